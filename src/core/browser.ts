@@ -1,0 +1,77 @@
+import type { NetworkPolicy } from "./policy.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** A saved login, in Playwright's storage-state format. */
+export interface StorageState {
+  cookies: {
+    name: string;
+    value: string;
+    domain: string;
+    path: string;
+    expires: number;
+    httpOnly: boolean;
+    secure: boolean;
+    sameSite: "Strict" | "Lax" | "None";
+  }[];
+  origins: { origin: string; localStorage: { name: string; value: string }[] }[];
+}
+
+/** All that a session needs to come back after its pages were closed. Plain JSON. */
+export interface SessionState {
+  storage: StorageState;
+  /** The current tab last. */
+  tabs: { url: string; sessionStorage?: { name: string; value: string }[] }[];
+}
+
+export interface BrowserTurn {
+  policy: NetworkPolicy;
+  /** Where downloads go. */
+  workspace: Workspace;
+  signal: AbortSignal;
+}
+
+export interface ScreenFrame {
+  jpegBase64: string;
+  /** In CSS pixels, the space that mouse commands use. */
+  width: number;
+  height: number;
+  url: string;
+  takenOver: boolean;
+}
+
+/** What a person does through the live view. Between `take` and `release`, browser tools wait. */
+export type ScreenCommand =
+  | { type: "take" }
+  | { type: "release" }
+  | { type: "open"; url: string }
+  | { type: "mouse"; action: "down" | "up" | "move"; x: number; y: number; button?: "left" | "right"; clicks?: number }
+  | { type: "wheel"; x: number; y: number; deltaX: number; deltaY: number }
+  /** A key or chord as `browser.press` takes it. */
+  | { type: "key"; key: string }
+  | { type: "text"; text: string };
+
+/** One context's isolated browser. It holds nothing of Chromium until a tool first needs a page. */
+export interface BrowserSession {
+  /** The current page. `version` changes with each navigation, change of tab, or dialog. */
+  readonly page: { url: string; version: number } | undefined;
+  /** Whether a tool has ever needed it. */
+  readonly used: boolean;
+  /** Starts a turn; a session is never parked during one. Says whether its pages were closed since the last. */
+  begin(turn: BrowserTurn): { reloaded: boolean };
+  /** Ends the turn: waits for its downloads unless it was aborted, and keeps the cookies against a crash. */
+  end(): Promise<void>;
+  export(): Promise<SessionState>;
+  /** Frames of the current page as it changes, the newest only, until the signal aborts or the session closes. */
+  watch(signal: AbortSignal): AsyncIterable<ScreenFrame>;
+  control(command: ScreenCommand): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface Browser {
+  /** `initial` is read when the session first needs a page. */
+  session(initial: () => Promise<SessionState | undefined>): BrowserSession;
+  stats(): { live: number; parked: number; launches: number };
+  /** Why the browser cannot work now, if it cannot. */
+  problem(): string | undefined;
+  close(): Promise<void>;
+}

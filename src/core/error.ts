@@ -1,0 +1,52 @@
+/** Each protocol maps these to its own codes, in one table. */
+export type ErrorKind =
+  | "invalid"
+  | "unauthenticated"
+  | "forbidden"
+  | "not-found"
+  | "not-cancelable"
+  | "unsupported"
+  | "unsupported-version"
+  | "unsupported-media"
+  | "too-large"
+  /** A limit on queued or concurrent work was reached. */
+  | "busy"
+  /** A passing fault, such as a crashed browser or a lost connection: the one kind that a new attempt may mend. */
+  | "unavailable"
+  | "timeout"
+  | "canceled"
+  /** The runner will not take the task on. */
+  | "rejected"
+  /** The work was tried and did not succeed. */
+  | "failed"
+  | "internal";
+
+export interface ErrorDetails {
+  cause?: unknown;
+  /** The path of the request field at fault. */
+  field?: string;
+  retryAfterSecs?: number;
+}
+
+/** The one error. Its message names the cause, says what to do next, and is safe to show to the caller. */
+export class ErrandError extends Error {
+  override readonly name = "ErrandError";
+  readonly kind: ErrorKind;
+  readonly field?: string;
+  readonly retryAfterSecs?: number;
+
+  constructor(kind: ErrorKind, message: string, { cause, field, retryAfterSecs }: ErrorDetails = {}) {
+    super(message, { cause });
+    this.kind = kind;
+    this.field = field;
+    this.retryAfterSecs = retryAfterSecs;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function toErrandError(error: unknown, kind: ErrorKind = "internal"): ErrandError {
+  return error instanceof ErrandError ? error : new ErrandError(kind, messageOf(error), { cause: error });
+}

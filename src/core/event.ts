@@ -1,0 +1,114 @@
+import type { ErrorKind } from "./error.ts";
+import type { Artifact, Message, Part } from "./message.ts";
+import { ANSWER_ARTIFACT_ID, isFinished, isWaiting, type Task, type TaskState } from "./task.ts";
+
+/** What a browser tool acted on and where that left the page: enough to replay the step without refs. */
+export interface StepDetail {
+  /** For each argument that named an element, a target that does not depend on a ref, such as `button "Save"`. */
+  targets?: Record<string, string>;
+  url?: string;
+  title?: string;
+}
+
+/** One finished tool call, with secrets masked. */
+export interface Step extends StepDetail {
+  tool: string;
+  args: unknown;
+  ok: boolean;
+  /** The first line of the result, or the error. */
+  summary: string;
+  ms: number;
+}
+
+export interface ModelCall {
+  inputTokens: number;
+  cachedInputTokens: number;
+  outputTokens: number;
+  ms: number;
+  /** What the model said beside its actions. */
+  note?: string;
+}
+
+export interface StatusChange<P extends Part = Part> {
+  type: "status";
+  state: TaskState;
+  message?: Message<P>;
+  errorKind?: ErrorKind;
+  /** Set when an attempt starts. */
+  attempt?: number;
+  context?: "new" | "resumed";
+}
+
+export type TaskChange<P extends Part = Part> =
+  | StatusChange<P>
+  /** The caller's answer to a question. */
+  | { type: "input"; message: Message<P> }
+  /** A line about the work, or with `emitted` a runner's own streamed text. */
+  | { type: "progress"; text: string; emitted?: boolean }
+  | { type: "step"; step: Step }
+  | { type: "model-call"; call: ModelCall }
+  | { type: "artifact"; artifact: Artifact<P>; append: boolean; lastChunk: boolean }
+  /** Stored before the first action that could not safely be repeated. */
+  | { type: "side-effect" };
+
+/** Events are numbered from 1, with no gaps. */
+export type TaskEvent<P extends Part = Part> = TaskChange<P> & { seq: number; at: number };
+
+/** Folds an event into the task, in place, so that a long stream of chunks costs no more than its length. */
+export function applyEvent(task: Task, event: TaskEvent): void {
+  if (isFinished(task.state)) throw new Error(`Task ${task.id} has finished, and cannot change`);
+  task.seq = event.seq;
+  switch (event.type) {
+    case "status":
+      applyStatus(task, event);
+      break;
+    case "input":
+      task.history.push(event.message);
+      break;
+    case "step":
+      task.usage.steps += 1;
+      break;
+    case "model-call":
+      task.usage.modelCalls += 1;
+      task.usage.inputTokens += event.call.inputTokens;
+      task.usage.cachedInputTokens += event.call.cachedInputTokens;
+      task.usage.outputTokens += event.call.outputTokens;
+      break;
+    case "artifact":
+      applyArtifact(task.artifacts, event.artifact, event.append);
+      break;
+    case "side-effect":
+      task.hadSideEffect = true;
+      break;
+  }
+}
+
+function applyStatus(task: Task, event: StatusChange & { at: number }): void {
+  if (task.state === "running") task.usage.runMs += event.at - task.updatedAt;
+  task.state = event.state;
+  task.statusMessage = event.message;
+  task.errorKind = event.errorKind;
+  task.context ??= event.context;
+  task.updatedAt = event.at;
+  if (event.attempt) {
+    task.attempts = event.attempt;
+    task.artifacts = [];
+  }
+  if (event.message && isWaiting(event.state)) task.history.push(event.message);
+}
+
+function applyArtifact(artifacts: Artifact[], artifact: Artifact, append: boolean): void {
+  const known = artifacts.findLast(({ id }) => id === artifact.id);
+  const copy = { ...artifact, parts: [...artifact.parts] };
+  if (known && append) known.parts.push(...artifact.parts);
+  else if (known) Object.assign(known, copy);
+  else if (artifact.id === ANSWER_ARTIFACT_ID) artifacts.unshift(copy);
+  else artifacts.push(copy);
+}
+
+/** The one line that a stream shows for an event while the task works, if it has one. */
+export function progressLine(event: TaskEvent): string | undefined {
+  if (event.type === "progress") return event.text;
+  if (event.type === "step") return `${event.step.tool}${event.step.ok ? "" : " failed"}: ${event.step.summary}`;
+  return undefined;
+}

@@ -1,0 +1,16 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+/** The fixed limits. Those that an operator may change are settings. */
+export const LIMITS = {
+  bodyBytes: 32 * MiB,
+  jsonDepth: 64,
+  partsPerMessage: 256,
+  promptChars: 1_000_000,
+  idChars: 256,
+  inlineBytesPerResponse: 1 * MiB,
+  historyTurns: 20,
+  historyBytes: 128 * KiB,
+  attempts: 3,
+  waitingSendSecs: 600,
+} as const;

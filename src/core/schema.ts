@@ -1,0 +1,33 @@
+import { type Schema, Validator } from "@cfworker/json-schema";
+import { messageOf } from "./error.ts";
+
+/** Any JSON Schema, written by hand or with TypeBox. */
+export type JsonSchema = object;
+
+const validators = new WeakMap<JsonSchema, Validator>();
+
+function validatorFor(schema: JsonSchema): Validator {
+  let validator = validators.get(schema);
+  if (!validator) {
+    // The validator annotates the schema it is given.
+    validator = new Validator(JSON.parse(JSON.stringify(schema)) as Schema, "2020-12");
+    validators.set(schema, validator);
+  }
+  return validator;
+}
+
+/** Why the value does not fit the schema, naming the place, or undefined if it fits. */
+export function schemaMismatch(schema: JsonSchema, value: unknown): string | undefined {
+  try {
+    const { errors } = validatorFor(schema).validate(value);
+    if (errors.length === 0) return undefined;
+    // Errors run from the outside in, so the deepest names the cause. A `false` schema says less than its parent.
+    const cause = errors
+      .filter(({ keyword }, index) => keyword !== "false" || index === 0)
+      .reduce((best, next) => (next.instanceLocation.length > best.instanceLocation.length ? next : best));
+    const path = decodeURI(cause.instanceLocation).slice(2).replaceAll("/", ".");
+    return path ? `${path}: ${cause.error}` : cause.error;
+  } catch (error) {
+    return messageOf(error).split("\n")[0];
+  }
+}

@@ -1,0 +1,71 @@
+import type { ScreenCommand, ScreenFrame } from "./browser.ts";
+import type { TaskEvent } from "./event.ts";
+import type { Message, WirePart } from "./message.ts";
+import type { StoredFile, TaskPage, TaskQuery } from "./store.ts";
+import type { Caller, Task, TaskOptions } from "./task.ts";
+import type { RegisteredTool } from "./tool.ts";
+
+export interface Submission {
+  /** Its `contextId` chooses the context. With a `taskId` it answers that task's question. */
+  message: Message<WirePart>;
+  options?: TaskOptions;
+  /**
+   * With no `contextId`, start a context that the caller can come back to, as A2A does.
+   * Otherwise the context ends with the task, or under SESSION_MODE is the caller's shared one.
+   */
+  keepContext?: boolean;
+}
+
+export interface DirectCall {
+  name: string;
+  args: unknown;
+  /** Its `contextId` chooses the context, and its files land in the workspace. */
+  message: Message<WirePart>;
+}
+
+export interface ContextInfo {
+  contextId: string;
+  busy: boolean;
+  url?: string;
+  lastUsedAt: number;
+}
+
+/** What every front door calls. To anyone but its owner, a task, context or file is `not-found`. */
+export interface TaskService {
+  /** Resolves once the task, or the answer, is durable. */
+  submit(caller: Caller, submission: Submission): Promise<Task>;
+  /** The task once it has finished or asks a question, or as it stands when the signal aborts or `maxMs` is up. */
+  wait(task: Task, signal: AbortSignal, maxMs?: number): Promise<Task>;
+  get(caller: Caller, id: string): Promise<Task>;
+  list(caller: Caller, query: TaskQuery): Promise<TaskPage>;
+  /** Stops the work and gives the canceled task. A finished one is `not-cancelable`. */
+  cancel(caller: Caller, id: string): Promise<Task>;
+  /** The events after `afterSeq` of a task that `get` or `submit` gave: stored, then live, up to the final status. */
+  events(task: Task, afterSeq: number, signal: AbortSignal): AsyncIterable<TaskEvent>;
+  /** Calls back with the id of each of the caller's tasks that is made or changes state. Gives a way to stop. */
+  watchTasks(caller: Caller, changed: (id: string) => void): () => void;
+
+  /** The tools that callers may use under the operator's policy. */
+  tools(): RegisteredTool[];
+  /**
+   * Calls a tool as a turn of a context, and replies with its value and then any files it saved.
+   * A refusal to take the call (`busy`, `unsupported`, …) throws; the tool's own failure is in the reply.
+   */
+  callTool(caller: Caller, call: DirectCall, signal?: AbortSignal): Promise<ToolReply>;
+
+  openFile(caller: Caller, workspaceId: string, name: string): Promise<StoredFile>;
+
+  contexts(caller: Caller): Promise<ContextInfo[]>;
+  /** Ends a context, canceling its tasks. With no id: the caller's only or shared one. False if there was none. */
+  closeContext(caller: Caller, contextId?: string): Promise<boolean>;
+  /** Saves a context's cookies and storage as a profile of the caller's own. */
+  saveProfile(caller: Caller, contextId: string, name: string): Promise<void>;
+  watchScreen(caller: Caller, contextId: string, signal: AbortSignal): AsyncIterable<ScreenFrame>;
+  controlScreen(caller: Caller, contextId: string, command: ScreenCommand): Promise<void>;
+}
+
+export interface ToolReply {
+  /** On failure its one part is the data part `{error, type}`. */
+  message: Message;
+  failed: boolean;
+}

@@ -1,0 +1,104 @@
+import type { ErrorKind } from "./error.ts";
+import type { Artifact, Message, Part, Turn } from "./message.ts";
+import type { PolicyRequest } from "./policy.ts";
+import type { JsonSchema } from "./schema.ts";
+
+export type TaskState =
+  "queued" | "running" | "input-required" | "auth-required" | "succeeded" | "failed" | "canceled" | "rejected";
+
+/** Whoever a request came from. Tasks, contexts, files, profiles and webhooks belong to one. */
+export type Caller = string;
+
+/** Two callers who use one id have two contexts. */
+export interface ContextRef {
+  owner: Caller;
+  contextId: string;
+}
+
+export interface Usage {
+  modelCalls: number;
+  /** Cached tokens included. */
+  inputTokens: number;
+  cachedInputTokens: number;
+  outputTokens: number;
+  steps: number;
+  /** Time spent running, without time queued or waiting for an answer. */
+  runMs: number;
+}
+
+/** What a request asked for. It is held against the operator's settings when submitted, and again when run. */
+export interface TaskOptions {
+  policy?: PolicyRequest;
+  profile?: string;
+  wallClockSecs?: number;
+  tokenBudget?: number;
+  idempotent?: boolean;
+  noRetry?: boolean;
+  endContext?: boolean;
+  saveProfileAs?: string;
+  outputSchema?: JsonSchema;
+  /** For protocols whose callers send the conversation themselves; it stands in for the context's own. */
+  history?: Turn[];
+}
+
+/** A task as its events have left it. Plain JSON. */
+export interface Task<P extends Part = Part> extends ContextRef {
+  id: string;
+  state: TaskState;
+  /** The answer, the question or the reason for failure, as the state has it. */
+  statusMessage?: Message<P>;
+  errorKind?: ErrorKind;
+  /** The request first, then questions and their answers. */
+  history: Message<P>[];
+  /** The answer first. */
+  artifacts: Artifact<P>[];
+  /** Whether the task found its context fresh. Known once it has started. */
+  context?: "new" | "resumed";
+  options: TaskOptions;
+  attempts: number;
+  hadSideEffect: boolean;
+  usage: Usage;
+  /** Milliseconds since the epoch; `updatedAt` is the last change of state. */
+  createdAt: number;
+  updatedAt: number;
+  /** The number of the last event applied; 0 for a task just made. */
+  seq: number;
+}
+
+export const ANSWER_ARTIFACT_ID = "answer";
+
+export function isFinished(state: TaskState): boolean {
+  return state === "succeeded" || state === "failed" || state === "canceled" || state === "rejected";
+}
+
+export function isWaiting(state: TaskState): boolean {
+  return state === "input-required" || state === "auth-required";
+}
+
+/** Nothing more will happen unless the caller acts. */
+export function isSettled(state: TaskState): boolean {
+  return isFinished(state) || isWaiting(state);
+}
+
+export function contextKey({ owner, contextId }: ContextRef): string {
+  return `${owner.length}:${owner}:${contextId}`;
+}
+
+export function newTask(id: string, { owner, contextId }: ContextRef, request: Message, options: TaskOptions): Task {
+  const now = Date.now();
+  return {
+    id,
+    owner,
+    contextId,
+    state: "queued",
+    history: [{ ...request, contextId, taskId: id }],
+    artifacts: [],
+    options,
+    attempts: 0,
+    hadSideEffect: false,
+    usage: { modelCalls: 0, inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, steps: 0, runMs: 0 },
+    createdAt: now,
+    updatedAt: now,
+    seq: 0,
+  };
+}

@@ -1,0 +1,124 @@
+import type { BrowserSession } from "./browser.ts";
+import type { ModelCall, StepDetail } from "./event.ts";
+import type { Artifact, FilePart, Message, Turn, WirePart } from "./message.ts";
+import type { Capability, Policy } from "./policy.ts";
+import type { JsonSchema } from "./schema.ts";
+import type { Secrets } from "./secrets.ts";
+import type { ContextRef } from "./task.ts";
+import type { FileContent, Workspace } from "./workspace.ts";
+
+/** Who is calling a tool. Plain steps, host runners and the operator's tools count as scripts. */
+export type Actor = "model" | "script" | "caller";
+
+export interface ToolInfo {
+  /** Dotted, such as `myapp.greet`. */
+  name: string;
+  description: string;
+  input?: JsonSchema;
+  /** The media type of the bytes or text that it returns. */
+  mediaType?: string;
+  /** It changes nothing outside the browser, so an attempt that called it may be retried. */
+  readOnly?: boolean;
+  /** Still callable, and left off the card. */
+  deprecated?: boolean;
+  tags?: string[];
+  examples?: string[];
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: arguments are checked against `input` at run time, and a host may leave them untyped
+export interface Tool<Args = any> extends ToolInfo {
+  handler(args: Args, ctx: TaskContext): unknown;
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: as for Tool
+export interface RegisteredTool<Args = any> extends ToolInfo {
+  source: "builtin" | "operator" | "remote";
+  needs?: Capability;
+  /** Everyone, unless given. */
+  actors?: readonly Actor[];
+  handler(args: Args, ctx: ToolContext): unknown;
+}
+
+export interface ToolResult {
+  /** What the handler returned, with secrets masked. */
+  value: unknown;
+  mediaType?: string;
+  /** The files that the call added to the workspace. */
+  files: FilePart[];
+}
+
+export interface PublishedArtifact extends Partial<Omit<Artifact, "parts">> {
+  parts: WirePart[];
+  /** Adds the parts to the artifact with this id. */
+  append?: boolean;
+  /** False while more chunks follow. */
+  lastChunk?: boolean;
+}
+
+/** The `ctx` that scripts, the operator's tools and a host's runner are given. */
+export interface TaskContext extends ContextRef {
+  /** Absent in a direct tool call. */
+  readonly taskId?: string;
+  /** The request. Its files are in the workspace by now. */
+  readonly message: Message;
+  /** The context's earlier turns, oldest first. */
+  readonly history: readonly Turn[];
+  /** Aborts on cancel and at the wall clock. */
+  readonly signal: AbortSignal;
+  /** The context's pages were closed since its last turn, and are loaded afresh when next used. */
+  readonly pagesReloaded: boolean;
+  readonly outputSchema?: JsonSchema;
+  /** The folder whose files come back as artifacts. */
+  readonly workspaceDir: string;
+  // biome-ignore lint/suspicious/noExplicitAny: a tool's result has whatever shape the tool gives it
+  call(name: string, args?: unknown): Promise<any>;
+  progress(text: string): void;
+  emit(text: string): void;
+  /** Waits in `input-required`, or with `auth` in `auth-required`, and gives the caller's answer. */
+  ask(question: string, options?: { auth?: boolean }): Promise<string>;
+  /** Gives the name that the file was saved under. */
+  saveFile(name: string, content: FileContent, mediaType?: string): Promise<string>;
+  publish(artifact: PublishedArtifact): void;
+  /** Ends the task as `rejected`. */
+  reject(reason: string): never;
+  /** Declares that what follows must not be repeated, so that a failure is not retried. */
+  sideEffect(): Promise<void>;
+}
+
+export interface CallOptions {
+  actor: Actor;
+  /** More actions follow at once, so a browser tool leaves out its view unless the page changes under it. */
+  quiet?: boolean;
+}
+
+/** What Errand's own runners and tools see beyond that. */
+export interface RunContext extends TaskContext {
+  readonly policy: Policy;
+  readonly tokenBudget?: number;
+  readonly workspace: Workspace;
+  readonly secrets: Secrets;
+  /** Absent in `tools` mode. */
+  readonly browser?: BrowserSession;
+  /** Lasts as long as the context. */
+  readonly memory: Map<string, unknown>;
+  /** The tools that this actor may call under this task's policy. */
+  tools(actor: Actor): Promise<RegisteredTool[]>;
+  /** The one tool call. A failure throws an ErrandError. */
+  invoke(name: string, args: unknown, options: CallOptions): Promise<ToolResult>;
+  recordModelCall(call: ModelCall): void;
+}
+
+export interface ToolContext extends RunContext, CallOptions {
+  /** Adds to this call's step. */
+  note(detail: StepDetail): void;
+}
+
+/** What it returns is the answer: text for a string, a data part otherwise. What it throws fails the task. */
+export type Runner<Context = RunContext> = (task: string, ctx: Context) => unknown;
+
+/** Tools that may change while the server runs, such as a remote's or a host's. */
+export interface ToolSource {
+  list(): readonly RegisteredTool[];
+  /** Settles once `list` is worth reading. Never rejects. */
+  ready?: Promise<void>;
+}

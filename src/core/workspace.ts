@@ -1,0 +1,23 @@
+import type { FilePart } from "./message.ts";
+import type { Caller } from "./task.ts";
+
+export type FileContent = string | Uint8Array | Blob | ReadableStream<Uint8Array>;
+
+/** The folder of one task, or of one context's direct tool calls. */
+export interface Workspace {
+  readonly owner: Caller;
+  readonly id: string;
+  /** Its path. The folder exists once `ensure` has been called or a file saved. */
+  readonly dir: string;
+  ensure(): string;
+  /** Saves under a safe form of `name` that no other file has. Refuses past the workspace's size limit. */
+  save(name: string, content: FileContent, mediaType?: string): Promise<FilePart>;
+  /** Like `save`, for a file that is already on disk, which is moved. */
+  adopt(name: string, path: string, mediaType?: string): Promise<FilePart>;
+  /** The path of an existing plain file of this workspace. Throws for any other name, and for links. */
+  pathOf(name: string): string;
+  /** The files that `save` and `adopt` have added, in order. */
+  readonly saved: readonly FilePart[];
+  /** Every plain file in it, whoever wrote it. Files in subfolders are first moved up to plain names. */
+  collect(): Promise<FilePart[]>;
+}

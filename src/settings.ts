@@ -1,0 +1,117 @@
+import { type Static, type TSchema, Type } from "@sinclair/typebox";
+import { MODES } from "./core/policy.ts";
+
+const MiB = 1024 * 1024;
+
+const text = (description: string, more: object = {}) => Type.Optional(Type.String({ description, ...more }));
+const secret = (description: string) => text(description, { secret: true });
+const address = (description: string) => text(description, { accepts: "address" });
+const flag = (description: string) => Type.Boolean({ description, default: false });
+const list = (description: string, more: object = {}) =>
+  Type.Array(Type.String(), { description, default: [], ...more });
+const count = (description: string, fallback: number, minimum = 1) =>
+  Type.Integer({ description, default: fallback, minimum });
+const optionalCount = (description: string, more: object = {}) =>
+  Type.Optional(Type.Integer({ description, minimum: 1, ...more }));
+// A timer cannot be set further ahead than 2^31 ms.
+const seconds = (description: string, fallback?: number) =>
+  Type.Number({ description, default: fallback, exclusiveMinimum: 0, maximum: 2_000_000 });
+const oneOf = <T extends string>(description: string, values: readonly T[], fallback: T) =>
+  Type.Unsafe<T>({ type: "string", enum: values, description, default: fallback });
+
+/** Every setting. `taskMode` is the variable ERRAND_TASK_MODE and, unless it is secret, the flag --task-mode. */
+export const SettingsSchema = Type.Object({
+  httpAddr: Type.String({ description: "Serves every HTTP route", default: "127.0.0.1:8080", accepts: "address" }),
+  port: optionalCount("Short for an HTTP address of 127.0.0.1:PORT", { minimum: 0, maximum: 65535 }),
+  a2aAddr: address("A further port with only A2A and artifact downloads"),
+  openaiAddr: address("A further port with only the OpenAI routes"),
+  anthropicAddr: address("A further port with only the Anthropic route"),
+  mcpAddr: address("A further port with only MCP"),
+  grpcAddr: address("Serves A2A over gRPC"),
+  name: Type.String({ description: "The agent's name on its card", default: "Errand" }),
+  description: text("The agent's description on its card"),
+  a2aPublicUrl: text("The base of card and artifact links; else from Host and X-Forwarded-Proto", { accepts: "url" }),
+  a2aInlineMaxBytes: count("The largest file sent inline; larger ones are links", 262_144, 0),
+  cardSigningKey: text("A PEM file with the private key that signs the card"),
+  logLevel: oneOf("The least severe log level", ["debug", "info", "warn", "error", "silent"], "info"),
+  dataDir: text("Where tasks, files and profiles are kept; else errand/ in the user's data folder"),
+
+  a2aToken: secret("A bearer token, which then guards everything but the public routes"),
+  tokens: list("Named bearer tokens, as NAME=TOKEN; each name is a caller of its own", { secret: true }),
+  jwksUrl: text("Accept bearer JWTs signed by a key of this JWKS", { accepts: "url" }),
+  jwtIssuer: text("The issuer that a JWT must name"),
+  jwtAudience: text("The audience that a JWT must name"),
+  tlsCert: text("A PEM certificate chain, to serve TLS on every port"),
+  tlsKey: text("The PEM private key of that certificate"),
+  tlsClientCa: text("Require client certificates signed by this PEM authority"),
+  allowAnonymous: flag("With no credentials configured, serve more than direct loopback callers"),
+
+  model: text("anthropic/NAME, openai/NAME, google/NAME or openai-compatible/NAME"),
+  modelBaseUrl: text("The provider's base URL", { accepts: "url" }),
+  modelApiKey: secret("The provider's key; its usual variable works too"),
+  tokenBudget: optionalCount("The most model tokens that one task may use"),
+  maxSteps: count("The most steps that the model may take in one task", 100),
+  headlessScript: text("A TypeScript or JavaScript file that runs every task in place of the model"),
+  tools: list("Files or folders of the operator's tools"),
+  mcpServers: text("The file of remote agents and MCP servers; else mcp-servers.toml in ~/.config/errand"),
+  offerRemoteTools: flag("Offer remote tools to this server's own callers"),
+  secretsFile: text("A file of values that the model may type and never see"),
+
+  taskMode: oneOf(
+    "tools: no browser; chat: read pages; browser: act too; agent: also shell and files",
+    MODES,
+    "browser",
+  ),
+  policyAllowShell: flag("Allow the shell tool, in agent mode"),
+  policyAllowFsWrite: flag("Allow writing workspace files, in agent mode"),
+  policyAllowUpload: flag("Allow uploading workspace files to pages"),
+  policyAllowEvaluate: flag("Let the model and callers run JavaScript in pages, as scripts can"),
+  policyDomainAllowlist: list("The only hosts to reach; a name covers its subdomains", { accepts: "host" }),
+  policyAllowPrivateNetwork: flag("Allow loopback and private addresses"),
+
+  taskProfile: text("The saved login that each context gets a copy of"),
+  offeredProfiles: list("Further saved logins that a task API request may name"),
+  baseProfiles: text("The folder of saved logins; else profiles/ in the data folder"),
+
+  wallClockSecs: Type.Optional(seconds("The longest that a task may run; else 900")),
+  idempotent: flag("Retry a failed attempt even after a side effect"),
+  noRetry: flag("Never retry a failed attempt"),
+  sessionMode: flag("Requests that carry no context share one for each caller"),
+  singleContext: flag("One context and a serial queue"),
+  a2aContextIdleSecs: seconds("How long an idle context lives, and a question waits", 1800),
+  concurrency: optionalCount("Tasks running at once; else from cores and memory"),
+  maxLiveContexts: optionalCount("Contexts holding open pages; else from memory"),
+  maxContexts: count("Contexts kept, parked ones included; past it the one idle longest ends", 4000),
+  maxContextsPerCaller: count("The same for one caller", 1000),
+  maxQueued: count("Tasks waiting to run", 4000),
+  maxQueuedPerCaller: count("The same for one caller", 2000),
+  maxStreamsPerCaller: count("Event streams that one caller may hold open", 2000),
+  maxTabs: count("Tabs in one context", 20),
+  maxDownloadBytes: count("The size of one download", 1024 * MiB),
+  maxWorkspaceBytes: count("The size of one task's files", 2048 * MiB),
+  retentionSecs: count("How long a finished task and its files are kept", 7 * 24 * 3600),
+  retentionBytes: count("The size of all finished tasks and their files; past it the oldest go", 10_240 * MiB),
+  shutdownGraceSecs: count("How long running tasks may go on after SIGTERM", 20, 0),
+
+  browserBin: text("The Chromium to run; else found on PATH, headless shell first"),
+  browserArgs: text("Further Chromium switches, separated by spaces"),
+  browserNoSandbox: flag("Run Chromium without its sandbox"),
+
+  natsUrl: list("Joins the fleet on these NATS servers", { secret: true }),
+  natsCreds: text("A NATS credentials file"),
+  natsToken: secret("A NATS token"),
+  natsTlsCa: text("The PEM authority of the NATS servers"),
+  natsTlsCert: text("A PEM client certificate for NATS"),
+  natsTlsKey: text("The PEM private key of that certificate"),
+  natsReplicas: count("Copies that JetStream keeps of the fleet's data", 1),
+  fleetName: Type.String({ description: "Keeps fleets on one NATS apart", default: "errand" }),
+  fleetKey: secret("Encrypts the cookies that nodes hand to each other"),
+} satisfies Record<string, TSchema>);
+
+/** Settings as someone gives them. */
+export type SettingsInput = Partial<Static<typeof SettingsSchema>>;
+
+type Derived = "dataDir" | "baseProfiles" | "wallClockSecs" | "concurrency" | "maxLiveContexts";
+
+/** Settings with every default in place. */
+export type Settings = Static<typeof SettingsSchema> & Required<Pick<SettingsInput, Derived>>;
