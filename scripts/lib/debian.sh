@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# Installs Debian packages: on the system for root, and unpacked under .tools/ for anyone else.
+
+UNPACKED=$TOOLS/debian
+
+is_debian() { has apt-get && grep -qs '^[0-9]\|/sid' /etc/debian_version && ! grep -qsi ubuntu /etc/os-release; }
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || {
+    printf '%s\n' "$output" >&2
+    return 1
+  }
+}
+
+install_debian() {
+  if [[ $EUID == 0 ]]; then
+    say "Installing with apt-get: $*"
+    fetch_debian "$@"
+  else
+    say "Unpacking into .tools/, with no change to the system: $*"
+    unpack_debian "$@"
+  fi
+}
+
+# Runs apt-get install, under the APT_OPTIONS of its caller.
+fetch_debian() {
+  # One source that cannot be reached need not stop an install from the others.
+  quietly apt-get update ${APT_OPTIONS[@]+"${APT_OPTIONS[@]}"} || true
+  DEBIAN_FRONTEND=noninteractive quietly apt-get install --yes --no-install-recommends \
+    ${APT_OPTIONS[@]+"${APT_OPTIONS[@]}"} "$@" || fail "apt-get could not fetch the packages; its output is above."
+}
+
+unpack_debian() {
+  local apt=$TOOLS/apt package
+  local APT_OPTIONS=(-o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt" -o Debug::NoLocking=1)
+  mkdir -p "$apt/lists/partial" "$apt/archives/partial" "$UNPACKED" "$TOOLS/bin"
+  fetch_debian --download-only "$@"
+  for package in "$apt"/archives/*.deb; do dpkg-deb --extract "$package" "$UNPACKED"; done
+  rm -rf "$apt"
+  if [[ -e $UNPACKED/usr/sbin/nats-server ]]; then ln -sf ../debian/usr/sbin/nats-server "$TOOLS/bin/"; fi
+  if [[ -e $UNPACKED/usr/lib/chromium/chromium-headless-shell ]]; then wrap_unpacked_chromium; fi
+}
+
+# An unpacked Chromium has to be told where its libraries and fonts are.
+wrap_unpacked_chromium() {
+  cat >"$UNPACKED/fonts.conf" <<'END'
+<fontconfig>
+  <dir prefix="relative">usr/share/fonts</dir>
+  <dir>/usr/share/fonts</dir>
+  <cachedir prefix="xdg">fontconfig</cachedir>
+  <include ignore_missing="yes">/etc/fonts/conf.d</include>
+</fontconfig>
+END
+  cat >"$TOOLS/bin/chromium-headless-shell" <<'END'
+#!/bin/sh
+root=${0%/*}/../debian
+libraries=
+for dir in "$root"/usr/lib/*-linux-gnu "$root"/usr/lib/*-linux-gnu/pulseaudio "$root"/lib/*-linux-gnu; do
+  libraries=${libraries:+$libraries:}$dir
+done
+LD_LIBRARY_PATH=$libraries FONTCONFIG_FILE=$root/fonts.conf exec "$root/usr/lib/chromium/chromium-headless-shell" "$@"
+END
+  chmod +x "$TOOLS/bin/chromium-headless-shell"
+}
