@@ -1,0 +1,125 @@
+import { existsSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
+import { join, parse } from "node:path";
+import { createInterface } from "node:readline";
+import { ErrandError, messageOf } from "../core/error.ts";
+import { readableText } from "../core/message.ts";
+import { isWaiting } from "../core/task.ts";
+import { findAgent } from "../remote/a2a/agent.ts";
+import { cancelTask, exchange, type Outgoing } from "../remote/a2a/exchange.ts";
+import type { RemoteTask } from "../remote/a2a/remote-task.ts";
+import { DEFAULT_TIMEOUT_SECS, webAddress } from "../remote/config.ts";
+import { describeFault } from "../remote/fault.ts";
+import { type FileSink, keepFiles } from "../remote/files.ts";
+import { directHop, type Fetch, originFetch } from "../remote/origin-fetch.ts";
+
+export interface SendOptions {
+  context?: string;
+  /** The id of a task whose question the text answers. */
+  task?: string;
+  token?: string;
+  /** The folder for files; else the current one. */
+  out?: string;
+  json?: boolean;
+}
+
+const EXIT = { succeeded: 0, failed: 1, unanswered: 3, interrupted: 130 };
+const TIMEOUT_MS = DEFAULT_TIMEOUT_SECS * 1000;
+
+/** `errand send`: hands a task to any A2A agent. Gives the exit code. */
+export async function send(address: string, text: string, options: SendOptions = {}): Promise<number> {
+  const home = webAddress(address.includes("://") ? address : `http://${address}`, options.token);
+  const agent = await findAgent(home.url, originFetch(home, directHop), AbortSignal.timeout(TIMEOUT_MS));
+  note(agent.summary);
+  const sink = folderSink(options.out ?? ".", originFetch(home, refuseOtherOrigins));
+  const interrupt = new AbortController();
+  const { signal } = interrupt;
+  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort());
+  const input = createInterface({ input: process.stdin, terminal: false, signal });
+  const answers = input[Symbol.asyncIterator]();
+
+  let outgoing: Outgoing = {
+    part: { text },
+    contextId: options.context,
+    answers: options.task ? { taskId: options.task } : undefined,
+  };
+  const files: string[] = [];
+  try {
+    for (;;) {
+      const task = await exchange(agent, outgoing, { signal, timeoutMs: TIMEOUT_MS, progress: note });
+      const { saved, links } = await keepFiles(task.parts, sink);
+      files.push(...saved);
+      for (const line of [...saved.map((path) => `Saved ${path}`), ...links]) note(line);
+      if (!isWaiting(task.state) || !task.id) return report(task, files, options);
+      note(`The agent asks: ${task.statusText}`);
+      const answer = await answers.next();
+      if (signal.aborted) await cancelTask(agent, task.id);
+      signal.throwIfAborted();
+      if (answer.done) return report(task, files, options);
+      outgoing = {
+        part: { text: answer.value },
+        contextId: task.contextId,
+        answers: { taskId: task.id, statusKey: task.statusKey },
+      };
+    }
+  } catch (error) {
+    if (!signal.aborted) throw new ErrandError("failed", describeFault(error), { cause: error });
+    note("Interrupted. The agent was asked to cancel the task.");
+    return EXIT.interrupted;
+  } finally {
+    input.close();
+  }
+}
+
+function report(task: RemoteTask, files: string[], { json }: SendOptions): number {
+  const { id, contextId, state } = task;
+  const output = readableText(task.parts);
+  if (json) console.log(JSON.stringify({ id, context_id: contextId, state, output, files }));
+  else if (state === "succeeded" && output) console.log(process.stdout.isTTY ? printable(output) : output);
+  if (isWaiting(state)) {
+    note(`To answer, send the answer with --task ${id}`);
+    return EXIT.unanswered;
+  }
+  if (contextId) note(`To go on from here, add --context ${contextId}`);
+  if (state === "succeeded") return EXIT.succeeded;
+  note(task.failure);
+  return EXIT.failed;
+}
+
+/** An agent's words must not steer the terminal. */
+function printable(text: string): string {
+  return Bun.stripANSI(text).replace(/[^\P{Cc}\n\t]/gu, "");
+}
+
+function note(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+function refuseOtherOrigins(): never {
+  throw new ErrandError("forbidden", "It is not on the agent's own origin.");
+}
+
+/** Saves under plain, visible names, and never over a file that is already there. */
+function folderSink(folder: string, download: Fetch): FileSink {
+  return {
+    download,
+    async save(wanted, content) {
+      const plain = wanted
+        .split(/[/\\]/)
+        .at(-1)
+        ?.replace(/[\p{C}:]/gu, "_")
+        .replace(/^[.\s-]+/, "")
+        .slice(-80);
+      const { name, ext } = parse(plain || "file");
+      let path = join(folder, name + ext);
+      for (let copy = 2; existsSync(path); copy++) path = join(folder, `${name}-${copy}${ext}`);
+      try {
+        await mkdir(folder, { recursive: true });
+        await writeFile(path, new Response(content as BodyInit).body ?? "", { flag: "wx" });
+      } catch (error) {
+        throw new ErrandError("failed", `Could not save ${path}: ${messageOf(error)}`);
+      }
+      return path;
+    },
+  };
+}

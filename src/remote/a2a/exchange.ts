@@ -1,0 +1,204 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { SendMessageRequest, type StreamResponse } from "@a2a-js/sdk";
+import { untilAborted } from "../../core/abort.ts";
+import { ErrandError } from "../../core/error.ts";
+import type { Metadata } from "../../core/message.ts";
+import { isFinished, isSettled, isWaiting } from "../../core/task.ts";
+import { describeFault } from "../fault.ts";
+import type { Agent } from "./agent.ts";
+import { RemoteTask, type Update } from "./remote-task.ts";
+
+/** A task that waits for an answer. Plain JSON. */
+export interface Question {
+  taskId: string;
+  statusKey?: string;
+}
+
+export interface Outgoing {
+  /** Text for a task, or the data part of a direct tool call. */
+  part: { text: string } | { data: unknown };
+  contextId?: string;
+  answers?: Question;
+  metadata?: Metadata;
+}
+
+export interface ExchangeOptions {
+  /** Aborting it cancels the remote task. */
+  signal: AbortSignal;
+  /** How long a short request may take, and how long the agent may stay out of reach. */
+  timeoutMs: number;
+  progress(text: string): void;
+}
+
+const FIRST_POLL_MS = 50;
+const LAST_POLL_MS = 2000;
+const STREAM_CHECK_MS = 20_000;
+const CANCEL_MS = 5000;
+
+/** Asks the agent to stop a task. Says whether it agreed. */
+export function cancelTask({ client }: Agent, id: string): Promise<boolean> {
+  return client.cancelTask({ tenant: "", id, metadata: undefined }, { signal: AbortSignal.timeout(CANCEL_MS) }).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** Sends one message, exactly once, and follows its task until it finishes or asks a question. */
+export function exchange(agent: Agent, outgoing: Outgoing, options: ExchangeOptions): Promise<RemoteTask> {
+  return new Exchange(agent, outgoing, options).run();
+}
+
+class Exchange {
+  readonly #task: RemoteTask;
+  readonly #named = Promise.withResolvers<void>();
+  readonly #over = new AbortController();
+  readonly #streams: boolean;
+  #reported?: string;
+
+  constructor(
+    private readonly agent: Agent,
+    private readonly outgoing: Outgoing,
+    private readonly options: ExchangeOptions,
+  ) {
+    this.#task = new RemoteTask(outgoing.answers?.taskId, outgoing.contextId);
+    this.#streams = Boolean(agent.card.capabilities?.streaming);
+  }
+
+  async run(): Promise<RemoteTask> {
+    this.options.signal.throwIfAborted();
+    const followed = this.#follow();
+    try {
+      await untilAborted(followed, this.options.signal);
+      return this.#task;
+    } catch (error) {
+      if (this.options.signal.aborted) await this.#cancel(followed);
+      throw error;
+    } finally {
+      this.#over.abort();
+    }
+  }
+
+  async #cancel(followed: Promise<void>): Promise<void> {
+    // A task that was sent a moment ago can be canceled only once the agent has named it.
+    if (!this.#task.id && "text" in this.outgoing.part) {
+      await untilAborted(Promise.race([this.#named.promise, followed]), AbortSignal.timeout(CANCEL_MS)).catch(() => {});
+    }
+    if (this.#task.id && !isFinished(this.#task.state)) await cancelTask(this.agent, this.#task.id);
+  }
+
+  async #follow(): Promise<void> {
+    try {
+      await this.#send();
+    } catch (error) {
+      const refused = isRefusal(error);
+      // An answer that was lost on its way leaves the task at the same question, which looks like slow work.
+      if (refused || this.#reported === undefined || !this.#task.id) throw refused ? error : lostSend(error);
+    }
+    if (isSettled(this.#task.state)) return;
+    if (!this.#task.id) throw lostSend("Its reply named no task.");
+    await this.#poll(this.#task.id);
+  }
+
+  async #send(): Promise<void> {
+    const { part, contextId, answers, metadata } = this.outgoing;
+    const isNewTask = "text" in part && !answers;
+    const request = SendMessageRequest.fromJSON({
+      message: {
+        messageId: crypto.randomUUID(),
+        role: "ROLE_USER",
+        parts: [part],
+        contextId,
+        taskId: answers?.taskId,
+        metadata,
+      },
+      // Waiting for a new task would leave nothing to cancel it by, or to find it by after a drop.
+      configuration: { returnImmediately: isNewTask },
+    });
+    const { client } = this.agent;
+    if (this.#streams && "text" in part) {
+      request.configuration = undefined;
+      return await this.#listen((signal) => client.sendMessageStream(request, { signal }));
+    }
+    const value = await client.sendMessage(request, { signal: this.#over.signal });
+    this.#apply("messageId" in value ? { $case: "message", value } : { $case: "task", value }, true);
+  }
+
+  /** After a drop the stream only brings progress and the cue to look again: it may have skipped artifact chunks. */
+  async #poll(id: string): Promise<void> {
+    const { signal } = this.#over;
+    let [delay, reachedAt] = [FIRST_POLL_MS, Date.now()];
+    for (; ; delay = Math.min(delay * 2, LAST_POLL_MS)) {
+      await sleep(delay, undefined, { signal });
+      try {
+        await this.#fetchTask(id, true);
+        if (isSettled(this.#task.state)) return;
+        if (this.#streams) {
+          await this.#listen((signal) => this.agent.client.resubscribeTask({ tenant: "", id }, { signal })).catch(
+            () => {},
+          );
+          if (isSettled(this.#task.state)) return await this.#fetchTask(id, false).catch(() => {});
+        }
+        reachedAt = Date.now();
+      } catch (error) {
+        if (!isFinal(error) && Date.now() - reachedAt < this.options.timeoutMs) continue;
+        throw new ErrandError(
+          "failed",
+          `Lost track of its task ${id}, which was not sent again: ${describeFault(error)}`,
+        );
+      }
+    }
+  }
+
+  async #listen(open: (signal: AbortSignal) => AsyncIterable<StreamResponse>): Promise<void> {
+    const settled = new AbortController();
+    // A stream can stall without ending, so the task is also looked up now and then.
+    const check = async (): Promise<void> => {
+      if (this.#task.id) await this.#fetchTask(this.#task.id, false).catch(() => {});
+      if (isSettled(this.#task.state)) settled.abort();
+    };
+    const checks = setInterval(check, Math.min(STREAM_CHECK_MS, this.options.timeoutMs));
+    try {
+      for await (const { payload } of open(AbortSignal.any([this.#over.signal, settled.signal]))) {
+        if (payload) this.#apply(payload, payload.$case !== "task");
+        if (isSettled(this.#task.state)) return;
+      }
+    } finally {
+      clearInterval(checks);
+    }
+  }
+
+  /** Beside a live stream, a snapshot of unfinished work is dropped, since it may hold chunks that are yet to come. */
+  async #fetchTask(id: string, evenIfUnsettled: boolean): Promise<void> {
+    const signal = AbortSignal.any([this.#over.signal, AbortSignal.timeout(this.options.timeoutMs)]);
+    const update: Update = { $case: "task", value: await this.agent.client.getTask({ tenant: "", id }, { signal }) };
+    const snapshot = new RemoteTask();
+    snapshot.apply(update);
+    if (evenIfUnsettled || isSettled(snapshot.state)) this.#apply(update, false);
+  }
+
+  /** A snapshot may still show the question that was just answered; `isNews` says that this update cannot. */
+  #apply(update: Update, isNews: boolean): void {
+    const task = this.#task;
+    const { answers } = this.outgoing;
+    task.apply(update);
+    if (task.id) this.#named.resolve();
+    const isAnswered = answers && (answers.statusKey === task.statusKey || (!answers.statusKey && !this.#reported));
+    if (isWaiting(task.state) && isAnswered && !isNews) task.state = "running";
+    else if (task.state === "running" && task.statusText && task.statusKey !== this.#reported) {
+      this.options.progress(task.statusText);
+    }
+    this.#reported = task.statusKey;
+  }
+}
+
+function isRefusal(error: unknown): boolean {
+  return error instanceof ErrandError && error.kind !== "unavailable";
+}
+
+function isFinal(error: unknown): boolean {
+  return isRefusal(error) || (error as { reason?: string }).reason === "TASK_NOT_FOUND";
+}
+
+function lostSend(error: unknown): ErrandError {
+  return new ErrandError("failed", `${describeFault(error)} The message was not sent again.`, { cause: error });
+}

@@ -1,0 +1,61 @@
+import type { AgentCard, AgentSkill } from "@a2a-js/sdk";
+import type { JsonSchema } from "../../core/schema.ts";
+import type { WebServer } from "../config.ts";
+import type { Connection, RemoteTool } from "../connection.ts";
+import type { Reach } from "../reach.ts";
+import { type Agent, findAgent } from "./agent.ts";
+import { SkillCaller } from "./skill-caller.ts";
+
+const TOOLS_EXTENSION = "urn:errand:a2a:tools:v1";
+
+const TASK_INPUT = {
+  type: "object",
+  properties: { task: { type: "string", minLength: 1, description: "What the agent should do, in plain words" } },
+  required: ["task"],
+};
+
+/** An A2A agent's skills, as tools. */
+export function connectAgent(server: WebServer, reach: Reach): Connection {
+  const request = reach.protocol(server);
+  const caller = new SkillCaller(server, reach);
+  return {
+    async list(signal) {
+      const agent = await findAgent(server.url, request, signal);
+      return { detail: agent.summary, tools: toolsOf(agent, caller) };
+    },
+    close: () => caller.idle(),
+  };
+}
+
+function toolsOf(agent: Agent, caller: SkillCaller): RemoteTool[] {
+  const { card } = agent;
+  const schemas = publishedSchemas(card);
+  const named = card.skills.filter(({ id }) => id);
+  const skills: Pick<AgentSkill, "id" | "name" | "description">[] =
+    named.length > 0 ? named : [{ id: "task", name: card.name, description: card.description }];
+  return skills.map(({ id, name, description }) => {
+    const about = { name: id, description: description || name || id };
+    if (schemas.has(id))
+      return { ...about, input: schemas.get(id), call: (args, ctx) => caller.callTool(agent, id, args, ctx) };
+    return {
+      name: id,
+      description: `Hands a task to the agent ${card.name} and waits for its answer. ${about.description}`,
+      input: TASK_INPUT,
+      call: ({ task }, ctx) => caller.runTask(agent, id, String(task), ctx),
+    };
+  });
+}
+
+/** By skill, for the skills that are tools. Each schema is JSON text; one that is not is left to the agent to check. */
+function publishedSchemas(card: AgentCard): Map<string, JsonSchema | undefined> {
+  const tools = card.capabilities?.extensions.find(({ uri }) => uri === TOOLS_EXTENSION)?.params?.tools;
+  const parse = (text: string): JsonSchema | undefined => {
+    try {
+      const schema = JSON.parse(text);
+      return schema?.constructor === Object ? schema : undefined;
+    } catch {
+      return undefined;
+    }
+  };
+  return new Map(Array.isArray(tools) ? tools.map((tool) => [tool?.name, parse(tool?.input)]) : []);
+}

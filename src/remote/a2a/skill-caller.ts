@@ -1,0 +1,86 @@
+import { ErrandError } from "../../core/error.ts";
+import { isWaiting } from "../../core/task.ts";
+import type { ToolContext } from "../../core/tool.ts";
+import type { WebServer } from "../config.ts";
+import { handOn } from "../depth.ts";
+import type { Reach } from "../reach.ts";
+import { toolValue } from "../result.ts";
+import type { Agent } from "./agent.ts";
+import { cancelTask, exchange, type Outgoing, type Question } from "./exchange.ts";
+import type { RemoteTask } from "./remote-task.ts";
+
+/** What one local context remembers of one agent. */
+interface Conversation {
+  contextId?: string;
+  /** Only the next call of that skill, from that local task, answers it. */
+  asked?: Question & { skill: string; localTaskId?: string };
+}
+
+/** Calls one agent's skills on behalf of local contexts. */
+export class SkillCaller {
+  readonly #cancels = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly server: WebServer,
+    private readonly reach: Reach,
+  ) {}
+
+  async runTask(agent: Agent, skill: string, text: string, ctx: ToolContext): Promise<unknown> {
+    const task = await this.#send(agent, skill, { text }, ctx);
+    const value = await toolValue(task.parts, ctx, this.reach.files(this.server, ctx.policy));
+    if (!isWaiting(task.state)) return value;
+    const question = typeof value === "string" ? value : JSON.stringify(value);
+    return `${this.server.name} asks: ${question}\nIt is waiting. Call this tool again with the answer as "task".`;
+  }
+
+  async callTool(agent: Agent, tool: string, args: unknown, ctx: ToolContext): Promise<unknown> {
+    const { parts } = await this.#send(agent, tool, { data: { tool, args } }, ctx);
+    const [only] = parts;
+    const data = (parts.length === 1 && only?.kind === "data" && only.data) as Record<string, unknown>;
+    if (typeof data?.error === "string" && typeof data.type === "string") throw new ErrandError("failed", data.error);
+    return await toolValue(parts, ctx, this.reach.files(this.server, ctx.policy));
+  }
+
+  /** Settles once the agent has heard of every cancel so far. */
+  async idle(): Promise<void> {
+    await Promise.allSettled(this.#cancels);
+  }
+
+  async #send(agent: Agent, skill: string, part: Outgoing["part"], ctx: ToolContext): Promise<RemoteTask> {
+    const { name, timeoutMs } = this.server;
+    const metadata = { ...handOn(ctx.message), skillId: skill };
+    const key = `remote:${name}`;
+    const conversation = (ctx.memory.get(key) ?? {}) as Conversation;
+    ctx.memory.set(key, conversation);
+    const { asked } = conversation;
+    const answers = asked?.skill === skill && asked.localTaskId === ctx.taskId ? asked : undefined;
+    conversation.asked = undefined;
+    if (asked && !answers) await cancelTask(agent, asked.taskId);
+
+    const progress = (text: string): void => ctx.progress(`${name}: ${text}`);
+    const outgoing = { part, contextId: conversation.contextId, answers, metadata };
+    const sent = exchange(agent, outgoing, { signal: ctx.signal, timeoutMs, progress });
+    const task = await sent.finally(this.#onAbort(ctx.signal, () => sent));
+    conversation.contextId = task.contextId;
+    if (isWaiting(task.state) && task.id) {
+      const question = { taskId: task.id, statusKey: task.statusKey, skill, localTaskId: ctx.taskId };
+      conversation.asked = question;
+      // Direct calls are separate turns, so there the question outlives this call's signal.
+      if (ctx.taskId)
+        this.#onAbort(ctx.signal, async () => conversation.asked === question && cancelTask(agent, question.taskId));
+    } else if (task.state !== "succeeded") {
+      throw new ErrandError("failed", task.failure);
+    }
+    return task;
+  }
+
+  /** Holds `idle` for the work that an abort starts. Gives a way to stop listening. */
+  #onAbort(signal: AbortSignal, start: () => Promise<unknown>): () => void {
+    const listener = (): void => {
+      const work: Promise<unknown> = Promise.allSettled([start()]).then(() => this.#cancels.delete(work));
+      this.#cancels.add(work);
+    };
+    signal.addEventListener("abort", listener, { once: true });
+    return () => signal.removeEventListener("abort", listener);
+  }
+}

@@ -1,0 +1,19 @@
+import { ErrandError } from "../core/error.ts";
+import type { Message, Metadata } from "../core/message.ts";
+import { DEPTH_KEY } from "../core/remote.ts";
+
+const MAX_DEPTH = 5;
+
+/** The metadata with which to hand this request's work on. Refuses once it has been handed on too often. */
+export function handOn(request: Message): Metadata {
+  const claimed = Number(request.metadata?.[DEPTH_KEY]);
+  const depth = claimed > 0 ? claimed : 0;
+  if (depth >= MAX_DEPTH) {
+    throw new ErrandError(
+      "failed",
+      `Not called: this work is at the depth limit, having passed between agents ${MAX_DEPTH} times. ` +
+        "Check that they do not call each other in a circle.",
+    );
+  }
+  return { [DEPTH_KEY]: depth + 1 };
+}

@@ -1,0 +1,101 @@
+import { Client, ProtocolError, SdkHttpError, type Tool } from "@modelcontextprotocol/client";
+import { version } from "../../../package.json";
+import { untilAborted } from "../../core/abort.ts";
+import { ErrandError } from "../../core/error.ts";
+import type { Logger } from "../../core/log.ts";
+import { readableText } from "../../core/message.ts";
+import type { ServerConfig } from "../config.ts";
+import { type Connection, type ConnectionEvents, type RemoteTool, StaleConnection } from "../connection.ts";
+import { handOn } from "../depth.ts";
+import type { Reach } from "../reach.ts";
+import { toolValue } from "../result.ts";
+import { partsOf } from "./content.ts";
+import { openTransport } from "./transport.ts";
+
+export interface McpOptions {
+  reach: Reach;
+  log: Logger;
+  events: ConnectionEvents;
+  signal: AbortSignal;
+}
+
+/** The longest timer there is: the task's own wall clock ends a call. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** An MCP server's tools. */
+export async function connectMcp(server: ServerConfig, options: McpOptions): Promise<Connection> {
+  // On stdio, asking for the newest revision first starts the command twice, so it is asked only if it must be.
+  if (server.type === "http") return await connect(server, options, "auto");
+  return await connect(server, options, "legacy").catch((error) => {
+    if (error instanceof ProtocolError) return connect(server, options, "auto");
+    throw error;
+  });
+}
+
+async function connect(server: ServerConfig, options: McpOptions, mode: "auto" | "legacy"): Promise<Connection> {
+  const { reach, log, events, signal } = options;
+  const timeout = server.timeoutMs;
+  const link = openTransport(server, reach, log);
+  const client = new Client(
+    { name: "errand", version },
+    {
+      versionNegotiation: { mode },
+      listChanged: { tools: { autoRefresh: false, onChanged: events.toolsChanged } },
+      logger: { warn: (...parts) => log.debug(parts.join(" ")) },
+    },
+  );
+  try {
+    await untilAborted(client.connect(link.transport, { timeout, signal }), signal);
+  } catch (error) {
+    await link.transport.close();
+    throw error instanceof ProtocolError ? error : link.explain(error);
+  }
+  client.onclose = () => events.lost(link.explain("The connection closed."));
+  client.onerror = (error) => link.isFatal(error) && events.lost(error);
+
+  const toTool = (tool: Tool): RemoteTool => ({
+    name: tool.name,
+    description: tool.description || tool.title || tool.name,
+    input: tool.inputSchema,
+    readOnly: tool.annotations?.readOnlyHint,
+    async call(args, ctx) {
+      const params = { name: tool.name, arguments: args, _meta: handOn(ctx.message) };
+      const result = await client
+        .callTool(params, {
+          signal: ctx.signal,
+          timeout: NO_TIMEOUT_MS,
+          toolDefinition: tool,
+          onprogress: ({ message, progress, total }) =>
+            ctx.progress(`${server.name}: ${message ?? (total ? `${progress} of ${total}` : progress)}`),
+        })
+        .catch((error) => {
+          // The specification has 404 for a session that is gone; the reference server sends 400.
+          if (!(error instanceof SdkHttpError && [400, 404].includes(error.data.status))) throw error;
+          events.lost(error);
+          throw new StaleConnection(error.message);
+        });
+      const parts = partsOf(result);
+      if (result.isError) throw new ErrandError("failed", readableText(parts) || `${tool.name} failed.`);
+      return await toolValue(parts, ctx, reach.files(server, ctx.policy));
+    },
+  });
+
+  return {
+    async list(signal) {
+      const offersTools = client.getServerCapabilities()?.tools;
+      const tools = offersTools
+        ? (await client.listTools(undefined, { signal, timeout, cacheMode: "refresh" })).tools
+        : [];
+      const { name = server.name, version = "" } = client.getServerVersion() ?? {};
+      const count = `${tools.length} tool${tools.length === 1 ? "" : "s"}`;
+      return {
+        detail: `${`${name} ${version}`.trim()}, MCP ${client.getNegotiatedProtocolVersion()}, ${count}`,
+        tools: tools.map(toTool),
+      };
+    },
+    async close() {
+      await link.leave();
+      await client.close();
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import { existsSync } from "node:fs";
+import {
+  SSEClientTransport,
+  SseError,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { untilAborted } from "../../core/abort.ts";
+import { ErrandError } from "../../core/error.ts";
+import type { Logger } from "../../core/log.ts";
+import type { ServerConfig, StdioServer } from "../config.ts";
+import { describeFault } from "../fault.ts";
+import { withReplyLimit } from "../origin-fetch.ts";
+import type { Reach } from "../reach.ts";
+
+/** A transport, with what differs between the three kinds. */
+export interface Link {
+  transport: Transport;
+  /** Adds what the transport knows of a fault's cause. */
+  explain(error: unknown): unknown;
+  /** Whether an error outside any request means that the connection is gone. */
+  isFatal(error: Error): boolean;
+  /** Tells the server that the session is over. Never rejects. */
+  leave(): Promise<void>;
+}
+
+const LEAVE_MS = 1000;
+const MAX_MESSAGE_BYTES = 128 * 2 ** 20;
+const PLAIN: Omit<Link, "transport"> = { explain: (error) => error, isFatal: () => false, leave: async () => {} };
+
+export function openTransport(server: ServerConfig, reach: Reach, log: Logger): Link {
+  if (server.type === "stdio") return spawnServer(server, log);
+  // Redirects are left to this fetch, which knows where the headers may go.
+  const options = { fetch: withReplyLimit(reach.protocol(server)) };
+  if (server.type === "sse") {
+    return {
+      ...PLAIN,
+      transport: new SSEClientTransport(server.url, options),
+      isFatal: (error) => error instanceof SseError,
+    };
+  }
+  const transport = new StreamableHTTPClientTransport(server.url, options);
+  const leave = (): Promise<void> =>
+    untilAborted(transport.terminateSession(), AbortSignal.timeout(LEAVE_MS)).catch(() => {});
+  return { ...PLAIN, transport, leave };
+}
+
+/** The child gets its own `env`, and from the SDK HOME, LOGNAME, PATH, SHELL, TERM and USER. */
+function spawnServer({ command, args, cwd, env }: StdioServer, log: Logger): Link {
+  if (cwd && !existsSync(cwd)) throw new ErrandError("failed", `Its work_dir, ${cwd}, does not exist.`);
+  const transport = new StdioClientTransport({
+    command,
+    args,
+    cwd,
+    env,
+    stderr: "pipe",
+    maxBufferSize: MAX_MESSAGE_BYTES,
+  });
+  let lastWords = "";
+  transport.stderr?.on("data", (chunk: Buffer) => {
+    lastWords = (lastWords + chunk).slice(-300);
+    log.debug(String(chunk).trimEnd());
+  });
+  const explain = (error: unknown): Error => {
+    if ((error as { code?: unknown }).code === "ENOENT") return new Error(`The command ${command} was not found.`);
+    return new Error(`${describeFault(error)}${lastWords.trim() && ` It last wrote: ${lastWords}`}`);
+  };
+  return { ...PLAIN, transport, explain };
+}
