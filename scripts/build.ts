@@ -20,7 +20,7 @@ const inlineBundles: Bun.BunPlugin = {
 };
 
 /** Compiles the one binary, for this machine unless a target is given. */
-export async function build(outfile: string, target?: Bun.Build.CompileTarget): Promise<void> {
+async function build(outfile: string, target?: Bun.Build.CompileTarget): Promise<void> {
   await Bun.build({
     entrypoints: [join(root, "src/main.ts")],
     format: "esm",
@@ -40,4 +40,5 @@ export async function build(outfile: string, target?: Bun.Build.CompileTarget): 
   });
 }
 
-if (import.meta.main) await build(join(root, "dist/errand"));
+const [outfile = join(root, "dist/errand"), target] = process.argv.slice(2);
+await build(outfile, target as Bun.Build.CompileTarget | undefined);

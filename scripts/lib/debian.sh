@@ -5,15 +5,6 @@ UNPACKED=$TOOLS/debian
 
 is_debian() { has apt-get && grep -qs '^[0-9]\|/sid' /etc/debian_version && ! grep -qsi ubuntu /etc/os-release; }
 
-# Runs a command, and shows its output only if it fails.
-quietly() {
-  local output
-  output=$("$@" 2>&1) || {
-    printf '%s\n' "$output" >&2
-    return 1
-  }
-}
-
 install_debian() {
   if [[ $EUID == 0 ]]; then
     say "Installing with apt-get: $*"

@@ -18,6 +18,15 @@ fail() {
 
 has() { command -v "$1" >/dev/null; }
 
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || {
+    printf '%s\n' "$output" >&2
+    return 1
+  }
+}
+
 # Prints the path of the browser that Errand would run.
 find_chromium() {
   local name

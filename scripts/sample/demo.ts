@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { startSampleSite } from "./site.ts";
+import { sampleTask, startSampleSite } from "./site.ts";
 
 const ERRAND = join(import.meta.dir, "../../dist/errand");
 const OUT = join(import.meta.dir, "../../dist/demo");
@@ -32,16 +32,7 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => server.kill
 
 try {
   const url = await urlOf(server.stderr);
-  const task = [
-    `open ${site.url}`,
-    "fill User with demo",
-    "fill Password with harbor",
-    'click "Sign in"',
-    "select Delayed in Status",
-    'click "Order 1043"',
-    "report the first paragraph",
-    "take a screenshot",
-  ].join("\n");
+  const task = sampleTask(site.url);
   console.error(`==> Errand is at ${url}, and a sample site at ${site.url}`);
   console.error(`==> Sending this task over A2A:\n\n${task.replace(/^/gm, "    ")}\n`);
   rmSync(OUT, { recursive: true, force: true });

@@ -78,3 +78,17 @@ export function startSampleSite(): Bun.Server<undefined> {
     },
   });
 }
+
+/** Plain steps that sign in and look up the one delayed order. */
+export function sampleTask(siteUrl: URL): string {
+  return [
+    `open ${siteUrl}`,
+    "fill User with demo",
+    "fill Password with harbor",
+    'click "Sign in"',
+    "select Delayed in Status",
+    'click "Order 1043"',
+    "report the first paragraph",
+    "take a screenshot",
+  ].join("\n");
+}
