@@ -1,0 +1,51 @@
+import type { Protocol } from "puppeteer-core";
+import type { Context } from "./context.ts";
+import type { ChromiumProcess, Connection } from "./launch.ts";
+
+/** One running Chromium. It hands each browser-wide event to the context that it concerns. */
+export class Chromium {
+  readonly contexts = new Map<string, Context>();
+  readonly startedAt = Date.now();
+  readonly process: ChromiumProcess;
+  readonly connection: Connection;
+  contextsMade = 0;
+
+  constructor(process: ChromiumProcess, connection: Connection) {
+    this.process = process;
+    this.connection = connection;
+    connection.on("Target.attachedToTarget", (event) => this.#attached(event as Protocol.Target.AttachedToTargetEvent));
+    connection.on("Target.detachedFromTarget", (event) => {
+      const { targetId = "" } = event as Protocol.Target.DetachedFromTargetEvent;
+      this.#ownerOf(targetId)?.tabs.detached(targetId);
+    });
+    connection.on("Browser.downloadWillBegin", (event) =>
+      this.#downloading(event as Protocol.Browser.DownloadWillBeginEvent),
+    );
+    connection.on("Browser.downloadProgress", (event) => {
+      for (const { downloads } of this.contexts.values())
+        downloads.progress(event as Protocol.Browser.DownloadProgressEvent);
+    });
+    // Every new page waits, so that none of its scripts runs before its tab is set up.
+    const everyPage = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter: [{ type: "page" }] };
+    connection.send("Target.setAutoAttach", everyPage).catch(() => {});
+    void process.closed.then(() => {
+      for (const context of this.contexts.values()) context.lost();
+    });
+  }
+
+  #attached({ sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent): void {
+    const cdp = this.connection.session(sessionId);
+    if (cdp) this.contexts.get(targetInfo.browserContextId ?? "")?.tabs.attached(cdp, targetInfo);
+  }
+
+  #downloading(event: Protocol.Browser.DownloadWillBeginEvent): void {
+    const owner = this.#ownerOf(event.frameId);
+    if (owner) owner.downloading(event);
+    // Nobody would hold it to the size limit, and only its own context can cancel it.
+    else for (const { downloads } of this.contexts.values()) downloads.cancel(event.guid);
+  }
+
+  #ownerOf(frameId: string): Context | undefined {
+    return this.contexts.values().find(({ tabs }) => tabs.trail.frames.has(frameId));
+  }
+}

@@ -1,0 +1,148 @@
+import { join } from "node:path";
+import type { Protocol } from "puppeteer-core";
+import type { FilePart } from "../../core/message.ts";
+import type { Workspace } from "../../core/workspace.ts";
+import { ContextProxy } from "../../net/proxy.ts";
+import type { TabOwner } from "../tab/owner.ts";
+import type { Tab } from "../tab/tab.ts";
+import type { Chromium } from "./chromium.ts";
+import type { HostDeps } from "./deps.ts";
+import { Downloads } from "./downloads.ts";
+import { Notices } from "./notices.ts";
+import { Tabs } from "./tabs.ts";
+
+/** The session that has taken a context. */
+export interface Tenant {
+  readonly refs: { next: number };
+  readonly notices: Notices;
+  switched(): void;
+  /** Chromium has gone, and the context with it. */
+  lost(context: Context): void;
+}
+
+/** One of Chromium's isolated contexts, with its proxy, tabs and downloads. It serves one session, once. */
+export class Context implements TabOwner {
+  readonly chromium: Chromium;
+  readonly id: string;
+  readonly proxy: ContextProxy;
+  readonly tabs: Tabs;
+  readonly downloads: Downloads;
+  tenant: Tenant = { refs: { next: 1 }, notices: new Notices(), switched() {}, lost() {} };
+  #pdf?: { name: string; path: string; tab: Tab; version: number };
+  #closed?: Promise<void>;
+
+  /** With one empty tab, ready for use. */
+  static async create(chromium: Chromium, deps: HostDeps): Promise<Context> {
+    const proxy = new ContextProxy(deps.egress);
+    let context: Context | undefined;
+    try {
+      // Without that rule, Chromium would reach loopback directly.
+      const route = { proxyServer: await proxy.listen(), proxyBypassList: "<-loopback>" };
+      const { browserContextId } = await chromium.connection.send("Target.createBrowserContext", route);
+      context = new Context(chromium, browserContextId, proxy, deps);
+      await Promise.all([context.tabs.add(), context.#allowDownloads()]);
+      return context;
+    } catch (error) {
+      proxy.close();
+      void context?.close();
+      throw error;
+    }
+  }
+
+  private constructor(chromium: Chromium, id: string, proxy: ContextProxy, { settings, tuning }: HostDeps) {
+    this.chromium = chromium;
+    this.id = id;
+    this.proxy = proxy;
+    const shared = {
+      connection: chromium.connection,
+      browserContextId: id,
+      notice: (text: string) => this.tenant.notices.add(text),
+    };
+    this.tabs = new Tabs({ ...shared, maxTabs: settings.maxTabs, owner: this, switched: () => this.tenant.switched() });
+    this.downloads = new Downloads({
+      ...shared,
+      dir: this.#downloadDir,
+      settings,
+      stalledMs: tuning.stalledDownloadMs,
+      whyFailed: (url) => this.whyUnreachable(url),
+      saved: (file, workspace) => this.#saved(file, workspace),
+    });
+    chromium.contexts.set(id, this);
+  }
+
+  get refs(): { next: number } {
+    return this.tenant.refs;
+  }
+
+  /** The PDF that was downloaded last, until the current tab moves on. */
+  get pdf(): { name: string; path: string } | undefined {
+    const tab = this.tabs.current;
+    return tab === this.#pdf?.tab && tab?.version === this.#pdf?.version ? this.#pdf : undefined;
+  }
+
+  currentTab(): Promise<Tab> {
+    return this.tabs.usable();
+  }
+
+  async idle(): Promise<void> {
+    await this.tabs.arrived();
+    await this.downloads.finished();
+  }
+
+  takeNotices(): string[] {
+    const running = this.downloads.running.map((name) => `Still downloading ${JSON.stringify(name)}.`);
+    return [...this.tenant.notices.take(), ...running];
+  }
+
+  whyUnreachable(url: string): Error | undefined {
+    return this.proxy.explain(url);
+  }
+
+  downloading(event: Protocol.Browser.DownloadWillBeginEvent): void {
+    this.downloads.begin(event);
+    void this.tabs.arrived().then(() => this.tabs.dropIfEmptyPopup(event.frameId));
+  }
+
+  lost(): void {
+    this.downloads.abandon("Chromium stopped.");
+    void this.close();
+    this.tenant.lost(this);
+  }
+
+  close(): Promise<void> {
+    this.#closed ??= this.#dispose().catch(() => {});
+    return this.#closed;
+  }
+
+  async #dispose(): Promise<void> {
+    const { contexts, connection } = this.chromium;
+    contexts.delete(this.id);
+    this.proxy.close();
+    await Promise.all([
+      this.downloads.close(),
+      connection.send("Target.disposeBrowserContext", { browserContextId: this.id }),
+    ]);
+  }
+
+  get #downloadDir(): string {
+    return join(this.chromium.process.downloadDir, this.id);
+  }
+
+  async #allowDownloads(): Promise<void> {
+    // Chromium names each file by an id, so no page has a say in where it lands.
+    await this.chromium.connection.send("Browser.setDownloadBehavior", {
+      behavior: "allowAndName",
+      browserContextId: this.id,
+      downloadPath: this.#downloadDir,
+      eventsEnabled: true,
+    });
+  }
+
+  #saved({ filename: name, mediaType, size }: FilePart, workspace: Workspace): void {
+    const tab = this.tabs.current;
+    const readable = tab && mediaType === "application/pdf";
+    if (readable) this.#pdf = { name, path: workspace.pathOf(name), tab, version: tab.version };
+    const hint = readable ? " browser.read gives its text." : "";
+    this.tenant.notices.add(`Downloaded ${JSON.stringify(name)} (${size} bytes).${hint}`);
+  }
+}

@@ -1,0 +1,14 @@
+import type { Logger } from "../../core/log.ts";
+import type { NetworkPolicy } from "../../core/policy.ts";
+import type { Egress } from "../../net/egress.ts";
+import type { Settings } from "../../settings.ts";
+import type { Tuning } from "./tuning.ts";
+
+export interface HostDeps {
+  settings: Settings;
+  egress: Egress;
+  /** Holds for a context that a person drives before any turn has set another. */
+  policy: NetworkPolicy;
+  log: Logger;
+  tuning: Tuning;
+}

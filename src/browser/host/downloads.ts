@@ -1,0 +1,138 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Protocol } from "puppeteer-core";
+import { messageOf } from "../../core/error.ts";
+import type { FilePart } from "../../core/message.ts";
+import type { Workspace } from "../../core/workspace.ts";
+import type { Settings } from "../../settings.ts";
+import type { Connection } from "./launch.ts";
+
+export interface DownloadsOptions {
+  connection: Connection;
+  browserContextId: string;
+  dir: string;
+  settings: Pick<Settings, "maxDownloadBytes" | "maxWorkspaceBytes">;
+  stalledMs: number;
+  notice(text: string): void;
+  /** The cause of a failure, if the network was it. */
+  whyFailed(url: string): Error | undefined;
+  saved(file: FilePart, workspace: Workspace): void;
+}
+
+interface Download {
+  guid: string;
+  name: string;
+  url: string;
+  bytes: number;
+  /** A complete download waits here only while no turn has a workspace for it. */
+  state: "running" | "complete" | "saving";
+  stall: NodeJS.Timeout;
+  done: PromiseWithResolvers<void>;
+}
+
+const MAX_UNSAVED = 100;
+
+/** One context's downloads, from their first byte until they are in a workspace. */
+export class Downloads {
+  readonly #options: DownloadsOptions;
+  readonly #unsaved = new Map<string, Download>();
+  #workspace?: Workspace;
+  #used = false;
+
+  constructor(options: DownloadsOptions) {
+    this.#options = options;
+  }
+
+  get running(): string[] {
+    return [...this.#unsaved.values()].filter(({ state }) => state === "running").map(({ name }) => name);
+  }
+
+  /** Where finished downloads go. With none, they wait for the next. */
+  deliverTo(workspace: Workspace | undefined): void {
+    this.#workspace = workspace;
+    for (const download of this.#unsaved.values()) void this.#save(download);
+  }
+
+  /** Settles once the downloads that have begun are saved or have failed. */
+  async finished(): Promise<void> {
+    if (this.#workspace) await Promise.all(this.#unsaved.values().map(({ done }) => done.promise));
+  }
+
+  begin({ guid, url, suggestedFilename }: Protocol.Browser.DownloadWillBeginEvent): void {
+    this.#used = true;
+    const { stalledMs } = this.#options;
+    const stall = setTimeout(() => this.#fail(download, `nothing arrived for ${stalledMs / 1000} s.`), stalledMs);
+    const name = suggestedFilename || "download";
+    const download: Download = { guid, name, url, bytes: 0, state: "running", stall, done: Promise.withResolvers() };
+    this.#unsaved.set(guid, download);
+    if (this.#unsaved.size > MAX_UNSAVED) this.#fail(download, `${MAX_UNSAVED} others are under way.`);
+  }
+
+  progress({ guid, state, receivedBytes, totalBytes }: Protocol.Browser.DownloadProgressEvent): void {
+    const download = this.#unsaved.get(guid);
+    if (download?.state !== "running") return;
+    if (receivedBytes > download.bytes) download.stall.refresh();
+    download.bytes = receivedBytes;
+    const failure = this.#pastLimit(Math.max(receivedBytes, totalBytes));
+    if (failure) this.#fail(download, failure);
+    else if (state === "canceled") {
+      this.#fail(download, this.#options.whyFailed(download.url)?.message ?? "it broke off, or the disk is full.");
+    } else if (state === "completed") {
+      clearTimeout(download.stall);
+      download.state = "complete";
+      void this.#save(download);
+    }
+  }
+
+  cancel(guid: string): void {
+    const { connection, browserContextId, dir } = this.#options;
+    void connection
+      .send("Browser.cancelDownload", { guid, browserContextId })
+      .finally(() => rm(join(dir, guid), { force: true }))
+      .catch(() => {});
+  }
+
+  /** Gives up on every download that is not already being saved. */
+  abandon(why: string): void {
+    for (const download of this.#unsaved.values()) if (download.state !== "saving") this.#fail(download, why);
+  }
+
+  async close(): Promise<void> {
+    this.abandon("its page was closed.");
+    await Promise.all(this.#unsaved.values().map(({ done }) => done.promise));
+    if (this.#used) await rm(this.#options.dir, { recursive: true, force: true, maxRetries: 2 });
+  }
+
+  #pastLimit(bytes: number): string | undefined {
+    const { maxDownloadBytes, maxWorkspaceBytes } = this.#options.settings;
+    if (bytes > maxDownloadBytes) return `it is over ${maxDownloadBytes} bytes (ERRAND_MAX_DOWNLOAD_BYTES).`;
+    const together = this.#unsaved.values().reduce((sum, download) => sum + download.bytes, 0);
+    if (together > maxWorkspaceBytes)
+      return `downloads came to over ${maxWorkspaceBytes} bytes (ERRAND_MAX_WORKSPACE_BYTES).`;
+    return undefined;
+  }
+
+  async #save(download: Download): Promise<void> {
+    const workspace = this.#workspace;
+    if (!workspace || download.state !== "complete") return;
+    download.state = "saving";
+    try {
+      this.#options.saved(await workspace.adopt(download.name, join(this.#options.dir, download.guid)), workspace);
+      this.#finish(download);
+    } catch (error) {
+      this.#fail(download, messageOf(error));
+    }
+  }
+
+  #fail(download: Download, why: string): void {
+    this.#options.notice(`The download of ${JSON.stringify(download.name)} failed: ${why}`);
+    this.cancel(download.guid);
+    this.#finish(download);
+  }
+
+  #finish({ guid, stall, done }: Download): void {
+    clearTimeout(stall);
+    this.#unsaved.delete(guid);
+    done.resolve();
+  }
+}

@@ -1,0 +1,49 @@
+import type { ScreenCommand } from "../../core/browser.ts";
+import { ErrandError } from "../../core/error.ts";
+import type { Tab } from "../tab/tab.ts";
+
+type Input = Exclude<ScreenCommand, { type: "take" | "release" }>;
+
+const MOUSE_EVENTS = { down: "mousePressed", up: "mouseReleased", move: "mouseMoved" } as const;
+const OPEN_TIMEOUT_MS = 60_000;
+/** Chromium does not answer input that opens a dialog until the dialog closes. */
+const INPUT_WAIT_MS = 1000;
+
+/** A person's mouse and keyboard, as trusted input. */
+export class Hands {
+  #held: "left" | "right" | "none" = "none";
+
+  async perform(tab: Tab, input: Input): Promise<void> {
+    if (tab.dialog) return await answerDialog(tab, input);
+    if (input.type === "open") return await tab.open(input.url, AbortSignal.timeout(OPEN_TIMEOUT_MS));
+    await Promise.race([this.#send(tab, input), Bun.sleep(INPUT_WAIT_MS)]);
+  }
+
+  #send(tab: Tab, input: Exclude<Input, { type: "open" }>): Promise<unknown> {
+    switch (input.type) {
+      case "key":
+        return tab.press(input.key);
+      case "text":
+        return tab.cdp.send("Input.insertText", { text: input.text });
+      case "wheel":
+        return tab.cdp.send("Input.dispatchMouseEvent", { ...input, type: "mouseWheel" });
+      case "mouse": {
+        const { action, x, y, button = "left", clicks = 1 } = input;
+        if (action !== "move") this.#held = action === "down" ? button : "none";
+        // A move carries the button that is down, or nothing could be dragged.
+        const state = action === "move" ? { button: this.#held } : { button, clickCount: clicks };
+        return tab.cdp.send("Input.dispatchMouseEvent", { type: MOUSE_EVENTS[action], x, y, ...state });
+      }
+    }
+  }
+}
+
+/** A dialog is not part of the picture, so the refusal of other input is how a person learns of it. */
+async function answerDialog({ cdp, dialog }: Tab, input: Input): Promise<void> {
+  if (input.type === "mouse" && input.action !== "down") return;
+  if (input.type !== "key" || (input.key !== "Enter" && input.key !== "Escape")) {
+    const shown = `The page shows a dialog (${dialog?.type}): ${JSON.stringify(dialog?.message)}.`;
+    throw new ErrandError("invalid", `${shown} Press Enter to accept it or Escape to dismiss it.`);
+  }
+  await cdp.send("Page.handleJavaScriptDialog", { accept: input.key === "Enter" });
+}

@@ -1,0 +1,117 @@
+import { rmSync } from "node:fs";
+import type { Connection } from "puppeteer-core";
+import { ErrandError, messageOf } from "../../core/error.ts";
+import { findChromium } from "./find.ts";
+import { makeScratch, startReaper } from "./scratch.ts";
+import { chromiumEnvironment, chromiumSwitches, type LaunchSettings } from "./switches.ts";
+
+export type { Connection };
+
+export interface ChromiumProcess {
+  readonly path: string;
+  readonly pid: number;
+  readonly downloadDir: string;
+  /** Settles once Chromium answers. */
+  readonly ready: Promise<{ connection: Connection; version: string }>;
+  /** Settles as soon as it is known to be ending, before any command fails for that reason. */
+  readonly closed: Promise<void>;
+  readonly alive: boolean;
+  /** Settles once it has ended, for any reason, and left nothing behind. */
+  readonly gone: Promise<void>;
+  kill(): Promise<void>;
+}
+
+const START_TIMEOUT_MS = 60_000;
+const KEPT_STDERR_CHARS = 4096;
+
+/** Starts Chromium at once, so that it boots while the rest of Errand loads. */
+export function launch(settings: LaunchSettings, { windowed = false } = {}): ChromiumProcess {
+  const path = findChromium(settings.browserBin, windowed);
+  const scratch = makeScratch(settings.dataDir);
+  let child: Bun.Subprocess<"ignore", "ignore", "pipe">;
+  try {
+    child = Bun.spawn([path, ...chromiumSwitches(settings, scratch.profileDir, windowed)], {
+      env: chromiumEnvironment(scratch.tempDir),
+      stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
+      // Its own process group: Ctrl-C must reach Errand alone, and one signal must reach all of Chromium.
+      detached: true,
+    });
+  } catch (error) {
+    rmSync(scratch.tempDir, { recursive: true });
+    throw startFailure(path, messageOf(error));
+  }
+  const reap = startReaper(child.pid, scratch);
+  const stderr = lastOutput(child.stderr);
+  // A wrapper script may outlive the browser that it started, so a closed pipe ends it too.
+  const connected = connect(child.stdio[3] as number, child.stdio[4] as number, () => void kill());
+  const closed = Promise.withResolvers<void>();
+  const gone = closed.promise.then(async () => {
+    (await connected).dispose();
+    await Promise.all([reap(), child.exited]);
+  });
+  let alive = true;
+  const kill = (): Promise<void> => {
+    alive = false;
+    closed.resolve();
+    child.kill("SIGKILL");
+    return gone;
+  };
+  void child.exited.then(kill);
+  const ready = connected.then(async (connection) => {
+    try {
+      const { product } = await connection.send("Browser.getVersion", undefined, {
+        timeout: START_TIMEOUT_MS,
+      });
+      return { connection, version: product };
+    } catch {
+      await kill();
+      throw startFailure(path, await Promise.race([stderr, Bun.sleep(1000).then(() => "")]));
+    }
+  });
+  return {
+    path,
+    pid: child.pid,
+    downloadDir: scratch.downloadDir,
+    ready,
+    closed: closed.promise,
+    get alive() {
+      return alive;
+    },
+    gone,
+    kill,
+  };
+}
+
+async function connect(writeFd: number, readFd: number, closed: () => void): Promise<Connection> {
+  // These two modules alone load in a tenth of the time that all of puppeteer takes.
+  const [cdp, { PipeTransport }, net] = await Promise.all([
+    import("puppeteer-core/internal/cdp/Connection.js"),
+    import("puppeteer-core/internal/node/PipeTransport.js"),
+    import("node:net"),
+  ]);
+  const open = (fd: number): NodeJS.ReadWriteStream =>
+    net
+      .connect({ fd } as never)
+      .on("error", closed)
+      .on("close", closed);
+  const silent = (): undefined => undefined;
+  const transport = new PipeTransport(open(writeFd), open(readFd), silent);
+  return new cdp.Connection("", transport, 0, undefined, false, undefined, silent) as unknown as Connection;
+}
+
+async function lastOutput(stream: ReadableStream<Uint8Array>): Promise<string> {
+  let text = "";
+  for await (const chunk of stream) text = (text + Buffer.from(chunk)).slice(-KEPT_STDERR_CHARS);
+  return text;
+}
+
+function startFailure(path: string, output: string): ErrandError {
+  const lines = output.split("\n").filter((line) => line.trim() && !/dbus|^#\d|^\s/.test(line));
+  const telling = lines.find((line) => /FATAL|sandbox|error while loading|Missing X/i.test(line)) ?? lines.at(-1);
+  const said = telling?.replace(/^\[.*?\] /, "").slice(0, 200) ?? "it gave no reason";
+  const mend = /sandbox|namespace/i.test(said)
+    ? "Its sandbox needs unprivileged user namespaces or the chromium-sandbox package; " +
+      "where neither can be had, set ERRAND_BROWSER_NO_SANDBOX=1."
+    : "Check that it runs by itself, or set ERRAND_BROWSER_BIN to another.";
+  return new ErrandError("failed", `Chromium (${path}) did not start: ${said.replace(/\.$/, "")}. ${mend}`);
+}

@@ -1,0 +1,145 @@
+import { ErrandError, messageOf, toErrandError } from "../../core/error.ts";
+import { Chromium } from "./chromium.ts";
+import type { Context } from "./context.ts";
+import type { HostDeps } from "./deps.ts";
+import { type ChromiumProcess, launch } from "./launch.ts";
+import { clearLeftovers } from "./scratch.ts";
+import { whyUnsandboxed } from "./switches.ts";
+import { watchOver } from "./watchdog.ts";
+
+const RELAUNCH_AFTER_FAILURE_MS = 5000;
+
+/** Keeps a Chromium running, and unused contexts ready in it. */
+export class Supply {
+  launches = 0;
+  readonly #deps: HostDeps;
+  readonly #processes = new Set<ChromiumProcess>();
+  /** Being recycled: each ends with its last context. */
+  readonly #retired = new Set<Chromium>();
+  #starting?: Promise<Chromium>;
+  #running?: Chromium;
+  #spares: Promise<Context>[] = [];
+  #making = 0;
+  #failure?: { message: string; at: number };
+  #closed = false;
+
+  constructor(deps: HostDeps) {
+    this.#deps = deps;
+    this.restock(1);
+    const unsandboxed = whyUnsandboxed(deps.settings);
+    if (unsandboxed) deps.log.warn(`Chromium runs without its sandbox: ${unsandboxed}`);
+    void clearLeftovers(deps.settings.dataDir);
+  }
+
+  /** A context that nobody has used. */
+  async take(): Promise<Context> {
+    for (let tries = this.#spares.length + 2; ; tries--) {
+      try {
+        const context = await (this.#spares.shift() ?? this.#make());
+        if (context.chromium.process.alive) return context;
+        throw new Error("it stopped");
+      } catch (error) {
+        if (error instanceof ErrandError && error.kind === "failed") throw error;
+        if (tries > 1) continue;
+        throw new ErrandError("unavailable", `Chromium could not open a page: ${messageOf(error)}`, { cause: error });
+      }
+    }
+  }
+
+  /** Starts making one more spare if there are fewer than this. Settles when it is made; true if it was. */
+  async restock(wanted: number): Promise<boolean> {
+    if (this.#closed || this.#spares.length >= wanted) return false;
+    const spare = this.#make();
+    this.#spares.push(spare);
+    return await spare.then(Boolean, () => {
+      this.#spares = this.#spares.filter((other) => other !== spare);
+      return false;
+    });
+  }
+
+  isRetired(chromium: Chromium): boolean {
+    return this.#retired.has(chromium);
+  }
+
+  /** Replaces a Chromium that has served long enough, and ends those that nobody uses any more. */
+  recycle(): void {
+    // A context that is being made belongs to its Chromium before it is listed there.
+    if (this.#making === 0) {
+      for (const old of this.#retired) if (old.contexts.size === 0) void old.process.kill();
+    }
+    const chromium = this.#running;
+    const { recycleAfterContexts, recycleAfterMs } = this.#deps.tuning;
+    if (!chromium) return;
+    if (chromium.contextsMade < recycleAfterContexts && Date.now() - chromium.startedAt < recycleAfterMs) return;
+    this.#deps.log.info({ contexts: chromium.contextsMade }, "Recycling Chromium");
+    this.#retired.add(chromium);
+    this.#forgetRunning();
+    void this.restock(1);
+  }
+
+  problem(): string | undefined {
+    // A server that is not ready gets no task, so no task would find out that Chromium was mended.
+    if (this.#failure && Date.now() - this.#failure.at > RELAUNCH_AFTER_FAILURE_MS) void this.restock(1);
+    return this.#failure?.message;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all(this.#processes.values().map((process) => process.kill()));
+  }
+
+  async #make(): Promise<Context> {
+    if (this.#closed) throw new ErrandError("unavailable", "Errand is shutting down.");
+    this.#making++;
+    try {
+      this.#starting ??= this.#start();
+      const [chromium, { Context }] = await Promise.all([this.#starting, import("./context.ts")]);
+      chromium.contextsMade++;
+      return await Context.create(chromium, this.#deps);
+    } catch (error) {
+      if (!this.#running && error instanceof ErrandError && error.kind === "failed") this.#starting = undefined;
+      throw error;
+    } finally {
+      this.#making--;
+    }
+  }
+
+  async #start(): Promise<Chromium> {
+    const { settings, tuning, log } = this.#deps;
+    try {
+      const process = launch(settings);
+      this.launches++;
+      this.#processes.add(process);
+      void process.gone.then(() => this.#processes.delete(process));
+      const { connection, version } = await process.ready;
+      const chromium = new Chromium(process, connection);
+      log.debug({ path: process.path, version, chromiumPid: process.pid }, "Chromium started");
+      watchOver(process, connection, tuning, log);
+      void process.closed.then(() => this.#ended(chromium));
+      this.#failure = undefined;
+      this.#running = chromium;
+      return chromium;
+    } catch (error) {
+      const failure = toErrandError(error, "failed");
+      if (!this.#closed && failure.message !== this.#failure?.message) log.error(failure.message);
+      this.#failure = { message: failure.message, at: Date.now() };
+      throw failure;
+    }
+  }
+
+  #ended(chromium: Chromium): void {
+    this.#retired.delete(chromium);
+    if (chromium !== this.#running) return;
+    if (!this.#closed) this.#deps.log.error("Chromium stopped; the next task starts another");
+    this.#forgetRunning();
+  }
+
+  #forgetRunning(): void {
+    this.#running = this.#starting = undefined;
+    for (const spare of this.#spares.splice(0))
+      spare.then(
+        (context) => context.close(),
+        () => {},
+      );
+  }
+}

@@ -1,0 +1,112 @@
+import { statfsSync } from "node:fs";
+import type { Settings } from "../../settings.ts";
+
+export type LaunchSettings = Pick<Settings, "browserBin" | "browserArgs" | "browserNoSandbox" | "dataDir">;
+
+export const VIEWPORT = { width: 1280, height: 720 } as const;
+
+const QUIET = [
+  "--no-first-run",
+  "--no-default-browser-check",
+  "--disable-background-networking",
+  "--disable-breakpad",
+  "--disable-component-extensions-with-background-pages",
+  "--disable-component-update",
+  "--disable-crash-reporter",
+  "--disable-default-apps",
+  "--disable-extensions",
+  "--disable-search-engine-choice-screen",
+  "--disable-sync",
+  "--password-store=basic",
+  "--use-mock-keychain",
+];
+
+const HEADLESS = [
+  "--headless",
+  "--no-startup-window",
+  `--window-size=${VIEWPORT.width},${VIEWPORT.height}`,
+  "--screen-info={1920x1080}",
+  // A mouse, as on a desktop, so that pages offer their hover menus.
+  "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+  "--hide-scrollbars",
+  "--mute-audio",
+  "--deny-permission-prompts",
+  "--disable-gpu",
+  "--disable-software-rasterizer",
+  // Every context's page is in use, whichever one Chromium takes to be in front.
+  "--disable-background-timer-throttling",
+  "--disable-backgrounding-occluded-windows",
+  "--disable-renderer-backgrounding",
+  "--disable-hang-monitor",
+  "--js-flags=--max-old-space-size=1024",
+  // The headless shell leaves site isolation off unless asked.
+  "--site-per-process",
+  // Each context has a proxy of its own. Whatever would go round it finds no name, no route and no UDP.
+  "--proxy-server=socks5://nowhere.invalid:1",
+  "--proxy-bypass-list=<-loopback>",
+  "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1",
+  "--disable-quic",
+  "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+  "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+];
+
+const DISABLED_FEATURES = [
+  "BackForwardCache",
+  "HttpsUpgrades",
+  "MediaRouter",
+  "OptimizationHints",
+  "RenderDocument",
+  "SpareRendererForSitePerProcess",
+  "Translate",
+  "WebRtcHideLocalIpsWithMdns",
+];
+
+/** Chromium's own needs: fonts, locale, libraries, certificates, a display. No key or token is among them. */
+const INHERITED =
+  /^(PATH|HOME|USER|TZ|LANG(UAGE)?|LC_\w+|XDG_\w+|FONTCONFIG_\w+|LD_LIBRARY_PATH|SSL_CERT_(FILE|DIR)|CHROME_DEVEL_SANDBOX|(WAYLAND_)?DISPLAY|XAUTHORITY)$/;
+
+export function chromiumEnvironment(tempDir: string): Record<string, string | undefined> {
+  return {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+    TMPDIR: tempDir,
+  };
+}
+
+function operatorSwitches({ browserArgs }: LaunchSettings): string[] {
+  // A value may hold spaces, so a switch ends only where the next begins.
+  return browserArgs?.trim().split(/\s+(?=--)/) ?? [];
+}
+
+/** Why Chromium runs without its sandbox, if it does. */
+export function whyUnsandboxed(settings: LaunchSettings): string | undefined {
+  if (settings.browserNoSandbox) return "ERRAND_BROWSER_NO_SANDBOX is set";
+  if (operatorSwitches(settings).includes("--no-sandbox")) return "ERRAND_BROWSER_ARGS has --no-sandbox";
+  return process.getuid?.() === 0 ? "Errand runs as root, where Chromium has none" : undefined;
+}
+
+/** Containers get 64 MiB of shared memory unless told otherwise, and one large page needs more. */
+function sharedMemoryIsSmall(): boolean {
+  try {
+    const { blocks, bsize } = statfsSync("/dev/shm");
+    return blocks * bsize < 2 ** 30;
+  } catch {
+    return true;
+  }
+}
+
+export function chromiumSwitches(settings: LaunchSettings, profileDir: string, windowed: boolean): string[] {
+  const extra = operatorSwitches(settings);
+  // Chromium reads only the last of a repeated switch, so the two lists are joined.
+  const isFeatureList = (name: string): boolean => name.startsWith("--disable-features=");
+  const disabled = [...DISABLED_FEATURES, ...extra.filter(isFeatureList).map((name) => name.split("=")[1])];
+  return [
+    "--remote-debugging-pipe",
+    `--user-data-dir=${profileDir}`,
+    `--disable-features=${disabled.join(",")}`,
+    ...QUIET,
+    ...(windowed ? [] : HEADLESS),
+    ...(sharedMemoryIsSmall() ? ["--disable-dev-shm-usage"] : []),
+    ...(whyUnsandboxed(settings) ? ["--no-sandbox"] : []),
+    ...extra.filter((name) => !isFeatureList(name)),
+  ];
+}

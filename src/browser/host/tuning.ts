@@ -1,0 +1,21 @@
+import { totalmem } from "node:os";
+
+const MiB = 2 ** 20;
+
+/** The browser's fixed limits and intervals. */
+export const TUNING = {
+  spareContexts: 2,
+  /** How often Chromium is asked whether it is alive, and how much its pages hold. */
+  checkEveryMs: 1000,
+  /** Checks that may go unanswered before Chromium is killed. */
+  frozenAfterChecks: 10,
+  rendererBytes: Math.min(2048 * MiB, Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2),
+  recycleAfterContexts: 5000,
+  recycleAfterMs: 12 * 3600_000,
+  /** How long a context must be idle before it is moved off a Chromium that is being recycled. */
+  drainAfterIdleMs: 300_000,
+  parkedBytes: 256 * MiB,
+  stalledDownloadMs: 60_000,
+};
+
+export type Tuning = typeof TUNING;

@@ -1,0 +1,35 @@
+import { readFileSync } from "node:fs";
+import type { Logger } from "../../core/log.ts";
+import type { ChromiumProcess, Connection } from "./launch.ts";
+import type { Tuning } from "./tuning.ts";
+
+/** Kills Chromium when it stops answering, and a page's process when it takes too much memory. */
+export function watchOver(chromium: ChromiumProcess, connection: Connection, tuning: Tuning, log: Logger): void {
+  // Counted in checks and not in time, so that a pause of the whole machine is not taken for a freeze.
+  let unanswered = 0;
+  const check = async (): Promise<void> => {
+    if (unanswered++ === tuning.frozenAfterChecks) {
+      log.error("Chromium stopped answering, and is being killed");
+      await chromium.kill();
+    }
+    if (unanswered > 1) return;
+    const reply = await connection.send("SystemInfo.getProcessInfo").catch(() => undefined);
+    unanswered = 0;
+    for (const { type, id } of reply?.processInfo ?? []) {
+      if (type !== "renderer" || privateBytes(id) <= tuning.rendererBytes) continue;
+      log.warn({ limitBytes: tuning.rendererBytes }, "A page took too much memory, and is being killed");
+      process.kill(id, "SIGKILL");
+    }
+  };
+  const timer = setInterval(() => check().catch(() => {}), tuning.checkEveryMs).unref();
+  void chromium.gone.then(() => clearInterval(timer));
+}
+
+/** Zero where there is no /proc, which leaves only the limit on the JavaScript heap. */
+function privateBytes(pid: number): number {
+  try {
+    return Number(/^RssAnon:\s+(\d+) kB/m.exec(readFileSync(`/proc/${pid}/status`, "latin1"))?.[1] ?? 0) * 1024;
+  } catch {
+    return 0;
+  }
+}

@@ -1,0 +1,53 @@
+import type { Browser } from "../core/browser.ts";
+import { messageOf } from "../core/error.ts";
+import type { HostDeps } from "./host/deps.ts";
+import { launch } from "./host/launch.ts";
+import { Pool } from "./host/pool.ts";
+import { type LaunchSettings, whyUnsandboxed } from "./host/switches.ts";
+import { TUNING, type Tuning } from "./host/tuning.ts";
+
+/** Returns at once. Chromium starts in the background, and `problem()` says if it could not. */
+export function createBrowser(deps: Omit<HostDeps, "tuning">, tuning: Partial<Tuning> = {}): Browser {
+  return new Pool({ ...deps, tuning: { ...TUNING, ...tuning } });
+}
+
+/** A line of `errand doctor`. Unless all is well, `detail` says how to mend it. */
+export interface BrowserCheck {
+  name: string;
+  status: "ok" | "warn" | "fail";
+  detail: string;
+}
+
+/** Starts Chromium as a server would, and has it run a page. */
+export async function checkBrowser(settings: LaunchSettings): Promise<BrowserCheck[]> {
+  try {
+    return [{ name: "Chromium", status: "ok", detail: await tryChromium(settings) }, checkSandbox(settings)];
+  } catch (error) {
+    return [{ name: "Chromium", status: "fail", detail: messageOf(error) }];
+  }
+}
+
+async function tryChromium(settings: LaunchSettings): Promise<string> {
+  const chromium = launch(settings);
+  try {
+    const { connection, version } = await chromium.ready;
+    const { targetId } = await connection.send("Target.createTarget", { url: "about:blank" });
+    const { sessionId } = await connection.send("Target.attachToTarget", { targetId, flatten: true });
+    await connection.session(sessionId)?.send("Runtime.evaluate", { expression: "0" }, { timeout: 30_000 });
+    return `${version} at ${chromium.path}`;
+  } finally {
+    await chromium.kill();
+  }
+}
+
+function checkSandbox(settings: LaunchSettings): BrowserCheck {
+  // Chromium refuses to start with a sandbox that does not work.
+  const why = whyUnsandboxed(settings);
+  if (!why) return { name: "Sandbox", status: "ok", detail: "on" };
+  const mend = process.getuid?.() === 0 ? "Run Errand as another user" : "Unset that";
+  return {
+    name: "Sandbox",
+    status: "warn",
+    detail: `off: ${why}. ${mend} before opening pages that you do not trust.`,
+  };
+}
