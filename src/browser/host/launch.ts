@@ -24,13 +24,13 @@ export interface ChromiumProcess {
 const START_TIMEOUT_MS = 60_000;
 const KEPT_STDERR_CHARS = 4096;
 
-/** Starts Chromium at once, so that it boots while the rest of Errand loads. */
-export function launch(settings: LaunchSettings, { windowed = false } = {}): ChromiumProcess {
-  const path = findChromium(settings.browserBin, windowed);
+/** Starts Chromium at once, so that it boots while the rest of Errand loads. Given a URL, it shows a window. */
+export function launch(settings: LaunchSettings, windowAt?: string): ChromiumProcess {
+  const path = findChromium(settings.browserBin, windowAt !== undefined);
   const scratch = makeScratch(settings.dataDir);
   let child: Bun.Subprocess<"ignore", "ignore", "pipe">;
   try {
-    child = Bun.spawn([path, ...chromiumSwitches(settings, scratch.profileDir, windowed)], {
+    child = Bun.spawn([path, ...chromiumSwitches(settings, scratch.profileDir, windowAt)], {
       env: chromiumEnvironment(scratch.tempDir),
       stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
       // Its own process group: Ctrl-C must reach Errand alone, and one signal must reach all of Chromium.

@@ -94,7 +94,7 @@ function sharedMemoryIsSmall(): boolean {
   }
 }
 
-export function chromiumSwitches(settings: LaunchSettings, profileDir: string, windowed: boolean): string[] {
+export function chromiumSwitches(settings: LaunchSettings, profileDir: string, windowAt?: string): string[] {
   const extra = operatorSwitches(settings);
   // Chromium reads only the last of a repeated switch, so the two lists are joined.
   const isFeatureList = (name: string): boolean => name.startsWith("--disable-features=");
@@ -104,7 +104,7 @@ export function chromiumSwitches(settings: LaunchSettings, profileDir: string, w
     `--user-data-dir=${profileDir}`,
     `--disable-features=${disabled.join(",")}`,
     ...QUIET,
-    ...(windowed ? [] : HEADLESS),
+    ...(windowAt ? [windowAt] : HEADLESS),
     ...(sharedMemoryIsSmall() ? ["--disable-dev-shm-usage"] : []),
     ...(whyUnsandboxed(settings) ? ["--no-sandbox"] : []),
     ...extra.filter((name) => !isFeatureList(name)),

@@ -1,0 +1,50 @@
+import type { Protocol } from "puppeteer-core";
+import type { StorageState } from "../../core/browser.ts";
+import { readCookies } from "./cookies.ts";
+import { type Connection, launch } from "./launch.ts";
+import type { LaunchSettings } from "./switches.ts";
+import { type Items, readItems } from "./web-storage.ts";
+
+/** A closed window cannot be asked for its cookies, so they are read all along. */
+const READ_EVERY_MS = 300;
+
+/** Shows a browser window, and gives its cookies and localStorage as of `finished` or of its closing. */
+export async function recordLogin(
+  settings: LaunchSettings,
+  url: string,
+  finished: Promise<unknown>,
+): Promise<StorageState> {
+  const chromium = launch(settings, url);
+  const local = new Map<string, Items>();
+  let cookies: StorageState["cookies"] = [];
+  try {
+    const { connection } = await chromium.ready;
+    const ended = Promise.race([finished, chromium.closed]).then(() => true);
+    for (let last = false, opened = false; !last; ) {
+      last = await Promise.race([ended, Bun.sleep(READ_EVERY_MS).then(() => false)]);
+      const { targetInfos } = await connection.send("Target.getTargets", { filter: [{ type: "page" }] });
+      // On macOS, Chromium runs on with no window.
+      if (opened && targetInfos.length === 0) break;
+      opened = targetInfos.length > 0;
+      // A page that is on its way elsewhere is read next time.
+      await Promise.allSettled(targetInfos.map(async (page) => local.set(...(await readPage(connection, page)))));
+      cookies = await readCookies(connection);
+    }
+  } catch (error) {
+    await chromium.ready;
+    if (chromium.alive) throw error;
+  } finally {
+    await chromium.kill();
+  }
+  const origins = [...local].map(([origin, localStorage]) => ({ origin, localStorage }));
+  return {
+    cookies,
+    origins: origins.filter(({ origin, localStorage }) => /^https?:/.test(origin) && localStorage.length > 0),
+  };
+}
+
+async function readPage(connection: Connection, page: Protocol.Target.TargetInfo): Promise<[string, Items]> {
+  const { origin } = new URL(page.url);
+  const cdp = await connection.createSession(page);
+  return [origin, await readItems(cdp, origin, "local").finally(() => cdp.detach())];
+}
