@@ -36,22 +36,28 @@ unpack_debian() {
 
 # An unpacked Chromium has to be told where its libraries and fonts are.
 wrap_unpacked_chromium() {
+  local link
+  # These links are absolute, and so lead out of the unpacked tree.
+  for link in "$UNPACKED"/etc/fonts/conf.d/*.conf; do
+    if [[ -L $link ]]; then ln -sf "../../../usr/share/fontconfig/conf.avail/${link##*/}" "$link"; fi
+  done
   cat >"$UNPACKED/fonts.conf" <<'END'
 <fontconfig>
   <dir prefix="relative">usr/share/fonts</dir>
   <dir>/usr/share/fonts</dir>
   <cachedir prefix="xdg">fontconfig</cachedir>
   <include ignore_missing="yes">/etc/fonts/conf.d</include>
+  <include ignore_missing="yes">etc/fonts/conf.d</include>
 </fontconfig>
 END
   cat >"$TOOLS/bin/chromium-headless-shell" <<'END'
 #!/bin/sh
-root=${0%/*}/../debian
+root=$(cd "${0%/*}/../debian" && pwd)
 libraries=
 for dir in "$root"/usr/lib/*-linux-gnu "$root"/usr/lib/*-linux-gnu/pulseaudio "$root"/lib/*-linux-gnu; do
   libraries=${libraries:+$libraries:}$dir
 done
-LD_LIBRARY_PATH=$libraries FONTCONFIG_FILE=$root/fonts.conf exec "$root/usr/lib/chromium/chromium-headless-shell" "$@"
+LD_LIBRARY_PATH=$libraries FONTCONFIG_PATH=$root exec "$root/usr/lib/chromium/chromium-headless-shell" "$@"
 END
   chmod +x "$TOOLS/bin/chromium-headless-shell"
 }
