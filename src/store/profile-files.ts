@@ -1,0 +1,71 @@
+import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { StorageState } from "../core/browser.ts";
+import { ErrandError } from "../core/error.ts";
+import { parseStorageState } from "./storage-state.ts";
+
+const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._@-]{0,63}$/u;
+
+/** Gives the name back if it can name a profile. `field` is where a request held it. */
+export function checkProfileName(name: string, field?: string): string {
+  if (NAME.test(name)) return name;
+  const rule = "up to 64 letters, digits and . _ @ -, starting with a letter or digit";
+  throw new ErrandError("invalid", `${JSON.stringify(name.slice(0, 80))} cannot name a profile: use ${rule}.`, {
+    field,
+  });
+}
+
+/** The operator's profiles: a NAME.json each, in a folder that only its owner may read. */
+export class ProfileFiles {
+  readonly #dir: string;
+
+  constructor(dir: string) {
+    this.#dir = dir;
+  }
+
+  async names(): Promise<string[]> {
+    const files = await readdir(this.#dir).catch((error) => (isMissing(error) ? [] : Promise.reject(error)));
+    const names = files.filter((file) => file.endsWith(".json")).map((file) => file.slice(0, -".json".length));
+    return names.filter((name) => NAME.test(name)).sort();
+  }
+
+  async read(name: string): Promise<StorageState> {
+    return parseStorageState(await readFile(this.#pathOf(name)).catch(explainFor(name)), `The profile ${name}`);
+  }
+
+  /** A server that reads it meanwhile gets the old one or the new, whole. */
+  async write(name: string, state: StorageState): Promise<void> {
+    const path = this.#pathOf(name);
+    const draft = `${path}.${crypto.randomUUID()}`;
+    await mkdir(this.#dir, { recursive: true, mode: 0o700 });
+    try {
+      await writeFile(draft, `${JSON.stringify(state, null, 2)}\n`, { mode: 0o600, flush: true });
+      await rename(draft, path);
+    } finally {
+      await rm(draft, { force: true });
+    }
+  }
+
+  async remove(name: string): Promise<void> {
+    await rm(this.#pathOf(name)).catch(explainFor(name));
+  }
+
+  #pathOf(name: string): string {
+    return join(this.#dir, `${checkProfileName(name)}.json`);
+  }
+}
+
+function isMissing(error: NodeJS.ErrnoException): boolean {
+  return error.code === "ENOENT";
+}
+
+/** A caller may see this, so it names no path. */
+function explainFor(name: string): (error: NodeJS.ErrnoException) => never {
+  return (error) => {
+    if (isMissing(error))
+      throw new ErrandError("not-found", `There is no profile named ${name}; see \`errand profile list\`.`);
+    throw new ErrandError("failed", `The file of the profile ${name} cannot be used (${error.code}).`, {
+      cause: error,
+    });
+  };
+}
