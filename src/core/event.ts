@@ -88,7 +88,7 @@ function applyStatus(task: Task, event: StatusChange & { at: number }): void {
   task.state = event.state;
   task.statusMessage = event.message;
   task.errorKind = event.errorKind;
-  task.context ??= event.context;
+  task.context = event.context ?? task.context;
   task.updatedAt = event.at;
   if (event.attempt) {
     task.attempts = event.attempt;

@@ -12,5 +12,7 @@ export const LIMITS = {
   historyTurns: 20,
   historyBytes: 128 * KiB,
   attempts: 3,
+  waitingTasksPerCaller: 200,
+  filesPerWorkspace: 10_000,
   waitingSendSecs: 600,
 } as const;

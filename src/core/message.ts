@@ -83,9 +83,17 @@ export function readableText(parts: readonly Part[]): string {
 /** What a tool or runner returned, as a part: a string is text, bytes are raw, anything else is data. */
 export function partOf(value: unknown, mediaType?: string): WirePart {
   if (typeof value === "string") return { kind: "text", text: value, mediaType: mediaType ?? "text/plain" };
-  if (value instanceof ArrayBuffer) return partOf(new Uint8Array(value), mediaType);
   if (value instanceof Uint8Array) {
     return { kind: "bytes", base64: value.toBase64(), mediaType: mediaType ?? "application/octet-stream" };
   }
   return { kind: "data", data: value ?? null, mediaType: "application/json" };
+}
+
+/** A returned value as it can be stored and sent: text, bytes or plain JSON. Throws for what JSON cannot hold. */
+export async function plainValue(value: unknown): Promise<unknown> {
+  if (value instanceof Blob) return await value.bytes();
+  if (value instanceof ArrayBuffer) return new Uint8Array(value);
+  if (typeof value === "string" || value instanceof Uint8Array) return value;
+  const json = JSON.stringify(value);
+  return json === undefined ? undefined : JSON.parse(json);
 }

@@ -67,3 +67,12 @@ export interface FileStore {
   open(owner: Caller, id: string, name: string): Promise<StoredFile | undefined>;
   remove(owner: Caller, id: string): Promise<void>;
 }
+
+export interface Store {
+  journal: Journal;
+  records: Records;
+  files: FileStore;
+  /** Why nothing can be stored now, if that is so. */
+  problem(): string | undefined;
+  close(): Promise<void>;
+}

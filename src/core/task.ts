@@ -102,3 +102,6 @@ export function newTask(id: string, { owner, contextId }: ContextRef, request: M
     seq: 0,
   };
 }
+
+/** Owns the tasks of `errand run` and `errand mcp`, which share a data folder with a server but not its work. */
+export const COMMAND_LINE_CALLER: Caller = "local:cli";

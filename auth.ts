@@ -1,0 +1,68 @@
+import { timingSafeEqual } from "node:crypto";
+import { ErrandError } from "../../core/error.ts";
+import type { Caller } from "../../core/task.ts";
+import type { Settings } from "../../settings.ts";
+import { type Origin, requireDirectLoopback, requireOwnOrigin } from "./anonymous.ts";
+import { jwtValidator } from "./jwt.ts";
+
+/** False or nothing refuses the token, true accepts it, and a string accepts it and names the caller. */
+export type TokenValidator = (token: string) => boolean | string | undefined | Promise<boolean | string | undefined>;
+
+/** The one token's holder, and everyone on a server with no credentials. */
+export const DEFAULT_CALLER: Caller = "default";
+
+const digest = (token: string): Buffer => Bun.SHA256.hash(token) as Buffer;
+
+function namedTokens({ tokens, a2aToken }: Settings): [Caller, Buffer][] {
+  const named = tokens.map((entry, index): [Caller, string] => {
+    const [, name, token] = /^([\w.@-]+)\s*=\s*(.+)$/.exec(entry) ?? [];
+    if (name && token) return [name, token];
+    throw new ErrandError("invalid", `ERRAND_TOKENS: entry ${index + 1} is not NAME=TOKEN.`);
+  });
+  if (a2aToken) named.push([DEFAULT_CALLER, a2aToken]);
+  if (new Set(named.map(([, token]) => token)).size < named.length) {
+    throw new ErrandError("invalid", "ERRAND_TOKENS: two callers have the same token.");
+  }
+  return named.map(([name, token]) => [name, digest(token)]);
+}
+
+/** Who is calling, for every port and binding. */
+export class Authenticator {
+  readonly #settings: Settings;
+  readonly #tokens: [Caller, Buffer][];
+  readonly #validators: TokenValidator[];
+
+  constructor(settings: Settings, hostValidator?: TokenValidator) {
+    this.#settings = settings;
+    this.#tokens = namedTokens(settings);
+    this.#validators = [jwtValidator(settings), hostValidator].filter((validator) => validator !== undefined);
+  }
+
+  /** Whether a bearer token of some kind is required. */
+  get needsBearer(): boolean {
+    return this.#tokens.length > 0 || this.#validators.length > 0;
+  }
+
+  /** The caller, or an `unauthenticated` error that says what is missing. */
+  async authenticate(origin: Origin): Promise<Caller> {
+    if (this.needsBearer) return this.#bearerOf(origin.headers);
+    // With client certificates, the TLS handshake has already turned strangers away.
+    if (!this.#settings.allowAnonymous && !this.#settings.tlsClientCa) requireDirectLoopback(origin);
+    requireOwnOrigin(origin, this.#settings.a2aPublicUrl);
+    return DEFAULT_CALLER;
+  }
+
+  async #bearerOf(headers: Origin["headers"]): Promise<Caller> {
+    const token = /^Bearer +(.+)$/i.exec(headers.get("authorization") ?? "")?.[1] ?? headers.get("x-api-key");
+    if (!token) throw new ErrandError("unauthenticated", "This server needs a token: send Authorization: Bearer TOKEN.");
+    const given = digest(token);
+    // Every token is compared, so that the time taken says nothing of which one matched.
+    const [match] = this.#tokens.filter(([, known]) => timingSafeEqual(known, given));
+    if (match) return match[0];
+    for (const validate of this.#validators) {
+      const verdict = await validate(token);
+      if (verdict) return typeof verdict === "string" ? verdict : DEFAULT_CALLER;
+    }
+    throw new ErrandError("unauthenticated", "The token is not valid.");
+  }
+}

@@ -1,0 +1,105 @@
+import { ErrandError, messageOf } from "../core/error.ts";
+import { type Caller, type ContextRef, contextKey } from "../core/task.ts";
+import { Context } from "./context.ts";
+import type { WorkerParts } from "./parts.ts";
+
+/** The contexts that this node holds, bounded in number and in idle time. */
+export class Contexts {
+  readonly #parts: WorkerParts;
+  /** Both in order of last use, so the first idle one is the one idle longest. */
+  readonly #all = new Map<string, Context>();
+  readonly #byOwner = new Map<Caller, Set<Context>>();
+  readonly #disposing = new Set<Promise<void>>();
+  readonly #idleSweep: Timer;
+
+  constructor(parts: WorkerParts) {
+    this.#parts = parts;
+    const idleMs = parts.settings.a2aContextIdleSecs * 1000;
+    this.#idleSweep = setInterval(() => this.#endIdle(idleMs), Math.min(idleMs / 10, 5000)).unref();
+  }
+
+  get size(): number {
+    return this.#all.size;
+  }
+
+  all(): Iterable<Context> {
+    return this.#all.values();
+  }
+
+  of(owner: Caller): Context[] {
+    return [...(this.#byOwner.get(owner) ?? [])];
+  }
+
+  find(ref: ContextRef): Context | undefined {
+    return this.#all.get(contextKey(ref));
+  }
+
+  /** The context, made if need be. */
+  obtain(ref: ContextRef): Context {
+    const known = this.find(ref);
+    if (known) return known;
+    const context = new Context(ref, this.#parts);
+    this.#add(context);
+    return context;
+  }
+
+  /** After a turn or a visit. A context that holds nothing is dropped, and one that does may push out an older one. */
+  touch(context: Context): void {
+    if (this.find(context) !== context) return;
+    const { singleContext, maxContexts, maxContextsPerCaller } = this.#parts.settings;
+    const spent = context.endsWhenIdle || !(context.used || singleContext);
+    if (spent && context.tickets.length === 0) return void this.end(context);
+    context.lastUsedAt = Date.now();
+    this.#remove(context);
+    const owned = this.#add(context);
+    if (owned.size > maxContextsPerCaller) this.#endLongestIdle(owned, context);
+    if (this.#all.size > maxContexts) this.#endLongestIdle(this.#all.values(), context);
+  }
+
+  /** Its unfinished turns are canceled, and the next with its id starts afresh. */
+  end(context: Context): Promise<void> {
+    if (this.find(context) !== context) return Promise.resolve();
+    this.#remove(context);
+    const tickets = [...context.tickets];
+    for (const ticket of tickets) ticket.abort(new ErrandError("canceled", "The task's context was closed."));
+    const disposed = Promise.all(tickets.map(({ left }) => left))
+      .then(() => context.dispose())
+      .catch((error) => this.#parts.log.warn({ reason: messageOf(error) }, "A context did not close cleanly"))
+      .finally(() => this.#disposing.delete(disposed));
+    this.#disposing.add(disposed);
+    return disposed;
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#idleSweep);
+    for (const context of this.#all.values()) void this.end(context);
+    await Promise.all(this.#disposing);
+  }
+
+  #add(context: Context): Set<Context> {
+    const owned = this.#byOwner.get(context.owner) ?? new Set();
+    this.#all.set(contextKey(context), context);
+    this.#byOwner.set(context.owner, owned.add(context));
+    return owned;
+  }
+
+  #remove(context: Context): void {
+    this.#all.delete(contextKey(context));
+    const owned = this.#byOwner.get(context.owner);
+    if (owned?.delete(context) && owned.size === 0) this.#byOwner.delete(context.owner);
+  }
+
+  /** A context with a turn under way is never pushed out: the queue's limits bound those. */
+  #endLongestIdle(contexts: Iterable<Context>, newest: Context): void {
+    for (const context of contexts) {
+      if (context !== newest && context.tickets.length === 0) return void this.end(context);
+    }
+  }
+
+  #endIdle(idleMs: number): void {
+    for (const context of this.#all.values()) {
+      if (Date.now() - context.lastUsedAt < idleMs) return;
+      if (context.tickets.length === 0) void this.end(context);
+    }
+  }
+}

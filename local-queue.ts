@@ -1,0 +1,28 @@
+import type { Task } from "../core/task.ts";
+import type { Queue } from "./queue.ts";
+import type { Worker } from "./worker.ts";
+
+/** The queue of a single server: the journal is its durable form, and its one worker holds every context. */
+export function localQueue(worker: Worker, unfinished: () => Task[]): Queue {
+  const stopping = new AbortController();
+  const underWay = new Set<string>();
+  return {
+    holder: worker,
+    async start() {
+      for (const task of unfinished()) worker.run(task);
+    },
+    add: (task) => worker.admit(task),
+    contexts: async (owner) => worker.describeContexts(owner),
+    depth: async () => worker.scheduler.backlog.total,
+    async exclusively(name, work) {
+      if (underWay.has(name) || stopping.signal.aborted) return;
+      underWay.add(name);
+      await work(stopping.signal).finally(() => underWay.delete(name));
+    },
+    async stop(graceMs) {
+      await worker.stop(graceMs);
+      await worker.contexts.close();
+      stopping.abort();
+    },
+  };
+}

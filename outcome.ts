@@ -1,0 +1,30 @@
+import { ErrandError } from "../core/error.ts";
+import { LIMITS } from "../core/limits.ts";
+import { type Part, partOf, plainValue } from "../core/message.ts";
+import { type JsonSchema, schemaMismatch } from "../core/schema.ts";
+import { maskValue, type Secrets } from "../core/secrets.ts";
+import type { Task, TaskState } from "../core/task.ts";
+import type { Terms } from "./terms.ts";
+
+/** What a runner returned, as the parts of an answer. */
+export async function answerParts(
+  returned: unknown,
+  schema: JsonSchema | undefined,
+  secrets: Secrets,
+): Promise<Part[] | undefined> {
+  const value = maskValue(secrets, await plainValue(returned));
+  if (!schema) return value === undefined ? undefined : [partOf(value)];
+  const mismatch = schemaMismatch(schema, value ?? null);
+  if (mismatch) throw new ErrandError("failed", `The answer does not fit the output schema. ${mismatch}`);
+  return [{ kind: "data", data: value ?? null, mediaType: "application/json" }];
+}
+
+export function stateAfter(error: ErrandError): TaskState {
+  return error.kind === "canceled" || error.kind === "rejected" ? error.kind : "failed";
+}
+
+/** The retry rule: a fault that may pass, attempts left, and nothing done that must not be done twice. */
+export function mayRetry(task: Task, terms: Terms, error: ErrandError): boolean {
+  const mayPass = error.kind === "unavailable" || error.kind === "internal";
+  return mayPass && !terms.noRetry && task.attempts < LIMITS.attempts && (terms.idempotent || !task.hadSideEffect);
+}

@@ -1,0 +1,27 @@
+import type { Browser, StorageState } from "../core/browser.ts";
+import type { Logger } from "../core/log.ts";
+import type { NetworkPolicy, Policy } from "../core/policy.ts";
+import type { Secrets } from "../core/secrets.ts";
+import type { Store } from "../core/store.ts";
+import type { Caller } from "../core/task.ts";
+import type { Runner } from "../core/tool.ts";
+import type { Settings } from "../settings.ts";
+import type { ToolRegistry } from "../tools/registry.ts";
+
+/** What tasks are run with. */
+export interface WorkerParts {
+  settings: Settings;
+  /** The operator's. */
+  policy: Policy;
+  store: Store;
+  registry: ToolRegistry;
+  runner: Runner;
+  secrets: Secrets;
+  browser?: Browser;
+  profiles: {
+    load(caller: Caller, name: string): Promise<StorageState>;
+    save(caller: Caller, name: string, state: StorageState): Promise<void>;
+  };
+  egress: { fetch(url: string, init: RequestInit, policy: NetworkPolicy): Promise<Response> };
+  log: Logger;
+}

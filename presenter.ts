@@ -1,0 +1,76 @@
+import type { TaskEvent } from "../core/event.ts";
+import { LIMITS } from "../core/limits.ts";
+import type { Artifact, FilePart, Message, Part, WirePart } from "../core/message.ts";
+import type { TaskService } from "../core/service.ts";
+import type { Caller, Task } from "../core/task.ts";
+
+export interface PresenterOptions {
+  service: TaskService;
+  caller: Caller;
+  baseUrl: string;
+  inlineMaxBytes: number;
+}
+
+const hasFile = (holder: { parts: Part[] } | undefined): boolean => holder?.parts.some(isFile) ?? false;
+const isFile = (part: Part): part is FilePart => part.kind === "file";
+
+async function inOrder<From, To>(items: readonly From[], convert: (item: From) => Promise<To>): Promise<To[]> {
+  const converted: To[] = [];
+  for (const item of items) converted.push(await convert(item));
+  return converted;
+}
+
+/** Turns workspace files into bytes or links, within the inline budget of one response. */
+export class Presenter {
+  readonly #options: PresenterOptions;
+  #budget: number = LIMITS.inlineBytesPerResponse;
+
+  constructor(options: PresenterOptions) {
+    this.#options = options;
+  }
+
+  link({ workspaceId, filename }: FilePart): string {
+    return `${this.#options.baseUrl}/tasks/${workspaceId}/artifacts/${encodeURIComponent(filename)}`;
+  }
+
+  parts(parts: readonly Part[]): Promise<WirePart[]> {
+    return inOrder(parts, async (part) => (isFile(part) ? this.#file(part) : part));
+  }
+
+  async message(message: Message): Promise<Message<WirePart>> {
+    return { ...message, parts: await this.parts(message.parts) };
+  }
+
+  async artifact(artifact: Artifact): Promise<Artifact<WirePart>> {
+    return { ...artifact, parts: await this.parts(artifact.parts) };
+  }
+
+  /** Artifacts come first in the budget: the caller already has the files that it sent. */
+  async task(task: Task): Promise<Task<WirePart>> {
+    const { artifacts, statusMessage, history } = task;
+    if (!artifacts.some(hasFile) && !hasFile(statusMessage) && !history.some(hasFile)) return task as Task<WirePart>;
+    return {
+      ...task,
+      artifacts: await inOrder(artifacts, (artifact) => this.artifact(artifact)),
+      statusMessage: statusMessage && (await this.message(statusMessage)),
+      history: await inOrder(history, (message) => this.message(message)),
+    };
+  }
+
+  async event(event: TaskEvent): Promise<TaskEvent<WirePart>> {
+    if (event.type === "artifact") return { ...event, artifact: await this.artifact(event.artifact) };
+    if ("message" in event && event.message) return { ...event, message: await this.message(event.message) };
+    return event as TaskEvent<WirePart>;
+  }
+
+  async #file(part: FilePart): Promise<WirePart> {
+    const { service, caller, inlineMaxBytes } = this.#options;
+    const { workspaceId, filename, mediaType, metadata } = part;
+    const fits = (size: number): boolean => size <= Math.min(inlineMaxBytes, this.#budget);
+    const file = fits(part.size) && (await service.openFile(caller, workspaceId, filename).catch(() => undefined));
+    if (!file || !fits(file.size)) return { kind: "url", url: this.link(part), filename, mediaType, metadata };
+    this.#budget -= file.size;
+    const bytes = await new Response(file.read(0, file.size)).bytes();
+    return { kind: "bytes", base64: bytes.toBase64(), filename, mediaType, metadata };
+  }
+}

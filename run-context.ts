@@ -1,0 +1,70 @@
+import { ErrandError } from "../core/error.ts";
+import type { TaskChange } from "../core/event.ts";
+import type { Message, Turn } from "../core/message.ts";
+import type { JsonSchema } from "../core/schema.ts";
+import { maskValue } from "../core/secrets.ts";
+import type { RunContext } from "../core/tool.ts";
+import type { Workspace } from "../core/workspace.ts";
+import { callTool } from "../tools/call.ts";
+import type { WorkerParts } from "./parts.ts";
+import { checkedArtifact } from "./published-artifact.ts";
+import type { Terms } from "./terms.ts";
+import type { Ticket } from "./ticket.ts";
+
+/** What differs between a task and a direct tool call. */
+export interface TurnSetup extends Pick<RunContext, "taskId" | "ask" | "sideEffect"> {
+  ticket: Ticket;
+  terms: Terms;
+  message: Message;
+  history: readonly Turn[];
+  workspace: Workspace;
+  pagesReloaded: boolean;
+  outputSchema?: JsonSchema;
+  record(change: TaskChange): void;
+}
+
+/** The `ctx` of one turn. Its members are closures, so that a script may take them apart. */
+export function createRunContext({ registry, secrets }: WorkerParts, setup: TurnSetup): RunContext {
+  const { ticket, terms, workspace, record } = setup;
+  const { context, signal } = ticket;
+  const report = (change: TaskChange): void => record(maskValue(secrets, change));
+  const ctx: RunContext = {
+    owner: context.owner,
+    contextId: context.contextId,
+    taskId: setup.taskId,
+    message: setup.message,
+    history: setup.history,
+    pagesReloaded: setup.pagesReloaded,
+    outputSchema: setup.outputSchema,
+    policy: terms.policy,
+    tokenBudget: terms.tokenBudget,
+    browser: context.browser,
+    memory: context.memory,
+    signal,
+    secrets,
+    workspace,
+    get workspaceDir() {
+      return workspace.ensure();
+    },
+    sideEffect: setup.sideEffect,
+    ask: (question, options) => setup.ask(secrets.mask(String(question)), options),
+    tools: (actor) => registry.ready.then(() => registry.offered(actor, terms.policy)),
+    invoke: (name, args, options) =>
+      callTool(registry, ctx, { ...options, name, args, record: (step) => record({ type: "step", step }) }),
+    call: async (name, args) => (await ctx.invoke(name, args, { actor: "script" })).value,
+    progress: (text) => report({ type: "progress", text: String(text) }),
+    emit: (text) => report({ type: "progress", text: String(text), emitted: true }),
+    recordModelCall: (call) => report({ type: "model-call", call }),
+    publish: ({ id = crypto.randomUUID(), append = false, lastChunk = true, ...artifact }) =>
+      report({ type: "artifact", artifact: checkedArtifact({ id, ...artifact }), append, lastChunk }),
+    async saveFile(name, content, mediaType) {
+      signal.throwIfAborted();
+      const masked = typeof content === "string" ? secrets.mask(content) : content;
+      return (await workspace.save(secrets.mask(name), masked, mediaType)).filename;
+    },
+    reject(reason) {
+      throw new ErrandError("rejected", reason);
+    },
+  };
+  return ctx;
+}

@@ -1,0 +1,176 @@
+import type { ScreenCommand, ScreenFrame } from "../core/browser.ts";
+import { ErrandError } from "../core/error.ts";
+import { applyEvent, type TaskEvent } from "../core/event.ts";
+import type { Message } from "../core/message.ts";
+import type { ContextInfo, DirectCall, Submission, TaskService, ToolReply } from "../core/service.ts";
+import type { StoredFile, TaskPage, TaskQuery } from "../core/store.ts";
+import { type Caller, type ContextRef, isFinished, isSettled, newTask, type Task } from "../core/task.ts";
+import type { RegisteredTool } from "../core/tool.ts";
+import type { Contexts } from "./contexts.ts";
+import { recentTurns } from "./history.ts";
+import { fileNamesIn, saveInlineFiles } from "./input-files.ts";
+import type { WorkerParts } from "./parts.ts";
+import type { Queue } from "./queue.ts";
+import { checkMessage } from "./request-limits.ts";
+import { termsOf } from "./terms.ts";
+
+/** Under SESSION_MODE, the context of a caller's requests that name none. */
+const SHARED_CONTEXT_ID = "session";
+
+/** Checks requests and ownership, reads from the store, and hands everything else to the queue. */
+export class Tasks implements TaskService {
+  readonly #parts: WorkerParts;
+  readonly #queue: Queue;
+  readonly #localContexts: Contexts;
+
+  constructor(parts: WorkerParts, queue: Queue, localContexts: Contexts) {
+    this.#parts = parts;
+    this.#queue = queue;
+    this.#localContexts = localContexts;
+  }
+
+  async submit(caller: Caller, { message, options = {}, keepContext }: Submission): Promise<Task> {
+    checkMessage(message);
+    if (message.taskId) return this.#answer(await this.get(caller, message.taskId), message);
+    termsOf(this.#parts, options);
+    if (options.profile !== undefined) await this.#parts.profiles.load(caller, options.profile);
+
+    const { sessionMode, singleContext } = this.#parts.settings;
+    const contextless = !message.contextId && !keepContext && !singleContext;
+    const context = this.#context(caller, contextless && sessionMode ? SHARED_CONTEXT_ID : message.contextId);
+    const id = Bun.randomUUIDv7();
+    const accept = async (request: Message): Promise<Task> => {
+      const endContext = options.endContext || (contextless && !sessionMode) || undefined;
+      const history = options.history && recentTurns(options.history);
+      const task = newTask(id, context, request, { ...options, endContext, history });
+      await this.#queue.add(task);
+      return task;
+    };
+    if (!message.parts.some(({ kind }) => kind === "bytes")) return accept(message);
+
+    const { files } = this.#parts.store;
+    const workspace = files.workspace(caller, id);
+    try {
+      const request = await saveInlineFiles(message, workspace);
+      await files.keep(workspace, fileNamesIn(request.parts));
+      await files.release(workspace);
+      return await accept(request);
+    } catch (error) {
+      await files.remove(caller, id);
+      throw error;
+    }
+  }
+
+  async wait(task: Task, signal: AbortSignal, maxMs?: number): Promise<Task> {
+    if (isSettled(task.state)) return task;
+    const current = structuredClone(task);
+    const patience = new AbortController();
+    const giveUp = (): void => patience.abort();
+    const timer = maxMs === undefined ? undefined : setTimeout(giveUp, maxMs);
+    if (signal.aborted) giveUp();
+    signal.addEventListener("abort", giveUp);
+    try {
+      for await (const event of this.events(task, task.seq, patience.signal)) {
+        applyEvent(current, event);
+        if (isSettled(current.state)) break;
+      }
+      return current;
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", giveUp);
+    }
+  }
+
+  async get(caller: Caller, id: string): Promise<Task> {
+    const task = await this.#parts.store.journal.get(id);
+    if (task?.owner === caller) return task;
+    throw new ErrandError("not-found", `Task ${JSON.stringify(id.slice(0, 100))} was not found.`);
+  }
+
+  list(caller: Caller, query: TaskQuery): Promise<TaskPage> {
+    return this.#parts.store.journal.list(caller, query);
+  }
+
+  async cancel(caller: Caller, id: string): Promise<Task> {
+    const before = await this.get(caller, id);
+    if (!isFinished(before.state)) {
+      await this.#queue.holder.cancel({ id, owner: caller, contextId: before.contextId });
+      const after = await this.get(caller, id);
+      if (after.state === "canceled") return after;
+      if (!isFinished(after.state)) throw new ErrandError("unavailable", "The server is shutting down; cancel again.");
+    }
+    throw new ErrandError("not-cancelable", `Task ${id} has already finished, so it cannot be canceled.`);
+  }
+
+  events(task: Task, afterSeq: number, signal: AbortSignal): AsyncIterable<TaskEvent> {
+    return this.#parts.store.journal.follow(task.id, afterSeq, signal);
+  }
+
+  watchTasks(caller: Caller, changed: (id: string) => void): () => void {
+    return this.#parts.store.journal.watch(caller, changed);
+  }
+
+  tools(): RegisteredTool[] {
+    return this.#parts.registry.offered("caller", this.#parts.policy);
+  }
+
+  async callTool(caller: Caller, call: DirectCall, signal?: AbortSignal): Promise<ToolReply> {
+    checkMessage(call.message);
+    return this.#queue.holder.callTool(this.#context(caller, call.message.contextId), call, signal);
+  }
+
+  async openFile(caller: Caller, workspaceId: string, name: string): Promise<StoredFile> {
+    const file = await this.#parts.store.files.open(caller, workspaceId, name);
+    if (file) return file;
+    throw new ErrandError("not-found", `The file ${JSON.stringify(name.slice(0, 255))} was not found.`);
+  }
+
+  contexts(caller: Caller): Promise<ContextInfo[]> {
+    return this.#queue.contexts(caller);
+  }
+
+  async closeContext(caller: Caller, named?: string): Promise<boolean> {
+    const contextId = named ?? (await this.#onlyContext(caller));
+    return contextId !== undefined && this.#queue.holder.closeContext({ owner: caller, contextId });
+  }
+
+  saveProfile(owner: Caller, contextId: string, name: string): Promise<void> {
+    return this.#queue.holder.saveProfile({ owner, contextId }, name);
+  }
+
+  watchScreen(owner: Caller, contextId: string, signal: AbortSignal): AsyncIterable<ScreenFrame> {
+    return this.#queue.holder.watchScreen({ owner, contextId }, signal);
+  }
+
+  controlScreen(owner: Caller, contextId: string, command: ScreenCommand): Promise<void> {
+    return this.#queue.holder.controlScreen({ owner, contextId }, command);
+  }
+
+  #answer({ id, owner, contextId, state }: Task, message: Message): Promise<Task> {
+    if (message.contextId && message.contextId !== contextId) {
+      throw new ErrandError("invalid", `The contextId is not that of task ${id}.`, { field: "contextId" });
+    }
+    if (isFinished(state)) {
+      throw new ErrandError("unsupported", `Task ${id} has finished. To go on, send its contextId and no taskId.`);
+    }
+    return this.#queue.holder.answer({ id, owner, contextId }, message);
+  }
+
+  #context(owner: Caller, named: string | undefined): ContextRef {
+    const asked = { owner, contextId: named || crypto.randomUUID() };
+    if (!this.#parts.settings.singleContext) return asked;
+    const [current = this.#localContexts.obtain(asked)] = this.#localContexts.all();
+    if (current.owner === owner && (!named || named === current.contextId)) return current;
+    const advice = "Wait until it has been idle long enough, or have its caller POST /session/close.";
+    throw new ErrandError("unsupported", `This server holds a single context, and another is active. ${advice}`);
+  }
+
+  async #onlyContext(caller: Caller): Promise<string | undefined> {
+    const ids = (await this.contexts(caller)).map(({ contextId }) => contextId);
+    if (this.#parts.settings.sessionMode && ids.includes(SHARED_CONTEXT_ID)) return SHARED_CONTEXT_ID;
+    if (ids.length <= 1) return ids[0];
+    throw new ErrandError("invalid", `You have several contexts (${ids.length}); name one as context_id.`, {
+      field: "context_id",
+    });
+  }
+}

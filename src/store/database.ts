@@ -1,0 +1,92 @@
+import { Database } from "bun:sqlite";
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { join } from "node:path";
+import { ErrandError, messageOf } from "../core/error.ts";
+
+/** Entry N takes the format from version N to N + 1. Released entries never change. */
+const MIGRATIONS = [
+  `CREATE TABLE tasks (
+     num INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, context_id TEXT NOT NULL,
+     state TEXT NOT NULL, updated_at INTEGER NOT NULL, bytes INTEGER NOT NULL DEFAULT 0, snapshot TEXT NOT NULL);
+   CREATE INDEX tasks_by_time ON tasks (owner, updated_at);
+   CREATE INDEX tasks_by_state ON tasks (owner, state, updated_at);
+   CREATE INDEX tasks_by_context ON tasks (owner, context_id, updated_at);
+   CREATE TABLE events (task_id TEXT, seq INTEGER, event TEXT NOT NULL, PRIMARY KEY (task_id, seq)) WITHOUT ROWID;
+   CREATE TABLE records (collection TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (collection, key)) WITHOUT ROWID;
+
+   -- Running totals, so that neither a list nor retention has to count every task.
+   CREATE TABLE totals (owner TEXT, state TEXT, tasks INTEGER, bytes INTEGER, PRIMARY KEY (owner, state)) WITHOUT ROWID;
+   CREATE TRIGGER task_added AFTER INSERT ON tasks BEGIN
+     INSERT INTO totals VALUES (new.owner, new.state, 1, new.bytes)
+       ON CONFLICT DO UPDATE SET tasks = tasks + 1, bytes = bytes + new.bytes;
+   END;
+   CREATE TRIGGER task_changed AFTER UPDATE ON tasks BEGIN
+     UPDATE totals SET tasks = tasks - 1, bytes = bytes - old.bytes WHERE owner = old.owner AND state = old.state;
+     INSERT INTO totals VALUES (new.owner, new.state, 1, new.bytes)
+       ON CONFLICT DO UPDATE SET tasks = tasks + 1, bytes = bytes + new.bytes;
+   END;
+   CREATE TRIGGER task_removed AFTER DELETE ON tasks BEGIN
+     UPDATE totals SET tasks = tasks - 1, bytes = bytes - old.bytes WHERE owner = old.owner AND state = old.state;
+     DELETE FROM events WHERE task_id = old.id;
+   END;`,
+];
+
+export function databasePath(dataDir: string): string {
+  return join(dataDir, "errand.db");
+}
+
+function migrate(db: Database, dataDir: string): void {
+  const { user_version: version } = db.query("PRAGMA user_version").get() as { user_version: number };
+  if (version > MIGRATIONS.length) {
+    const known = `format ${version}; this one reads up to ${MIGRATIONS.length}`;
+    throw new ErrandError("unsupported", `${dataDir} was written by a newer Errand (${known}). Upgrade Errand.`);
+  }
+  if (version === MIGRATIONS.length) return;
+  for (const migration of MIGRATIONS.slice(version)) db.run(migration);
+  db.run(`PRAGMA user_version = ${MIGRATIONS.length}`);
+}
+
+function unusable(dataDir: string, error: unknown): ErrandError {
+  if (error instanceof ErrandError) return error;
+  const advice = "Set ERRAND_DATA_DIR to a folder that this user can write.";
+  return new ErrandError("unavailable", `The data folder ${dataDir} cannot be used: ${messageOf(error)}. ${advice}`);
+}
+
+function createPrivately(dataDir: string, path: string): void {
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  // Closing any descriptor of a file drops the process's locks on it, so one that exists is left alone.
+  try {
+    closeSync(openSync(path, "wx", 0o600));
+  } catch (error) {
+    if ((error as ErrnoException).code !== "EEXIST") throw error;
+  }
+}
+
+export function openDatabase(dataDir: string): Database {
+  try {
+    createPrivately(dataDir, databasePath(dataDir));
+    const db = new Database(databasePath(dataDir), { strict: true });
+    // In WAL mode, NORMAL survives the death of the process; only a power cut can lose the last commits.
+    db.run("PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+    db.transaction(() => migrate(db, dataDir)).immediate();
+    return db;
+  } catch (error) {
+    throw unusable(dataDir, error);
+  }
+}
+
+/** Holds the folder for one server. The system lets go of the lock however the process ends. */
+export function lockDataDir(dataDir: string): { close(): void } {
+  const path = join(dataDir, "server.lock");
+  try {
+    createPrivately(dataDir, path);
+    const lock = new Database(path);
+    lock.run("PRAGMA journal_mode = OFF");
+    lock.run("BEGIN EXCLUSIVE");
+    return lock;
+  } catch (error) {
+    if ((error as ErrnoException).code !== "SQLITE_BUSY") throw unusable(dataDir, error);
+    const advice = "Stop it, or give this one its own ERRAND_DATA_DIR.";
+    throw new ErrandError("unavailable", `Another Errand server is using the data folder ${dataDir}. ${advice}`);
+  }
+}

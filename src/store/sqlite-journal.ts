@@ -1,0 +1,171 @@
+import type { Database } from "bun:sqlite";
+import { EventEmitter } from "node:events";
+import { ErrandError, messageOf } from "../core/error.ts";
+import type { TaskEvent } from "../core/event.ts";
+import type { Logger } from "../core/log.ts";
+import type { Journal, Retention, TaskPage, TaskQuery } from "../core/store.ts";
+import { type Caller, isFinished, type Task } from "../core/task.ts";
+import type { DiskReserve } from "./disk-reserve.ts";
+import { TaskTable } from "./task-table.ts";
+
+const EVENTS_PER_READ = 200;
+const EXPIRED_PER_COMMIT = 500;
+const RETRY_MS = 250;
+const DISK_FULL = "The disk that holds the data folder is full.";
+
+/** What the next commit writes. One commit serves everything that happened in a turn of the event loop. */
+class Batch {
+  created: Task[] = [];
+  readonly createdStored = Promise.withResolvers<void>();
+  readonly appended = new Map<Task, TaskEvent[]>();
+  readonly appendedStored = Promise.withResolvers<void>();
+}
+
+const changesState = (events: TaskEvent[]): boolean => events.some(({ type }) => type === "status");
+
+export class SqliteJournal implements Journal {
+  readonly #db: Database;
+  readonly #table: TaskTable;
+  readonly #reserve: DiskReserve;
+  readonly #log: Logger;
+  readonly #write: (batch: Batch) => void;
+  readonly #news = new EventEmitter().setMaxListeners(0);
+  #batch?: Batch;
+  #writeProblem?: string;
+  #closed = false;
+
+  constructor(db: Database, reserve: DiskReserve, log: Logger) {
+    this.#db = db;
+    this.#table = new TaskTable(db);
+    this.#reserve = reserve;
+    this.#log = log;
+    this.#write = db.transaction(({ created, appended }: Batch) => {
+      for (const task of created) this.#table.insert(task);
+      for (const [task, events] of appended) {
+        for (const event of events) this.#table.insertEvent(task.id, event);
+        if (changesState(events)) this.#table.update(task);
+      }
+    }).immediate;
+  }
+
+  problem(): string | undefined {
+    return this.#writeProblem ?? (this.#reserve.hold() ? undefined : DISK_FULL);
+  }
+
+  create(task: Task): Promise<void> {
+    const problem = this.problem();
+    if (problem) return Promise.reject(new ErrandError("unavailable", problem));
+    const batch = this.#nextBatch();
+    batch.created.push(task);
+    return batch.createdStored.promise;
+  }
+
+  append(task: Task, event: TaskEvent): Promise<void> {
+    const batch = this.#nextBatch();
+    const events = batch.appended.get(task);
+    if (events) events.push(event);
+    else batch.appended.set(task, [event]);
+    return batch.appendedStored.promise;
+  }
+
+  async get(id: string): Promise<Task | undefined> {
+    return this.#table.get(id);
+  }
+
+  async list(owner: Caller, query: TaskQuery): Promise<TaskPage> {
+    return this.#table.list(owner, query);
+  }
+
+  has(id: string): boolean {
+    return this.#table.state(id) !== undefined;
+  }
+
+  unfinished(): Task[] {
+    return this.#table.unfinished();
+  }
+
+  /** Each reader pulls from the table at its own pace, so a slow one costs no memory and holds up nobody. */
+  async *follow(id: string, afterSeq: number, signal: AbortSignal): AsyncIterable<TaskEvent> {
+    let wake = (): void => {};
+    const onNews = (): void => wake();
+    this.#news.on(`task ${id}`, onNews);
+    signal.addEventListener("abort", onNews);
+    try {
+      for (let seq = afterSeq; !signal.aborted && !this.#closed; ) {
+        const events = this.#table.events(id, seq, EVENTS_PER_READ);
+        for (const event of events) {
+          yield event;
+          if (event.type === "status" && isFinished(event.state)) return;
+          seq = event.seq;
+        }
+        if (events.length > 0) continue;
+        const state = this.#table.state(id);
+        if (!state || isFinished(state)) return;
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+      }
+    } finally {
+      this.#news.off(`task ${id}`, onNews);
+      signal.removeEventListener("abort", onNews);
+    }
+  }
+
+  watch(owner: Caller, changed: (id: string) => void): () => void {
+    this.#news.on(`owner ${owner}`, changed);
+    return () => this.#news.off(`owner ${owner}`, changed);
+  }
+
+  async expire(retention: Retention): Promise<Pick<Task, "id" | "owner">[]> {
+    const expired: Pick<Task, "id" | "owner">[] = [];
+    const expireSome = this.#db.transaction(() => this.#table.expire(retention, EXPIRED_PER_COMMIT)).immediate;
+    while (!this.#closed) {
+      const some = expireSome();
+      expired.push(...some);
+      if (some.length < EXPIRED_PER_COMMIT) break;
+      await new Promise(setImmediate);
+    }
+    return expired;
+  }
+
+  close(): void {
+    this.#commit();
+    this.#closed = true;
+  }
+
+  #nextBatch(): Batch {
+    if (!this.#batch) setImmediate(() => this.#commit());
+    this.#batch ??= new Batch();
+    return this.#batch;
+  }
+
+  #commit(): void {
+    const batch = this.#batch;
+    if (!batch || this.#closed) return;
+    try {
+      this.#write(batch);
+    } catch (error) {
+      this.#retryLater(batch, error);
+      return;
+    }
+    this.#batch = undefined;
+    this.#writeProblem = undefined;
+    batch.createdStored.resolve();
+    batch.appendedStored.resolve();
+    for (const { owner, id } of batch.created) this.#news.emit(`owner ${owner}`, id);
+    for (const [{ owner, id }, events] of batch.appended) {
+      this.#news.emit(`task ${id}`);
+      if (changesState(events)) this.#news.emit(`owner ${owner}`, id);
+    }
+  }
+
+  /** New tasks are refused, since nobody has their ids yet. Accepted tasks' events are kept until they can be written. */
+  #retryLater(batch: Batch, error: unknown): void {
+    if (!this.#writeProblem) this.#log.error({ reason: messageOf(error) }, "The journal cannot be written");
+    this.#writeProblem = `The journal cannot be written: ${messageOf(error)}.`;
+    this.#reserve.spend();
+    if (batch.created.length > 0) batch.createdStored.reject(new ErrandError("unavailable", this.#writeProblem));
+    batch.created = [];
+    setTimeout(() => this.#commit(), RETRY_MS).unref();
+  }
+}

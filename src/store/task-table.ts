@@ -1,0 +1,147 @@
+import type { Database } from "bun:sqlite";
+import { ErrandError } from "../core/error.ts";
+import { applyEvent, type TaskEvent } from "../core/event.ts";
+import type { Retention, TaskPage, TaskQuery } from "../core/store.ts";
+import { type Caller, COMMAND_LINE_CALLER, isFinished, type Task, type TaskState } from "../core/task.ts";
+
+type Value = string | number;
+
+interface SnapshotRow {
+  num: number;
+  snapshot: string;
+}
+
+interface SizeRow extends Pick<Task, "id" | "owner" | "state"> {
+  updatedAt: number;
+  bytes: number;
+}
+
+const UNFINISHED = "('queued', 'running', 'input-required', 'auth-required')";
+
+function fileBytes(task: Task): number {
+  return task.artifacts.flatMap(({ parts }) => parts).reduce((sum, part) => sum + ("size" in part ? part.size : 0), 0);
+}
+
+function parseCursor(cursor: string): Value[] {
+  const position = /^(\d{1,15})-(\d{1,15})$/.exec(cursor);
+  if (!position) throw new ErrandError("invalid", "The page token is not one that this server gave out.");
+  return position.slice(1).map(Number);
+}
+
+/** The journal's SQL. A task is stored as a snapshot at each change of state, and the events since. */
+export class TaskTable {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  insert(task: Task): void {
+    this.#db
+      .query("INSERT INTO tasks (id, owner, context_id, state, updated_at, snapshot) VALUES (?, ?, ?, ?, ?, ?)")
+      .run(task.id, task.owner, task.contextId, task.state, task.updatedAt, JSON.stringify(task));
+  }
+
+  insertEvent(id: string, event: TaskEvent): void {
+    this.#db.query("INSERT INTO events VALUES (?, ?, ?)").run(id, event.seq, JSON.stringify(event));
+  }
+
+  update(task: Task): void {
+    const snapshot = JSON.stringify(task);
+    this.#db
+      .query(
+        `UPDATE tasks SET state = ?2, updated_at = ?3, snapshot = ?4,
+           bytes = iif(?5, ?5 + (SELECT total(length(event)) FROM events WHERE task_id = ?1), 0) WHERE id = ?1`,
+      )
+      .run(
+        task.id,
+        task.state,
+        task.updatedAt,
+        snapshot,
+        isFinished(task.state) ? snapshot.length + fileBytes(task) : 0,
+      );
+  }
+
+  get(id: string): Task | undefined {
+    const row = this.#db.query<SnapshotRow, [string]>("SELECT snapshot FROM tasks WHERE id = ?").get(id);
+    return row ? this.#revive(row) : undefined;
+  }
+
+  state(id: string): TaskState | undefined {
+    return this.#db.query<Pick<Task, "state">, [string]>("SELECT state FROM tasks WHERE id = ?").get(id)?.state;
+  }
+
+  events(id: string, afterSeq: number, limit = -1): TaskEvent[] {
+    return this.#db
+      .query<{ event: string }, Value[]>("SELECT event FROM events WHERE task_id = ? AND seq > ? ORDER BY seq LIMIT ?")
+      .all(id, afterSeq, limit)
+      .map(({ event }) => JSON.parse(event));
+  }
+
+  list(owner: Caller, { contextId, states, updatedSince, limit, cursor }: TaskQuery): TaskPage {
+    let filter = "owner = ?";
+    const values: Value[] = [owner];
+    const narrow = (clause: string, ...more: Value[]): void => {
+      filter += ` AND ${clause}`;
+      values.push(...more);
+    };
+    if (states) narrow(`state IN (${states.map(() => "?").join()})`, ...states);
+    if (contextId !== undefined) narrow("context_id = ?", contextId);
+    if (updatedSince !== undefined) narrow("updated_at >= ?", updatedSince);
+    const source = contextId === undefined ? "tasks" : "tasks INDEXED BY tasks_by_context";
+    const counted = contextId === undefined && updatedSince === undefined;
+    const total = this.#number(
+      `SELECT ${counted ? "total(tasks) FROM totals" : `count(*) FROM ${source}`} WHERE ${filter}`,
+      values,
+    );
+
+    if (cursor) narrow("(updated_at, num) < (?, ?)", ...parseCursor(cursor));
+    const rows = this.#db
+      .query<SnapshotRow, Value[]>(
+        `SELECT num, snapshot FROM ${source} WHERE ${filter} ORDER BY updated_at DESC, num DESC LIMIT ?`,
+      )
+      .all(...values, limit + 1);
+    const tasks = rows.slice(0, limit).map((row) => this.#revive(row));
+    const nextCursor = rows.length > limit ? `${tasks.at(-1)?.updatedAt}-${rows[limit - 1]?.num}` : undefined;
+    return { tasks, total, nextCursor };
+  }
+
+  /** What the last server left unfinished, in the order that it was accepted. */
+  unfinished(): Task[] {
+    return this.#db
+      .query<SnapshotRow, [string]>(
+        `SELECT num, snapshot FROM totals CROSS JOIN tasks USING (owner, state)
+         WHERE state IN ${UNFINISHED} AND owner != ? ORDER BY num`,
+      )
+      .all(COMMAND_LINE_CALLER)
+      .map((row) => this.#revive(row));
+  }
+
+  /** Drops up to `limit` of the oldest tasks. A killed command's task is never resumed, so it may go unfinished. */
+  expire({ maxAgeMs, maxBytes }: Retention, limit: number): SizeRow[] {
+    let stored = this.#number("SELECT total(bytes) FROM totals", []);
+    const expired: SizeRow[] = [];
+    const oldest = this.#db.query<SizeRow, Value[]>(
+      `SELECT id, owner, state, updated_at AS updatedAt, bytes FROM tasks
+       WHERE state NOT IN ${UNFINISHED} OR (owner = ? AND updated_at < ?) ORDER BY num LIMIT ?`,
+    );
+    const cutoff = Date.now() - maxAgeMs;
+    for (const row of oldest.all(COMMAND_LINE_CALLER, cutoff, limit)) {
+      if (row.updatedAt >= cutoff && stored <= maxBytes) break;
+      this.#db.query("DELETE FROM tasks WHERE id = ?").run(row.id);
+      stored -= row.bytes;
+      expired.push(row);
+    }
+    return expired;
+  }
+
+  #number(sql: string, values: Value[]): number {
+    return this.#db.query(sql).values(...values)[0]?.[0] as number;
+  }
+
+  #revive({ snapshot }: SnapshotRow): Task {
+    const task: Task = JSON.parse(snapshot);
+    if (!isFinished(task.state)) for (const event of this.events(task.id, task.seq)) applyEvent(task, event);
+    return task;
+  }
+}

@@ -1,0 +1,64 @@
+import { untilAborted } from "../core/abort.ts";
+import { ErrandError, toErrandError } from "../core/error.ts";
+import type { Step, StepDetail } from "../core/event.ts";
+import { plainValue } from "../core/message.ts";
+import { schemaMismatch } from "../core/schema.ts";
+import { maskValue, type Secrets } from "../core/secrets.ts";
+import type { CallOptions, RunContext, ToolContext, ToolResult } from "../core/tool.ts";
+import type { ToolRegistry } from "./registry.ts";
+
+const SUMMARY_CHARS = 300;
+const ANY_OBJECT = { type: "object" };
+
+export interface ToolCall extends CallOptions {
+  name: string;
+  args: unknown;
+  record?(step: Step): void;
+}
+
+function summarize(value: unknown): string {
+  if (value instanceof Uint8Array) return `${value.length} bytes`;
+  const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "done");
+  return text.trimStart().slice(0, SUMMARY_CHARS).split("\n", 1)[0]?.toWellFormed() ?? "";
+}
+
+export function maskError(secrets: Secrets, thrown: unknown): ErrandError {
+  const error = toErrandError(thrown);
+  const message = secrets.mask(error.message);
+  return message === error.message ? error : new ErrandError(error.kind, message);
+}
+
+/** The one tool call, whoever is calling. */
+export async function callTool(registry: ToolRegistry, ctx: RunContext, call: ToolCall): Promise<ToolResult> {
+  const { name, actor, quiet, record } = call;
+  const { signal, secrets, workspace } = ctx;
+  const args = call.args ?? {};
+  const started = performance.now();
+  const filesBefore = workspace.saved.length;
+  const detail: StepDetail = {};
+  const recordStep = (ok: boolean, outcome: unknown): void => {
+    const ms = Math.round(performance.now() - started);
+    record?.(maskValue(secrets, { ...detail, tool: name, args, ok, summary: summarize(outcome), ms }));
+  };
+
+  signal.throwIfAborted();
+  try {
+    const tool = await registry.find(name, actor, ctx.policy);
+    const mismatch = schemaMismatch(tool.input ?? ANY_OBJECT, args);
+    if (mismatch) throw new ErrandError("invalid", `Bad arguments for ${name}. ${mismatch}`);
+    if (!tool.readOnly) await ctx.sideEffect();
+    signal.throwIfAborted();
+
+    const note = (more: StepDetail): void => void Object.assign(detail, more);
+    const toolContext: ToolContext = Object.assign(Object.create(ctx), { actor, quiet, note });
+    const returned = await untilAborted(tool.handler(args, toolContext), signal);
+    const value = maskValue(secrets, await plainValue(returned));
+    recordStep(true, value);
+    const mediaType = (returned instanceof Blob && returned.type) || tool.mediaType;
+    return { value, mediaType, files: workspace.saved.slice(filesBefore) };
+  } catch (thrown) {
+    const error = maskError(secrets, signal.aborted ? signal.reason : thrown);
+    recordStep(false, error.message);
+    throw error;
+  }
+}

@@ -1,0 +1,58 @@
+import { callerOf, exchangeOf, keepOpen } from "./exchange.ts";
+
+const KEEP_ALIVE_MS = 10_000;
+
+export interface SseFrame {
+  event?: string;
+  id?: string | number;
+  /** A string is sent as it is; anything else as JSON. */
+  data: unknown;
+}
+
+function format({ event, id, data }: SseFrame): string {
+  const lines = (typeof data === "string" ? data : JSON.stringify(data)).replace(/\r\n?|\n/g, "\ndata: ");
+  return `${event ? `event: ${event}\n` : ""}${id === undefined ? "" : `id: ${id}\n`}data: ${lines}\n\n`;
+}
+
+/** The number in a `Last-Event-ID` header, if the request has one. */
+export function lastEventId(request: Request): number | undefined {
+  const header = request.headers.get("last-event-id") ?? "";
+  return /^\d{1,15}$/.test(header) ? Number(header) : undefined;
+}
+
+/** The one SSE writer. Frames are pulled as fast as the client reads; the signal aborts when it leaves. */
+export function eventStream(request: Request, frames: (signal: AbortSignal) => AsyncIterable<SseFrame>): Response {
+  const over = new AbortController();
+  exchangeOf(request).streams.hold(callerOf(request), over.signal);
+  keepOpen(request);
+  const source = frames(over.signal)[Symbol.asyncIterator]();
+  let keepAlive: Timer;
+  const end = (): void => {
+    clearInterval(keepAlive);
+    over.abort();
+    source.return?.().catch(() => {});
+  };
+  const body = new ReadableStream<Uint8Array>({
+    start(controller) {
+      keepAlive = setInterval(() => {
+        if (controller.desiredSize) controller.enqueue(Buffer.from(": keep-alive\n\n"));
+      }, KEEP_ALIVE_MS);
+    },
+    async pull(controller) {
+      try {
+        const { done, value } = await source.next();
+        if (over.signal.aborted) return;
+        if (!done) return controller.enqueue(Buffer.from(format(value)));
+        controller.close();
+      } catch (error) {
+        controller.error(error);
+      }
+      end();
+    },
+    cancel: end,
+  });
+  if (request.signal.aborted) end();
+  request.signal.addEventListener("abort", end);
+  const headers = { "content-type": "text/event-stream", "cache-control": "no-cache", "x-accel-buffering": "no" };
+  return new Response(body, { headers });
+}

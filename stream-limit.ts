@@ -1,0 +1,31 @@
+import { ErrandError } from "../../core/error.ts";
+import type { Caller } from "../../core/task.ts";
+import { Tally } from "../../tasks/tally.ts";
+
+/** Bounds the event streams that each caller holds open, over all ports. */
+export class StreamLimit {
+  readonly #open = new Tally();
+  readonly #max: number;
+
+  constructor(maxPerCaller: number) {
+    this.#max = maxPerCaller;
+  }
+
+  get open(): number {
+    return this.#open.total;
+  }
+
+  /** Refuses if the caller could not open one more. A door asks before it starts the work that it will stream. */
+  requireRoom(caller: Caller): void {
+    if (this.#open.of(caller) < this.#max) return;
+    const message = `You have ${this.#max} streams open, the most allowed (ERRAND_MAX_STREAMS_PER_CALLER).`;
+    throw new ErrandError("busy", message, { retryAfterSecs: 5 });
+  }
+
+  /** Counts a stream until the signal aborts. */
+  hold(caller: Caller, until: AbortSignal): void {
+    this.requireRoom(caller);
+    this.#open.add(caller, 1);
+    until.addEventListener("abort", () => this.#open.add(caller, -1), { once: true });
+  }
+}

@@ -1,0 +1,33 @@
+import { applyEvent, type StatusChange, type TaskChange } from "../core/event.ts";
+import type { Message, Part } from "../core/message.ts";
+import type { Journal } from "../core/store.ts";
+import { isFinished, type Task, type TaskState } from "../core/task.ts";
+
+type StatusDetails = Omit<StatusChange, "type" | "state" | "message"> & { parts?: Part[] };
+
+/** The one writer of a task's events. Once the task has finished it takes no more, so the final state is final. */
+export class TaskLog {
+  readonly task: Task;
+  readonly #journal: Journal;
+  /** Resolves when everything recorded so far is durable. */
+  stored: Promise<void> = Promise.resolve();
+
+  constructor(task: Task, journal: Journal) {
+    this.task = task;
+    this.#journal = journal;
+  }
+
+  record(change: TaskChange): void {
+    const { task } = this;
+    if (isFinished(task.state)) return;
+    const event = { ...change, seq: task.seq + 1, at: Math.max(Date.now(), task.updatedAt) };
+    applyEvent(task, event);
+    this.stored = this.#journal.append(task, event);
+  }
+
+  status(state: TaskState, { parts, ...details }: StatusDetails = {}): void {
+    const { id: taskId, contextId } = this.task;
+    const message: Message | undefined = parts && { id: crypto.randomUUID(), role: "agent", parts, contextId, taskId };
+    this.record({ type: "status", state, message, ...details });
+  }
+}

@@ -1,0 +1,115 @@
+import { untilAborted } from "../core/abort.ts";
+import { ErrandError } from "../core/error.ts";
+import { LIMITS } from "../core/limits.ts";
+import type { Context } from "./context.ts";
+import type { Scheduler } from "./scheduler.ts";
+
+type Phase = "queued" | "running" | "waiting" | "resuming" | "left";
+
+const TURN_OVER = new ErrandError("canceled", "The task has ended.");
+
+/** One turn's place in its context and in the queue, with its abort signal and its wall clock. */
+export class Ticket {
+  readonly context: Context;
+  readonly #scheduler: Scheduler;
+  readonly #controller = new AbortController();
+  readonly #atFront = Promise.withResolvers<void>();
+  readonly #left = Promise.withResolvers<void>();
+  #phase: Phase = "queued";
+  #leaveLine?: () => void;
+  #wallClockSecs = 0;
+  #usedMs = 0;
+  #runningSince = 0;
+  #clock?: Timer;
+
+  constructor(context: Context, scheduler: Scheduler) {
+    this.context = context;
+    this.#scheduler = scheduler;
+    scheduler.backlog.add(context.owner, 1);
+    if (context.tickets.push(this) === 1) this.#atFront.resolve();
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  get phase(): Phase {
+    return this.#phase;
+  }
+
+  get left(): Promise<void> {
+    return this.#left.promise;
+  }
+
+  abort(reason: ErrandError): void {
+    this.#controller.abort(reason);
+  }
+
+  /** Waits for the context's earlier turns and then for a slot, and starts the clock. */
+  async start(wallClockSecs: number): Promise<void> {
+    this.#wallClockSecs = wallClockSecs;
+    if (this.context.tickets[0] !== this) await untilAborted(this.#atFront.promise, this.signal);
+    await this.#takeSlot();
+  }
+
+  requireRoomToWait(): void {
+    if (this.#phase !== "running") throw new ErrandError("invalid", "Only one question can be open at a time.");
+    if (this.#scheduler.waiting.of(this.context.owner) < LIMITS.waitingTasksPerCaller) return;
+    throw new ErrandError("busy", `This caller already has ${LIMITS.waitingTasksPerCaller} tasks waiting for an answer.`);
+  }
+
+  /** Gives up the slot and stops the clock until the answer has come. The context stays this turn's. */
+  async waitFor<T>(answer: Promise<T>): Promise<T> {
+    this.#enter("waiting");
+    const value = await untilAborted(answer, this.signal);
+    this.#enter("resuming");
+    await this.#takeSlot();
+    return value;
+  }
+
+  /** Ends the turn, and with it whatever the runner left going. */
+  leave(): void {
+    this.#leaveLine?.();
+    this.#enter("left");
+    this.abort(TURN_OVER);
+    const { tickets } = this.context;
+    tickets.splice(tickets.indexOf(this), 1);
+    if (tickets[0]) tickets[0].#atFront.resolve();
+    this.#left.resolve();
+  }
+
+  async #takeSlot(): Promise<void> {
+    this.signal.throwIfAborted();
+    const granted = Promise.withResolvers<void>();
+    this.#leaveLine = this.#scheduler.request(this.context.owner, () => {
+      this.#enter("running");
+      granted.resolve();
+    });
+    if (this.#phase !== "running") await untilAborted(granted.promise, this.signal);
+  }
+
+  /** Gives back what the old phase held, and takes what the new one does. */
+  #enter(next: Phase): void {
+    const { owner } = this.context;
+    const previous = this.#phase;
+    if (previous === "left") return;
+    this.#phase = next;
+    if (previous === "queued") this.#scheduler.backlog.add(owner, -1);
+    if (previous === "waiting") this.#scheduler.waiting.add(owner, -1);
+    if (previous === "running") {
+      clearTimeout(this.#clock);
+      this.#usedMs += performance.now() - this.#runningSince;
+      this.#scheduler.release();
+    }
+    if (next === "waiting") this.#scheduler.waiting.add(owner, 1);
+    if (next === "running") {
+      this.#runningSince = performance.now();
+      this.#clock = setTimeout(() => this.#timeOut(), Math.max(0, this.#wallClockSecs * 1000 - this.#usedMs));
+    }
+  }
+
+  #timeOut(): void {
+    const limit = `${this.#wallClockSecs} s (ERRAND_WALL_CLOCK_SECS)`;
+    this.abort(new ErrandError("timeout", `Timed out: the work passed its wall clock limit of ${limit}.`));
+  }
+}

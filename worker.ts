@@ -1,0 +1,175 @@
+import type { BrowserSession, ScreenCommand, ScreenFrame } from "../core/browser.ts";
+import { ErrandError, messageOf } from "../core/error.ts";
+import type { Message } from "../core/message.ts";
+import type { ContextInfo, DirectCall, ToolReply } from "../core/service.ts";
+import { type Caller, type ContextRef, isFinished, type Task } from "../core/task.ts";
+import type { Context } from "./context.ts";
+import { Contexts } from "./contexts.ts";
+import { runDirectCall } from "./direct-call.ts";
+import type { WorkerParts } from "./parts.ts";
+import type { Holder } from "./queue.ts";
+import { Scheduler } from "./scheduler.ts";
+import { SERVER_STOPPING, TaskRun } from "./task-run.ts";
+import { Ticket } from "./ticket.ts";
+import { Totals } from "./totals.ts";
+
+/** Holds this node's contexts and runs their turns. */
+export class Worker implements Holder {
+  readonly contexts: Contexts;
+  readonly scheduler: Scheduler;
+  readonly totals = new Totals();
+  readonly #parts: WorkerParts;
+  readonly #runs = new Map<string, { run: TaskRun; ended: Promise<void> }>();
+  #stopping = false;
+
+  constructor(parts: WorkerParts) {
+    this.#parts = parts;
+    this.contexts = new Contexts(parts);
+    this.scheduler = new Scheduler(parts.settings);
+  }
+
+  get stopping(): boolean {
+    return this.#stopping;
+  }
+
+  /** Journals a new task and queues it. Its place is taken first, so that turns run in the order they came. */
+  async admit(task: Task): Promise<void> {
+    const ticket = this.#newTurn(task);
+    try {
+      await this.#parts.store.journal.create(task);
+    } catch (error) {
+      this.#leave(ticket);
+      throw error;
+    }
+    this.run(structuredClone(task), ticket);
+  }
+
+  /** Runs a task that is in the journal. Resolves when this node is done with it, and never rejects. */
+  run(task: Task, ticket = this.#ticket(task)): Promise<void> {
+    const run = new TaskRun(task, ticket, this.#parts);
+    const ended = this.#complete(run).catch((error) =>
+      this.#parts.log.error({ task: task.id, reason: messageOf(error) }, "A task's end could not be recorded"),
+    );
+    this.#runs.set(task.id, { run, ended });
+    return ended;
+  }
+
+  async cancel({ id }: { id: string }): Promise<void> {
+    const current = this.#runs.get(id);
+    current?.run.ticket.abort(new ErrandError("canceled", "The task was canceled."));
+    await current?.ended;
+  }
+
+  async answer({ id }: { id: string }, message: Message): Promise<Task> {
+    const run = this.#runs.get(id)?.run;
+    if (!run) throw new ErrandError("unsupported", `Task ${id} is not waiting for input.`);
+    const task = await run.answer(message);
+    await run.log.stored;
+    return task;
+  }
+
+  async callTool(ref: ContextRef, call: DirectCall, signal?: AbortSignal): Promise<ToolReply> {
+    const ticket = this.#newTurn(ref);
+    const cancel = (): void => ticket.abort(new ErrandError("canceled", "The call was canceled."));
+    signal?.addEventListener("abort", cancel);
+    const reply = await runDirectCall(this.#parts, ticket, call);
+    signal?.removeEventListener("abort", cancel);
+    this.#leave(ticket);
+    this.totals.toolCalls += 1;
+    return reply;
+  }
+
+  describeContexts(owner: Caller): ContextInfo[] {
+    return this.contexts.of(owner).map(({ contextId, tickets, browser, lastUsedAt }) => {
+      const url = browser?.page && this.#parts.secrets.mask(browser.page.url);
+      return { contextId, busy: tickets.length > 0, url, lastUsedAt };
+    });
+  }
+
+  async closeContext(ref: ContextRef): Promise<boolean> {
+    const context = this.contexts.find(ref);
+    if (context) await this.contexts.end(context);
+    return context !== undefined;
+  }
+
+  async saveProfile(ref: ContextRef, name: string): Promise<void> {
+    await this.#existing(ref).saveProfile(name);
+  }
+
+  async *watchScreen(ref: ContextRef, signal: AbortSignal): AsyncIterable<ScreenFrame> {
+    for await (const frame of this.#browserOf(ref).watch(signal)) {
+      yield { ...frame, url: this.#parts.secrets.mask(frame.url) };
+    }
+  }
+
+  async controlScreen(ref: ContextRef, command: ScreenCommand): Promise<void> {
+    await this.#browserOf(ref).control(command);
+    const context = this.contexts.find(ref);
+    if (context?.used) this.contexts.touch(context);
+  }
+
+  /** Takes no more work. Queued tasks stay queued in the journal; running ones get the grace period. */
+  async stop(graceMs: number): Promise<void> {
+    this.#stopping = true;
+    const tickets = [...this.contexts.all()].flatMap((context) => context.tickets);
+    const abort = (which: Ticket[]): void => {
+      for (const ticket of which) ticket.abort(SERVER_STOPPING);
+    };
+    abort(tickets.filter(({ phase }) => phase === "queued" || phase === "waiting"));
+    const graceOver = setTimeout(() => abort(tickets), graceMs);
+    await Promise.all(tickets.map(({ left }) => left));
+    clearTimeout(graceOver);
+  }
+
+  async #complete(run: TaskRun): Promise<void> {
+    const { task } = run.log;
+    try {
+      await run.run();
+    } finally {
+      if (task.options.endContext) run.ticket.context.endsWhenIdle = true;
+      this.#leave(run.ticket);
+    }
+    if (isFinished(task.state)) this.#noteFinished(task);
+    await run.log.stored.finally(() => this.#runs.delete(task.id));
+  }
+
+  #noteFinished(task: Task): void {
+    this.totals.add(task);
+    const { id, state, errorKind, attempts, usage } = task;
+    const level = state === "failed" ? "info" : "debug";
+    this.#parts.log[level]({ task: id, state, errorKind, attempts, ms: usage.runMs }, "A task finished");
+  }
+
+  /** A place for a turn that a caller has just sent. It takes over from a task that is waiting for an answer. */
+  #newTurn(ref: ContextRef): Ticket {
+    if (this.#stopping) throw new ErrandError("unavailable", "The server is shutting down.", { retryAfterSecs: 5 });
+    this.scheduler.requireRoom(ref.owner);
+    const ticket = this.#ticket(ref);
+    const [current] = ticket.context.tickets;
+    if (current?.phase === "waiting") {
+      current.abort(new ErrandError("canceled", "A new message came in this context instead of an answer."));
+    }
+    return ticket;
+  }
+
+  #ticket(ref: ContextRef): Ticket {
+    return new Ticket(this.contexts.obtain(ref), this.scheduler);
+  }
+
+  #leave(ticket: Ticket): void {
+    ticket.leave();
+    this.contexts.touch(ticket.context);
+  }
+
+  #existing(ref: ContextRef): Context {
+    const context = this.contexts.find(ref);
+    if (context) return context;
+    throw new ErrandError("not-found", `There is no context ${JSON.stringify(ref.contextId)}; it may have ended.`);
+  }
+
+  #browserOf(ref: ContextRef): BrowserSession {
+    const { browser } = this.#existing(ref);
+    if (browser) return browser;
+    throw new ErrandError("unsupported", "This server has no browser.");
+  }
+}
