@@ -49,6 +49,7 @@ export const SettingsSchema = Type.Object({
   model: text("anthropic/NAME, openai/NAME, google/NAME or openai-compatible/NAME"),
   modelBaseUrl: text("The provider's base URL", { accepts: "url" }),
   modelApiKey: secret("The provider's key; its usual variable works too"),
+  modelTimeoutSecs: count("How long the provider may stay silent before the call is tried again", 180),
   tokenBudget: optionalCount("The most model tokens that one task may use"),
   maxSteps: count("The most steps that the model may take in one task", 100),
   headlessScript: text("A TypeScript or JavaScript file that runs every task in place of the model"),

@@ -9,6 +9,8 @@ export interface Workspace {
   readonly id: string;
   /** Its path. The folder exists once `ensure` has been called or a file saved. */
   readonly dir: string;
+  /** Whether this process has made the folder. */
+  readonly touched: boolean;
   ensure(): string;
   /** Saves under a safe form of `name` that no other file has. Refuses past the workspace's size limit. */
   save(name: string, content: FileContent, mediaType?: string): Promise<FilePart>;

@@ -20,6 +20,7 @@ export class DiskWorkspace implements Workspace {
   readonly id: string;
   readonly dir: string;
   readonly saved: FilePart[] = [];
+  touched = false;
   readonly #maxBytes: number;
   #bytes = 0;
 
@@ -32,6 +33,7 @@ export class DiskWorkspace implements Workspace {
 
   ensure(): string {
     mkdirSync(this.dir, { recursive: true, mode: 0o700 });
+    this.touched = true;
     return this.dir;
   }
 

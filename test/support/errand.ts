@@ -17,12 +17,21 @@ export function tempDir(files = {}) {
   return dir;
 }
 
-/** `settings` are variables without their ERRAND_ prefix. Nothing else of this process's environment gets through. */
+/** `settings` are variables without their ERRAND_ prefix. Of our own, only the choice of browser gets through. */
 export function spawnErrand(args, { settings = {}, env = {}, cwd = tempDir(), stdin = "ignore" } = {}) {
   const variables = Object.entries(settings).map(([name, value]) => [`ERRAND_${name}`, String(value)]);
+  const { PATH, ERRAND_BROWSER_BIN, ERRAND_BROWSER_NO_SANDBOX } = process.env;
   return Bun.spawn([...ERRAND, ...args], {
     cwd,
-    env: { PATH: process.env.PATH, TMPDIR: tmpdir(), HOME: cwd, ...Object.fromEntries(variables), ...env },
+    env: {
+      PATH,
+      ERRAND_BROWSER_BIN,
+      ERRAND_BROWSER_NO_SANDBOX,
+      TMPDIR: tmpdir(),
+      HOME: cwd,
+      ...Object.fromEntries(variables),
+      ...env,
+    },
     stdin,
     stdout: "pipe",
     stderr: "pipe",

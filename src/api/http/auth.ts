@@ -54,7 +54,8 @@ export class Authenticator {
 
   async #bearerOf(headers: Origin["headers"]): Promise<Caller> {
     const token = /^Bearer +(.+)$/i.exec(headers.get("authorization") ?? "")?.[1] ?? headers.get("x-api-key");
-    if (!token) throw new ErrandError("unauthenticated", "This server needs a token: send Authorization: Bearer TOKEN.");
+    if (!token)
+      throw new ErrandError("unauthenticated", "This server needs a token: send Authorization: Bearer TOKEN.");
     const given = digest(token);
     // Every token is compared, so that the time taken says nothing of which one matched.
     const [match] = this.#tokens.filter(([, known]) => timingSafeEqual(known, given));

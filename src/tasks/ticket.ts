@@ -55,7 +55,10 @@ export class Ticket {
   requireRoomToWait(): void {
     if (this.#phase !== "running") throw new ErrandError("invalid", "Only one question can be open at a time.");
     if (this.#scheduler.waiting.of(this.context.owner) < LIMITS.waitingTasksPerCaller) return;
-    throw new ErrandError("busy", `This caller already has ${LIMITS.waitingTasksPerCaller} tasks waiting for an answer.`);
+    throw new ErrandError(
+      "busy",
+      `This caller already has ${LIMITS.waitingTasksPerCaller} tasks waiting for an answer.`,
+    );
   }
 
   /** Gives up the slot and stops the clock until the answer has come. The context stays this turn's. */

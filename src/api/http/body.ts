@@ -1,6 +1,9 @@
 import { ErrandError, messageOf } from "../../core/error.ts";
 import { LIMITS } from "../../core/limits.ts";
 
+// The form type is what `curl -d` sends when it is not told otherwise.
+const JSON_TYPES = /^application\/(([\w.-]+\+)?json|x-www-form-urlencoded)\s*(;|$)/i;
+
 function nestsDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (levels === 0) return true;
@@ -13,18 +16,31 @@ function requireSize(bytes: number): void {
   }
 }
 
-/** The body as JSON, whatever its Content-Type says. An empty one is `whenEmpty`, if that is given. */
+export function requireShallow(body: unknown): void {
+  if (nestsDeeper(body, LIMITS.jsonDepth)) {
+    throw new ErrandError("too-large", `The body nests more than ${LIMITS.jsonDepth} levels deep.`);
+  }
+}
+
+function requireJsonType(type: string | null): void {
+  if (!type || JSON_TYPES.test(type)) return;
+  throw new ErrandError("unsupported-media", "Send the body with Content-Type: application/json.");
+}
+
+/** The body as JSON. An empty one is `whenEmpty`, if that is given. */
 export async function readJson(request: Request, whenEmpty?: unknown): Promise<unknown> {
   requireSize(Number(request.headers.get("content-length")));
   let body: unknown;
   try {
     const text = await request.text();
     requireSize(text.length);
-    body = whenEmpty !== undefined && !text.trim() ? whenEmpty : JSON.parse(text);
+    if (whenEmpty !== undefined && !text.trim()) return whenEmpty;
+    requireJsonType(request.headers.get("content-type"));
+    body = JSON.parse(text);
   } catch (error) {
     if (error instanceof ErrandError) throw error;
     throw new ErrandError("invalid", `The body is not valid JSON: ${messageOf(error)}`, { cause: error });
   }
-  if (!nestsDeeper(body, LIMITS.jsonDepth)) return body;
-  throw new ErrandError("too-large", `The body nests more than ${LIMITS.jsonDepth} levels deep.`);
+  requireShallow(body);
+  return body;
 }

@@ -5,14 +5,18 @@ const MAX_TEXT_BYTES = LIMITS.historyBytes / 4;
 
 function clip(text: string): string {
   if (Buffer.byteLength(text) <= MAX_TEXT_BYTES) return text;
-  return `${Buffer.from(text).toString("utf8", 0, MAX_TEXT_BYTES).replace(/\uFFFD$/, "")}…`;
+  return `${Buffer.from(text)
+    .toString("utf8", 0, MAX_TEXT_BYTES)
+    .replace(/\uFFFD$/, "")}…`;
 }
 
 const bytesOf = ({ task, answer }: Turn): number => Buffer.byteLength(task) + Buffer.byteLength(answer);
 
 /** The newest turns that fit the limits. One long turn is cut short, so that it does not push out all the others. */
 export function recentTurns(turns: readonly Turn[]): Turn[] {
-  const recent = turns.slice(-LIMITS.historyTurns).map(({ task, answer }) => ({ task: clip(task), answer: clip(answer) }));
+  const recent = turns
+    .slice(-LIMITS.historyTurns)
+    .map(({ task, answer }) => ({ task: clip(task), answer: clip(answer) }));
   let bytes = 0;
   const firstToDrop = recent.findLastIndex((turn) => {
     bytes += bytesOf(turn);

@@ -7,7 +7,11 @@ const CLOCK_TOLERANCE_SECS = 5;
 const KEYS_UNREACHABLE = new Set([undefined, "ERR_JOSE_GENERIC", "ERR_JWKS_TIMEOUT", "ERR_JWKS_INVALID"]);
 
 /** Checks OAuth2 and OIDC bearer JWTs, if the settings ask for that. The subject is the caller. */
-export function jwtValidator({ jwksUrl, jwtIssuer: issuer, jwtAudience: audience }: Settings): TokenValidator | undefined {
+export function jwtValidator({
+  jwksUrl,
+  jwtIssuer: issuer,
+  jwtAudience: audience,
+}: Settings): TokenValidator | undefined {
   if (!jwksUrl && !issuer && !audience) return undefined;
   if (!jwksUrl || !issuer || !audience) {
     throw new ErrandError("invalid", "Set ERRAND_JWKS_URL, ERRAND_JWT_ISSUER and ERRAND_JWT_AUDIENCE together.");

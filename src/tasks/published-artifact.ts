@@ -21,7 +21,10 @@ const ARTIFACT = {
         required: ["kind"],
         properties: { kind: { enum: Object.keys(CONTENT_BY_KIND) }, mediaType: text, filename: text },
         allOf: Object.entries(CONTENT_BY_KIND).map(([kind, properties]) => ({
-          anyOf: [{ properties, required: Object.keys(properties) }, { properties: { kind: { not: { const: kind } } } }],
+          anyOf: [
+            { properties, required: Object.keys(properties) },
+            { properties: { kind: { not: { const: kind } } } },
+          ],
         })),
       },
     },

@@ -10,7 +10,8 @@ import type { Ticket } from "./ticket.ts";
 
 /** The class of an error that the tool threw itself, else its kind: `not-found` is `NotFoundError`. */
 function typeName({ kind, cause }: ErrandError): string {
-  if (kind === "internal" && cause instanceof Error) return cause.name === "Error" ? cause.constructor.name : cause.name;
+  if (kind === "internal" && cause instanceof Error)
+    return cause.name === "Error" ? cause.constructor.name : cause.name;
   return `${kind.replace(/(?:^|-)(\w)/g, (_, letter) => letter.toUpperCase())}Error`;
 }
 

@@ -80,10 +80,9 @@ export class TaskRun {
     this.log.status("running", { attempt: this.#task.attempts + 1, context: context.used ? "resumed" : "new" });
     context.useProfile(options.profile);
     const message = await this.#land(this.#request, terms);
-    const reloaded = context.browser?.begin({ policy: terms.policy, workspace: this.#workspace, signal }).reloaded;
     let answer: Part[] | undefined;
     try {
-      answer = await this.#attempts(terms, message, reloaded ?? false);
+      answer = await this.#attempts(terms, message);
     } finally {
       await context.browser?.end();
     }
@@ -92,14 +91,18 @@ export class TaskRun {
     return answer;
   }
 
-  async #attempts(terms: Terms, message: Message, pagesReloaded: boolean): Promise<Part[] | undefined> {
+  async #attempts(terms: Terms, message: Message): Promise<Part[] | undefined> {
+    const { context, signal } = this.ticket;
+    let pagesReloaded = false;
     for (;;) {
       try {
+        if (context.browser?.begin({ policy: terms.policy, workspace: this.#workspace, signal }).reloaded) {
+          pagesReloaded = true;
+        }
         return await this.#attempt(terms, message, pagesReloaded);
       } catch (thrown) {
-        const { signal, phase } = this.ticket;
         const error = maskError(this.#parts.secrets, thrown);
-        if (signal.aborted || phase !== "running" || !mayRetry(this.#task, terms, error)) throw error;
+        if (signal.aborted || this.ticket.phase !== "running" || !mayRetry(this.#task, terms, error)) throw error;
         const { attempts } = this.#task;
         this.log.record({ type: "progress", text: `Attempt ${attempts} failed, trying again: ${error.message}` });
         await sleep(RETRY_PAUSE_MS * attempts, undefined, { signal });
