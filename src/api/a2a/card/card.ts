@@ -1,0 +1,112 @@
+import { version } from "../../../../package.json";
+import type { Policy } from "../../../core/policy.ts";
+import type { TaskService } from "../../../core/service.ts";
+import type { Settings } from "../../../settings.ts";
+import { securityFields } from "./security.ts";
+import type { Signer } from "./signer.ts";
+import { mainSkill, NO_SKILL, type Skill, toolSkill, toolsExtension } from "./skills.ts";
+
+export const JWKS_PATH = "/.well-known/jwks.json";
+
+const SIGNED_CARDS_KEPT = 16;
+
+export interface CardDeps {
+  service: TaskService;
+  settings: Settings;
+  policy: Policy;
+  /** Whether a bearer token is required, be it a fixed one, a JWT or one that a host checks. */
+  bearer: boolean;
+  /** A host's runner carries out the tasks. */
+  ownRunner?: boolean;
+  mainSkill?: Skill;
+}
+
+export interface CardRequest {
+  baseUrl: string;
+  /** With the fields that 0.3 clients need. */
+  hybrid: boolean;
+  /** With every tool that a caller may call, not only the operator's. */
+  extended?: boolean;
+}
+
+/** The agent card, made afresh from the settings and the tools, since a host's tools may change. */
+export class Cards {
+  readonly #deps: CardDeps;
+  readonly #signer?: Signer;
+  readonly #main?: Skill;
+  readonly #signed = new Map<string, Promise<object[]>>();
+  /** Where gRPC listens, once it does. */
+  grpc?: { hostname: string; port: number };
+
+  constructor(deps: CardDeps, signer: Signer | undefined) {
+    this.#deps = deps;
+    this.#signer = signer;
+    this.#main = deps.mainSkill ?? mainSkill(deps.settings, deps.policy, deps.ownRunner ?? false);
+  }
+
+  jwks(): object {
+    return { keys: this.#signer ? [this.#signer.publicKey] : [] };
+  }
+
+  async card(request: CardRequest): Promise<object> {
+    const card = this.#unsigned(request);
+    const { baseUrl } = request;
+    // Signing whatever a Host header says would vouch for anyone's address.
+    const trusted = this.#deps.settings.a2aPublicUrl || isLoopback(new URL(baseUrl).hostname);
+    if (!this.#signer || !trusted) return card;
+    const key = JSON.stringify(card);
+    if (this.#signed.size > SIGNED_CARDS_KEPT) this.#signed.clear();
+    const signatures = this.#signed.get(key) ?? this.#signer.sign(card, baseUrl + JWKS_PATH);
+    this.#signed.set(key, signatures);
+    return { ...card, signatures: await signatures };
+  }
+
+  #unsigned({ baseUrl, hybrid, extended }: CardRequest): object {
+    const { service, settings, bearer } = this.#deps;
+    const tools = service.tools().filter((tool) => !tool.deprecated && (extended || tool.source === "operator"));
+    const skills = [...(this.#main ? [this.#main] : []), ...tools.map(toolSkill)];
+    return {
+      name: settings.name,
+      description: settings.description ?? this.#main?.description ?? "Serves its operator's tools over A2A.",
+      version,
+      supportedInterfaces: this.#interfaces(baseUrl),
+      capabilities: {
+        streaming: true,
+        pushNotifications: true,
+        extendedAgentCard: true,
+        extensions: tools.length > 0 ? [toolsExtension(tools)] : undefined,
+      },
+      ...securityFields(settings, bearer, hybrid),
+      defaultInputModes: ["text/plain", "application/json", "*/*"],
+      defaultOutputModes: ["text/plain", "application/json", "image/png", "application/pdf", "*/*"],
+      skills: skills.length > 0 ? skills : [NO_SKILL],
+      ...(hybrid && {
+        protocolVersion: "0.3",
+        url: `${baseUrl}/a2a`,
+        preferredTransport: "JSONRPC",
+        supportsAuthenticatedExtendedCard: true,
+      }),
+    };
+  }
+
+  #interfaces(baseUrl: string): object[] {
+    const at = (url: string, protocolBinding: string, protocolVersion = "1.0"): object => ({
+      url,
+      protocolBinding,
+      protocolVersion,
+    });
+    const { grpc } = this;
+    // A listener on one address answers only there; one on all of them, wherever the card was reached.
+    const anywhere = this.#deps.settings.a2aPublicUrl || grpc?.hostname === "0.0.0.0" || grpc?.hostname === "[::]";
+    return [
+      at(`${baseUrl}/a2a/v1`, "JSONRPC"),
+      at(`${baseUrl}/a2a/v1`, "HTTP+JSON"),
+      ...(grpc ? [at(`${anywhere ? new URL(baseUrl).hostname : grpc.hostname}:${grpc.port}`, "GRPC")] : []),
+      at(`${baseUrl}/a2a`, "JSONRPC", "0.3"),
+    ];
+  }
+}
+
+function isLoopback(hostname: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+}

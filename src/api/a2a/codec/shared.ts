@@ -1,0 +1,55 @@
+import { type Static, type TSchema, Type } from "@sinclair/typebox";
+import { LIMITS } from "../../../core/limits.ts";
+import type { Artifact, Message, WirePart } from "../../../core/message.ts";
+import { Id, invalid, MaybeId, MaybeList, MaybeStruct } from "./reader.ts";
+
+/** The fields of a message that both versions spell alike. */
+export const messageFields = {
+  messageId: Id,
+  contextId: MaybeId,
+  taskId: MaybeId,
+  metadata: MaybeStruct,
+  extensions: MaybeList,
+  referenceTaskIds: MaybeList,
+};
+type MessageFields = Static<ReturnType<typeof Type.Object<typeof messageFields>>>;
+
+export function partList<T extends TSchema>(part: T) {
+  return Type.Array(part, { minItems: 1, maxItems: LIMITS.partsPerMessage });
+}
+
+export function readMessage(wire: MessageFields, role: Message["role"], parts: WirePart[]): Message<WirePart> {
+  return {
+    id: wire.messageId,
+    role,
+    parts,
+    contextId: wire.contextId || undefined,
+    taskId: wire.taskId || undefined,
+    metadata: wire.metadata,
+    extensions: wire.extensions,
+    referenceTaskIds: wire.referenceTaskIds,
+  };
+}
+
+export function writeMessage(message: Message<WirePart>, role: string, parts: object[], kind?: "message"): object {
+  const { id, contextId, taskId, metadata, extensions, referenceTaskIds } = message;
+  return { kind, messageId: id, contextId, taskId, role, parts, metadata, extensions, referenceTaskIds };
+}
+
+export function writeArtifact({ id, name, description, metadata }: Artifact<WirePart>, parts: object[]): object {
+  return { artifactId: id, name, description, parts, metadata };
+}
+
+/** Takes either alphabet, padded or not, and gives the standard padded form. */
+export function readBase64(text: string, field: string): string {
+  try {
+    return Uint8Array.fromBase64(text, { alphabet: /[-_]/.test(text) ? "base64url" : "base64" }).toBase64();
+  } catch {
+    throw invalid(field, "expected base64");
+  }
+}
+
+export function readUrl(text: string, field: string): string {
+  if (!URL.canParse(text)) throw invalid(field, "expected an absolute URL");
+  return text;
+}

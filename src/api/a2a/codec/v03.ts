@@ -1,0 +1,176 @@
+import { type Static, Type } from "@sinclair/typebox";
+import type { Message, WirePart } from "../../../core/message.ts";
+import type { TaskState } from "../../../core/task.ts";
+import type { WebhookConfig } from "../../../tasks/push/webhook.ts";
+import type { Codec, Status, TaskView, Update } from "./codec.ts";
+import {
+  fields,
+  Id,
+  invalid,
+  isObject,
+  MaybeCount,
+  MaybeFlag,
+  MaybeId,
+  MaybeList,
+  MaybeStruct,
+  MaybeText,
+  maybe,
+  oneOf,
+  reader,
+} from "./reader.ts";
+import { messageFields, partList, readBase64, readMessage, readUrl, writeArtifact, writeMessage } from "./shared.ts";
+
+const STATES: Record<TaskState, string> = {
+  queued: "submitted",
+  running: "working",
+  succeeded: "completed",
+  failed: "failed",
+  canceled: "canceled",
+  "input-required": "input-required",
+  rejected: "rejected",
+  "auth-required": "auth-required",
+};
+
+/** A 0.3 data part holds only an object. The official libraries wrap other values as `{value}`, and set this flag. */
+const WRAPPED = "data_part_compat";
+
+const PART_KINDS = ["text", "file", "data"] as const;
+const Part = fields({
+  kind: maybe(oneOf(PART_KINDS)),
+  text: MaybeText,
+  file: maybe(fields({ bytes: MaybeText, uri: MaybeText, name: MaybeText, mimeType: MaybeText })),
+  data: MaybeStruct,
+  metadata: MaybeStruct,
+});
+const Webhook = fields({
+  id: MaybeId,
+  url: Type.String(),
+  token: MaybeText,
+  authentication: maybe(fields({ schemes: Type.Array(Id), credentials: MaybeText })),
+});
+
+const sendRequest = reader(
+  fields({
+    message: fields({
+      ...messageFields,
+      kind: maybe(Type.Literal("message")),
+      role: oneOf(["user", "agent"]),
+      parts: partList(Part),
+    }),
+    configuration: maybe(
+      fields({
+        acceptedOutputModes: MaybeList,
+        pushNotificationConfig: maybe(Webhook),
+        historyLength: MaybeCount,
+        blocking: MaybeFlag,
+      }),
+    ),
+    metadata: MaybeStruct,
+  }),
+);
+const newWebhookRequest = reader(fields({ taskId: Id, pushNotificationConfig: Webhook }));
+const webhookRequest = reader(fields({ id: Id, pushNotificationConfigId: MaybeId }));
+
+function readPart(part: Static<typeof Part>, index: number): WirePart {
+  const { text, file, data, metadata } = part;
+  const field = `message.parts[${index}]`;
+  const kind = part.kind ?? PART_KINDS.find((name) => part[name] !== undefined);
+  if (kind === "text" && text !== undefined) return { kind, text, metadata };
+  if (kind === "data" && data) {
+    if (metadata?.[WRAPPED] !== true || !("value" in data)) return { kind, data, metadata };
+    const { [WRAPPED]: _, ...rest } = metadata;
+    return { kind, data: data.value, metadata: Object.keys(rest).length > 0 ? rest : undefined };
+  }
+  if (kind === "file" && file) {
+    const { bytes, uri } = file;
+    const about = { filename: file.name || undefined, mediaType: file.mimeType || undefined, metadata };
+    if (bytes !== undefined && !uri)
+      return { kind: "bytes", base64: readBase64(bytes, `${field}.file.bytes`), ...about };
+    if (uri && !bytes) return { kind: "url", url: readUrl(uri, `${field}.file.uri`), ...about };
+    throw invalid(`${field}.file`, "expected exactly one of bytes and uri");
+  }
+  throw kind ? invalid(`${field}.${kind}`, "is required") : invalid(field, "expected one of text, file and data");
+}
+
+function readWebhook({ id, url, token, authentication }: Static<typeof Webhook>): WebhookConfig {
+  return { id: id || undefined, url, token: token || undefined, authentication };
+}
+
+function writePart(part: WirePart): object {
+  const { filename: name, mediaType: mimeType, metadata } = part;
+  switch (part.kind) {
+    case "text":
+      return { kind: "text", text: part.text, metadata };
+    case "bytes":
+      return { kind: "file", file: { bytes: part.base64, name, mimeType }, metadata };
+    case "url":
+      return { kind: "file", file: { uri: part.url, name, mimeType }, metadata };
+    case "data":
+      return isObject(part.data)
+        ? { kind: "data", data: part.data, metadata }
+        : { kind: "data", data: { value: part.data }, metadata: { ...metadata, [WRAPPED]: true } };
+  }
+}
+
+function message(from: Message<WirePart>): object {
+  return writeMessage(from, from.role, from.parts.map(writePart), "message");
+}
+
+function status({ state, message: said, at }: Status): object {
+  return { state: STATES[state], message: said && message(said), timestamp: new Date(at).toISOString() };
+}
+
+function writeTask(task: TaskView): object {
+  return {
+    kind: "task",
+    id: task.id,
+    contextId: task.contextId,
+    status: status(task.status),
+    artifacts: task.artifacts?.map((artifact) => writeArtifact(artifact, artifact.parts.map(writePart))),
+    history: task.history?.map(message),
+    metadata: task.metadata,
+  };
+}
+
+function writeUpdate(update: Update): object {
+  if (update.kind === "task") return writeTask(update);
+  if (update.kind === "message") return message(update.message);
+  if (update.kind === "status") return { ...update, kind: "status-update", status: status(update.status) };
+  const artifact = writeArtifact(update.artifact, update.artifact.parts.map(writePart));
+  return { ...update, kind: "artifact-update", artifact };
+}
+
+function writeWebhook(taskId: string, config: WebhookConfig): object {
+  return { taskId, pushNotificationConfig: config };
+}
+
+export const v03: Codec = {
+  version: "0.3",
+  readSend(params) {
+    const { message, configuration, metadata } = sendRequest(params);
+    const webhook = configuration?.pushNotificationConfig;
+    return {
+      message: readMessage(message, message.role, message.parts.map(readPart)),
+      wait: configuration?.blocking ?? true,
+      historyLength: configuration?.historyLength,
+      outputModes: configuration?.acceptedOutputModes,
+      webhook: webhook && readWebhook(webhook),
+      metadata,
+    };
+  },
+  readTask: reader(fields({ id: Id, historyLength: MaybeCount })),
+  readNewWebhook(params) {
+    const { taskId, pushNotificationConfig } = newWebhookRequest(params);
+    return { taskId, config: readWebhook(pushNotificationConfig) };
+  },
+  readWebhook(params) {
+    const { id, pushNotificationConfigId } = webhookRequest(params);
+    return { taskId: id, id: pushNotificationConfigId || undefined };
+  },
+  readWebhookList: (params) => ({ taskId: webhookRequest(params).id }),
+  writeTask,
+  writeUpdate,
+  writeWebhook,
+  writeWebhookList: (taskId, configs) => configs.map((config) => writeWebhook(taskId, config)),
+  empty: null,
+};

@@ -1,0 +1,217 @@
+import { type Static, type TSchema, Type } from "@sinclair/typebox";
+import type { Message, WirePart } from "../../../core/message.ts";
+import type { TaskState } from "../../../core/task.ts";
+import type { WebhookConfig } from "../../../tasks/push/webhook.ts";
+import type { Codec, ListRequest, Status, TaskView, Update } from "./codec.ts";
+import {
+  fields,
+  Id,
+  invalid,
+  MaybeCount,
+  MaybeFlag,
+  MaybeId,
+  MaybeList,
+  MaybeStruct,
+  MaybeText,
+  maybe,
+  oneOf,
+  reader,
+} from "./reader.ts";
+import { messageFields, partList, readBase64, readMessage, readUrl, writeArtifact, writeMessage } from "./shared.ts";
+
+/** In the order of their protobuf numbers, from 1. */
+const STATES: Record<TaskState, string> = {
+  queued: "TASK_STATE_SUBMITTED",
+  running: "TASK_STATE_WORKING",
+  succeeded: "TASK_STATE_COMPLETED",
+  failed: "TASK_STATE_FAILED",
+  canceled: "TASK_STATE_CANCELED",
+  "input-required": "TASK_STATE_INPUT_REQUIRED",
+  rejected: "TASK_STATE_REJECTED",
+  "auth-required": "TASK_STATE_AUTH_REQUIRED",
+};
+const STATE_NAMES = ["TASK_STATE_UNSPECIFIED", ...Object.values(STATES)];
+const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
+
+const Part = fields({
+  text: MaybeText,
+  raw: MaybeText,
+  url: MaybeText,
+  data: maybe(Type.Unknown({ anyJson: true })),
+  filename: MaybeText,
+  mediaType: MaybeText,
+  metadata: MaybeStruct,
+});
+const Role = oneOf(["ROLE_USER", "ROLE_AGENT"], ["ROLE_UNSPECIFIED", "ROLE_USER", "ROLE_AGENT"]);
+const Webhook = fields({
+  tenant: MaybeText,
+  id: MaybeId,
+  url: Type.String(),
+  token: MaybeText,
+  authentication: maybe(fields({ scheme: Id, credentials: MaybeText })),
+});
+
+/** The card names no tenant, so no request may (§8.3.2). */
+function request<T extends Record<string, TSchema>>(properties: T) {
+  const read = reader(fields({ tenant: MaybeText, ...properties }));
+  return (params: unknown) => {
+    const value = read(params);
+    refuseTenant((value as { tenant?: string }).tenant);
+    return value;
+  };
+}
+
+function refuseTenant(tenant: string | undefined): void {
+  if (tenant) throw invalid("tenant", "this agent has no tenants; leave it out");
+}
+
+const sendRequest = request({
+  message: fields({ ...messageFields, role: Role, parts: partList(Part) }),
+  configuration: maybe(
+    fields({
+      acceptedOutputModes: MaybeList,
+      taskPushNotificationConfig: maybe(Webhook),
+      historyLength: MaybeCount,
+      returnImmediately: MaybeFlag,
+    }),
+  ),
+  metadata: MaybeStruct,
+});
+const listRequest = request({
+  contextId: MaybeId,
+  status: maybe(oneOf(STATE_NAMES, STATE_NAMES)),
+  pageSize: maybe(Type.Integer({ minimum: 1, maximum: 100 })),
+  pageToken: MaybeText,
+  historyLength: MaybeCount,
+  statusTimestampAfter: MaybeText,
+  includeArtifacts: MaybeFlag,
+});
+const newWebhookRequest = request({ ...Webhook.properties, taskId: Id });
+
+function readPart(part: Static<typeof Part>, index: number): WirePart {
+  const { text, raw, url, data, metadata } = part;
+  const filename = part.filename || undefined;
+  const mediaType = part.mediaType || undefined;
+  const others = Number(text !== undefined) + Number(raw !== undefined) + Number(url !== undefined);
+  if (others === 0 ? data === undefined : others > 1 || data != null) {
+    throw invalid(`message.parts[${index}]`, "expected exactly one of text, raw, url and data");
+  }
+  if (text !== undefined) return { kind: "text", text, filename, mediaType, metadata };
+  if (raw !== undefined) {
+    return { kind: "bytes", base64: readBase64(raw, `message.parts[${index}].raw`), filename, mediaType, metadata };
+  }
+  if (url !== undefined) {
+    return { kind: "url", url: readUrl(url, `message.parts[${index}].url`), filename, mediaType, metadata };
+  }
+  return { kind: "data", data, filename, mediaType, metadata };
+}
+
+function readWebhook({ tenant, id, url, token, authentication }: Static<typeof Webhook>): WebhookConfig {
+  refuseTenant(tenant);
+  return {
+    id: id || crypto.randomUUID(),
+    url,
+    token: token || undefined,
+    authentication: authentication && { schemes: [authentication.scheme], credentials: authentication.credentials },
+  };
+}
+
+function readTimestamp(text: string, field: string): number {
+  const time = TIMESTAMP.test(text) ? Date.parse(text) : Number.NaN;
+  if (Number.isNaN(time)) throw invalid(field, "expected a timestamp such as 2026-01-31T09:00:00Z");
+  return time;
+}
+
+function writePart(part: WirePart): object {
+  const { filename, mediaType, metadata } = part;
+  switch (part.kind) {
+    case "text":
+      return { text: part.text, filename, mediaType, metadata };
+    case "bytes":
+      return { raw: part.base64, filename, mediaType, metadata };
+    case "url":
+      return { url: part.url, filename, mediaType, metadata };
+    case "data":
+      return { data: part.data, filename, mediaType, metadata };
+  }
+}
+
+function message(from: Message<WirePart>): object {
+  return writeMessage(from, from.role === "user" ? "ROLE_USER" : "ROLE_AGENT", from.parts.map(writePart));
+}
+
+function status({ state, message: said, at }: Status): object {
+  return { state: STATES[state], message: said && message(said), timestamp: new Date(at).toISOString() };
+}
+
+function writeTask(task: TaskView): object {
+  return {
+    id: task.id,
+    contextId: task.contextId,
+    status: status(task.status),
+    artifacts: task.artifacts?.map((artifact) => writeArtifact(artifact, artifact.parts.map(writePart))),
+    history: task.history?.map(message),
+    metadata: task.metadata,
+  };
+}
+
+function writeUpdate(update: Update): object {
+  if (update.kind === "task") return { task: writeTask(update) };
+  if (update.kind === "message") return { message: message(update.message) };
+  const { taskId, contextId } = update;
+  if (update.kind === "status") {
+    return { statusUpdate: { taskId, contextId, status: status(update.status), metadata: update.metadata } };
+  }
+  const artifact = writeArtifact(update.artifact, update.artifact.parts.map(writePart));
+  return { artifactUpdate: { taskId, contextId, artifact, append: update.append, lastChunk: update.lastChunk } };
+}
+
+function writeWebhook(taskId: string, { id, url, token, authentication: auth }: WebhookConfig): object {
+  const scheme = auth?.schemes[0];
+  return { taskId, id, url, token, authentication: scheme && { scheme, credentials: auth?.credentials } };
+}
+
+export const v1: Codec = {
+  version: "1.0",
+  readSend(params) {
+    const { message, configuration, metadata } = sendRequest(params);
+    const webhook = configuration?.taskPushNotificationConfig;
+    return {
+      message: readMessage(message, message.role === "ROLE_USER" ? "user" : "agent", message.parts.map(readPart)),
+      wait: !configuration?.returnImmediately,
+      historyLength: configuration?.historyLength,
+      outputModes: configuration?.acceptedOutputModes,
+      webhook: webhook && readWebhook(webhook),
+      metadata,
+    };
+  },
+  readTask: request({ id: Id, historyLength: MaybeCount }),
+  readNewWebhook(params) {
+    const wire = newWebhookRequest(params);
+    return { taskId: wire.taskId, config: readWebhook(wire) };
+  },
+  readWebhook: request({ taskId: Id, id: Id }),
+  readWebhookList: request({ taskId: Id, pageSize: MaybeCount, pageToken: MaybeText }),
+  writeTask,
+  writeUpdate,
+  writeWebhook,
+  writeWebhookList: (taskId, configs, nextPageToken) => ({
+    configs: configs.map((config) => writeWebhook(taskId, config)),
+    nextPageToken,
+  }),
+  empty: {},
+};
+
+/** For a request with no fields of its own. */
+export const readEmpty: (params: unknown) => void = request({});
+
+/** 0.3 has no way to list tasks. */
+export function readList(params: unknown): ListRequest {
+  const { status, statusTimestampAfter: after, contextId, ...rest } = listRequest(params);
+  return {
+    ...rest,
+    contextId: contextId || undefined,
+    state: (Object.keys(STATES) as TaskState[]).find((state) => STATES[state] === status),
+    updatedSince: after ? readTimestamp(after, "statusTimestampAfter") : undefined,
+  };
+}

@@ -1,0 +1,59 @@
+import type { AnyElysia } from "elysia";
+import type { Logger } from "../../core/log.ts";
+import type { Records } from "../../core/store.ts";
+import type { Egress } from "../../net/egress.ts";
+import { type Exclusively, Webhooks } from "../../tasks/push/webhooks.ts";
+import { type CardDeps, Cards } from "./card/card.ts";
+import type { Signer } from "./card/signer.ts";
+import { type DirectCallRule, standardRule } from "./direct-call.ts";
+import { webhookNotices } from "./notices.ts";
+import { Operations } from "./operations.ts";
+import { a2aRoutes } from "./routes.ts";
+
+export type { Skill } from "./card/skills.ts";
+export type { DirectCallRule } from "./direct-call.ts";
+export { PUBLIC_A2A_PATHS } from "./routes.ts";
+
+export interface A2aDeps extends CardDeps {
+  log: Logger;
+  records: Records;
+  egress: Egress;
+  exclusively: Exclusively;
+  /** Replaces the standard rule. */
+  directCall?: DirectCallRule;
+}
+
+export interface A2a {
+  /** A new set of the HTTP routes, for one port. */
+  door(): AnyElysia;
+  webhooks: Pick<Webhooks, "resume" | "drop">;
+  close(): Promise<void>;
+}
+
+export async function createA2a(deps: A2aDeps): Promise<A2a> {
+  const { service, settings, log } = deps;
+  const inlineMaxBytes = settings.a2aInlineMaxBytes;
+  const cards = new Cards(deps, await signerOf(deps));
+  const webhooks = new Webhooks({ ...deps, notices: webhookNotices(service, inlineMaxBytes) });
+  const operations = new Operations({
+    service,
+    webhooks,
+    inlineMaxBytes,
+    // With the shortcut, a script or a host's runner would never be given a task.
+    directCall: deps.directCall ?? standardRule(service, !settings.headlessScript && !deps.ownRunner),
+    extendedCard: ({ baseUrl, codec }) => cards.card({ baseUrl, hybrid: codec.version === "0.3", extended: true }),
+  });
+  return {
+    door: () => a2aRoutes({ operations, log }, cards),
+    webhooks,
+    close: () => webhooks.close(),
+  };
+}
+
+async function signerOf({ settings, log }: A2aDeps): Promise<Signer | undefined> {
+  if (!settings.cardSigningKey) return undefined;
+  if (!settings.a2aPublicUrl) {
+    log.warn("The card is signed only for loopback addresses until ERRAND_A2A_PUBLIC_URL says where this agent lives");
+  }
+  return await (await import("./card/signer.ts")).loadSigner(settings.cardSigningKey);
+}

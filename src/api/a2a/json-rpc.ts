@@ -1,0 +1,114 @@
+import { ErrandError, type ErrorKind } from "../../core/error.ts";
+import { readJson } from "../http/body.ts";
+import type { Codec, Version } from "./codec/codec.ts";
+import { isObject } from "./codec/reader.ts";
+import { CODES, errorDetails, errorHeaders, shownError } from "./errors.ts";
+import { type BindingDeps, HttpCall, streamResponse } from "./http-call.ts";
+import { isStreaming, type Operation } from "./operations.ts";
+import { checkVersion, namedVersion } from "./version.ts";
+
+type Id = string | number | null;
+
+/** Each operation's name in 0.3. In 1.0 it is its own, with a capital or without. */
+const OLD_NAMES: Record<Operation, string | undefined> = {
+  sendMessage: "message/send",
+  sendStreamingMessage: "message/stream",
+  getTask: "tasks/get",
+  listTasks: undefined,
+  cancelTask: "tasks/cancel",
+  subscribeToTask: "tasks/resubscribe",
+  createTaskPushNotificationConfig: "tasks/pushNotificationConfig/set",
+  getTaskPushNotificationConfig: "tasks/pushNotificationConfig/get",
+  listTaskPushNotificationConfigs: "tasks/pushNotificationConfig/list",
+  deleteTaskPushNotificationConfig: "tasks/pushNotificationConfig/delete",
+  getExtendedAgentCard: "agent/getAuthenticatedExtendedCard",
+};
+
+const METHODS: Record<Version, Map<string, Operation>> = { "0.3": new Map(), "1.0": new Map() };
+for (const [operation, oldName] of Object.entries(OLD_NAMES) as [Operation, string | undefined][]) {
+  if (oldName) METHODS["0.3"].set(oldName, operation);
+  METHODS["1.0"].set(operation, operation).set(operation.charAt(0).toUpperCase() + operation.slice(1), operation);
+}
+
+/** Refusals that proxies and retrying clients must see in the HTTP status. Any other error travels in a 200. */
+const HTTP_LEVEL = new Set<ErrorKind>([
+  "unauthenticated",
+  "forbidden",
+  "too-large",
+  "unsupported-media",
+  "busy",
+  "unavailable",
+]);
+
+const PARSE_ERROR = -32700;
+const INVALID_REQUEST = -32600;
+const METHOD_NOT_FOUND = -32601;
+
+/** §9, and 0.3 §7. */
+export async function answerJsonRpc(request: Request, codec: Codec, deps: BindingDeps): Promise<Response> {
+  let id: Id = null;
+  let operation: Operation | undefined;
+  // What an `invalid` error means at each stage.
+  let invalidCode = PARSE_ERROR;
+  try {
+    const body = await readJson(request);
+    invalidCode = INVALID_REQUEST;
+    if (!isObject(body))
+      throw new ErrandError("invalid", "Expected one JSON-RPC request object; batches are not served.");
+    id = idOf(body.id);
+    const method = methodOf(body);
+    operation = METHODS[codec.version].get(method);
+    const version = namedVersion(request);
+    checkVersion(version, codec.version);
+    invalidCode = METHOD_NOT_FOUND;
+    if (!operation) throw unknownMethod(method, codec.version);
+    invalidCode = CODES.invalid.jsonRpc;
+
+    const call = new HttpCall(request, codec);
+    if (isStreaming(operation)) {
+      const framing = {
+        result: (result: object) => ({ jsonrpc: "2.0", id, result }),
+        error: (error: ErrandError) => failure(id, error, codec),
+      };
+      return streamResponse(call, await deps.operations[operation](body.params, call), framing, deps.log);
+    }
+    const result = await deps.operations[operation](body.params, call);
+    // Callers from before the wrapper name no version, and read the task's fields on the result itself.
+    const bare = operation === "sendMessage" && !version && (result as { task?: object }).task;
+    return Response.json({ jsonrpc: "2.0", id, result: bare ? { ...result, ...bare } : result });
+  } catch (thrown) {
+    const error = shownError(thrown, deps.log);
+    const body = failure(id, error, codec, error.kind === "invalid" ? invalidCode : undefined);
+    if (HTTP_LEVEL.has(error.kind)) {
+      return Response.json(body, { status: CODES[error.kind].http, headers: errorHeaders(error) });
+    }
+    // A 0.3 client that asked for a stream keeps the error's code only if it comes as an event.
+    if (codec.version !== "0.3" || !operation || !isStreaming(operation)) return Response.json(body);
+    const event = `event: error\ndata: ${JSON.stringify(body)}\n\n`;
+    return new Response(event, { headers: { "content-type": "text/event-stream" } });
+  }
+}
+
+function idOf(id: unknown = null): Id {
+  if (id === null || typeof id === "string" || typeof id === "number") return id;
+  throw new ErrandError("invalid", "id: expected a string, a number or null.", { field: "id" });
+}
+
+function methodOf({ jsonrpc, method }: Record<string, unknown>): string {
+  if (jsonrpc !== "2.0") throw new ErrandError("invalid", 'jsonrpc: expected "2.0".', { field: "jsonrpc" });
+  if (typeof method !== "string") throw new ErrandError("invalid", "method: expected a string.", { field: "method" });
+  return method;
+}
+
+function unknownMethod(method: string, version: Version): ErrandError {
+  const [other, path] = version === "1.0" ? (["0.3", "/a2a"] as const) : (["1.0", "/a2a/v1"] as const);
+  const hint = METHODS[other].has(method) ? ` It belongs to ${other}, which is served at ${path}.` : "";
+  return new ErrandError("invalid", `A2A ${version} has no method ${JSON.stringify(method.slice(0, 100))}.${hint}`);
+}
+
+function failure(id: Id, error: ErrandError, { version }: Codec, code = CODES[error.kind].jsonRpc): object {
+  // Clients go by the reason, and the faults of an envelope have none.
+  const details = code === CODES[error.kind].jsonRpc ? errorDetails(error) : undefined;
+  const data = version === "1.0" ? details : error.field && { field: error.field };
+  return { jsonrpc: "2.0", id, error: { code, message: error.message, data } };
+}

@@ -1,0 +1,207 @@
+import { ErrandError } from "../../core/error.ts";
+import { LIMITS } from "../../core/limits.ts";
+import type { DirectCall, TaskService } from "../../core/service.ts";
+import { type Caller, isFinished, type Task, type TaskOptions } from "../../core/task.ts";
+import { Presenter } from "../../tasks/presenter.ts";
+import type { Webhooks } from "../../tasks/push/webhooks.ts";
+import type { Codec, SendRequest, Update } from "./codec/codec.ts";
+import { invalid, isObject } from "./codec/reader.ts";
+import { readEmpty, readList } from "./codec/v1.ts";
+import type { DirectCallRule } from "./direct-call.ts";
+import { OutputModes } from "./output-modes.ts";
+import { type Stream, taskStream } from "./streams.ts";
+import { taskView, withHistory } from "./views.ts";
+
+const DEFAULT_PAGE_SIZE = 50;
+
+/** What a binding knows of one request, besides its parameters. */
+export interface Call {
+  readonly codec: Codec;
+  readonly caller: Caller;
+  readonly baseUrl: string;
+  readonly lastEventId?: string;
+  /** Keeps the connection open however long the reply takes, and gives the signal of its loss. */
+  hold(): AbortSignal;
+}
+
+export interface OperationsDeps {
+  service: TaskService;
+  webhooks: Webhooks;
+  inlineMaxBytes: number;
+  directCall: DirectCallRule;
+  extendedCard(call: Call): Promise<object>;
+}
+
+export type StreamOperation = "sendStreamingMessage" | "subscribeToTask";
+export type Operation = keyof Operations;
+
+export function isStreaming(operation: Operation): operation is StreamOperation {
+  return operation === "sendStreamingMessage" || operation === "subscribeToTask";
+}
+
+/** The operations of §3.1, behind every version and binding. Each takes and gives its codec's JSON. */
+export class Operations {
+  readonly #deps: OperationsDeps;
+
+  constructor(deps: OperationsDeps) {
+    this.#deps = deps;
+  }
+
+  async sendMessage(params: unknown, call: Call): Promise<object> {
+    const request = call.codec.readSend(params);
+    const direct = this.#directCall(request);
+    if (direct) return call.codec.writeUpdate(await this.#callTool(direct, call, call.hold()));
+    let task = await this.#submit(request, call);
+    if (request.wait) task = await this.#deps.service.wait(task, call.hold(), LIMITS.waitingSendSecs * 1000);
+    const presenter = this.#presenter(call);
+    const shown = withHistory(modesOf(request, presenter)?.task(task) ?? task, request.historyLength);
+    return call.codec.writeUpdate(taskView(await presenter.task(shown)));
+  }
+
+  async sendStreamingMessage(params: unknown, call: Call): Promise<Stream> {
+    const request = call.codec.readSend(params);
+    const direct = this.#directCall(request);
+    if (direct) {
+      // Before the stream opens, so that a refusal is an error of the request.
+      const update = await this.#callTool(direct, call, call.hold());
+      return async function* () {
+        yield { update };
+      };
+    }
+    const task = await this.#submit(request, call);
+    const presenter = this.#presenter(call);
+    const { historyLength } = request;
+    return taskStream(task, {
+      service: this.#deps.service,
+      presenter,
+      historyLength,
+      modes: modesOf(request, presenter),
+    });
+  }
+
+  async subscribeToTask(params: unknown, call: Call): Promise<Stream> {
+    const { service } = this.#deps;
+    const task = await service.get(call.caller, call.codec.readTask(params).id);
+    const afterSeq = missedSince(call.lastEventId, task);
+    if (isFinished(task.state) && afterSeq === undefined && call.codec.version !== "0.3") {
+      throw new ErrandError("unsupported", `Task ${task.id} has finished, so it has no updates. Read it with GetTask.`);
+    }
+    return taskStream(task, { service, presenter: this.#presenter(call), afterSeq });
+  }
+
+  async getTask(params: unknown, call: Call): Promise<object> {
+    const { id, historyLength } = call.codec.readTask(params);
+    const task = withHistory(await this.#deps.service.get(call.caller, id), historyLength);
+    return call.codec.writeTask(taskView(await this.#presenter(call).task(task)));
+  }
+
+  async cancelTask(params: unknown, call: Call): Promise<object> {
+    const task = await this.#deps.service.cancel(call.caller, call.codec.readTask(params).id);
+    return call.codec.writeTask(taskView(await this.#presenter(call).task(task)));
+  }
+
+  async listTasks(params: unknown, call: Call): Promise<object> {
+    const { pageSize = DEFAULT_PAGE_SIZE, pageToken, state, contextId, updatedSince, ...show } = readList(params);
+    const query = {
+      contextId,
+      updatedSince,
+      states: state && [state],
+      limit: pageSize,
+      cursor: pageToken || undefined,
+    };
+    const page = await this.#deps.service.list(call.caller, query);
+    const presenter = this.#presenter(call);
+    const tasks: object[] = [];
+    for (const task of page.tasks) {
+      const shown = withHistory(show.includeArtifacts ? task : { ...task, artifacts: [] }, show.historyLength);
+      const view = taskView(await presenter.task(shown));
+      if (show.includeArtifacts) view.artifacts ??= [];
+      tasks.push(call.codec.writeTask(view));
+    }
+    return { tasks, nextPageToken: page.nextCursor ?? "", pageSize, totalSize: page.total };
+  }
+
+  async createTaskPushNotificationConfig(params: unknown, { codec, caller, baseUrl }: Call): Promise<object> {
+    const { service, webhooks } = this.#deps;
+    const { taskId, config } = codec.readNewWebhook(params);
+    const task = await service.get(caller, taskId);
+    await webhooks.check(config);
+    return codec.writeWebhook(taskId, await webhooks.set(task, { config, version: codec.version, baseUrl }));
+  }
+
+  async getTaskPushNotificationConfig(params: unknown, { codec, caller }: Call): Promise<object> {
+    const { taskId, id } = codec.readWebhook(params);
+    await this.#deps.service.get(caller, taskId);
+    const configs = await this.#deps.webhooks.list(taskId);
+    const config = configs.find((known) => known.id === (id ?? taskId)) ?? (id ? undefined : configs[0]);
+    if (!config) throw new ErrandError("not-found", `Task ${taskId} has no such push notification config.`);
+    return codec.writeWebhook(taskId, config);
+  }
+
+  async listTaskPushNotificationConfigs(params: unknown, { codec, caller }: Call): Promise<object> {
+    const { taskId, pageSize, pageToken } = codec.readWebhookList(params);
+    await this.#deps.service.get(caller, taskId);
+    const configs = await this.#deps.webhooks.list(taskId);
+    const start = pageToken ? configs.findIndex(({ id }) => id === pageToken) : 0;
+    if (start < 0) throw invalid("pageToken", "expected the nextPageToken of the page before");
+    const end = pageSize ? start + pageSize : configs.length;
+    return codec.writeWebhookList(taskId, configs.slice(start, end), configs[end]?.id ?? "");
+  }
+
+  async deleteTaskPushNotificationConfig(params: unknown, { codec, caller }: Call): Promise<object | null> {
+    const { taskId, id } = codec.readWebhook(params);
+    await this.#deps.service.get(caller, taskId);
+    await this.#deps.webhooks.delete(taskId, id);
+    return codec.empty;
+  }
+
+  async getExtendedAgentCard(params: unknown, call: Call): Promise<object> {
+    readEmpty(params);
+    return await this.#deps.extendedCard(call);
+  }
+
+  #directCall({ message }: SendRequest): DirectCall | undefined {
+    // An answer to a question may hold anything.
+    const named = message.taskId ? undefined : this.#deps.directCall(message);
+    return named && { name: named.name, args: named.args ?? {}, message };
+  }
+
+  async #callTool(direct: DirectCall, call: Call, signal: AbortSignal): Promise<Update> {
+    const { message } = await this.#deps.service.callTool(call.caller, direct, signal);
+    return { kind: "message", message: await this.#presenter(call).message(message) };
+  }
+
+  async #submit(request: SendRequest, { caller, codec, baseUrl }: Call): Promise<Task> {
+    const { service, webhooks } = this.#deps;
+    const { message, webhook: config } = request;
+    if (config) await webhooks.check(config);
+    const task = await service.submit(caller, { message, options: optionsOf(request), keepContext: true });
+    if (config) await webhooks.set(task, { config, version: codec.version, baseUrl });
+    return task;
+  }
+
+  #presenter({ caller, baseUrl }: Call): Presenter {
+    const { service, inlineMaxBytes } = this.#deps;
+    return new Presenter({ service, caller, baseUrl, inlineMaxBytes });
+  }
+}
+
+/** The one option that a caller may give. Mode, profile and policy are the operator's alone. */
+function optionsOf({ message, metadata }: SendRequest): TaskOptions | undefined {
+  const outputSchema = message.metadata?.outputSchema ?? message.metadata?.output_schema ?? metadata?.outputSchema;
+  if (outputSchema == null) return undefined;
+  if (!isObject(outputSchema)) throw invalid("message.metadata.outputSchema", "expected a JSON Schema object");
+  return { outputSchema };
+}
+
+function modesOf({ outputModes }: SendRequest, presenter: Presenter): OutputModes | undefined {
+  return outputModes?.length ? new OutputModes(outputModes, presenter) : undefined;
+}
+
+/** The last event that a subscriber saw, if it missed any. */
+function missedSince(lastEventId: string | undefined, task: Task): number | undefined {
+  if (!lastEventId) return undefined;
+  const seq = /^\d+$/.test(lastEventId) ? Number(lastEventId) : Number.POSITIVE_INFINITY;
+  if (seq > task.seq) throw invalid("Last-Event-ID", `expected the id of an event of this task, from 0 to ${task.seq}`);
+  return seq < task.seq ? seq : undefined;
+}

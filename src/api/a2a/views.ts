@@ -1,0 +1,65 @@
+import { applyEvent, progressLine, type TaskEvent } from "../../core/event.ts";
+import type { Message, Metadata, WirePart } from "../../core/message.ts";
+import { isFinished, newTask, type Task } from "../../core/task.ts";
+import type { TaskView, Update } from "./codec/codec.ts";
+
+/** The task with no more than the newest `length` messages of its history (§3.2.4). */
+export function withHistory(task: Task, length: number | undefined): Task {
+  if (length === undefined || length >= task.history.length) return task;
+  return { ...task, history: length === 0 ? [] : task.history.slice(-length) };
+}
+
+export function taskView(task: Task<WirePart>): TaskView {
+  return {
+    kind: "task",
+    id: task.id,
+    contextId: task.contextId,
+    status: { state: task.state, message: task.statusMessage, at: task.updatedAt },
+    artifacts: task.artifacts.length > 0 ? task.artifacts : undefined,
+    history: task.history.length > 0 ? task.history : undefined,
+    metadata: { context: task.context, errorKind: task.errorKind, attempts: task.attempts, usage: task.usage },
+  };
+}
+
+/** The task as it was made, for its events to be applied to. */
+export function beforeEvents(task: Task): Task {
+  const made = newTask(task.id, task, task.history[0] as Message, task.options);
+  return { ...made, createdAt: task.createdAt, updatedAt: task.createdAt };
+}
+
+/** Follows a task through its events, and says what a caller is told of each. */
+export class Updates {
+  readonly #task: Task;
+
+  constructor(task: Task) {
+    this.#task = { ...task, history: [], artifacts: [], usage: { ...task.usage } };
+  }
+
+  /** `final` marks the status that a stream closes on. */
+  next(event: TaskEvent<WirePart>, final: boolean): Update | undefined {
+    const task = this.#task;
+    const { id: taskId, contextId } = task;
+    if (event.type === "artifact") {
+      const { artifact, append, lastChunk } = event;
+      return { kind: "artifact", taskId, contextId, artifact, append, lastChunk };
+    }
+    applyEvent(task, event);
+    if (event.type === "status") {
+      const { state, message, at } = event;
+      const metadata = isFinished(state) ? taskView(task as Task<WirePart>).metadata : undefined;
+      return { kind: "status", taskId, contextId, status: { state, message, at }, final, metadata };
+    }
+    const text = progressLine(event);
+    if (text === undefined) return undefined;
+    // Every subscriber must see the same message, so its id is not random.
+    const id = `${taskId}-${event.seq}`;
+    const message: Message<WirePart> = { id, role: "agent", parts: [{ kind: "text", text }], taskId, contextId };
+    const status = { state: task.state, message, at: event.at };
+    return { kind: "status", taskId, contextId, status, final: false, metadata: sourceOf(event) };
+  }
+}
+
+function sourceOf(event: TaskEvent): Metadata {
+  if (event.type === "step") return { event: "step", tool: event.step.tool, ok: event.step.ok };
+  return { event: event.type === "progress" && event.emitted ? "text" : "progress" };
+}

@@ -1,0 +1,114 @@
+import { ErrandError } from "../../core/error.ts";
+import { isFinished, type Task } from "../../core/task.ts";
+import { Courier, type CourierDeps } from "./courier.ts";
+import { CURSORS, type Cursor, WEBHOOKS, type Webhook, type WebhookConfig, webhookKey } from "./webhook.ts";
+
+const PER_TASK = 16;
+const FIELD_CHARS = 8192;
+const AFTER_FAULT_MS = 5000;
+
+/** Runs the work unless another node is running work of this name. The signal aborts if this node loses its claim. */
+export type Exclusively = (name: string, work: (signal: AbortSignal) => Promise<void>) => Promise<unknown>;
+
+export interface WebhooksDeps extends CourierDeps {
+  exclusively: Exclusively;
+}
+
+/** The webhooks of tasks, and a delivery loop for each that still has events to come. Callers check ownership. */
+export class Webhooks {
+  readonly #deps: WebhooksDeps;
+  readonly #courier: Courier;
+  readonly #loops = new Map<string, { stop: AbortController; ended: Promise<unknown> }>();
+  #closed = false;
+
+  constructor(deps: WebhooksDeps) {
+    this.#deps = deps;
+    this.#courier = new Courier(deps);
+  }
+
+  /** Refuses a config that could never be delivered to. The address is judged again at each delivery. */
+  async check({ url, token, authentication }: WebhookConfig): Promise<void> {
+    const texts = {
+      token,
+      "authentication.scheme": authentication?.schemes.join(),
+      "authentication.credentials": authentication?.credentials,
+    };
+    for (const [field, text = ""] of Object.entries(texts)) {
+      if (/[^ -~]/.test(text) || text.length > FIELD_CHARS) {
+        throw refusal(field, `expected at most ${FIELD_CHARS} printable ASCII characters, as it is sent in a header.`);
+      }
+    }
+    if (url.length > FIELD_CHARS) throw refusal("url", `expected at most ${FIELD_CHARS} characters.`);
+    await this.#deps.egress.check(url, this.#deps.policy).catch((error: ErrandError) => {
+      // A name that does not resolve now may do so later.
+      if (error.kind !== "unavailable") throw refusal("url", error.message);
+    });
+  }
+
+  /** Adds or replaces a config that passed `check`. It gets the events past `task.seq`, and always the final one. */
+  async set(task: Task, given: Pick<Webhook, "config" | "version" | "baseUrl">): Promise<WebhookConfig> {
+    const { records } = this.#deps;
+    const config = { ...given.config, id: given.config.id ?? task.id };
+    const others = (await this.list(task.id)).filter(({ id }) => id !== config.id);
+    if (others.length >= PER_TASK) throw refusal("id", `a task has at most ${PER_TASK} webhooks; delete one first.`);
+    const key = webhookKey(task.id, config.id);
+    await this.#stop(key);
+    const pending = await records.get<Cursor>(CURSORS, key);
+    const seq = pending?.seq ?? (isFinished(task.state) ? task.seq - 1 : task.seq);
+    await records.put(WEBHOOKS, key, { ...given, config, owner: task.owner, taskId: task.id } satisfies Webhook);
+    await records.put(CURSORS, key, { key, seq, failures: 0, retryAt: 0 } satisfies Cursor);
+    this.#start(key);
+    return config;
+  }
+
+  async list(taskId: string): Promise<WebhookConfig[]> {
+    return (await this.#deps.records.list<Webhook>(WEBHOOKS, webhookKey(taskId, ""))).map(({ config }) => config);
+  }
+
+  async delete(taskId: string, id = taskId): Promise<void> {
+    const key = webhookKey(taskId, id);
+    await this.#stop(key);
+    await this.#deps.records.delete(WEBHOOKS, key);
+    await this.#deps.records.delete(CURSORS, key);
+  }
+
+  /** For a task that no longer exists. */
+  async drop(taskId: string): Promise<void> {
+    for (const { id } of await this.list(taskId)) await this.delete(taskId, id);
+  }
+
+  /** Takes up every unfinished delivery that no node is running. */
+  async resume(): Promise<void> {
+    for (const { key } of await this.#deps.records.list<Cursor>(CURSORS, "")) this.#start(key);
+  }
+
+  /** Stops delivering. What is left goes out after the next `resume`. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#loops.keys()].map((key) => this.#stop(key)));
+  }
+
+  #start(key: string): void {
+    if (this.#closed || this.#loops.has(key)) return;
+    const stop = new AbortController();
+    const ended = this.#deps
+      .exclusively(`webhook/${key}`, (lost) => this.#courier.serve(key, AbortSignal.any([stop.signal, lost])))
+      .catch((error) => {
+        if (stop.signal.aborted) return;
+        this.#deps.log.warn({ err: error, key }, "Delivery to a webhook broke off, and will be taken up again");
+        setTimeout(() => this.#start(key), AFTER_FAULT_MS).unref();
+      })
+      .finally(() => this.#loops.delete(key));
+    this.#loops.set(key, { stop, ended });
+  }
+
+  async #stop(key: string): Promise<void> {
+    const loop = this.#loops.get(key);
+    loop?.stop.abort();
+    await loop?.ended;
+  }
+}
+
+function refusal(field: string, problem: string): ErrandError {
+  return new ErrandError("invalid", `The push notification config's ${field}: ${problem}`, { field });
+}
