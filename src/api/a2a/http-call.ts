@@ -5,13 +5,8 @@ import { baseUrlOf, callerOf, keepOpen } from "../http/exchange.ts";
 import { eventStream } from "../http/sse.ts";
 import type { Codec } from "./codec/codec.ts";
 import { shownError } from "./errors.ts";
-import type { Call, Operations } from "./operations.ts";
+import type { Call } from "./operations.ts";
 import type { Stream } from "./streams.ts";
-
-export interface BindingDeps {
-  operations: Operations;
-  log: Logger;
-}
 
 export class HttpCall implements Call {
   readonly request: Request;

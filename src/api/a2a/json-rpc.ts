@@ -3,8 +3,8 @@ import { readJson } from "../http/body.ts";
 import type { Codec, Version } from "./codec/codec.ts";
 import { isObject } from "./codec/reader.ts";
 import { CODES, errorDetails, errorHeaders, shownError } from "./errors.ts";
-import { type BindingDeps, HttpCall, streamResponse } from "./http-call.ts";
-import { isStreaming, type Operation } from "./operations.ts";
+import { HttpCall, streamResponse } from "./http-call.ts";
+import { type BindingDeps, isStreaming, type Operation } from "./operations.ts";
 import { checkVersion, namedVersion } from "./version.ts";
 
 type Id = string | number | null;

@@ -1,5 +1,6 @@
 import { ErrandError } from "../../core/error.ts";
 import { LIMITS } from "../../core/limits.ts";
+import type { Logger } from "../../core/log.ts";
 import type { DirectCall, TaskService } from "../../core/service.ts";
 import { type Caller, isFinished, type Task, type TaskOptions } from "../../core/task.ts";
 import { Presenter } from "../../tasks/presenter.ts";
@@ -30,6 +31,11 @@ export interface OperationsDeps {
   inlineMaxBytes: number;
   directCall: DirectCallRule;
   extendedCard(call: Call): Promise<object>;
+}
+
+export interface BindingDeps {
+  operations: Operations;
+  log: Logger;
 }
 
 export type StreamOperation = "sendStreamingMessage" | "subscribeToTask";

@@ -3,8 +3,8 @@ import { readJson } from "../http/body.ts";
 import { invalid, isObject } from "./codec/reader.ts";
 import { v1 } from "./codec/v1.ts";
 import { CODES, errorDetails, errorHeaders, shownError } from "./errors.ts";
-import { type BindingDeps, HttpCall, streamResponse } from "./http-call.ts";
-import { isStreaming, type Operation } from "./operations.ts";
+import { HttpCall, streamResponse } from "./http-call.ts";
+import { type BindingDeps, isStreaming, type Operation } from "./operations.ts";
 import { checkVersion, namedVersion } from "./version.ts";
 
 const A2A_JSON = "application/a2a+json";

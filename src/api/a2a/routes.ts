@@ -4,8 +4,8 @@ import { type Cards, JWKS_PATH } from "./card/card.ts";
 import { CachedJson } from "./card/response.ts";
 import { v1 } from "./codec/v1.ts";
 import { v03 } from "./codec/v03.ts";
-import type { BindingDeps } from "./http-call.ts";
 import { answerJsonRpc } from "./json-rpc.ts";
+import type { BindingDeps } from "./operations.ts";
 import { answerRest } from "./rest.ts";
 import { isVersion, namedVersion } from "./version.ts";
 

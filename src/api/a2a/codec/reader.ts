@@ -20,7 +20,7 @@ export function fields<T extends TProperties>(properties: T): TObject<T> {
 }
 
 /** One of these names. `numbered` lists a protobuf enum's names in the order of their numbers. */
-export function oneOf<T extends string>(names: readonly T[], numbered?: readonly string[]) {
+export function oneOf<const T extends string>(names: readonly T[], numbered?: readonly string[]) {
   const literals = names.map((name) => Type.Literal(name));
   return Type.Unsafe<T>(Type.Union(literals, { numbered }));
 }

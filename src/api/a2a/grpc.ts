@@ -1,0 +1,150 @@
+import { once } from "node:events";
+import { promisify } from "node:util";
+import * as proto from "@a2a-js/sdk";
+import { encodeGrpcStatusDetails, GRPC_STATUS_DETAILS_BIN } from "@a2a-js/sdk/errors/grpc";
+import { A2AService } from "@a2a-js/sdk/server/grpc";
+import * as grpc from "@grpc/grpc-js";
+import { ErrandError, messageOf } from "../../core/error.ts";
+import { LIMITS } from "../../core/limits.ts";
+import type { Caller } from "../../core/task.ts";
+import { v1 } from "./codec/v1.ts";
+import { CODES, errorHeaders, shownError } from "./errors.ts";
+import { type BindingDeps, type Call, isStreaming, type Operation, type StreamOperation } from "./operations.ts";
+import { checkVersion, VERSION_HEADER } from "./version.ts";
+
+export interface GrpcOptions {
+  hostname: string;
+  port: number;
+  /** The base of file links for a caller who reached this host by that name. */
+  baseUrl(hostname: string): string;
+  authenticate(headers: Headers, peerAddress: string): Caller | Promise<Caller>;
+  tls?: { cert: string; key: string; ca?: string };
+}
+
+export interface GrpcListener {
+  port: number;
+  close(): void;
+}
+
+/** The SDK's generated types turn protobuf into ProtoJSON and back, so that this binding shares the 1.0 codec. */
+type Json = { toJSON(message: never): unknown; fromJSON(json: unknown): unknown };
+const TYPES: Record<Operation, [request: Json, response: Pick<Json, "fromJSON">]> = {
+  sendMessage: [proto.SendMessageRequest, proto.SendMessageResponse],
+  sendStreamingMessage: [proto.SendMessageRequest, proto.StreamResponse],
+  getTask: [proto.GetTaskRequest, proto.Task],
+  listTasks: [proto.ListTasksRequest, proto.ListTasksResponse],
+  cancelTask: [proto.CancelTaskRequest, proto.Task],
+  subscribeToTask: [proto.SubscribeToTaskRequest, proto.StreamResponse],
+  createTaskPushNotificationConfig: [proto.TaskPushNotificationConfig, proto.TaskPushNotificationConfig],
+  getTaskPushNotificationConfig: [proto.GetTaskPushNotificationConfigRequest, proto.TaskPushNotificationConfig],
+  listTaskPushNotificationConfigs: [
+    proto.ListTaskPushNotificationConfigsRequest,
+    proto.ListTaskPushNotificationConfigsResponse,
+  ],
+  deleteTaskPushNotificationConfig: [proto.DeleteTaskPushNotificationConfigRequest, { fromJSON: () => ({}) }],
+  getExtendedAgentCard: [proto.GetExtendedAgentCardRequest, proto.AgentCard],
+};
+
+type Incoming = grpc.ServerUnaryCall<never, unknown> | grpc.ServerWritableStream<never, unknown>;
+
+/** §10. */
+export async function listenGrpc(deps: BindingDeps, options: GrpcOptions): Promise<GrpcListener> {
+  const binding = new GrpcBinding(deps, options);
+  const server = new grpc.Server({ "grpc.max_receive_message_length": LIMITS.bodyBytes });
+  const handlers = (Object.keys(TYPES) as Operation[]).map((operation) => [
+    operation,
+    isStreaming(operation) ? binding.stream.bind(binding, operation) : binding.unary.bind(binding, operation),
+  ]);
+  server.addService(A2AService, Object.fromEntries(handlers));
+  const address = `${options.hostname}:${options.port}`;
+  try {
+    const port = await promisify(server.bindAsync.bind(server))(address, credentialsOf(options));
+    return { port, close: () => server.forceShutdown() };
+  } catch (error) {
+    throw new ErrandError("invalid", `ERRAND_GRPC_ADDR: cannot listen on ${address}: ${messageOf(error)}`);
+  }
+}
+
+function credentialsOf({ tls }: GrpcOptions): grpc.ServerCredentials {
+  if (!tls) return grpc.ServerCredentials.createInsecure();
+  const pair = { cert_chain: Buffer.from(tls.cert), private_key: Buffer.from(tls.key) };
+  return grpc.ServerCredentials.createSsl(tls.ca ? Buffer.from(tls.ca) : null, [pair], Boolean(tls.ca));
+}
+
+class GrpcBinding {
+  readonly #deps: BindingDeps;
+  readonly #options: GrpcOptions;
+
+  constructor(deps: BindingDeps, options: GrpcOptions) {
+    this.#deps = deps;
+    this.#options = options;
+  }
+
+  async unary(operation: Operation, incoming: Incoming, reply: grpc.sendUnaryData<unknown>): Promise<void> {
+    try {
+      const call = await this.#admit(incoming);
+      const result = await this.#deps.operations[operation](paramsOf(operation, incoming), call);
+      reply(null, protoOf(operation, result));
+    } catch (thrown) {
+      reply(this.#statusOf(thrown));
+    }
+  }
+
+  async stream(operation: StreamOperation, incoming: grpc.ServerWritableStream<never, unknown>): Promise<void> {
+    try {
+      const call = await this.#admit(incoming);
+      const signal = call.hold();
+      const stream = await this.#deps.operations[operation](paramsOf(operation, incoming), call);
+      for await (const { update } of stream(signal)) {
+        if (!incoming.write(protoOf(operation, v1.writeUpdate(update)))) await once(incoming, "drain", { signal });
+      }
+      incoming.end();
+    } catch (thrown) {
+      if (!incoming.cancelled) incoming.emit("error", this.#statusOf(thrown));
+    }
+  }
+
+  async #admit(incoming: Incoming): Promise<Call> {
+    const gone = new AbortController();
+    incoming.once("cancelled", () => gone.abort(new ErrandError("canceled", "The caller has gone.")));
+    const headers = new Headers({ host: incoming.getHost() });
+    for (const [name, value] of Object.entries(incoming.metadata.getMap())) {
+      if (typeof value === "string") headers.set(name, value);
+    }
+    const caller = await this.#options.authenticate(headers, incoming.getPeer().replace(/:\d+$/, ""));
+    checkVersion(headers.get(VERSION_HEADER) ?? undefined, v1.version);
+    const hostname = URL.parse(`http://${incoming.getHost()}`)?.hostname ?? this.#options.hostname;
+    return { codec: v1, caller, baseUrl: this.#options.baseUrl(hostname), hold: () => gone.signal };
+  }
+
+  #statusOf(thrown: unknown): grpc.StatusObject {
+    const error = shownError(thrown, this.#deps.log);
+    const { status, reason } = CODES[error.kind];
+    // The code of 1.0.0, which gRPC clients know for what a server does not speak. A2A clients go by the reason.
+    const code = grpc.status[error.kind === "unsupported-version" ? "UNIMPLEMENTED" : (status as "INTERNAL")];
+    const metadata = new grpc.Metadata();
+    for (const [name, value] of Object.entries(errorHeaders(error))) metadata.set(name, value);
+    if (reason) metadata.set(GRPC_STATUS_DETAILS_BIN, encodeGrpcStatusDetails(code, error.message, reason));
+    return { code, details: error.message, metadata };
+  }
+}
+
+function paramsOf(operation: Operation, incoming: Incoming): unknown {
+  return TYPES[operation][0].toJSON(incoming.request);
+}
+
+function protoOf(operation: Operation, result: unknown): unknown {
+  // A tool's data may hold dates or undefined, which protobuf would spell otherwise than JSON does.
+  const message = TYPES[operation][1].fromJSON(JSON.parse(JSON.stringify(result)));
+  restoreNulls(message);
+  return message;
+}
+
+/** The SDK reads the part `{data: null}` as one with no content. */
+function restoreNulls(node: unknown): void {
+  if (typeof node !== "object" || node === null) return;
+  for (const [key, value] of Object.entries(node)) {
+    if (key === "parts") for (const part of value as proto.Part[]) part.content ??= { $case: "data", value: null };
+    else if (key !== "metadata" && key !== "params") restoreNulls(value);
+  }
+}
