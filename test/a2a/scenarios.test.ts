@@ -1,15 +1,13 @@
-import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { afterAll, describe, expect, test } from "bun:test";
 import { startSite } from "../support/site.ts";
 import { until } from "../support/wait.ts";
 import { BINDINGS, refusal } from "./support/clients.ts";
 import { readUntil, startAgent } from "./support/server.ts";
 
-let errand;
-let site;
-beforeAll(async () => {
-  site = startSite({ "/hook": "" });
-  errand = await startAgent({ GRPC_ADDR: "127.0.0.1:0", TOKENS: "ann=token-of-ann-0123,bob=token-of-bob-0123" });
-});
+const site = startSite({ "/hook": "" });
+const errand = await startAgent({ GRPC_ADDR: "127.0.0.1:0", TOKENS: "ann=token-of-ann-0123,bob=token-of-bob-0123" });
+const agents = {};
+for (const [name, connect] of Object.entries(BINDINGS)) agents[name] = await connect(errand.url, "token-of-ann-0123");
 afterAll(() => Promise.all([errand.stop(), site.stop()]));
 
 const said = (item) => item.status?.message?.parts[0].text;
@@ -17,10 +15,7 @@ const call = (tool, args) => [{ data: { tool, args } }];
 
 describe.each(Object.keys(BINDINGS))("%s", (binding) => {
   const old = binding.startsWith("0.3");
-  let agent;
-  beforeAll(async () => {
-    agent = await BINDINGS[binding](errand.url, "token-of-ann-0123");
-  });
+  const agent = agents[binding];
 
   test("a finished task has its answer as the status message and as the first artifact", async () => {
     const task = await agent.send("héllo 🌍");
