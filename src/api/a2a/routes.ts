@@ -26,6 +26,7 @@ export function a2aRoutes(deps: BindingDeps, cards: Cards): AnyElysia {
     .get(V1 + CARD_PATH, ({ request }) => card(request, false))
     .get(JWKS_PATH, ({ request }) => cached.respond(request, cards.jwks()))
     .post("/a2a", ({ request }) => answerJsonRpc(request, v03, deps), RAW)
+    .post("/a2a/", ({ request }) => answerJsonRpc(request, v03, deps), RAW)
     .post(V1, ({ request }) => answerJsonRpc(request, v1, deps), RAW)
     .post(`${V1}/`, ({ request }) => answerJsonRpc(request, v1, deps), RAW)
     .all(`${V1}/*`, ({ request, path }) => answerRest(request, path.slice(V1.length), deps), RAW)

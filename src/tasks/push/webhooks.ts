@@ -1,6 +1,7 @@
 import { ErrandError } from "../../core/error.ts";
 import { isFinished, type Task } from "../../core/task.ts";
 import { Courier, type CourierDeps } from "./courier.ts";
+import { Lanes } from "./lanes.ts";
 import { CURSORS, type Cursor, WEBHOOKS, type Webhook, type WebhookConfig, webhookKey } from "./webhook.ts";
 
 const PER_TASK = 16;
@@ -9,6 +10,8 @@ const AFTER_FAULT_MS = 5000;
 
 /** Runs the work unless another node is running work of this name. The signal aborts if this node loses its claim. */
 export type Exclusively = (name: string, work: (signal: AbortSignal) => Promise<void>) => Promise<unknown>;
+
+type Registration = Pick<Webhook, "config" | "version" | "baseUrl">;
 
 export interface WebhooksDeps extends CourierDeps {
   exclusively: Exclusively;
@@ -19,6 +22,8 @@ export class Webhooks {
   readonly #deps: WebhooksDeps;
   readonly #courier: Courier;
   readonly #loops = new Map<string, { stop: AbortController; ended: Promise<unknown> }>();
+  /** One task's webhooks change one at a time. */
+  readonly #changes = new Lanes(1);
   #closed = false;
 
   constructor(deps: WebhooksDeps) {
@@ -46,7 +51,11 @@ export class Webhooks {
   }
 
   /** Adds or replaces a config that passed `check`. It gets the events past `task.seq`, and always the final one. */
-  async set(task: Task, given: Pick<Webhook, "config" | "version" | "baseUrl">): Promise<WebhookConfig> {
+  set(task: Task, given: Registration): Promise<WebhookConfig> {
+    return this.#changes.run(task.id, () => this.#set(task, given));
+  }
+
+  async #set(task: Task, given: Registration): Promise<WebhookConfig> {
     const { records } = this.#deps;
     const config = { ...given.config, id: given.config.id ?? task.id };
     const others = (await this.list(task.id)).filter(({ id }) => id !== config.id);
@@ -65,11 +74,13 @@ export class Webhooks {
     return (await this.#deps.records.list<Webhook>(WEBHOOKS, webhookKey(taskId, ""))).map(({ config }) => config);
   }
 
-  async delete(taskId: string, id = taskId): Promise<void> {
+  delete(taskId: string, id = taskId): Promise<void> {
     const key = webhookKey(taskId, id);
-    await this.#stop(key);
-    await this.#deps.records.delete(WEBHOOKS, key);
-    await this.#deps.records.delete(CURSORS, key);
+    return this.#changes.run(taskId, async () => {
+      await this.#stop(key);
+      await this.#deps.records.delete(WEBHOOKS, key);
+      await this.#deps.records.delete(CURSORS, key);
+    });
   }
 
   /** For a task that no longer exists. */
