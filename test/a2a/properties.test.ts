@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as proto from "@a2a-js/sdk";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { v1 } from "../../src/api/a2a/codec/v1.ts";
 import { v03 } from "../../src/api/a2a/codec/v03.ts";
 import { envelope, message, oldMessage, rpc, startAgent } from "./support/server.ts";
