@@ -52,10 +52,3 @@ export function errorDetails({ kind, field, message }: ErrandError): object[] {
   }
   return details;
 }
-
-export function errorHeaders({ kind, retryAfterSecs }: ErrandError): Record<string, string> {
-  return {
-    ...(retryAfterSecs !== undefined && { "retry-after": String(retryAfterSecs) }),
-    ...(kind === "unauthenticated" && { "www-authenticate": "Bearer" }),
-  };
-}

@@ -6,18 +6,23 @@ import { A2AService } from "@a2a-js/sdk/server/grpc";
 import * as grpc from "@grpc/grpc-js";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import { LIMITS } from "../../core/limits.ts";
-import type { Caller } from "../../core/task.ts";
+import type { Authenticator } from "../http/auth.ts";
+import { requireShallow } from "../http/body.ts";
+import { errorHeaders } from "../http/errors.ts";
+import type { StreamLimit } from "../http/stream-limit.ts";
 import { v1 } from "./codec/v1.ts";
-import { CODES, errorHeaders, shownError } from "./errors.ts";
+import { CODES, shownError } from "./errors.ts";
 import { type BindingDeps, type Call, isStreaming, type Operation, type StreamOperation } from "./operations.ts";
 import { checkVersion, VERSION_HEADER } from "./version.ts";
 
 export interface GrpcOptions {
   hostname: string;
   port: number;
-  /** The base of file links for a caller who reached this host by that name. */
-  baseUrl(hostname: string): string;
-  authenticate(headers: Headers, peerAddress: string): Caller | Promise<Caller>;
+  /** Where HTTP is served, for file links and the extended card. */
+  httpUrl: string;
+  auth: Authenticator;
+  streams: StreamLimit;
+  /** PEM text. With `ca`, clients need a certificate. */
   tls?: { cert: string; key: string; ca?: string };
 }
 
@@ -45,7 +50,9 @@ const TYPES: Record<Operation, [request: Json, response: Pick<Json, "fromJSON">]
   getExtendedAgentCard: [proto.GetExtendedAgentCardRequest, proto.AgentCard],
 };
 
-type Incoming = grpc.ServerUnaryCall<never, unknown> | grpc.ServerWritableStream<never, unknown>;
+const EVERY_ADDRESS = /(?<=\/\/)(0\.0\.0\.0|\[::\])/;
+
+type Incoming = grpc.ServerUnaryCall<never, unknown>;
 
 /** §10. */
 export async function listenGrpc(deps: BindingDeps, options: GrpcOptions): Promise<GrpcListener> {
@@ -82,7 +89,7 @@ class GrpcBinding {
 
   async unary(operation: Operation, incoming: Incoming, reply: grpc.sendUnaryData<unknown>): Promise<void> {
     try {
-      const call = await this.#admit(incoming);
+      const call = await this.#admit(incoming, new AbortController());
       const result = await this.#deps.operations[operation](paramsOf(operation, incoming), call);
       reply(null, protoOf(operation, result));
     } catch (thrown) {
@@ -91,30 +98,38 @@ class GrpcBinding {
   }
 
   async stream(operation: StreamOperation, incoming: grpc.ServerWritableStream<never, unknown>): Promise<void> {
+    const over = new AbortController();
+    const { signal } = over;
     try {
-      const call = await this.#admit(incoming);
-      const signal = call.hold();
+      const call = await this.#admit(incoming, over);
+      signal.throwIfAborted();
+      this.#options.streams.hold(call.caller, signal);
       const stream = await this.#deps.operations[operation](paramsOf(operation, incoming), call);
       for await (const { update } of stream(signal)) {
         if (!incoming.write(protoOf(operation, v1.writeUpdate(update)))) await once(incoming, "drain", { signal });
       }
       incoming.end();
     } catch (thrown) {
-      if (!incoming.cancelled) incoming.emit("error", this.#statusOf(thrown));
+      if (!signal.aborted) incoming.emit("error", this.#statusOf(thrown));
+    } finally {
+      over.abort();
     }
   }
 
-  async #admit(incoming: Incoming): Promise<Call> {
-    const gone = new AbortController();
-    incoming.once("cancelled", () => gone.abort(new ErrandError("canceled", "The caller has gone.")));
-    const headers = new Headers({ host: incoming.getHost() });
-    for (const [name, value] of Object.entries(incoming.metadata.getMap())) {
-      if (typeof value === "string") headers.set(name, value);
-    }
-    const caller = await this.#options.authenticate(headers, incoming.getPeer().replace(/:\d+$/, ""));
-    checkVersion(headers.get(VERSION_HEADER) ?? undefined, v1.version);
-    const hostname = URL.parse(`http://${incoming.getHost()}`)?.hostname ?? this.#options.hostname;
-    return { codec: v1, caller, baseUrl: this.#options.baseUrl(hostname), hold: () => gone.signal };
+  /** Aborts `over` when the caller leaves. */
+  async #admit(incoming: Incoming, over: AbortController): Promise<Call> {
+    incoming.once("cancelled", () => over.abort(new ErrandError("canceled", "The caller has gone.")));
+    const { auth, httpUrl } = this.#options;
+    const host = incoming.getHost();
+    const header = (name: string): string | null => incoming.metadata.get(name)[0]?.toString() ?? null;
+    const baseUrl = httpUrl.replace(EVERY_ADDRESS, (any) => URL.parse(`http://${host}`)?.hostname ?? any);
+    const caller = await auth.authenticate({
+      headers: { get: (name) => (name === "host" ? host : header(name)) },
+      address: () => incoming.getPeer().replace(/:\d+$/, ""),
+      addressed: () => baseUrl,
+    });
+    checkVersion(header(VERSION_HEADER) ?? undefined, v1.version);
+    return { codec: v1, caller, baseUrl, hold: () => over.signal };
   }
 
   #statusOf(thrown: unknown): grpc.StatusObject {
@@ -130,7 +145,9 @@ class GrpcBinding {
 }
 
 function paramsOf(operation: Operation, incoming: Incoming): unknown {
-  return TYPES[operation][0].toJSON(incoming.request);
+  const params = TYPES[operation][0].toJSON(incoming.request);
+  requireShallow(params);
+  return params;
 }
 
 function protoOf(operation: Operation, result: unknown): unknown {

@@ -1,12 +1,10 @@
 import type { ErrandError } from "../../core/error.ts";
-import type { Logger } from "../../core/log.ts";
 import type { Caller } from "../../core/task.ts";
-import { baseUrlOf, callerOf, keepOpen } from "../http/exchange.ts";
+import { baseUrlOf, callerOf, exchangeOf, keepOpen } from "../http/exchange.ts";
 import { eventStream } from "../http/sse.ts";
 import type { Codec } from "./codec/codec.ts";
 import { shownError } from "./errors.ts";
-import type { Call } from "./operations.ts";
-import type { Stream } from "./streams.ts";
+import type { BindingDeps, Call, StreamOperation } from "./operations.ts";
 
 export class HttpCall implements Call {
   readonly request: Request;
@@ -39,11 +37,19 @@ export interface Framing {
   error(error: ErrandError): object;
 }
 
-export function streamResponse({ request, codec }: HttpCall, stream: Stream, framing: Framing, log: Logger): Response {
+export async function streamResponse(
+  { operations, log }: BindingDeps,
+  call: HttpCall,
+  { operation, params, framing }: { operation: StreamOperation; params: unknown; framing: Framing },
+): Promise<Response> {
+  const { request, caller, codec } = call;
+  // First, so that a refused stream starts no task.
+  exchangeOf(request).streams.requireRoom(caller);
+  const stream = await operations[operation](params, call);
   return eventStream(request, async function* (signal) {
     try {
       for await (const { seq, update } of stream(signal)) {
-        yield { id: seq?.toString(), data: framing.result(codec.writeUpdate(update)) };
+        yield { id: seq, data: framing.result(codec.writeUpdate(update)) };
       }
     } catch (thrown) {
       if (!signal.aborted) yield { event: "error", data: framing.error(shownError(thrown, log)) };

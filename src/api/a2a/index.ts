@@ -6,13 +6,13 @@ import { type Exclusively, Webhooks } from "../../tasks/push/webhooks.ts";
 import { type CardDeps, Cards } from "./card/card.ts";
 import type { Signer } from "./card/signer.ts";
 import { type DirectCallRule, standardRule } from "./direct-call.ts";
+import type { GrpcListener, GrpcOptions } from "./grpc.ts";
 import { webhookNotices } from "./notices.ts";
 import { Operations } from "./operations.ts";
 import { a2aRoutes } from "./routes.ts";
 
 export type { Skill } from "./card/skills.ts";
 export type { DirectCallRule } from "./direct-call.ts";
-export { PUBLIC_A2A_PATHS } from "./routes.ts";
 
 export interface A2aDeps extends CardDeps {
   log: Logger;
@@ -26,6 +26,8 @@ export interface A2aDeps extends CardDeps {
 export interface A2a {
   /** A new set of the HTTP routes, for one port. */
   door(): AnyElysia;
+  /** Loads gRPC, listens until `close`, and adds the address to the card. Gives the port. */
+  serveGrpc(options: GrpcOptions): Promise<number>;
   webhooks: Pick<Webhooks, "resume" | "drop">;
   close(): Promise<void>;
 }
@@ -43,10 +45,22 @@ export async function createA2a(deps: A2aDeps): Promise<A2a> {
     directCall: deps.directCall ?? standardRule(service, !settings.headlessScript && !deps.ownRunner),
     extendedCard: ({ baseUrl, codec }) => cards.card({ baseUrl, hybrid: codec.version === "0.3", extended: true }),
   });
+  let grpc: GrpcListener | undefined;
   return {
     door: () => a2aRoutes({ operations, log }, cards),
+    async serveGrpc(options) {
+      const hostname = options.hostname.includes(":") ? `[${options.hostname}]` : options.hostname;
+      const httpUrl = settings.a2aPublicUrl?.replace(/\/+$/, "") ?? options.httpUrl;
+      const { listenGrpc } = await import("./grpc.ts");
+      grpc = await listenGrpc({ operations, log }, { ...options, hostname, httpUrl });
+      cards.grpc = { hostname, port: grpc.port };
+      return grpc.port;
+    },
     webhooks,
-    close: () => webhooks.close(),
+    async close() {
+      grpc?.close();
+      await webhooks.close();
+    },
   };
 }
 

@@ -1,8 +1,9 @@
 import { ErrandError, type ErrorKind } from "../../core/error.ts";
 import { readJson } from "../http/body.ts";
+import { errorHeaders } from "../http/errors.ts";
 import type { Codec, Version } from "./codec/codec.ts";
 import { isObject } from "./codec/reader.ts";
-import { CODES, errorDetails, errorHeaders, shownError } from "./errors.ts";
+import { CODES, errorDetails, shownError } from "./errors.ts";
 import { HttpCall, streamResponse } from "./http-call.ts";
 import { type BindingDeps, isStreaming, type Operation } from "./operations.ts";
 import { checkVersion, namedVersion } from "./version.ts";
@@ -70,7 +71,7 @@ export async function answerJsonRpc(request: Request, codec: Codec, deps: Bindin
         result: (result: object) => ({ jsonrpc: "2.0", id, result }),
         error: (error: ErrandError) => failure(id, error, codec),
       };
-      return streamResponse(call, await deps.operations[operation](body.params, call), framing, deps.log);
+      return await streamResponse(deps, call, { operation, params: body.params, framing });
     }
     const result = await deps.operations[operation](body.params, call);
     // Callers from before the wrapper name no version, and read the task's fields on the result itself.

@@ -28,7 +28,10 @@ export class OutputModes {
   }
 
   #recast(part: Part): Part {
-    if (part.kind === "file") return this.#accepts(part.mediaType) ? part : this.#presenter.link(part);
+    if (part.kind === "file" && !this.#accepts(part.mediaType)) {
+      const { filename, mediaType, metadata } = part;
+      return { kind: "url", url: this.#presenter.link(part), filename, mediaType, metadata };
+    }
     if (part.kind !== "data" || this.#accepts("application/json") || !this.#accepts("text/plain")) return part;
     return { kind: "text", text: JSON.stringify(part.data), mediaType: "text/plain", metadata: part.metadata };
   }

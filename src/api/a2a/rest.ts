@@ -1,8 +1,9 @@
 import type { ErrandError } from "../../core/error.ts";
 import { readJson } from "../http/body.ts";
+import { errorHeaders } from "../http/errors.ts";
 import { invalid, isObject } from "./codec/reader.ts";
 import { v1 } from "./codec/v1.ts";
-import { CODES, errorDetails, errorHeaders, shownError } from "./errors.ts";
+import { CODES, errorDetails, shownError } from "./errors.ts";
 import { HttpCall, streamResponse } from "./http-call.ts";
 import { type BindingDeps, isStreaming, type Operation } from "./operations.ts";
 import { checkVersion, namedVersion } from "./version.ts";
@@ -46,14 +47,11 @@ export async function answerRest(request: Request, path: string, deps: BindingDe
     const call = new HttpCall(request, v1);
     if (!isStreaming(operation)) return reply(request, await deps.operations[operation](given, call));
     const framing = { result: (update: object) => update, error: statusOf };
-    return streamResponse(call, await deps.operations[operation](given, call), framing, deps.log);
+    return await streamResponse(deps, call, { operation, params: given, framing });
   } catch (thrown) {
-    return restError(request, shownError(thrown, deps.log));
+    const error = shownError(thrown, deps.log);
+    return reply(request, statusOf(error), CODES[error.kind].http, errorHeaders(error));
   }
-}
-
-export function restError(request: Request, error: ErrandError): Response {
-  return reply(request, statusOf(error), CODES[error.kind].http, errorHeaders(error));
 }
 
 function routeOf(path: string): { methods: (typeof ROUTES)[number][1]; fields?: Record<string, string> } | undefined {

@@ -13,9 +13,6 @@ const V1 = "/a2a/v1";
 const CARD_PATH = "/.well-known/agent-card.json";
 const RAW = { parse: "none" } as const;
 
-/** Served to anyone. */
-export const PUBLIC_A2A_PATHS = [CARD_PATH, V1 + CARD_PATH, JWKS_PATH];
-
 export function a2aRoutes(deps: BindingDeps, cards: Cards): AnyElysia {
   const cached = new CachedJson();
   const card = async (request: Request, hybrid: boolean): Promise<Response> =>
@@ -23,6 +20,7 @@ export function a2aRoutes(deps: BindingDeps, cards: Cards): AnyElysia {
   // The router reads a colon as the start of a parameter, so the HTTP+JSON binding matches its own paths.
   return new Elysia()
     .get(CARD_PATH, ({ request }) => card(request, !isVersion(namedVersion(request) ?? "", "1.0")))
+    .get(`/a2a${CARD_PATH}`, ({ request }) => card(request, true))
     .get(V1 + CARD_PATH, ({ request }) => card(request, false))
     .get(JWKS_PATH, ({ request }) => cached.respond(request, cards.jwks()))
     .post("/a2a", ({ request }) => answerJsonRpc(request, v03, deps), RAW)
