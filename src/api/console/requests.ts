@@ -1,0 +1,63 @@
+import { type Static, type TSchema, Type } from "@sinclair/typebox";
+import { ErrandError } from "../../core/error.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { schemaMismatch } from "../../core/schema.ts";
+import type { TaskState } from "../../core/task.ts";
+import { MAX_LISTED_TASKS } from "./wire.ts";
+
+const oneOf = <const T extends string>(...values: T[]) => Type.Unsafe<T>({ type: "string", enum: values });
+const id = Type.String({ minLength: 1, maxLength: LIMITS.idChars });
+const pixels = Type.Number({ minimum: -1e6, maximum: 1e6 });
+
+export const ListRequest = Type.Object({
+  limit: Type.Integer({ minimum: 1, maximum: MAX_LISTED_TASKS }),
+  contextId: Type.Optional(id),
+  states: Type.Optional(
+    Type.Array(
+      oneOf<TaskState>(
+        "queued",
+        "running",
+        "input-required",
+        "auth-required",
+        "succeeded",
+        "failed",
+        "canceled",
+        "rejected",
+      ),
+      { maxItems: 8 },
+    ),
+  ),
+});
+
+export const TaskRequest = Type.Object({ id });
+export const ContextRequest = Type.Object({ contextId: id });
+export const SendRequest = Type.Object({
+  text: Type.String({ minLength: 1 }),
+  contextId: Type.Optional(id),
+  taskId: Type.Optional(id),
+});
+export const ProfileRequest = Type.Object({ contextId: id, name: Type.String() });
+
+const ScreenCommand = Type.Union([
+  Type.Object({ type: oneOf("take", "release") }),
+  Type.Object({ type: Type.Literal("open"), url: Type.String() }),
+  Type.Object({
+    type: Type.Literal("mouse"),
+    action: oneOf("down", "up", "move"),
+    x: pixels,
+    y: pixels,
+    button: Type.Optional(oneOf("left", "right")),
+    clicks: Type.Optional(Type.Integer({ minimum: 1, maximum: 3 })),
+  }),
+  Type.Object({ type: Type.Literal("wheel"), x: pixels, y: pixels, deltaX: pixels, deltaY: pixels }),
+  Type.Object({ type: Type.Literal("key"), key: Type.String({ maxLength: 64 }) }),
+  Type.Object({ type: Type.Literal("text"), text: Type.String({ maxLength: LIMITS.promptChars }) }),
+]);
+
+export const ControlRequest = Type.Object({ contextId: id, commands: Type.Array(ScreenCommand, { maxItems: 256 }) });
+
+export function checked<Schema extends TSchema>(schema: Schema, body: unknown): Static<Schema> {
+  const mismatch = schemaMismatch(schema, body);
+  if (mismatch) throw new ErrandError("invalid", `The request does not fit: ${mismatch}`);
+  return body as Static<Schema>;
+}

@@ -1,0 +1,36 @@
+import type { TaskEvent } from "../../core/event.ts";
+import type { Mode } from "../../core/policy.ts";
+import type { RemoteStatus } from "../../core/remote.ts";
+import type { JsonSchema } from "../../core/schema.ts";
+import type { Task, TaskState } from "../../core/task.ts";
+
+/** What the console's routes send to its page. None of it is a public interface. */
+
+export interface Overview {
+  name: string;
+  baseUrl: string;
+  /** The model's name, where a model runs the tasks. */
+  model?: string;
+  scripted: boolean;
+  mode: Mode;
+  tools: { name: string; description: string; source: string; input?: JsonSchema }[];
+  remotes: RemoteStatus[];
+}
+
+export interface TaskSummary {
+  id: string;
+  state: TaskState;
+  /** The start of the request. */
+  title: string;
+  updatedAt: number;
+}
+
+export interface TaskListing {
+  tasks: TaskSummary[];
+  total: number;
+}
+
+/** The task as it stands, and then every event from the first. */
+export type TaskFeedItem = { type: "task"; task: Task } | TaskEvent;
+
+export const MAX_LISTED_TASKS = 1000;

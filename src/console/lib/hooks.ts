@@ -1,0 +1,101 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { messageOf } from "../../core/error.ts";
+import { ApiError, readFeed } from "./api.ts";
+
+const RECONNECT_MS = 1000;
+
+/** The value of `read`, again each time that the event fires. */
+export function useOnEvent<T>(target: EventTarget, event: string, read: () => T): T {
+  const [value, setValue] = useState(read);
+  useEffect(() => {
+    const update = (): void => setValue(read());
+    update();
+    target.addEventListener(event, update);
+    return () => target.removeEventListener(event, update);
+  }, [target, event]);
+  return value;
+}
+
+export function useVisible(): boolean {
+  return useOnEvent(document, "visibilitychange", () => !document.hidden);
+}
+
+/** The time, kept fresh while `everyMs` is given. */
+export function useNow(everyMs: number | undefined): number {
+  const [, setTick] = useState(0);
+  useEffect(() => {
+    const timer = everyMs && setInterval(() => setTick(Date.now()), everyMs);
+    return () => clearInterval(timer);
+  }, [everyMs]);
+  return Date.now();
+}
+
+export interface Action<Args extends unknown[]> {
+  run(...args: Args): Promise<void>;
+  busy: boolean;
+  error?: string;
+}
+
+/** Work that a button starts, with its failure as text to show. */
+export function useAction<Args extends unknown[]>(work: (...args: Args) => Promise<unknown>): Action<Args> {
+  const [state, setState] = useState<{ busy: boolean; error?: string }>({ busy: false });
+  async function run(...args: Args): Promise<void> {
+    setState({ busy: true });
+    const error = await work(...args).then(() => undefined, messageOf);
+    setState({ busy: false, error });
+  }
+  return { ...state, run };
+}
+
+/** What `load` gives, loaded again when `version` changes. */
+export function useLoaded<T>(load: () => Promise<T>, version?: unknown): { value?: T; error?: string } {
+  const [state, setState] = useState<{ value?: T; error?: string }>({});
+  useEffect(() => {
+    let current = true;
+    load().then(
+      (value) => current && setState({ value }),
+      (error) => current && setState(({ value }) => ({ value, error: messageOf(error) })),
+    );
+    return () => {
+      current = false;
+    };
+  }, [version]);
+  return state;
+}
+
+interface FeedOptions<T> {
+  onItem(item: T): void;
+  /** While false the stream is closed. A browser allows one server only six connections, over all of its tabs. */
+  active: boolean;
+  /** Whether a stream that has ended has said everything. Otherwise it is opened again. */
+  isComplete?(): boolean;
+}
+
+/** Follows a stream, opening it again after a lost connection. Gives what is wrong with it now, if anything. */
+export function useFeed<T>(name: string, body: object, options: FeedOptions<T>): string | undefined {
+  const [problem, setProblem] = useState<string>();
+  const latest = useRef(options);
+  latest.current = options;
+  useEffect(() => {
+    if (!options.active) return;
+    const stop = new AbortController();
+    async function follow(): Promise<void> {
+      while (!stop.signal.aborted && !latest.current.isComplete?.()) {
+        try {
+          await readFeed<T>(name, body, stop.signal, (item) => {
+            setProblem(undefined);
+            latest.current.onItem(item);
+          });
+        } catch (error) {
+          if (stop.signal.aborted) return;
+          setProblem(error instanceof ApiError ? error.message : "The connection to the server was lost.");
+          if (error instanceof ApiError && [400, 401, 403, 404].includes(error.status)) return;
+        }
+        await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+      }
+    }
+    follow();
+    return () => stop.abort();
+  }, [name, JSON.stringify(body), options.active]);
+  return problem;
+}

@@ -1,0 +1,21 @@
+import { useOnEvent } from "./hooks.ts";
+
+export interface Route {
+  page: "tasks" | "new" | "task" | "contexts" | "agent";
+  id?: string;
+}
+
+const PAGES: readonly string[] = ["new", "task", "contexts", "agent"];
+
+/** Routes live in the fragment, so that the server has one page to serve. */
+export function hrefOf(page: Route["page"], id?: string): string {
+  return `#${page}${id === undefined ? "" : `?${new URLSearchParams({ id })}`}`;
+}
+
+export function useRoute(): Route {
+  const [page = "", query] = useOnEvent(window, "hashchange", () => location.hash)
+    .slice(1)
+    .split("?");
+  const id = new URLSearchParams(query).get("id") ?? undefined;
+  return PAGES.includes(page) ? { page: page as Route["page"], id } : { page: "tasks" };
+}

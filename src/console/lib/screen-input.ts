@@ -1,0 +1,48 @@
+import type { ScreenCommand } from "../../core/browser.ts";
+import { messageOf } from "../../core/error.ts";
+import { call } from "./api.ts";
+
+const BATCH = 100;
+
+/** The command for a key press, or nothing where the text that it makes will arrive by itself. */
+export function keyCommand(event: KeyboardEvent): ScreenCommand | undefined {
+  const { key, ctrlKey, metaKey, altKey, shiftKey } = event;
+  if (event.isComposing || /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Dead|Process|Unidentified)$/.test(key)) return;
+  // The operator's Command key means what Control means to the server's browser.
+  const control = (ctrlKey || metaKey) && !event.getModifierState("AltGraph");
+  const named = /^[A-Z]\w+$/.test(key);
+  if (control && key.toLowerCase() === "v") return;
+  if (!named && !control && (altKey || !/^[a-z\d ]$/i.test(key))) return;
+  const modifiers = [control && "Control", altKey && "Alt", shiftKey && (named || control) && "Shift"];
+  return { type: "key", key: [...modifiers.filter(Boolean), key === " " ? "Space" : key].join("+") };
+}
+
+function isMove(command: ScreenCommand | undefined): boolean {
+  return command?.type === "mouse" && command.action === "move";
+}
+
+/** Sends commands in order, one request at a time. Of moves that pile up meanwhile, only the last is kept. */
+export function commandSender(
+  contextId: string,
+  onOutcome: (error: string | undefined) => void,
+): (command: ScreenCommand) => void {
+  const waiting: ScreenCommand[] = [];
+  let sending = false;
+
+  async function flush(): Promise<void> {
+    sending = true;
+    while (waiting.length > 0) {
+      const commands = waiting.splice(0, BATCH);
+      const error = await call("control", { contextId, commands }).then(() => undefined, messageOf);
+      // A stray move must not wipe out an error that is still being read.
+      if (error || !commands.every(isMove)) onOutcome(error);
+    }
+    sending = false;
+  }
+
+  return (command) => {
+    if (isMove(command) && isMove(waiting.at(-1))) waiting.pop();
+    waiting.push(command);
+    if (!sending) flush();
+  };
+}

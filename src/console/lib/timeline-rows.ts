@@ -1,0 +1,77 @@
+import type { ModelCall, StatusChange, Step, TaskEvent } from "../../core/event.ts";
+import { readableText } from "../../core/message.ts";
+import { isFinished, isWaiting } from "../../core/task.ts";
+import type { IconName } from "../views/icon.tsx";
+import { STATE_LOOKS, type Tone } from "../views/widgets.tsx";
+import { formatDuration, STATE_LABELS } from "./format.ts";
+
+interface RowContent {
+  tone: Tone;
+  icon: IconName;
+  label: string;
+  text?: string;
+  /** How long it took, for work that takes time. */
+  ms?: number;
+  /** Shown when the row is opened. */
+  detail?: object;
+}
+
+export interface Row extends RowContent {
+  seq: number;
+  at: number;
+}
+
+function stepRow({ tool, ok, summary, ms, ...detail }: Step): RowContent {
+  return { tone: ok ? "good" : "bad", icon: ok ? "check" : "cross", label: tool, text: summary, ms, detail };
+}
+
+function modelRow({ inputTokens, cachedInputTokens, outputTokens, note, ms }: ModelCall): RowContent {
+  const cached = cachedInputTokens > 0 ? ` (${cachedInputTokens.toLocaleString()} cached)` : "";
+  const tokens = `${inputTokens.toLocaleString()} tokens in${cached}, ${outputTokens.toLocaleString()} out`;
+  return { tone: "active", icon: "spark", label: "Model", text: note ? `${tokens}\n${note}` : tokens, ms };
+}
+
+function statusRow({ state, attempt, message }: StatusChange, sinceCreatedMs: number): RowContent | undefined {
+  const text = message && readableText(message.parts);
+  const plain = { tone: "neutral", icon: "clock" } as const;
+  if (attempt === 1)
+    return { ...plain, label: "Started", text: `after ${formatDuration(sinceCreatedMs)} in the queue` };
+  if (attempt) return { ...plain, label: `Attempt ${attempt}`, text };
+  if (isWaiting(state)) return { ...STATE_LOOKS[state], label: "Asked", text };
+  return isFinished(state) ? { ...STATE_LOOKS[state], label: STATE_LABELS[state] } : undefined;
+}
+
+function contentOf(event: TaskEvent, createdAt: number): RowContent | undefined {
+  switch (event.type) {
+    case "step":
+      return stepRow(event.step);
+    case "model-call":
+      return modelRow(event.call);
+    case "status":
+      return statusRow(event, event.at - createdAt);
+    case "input":
+      return { tone: "waiting", icon: "reply", label: "Answered", text: readableText(event.message.parts) };
+    case "progress":
+      return { tone: "neutral", icon: "dot", label: event.emitted ? "Wrote" : "Progress", text: event.text };
+    default:
+      return undefined;
+  }
+}
+
+/** The events that an operator would want to see. Text that a runner streamed in pieces is one row. */
+export function timelineRows(events: readonly TaskEvent[], createdAt: number): Row[] {
+  const rows: Row[] = [];
+  let streamed: Row | undefined;
+  for (const event of events) {
+    const emitted = event.type === "progress" && event.emitted;
+    if (emitted && streamed) {
+      streamed.text += event.text;
+      continue;
+    }
+    const content = contentOf(event, createdAt);
+    if (!content) continue;
+    rows.push({ ...content, seq: event.seq, at: event.at });
+    streamed = emitted ? rows.at(-1) : undefined;
+  }
+  return rows;
+}

@@ -1,0 +1,37 @@
+import { useRef, useState } from "preact/hooks";
+import type { TaskFeedItem } from "../../api/console/wire.ts";
+import { applyEvent, type TaskEvent } from "../../core/event.ts";
+import { isFinished, type Task } from "../../core/task.ts";
+import { useFeed, useVisible } from "./hooks.ts";
+
+export interface FollowedTask {
+  task?: Task;
+  events: TaskEvent[];
+  problem?: string;
+}
+
+/** A task and its event log, kept current. A component follows one id for life. */
+export function useTask(id: string): FollowedTask {
+  const { current: followed } = useRef<FollowedTask>({ events: [] });
+  const frame = useRef(0);
+  const [, setDrawn] = useState(0);
+
+  function onItem(item: TaskFeedItem): void {
+    const { task, events } = followed;
+    if (item.type === "task") followed.task = item.task;
+    else {
+      // Each connection starts again from the first event, which the task may already have had applied.
+      if (item.seq > (events.at(-1)?.seq ?? 0)) events.push(item);
+      if (task && item.seq > task.seq) applyEvent(task, item);
+    }
+    cancelAnimationFrame(frame.current);
+    frame.current = requestAnimationFrame(setDrawn);
+  }
+
+  const isComplete = (): boolean => {
+    const { task, events } = followed;
+    return task !== undefined && isFinished(task.state) && events.at(-1)?.seq === task.seq;
+  };
+  const problem = useFeed("watch-task", { id }, { onItem, isComplete, active: useVisible() });
+  return { ...followed, problem };
+}

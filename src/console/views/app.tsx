@@ -1,0 +1,64 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Overview } from "../../api/console/wire.ts";
+import { call, SIGNED_OUT } from "../lib/api.ts";
+import { useLoaded } from "../lib/hooks.ts";
+import { useRoute } from "../lib/route.ts";
+import { AgentPage } from "./agent-page.tsx";
+import { ContextsPage } from "./contexts-page.tsx";
+import { NewTask } from "./new-task.tsx";
+import { SignIn } from "./sign-in.tsx";
+import { TaskList } from "./task-list.tsx";
+import { TaskPage } from "./task-page.tsx";
+import { TopBar } from "./top-bar.tsx";
+import { Problem } from "./widgets.tsx";
+
+function Pages({ overview }: { overview: Overview }): VNode {
+  const { page, id } = useRoute();
+  const [contextId, setContextId] = useState<string>();
+  const taskId = page === "task" ? id : undefined;
+  return (
+    <>
+      <TopBar name={overview.name} page={page} />
+      {page === "agent" ? (
+        <AgentPage />
+      ) : page === "contexts" ? (
+        <ContextsPage watchedId={id} />
+      ) : (
+        <div class="split" data-shows={page === "tasks" ? "list" : "detail"}>
+          <TaskList selectedId={taskId} contextId={contextId} onClearContext={() => setContextId(undefined)} />
+          {taskId ? (
+            <TaskPage key={taskId} id={taskId} onListContext={setContextId} />
+          ) : (
+            <NewTask key={page} overview={overview} />
+          )}
+        </div>
+      )}
+    </>
+  );
+}
+
+export function App(): VNode {
+  const [refusal, setRefusal] = useState<string>();
+  const [signIns, setSignIns] = useState(0);
+  const { value: overview, error } = useLoaded(async () => {
+    const loaded = await call<Overview>("overview");
+    setRefusal(undefined);
+    document.title = loaded.name;
+    return loaded;
+  }, signIns);
+
+  useEffect(() => {
+    const signOut = (event: Event): void => setRefusal((event as CustomEvent<string>).detail);
+    addEventListener(SIGNED_OUT, signOut);
+    return () => removeEventListener(SIGNED_OUT, signOut);
+  }, []);
+
+  if (refusal) return <SignIn refusal={refusal} onToken={() => setSignIns(signIns + 1)} />;
+  if (overview) return <Pages overview={overview} />;
+  return (
+    <main class="centered">
+      <Problem text={error} />
+    </main>
+  );
+}

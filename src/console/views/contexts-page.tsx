@@ -1,0 +1,68 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { ContextInfo } from "../../core/service.ts";
+import { call, request } from "../lib/api.ts";
+import { formatAge, formatCount, shortId } from "../lib/format.ts";
+import { useAction, useLoaded, useNow, useVisible } from "../lib/hooks.ts";
+import { hrefOf } from "../lib/route.ts";
+import { Icon } from "./icon.tsx";
+import { LiveView } from "./live-view.tsx";
+import { Problem } from "./widgets.tsx";
+
+const REFRESH_MS = 3000;
+const MAX_SHOWN = 200;
+
+/** Every open context, including those that only direct tool calls have used and so have no task. */
+export function ContextsPage({ watchedId }: { watchedId?: string }): VNode {
+  const now = useNow(useVisible() ? REFRESH_MS : undefined);
+  const [ended, setEnded] = useState(0);
+  const version = `${Math.floor(now / REFRESH_MS)} ${ended}`;
+  const { value: contexts, error } = useLoaded(() => call<ContextInfo[]>("contexts"), version);
+  const end = useAction(async ({ contextId, busy }: ContextInfo) => {
+    if (busy && !confirm("End this context, and cancel the work in it?")) return;
+    await request("session/close", { context_id: contextId });
+    setEnded(ended + 1);
+  });
+  const shown = contexts?.toSorted((a, b) => b.lastUsedAt - a.lastUsedAt).slice(0, MAX_SHOWN) ?? [];
+  const watched = contexts?.find(({ contextId }) => contextId === watchedId);
+
+  return (
+    <main class="sheet">
+      <header>
+        <h1>Contexts</h1>
+        <p class="muted">
+          Each has its own cookies, pages and conversation, until it is ended or has been idle too long.
+        </p>
+      </header>
+      <Problem text={end.error ?? error} />
+      {watched && <LiveView key={watched.contextId} contextId={watched.contextId} />}
+      <ul class="card entries" aria-label="Open contexts">
+        {shown.map((context) => (
+          <li key={context.contextId} class="row">
+            <span class={`badge ${context.busy ? "active" : "neutral"}`}>{context.busy ? "Busy" : "Idle"}</span>
+            <code class="clip" title={context.contextId}>
+              {shortId(context.contextId)}
+            </code>
+            <span class="grow clip muted">{context.url ?? "No page"}</span>
+            <span class="muted small">{formatAge(context.lastUsedAt, now)}</span>
+            {context.url && (
+              <a class="button" href={hrefOf("contexts", context === watched ? undefined : context.contextId)}>
+                <Icon name="screen" />
+                {context === watched ? "Hide" : "Watch"}
+              </a>
+            )}
+            <button type="button" class="danger" onClick={() => end.run(context)}>
+              End
+            </button>
+          </li>
+        ))}
+        {contexts?.length === 0 && <li class="note muted">No context is open. Sending a task opens one.</li>}
+        {contexts && contexts.length > MAX_SHOWN && (
+          <li class="note muted">
+            The {MAX_SHOWN} last used of {formatCount(contexts.length, "context")}.
+          </li>
+        )}
+      </ul>
+    </main>
+  );
+}

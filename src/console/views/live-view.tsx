@@ -1,0 +1,101 @@
+import type { VNode } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { ScreenFrame } from "../../core/browser.ts";
+import { call } from "../lib/api.ts";
+import { useAction, useFeed, useVisible } from "../lib/hooks.ts";
+import { commandSender } from "../lib/screen-input.ts";
+import { Icon } from "./icon.tsx";
+import { InputLayer } from "./input-layer.tsx";
+import { Problem } from "./widgets.tsx";
+
+function fieldOf(event: Event, name: string): string {
+  event.preventDefault();
+  return String(new FormData(event.currentTarget as HTMLFormElement).get(name)).trim();
+}
+
+function SaveProfile({ contextId }: { contextId: string }): VNode {
+  const [savedAs, setSavedAs] = useState<string>();
+  const save = useAction(async (name: string) => {
+    setSavedAs(undefined);
+    await call("save-profile", { contextId, name });
+    setSavedAs(name);
+  });
+  return (
+    <form class="save-profile" onSubmit={(event) => save.run(fieldOf(event, "name"))}>
+      <div class="row">
+        <input name="name" required aria-label="Profile name" placeholder="Profile name" autocomplete="off" />
+        <button type="submit" disabled={save.busy}>
+          Save login
+        </button>
+      </div>
+      <Problem text={save.error} />
+      {savedAs && (
+        <p class="muted small" role="status">
+          Saved. A task starts with this login when it names the profile <code>{savedAs}</code>.
+        </p>
+      )}
+    </form>
+  );
+}
+
+/** Hands the browser back when the view goes away, so that a task is never left waiting for nobody. */
+function useHandBack(contextId: string, holding: { current: boolean }): void {
+  useEffect(() => {
+    function handBack(): void {
+      if (!holding.current) return;
+      call("control", { contextId, commands: [{ type: "release" }] }, { keepalive: true }).catch(() => {});
+    }
+    addEventListener("pagehide", handBack);
+    return () => {
+      removeEventListener("pagehide", handBack);
+      handBack();
+    };
+  }, [contextId, holding]);
+}
+
+export function LiveView({ contextId }: { contextId: string }): VNode {
+  const [frame, setFrame] = useState<ScreenFrame>();
+  const [refusal, setRefusal] = useState<string>();
+  const holding = useRef(false);
+  const send = useMemo(() => commandSender(contextId, setRefusal), [contextId]);
+  const takenOver = frame?.takenOver ?? false;
+  // Someone who has taken over may well look in another tab for a code, and must still be in control afterwards.
+  const active = useVisible() || takenOver;
+  const problem = useFeed("watch-screen", { contextId }, { onItem: setFrame, active });
+  useHandBack(contextId, holding);
+
+  function toggle(): void {
+    holding.current = !takenOver;
+    send({ type: takenOver ? "release" : "take" });
+  }
+
+  return (
+    <section class="live-view card" aria-label="Live view" data-taken-over={takenOver}>
+      <form class="address row" onSubmit={(event) => send({ type: "open", url: fieldOf(event, "url") })}>
+        <span class={`badge ${takenOver ? "waiting" : "good"}`}>{takenOver ? "In your hands" : "Live"}</span>
+        <input key={frame?.url} name="url" aria-label="Address" defaultValue={frame?.url} readOnly={!takenOver} />
+        <button type="button" class={takenOver ? "primary" : ""} disabled={!frame} onClick={toggle}>
+          <Icon name={takenOver ? "reply" : "pointer"} />
+          {takenOver ? "Hand back" : "Take over"}
+        </button>
+      </form>
+      <div class="screen">
+        {frame ? (
+          <img src={`data:image/jpeg;base64,${frame.jpegBase64}`} alt="The page that the browser shows now" />
+        ) : (
+          <p class="muted">Waiting for a page…</p>
+        )}
+        {frame && takenOver && <InputLayer frame={frame} send={send} />}
+      </div>
+      <div class="below">
+        <Problem text={refusal ?? problem} />
+        {takenOver && (
+          <p class="muted small">
+            The task's browser steps wait until you hand back. <kbd>Esc</kbd> moves the keyboard out of the page.
+          </p>
+        )}
+        <SaveProfile contextId={contextId} />
+      </div>
+    </section>
+  );
+}

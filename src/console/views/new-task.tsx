@@ -1,0 +1,53 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Overview } from "../../api/console/wire.ts";
+import { Composer } from "./composer.tsx";
+
+const STEP_EXAMPLES = [
+  "open example.com and report the title",
+  "open example.com, then report the links and take a screenshot",
+];
+const MODEL_EXAMPLES = ["What is example.com for? Quote the page.", "Save example.com as a PDF and list its links."];
+
+function guideFor({ model, scripted, mode }: Overview): { runner: string; examples: string[] } {
+  if (scripted) return { runner: "The operator's script runs every task on this server.", examples: [] };
+  if (mode === "tools") return { runner: "This server has no browser, only the operator's tools.", examples: [] };
+  if (model)
+    return { runner: `${model} drives the browser. Say what you want in your own words.`, examples: MODEL_EXAMPLES };
+  return {
+    runner:
+      "No model is set, so write plain steps: open, click, fill, select, press, wait for, report, take a screenshot.",
+    examples: STEP_EXAMPLES,
+  };
+}
+
+export function NewTask({ overview }: { overview: Overview }): VNode {
+  const [example, setExample] = useState<string>();
+  const { runner, examples } = guideFor(overview);
+  return (
+    <main class="centered">
+      <div class="new-task">
+        <h1>What should {overview.name} do?</h1>
+        <p class="muted">{runner}</p>
+        <Composer
+          key={example}
+          label="Task"
+          placeholder="Describe a task"
+          action="Send"
+          initialText={example}
+          focused
+        />
+        <p class="hint muted">
+          <kbd>Enter</kbd> sends. <kbd>Shift</kbd> <kbd>Enter</kbd> starts a new line.
+        </p>
+        <div class="examples">
+          {examples.map((text) => (
+            <button key={text} type="button" onClick={() => setExample(text)}>
+              {text}
+            </button>
+          ))}
+        </div>
+      </div>
+    </main>
+  );
+}

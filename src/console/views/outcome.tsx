@@ -1,0 +1,57 @@
+import type { VNode } from "preact";
+import { type Artifact, readableText } from "../../core/message.ts";
+import { ANSWER_ARTIFACT_ID, isSettled, isWaiting, type Task, type TaskState } from "../../core/task.ts";
+import { Composer } from "./composer.tsx";
+import { isFile, Parts } from "./parts.tsx";
+import { CopyButton, STATE_LOOKS } from "./widgets.tsx";
+
+const HEADINGS: Partial<Record<TaskState, string>> = {
+  succeeded: "Answer",
+  "input-required": "Question",
+  "auth-required": "Login needed",
+  failed: "Why it failed",
+  rejected: "Why it was rejected",
+  canceled: "Canceled",
+};
+
+/** The answer, the question with a field for the reply, or the reason for failure. */
+export function Outcome({ task }: { task: Task }): VNode | null {
+  const { state, statusMessage } = task;
+  if (!isSettled(state) || !statusMessage) return null;
+  return (
+    <section class={`outcome ${STATE_LOOKS[state].tone}`} aria-label={HEADINGS[state]}>
+      <div class="section-head">
+        <h2>{HEADINGS[state]}</h2>
+        {!isWaiting(state) && <CopyButton text={readableText(statusMessage.parts)} label="Copy this text" />}
+      </div>
+      <Parts parts={statusMessage.parts} />
+      {isWaiting(state) && (
+        <Composer label="Your answer" placeholder="Your answer" action="Answer" to={{ taskId: task.id }} />
+      )}
+    </section>
+  );
+}
+
+/** All but the answer: files together, and anything else that a runner published under its own name. */
+export function Artifacts({ artifacts }: { artifacts: Artifact[] }): VNode {
+  const others = artifacts.filter(({ id }) => id !== ANSWER_ARTIFACT_ID);
+  const files = others.flatMap(({ parts }) => parts.filter(isFile));
+  const groups = [
+    ...others.map(({ id, name, parts }) => ({ id, name: name ?? id, parts: parts.filter((part) => !isFile(part)) })),
+    { id: "", name: "Files", parts: files },
+  ];
+  return (
+    <>
+      {groups
+        .filter(({ parts }) => parts.length > 0)
+        .map(({ id, name, parts }) => (
+          <section key={id} aria-label={name}>
+            <div class="section-head">
+              <h2>{name}</h2>
+            </div>
+            <Parts parts={parts} />
+          </section>
+        ))}
+    </>
+  );
+}

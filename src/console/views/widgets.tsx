@@ -1,0 +1,63 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { TaskState } from "../../core/task.ts";
+import { STATE_LABELS } from "../lib/format.ts";
+import { Icon, type IconName } from "./icon.tsx";
+
+export type Tone = "neutral" | "active" | "waiting" | "good" | "bad";
+
+export const STATE_LOOKS: Record<TaskState, { tone: Tone; icon: IconName }> = {
+  queued: { tone: "neutral", icon: "clock" },
+  running: { tone: "active", icon: "spinner" },
+  "input-required": { tone: "waiting", icon: "question" },
+  "auth-required": { tone: "waiting", icon: "question" },
+  succeeded: { tone: "good", icon: "check" },
+  failed: { tone: "bad", icon: "cross" },
+  canceled: { tone: "neutral", icon: "minus" },
+  rejected: { tone: "bad", icon: "minus" },
+};
+
+export function StateBadge({ state }: { state: TaskState }): VNode {
+  const { tone, icon } = STATE_LOOKS[state];
+  return (
+    <span class={`badge ${tone}`} role="status">
+      <Icon name={icon} />
+      {STATE_LABELS[state]}
+    </span>
+  );
+}
+
+export function Marker({ tone, icon }: { tone: Tone; icon: IconName }): VNode {
+  return (
+    <span class={`marker ${tone}`}>
+      <Icon name={icon} />
+    </span>
+  );
+}
+
+export function Problem({ text }: { text: string | undefined }): VNode | null {
+  return text ? (
+    <p class="problem bad" role="alert">
+      {text}
+    </p>
+  ) : null;
+}
+
+export function Json({ value }: { value: unknown }): VNode {
+  return <pre class="code">{JSON.stringify(value, null, 2)}</pre>;
+}
+
+/** A browser offers no clipboard to a page that comes from another host over plain HTTP. */
+export function CopyButton({ text, label }: { text: string; label: string }): VNode | null {
+  const [copied, setCopied] = useState(false);
+  async function copy(): Promise<void> {
+    await navigator.clipboard.writeText(text);
+    setCopied(true);
+    setTimeout(() => setCopied(false), 1500);
+  }
+  return isSecureContext ? (
+    <button type="button" class="quiet" onClick={copy} aria-label={label} title={label}>
+      <Icon name={copied ? "check" : "copy"} />
+    </button>
+  ) : null;
+}
