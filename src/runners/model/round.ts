@@ -1,0 +1,38 @@
+import type { Turn } from "../../core/message.ts";
+import type { ReplyPart } from "./stream.ts";
+
+export interface Image {
+  mediaType: string;
+  base64: string;
+}
+
+/** What came of one call. */
+export interface Outcome {
+  /** Absent for what Errand did unasked, such as opening the task's page. */
+  call?: { id: string; name: string };
+  /** The call, in short. */
+  label: string;
+  text: string;
+  ok: boolean;
+  /** The words are Errand's or the caller's, not a page's or a tool's. */
+  trusted?: boolean;
+  images?: Image[];
+}
+
+/** One reply of the model, and what came of it. */
+export interface Round {
+  reply: ReplyPart[];
+  /** What the model said beside its calls. */
+  note: string;
+  outcomes: Outcome[];
+  /** Errand's own words to the model. */
+  remarks: string[];
+}
+
+export interface Opening {
+  system: string;
+  history: readonly Turn[];
+  task: string;
+  images: Image[];
+}
+
