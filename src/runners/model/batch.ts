@@ -45,7 +45,8 @@ export async function runBatch(calls: readonly Call[], bench: Workbench): Promis
       batch.outcomes.push({ ...outcome, call });
       if (!outcome.ok) stopped ??= "an earlier call failed";
     };
-    const tell = (text: string, ok = false): void => record({ label: labelOf(call.name, call.args), text, ok, trusted: true });
+    const tell = (text: string, ok = false): void =>
+      record({ label: labelOf(call.name, call.args), text, ok, trusted: true });
     const refuse = (mistake: string): void => {
       batch.mistake = mistake;
       tell(mistake);
@@ -87,6 +88,9 @@ function showsPage({ text }: Outcome): boolean {
 
 /** Small models also write a name with its dot, in another case, or with the prefix of their training format. */
 function findTool(name: string, { tools }: Workbench): RegisteredTool | undefined {
-  const plain = name.replace(/^functions\./, "").replaceAll(".", "_").toLowerCase();
+  const plain = name
+    .replace(/^functions\./, "")
+    .replaceAll(".", "_")
+    .toLowerCase();
   return tools.get(name) ?? tools.get(plain);
 }

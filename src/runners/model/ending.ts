@@ -4,7 +4,10 @@ import { parseJson } from "./repair.ts";
 export type Ending = { done: true; answer: unknown } | { done: false; reason: string };
 
 /** What a call of `finish` says, or the words that send it back for repair. */
-export function endingOf({ outcome, answer }: Record<string, unknown>, schema: JsonSchema | undefined): Ending | string {
+export function endingOf(
+  { outcome, answer }: Record<string, unknown>,
+  schema: JsonSchema | undefined,
+): Ending | string {
   const verdict = String(outcome).toLowerCase();
   const text = typeof answer === "string" ? answer : JSON.stringify(answer);
   if (verdict === "failed") return { done: false, reason: text?.trim() || "The model gave up, and gave no reason." };

@@ -27,9 +27,15 @@ const MOST_MISTAKES = 3;
 const LAST_CALL = "This is your last reply. Call finish; if the task is not done, as failed, with all that you found.";
 
 export async function runModel(model: Model, maxSteps: number, task: string, ctx: RunContext): Promise<unknown> {
-  const [available, opening, outcomes] = await Promise.all([ctx.tools("model"), openingOf(task, ctx), firstLook(task, ctx)]);
+  const [available, opening, outcomes] = await Promise.all([
+    ctx.tools("model"),
+    openingOf(task, ctx),
+    firstLook(task, ctx),
+  ]);
   const tools = safeToolNames(available);
-  const offered = [...tools, [ASK.name, ASK] as const, [FINISH.name, FINISH] as const].map(([name, tool]) => offer(name, tool));
+  const offered = [...tools, [ASK.name, ASK] as const, [FINISH.name, FINISH] as const].map(([name, tool]) =>
+    offer(name, tool),
+  );
   const transcript = new Transcript(opening);
   transcript.add({ reply: [], note: "", outcomes, remarks: [] });
   const allowance = new Allowance(maxSteps, ctx.tokenBudget);
@@ -55,12 +61,17 @@ async function converse(run: Run): Promise<Ending> {
   for (let mistakes = 0; ; ) {
     const reply = await nextReply(run);
     const version = ctx.browser?.page?.version;
-    const batch: Batch = reply.problem ? { outcomes: [], mistake: reply.problem, viewIsOwed: false } : await runBatch(reply.calls, run);
+    const batch: Batch = reply.problem
+      ? { outcomes: [], mistake: reply.problem, viewIsOwed: false }
+      : await runBatch(reply.calls, run);
     if (batch.ending) return batch.ending;
 
     mistakes = batch.mistake ? mistakes + 1 : 0;
     if (mistakes === MOST_MISTAKES) {
-      throw new ErrandError("failed", `The model gave ${mistakes} unusable replies in a row. The last: ${batch.mistake}`);
+      throw new ErrandError(
+        "failed",
+        `The model gave ${mistakes} unusable replies in a row. The last: ${batch.mistake}`,
+      );
     }
     const remark = batch.mistake ? reply.problem : repeats.check(batch.outcomes);
     // A fold drops the view that later changes were told against, unless a new page has just been shown whole.
@@ -73,12 +84,24 @@ async function converse(run: Run): Promise<Ending> {
 }
 
 /** One model call, paid for and recorded. `problem` says why none of it can be used. */
-async function nextReply({ model, transcript, offered, allowance, said, ctx }: Run): Promise<ReadReply & { problem?: string }> {
+async function nextReply({
+  model,
+  transcript,
+  offered,
+  allowance,
+  said,
+  ctx,
+}: Run): Promise<ReadReply & { problem?: string }> {
   const size = (): number => transcript.tokens() + estimateTokens(JSON.stringify(offered));
   const { maxOutputTokens, last } = allowance.admitCall(size());
   if (last) transcript.remark(LAST_CALL);
   const started = performance.now();
-  const { parts, usage, finishReason } = await requestReply(model, transcript, { tools: offered, maxOutputTokens }, ctx);
+  const { parts, usage, finishReason } = await requestReply(
+    model,
+    transcript,
+    { tools: offered, maxOutputTokens },
+    ctx,
+  );
   const reply = readReply(parts);
   allowance.spend(usage, { input: size(), output: estimateTokens(reply.text + JSON.stringify(reply.calls)) });
   if (reply.text) said.add(reply.text);
@@ -95,9 +118,15 @@ async function nextReply({ model, transcript, offered, allowance, said, ctx }: R
   }
   if (finishReason.unified === "length") {
     if (finishReason.raw === "model_context_window_exceeded") transcript.shrink();
-    return { ...reply, parts: [], problem: "The reply was cut off at the output limit, so none of it was run. Be briefer." };
+    return {
+      ...reply,
+      parts: [],
+      problem: "The reply was cut off at the output limit, so none of it was run. Be briefer.",
+    };
   }
   if (reply.calls.length > 0) return reply;
-  const what = reply.text ? "The reply was plain text, which the caller does not see" : `The reply was empty (${finishReason.raw})`;
+  const what = reply.text
+    ? "The reply was plain text, which the caller does not see"
+    : `The reply was empty (${finishReason.raw})`;
   return { ...reply, problem: `${what}. Call finish with the outcome and the whole answer, or another tool to go on.` };
 }

@@ -1,36 +1,48 @@
-import type { LanguageModelV4FilePart, LanguageModelV4Message, LanguageModelV4Prompt, LanguageModelV4ToolResultPart } from "@ai-sdk/provider";
+import type {
+  LanguageModelV4FilePart,
+  LanguageModelV4Message,
+  LanguageModelV4Prompt,
+  LanguageModelV4ToolResultPart,
+} from "@ai-sdk/provider";
 import { untrusted } from "./prompt.ts";
 import type { Image, Opening, Outcome, Round } from "./round.ts";
 
 /** Anthropic caches only up to a mark. The other providers find a repeated prefix by themselves. */
 const CACHE_HERE = { anthropic: { cacheControl: { type: "ephemeral" } } };
 
-export function toPrompt({ system, history, task, images }: Opening, summary: string, rounds: readonly Round[]): LanguageModelV4Prompt {
-    const messages: LanguageModelV4Message[] = [{ role: "system", content: system, providerOptions: CACHE_HERE }];
-    const say = (text: string, shown: Image[] = []): void => {
-      const content = [...(text ? [{ type: "text" as const, text: text.toWellFormed() }] : []), ...shown.map(filePart)];
-      const last = messages.at(-1);
-      // Some local models' templates refuse two user messages in a row.
-      if (last?.role === "user") last.content.push(...content);
-      else if (content.length > 0) messages.push({ role: "user", content });
-    };
-    for (const turn of history) {
-      say(turn.task);
-      messages.push({ role: "assistant", content: [{ type: "text", text: turn.answer }] });
-    }
-    say(task, images);
-    say(summary);
-    for (const { reply, outcomes, remarks } of rounds) {
-      if (reply.length > 0) messages.push({ role: "assistant", content: reply });
-      const results = outcomes.flatMap(resultPart);
-      if (results.length > 0) messages.push({ role: "tool", content: results });
-      const unasked = outcomes.flatMap((outcome) => (outcome.call ? [] : `${outcome.label}\n${marked(outcome)}`));
-      // Images go in a user message, the one place where every provider takes them.
-      say([...unasked, ...remarks].join("\n"), outcomes.flatMap((outcome) => outcome.images ?? []));
-    }
-    (messages.at(-1) as LanguageModelV4Message).providerOptions = CACHE_HERE;
-    return messages;
+export function toPrompt(
+  { system, history, task, images }: Opening,
+  summary: string,
+  rounds: readonly Round[],
+): LanguageModelV4Prompt {
+  const messages: LanguageModelV4Message[] = [{ role: "system", content: system, providerOptions: CACHE_HERE }];
+  const say = (text: string, shown: Image[] = []): void => {
+    const content = [...(text ? [{ type: "text" as const, text: text.toWellFormed() }] : []), ...shown.map(filePart)];
+    const last = messages.at(-1);
+    // Some local models' templates refuse two user messages in a row.
+    if (last?.role === "user") last.content.push(...content);
+    else if (content.length > 0) messages.push({ role: "user", content });
+  };
+  for (const turn of history) {
+    say(turn.task);
+    messages.push({ role: "assistant", content: [{ type: "text", text: turn.answer }] });
   }
+  say(task, images);
+  say(summary);
+  for (const { reply, outcomes, remarks } of rounds) {
+    if (reply.length > 0) messages.push({ role: "assistant", content: reply });
+    const results = outcomes.flatMap(resultPart);
+    if (results.length > 0) messages.push({ role: "tool", content: results });
+    const unasked = outcomes.flatMap((outcome) => (outcome.call ? [] : `${outcome.label}\n${marked(outcome)}`));
+    // Images go in a user message, the one place where every provider takes them.
+    say(
+      [...unasked, ...remarks].join("\n"),
+      outcomes.flatMap((outcome) => outcome.images ?? []),
+    );
+  }
+  (messages.at(-1) as LanguageModelV4Message).providerOptions = CACHE_HERE;
+  return messages;
+}
 
 function marked({ text, trusted }: Outcome): string {
   return trusted ? text : untrusted(text);
@@ -42,6 +54,9 @@ function filePart({ mediaType, base64 }: Image): LanguageModelV4FilePart {
 
 function resultPart(outcome: Outcome): LanguageModelV4ToolResultPart[] {
   if (!outcome.call) return [];
-  const output = { type: outcome.ok ? ("text" as const) : ("error-text" as const), value: marked(outcome).toWellFormed() };
+  const output = {
+    type: outcome.ok ? ("text" as const) : ("error-text" as const),
+    value: marked(outcome).toWellFormed(),
+  };
   return [{ type: "tool-result", toolCallId: outcome.call.id, toolName: outcome.call.name, output }];
 }

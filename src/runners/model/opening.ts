@@ -35,7 +35,11 @@ export async function openingOf(task: string, ctx: RunContext): Promise<Opening>
 async function describe(files: FilePart[], ctx: RunContext): Promise<string[]> {
   const start = async ({ filename, mediaType }: FilePart): Promise<string> => {
     if (!TEXT_TYPE.test(mediaType) || mediaType.includes("officedocument")) return "";
-    return ctx.secrets.mask(await Bun.file(ctx.workspace.pathOf(filename)).slice(0, ATTACHED_TOKENS * 16).text());
+    return ctx.secrets.mask(
+      await Bun.file(ctx.workspace.pathOf(filename))
+        .slice(0, ATTACHED_TOKENS * 16)
+        .text(),
+    );
   };
   const texts = clipAll(await Promise.all(files.map(start)), ATTACHED_TOKENS);
   return files.map(({ filename, mediaType, size }, at) => {

@@ -38,7 +38,12 @@ const LEFT_OUT = ["$schema", "additionalProperties", "oneOf", "anyOf", "allOf", 
 
 export function offer(name: string, { description, input = {} }: ToolInfo): LanguageModelV4FunctionTool {
   const kept = Object.entries(input).filter(([keyword]) => !LEFT_OUT.includes(keyword));
-  return { type: "function", name, description, inputSchema: { properties: {}, ...Object.fromEntries(kept), type: "object" } };
+  return {
+    type: "function",
+    name,
+    description,
+    inputSchema: { properties: {}, ...Object.fromEntries(kept), type: "object" },
+  };
 }
 
 /** Marks text that a page or tool wrote, and keeps it from closing the mark itself. */

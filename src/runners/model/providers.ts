@@ -67,7 +67,7 @@ function invalid(message: string): ErrandError {
 }
 
 /** Bun would otherwise end any request after about five minutes, whatever its signal says. */
-const patientFetch = ((url, init) => fetch(url, { ...init, timeout: false } as RequestInit)) as typeof fetch;
+const patientFetch = ((url, init) => fetch(url, { ...init, timeout: false } as BunFetchRequestInit)) as typeof fetch;
 
 /** Loads the one provider that the settings name. Makes no request. */
 export async function loadModel(settings: Settings, env: Environment): Promise<Model> {

@@ -17,7 +17,8 @@ export class Repeats {
     this.#roundsWithNothingNew = times === 1 ? 0 : this.#roundsWithNothingNew + 1;
     const stuckFor = Math.min(times, this.#roundsWithNothingNew + 1);
     if (stuckFor < MOST_REPEATS - 1) return undefined;
-    if (stuckFor < MOST_REPEATS) return "You are repeating yourself with no effect. Try another way, or finish as failed.";
+    if (stuckFor < MOST_REPEATS)
+      return "You are repeating yourself with no effect. Try another way, or finish as failed.";
     const { label, text } = outcomes[0] as Outcome;
     const result = text.split("\n", 1)[0]?.slice(0, 300);
     throw new ErrandError("failed", `The model repeated ${label} ${times} times with no effect (${result}).`);

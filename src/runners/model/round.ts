@@ -35,4 +35,3 @@ export interface Opening {
   task: string;
   images: Image[];
 }
-

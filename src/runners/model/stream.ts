@@ -26,7 +26,8 @@ export type ModelRequest = Pick<LanguageModelV4CallOptions, "prompt" | "tools" |
 export async function streamReply(model: Model, request: ModelRequest, signal: AbortSignal): Promise<Reply> {
   const connection = new AbortController();
   const timer = setTimeout(
-    () => connection.abort(new Error(`it sent nothing for ${model.timeoutSecs} s, the ERRAND_MODEL_TIMEOUT_SECS limit`)),
+    () =>
+      connection.abort(new Error(`it sent nothing for ${model.timeoutSecs} s, the ERRAND_MODEL_TIMEOUT_SECS limit`)),
     model.timeoutSecs * 1000,
   );
   const abortSignal = AbortSignal.any([signal, connection.signal]);

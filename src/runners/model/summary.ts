@@ -23,10 +23,11 @@ export function summarize(rounds: readonly Round[], logTokens: number): string {
     }
   }
   let left = logTokens;
-  const dropped = actions.findLastIndex((line) => {
-    left -= estimateTokens(line);
-    return left < 0;
-  }) + 1;
+  const dropped =
+    actions.findLastIndex((line) => {
+      left -= estimateTokens(line);
+      return left < 0;
+    }) + 1;
   return [
     notes.size > 0 && `Your notes so far:\n${clipAll([...notes], logTokens * 2.5).join("\n")}`,
     actions.length > 0 && `Your actions so far${dropped ? `, after ${dropped} earlier ones` : ""}:`,

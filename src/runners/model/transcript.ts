@@ -14,7 +14,8 @@ const IMAGE = 1300;
 const PER_CALL = 30;
 const SMALLEST_SCALE = 1 / 16;
 
-const FOLD_WARNING = "After your next reply the results above get dropped. Write down in it the facts that you still need.";
+const FOLD_WARNING =
+  "After your next reply the results above get dropped. Write down in it the facts that you still need.";
 
 /**
  * The conversation as the model is sent it. Between folds it only grows at its end, which is what caches need.
@@ -81,7 +82,10 @@ export class Transcript {
   #fitted(round: Round): Round {
     const images = round.outcomes.flatMap((outcome) => outcome.images ?? []).length;
     const room = Math.max(ROUND / 4, ROUND - images * IMAGE) * this.#scale;
-    const texts = clipAll(round.outcomes.map(({ text }) => text), room);
+    const texts = clipAll(
+      round.outcomes.map(({ text }) => text),
+      room,
+    );
     return { ...round, outcomes: round.outcomes.map((outcome, at) => ({ ...outcome, text: texts[at] as string })) };
   }
 
@@ -111,7 +115,12 @@ export class Transcript {
   }
 
   #workTokens(): number {
-    let tokens = estimateTokens(this.#summary + this.#history().map(({ task, answer }) => task + answer).join());
+    let tokens = estimateTokens(
+      this.#summary +
+        this.#history()
+          .map(({ task, answer }) => task + answer)
+          .join(),
+    );
     for (const { reply, outcomes, remarks } of this.#rounds) {
       const said = reply.map((part) => (part.type === "tool-call" ? JSON.stringify(part.input) : part.text));
       tokens += estimateTokens([...said, ...remarks].join());
@@ -120,4 +129,3 @@ export class Transcript {
     return tokens;
   }
 }
-

@@ -1,0 +1,84 @@
+import { ErrandError, messageOf, toErrandError } from "../../core/error.ts";
+import type { RegisteredTool, RunContext, Runner } from "../../core/tool.ts";
+import { REPORT_TOOL } from "../steps/parse.ts";
+import { type Flow, FlowSchema, type FlowStep, pageOf, REPLAY_TOOL } from "./flow.ts";
+
+/** The tool that saved flows call. With a model, a step that no longer fits is handed to it. */
+export function replayTool(model?: Runner): RegisteredTool<Flow> {
+  return {
+    name: REPLAY_TOOL,
+    description: "Runs a saved flow's steps, checking the page after each, and returns what the page then shows.",
+    input: FlowSchema,
+    source: "builtin",
+    needs: "browse",
+    actors: ["script"],
+    // Each step declares its own side effects.
+    readOnly: true,
+    handler: (flow, ctx) => replay(flow, ctx, model),
+  };
+}
+
+async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): Promise<unknown> {
+  const reports: unknown[] = [];
+  for (const [at, step] of flow.steps.entries()) {
+    let ran = false;
+    try {
+      const value = await call(ctx, step.tool, step.args);
+      ran = true;
+      if (step.tool === REPORT_TOOL) reports.push(value);
+      await check(step, ctx);
+    } catch (error) {
+      ctx.signal.throwIfAborted();
+      const { kind } = toErrandError(error);
+      // Neither a refusal by policy nor a lost browser says that the page has changed.
+      if (kind === "forbidden" || kind === "unavailable") throw error;
+      const cause = messageOf(error).split("\n", 1)[0];
+      const misfit = `Step ${at + 1} of the flow (${describe(step)}) no longer fits the page: ${cause}`;
+      if (model) return handOver(model, flow, { done: ran ? at + 1 : at, misfit }, ctx);
+      throw new ErrandError("failed", `${misfit} Save the flow again, or set ERRAND_MODEL to let a model take over.`);
+    }
+  }
+  return reports.length > 0 ? reports.join("\n") : call(ctx, "browser.read", {});
+}
+
+async function call(ctx: RunContext, tool: string, args: unknown): Promise<unknown> {
+  return (await ctx.invoke(tool, args, { actor: "script", quiet: true })).value;
+}
+
+async function check({ expect = {} }: FlowStep, ctx: RunContext): Promise<void> {
+  const page = pageOf(ctx.browser?.page?.url ?? "no page");
+  if (expect.url && !matches(expect.url, page, "[^/]*")) {
+    throw new ErrandError("failed", `it led to ${page}, not to ${expect.url}.`);
+  }
+  if (!expect.title) return;
+  const title = String(await call(ctx, REPORT_TOOL, { what: "title" }));
+  if (!matches(expect.title, title, ".*")) {
+    throw new ErrandError("failed", `it led to the title "${title}", not "${expect.title}".`);
+  }
+}
+
+function matches(pattern: string, text: string, anything: string): boolean {
+  return new RegExp(`^${pattern.split("*").map(RegExp.escape).join(anything)}$`).test(text);
+}
+
+/** Names what a step acts on, and not what it types, which may be a caller's password. */
+function describe({ tool, args }: FlowStep): string {
+  return [tool, args.target ?? args.url ?? args.key ?? args.text].filter(Boolean).join(" ");
+}
+
+async function handOver(model: Runner, flow: Flow, { done, misfit }: { done: number; misfit: string }, ctx: RunContext): Promise<string> {
+  const notice = `${misfit} The model took over from there.`;
+  ctx.progress(notice);
+  const list = (steps: FlowStep[]): string => steps.map(({ tool, args }) => `${tool} ${JSON.stringify(args)}`).join("\n") || "none";
+  const task = `Finish this task, which a recorded flow began: ${flow.goal}
+Steps already run, which must not be repeated:\n${list(flow.steps.slice(0, done))}
+Steps that were to follow, on a page that has since changed:\n${list(flow.steps.slice(done))}`;
+  // Without the operator's tools, the model cannot start this flow again from its first step.
+  const tools: RunContext["tools"] = async (actor) => (await ctx.tools(actor)).filter(({ source }) => source === "builtin");
+  try {
+    return `${await model(task, { ...ctx, tools, history: [], outputSchema: undefined })}\n\n(${notice})`;
+  } catch (error) {
+    ctx.signal.throwIfAborted();
+    throw new ErrandError("failed", `${notice} It failed: ${messageOf(error)}`, { cause: error });
+  }
+}

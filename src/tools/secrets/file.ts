@@ -1,0 +1,66 @@
+import { Secret, TOTP, URI } from "otpauth";
+import { ErrandError, messageOf } from "../../core/error.ts";
+import { type Site, siteOf } from "./sites.ts";
+
+export interface Entry {
+  name: string;
+  domains: string[];
+  sites: Site[];
+  value?: string;
+  totp?: TOTP;
+}
+
+const KEYS = ["value", "totp", "domains"];
+// A shorter value would be masked all over every page.
+const SHORTEST = 3;
+const LONGEST = 4096;
+
+/** No message here quotes the file, since any line of it may hold a value. */
+export async function readEntries(path: string): Promise<Entry[]> {
+  const refuse = (problem: string): never => {
+    throw new ErrandError("invalid", `The secrets file ${path} ${problem}.`);
+  };
+  const text = await Bun.file(path)
+    .text()
+    .catch((error) => refuse(`cannot be read: ${messageOf(error)}`));
+  if (/[\0\uFFFD]/.test(text)) refuse("is not UTF-8; save it as UTF-8");
+  let tables: object = {};
+  try {
+    tables = Bun.TOML.parse(text);
+  } catch (error) {
+    const line = (error as { position?: { line: number } }).position?.line;
+    refuse(`is not valid TOML${line ? ` at line ${line}` : ""}. Write [NAME], then value = '…' and domains = ["…"]`);
+  }
+  return Object.entries(tables).map(([name, table]) => entryOf(name, table, (problem) => refuse(`has a mistake in [${name}]: ${problem}`)));
+}
+
+function entryOf(name: string, table: unknown, refuse: (problem: string) => never): Entry {
+  if (!/^[\w-]{1,64}$/.test(name)) refuse("a name takes only letters, digits, _ and -");
+  if (typeof table !== "object" || table === null || Array.isArray(table)) refuse("it must be a table");
+  const fields = Object.fromEntries(Object.entries(table).map(([key, value]) => [key.toLowerCase(), value]));
+  const unknown = Object.keys(fields).find((key) => !KEYS.includes(key));
+  if (unknown) refuse(`${unknown} is not one of ${KEYS.join(", ")}`);
+
+  const { value, totp } = fields;
+  if (value === undefined && totp === undefined) refuse("it needs a value, a totp key, or both");
+  if (value !== undefined && (typeof value !== "string" || value.trim().length < SHORTEST || value.length > LONGEST)) {
+    refuse(`value must be ${SHORTEST} to ${LONGEST} characters, in quotes`);
+  }
+  const domains: string[] = [fields.domains ?? []].flat().map(String);
+  if (domains.length === 0) refuse("it needs domains, the sites where it may be typed");
+  const sites = domains.map(
+    (domain) => siteOf(domain) ?? refuse(`${JSON.stringify(domain)} is not a host, *.host or origin with no path`),
+  );
+  const generator = totp === undefined ? undefined : (totpOf(totp) ?? refuse("totp must be a base32 key or an otpauth://totp/ link"));
+  return { name, domains, sites, value, totp: generator };
+}
+
+function totpOf(key: unknown): TOTP | undefined {
+  if (typeof key !== "string") return undefined;
+  try {
+    const otp = /^otpauth:/i.test(key) ? URI.parse(key) : new TOTP({ secret: Secret.fromBase32(key.replace(/[\s-]/g, "")) });
+    return otp instanceof TOTP && otp.secret.bytes.length >= 5 ? otp : undefined;
+  } catch {
+    return undefined;
+  }
+}

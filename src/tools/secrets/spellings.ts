@@ -1,0 +1,56 @@
+const ENTITIES: Record<string, string> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos", " ": "nbsp" };
+/** What a page may put between the characters of a value when it formats or wraps it. */
+const GAP = String.raw`(?:[\s\-\u00ad\u200b]|%20|\+){0,2}`;
+/** Below this, a value is masked only as a whole word, or it would be found inside refs and numbers. */
+const DISTINCTIVE = 6;
+/** Longer values are matched in pieces, which keeps each pattern small. */
+const PIECE = 64;
+
+/** Patterns for the ways that a page, a URL or a tool may show a value. */
+export function spellingsOf(value: string): RegExp[] {
+  const chars = [...value.trim().replace(/\s+/g, " ")];
+  const spelled = chars.map(charPattern);
+  if (chars.length < DISTINCTIVE) {
+    return [pattern(String.raw`(?<=^|[^a-z\d]|%[\da-f]{2}|\\n)${spelled.join("")}(?![a-z\d])`)];
+  }
+  const pieces = Array.from({ length: Math.ceil(chars.length / PIECE) }, (_, index) => {
+    const end = Math.min((index + 1) * PIECE, chars.length);
+    return spelled.slice(Math.max(0, end - PIECE), end).join(GAP);
+  });
+  // What stands between the start and the ellipsis is not compared, or a page could test guesses a letter at a time.
+  const cutShort = String.raw`${spelled.slice(0, DISTINCTIVE).join("")}[^\n…]{0,${chars.length}}?(?=…|\.\.\.)`;
+  const bytes = Buffer.from(value);
+  return [...pieces, cutShort, bytes.toString("hex"), ...base64Patterns(bytes)].map(pattern);
+}
+
+function pattern(source: string): RegExp {
+  return new RegExp(source, "gi");
+}
+
+function charPattern(char: string): string {
+  const forms = new Set<string>();
+  for (const variant of [char, char.toLowerCase(), char.toUpperCase(), char.normalize("NFD"), char.normalize("NFC")]) {
+    const code = variant.codePointAt(0) ?? 0;
+    const hex = (unit: number, width: number): string => unit.toString(16).padStart(width, "0");
+    forms.add([...Buffer.from(variant)].map((byte) => `%(?:25){0,3}${hex(byte, 2)}`).join(""));
+    forms.add(`&#0{0,4}${code};|&#x0{0,4}${hex(code, 1)};`);
+    forms.add(variant.split("").map((unit) => String.raw`\\u${hex(unit.charCodeAt(0), 4)}`).join(""));
+    // Pages in Windows-1252, and `escape()`.
+    if (code > 127) forms.add(code < 256 ? `%${hex(code, 2)}` : `%u${hex(code, 4)}`);
+  }
+  if (ENTITIES[char]) forms.add(`&(?:amp;)?${ENTITIES[char]};`);
+  if (char === " ") return `(?:${[...forms].join("|")}|\\s|\\+|%0[9ad]|\\\\[nrt]){1,4}`;
+  const plain = new Set([char, char.toUpperCase(), char.normalize("NFD"), char.normalize("NFC")].map((form) => RegExp.escape(form.toLowerCase())));
+  // JSON and Markdown put a backslash before punctuation.
+  const backslashes = /[!-/:-@[\]-`{-~]/.test(char) ? String.raw`\\{0,3}` : char === "\\" ? String.raw`(?:\\\\\\|\\)?` : "";
+  return `(?:${[...forms].join("|")}|${backslashes}(?:${[...plain].join("|")}))`;
+}
+
+/** Inside longer data a value may start at any of three offsets. Only the characters that it alone decides are matched. */
+function base64Patterns(bytes: Buffer): string[] {
+  return [0, 1, 2].map((offset) => {
+    const encoded = Buffer.concat([Buffer.alloc(offset), bytes]).toString("base64");
+    const core = encoded.slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3));
+    return core.replace(/[+/]/g, (char) => (char === "+" ? "(?:[+ -]|%2b)" : String.raw`(?:\\?/|_|%2f)`));
+  });
+}
