@@ -66,15 +66,22 @@ function describe({ tool, args }: FlowStep): string {
   return [tool, args.target ?? args.url ?? args.key ?? args.text].filter(Boolean).join(" ");
 }
 
-async function handOver(model: Runner, flow: Flow, { done, misfit }: { done: number; misfit: string }, ctx: RunContext): Promise<string> {
+async function handOver(
+  model: Runner,
+  flow: Flow,
+  { done, misfit }: { done: number; misfit: string },
+  ctx: RunContext,
+): Promise<string> {
   const notice = `${misfit} The model took over from there.`;
   ctx.progress(notice);
-  const list = (steps: FlowStep[]): string => steps.map(({ tool, args }) => `${tool} ${JSON.stringify(args)}`).join("\n") || "none";
+  const list = (steps: FlowStep[]): string =>
+    steps.map(({ tool, args }) => `${tool} ${JSON.stringify(args)}`).join("\n") || "none";
   const task = `Finish this task, which a recorded flow began: ${flow.goal}
 Steps already run, which must not be repeated:\n${list(flow.steps.slice(0, done))}
 Steps that were to follow, on a page that has since changed:\n${list(flow.steps.slice(done))}`;
   // Without the operator's tools, the model cannot start this flow again from its first step.
-  const tools: RunContext["tools"] = async (actor) => (await ctx.tools(actor)).filter(({ source }) => source === "builtin");
+  const tools: RunContext["tools"] = async (actor) =>
+    (await ctx.tools(actor)).filter(({ source }) => source === "builtin");
   try {
     return `${await model(task, { ...ctx, tools, history: [], outputSchema: undefined })}\n\n(${notice})`;
   } catch (error) {

@@ -29,7 +29,12 @@ const SECRET = /\{\{ ?secret:[^{}]*\}\}/gi;
 
 /** The actions of a task's last attempt, with refs gone and typed values made parameters. */
 export function record(task: string, events: readonly TaskEvent[]): Recording {
-  const attempt = events.slice(Math.max(0, events.findLastIndex((event) => event.type === "status" && event.attempt)));
+  const attempt = events.slice(
+    Math.max(
+      0,
+      events.findLastIndex((event) => event.type === "status" && event.attempt),
+    ),
+  );
   const done = attempt.flatMap((event) => (event.type === "step" && event.step.ok ? event.step : []));
   const inBrowser = done.filter(({ tool }) => tool.startsWith("browser."));
   const actions = inBrowser.filter(({ tool }) => !ONLY_LOOKS.includes(tool));
@@ -38,7 +43,8 @@ export function record(task: string, events: readonly TaskEvent[]): Recording {
   if (first?.url && ONLY_LOOKS.includes(first.tool) && actions[0]?.tool !== "browser.open") {
     actions.unshift({ ...first, tool: "browser.open", args: { url: first.url } });
   }
-  if (actions.length === 0) throw new ErrandError("invalid", "The task did nothing in the browser, so there is no flow to save.");
+  if (actions.length === 0)
+    throw new ErrandError("invalid", "The task did nothing in the browser, so there is no flow to save.");
 
   const parameters: Parameter[] = [];
   const steps = actions.map((step, at) => {
@@ -58,7 +64,10 @@ function argumentsOf({ tool, args: given, targets = {} }: Step, parameters: Para
     const text = args[key];
     if (typeof text !== "string" || key === TYPED[tool]) continue;
     if (key !== "text" && /^\[?e\d+\]?$/.test(text)) {
-      throw new ErrandError("invalid", `A ${tool} step was recorded with only the ref ${text}, which cannot be replayed.`);
+      throw new ErrandError(
+        "invalid",
+        `A ${tool} step was recorded with only the ref ${text}, which cannot be replayed.`,
+      );
     }
     args[key] = templateOf(text, parameters, key === "text" ? "word" : "name");
   }
@@ -73,7 +82,11 @@ function argumentsOf({ tool, args: given, targets = {} }: Step, parameters: Para
 function parameterFor(label: string, recorded: string, parameters: Parameter[]): Parameter {
   const same = parameters.find((known) => known.label === label && known.recorded === recorded);
   if (same) return same;
-  const words = label.normalize("NFKD").replace(/\p{M}|^css=/gu, "").toLowerCase().match(/[a-z][a-z\d]*/g);
+  const words = label
+    .normalize("NFKD")
+    .replace(/\p{M}|^css=/gu, "")
+    .toLowerCase()
+    .match(/[a-z][a-z\d]*/g);
   const base = words?.slice(0, 4).join("_") ?? "value";
   let name = base;
   for (let count = 2; parameters.some((known) => known.name === name); count++) name = `${base}_${count}`;
@@ -87,9 +100,12 @@ function templateOf(text: string, parameters: readonly Parameter[], as: "word" |
   if (parameters.length === 0) return new Template([text]);
   const values = parameters.map(({ recorded }) => recorded).sort((a, b) => b.length - a.length);
   const any = `(${values.map(RegExp.escape).join("|")})`;
-  const whole = as === "word" ? String.raw`(?<![\p{L}\p{N}]|\d[.:])${any}(?![\p{L}\p{N}]|[.:]\d)` : `(?<=^|")${any}(?="|$)`;
+  const whole =
+    as === "word" ? String.raw`(?<![\p{L}\p{N}]|\d[.:])${any}(?![\p{L}\p{N}]|[.:]\d)` : `(?<=^|")${any}(?="|$)`;
   const pieces = text.split(new RegExp(whole, "u"));
-  return new Template(pieces.map((piece, at) => (at % 2 ? (parameters.findLast(({ recorded }) => recorded === piece) ?? piece) : piece)));
+  return new Template(
+    pieces.map((piece, at) => (at % 2 ? (parameters.findLast(({ recorded }) => recorded === piece) ?? piece) : piece)),
+  );
 }
 
 /** The title is checked only where it alone shows that the step worked. */
@@ -99,7 +115,8 @@ function expectationOf(step: Step, before: Step | undefined, parameters: readonl
   const [, origin = "", path = ""] = /^([a-z]+:\/\/[^/]*)?(.*)$/.exec(pageOf(step.url)) ?? [];
   const varies = (segment: string): boolean => segment.replaceAll("%20", " ").search(varying) >= 0;
   const url = origin + path.replace(/[^/#]+/g, (segment) => (varies(segment) ? "*" : segment));
-  const onlyTitleChanged = step.title && before?.url && pageOf(before.url) === pageOf(step.url) && before.title !== step.title;
+  const onlyTitleChanged =
+    step.title && before?.url && pageOf(before.url) === pageOf(step.url) && before.title !== step.title;
   return { url, ...(onlyTitleChanged && { title: step.title?.replace(varying, "*").replace(/\*(\W?\*)+/g, "*") }) };
 }
 

@@ -5,7 +5,9 @@ import { type Recording, Template } from "./record.ts";
 export function sourceOf(name: string, { goal, parameters, steps }: Recording): string {
   const host = URL.parse(steps.find(({ expect }) => expect?.url)?.expect?.url ?? "")?.hostname;
   const description = `Replays the saved flow ${name}${host ? ` on ${host}` : ""}, and returns what the page then shows.`;
-  const properties = parameters.map(({ name, label }) => `        ${name}: ${code({ type: "string", description: label })},\n`);
+  const properties = parameters.map(
+    ({ name, label }) => `        ${name}: ${code({ type: "string", description: label })},\n`,
+  );
   return `// A saved flow: edit it freely. Each step's \`expect\` is checked once it has run, and \`*\` there matches anything.
 export const tools = [
   {
@@ -35,7 +37,9 @@ function code(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(code).join(", ")}]`;
   if (typeof value === "string" && value.includes('"') && !value.includes("'")) return `'${inner(value)}'`;
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  const fields = Object.entries(value).map(([key, field]) => `${/^[a-z]\w*$/i.test(key) ? key : `[${code(key)}]`}: ${code(field)}`);
+  const fields = Object.entries(value).map(
+    ([key, field]) => `${/^[a-z]\w*$/i.test(key) ? key : `[${code(key)}]`}: ${code(field)}`,
+  );
   return fields.length > 0 ? `{ ${fields.join(", ")} }` : "{}";
 }
 
@@ -43,11 +47,16 @@ function templateCode({ pieces: all }: Template): string {
   const pieces = all.filter(Boolean);
   const [only = ""] = pieces;
   if (pieces.length <= 1) return typeof only === "string" ? code(only) : `input.${only.name}`;
-  const parts = pieces.map((piece) => (typeof piece === "string" ? inner(piece).replace(/[`$]/g, "\\$&") : `\${input.${piece.name}}`));
+  const parts = pieces.map((piece) =>
+    typeof piece === "string" ? inner(piece).replace(/[`$]/g, "\\$&") : `\${input.${piece.name}}`,
+  );
   return `\`${parts.join("")}\``;
 }
 
 /** The inside of a string literal that is not in double quotes. */
 function inner(text: string): string {
-  return text.split('"').map((piece) => JSON.stringify(piece).slice(1, -1)).join('"');
+  return text
+    .split('"')
+    .map((piece) => JSON.stringify(piece).slice(1, -1))
+    .join('"');
 }

@@ -31,7 +31,9 @@ export async function readEntries(path: string): Promise<Entry[]> {
     const line = (error as { position?: { line: number } }).position?.line;
     refuse(`is not valid TOML${line ? ` at line ${line}` : ""}. Write [NAME], then value = '…' and domains = ["…"]`);
   }
-  return Object.entries(tables).map(([name, table]) => entryOf(name, table, (problem) => refuse(`has a mistake in [${name}]: ${problem}`)));
+  return Object.entries(tables).map(([name, table]) =>
+    entryOf(name, table, (problem) => refuse(`has a mistake in [${name}]: ${problem}`)),
+  );
 }
 
 function entryOf(name: string, table: unknown, refuse: (problem: string) => never): Entry {
@@ -51,14 +53,17 @@ function entryOf(name: string, table: unknown, refuse: (problem: string) => neve
   const sites = domains.map(
     (domain) => siteOf(domain) ?? refuse(`${JSON.stringify(domain)} is not a host, *.host or origin with no path`),
   );
-  const generator = totp === undefined ? undefined : (totpOf(totp) ?? refuse("totp must be a base32 key or an otpauth://totp/ link"));
+  const generator =
+    totp === undefined ? undefined : (totpOf(totp) ?? refuse("totp must be a base32 key or an otpauth://totp/ link"));
   return { name, domains, sites, value, totp: generator };
 }
 
 function totpOf(key: unknown): TOTP | undefined {
   if (typeof key !== "string") return undefined;
   try {
-    const otp = /^otpauth:/i.test(key) ? URI.parse(key) : new TOTP({ secret: Secret.fromBase32(key.replace(/[\s-]/g, "")) });
+    const otp = /^otpauth:/i.test(key)
+      ? URI.parse(key)
+      : new TOTP({ secret: Secret.fromBase32(key.replace(/[\s-]/g, "")) });
     return otp instanceof TOTP && otp.secret.bytes.length >= 5 ? otp : undefined;
   } catch {
     return undefined;

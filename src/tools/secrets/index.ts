@@ -39,7 +39,10 @@ export async function loadSecrets(path: string): Promise<Secrets> {
         if (entry && !entry.sites.some((site) => isAt(site, origin))) {
           const domains = entry.domains.join(", ");
           const hint = origin.startsWith("http:") ? " (over https, unless its domain starts with http://)" : "";
-          throw new ErrandError("forbidden", `${placeholder} may be typed only on ${domains}${hint}, and this field is on ${origin}.`);
+          throw new ErrandError(
+            "forbidden",
+            `${placeholder} may be typed only on ${domains}${hint}, and this field is on ${origin}.`,
+          );
         }
         const value = entry && (totp ? codeOf(entry) : entry.value);
         if (value) return value;

@@ -34,15 +34,28 @@ function charPattern(char: string): string {
     const hex = (unit: number, width: number): string => unit.toString(16).padStart(width, "0");
     forms.add([...Buffer.from(variant)].map((byte) => `%(?:25){0,3}${hex(byte, 2)}`).join(""));
     forms.add(`&#0{0,4}${code};|&#x0{0,4}${hex(code, 1)};`);
-    forms.add(variant.split("").map((unit) => String.raw`\\u${hex(unit.charCodeAt(0), 4)}`).join(""));
+    forms.add(
+      variant
+        .split("")
+        .map((unit) => String.raw`\\u${hex(unit.charCodeAt(0), 4)}`)
+        .join(""),
+    );
     // Pages in Windows-1252, and `escape()`.
     if (code > 127) forms.add(code < 256 ? `%${hex(code, 2)}` : `%u${hex(code, 4)}`);
   }
   if (ENTITIES[char]) forms.add(`&(?:amp;)?${ENTITIES[char]};`);
   if (char === " ") return `(?:${[...forms].join("|")}|\\s|\\+|%0[9ad]|\\\\[nrt]){1,4}`;
-  const plain = new Set([char, char.toUpperCase(), char.normalize("NFD"), char.normalize("NFC")].map((form) => RegExp.escape(form.toLowerCase())));
+  const plain = new Set(
+    [char, char.toUpperCase(), char.normalize("NFD"), char.normalize("NFC")].map((form) =>
+      RegExp.escape(form.toLowerCase()),
+    ),
+  );
   // JSON and Markdown put a backslash before punctuation.
-  const backslashes = /[!-/:-@[\]-`{-~]/.test(char) ? String.raw`\\{0,3}` : char === "\\" ? String.raw`(?:\\\\\\|\\)?` : "";
+  const backslashes = /[!-/:-@[\]-`{-~]/.test(char)
+    ? String.raw`\\{0,3}`
+    : char === "\\"
+      ? String.raw`(?:\\\\\\|\\)?`
+      : "";
   return `(?:${[...forms].join("|")}|${backslashes}(?:${[...plain].join("|")}))`;
 }
 

@@ -70,5 +70,8 @@ async function existingFile(path: string, { workspace }: ToolContext): Promise<s
   const root = await realpath(workspace.ensure());
   const real = await realpath(resolve(root, path)).catch(() => "");
   if (real.startsWith(root + sep) && (await stat(real)).isFile()) return real;
-  throw new ErrandError("not-found", `The workspace has no file ${JSON.stringify(path)}. files.list shows what it has.`);
+  throw new ErrandError(
+    "not-found",
+    `The workspace has no file ${JSON.stringify(path)}. files.list shows what it has.`,
+  );
 }
