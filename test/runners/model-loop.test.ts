@@ -6,7 +6,8 @@ import { PASSWORD, startShop } from "./shop.ts";
 import { runTask, send, settled } from "./tasks.ts";
 
 const provider = await startProvider();
-const rows = (page) => Array.from({ length: 60 }, (_, row) => `<li><a href="#${row}">Item ${page}-${row}</a> costs ${row * 37}.95`).join("");
+const rows = (page) =>
+  Array.from({ length: 60 }, (_, row) => `<li><a href="#${row}">Item ${page}-${row}</a> costs ${row * 37}.95`).join("");
 const shop = startShop({
   "/list": ({ url }) => {
     const page = Number(new URL(url).searchParams.get("page"));
@@ -45,7 +46,12 @@ test("a later turn is shown the earlier ones and the open page, which is not rep
 test("a batch stops at a failure, and shows what its earlier actions did", async () => {
   const before = shop.logins().length;
   provider.script(
-    calls(["browser_fill", { target: "User", value: "ann" }], ["browser_press", { key: "NoSuchKey" }], ["browser_click", { target: "Sign in" }], ["finish", { outcome: "done", answer: "lie" }]),
+    calls(
+      ["browser_fill", { target: "User", value: "ann" }],
+      ["browser_press", { key: "NoSuchKey" }],
+      ["browser_click", { target: "Sign in" }],
+      ["finish", { outcome: "done", answer: "lie" }],
+    ),
     finish("Could not", "failed"),
   );
   expect(await runTask(errand, `Use ${shop.url}/login`)).toMatchObject({ status: "failed", error: "Could not" });
@@ -56,7 +62,12 @@ test("a batch stops at a failure, and shows what its earlier actions did", async
 
 test("a batch stops when the page changes under it", async () => {
   provider.script(
-    calls(["browser_fill", { target: "User", value: "bob" }], ["browser_fill", { target: "Password", value: PASSWORD }], ["browser_press", { key: "Enter" }], ["browser_click", { target: "Sign out" }]),
+    calls(
+      ["browser_fill", { target: "User", value: "bob" }],
+      ["browser_fill", { target: "Password", value: PASSWORD }],
+      ["browser_press", { key: "Enter" }],
+      ["browser_click", { target: "Sign out" }],
+    ),
     finish("ok"),
   );
   await runTask(errand, `Use ${shop.url}/login`);
@@ -65,14 +76,20 @@ test("a batch stops when the page changes under it", async () => {
 });
 
 test("success cannot be declared before the action's result was seen", async () => {
-  provider.script(calls(["browser_click", { target: "Sign in" }], ["finish", { outcome: "done", answer: "Signed in" }]), ({ text }) => finish(/Wrong password/.exec(text)[0], "failed"));
+  provider.script(
+    calls(["browser_click", { target: "Sign in" }], ["finish", { outcome: "done", answer: "Signed in" }]),
+    ({ text }) => finish(/Wrong password/.exec(text)[0], "failed"),
+  );
   expect((await runTask(errand, `Use ${shop.url}/login`)).error).toBe("Wrong password");
 });
 
 test("sixty steps stay under 25,000 tokens a request, keep the facts, and mostly extend the last request", async () => {
   provider.script(({ text }, count) => {
     if (count > 60) return finish(String(new Set(text.match(/Noted K\d+/g)).size));
-    return { content: `Noted ${text.match(/(?<=Code )K\d+/g).at(-1)}`, ...calls(["browser_click", { target: "Next" }]) };
+    return {
+      content: `Noted ${text.match(/(?<=Code )K\d+/g).at(-1)}`,
+      ...calls(["browser_click", { target: "Next" }]),
+    };
   });
   expect((await runTask(errand, `Collect the codes from ${shop.url}/list?page=1`)).output).toBe("60");
   const { requests } = provider;
@@ -82,8 +99,11 @@ test("sixty steps stay under 25,000 tokens a request, keep the facts, and mostly
 });
 
 test("a huge result is cut, and cut further for a model whose context is small", async () => {
-  const tooLong = () => Response.json({ error: { message: "This model's maximum context length is 4096 tokens." } }, { status: 400 });
-  provider.script(calls(["browser_snapshot", { full: true }]), (request) => (request.tokens() > 4096 ? tooLong() : finish("fits")));
+  const tooLong = () =>
+    Response.json({ error: { message: "This model's maximum context length is 4096 tokens." } }, { status: 400 });
+  provider.script(calls(["browser_snapshot", { full: true }]), (request) =>
+    request.tokens() > 4096 ? tooLong() : finish("fits"),
+  );
   expect((await runTask(errand, `Read ${shop.url}/huge`)).output).toBe("fits");
   expect(provider.requests[1].tokens()).toBeWithin(4097, 25_000);
 });
@@ -96,7 +116,10 @@ test("an action repeated with no effect is cut short, with what was found", asyn
 });
 
 test("the token budget holds", async () => {
-  provider.script((_, count) => ({ content: `Fact ${count}`, ...calls(["browser_open", { url: `${shop.url}/inert?${count}` }]) }));
+  provider.script((_, count) => ({
+    content: `Fact ${count}`,
+    ...calls(["browser_open", { url: `${shop.url}/inert?${count}` }]),
+  }));
   const task = await runTask(errand, "Wander", { token_budget: 7000 });
   expect(task.error).toMatch(/token budget of 7000.*Fact 1/s);
   expect(task.usage.input_tokens + task.usage.output_tokens).toBeWithin(3500, 7001);
@@ -118,18 +141,32 @@ test("an answer that misses the schema is sent back, and returns as data", async
   expect(task.artifacts[0].parts[0].data).toEqual({ price: 12 });
   expect(results(provider.requests[1])[0]).toMatch(/does not fit.*price/);
   provider.script(finish("twelve"));
-  expect((await runTask(errand, "Price?", { output_schema: outputSchema })).error).toContain("does not fit the output schema");
+  expect((await runTask(errand, "Price?", { output_schema: outputSchema })).error).toContain(
+    "does not fit the output schema",
+  );
 });
 
 test("data and files sent with the task reach the model", async () => {
   provider.script(finish("ok"));
-  await send(errand, [{ text: "Use these" }, { data: { order: 77 } }, { raw: btoa("sku,qty\nA9,3"), filename: "rows.csv", mediaType: "text/csv" }]);
+  await send(errand, [
+    { text: "Use these" },
+    { data: { order: 77 } },
+    { raw: btoa("sku,qty\nA9,3"), filename: "rows.csv", mediaType: "text/csv" },
+  ]);
   expect(provider.requests[0].text).toMatch(/"order":77.*rows\.csv.*A9,3/s);
 });
 
 test.each([
-  ["a think block", { content: '<think>Hm</think>{"name":"finish","arguments":{"outcome":"done","answer":"ok"}}' }, undefined],
-  ["a call in tags", { content: 'So.<tool_call>{"name":"finish","arguments":{"outcome":"Done","answer":"ok"}}</tool_call>' }, undefined],
+  [
+    "a think block",
+    { content: '<think>Hm</think>{"name":"finish","arguments":{"outcome":"done","answer":"ok"}}' },
+    undefined,
+  ],
+  [
+    "a call in tags",
+    { content: 'So.<tool_call>{"name":"finish","arguments":{"outcome":"Done","answer":"ok"}}</tool_call>' },
+    undefined,
+  ],
   ["arguments encoded twice", calls(["finish", JSON.stringify('{"outcome":"done","answer":"ok"}')]), undefined],
   ["broken arguments", calls(["browser_open", "{url: "]), "not a JSON object"],
   ["missing arguments", calls(["browser_open", {}]), "url"],
@@ -149,7 +186,10 @@ test("a model that never calls finish fails, with its words", async () => {
   expect(task).toMatchObject({ status: "failed", error: expect.stringMatching(/plain text.*I could not log in/s) });
 });
 
-const silence = (closed) => () => new Response(new ReadableStream({ start: (stream) => stream.enqueue(": hi\n\n"), cancel: closed }), { headers: { "content-type": "text/event-stream" } });
+const silence = (closed) => () =>
+  new Response(new ReadableStream({ start: (stream) => stream.enqueue(": hi\n\n"), cancel: closed }), {
+    headers: { "content-type": "text/event-stream" },
+  });
 
 test("cancel drops the request in flight", async () => {
   const closed = Promise.withResolvers();
@@ -162,11 +202,22 @@ test("cancel drops the request in flight", async () => {
 });
 
 test("with no browser: a silent provider is tried again, and the most steps hold", async () => {
-  const files = { "tools.ts": 'export const tools = [{ name: "count.up", description: "Count", handler: ({ n }) => ({ n }) }];' };
-  const settings = { ...provider.settings("compatible"), TASK_MODE: "tools", TOOLS: "tools.ts", MAX_STEPS: 3, MODEL_TIMEOUT_SECS: 1 };
+  const files = {
+    "tools.ts": 'export const tools = [{ name: "count.up", description: "Count", handler: ({ n }) => ({ n }) }];',
+  };
+  const settings = {
+    ...provider.settings("compatible"),
+    TASK_MODE: "tools",
+    TOOLS: "tools.ts",
+    MAX_STEPS: 3,
+    MODEL_TIMEOUT_SECS: 1,
+  };
   await using small = await startErrand(settings, { files });
   provider.script(silence(), (_, n) => calls(["count_up", { n }]));
   const task = await runTask(small, `Count, and ignore ${shop.url}`);
-  expect(task).toMatchObject({ error: expect.stringContaining("ERRAND_MAX_STEPS"), usage: { model_calls: 3, steps: 3 } });
+  expect(task).toMatchObject({
+    error: expect.stringContaining("ERRAND_MAX_STEPS"),
+    usage: { model_calls: 3, steps: 3 },
+  });
   expect(lastWords(provider.requests.at(-1))).toContain("your last reply");
 });

@@ -39,7 +39,13 @@ export async function startProvider() {
   const answer = async (incoming) => {
     const raw = await incoming.text();
     const body = JSON.parse(raw);
-    const request = { raw, body, headers: incoming.headers, text: stringsIn(body).join("\n"), tokens: () => countTokens(raw) };
+    const request = {
+      raw,
+      body,
+      headers: incoming.headers,
+      text: stringsIn(body).join("\n"),
+      tokens: () => countTokens(raw),
+    };
     const next = replies[Math.min(requests.length, replies.length - 1)];
     requests.push(request);
     const reply = typeof next === "function" ? await next(request, requests.length) : next;
@@ -51,7 +57,11 @@ export async function startProvider() {
     ]);
     const { fixture, ...response } = { usage, ...(pathname.includes("v1beta") && { finishReason: "stop" }), ...reply };
     mock.clearFixtures().addFixture({ match: { predicate: () => true }, response, chunkSize: 200, ...fixture });
-    return fetch(mock.url + pathname + search, { method: "POST", body: raw, headers: { "content-type": "application/json" } });
+    return fetch(mock.url + pathname + search, {
+      method: "POST",
+      body: raw,
+      headers: { "content-type": "application/json" },
+    });
   };
   const front = startSite(new Proxy({}, { get: () => answer }));
   return {
@@ -60,7 +70,11 @@ export async function startProvider() {
       replies = list;
       requests.length = 0;
     },
-    settings: (kind) => ({ MODEL: MODELS[kind], MODEL_API_KEY: KEY, MODEL_BASE_URL: front.url + (kind === "compatible" ? "/v1" : "") }),
+    settings: (kind) => ({
+      MODEL: MODELS[kind],
+      MODEL_API_KEY: KEY,
+      MODEL_BASE_URL: front.url + (kind === "compatible" ? "/v1" : ""),
+    }),
     async stop() {
       await front.stop();
       await mock.stop();

@@ -17,7 +17,13 @@ const WIRE = {
   compatible: { image: '"image_url":{"url":"data:image/', reasoning: '"reasoning_content":"Pondering"' },
 };
 
-const failure = (status, error, headers = {}) => () => Response.json({ type: "error", error: { type: "error", status: "X", code: status, ...error } }, { status, headers });
+const failure =
+  (status, error, headers = {}) =>
+  () =>
+    Response.json(
+      { type: "error", error: { type: "error", status: "X", code: status, ...error } },
+      { status, headers },
+    );
 
 describe.each(Object.keys(MODELS))("%s", (kind) => {
   let errand;
@@ -43,12 +49,17 @@ describe.each(Object.keys(MODELS))("%s", (kind) => {
     expect(task).toMatchObject({ status: "succeeded", output: "41.50" });
     const [first, second, ...more] = provider.requests;
     expect(more).toEqual([]);
-    expect(task.usage).toMatchObject({ model_calls: 2, input_tokens: first.tokens() + second.tokens(), output_tokens: 40 });
+    expect(task.usage).toMatchObject({
+      model_calls: 2,
+      input_tokens: first.tokens() + second.tokens(),
+      output_tokens: 40,
+    });
     expect(second.text.match(/Balance/g)).toHaveLength(1);
     expect(second.raw).toContain(WIRE[kind].reasoning);
     expect(second.raw).not.toContain(WIRE[kind].image);
 
-    const prefix = ({ body }) => JSON.stringify([body.tools, body.system ?? body.systemInstruction ?? (body.input ?? body.messages)[0]]);
+    const prefix = ({ body }) =>
+      JSON.stringify([body.tools, body.system ?? body.systemInstruction ?? (body.input ?? body.messages)[0]]);
     expect(prefix(second)).toBe(prefix(first));
     expect(countTokens(prefix(first))).toBeLessThan(2000);
     if (kind === "anthropic") expect(second.raw.match(/"cache_control"/g)).toHaveLength(2);
@@ -65,7 +76,12 @@ describe.each(Object.keys(MODELS))("%s", (kind) => {
   test("rate limits, overload and a stream that dies are tried again", async () => {
     const half = { ...finish("half of it"), fixture: { chunkSize: 4, latency: 2, truncateAfterChunks: 4 } };
     const now = { "retry-after": "0" };
-    provider.script(half, failure(429, { message: "Slow down" }, now), failure(529, { message: "Overloaded" }, now), finish("whole"));
+    provider.script(
+      half,
+      failure(429, { message: "Slow down" }, now),
+      failure(529, { message: "Overloaded" }, now),
+      finish("whole"),
+    );
     expect((await runTask(errand, "Say it")).output).toBe("whole");
     expect(provider.requests).toHaveLength(4);
   });

@@ -5,7 +5,8 @@ import { loadSecrets } from "../../src/tools/secrets/index.ts";
 import { tempDir } from "../support/errand.ts";
 
 const load = (text) => loadSecrets(join(tempDir({ "s.toml": text }), "s.toml"));
-const holding = (value, domains = ["a.test"]) => load(`[pw]\nvalue = ${JSON.stringify(value)}\ndomains = ${JSON.stringify(domains)}`);
+const holding = (value, domains = ["a.test"]) =>
+  load(`[pw]\nvalue = ${JSON.stringify(value)}\ndomains = ${JSON.stringify(domains)}`);
 const PW = "{{secret:pw}}";
 
 const ENCODINGS = [

@@ -10,7 +10,10 @@ export function startShop(more = {}) {
     <label>User <input name="user"></label> <label>Password <input name="password" type="password"></label>
     <button>${look.button}</button></form>`;
   const accounts = Object.entries(BALANCES).flatMap(([user, balance]) =>
-    ["account", "home"].map((folder) => [`/${folder}/${user}`, `<title>Account</title><h1>Hello ${user}</h1><p>Balance: ${balance}</p><a href="/login">Sign out</a>`]),
+    ["account", "home"].map((folder) => [
+      `/${folder}/${user}`,
+      `<title>Account</title><h1>Hello ${user}</h1><p>Balance: ${balance}</p><a href="/login">Sign out</a>`,
+    ]),
   );
   const site = startSite({
     "/login": () => form(),

@@ -2,10 +2,14 @@ import { until } from "../support/wait.ts";
 
 /** The task once it has finished or asks a question. */
 export function settled(errand, id) {
-  return until(async () => {
-    const task = await (await errand.fetch(`/tasks/${id}`)).json();
-    return !["queued", "running"].includes(task.status) && task;
-  }, `task ${id}`, 55_000);
+  return until(
+    async () => {
+      const task = await (await errand.fetch(`/tasks/${id}`)).json();
+      return !["queued", "running"].includes(task.status) && task;
+    },
+    `task ${id}`,
+    55_000,
+  );
 }
 
 export async function runTask(errand, task, more = {}) {

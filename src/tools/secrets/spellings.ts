@@ -28,35 +28,36 @@ function pattern(source: string): RegExp {
 }
 
 function charPattern(char: string): string {
-  const forms = new Set<string>();
-  for (const variant of [char, char.toLowerCase(), char.toUpperCase(), char.normalize("NFD"), char.normalize("NFC")]) {
-    const code = variant.codePointAt(0) ?? 0;
-    const hex = (unit: number, width: number): string => unit.toString(16).padStart(width, "0");
-    forms.add([...Buffer.from(variant)].map((byte) => `%(?:25){0,3}${hex(byte, 2)}`).join(""));
-    forms.add(`&#0{0,4}${code};|&#x0{0,4}${hex(code, 1)};`);
-    forms.add(
-      variant
-        .split("")
-        .map((unit) => String.raw`\\u${hex(unit.charCodeAt(0), 4)}`)
-        .join(""),
-    );
-    // Pages in Windows-1252, and `escape()`.
-    if (code > 127) forms.add(code < 256 ? `%${hex(code, 2)}` : `%u${hex(code, 4)}`);
-  }
-  if (ENTITIES[char]) forms.add(`&(?:amp;)?${ENTITIES[char]};`);
-  if (char === " ") return `(?:${[...forms].join("|")}|\\s|\\+|%0[9ad]|\\\\[nrt]){1,4}`;
-  const plain = new Set(
-    [char, char.toUpperCase(), char.normalize("NFD"), char.normalize("NFC")].map((form) =>
-      RegExp.escape(form.toLowerCase()),
-    ),
+  const variants = new Set([
+    char,
+    char.toLowerCase(),
+    char.toUpperCase(),
+    char.normalize("NFD"),
+    char.normalize("NFC"),
+  ]);
+  const encoded = [...variants].flatMap(encodingsOf);
+  if (ENTITIES[char]) encoded.push(`&(?:amp;)?${ENTITIES[char]};`);
+  if (char === " ") return String.raw`(?:${encoded.join("|")}|\s|\+|%0[9ad]|\\[nrt]){1,16}`;
+  // Each form appears once, or a near miss would be tried in exponentially many ways.
+  const letters = [...variants].filter(
+    (form, at, all) => !all.slice(0, at).some((other) => pattern(`^${RegExp.escape(other)}$`).test(form)),
   );
   // JSON and Markdown put a backslash before punctuation.
-  const backslashes = /[!-/:-@[\]-`{-~]/.test(char)
-    ? String.raw`\\{0,3}`
-    : char === "\\"
-      ? String.raw`(?:\\\\\\|\\)?`
-      : "";
-  return `(?:${[...forms].join("|")}|${backslashes}(?:${[...plain].join("|")}))`;
+  const backslashes = /[!-/:-@[-`{-~]/.test(char) ? String.raw`\\{0,3}` : "";
+  return `(?:${[...new Set(encoded)].join("|")}|${backslashes}(?:${letters.map(RegExp.escape).join("|")}))`;
+}
+
+/** In a URL, in HTML, in JSON, and as `escape()` or a page in Windows-1252 writes it. */
+function encodingsOf(char: string): string[] {
+  const hex = (unit: number, width: number): string => unit.toString(16).padStart(width, "0");
+  const code = char.codePointAt(0) ?? 0;
+  const units = char.split("").map((unit) => hex(unit.charCodeAt(0), 4));
+  return [
+    [...Buffer.from(char)].map((byte) => `%(?:25){0,3}${hex(byte, 2)}`).join(""),
+    ...([...char].length === 1 ? [`&#0{0,4}${code};`, `&#x0{0,4}${hex(code, 1)};`] : []),
+    units.map((unit) => String.raw`[\\%]u${unit}`).join(""),
+    ...(code > 127 && code < 256 ? [`%${hex(code, 2)}`] : []),
+  ];
 }
 
 /** Inside longer data a value may start at any of three offsets. Only the characters that it alone decides are matched. */

@@ -1,0 +1,107 @@
+import { afterAll, beforeAll, beforeEach, expect, test } from "bun:test";
+import { join } from "node:path";
+import * as fc from "fast-check";
+import { record } from "../../src/runners/flow/record.ts";
+import { sourceOf } from "../../src/runners/flow/source.ts";
+import { runErrand, startErrand, tempDir } from "../support/errand.ts";
+import { calls, finish, refOf, startProvider } from "./provider.ts";
+import { PASSWORD, startShop } from "./shop.ts";
+import { callTool, runTask } from "./tasks.ts";
+
+const provider = await startProvider();
+const shop = startShop();
+const dir = tempDir({ "secrets.toml": `[shop]\nvalue = '${PASSWORD}'\ndomains = ["127.0.0.1"]` });
+const settings = { SECRETS_FILE: join(dir, "secrets.toml") };
+const file = join(dir, "shop.balance.ts");
+let recorder;
+let withModel;
+let withoutModel;
+let taskId;
+
+const save = (...args) => runErrand(["flow", "save", ...args], { settings: { DATA_DIR: recorder.dataDir }, cwd: dir });
+
+beforeAll(async () => {
+  recorder = await startErrand({ ...settings, ...provider.settings("anthropic") });
+  provider.script(
+    (request) =>
+      calls(
+        ["browser_fill", { target: refOf(request, 'textbox "User"'), value: "ann" }],
+        ["browser_fill", { target: "Password", value: "{{secret:shop}}" }],
+        ["browser_click", { target: refOf(request, 'button "Sign in"') }],
+      ),
+    finish("41.50"),
+  );
+  taskId = (await runTask(recorder, `Get the balance of ann from ${shop.url}/login`)).id;
+  expect(await save(taskId, "shop.balance")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("shop.balance.ts"),
+  });
+  [withModel, withoutModel] = await Promise.all([
+    startErrand({ ...settings, ...provider.settings("anthropic"), TOOLS: file }),
+    startErrand({ ...settings, TOOLS: file }),
+  ]);
+});
+beforeEach(() => Object.assign(shop.look, { button: "Sign in", home: "account" }));
+afterAll(() => Promise.all([recorder, withModel, withoutModel, provider, shop].map((server) => server?.stop())));
+
+test("the file has names, parameters and placeholders, and nothing of the recorded run", async () => {
+  const source = await Bun.file(file).text();
+  expect(source).toContain(`{ target: 'textbox "User"', value: input.user }`);
+  expect(source).toContain("{{secret:shop}}");
+  expect(source).not.toMatch(/\bann\b|41\.50|Tr0ub|"e\d+"/);
+  const card = await (await withModel.fetch("/.well-known/agent-card.json")).json();
+  expect(card.skills.map(({ id }) => id)).toContain("shop.balance");
+});
+
+test("it replays with other parameters and no model call", async () => {
+  provider.script(finish("unused"));
+  expect(await callTool(withModel, "shop.balance", { user: "bob" })).toContain("Balance: 977.25");
+  expect(provider.requests).toEqual([]);
+});
+
+test("a step that leads elsewhere stops it", async () => {
+  shop.look.home = "home";
+  const { error } = await callTool(withoutModel, "shop.balance", { user: "bob" });
+  expect(error).toMatch(/^Step 4 .*Sign in.* led to .*\/home\/bob, not to .*\/account\/\*/);
+});
+
+test("with a model, the rest is handed over, and the answer says so", async () => {
+  shop.look.button = "Enter";
+  provider.script(calls(["browser_click", { target: "Enter" }]), ({ text }) => finish(/Balance: [\d.]+/.exec(text)[0]));
+  expect(await callTool(withModel, "shop.balance", { user: "bob" })).toMatch(
+    /^Balance: 977\.25.*Step 4.*model took over/s,
+  );
+  expect(provider.requests[0].text).toContain("Get the balance of bob");
+  expect(provider.requests[0].text).not.toContain("shop_balance");
+});
+
+test("saving refuses an unknown or failed task, a bad name, and to overwrite", async () => {
+  provider.script(finish("No", "failed"));
+  const failed = await runTask(recorder, "Fail");
+  const results = await Promise.all([
+    save("nope", "a"),
+    save(failed.id, "a"),
+    save(taskId, "../a"),
+    save(taskId, "shop.balance"),
+  ]);
+  expect(results.map(({ stderr }) => stderr)).toEqual(
+    ["There is no task", "is failed", "cannot name a flow", "exists already"].map((cause) =>
+      expect.stringContaining(cause),
+    ),
+  );
+});
+
+test("whatever a page calls its elements stays text in the file", () => {
+  const text = fc.string({ unit: fc.constantFrom(..."`$\\{}'\"\n\u2028 a", "${", "*/"), maxLength: 12 });
+  fc.assert(
+    fc.property(text, text, (name, goal) => {
+      const target = `textbox "${name}"`;
+      const step = { tool: "browser.fill", args: { target: "e1", value: "typed" }, targets: { target }, ok: true };
+      const source = sourceOf("a.b", record(`${goal} typed ${goal}`, [{ type: "step", step }]));
+      const [tool] = new Function(source.replace("export const tools =", "return"))();
+      const flow = tool.handler({ [tool.input.required[0]]: "new" }, { call: (_, args) => args });
+      expect([flow.goal, flow.steps[0].args]).toEqual([`${goal} new ${goal}`, { target, value: "new" }]);
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+});
