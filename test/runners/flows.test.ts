@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, beforeEach, expect, test } from "bun:test";
+import { afterAll, beforeEach, expect, test } from "bun:test";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { record } from "../../src/runners/flow/record.ts";
@@ -13,36 +13,30 @@ const shop = startShop();
 const dir = tempDir({ "secrets.toml": `[shop]\nvalue = '${PASSWORD}'\ndomains = ["127.0.0.1"]` });
 const settings = { SECRETS_FILE: join(dir, "secrets.toml") };
 const file = join(dir, "shop.balance.ts");
-let recorder;
-let withModel;
-let withoutModel;
-let taskId;
+const recorder = await startErrand({ ...settings, ...provider.settings("anthropic") });
 
 const save = (...args) => runErrand(["flow", "save", ...args], { settings: { DATA_DIR: recorder.dataDir }, cwd: dir });
 
-beforeAll(async () => {
-  recorder = await startErrand({ ...settings, ...provider.settings("anthropic") });
-  provider.script(
-    (request) =>
-      calls(
-        ["browser_fill", { target: refOf(request, 'textbox "User"'), value: "ann" }],
-        ["browser_fill", { target: "Password", value: "{{secret:shop}}" }],
-        ["browser_click", { target: refOf(request, 'button "Sign in"') }],
-      ),
-    finish("41.50"),
-  );
-  taskId = (await runTask(recorder, `Get the balance of ann from ${shop.url}/login`)).id;
-  expect(await save(taskId, "shop.balance")).toMatchObject({
-    code: 0,
-    stdout: expect.stringContaining("shop.balance.ts"),
-  });
-  [withModel, withoutModel] = await Promise.all([
-    startErrand({ ...settings, ...provider.settings("anthropic"), TOOLS: file }),
-    startErrand({ ...settings, TOOLS: file }),
-  ]);
+provider.script(
+  (request) =>
+    calls(
+      ["browser_fill", { target: refOf(request, 'textbox "User"'), value: "ann" }],
+      ["browser_fill", { target: "Password", value: "{{secret:shop}}" }],
+      ["browser_click", { target: refOf(request, 'button "Sign in"') }],
+    ),
+  finish("41.50"),
+);
+const taskId = (await runTask(recorder, `Get the balance of ann from ${shop.url}/login`)).id;
+expect(await save(taskId, "shop.balance")).toMatchObject({
+  code: 0,
+  stdout: expect.stringContaining("shop.balance.ts"),
 });
+const [withModel, withoutModel] = await Promise.all([
+  startErrand({ ...settings, ...provider.settings("anthropic"), TOOLS: file }),
+  startErrand({ ...settings, TOOLS: file }),
+]);
 beforeEach(() => Object.assign(shop.look, { button: "Sign in", home: "account" }));
-afterAll(() => Promise.all([recorder, withModel, withoutModel, provider, shop].map((server) => server?.stop())));
+afterAll(() => Promise.all([recorder, withModel, withoutModel, provider, shop].map((server) => server.stop())));
 
 test("the file has names, parameters and placeholders, and nothing of the recorded run", async () => {
   const source = await Bun.file(file).text();

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { afterAll, describe, expect, test } from "bun:test";
 import { countTokens } from "gpt-tokenizer";
 import { runErrand, startErrand } from "../support/errand.ts";
 import { calls, finish, KEY, MODELS, refOf, startProvider } from "./provider.ts";
@@ -25,11 +25,8 @@ const failure =
       { status, headers },
     );
 
-describe.each(Object.keys(MODELS))("%s", (kind) => {
-  let errand;
-  beforeAll(async () => {
-    errand = await startErrand(provider.settings(kind));
-  });
+describe.each(Object.keys(MODELS))("%s", async (kind) => {
+  const errand = await startErrand(provider.settings(kind));
   afterAll(() => errand.stop());
 
   test("a login and read costs two calls, with a prefix of under 2,000 tokens that stays the same", async () => {

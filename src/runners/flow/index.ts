@@ -82,8 +82,13 @@ Steps that were to follow, on a page that has since changed:\n${list(flow.steps.
   // Without the operator's tools, the model cannot start this flow again from its first step.
   const tools: RunContext["tools"] = async (actor) =>
     (await ctx.tools(actor)).filter(({ source }) => source === "builtin");
+  const narrowed: RunContext = Object.create(ctx, {
+    tools: { value: tools },
+    history: { value: [] },
+    outputSchema: { value: undefined },
+  });
   try {
-    return `${await model(task, { ...ctx, tools, history: [], outputSchema: undefined })}\n\n(${notice})`;
+    return `${await model(task, narrowed)}\n\n(${notice})`;
   } catch (error) {
     ctx.signal.throwIfAborted();
     throw new ErrandError("failed", `${notice} It failed: ${messageOf(error)}`, { cause: error });

@@ -26,6 +26,9 @@ interface Run extends Workbench {
 const MOST_MISTAKES = 3;
 const LAST_CALL = "This is your last reply. Call finish; if the task is not done, as failed, with all that you found.";
 
+/** By request, so that a flow which hands over to the model spends from the task that called it. */
+const allowances = new WeakMap<object, Allowance>();
+
 export async function runModel(model: Model, maxSteps: number, task: string, ctx: RunContext): Promise<unknown> {
   const [available, opening, outcomes] = await Promise.all([
     ctx.tools("model"),
@@ -38,7 +41,8 @@ export async function runModel(model: Model, maxSteps: number, task: string, ctx
   );
   const transcript = new Transcript(opening);
   transcript.add({ reply: [], note: "", outcomes, remarks: [] });
-  const allowance = new Allowance(maxSteps, ctx.tokenBudget);
+  const allowance = allowances.get(ctx.message) ?? new Allowance(maxSteps, ctx.tokenBudget);
+  allowances.set(ctx.message, allowance);
   const run: Run = { ctx, tools, allowance, model, transcript, offered, said: new Set() };
 
   const ending = await converse(run).catch((error: unknown) => {

@@ -26,9 +26,8 @@ export async function perform(ctx: RunContext, name: string, args: unknown, quie
 }
 
 async function textOf({ value, files, mediaType }: ToolResult, ctx: RunContext): Promise<string> {
-  const bytes = value instanceof ArrayBuffer ? new Uint8Array(value) : value;
-  if (bytes instanceof Uint8Array) files.push(await ctx.workspace.save("result", bytes, mediaType));
-  const text = typeof value === "string" ? value : bytes instanceof Uint8Array ? "" : JSON.stringify(value ?? null);
+  if (value instanceof Uint8Array) files.push(await ctx.workspace.save("result", value, mediaType));
+  const text = typeof value === "string" ? value : value instanceof Uint8Array ? "" : JSON.stringify(value ?? null);
   const unnamed = files.filter(({ filename }) => !text.includes(filename));
   return [text, ...unnamed.map(({ filename }) => `Saved ${filename}`)].join("\n").trim() || "(no output)";
 }

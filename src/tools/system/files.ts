@@ -1,5 +1,5 @@
-import { readdir, realpath, rm, stat } from "node:fs/promises";
-import { basename, join, relative, resolve, sep } from "node:path";
+import { realpath, rm, stat } from "node:fs/promises";
+import { basename, join, resolve, sep } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
 import type { RegisteredTool, ToolContext } from "../../core/tool.ts";
@@ -15,9 +15,9 @@ const list: RegisteredTool = {
   readOnly: true,
   async handler(_args, { workspace }) {
     const dir = workspace.ensure();
-    const entries = await readdir(dir, { recursive: true, withFileTypes: true });
-    const paths = entries.flatMap((entry) => (entry.isFile() ? join(entry.parentPath, entry.name) : [])).sort();
-    const lines = paths.slice(0, MOST_LISTED).map((path) => `${relative(dir, path)} (${Bun.file(path).size} bytes)`);
+    const paths = await Array.fromAsync(new Bun.Glob("**").scan({ cwd: dir, dot: true, followSymlinks: false }));
+    paths.sort();
+    const lines = paths.slice(0, MOST_LISTED).map((path) => `${path} (${Bun.file(join(dir, path)).size} bytes)`);
     const shown = paths.length > MOST_LISTED ? `; the first ${MOST_LISTED}` : "";
     return [`${paths.length} in the workspace${shown}`, ...lines].join("\n");
   },
