@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
-import { join, parse } from "node:path";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { ErrandError, messageOf } from "../core/error.ts";
+import { numberedName, safeFileName } from "../core/file-names.ts";
 import { readableText } from "../core/message.ts";
 import { isWaiting } from "../core/task.ts";
 import { findAgent } from "../remote/a2a/agent.ts";
@@ -104,15 +105,9 @@ function folderSink(folder: string, download: Fetch): FileSink {
   return {
     download,
     async save(wanted, content) {
-      const plain = wanted
-        .split(/[/\\]/)
-        .at(-1)
-        ?.replace(/[\p{C}:]/gu, "_")
-        .replace(/^[.\s-]+/, "")
-        .slice(-80);
-      const { name, ext } = parse(plain || "file");
-      let path = join(folder, name + ext);
-      for (let copy = 2; existsSync(path); copy++) path = join(folder, `${name}-${copy}${ext}`);
+      const name = safeFileName(wanted);
+      let path = join(folder, name);
+      for (let copy = 2; existsSync(path); copy++) path = join(folder, numberedName(name, copy));
       try {
         await mkdir(folder, { recursive: true });
         await writeFile(path, new Response(content as BodyInit).body ?? "", { flag: "wx" });

@@ -6,8 +6,7 @@ const MAX_DEPTH = 5;
 
 /** The metadata with which to hand this request's work on. Refuses once it has been handed on too often. */
 export function handOn(request: Message): Metadata {
-  const claimed = Number(request.metadata?.[DEPTH_KEY]);
-  const depth = claimed > 0 ? claimed : 0;
+  const depth = Math.max(Number(request.metadata?.[DEPTH_KEY]) || 0, 0);
   if (depth >= MAX_DEPTH) {
     throw new ErrandError(
       "failed",

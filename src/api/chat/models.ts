@@ -1,0 +1,20 @@
+import { Elysia } from "elysia";
+import type { DoorDeps } from "../http/door.ts";
+
+export const MODEL_ID = "errand";
+
+/** Both APIs list models at one path, so the entry has the fields of both. Requests may name any model. */
+export function modelRoutes({ settings }: DoorDeps) {
+  const started = new Date();
+  const entry = (id: string): object => ({
+    id,
+    object: "model",
+    created: Math.floor(started.getTime() / 1000),
+    owned_by: "errand",
+    type: "model",
+    display_name: settings.name,
+    created_at: started.toISOString(),
+  });
+  const list = { object: "list", data: [entry(MODEL_ID)], has_more: false, first_id: MODEL_ID, last_id: MODEL_ID };
+  return new Elysia().get("/v1/models", () => list).get("/v1/models/:id", ({ params }) => entry(params.id));
+}

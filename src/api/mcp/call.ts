@@ -1,0 +1,53 @@
+import type { CallToolResult, Server, ServerContext } from "@modelcontextprotocol/server";
+import { ErrandError } from "../../core/error.ts";
+import type { Message, WirePart } from "../../core/message.ts";
+import { DEPTH_KEY } from "../../core/remote.ts";
+import type { RegisteredTool } from "../../core/tool.ts";
+import type { DoorDeps } from "../http/door.ts";
+import { contextIdOf, type McpClient } from "./client.ts";
+import { failure, toResult } from "./content.ts";
+
+/** One tools/call request. */
+export interface Call {
+  deps: DoorDeps;
+  client: McpClient;
+  server: Server;
+  request: ServerContext["mcpReq"];
+  args: Record<string, unknown>;
+}
+
+export const NAME_THE_CLIENT =
+  "Outside a session (MCP 2026-07-28 has none), a client gets its own browser by naming itself: /mcp?client=NAME.";
+
+/** The message that starts a new turn in the client's context. A question that the client passed over is dropped. */
+export async function newTurn({ deps, client, request }: Call, part: WirePart): Promise<Message<WirePart>> {
+  const contextId = contextIdOf(deps, client);
+  if (contextId) {
+    const waiting = await deps.service.list(client.caller, {
+      contextId,
+      states: ["input-required", "auth-required"],
+      limit: 1,
+    });
+    for (const { id } of waiting.tasks) await deps.service.cancel(client.caller, id).catch(() => {});
+  }
+  const depth = request._meta?.[DEPTH_KEY];
+  return {
+    id: crypto.randomUUID(),
+    role: "user",
+    parts: [part],
+    contextId,
+    metadata: depth ? { [DEPTH_KEY]: depth } : undefined,
+  };
+}
+
+export async function callTool(call: Call, { name, source }: RegisteredTool): Promise<CallToolResult> {
+  const { deps, client, request, args } = call;
+  if (source === "builtin" && !client.contextId && !deps.settings.singleContext) {
+    throw new ErrandError("invalid", `This tool keeps its state between calls. ${NAME_THE_CLIENT}`);
+  }
+  const message = await newTurn(call, { kind: "data", data: { tool: name, args } });
+  const reply = await deps.service.callTool(client.caller, { name, args, message }, request.signal);
+  const [first] = reply.message.parts;
+  if (reply.failed && first?.kind === "data") return failure((first.data as { error: string }).error);
+  return await toResult(call, reply.message.parts);
+}

@@ -1,0 +1,24 @@
+import type { FilePart } from "../../core/message.ts";
+import type { Caller } from "../../core/task.ts";
+import type { DoorDeps } from "../http/door.ts";
+
+/** Whoever is on the other end of MCP. */
+export interface McpClient {
+  caller: Caller;
+  /** Absent if nothing tells this client from the caller's others. Then each call has a context of its own. */
+  contextId?: string;
+  link(file: FilePart): string | Promise<string>;
+}
+
+/** With a single context, every client uses the current one, and none of them ends it. */
+export function contextIdOf({ settings }: DoorDeps, client: McpClient): string | undefined {
+  return settings.singleContext ? undefined : client.contextId;
+}
+
+export async function endContext(deps: DoorDeps, client: McpClient): Promise<void> {
+  const contextId = contextIdOf(deps, client);
+  if (!contextId) return;
+  await deps.service
+    .closeContext(client.caller, contextId)
+    .catch((error) => deps.log.warn({ err: error }, "The context of an MCP client that left did not close"));
+}

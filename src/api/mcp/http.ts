@@ -1,0 +1,114 @@
+import {
+  createMcpHandler,
+  isInitializeRequest,
+  isJSONRPCRequest,
+  isLegacyRequest,
+  type McpHttpHandler,
+  ProtocolErrorCode,
+  SUPPORTED_PROTOCOL_VERSIONS,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
+import { ErrandError } from "../../core/error.ts";
+import { Presenter } from "../../tasks/presenter.ts";
+import { readJson } from "../http/body.ts";
+import type { DoorDeps } from "../http/door.ts";
+import { HTTP_STATUS } from "../http/errors.ts";
+import { baseUrlOf, callerOf, keepOpen } from "../http/exchange.ts";
+import { NAME_THE_CLIENT } from "./call.ts";
+import type { McpClient } from "./client.ts";
+import { createServer } from "./server.ts";
+import { Sessions, type SessionTransport } from "./sessions.ts";
+import { SseTransport } from "./sse-transport.ts";
+
+function rpcError(
+  status: number,
+  error: { code: number; message: string; data?: object },
+  id: unknown = null,
+): Response {
+  return Response.json({ jsonrpc: "2.0", id, error }, { status });
+}
+
+/** Every revision of MCP over HTTP, at one path. */
+export class McpEndpoint {
+  readonly #sessions: Sessions;
+  readonly #sessionless: McpHttpHandler;
+
+  constructor(private readonly deps: DoorDeps) {
+    this.#sessions = new Sessions(deps);
+    this.#sessionless = createMcpHandler(({ authInfo }) => createServer(deps, authInfo?.extra?.client as McpClient), {
+      onerror: (error) => deps.log.debug(`MCP: ${error.message}`),
+    });
+  }
+
+  async serve(request: Request): Promise<Response> {
+    let code = ProtocolErrorCode.ParseError;
+    try {
+      const body = request.method === "POST" ? await readJson(request) : undefined;
+      code = ProtocolErrorCode.InvalidRequest;
+      keepOpen(request);
+      return await this.#route(request, body);
+    } catch (error) {
+      if (!(error instanceof ErrandError)) throw error;
+      return rpcError(HTTP_STATUS[error.kind], { code, message: error.message });
+    }
+  }
+
+  async #route(request: Request, body: unknown): Promise<Response> {
+    const query = new URL(request.url).searchParams;
+    const client = this.#clientOf(request, query.get("client"));
+    const sessionId = request.headers.get("mcp-session-id") ?? (request.method === "POST" && query.get("session"));
+    const start = async (transportFor: (id: string) => SessionTransport): Promise<Response> => {
+      const session = await this.#sessions.start(client, transportFor);
+      let response: Response | undefined;
+      try {
+        response = await session.serve(request, body);
+        return response;
+      } finally {
+        if (!response?.ok) await session.end();
+      }
+    };
+
+    if (sessionId) {
+      const session = this.#sessions.find(client.caller, sessionId);
+      if (session) return await session.serve(request, body);
+      throw new ErrandError("not-found", "This MCP session has ended. Initialize a new one.");
+    }
+    if (isInitializeRequest(body)) {
+      return await start((id) => new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => id }));
+    }
+    if (request.method === "GET" && request.headers.get("accept")?.includes("text/event-stream")) {
+      return await start((id) => new SseTransport(id));
+    }
+    // A client that asks what is spoken is steered to a revision with sessions, where it gets a browser of its own.
+    const isAnonymous = !client.contextId && !this.deps.settings.singleContext;
+    if (
+      isAnonymous &&
+      isJSONRPCRequest(body) &&
+      body.method === "server/discover" &&
+      !(await isLegacyRequest(request, body))
+    ) {
+      const data = { supported: SUPPORTED_PROTOCOL_VERSIONS, requested: request.headers.get("mcp-protocol-version") };
+      return rpcError(
+        400,
+        { code: ProtocolErrorCode.UnsupportedProtocolVersion, message: NAME_THE_CLIENT, data },
+        body.id,
+      );
+    }
+    const authInfo = { token: "", clientId: client.caller, scopes: [], extra: { client } };
+    return await this.#sessionless.fetch(request, { parsedBody: body, authInfo });
+  }
+
+  #clientOf(request: Request, name: string | null): McpClient {
+    if (name !== null && !/^[\w.-]{1,100}$/.test(name)) {
+      throw new ErrandError("invalid", "?client takes 1 to 100 letters, digits, dots, dashes and underscores.");
+    }
+    const caller = callerOf(request);
+    const presenter = new Presenter({
+      service: this.deps.service,
+      caller,
+      baseUrl: baseUrlOf(request),
+      inlineMaxBytes: 0,
+    });
+    return { caller, contextId: name ? `mcp-${name}` : undefined, link: (file) => presenter.link(file) };
+  }
+}

@@ -1,0 +1,21 @@
+import { Elysia } from "elysia";
+import type { DoorDeps } from "../http/door.ts";
+import type { McpEndpoint } from "./http.ts";
+
+/** MCP at /mcp. The SDK is loaded by the first request. */
+export function mcpDoor(deps: DoorDeps) {
+  let endpoint: Promise<McpEndpoint> | undefined;
+  const serve = async ({ request }: { request: Request }): Promise<Response> => {
+    endpoint ??= import("./http.ts").then(({ McpEndpoint }) => new McpEndpoint(deps));
+    return await (await endpoint).serve(request);
+  };
+  return new Elysia()
+    .post("/mcp", serve, { parse: "none" })
+    .get("/mcp", serve)
+    .delete("/mcp", serve, { parse: "none" });
+}
+
+/** MCP on stdin and stdout. Resolves once stdin has closed and the client's context has ended. */
+export async function serveMcpStdio(deps: DoorDeps): Promise<void> {
+  await (await import("./stdio.ts")).serveOnStdio(deps);
+}

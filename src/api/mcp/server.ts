@@ -1,0 +1,68 @@
+import {
+  type CallToolResult,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type ServerContext,
+  type Tool,
+} from "@modelcontextprotocol/server";
+import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
+import { version } from "../../../package.json";
+import { ErrandError } from "../../core/error.ts";
+import type { RegisteredTool } from "../../core/tool.ts";
+import { safeToolNames } from "../../tools/names.ts";
+import type { DoorDeps } from "../http/door.ts";
+import { type Call, callTool } from "./call.ts";
+import type { McpClient } from "./client.ts";
+import { failure, readResource } from "./content.ts";
+import { runTask, taskTool } from "./task-tool.ts";
+
+const jsonSchemaValidator = new CfWorkerJsonSchemaValidator();
+
+/** The SDK's server for one client. It is the low-level one, since the registry already checks arguments. */
+export function createServer(deps: DoorDeps, client: McpClient): Server {
+  const { service, settings } = deps;
+  const server = new Server(
+    { name: "errand", title: settings.name, version },
+    {
+      capabilities: { tools: {}, resources: {} },
+      instructions: settings.description,
+      jsonSchemaValidator,
+      inputRequired: { maxRounds: 100 },
+    },
+  );
+  const task = taskTool(settings);
+
+  server.setRequestHandler("tools/list", () => ({
+    tools: [task, ...[...safeToolNames(service.tools())].filter(([, tool]) => !tool.deprecated).map(describe)],
+  }));
+
+  server.setRequestHandler("tools/call", async ({ params }, { mcpReq }: ServerContext) => {
+    const call: Call = { deps, client, server, request: mcpReq, args: params.arguments ?? {} };
+    if (params.name === task.name) return await runTask(call).catch(refusal);
+    const tool = safeToolNames(service.tools()).get(params.name);
+    if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool named ${params.name}.`);
+    return await callTool(call, tool).catch(refusal);
+  });
+
+  // Files are found through the links in results, so there is nothing to list.
+  server.setRequestHandler("resources/list", () => ({ resources: [] }));
+  server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));
+  server.setRequestHandler("resources/read", ({ params }) => readResource(deps, client, params.uri));
+  return server;
+}
+
+function describe([name, tool]: [string, RegisteredTool]): Tool {
+  return {
+    name,
+    description: tool.description,
+    inputSchema: { properties: {}, ...JSON.parse(JSON.stringify(tool.input ?? {})), type: "object" },
+    annotations: { readOnlyHint: tool.readOnly ?? false },
+  };
+}
+
+/** As a result, where the client's model can read it. */
+function refusal(error: unknown): CallToolResult {
+  if (error instanceof ErrandError) return failure(error.message);
+  throw error;
+}

@@ -1,0 +1,94 @@
+import type { Server, Transport } from "@modelcontextprotocol/server";
+import { ErrandError } from "../../core/error.ts";
+import type { Caller } from "../../core/task.ts";
+import type { DoorDeps } from "../http/door.ts";
+import { endContext, type McpClient } from "./client.ts";
+import { createServer } from "./server.ts";
+
+/** How long a client whose event stream has closed may take to open it again. */
+const RECONNECT_MS = 5000;
+
+export interface SessionTransport extends Transport {
+  handleRequest(request: Request, options: { parsedBody?: unknown }): Promise<Response>;
+}
+
+/** A client of a revision that has sessions. Few clients say goodbye, so it also ends when its connections have. */
+export class Session {
+  #open = 0;
+  #listened = false;
+  #timer?: Timer;
+
+  constructor(
+    private readonly server: Server,
+    private readonly transport: SessionTransport,
+    private readonly idleMs: number,
+  ) {}
+
+  get isIdle(): boolean {
+    return this.#open === 0;
+  }
+
+  async serve(request: Request, parsedBody: unknown): Promise<Response> {
+    clearTimeout(this.#timer);
+    this.#open += 1;
+    let isOver = false;
+    const over = (): void => {
+      if (isOver) return;
+      isOver = true;
+      this.#open -= 1;
+      const graceMs = this.#listened ? Math.min(RECONNECT_MS, this.idleMs) : this.idleMs;
+      if (this.isIdle && this.server.transport) this.#timer = setTimeout(() => this.end(), graceMs).unref();
+    };
+    request.signal.addEventListener("abort", over);
+    const response = await this.transport.handleRequest(request, { parsedBody }).catch((error) => {
+      over();
+      throw error;
+    });
+    if (request.signal.aborted || !response.ok || !response.body) over();
+    else this.#listened ||= request.method === "GET";
+    if (isOver || !response.body) return response;
+    // The comment sends the headers on their way, which a stream with nothing to say yet would hold back.
+    const watched = new TransformStream({ start: (stream) => stream.enqueue(Buffer.from(":\n\n")), flush: over });
+    return new Response(response.body.pipeThrough(watched), response);
+  }
+
+  end(): Promise<void> {
+    clearTimeout(this.#timer);
+    return this.server.close();
+  }
+}
+
+/** Each caller's sessions, the oldest first. */
+export class Sessions {
+  readonly #byCaller = new Map<Caller, Map<string, Session>>();
+
+  constructor(private readonly deps: DoorDeps) {}
+
+  find(caller: Caller, id: string): Session | undefined {
+    return this.#byCaller.get(caller)?.get(id);
+  }
+
+  async start(who: McpClient, transportFor: (id: string) => SessionTransport): Promise<Session> {
+    const { settings } = this.deps;
+    const own = this.#byCaller.get(who.caller) ?? new Map<string, Session>();
+    if (own.size >= settings.maxContextsPerCaller) {
+      const idle = own.values().find(({ isIdle }) => isIdle);
+      if (!idle) throw new ErrandError("busy", `This caller has ${own.size} MCP sessions open, the limit. Close one.`);
+      void idle.end();
+    }
+    const id = crypto.randomUUID();
+    const client = { ...who, contextId: who.contextId ?? `mcp-${id}` };
+    const server = createServer(this.deps, client);
+    const transport = transportFor(id);
+    const session = new Session(server, transport, settings.a2aContextIdleSecs * 1000);
+    this.#byCaller.set(who.caller, own.set(id, session));
+    server.onclose = () => {
+      own.delete(id);
+      if (own.size === 0) this.#byCaller.delete(who.caller);
+      // A context that the client named outlasts its sessions.
+      if (!who.contextId) void endContext(this.deps, client);
+    };
+    await server.connect(transport);
+    return session;
+  }
+}

@@ -1,0 +1,97 @@
+import {
+  acceptedContent,
+  type CallToolResult,
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  type InputRequiredResult,
+  inputRequired,
+  type Tool,
+} from "@modelcontextprotocol/server";
+import { ErrandError } from "../../core/error.ts";
+import { progressLine } from "../../core/event.ts";
+import { readableText, textMessage } from "../../core/message.ts";
+import { schemaMismatch } from "../../core/schema.ts";
+import { isSettled, isWaiting, type Task } from "../../core/task.ts";
+import type { Settings } from "../../settings.ts";
+import { type Call, newTurn } from "./call.ts";
+import { failure, toResult } from "./content.ts";
+
+const NAME = "run_browser_task";
+
+const INPUT = {
+  type: "object",
+  properties: {
+    task: { type: "string", minLength: 1, description: "What to do, or the answer to a question" },
+    task_id: { type: "string", description: "Only with an answer: the task that asked" },
+  },
+  required: ["task"],
+} satisfies Tool["inputSchema"];
+
+export function taskTool({ model, headlessScript }: Settings): Tool {
+  const steps =
+    " It takes plain steps, such as: open URL, fill NAME with TEXT, click NAME, report the text, take a screenshot.";
+  const description = "Runs a whole task in a real browser, and returns the answer and any files.";
+  return { name: NAME, description: model || headlessScript ? description : description + steps, inputSchema: INPUT };
+}
+
+export async function runTask(call: Call): Promise<CallToolResult | InputRequiredResult> {
+  const { deps, client, request, args } = call;
+  const mismatch = schemaMismatch(INPUT, args);
+  if (mismatch) throw new ErrandError("invalid", `Bad arguments for ${NAME}: ${mismatch}`);
+  const { service, settings } = deps;
+  // The state is only a task's id, and the service lets none but its owner use one.
+  const elicited = request.requestState<string>();
+  const text = elicited ? acceptedContent(request.inputResponses, "question")?.answer : args.task;
+  if (typeof text !== "string") {
+    await service.cancel(client.caller, elicited ?? "");
+    return failure("The task's question was not answered, so the task was canceled.");
+  }
+  const taskId = elicited ?? (args.task_id as string | undefined);
+  const message = taskId ? { ...textMessage("user", text), taskId } : await newTurn(call, { kind: "text", text });
+  const task = await follow(
+    call,
+    await service.submit(client.caller, { message, keepContext: settings.singleContext }),
+  );
+
+  const said = readableText(task.statusMessage?.parts ?? []);
+  if (isWaiting(task.state)) return ask(call, task, said);
+  if (task.state !== "succeeded") return failure(said || `The task was ${task.state}.`);
+  return await toResult(
+    call,
+    task.artifacts.flatMap(({ parts }) => parts),
+  );
+}
+
+/** Reports progress until the task settles, and cancels it if the client gives up. */
+async function follow({ deps: { service }, client, request }: Call, task: Task): Promise<Task> {
+  const progressToken = request._meta?.progressToken;
+  for await (const event of progressToken === undefined ? [] : service.events(task, task.seq, request.signal)) {
+    if (event.type === "status" && isSettled(event.state)) break;
+    const message = progressLine(event);
+    if (!message) continue;
+    await request
+      .notify({ method: "notifications/progress", params: { progressToken, progress: event.seq, message } })
+      .catch(() => {});
+  }
+  const settled = await service.wait(task, request.signal);
+  return request.signal.aborted ? await service.cancel(client.caller, task.id) : settled;
+}
+
+/** To the user where the client can ask one, and otherwise to its model. Forms must not be used for credentials. */
+function ask({ server, request }: Call, task: Task, question: string): CallToolResult | InputRequiredResult {
+  const envelope = request.envelope as Record<string, ClientCapabilities> | undefined;
+  const { elicitation } = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities() ?? {};
+  if (elicitation && (elicitation.form || !elicitation.url) && task.state === "input-required") {
+    const form = inputRequired.elicit({
+      message: question,
+      requestedSchema: {
+        type: "object",
+        properties: { answer: { type: "string", title: "Answer" } },
+        required: ["answer"],
+      },
+    });
+    return inputRequired({ inputRequests: { question: form }, requestState: task.id });
+  }
+  const text = `The task asks: ${question}\nCall ${NAME} again with the answer as "task" and with "task_id": "${task.id}".`;
+  return { content: [{ type: "text", text }] };
+}

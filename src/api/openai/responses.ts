@@ -1,0 +1,101 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { ErrandError } from "../../core/error.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { readableText } from "../../core/message.ts";
+import type { Task } from "../../core/task.ts";
+import {
+  type BlockReaders,
+  blockReader,
+  Content,
+  chatMessage,
+  checked,
+  filePart,
+  optional,
+  readText,
+} from "../chat/content.ts";
+import { type ChatMessage, plainMessage } from "../chat/conversation.ts";
+import { MODEL_ID } from "../chat/models.ts";
+import { replyText } from "../chat/reply.ts";
+import type { Dialect } from "../chat/route.ts";
+import { responseEncoder } from "./response-encoder.ts";
+import { errorBody, FileData, fileDataPart, outputSchemaOf, Schema } from "./shared.ts";
+
+const Item = Type.Object({
+  type: optional(Type.String()),
+  id: optional(Type.String()),
+  role: optional(Type.String()),
+  content: optional(Content),
+});
+
+const Body = Type.Object({
+  model: optional(Type.String()),
+  input: Type.Unsafe<string | Static<typeof Item>[]>({ type: ["string", "array"], items: Item }),
+  instructions: optional(Type.String()),
+  previous_response_id: optional(Type.String()),
+  stream: optional(Type.Boolean()),
+  metadata: optional(Type.Object({})),
+  text: optional(Type.Object({ format: optional(Type.Object({ type: Type.String(), schema: Schema })) })),
+  background: optional(Type.Boolean()),
+  conversation: Type.Optional(Type.Unknown()),
+});
+
+const FileUrl = Type.Object({ file_url: Type.String(), filename: optional(Type.String()) });
+
+const READERS: BlockReaders = {
+  input_text: readText,
+  input_image: blockReader(Type.Object({ image_url: Type.String() }), ({ image_url }, field) =>
+    filePart(image_url, field),
+  ),
+  input_file(block, field) {
+    if (!("file_url" in block && block.file_url)) return fileDataPart(checked(FileData, block, field), field);
+    const { file_url, filename } = checked(FileUrl, block, field);
+    return filePart(file_url, field, { filename: filename ?? undefined });
+  },
+};
+
+/** POST /v1/responses */
+export const responses: Dialect = {
+  errorBody,
+  async decode(json, findTask) {
+    const body = checked(Body, json);
+    for (const field of ["background", "conversation"] as const) {
+      if (body[field])
+        throw new ErrandError("invalid", `${field} is not served; use previous_response_id, or POST /tasks.`, {
+          field,
+        });
+    }
+    // The ids of responses and of their messages hold their task's id.
+    const earlier = (id: string): Promise<Task> => findTask(/^(?:resp|msg)_(.+)_\d+$/.exec(id)?.[1] ?? id);
+    const items = typeof body.input === "string" ? [{ role: "user", content: body.input }] : body.input;
+    const read = async ({ type, id, role, content }: Static<typeof Item>, index: number): Promise<ChatMessage[]> => {
+      if (role) return [chatMessage({ role, content }, `input.${index}`, READERS)];
+      const isRecent = index >= items.length - 2 * LIMITS.historyTurns;
+      return type === "item_reference" && id && isRecent
+        ? [plainMessage("assistant", replyText(await earlier(id)))]
+        : [];
+    };
+    const { instructions = null, metadata = {}, previous_response_id = null } = body;
+    return {
+      field: "input",
+      messages: [
+        ...(instructions ? [plainMessage("system", instructions)] : []),
+        ...(previous_response_id ? transcriptOf(await earlier(previous_response_id), items) : []),
+        ...(await Promise.all(items.map(read))).flat(),
+      ],
+      stream: body.stream ?? false,
+      outputSchema: outputSchemaOf(body.text?.format?.type, body.text?.format?.schema),
+      encoder: (id) =>
+        responseEncoder(id, { model: body.model ?? MODEL_ID, instructions, metadata, previous_response_id }),
+    };
+  },
+};
+
+function transcriptOf(task: Task, input: Static<typeof Item>[]): ChatMessage[] {
+  // With no new user message, the earlier one would become the task again.
+  if (!input.some(({ role }) => role === "user")) return [];
+  const last = { task: readableText(task.history[0]?.parts ?? []), answer: replyText(task) };
+  return [...(task.options.history ?? []), last].flatMap((turn) => [
+    plainMessage("user", turn.task),
+    plainMessage("assistant", turn.answer),
+  ]);
+}
