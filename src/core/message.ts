@@ -68,6 +68,10 @@ export function textMessage(role: Message["role"], text: string): Message<WirePa
   return { id: crypto.randomUUID(), role, parts: [{ kind: "text", text }] };
 }
 
+export function fileNamesIn(parts: readonly Part[]): string[] {
+  return parts.flatMap((part) => (part.kind === "file" ? [part.filename] : []));
+}
+
 /** The text parts alone. */
 export function textOf(parts: readonly Part[]): string {
   return parts.flatMap((part) => (part.kind === "text" ? [part.text] : [])).join("\n");

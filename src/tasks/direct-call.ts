@@ -1,8 +1,8 @@
 import { ErrandError } from "../core/error.ts";
-import { type Part, partOf } from "../core/message.ts";
+import { fileNamesIn, type Part, partOf } from "../core/message.ts";
 import type { DirectCall, ToolReply } from "../core/service.ts";
 import { callTool, maskError } from "../tools/call.ts";
-import { fileNamesIn, landFiles } from "./input-files.ts";
+import { landFiles } from "./input-files.ts";
 import type { WorkerParts } from "./parts.ts";
 import { createRunContext } from "./run-context.ts";
 import { termsOf } from "./terms.ts";

@@ -13,10 +13,6 @@ export interface Landing {
   signal: AbortSignal;
 }
 
-export function fileNamesIn(parts: readonly Part[]): string[] {
-  return parts.flatMap((part) => (part.kind === "file" ? [part.filename] : []));
-}
-
 async function replaceParts<Kind extends Part["kind"]>(
   message: Message,
   kind: Kind,

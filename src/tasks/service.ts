@@ -1,14 +1,14 @@
 import type { ScreenCommand, ScreenFrame } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import { applyEvent, type TaskEvent } from "../core/event.ts";
-import type { Message } from "../core/message.ts";
+import { fileNamesIn, type Message } from "../core/message.ts";
 import type { ContextInfo, DirectCall, Submission, TaskService, ToolReply } from "../core/service.ts";
 import type { StoredFile, TaskPage, TaskQuery } from "../core/store.ts";
 import { type Caller, type ContextRef, isFinished, isSettled, newTask, type Task } from "../core/task.ts";
 import type { RegisteredTool } from "../core/tool.ts";
 import type { Contexts } from "./contexts.ts";
 import { recentTurns } from "./history.ts";
-import { fileNamesIn, saveInlineFiles } from "./input-files.ts";
+import { saveInlineFiles } from "./input-files.ts";
 import type { WorkerParts } from "./parts.ts";
 import type { Queue } from "./queue.ts";
 import { checkMessage } from "./request-limits.ts";

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { untilAborted } from "../core/abort.ts";
 import { ErrandError } from "../core/error.ts";
-import { type Message, type Part, readableText, textOf } from "../core/message.ts";
+import { fileNamesIn, type Message, type Part, readableText, textOf } from "../core/message.ts";
 import { ANSWER_ARTIFACT_ID, type Task } from "../core/task.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { maskError } from "../tools/call.ts";
 import { recentTurns } from "./history.ts";
-import { fileNamesIn, landFiles, saveInlineFiles } from "./input-files.ts";
+import { landFiles, saveInlineFiles } from "./input-files.ts";
 import { answerParts, mayRetry, stateAfter } from "./outcome.ts";
 import type { WorkerParts } from "./parts.ts";
 import { createRunContext } from "./run-context.ts";

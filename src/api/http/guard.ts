@@ -18,8 +18,12 @@ export interface GuardDeps {
 const PUBLIC_PATH =
   /^\/(|healthz|readyz|console\/assets\/[\w-][\w.-]*|(a2a\/(v1\/)?)?\.well-known\/(agent-card|jwks)\.json)$/;
 
+export function isPublicPath(path: string): boolean {
+  return PUBLIC_PATH.test(path);
+}
+
 function isPublic({ method, url }: Request): boolean {
-  return (method === "GET" || method === "HEAD") && PUBLIC_PATH.test(URL.parse(url)?.pathname ?? "");
+  return (method === "GET" || method === "HEAD") && isPublicPath(URL.parse(url)?.pathname ?? "");
 }
 
 /** Stands in front of the router, so that a route is guarded unless it is listed here as public. */

@@ -1,0 +1,94 @@
+import type { Static, TSchema } from "@sinclair/typebox";
+import { ErrandError } from "../../core/error.ts";
+import { fileNamesIn, type Part, readableText, textMessage } from "../../core/message.ts";
+import { schemaMismatch } from "../../core/schema.ts";
+import type { Submission } from "../../core/service.ts";
+import { isWaiting, type Task, type TaskState } from "../../core/task.ts";
+import type { NewTask, TaskView } from "./schemas.ts";
+
+const STATUS: Record<TaskState, TaskView["status"]> = {
+  queued: "queued",
+  running: "running",
+  "input-required": "input_required",
+  "auth-required": "input_required",
+  succeeded: "succeeded",
+  failed: "failed",
+  rejected: "failed",
+  canceled: "canceled",
+};
+
+export function statesWith(status: TaskView["status"]): TaskState[] {
+  return (Object.keys(STATUS) as TaskState[]).filter((state) => STATUS[state] === status);
+}
+
+const isRecord = (value: unknown): value is object => Object.prototype.toString.call(value) === "[object Object]";
+
+/** Clients in many languages write an unset field as null. */
+function withoutNulls(value: unknown, schema: TSchema): unknown {
+  if (!isRecord(value) || Object.keys(schema.properties ?? {}).length === 0) return value;
+  const fields = Object.entries(value).filter(([, field]) => field !== null);
+  return Object.fromEntries(fields.map(([name, field]) => [name, withoutNulls(field, schema.properties[name] ?? {})]));
+}
+
+export function decode<Schema extends TSchema>(schema: Schema, given: unknown): Static<Schema> {
+  const value = withoutNulls(given, schema);
+  const mismatch = schemaMismatch(schema, value);
+  if (mismatch) throw new ErrandError("invalid", `Bad request. ${mismatch}`);
+  return value;
+}
+
+export function toSubmission(body: NewTask): Submission {
+  const { mode, policy } = body;
+  return {
+    message: { ...textMessage("user", body.task), contextId: body.context_id },
+    options: {
+      policy: (mode || policy) && {
+        mode,
+        allowShell: policy?.allow_shell,
+        allowFsWrite: policy?.allow_fs_write,
+        allowUpload: policy?.allow_upload,
+        domainAllowlist: policy?.domain_allowlist,
+      },
+      profile: body.profile,
+      wallClockSecs: body.wall_clock_secs,
+      tokenBudget: body.token_budget,
+      idempotent: body.idempotent,
+      noRetry: body.no_retry,
+      endContext: body.end_session,
+      saveProfileAs: body.save_profile_as,
+      outputSchema: body.output_schema,
+    },
+  };
+}
+
+function outputOf(parts: readonly Part[]): unknown {
+  const [first] = parts;
+  return first?.kind === "data" ? first.data : readableText(parts);
+}
+
+export function toView(task: Task): TaskView {
+  const { state, usage } = task;
+  const status = STATUS[state];
+  const said = task.statusMessage?.parts ?? [];
+  return {
+    id: task.id,
+    context_id: task.contextId,
+    context: task.context,
+    status,
+    attempts: task.attempts,
+    output: status === "succeeded" ? outputOf(said) : undefined,
+    question: isWaiting(state) ? readableText(said) : undefined,
+    error: status === "failed" || status === "canceled" ? readableText(said) : undefined,
+    artifacts: task.artifacts.flatMap(({ parts }) => fileNamesIn(parts)),
+    usage: {
+      model_calls: usage.modelCalls,
+      input_tokens: usage.inputTokens,
+      cached_input_tokens: usage.cachedInputTokens,
+      output_tokens: usage.outputTokens,
+      steps: usage.steps,
+      run_ms: usage.runMs,
+    },
+    created_at: new Date(task.createdAt).toISOString(),
+    updated_at: new Date(task.updatedAt).toISOString(),
+  };
+}

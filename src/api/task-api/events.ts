@@ -1,0 +1,41 @@
+import { applyEvent, type TaskEvent } from "../../core/event.ts";
+import type { Message } from "../../core/message.ts";
+import type { TaskService } from "../../core/service.ts";
+import { newTask, type Task } from "../../core/task.ts";
+import type { SseFrame } from "../http/sse.ts";
+import { toView } from "./codec.ts";
+
+function frameOf(event: TaskEvent, task: Task): Omit<SseFrame, "id"> | undefined {
+  switch (event.type) {
+    case "status":
+      return { event: "status", data: toView(task) };
+    case "step":
+      return { event: "step", data: event.step };
+    case "progress":
+      return { event: "step", data: { text: event.text, emitted: event.emitted } };
+    case "model-call": {
+      const { inputTokens, outputTokens, ms, note } = event.call;
+      const tokens = { input_tokens: inputTokens, output_tokens: outputTokens };
+      return { event: "step", data: { model_call: tokens, ms, text: note } };
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** The task's whole story, or what came after `afterSeq`. Each status shows the task as it then stood. */
+export async function* taskFrames(
+  service: TaskService,
+  stored: Task,
+  afterSeq: number | undefined,
+  signal: AbortSignal,
+): AsyncIterable<SseFrame> {
+  const { id, history, options, createdAt } = stored;
+  const task = { ...newTask(id, stored, history[0] as Message, options), createdAt, updatedAt: createdAt };
+  if (afterSeq === undefined) yield { event: "status", id: 0, data: toView(task) };
+  for await (const event of service.events(stored, 0, signal)) {
+    applyEvent(task, event);
+    const frame = event.seq > (afterSeq ?? 0) && frameOf(event, task);
+    if (frame) yield { ...frame, id: event.seq };
+  }
+}

@@ -1,0 +1,77 @@
+import { type Static, type TSchema, Type } from "@sinclair/typebox";
+import { LIMITS } from "../../core/limits.ts";
+import { MODES } from "../../core/policy.ts";
+
+const closed = { additionalProperties: false };
+const optional = <T extends TSchema>(schema: T, description: string) => Type.Optional<T>({ ...schema, description });
+const oneOf = <T extends string>(values: readonly T[]) => Type.Unsafe<T>({ type: "string", enum: values });
+const contextId = Type.String({ minLength: 1, maxLength: LIMITS.idChars });
+const status = oneOf(["queued", "running", "input_required", "succeeded", "failed", "canceled"]);
+
+export const NewTask = Type.Object(
+  {
+    task: Type.String({ pattern: "\\S", description: "What to do" }),
+    mode: optional(oneOf(MODES), "No more than the server's own"),
+    profile: optional(Type.String(), "An offered profile, or one of the caller's own"),
+    policy: Type.Optional(
+      Type.Object(
+        {
+          allow_shell: Type.Optional(Type.Boolean()),
+          allow_fs_write: Type.Optional(Type.Boolean()),
+          allow_upload: Type.Optional(Type.Boolean()),
+          domain_allowlist: Type.Optional(Type.Array(Type.String(), { maxItems: 1000 })),
+        },
+        { ...closed, description: "Can only narrow the server's policy" },
+      ),
+    ),
+    wall_clock_secs: Type.Optional(Type.Number({ exclusiveMinimum: 0 })),
+    token_budget: Type.Optional(Type.Integer({ minimum: 1 })),
+    idempotent: optional(Type.Boolean(), "Retry a failed attempt even after a side effect"),
+    no_retry: optional(Type.Boolean(), "Never retry a failed attempt"),
+    end_session: optional(Type.Boolean(), "End the context after this task"),
+    save_profile_as: optional(Type.String(), "On success, save the login as a profile of the caller's own"),
+    context_id: optional(contextId, "Tasks with one id share a browser and a conversation"),
+    output_schema: optional(Type.Object({}), "A JSON Schema that the answer must fit"),
+  },
+  // A misspelt field must not quietly leave a task with more rights than its caller meant.
+  closed,
+);
+export type NewTask = Static<typeof NewTask>;
+
+export const TaskInput = Type.Object({ text: Type.String({ description: "The answer to the task's question" }) });
+
+export const CloseSession = Type.Object({ context_id: Type.Optional(contextId) });
+
+export const ListQuery = Type.Object({
+  status: Type.Optional(status),
+  context_id: Type.Optional(contextId),
+  limit: optional(Type.String({ pattern: "^([1-9]\\d?|100)$" }), "1 to 100; 50 unless given"),
+  cursor: optional(Type.String(), "From the Link header of the page before"),
+});
+
+export const TaskView = Type.Object({
+  id: Type.String(),
+  context_id: Type.String(),
+  context: optional(oneOf(["new", "resumed"]), "Whether the task found its context fresh"),
+  status,
+  attempts: Type.Integer(),
+  output: optional(Type.Unknown(), "The answer: text, or JSON when the runner gave data"),
+  question: optional(Type.String(), "While the status is input_required"),
+  error: Type.Optional(Type.String()),
+  artifacts: Type.Array(Type.String(), { description: "File names, for /tasks/{id}/artifacts/{name}" }),
+  usage: Type.Object({
+    model_calls: Type.Integer(),
+    input_tokens: Type.Integer(),
+    cached_input_tokens: Type.Integer(),
+    output_tokens: Type.Integer(),
+    steps: Type.Integer(),
+    run_ms: Type.Integer(),
+  }),
+  created_at: Type.String({ format: "date-time" }),
+  updated_at: Type.String({ format: "date-time" }),
+});
+export type TaskView = Static<typeof TaskView>;
+
+export const ToolList = Type.Object({
+  tools: Type.Array(Type.Object({ name: Type.String(), description: Type.String(), input: Type.Object({}) })),
+});

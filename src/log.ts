@@ -1,0 +1,15 @@
+import pino from "pino";
+import type { Logger } from "./core/log.ts";
+
+/** To standard error, which leaves standard output to answers: JSON lines, or readable ones on a terminal. */
+export async function createLogger(level: pino.LevelWithSilent): Promise<Logger> {
+  if (process.stderr.isTTY) {
+    const { default: pretty } = await import("pino-pretty");
+    return pino({ level }, pretty({ destination: 2, sync: true, singleLine: true, ignore: "pid,hostname" }));
+  }
+  const destination = pino.destination({ dest: 2, sync: true, maxLength: 2 ** 20 });
+  // A log on a full disk must not take the server down.
+  destination.on("error", () => {});
+  const formatters = { level: (label: string) => ({ level: label }) };
+  return pino({ level, formatters, timestamp: pino.stdTimeFunctions.isoTime }, destination);
+}

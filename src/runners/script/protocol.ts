@@ -1,0 +1,29 @@
+import type { ErrorKind } from "../../core/error.ts";
+import type { TaskContext } from "../../core/tool.ts";
+import type { LoadFailure } from "../../tools/load-failure.ts";
+
+export type TaskFacts = Pick<
+  TaskContext,
+  "owner" | "contextId" | "taskId" | "message" | "history" | "pagesReloaded" | "outputSchema"
+>;
+
+export type Method = "call" | "ask" | "saveFile" | "sideEffect" | "progress" | "emit" | "publish";
+
+export interface Failure {
+  message: string;
+  kind?: ErrorKind;
+}
+
+export type Outcome = { value: unknown } | { failure: Failure };
+
+export type ToThread =
+  /** `unread` counts the thread's messages that the server has not yet read. */
+  | { type: "load"; file: string; unread: Int32Array }
+  | { type: "run"; task: string; facts: TaskFacts; workspaceDir: string }
+  | ({ type: "reply"; id: number } & Outcome);
+
+export type FromThread =
+  | { type: "loaded"; failure?: LoadFailure }
+  /** With no id, it wants no reply. */
+  | { type: "request"; id?: number; method: Method; args: unknown[] }
+  | ({ type: "done" } & Outcome);

@@ -1,0 +1,95 @@
+import { untilAborted } from "../../core/abort.ts";
+import { ErrandError, toErrandError } from "../../core/error.ts";
+import type { RunContext } from "../../core/tool.ts";
+import { loadError } from "../../tools/load-failure.ts";
+import type { FromThread, ToThread } from "./protocol.ts";
+import source from "./thread.bundle.ts";
+
+const THREAD_URL = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+
+/** Bun reports an uncaught error with an excerpt of the source above it. */
+function uncaughtReason(report: string): string {
+  return /^\w*error: (.*)$/im.exec(report)?.[1] ?? report;
+}
+
+/** One thread with the script loaded, running one task at a time. Ending it stops even an endless loop. */
+export class ScriptThread {
+  readonly #file: string;
+  readonly #worker = new Worker(THREAD_URL);
+  readonly #unread = new Int32Array(new SharedArrayBuffer(4));
+  readonly #loaded = Promise.withResolvers<void>();
+  #job?: { ctx: RunContext; result: PromiseWithResolvers<unknown> };
+  alive = true;
+
+  constructor(file: string) {
+    this.#file = file;
+    this.#worker.addEventListener("message", ({ data }) => this.#receive(data));
+    this.#worker.addEventListener("error", ({ message }) => this.#die(`The script failed: ${uncaughtReason(message)}`));
+    this.#worker.addEventListener("close", () => this.#die("The script called process.exit() instead of returning."));
+    this.#send({ type: "load", file, unread: this.#unread });
+  }
+
+  get loaded(): Promise<void> {
+    return this.#loaded.promise;
+  }
+
+  async run(task: string, ctx: RunContext): Promise<unknown> {
+    const { owner, contextId, taskId, message, history, pagesReloaded, outputSchema, signal } = ctx;
+    const facts = { owner, contextId, taskId, message, history, pagesReloaded, outputSchema };
+    try {
+      await untilAborted(this.loaded, signal);
+      this.#job = { ctx, result: Promise.withResolvers() };
+      this.#send({ type: "run", task, facts, workspaceDir: ctx.workspace.dir });
+      return await untilAborted(this.#job.result.promise, signal);
+    } finally {
+      this.#job = undefined;
+      if (signal.aborted) this.end();
+    }
+  }
+
+  end(): void {
+    this.alive = false;
+    this.#worker.terminate();
+  }
+
+  #send(message: ToThread): void {
+    if (this.alive) this.#worker.postMessage(message);
+  }
+
+  #receive(message: FromThread): void {
+    Atomics.sub(this.#unread, 0, 1);
+    Atomics.notify(this.#unread, 0);
+    if (message.type === "request") {
+      void this.#serve(message);
+    } else if (message.type === "loaded") {
+      if (message.failure) this.#fail(loadError("ERRAND_HEADLESS_SCRIPT", this.#file, message.failure));
+      else this.#loaded.resolve();
+    } else if ("value" in message) {
+      this.#job?.result.resolve(message.value);
+    } else {
+      this.#job?.result.reject(new ErrandError(message.failure.kind ?? "internal", message.failure.message));
+    }
+  }
+
+  async #serve({ id, method, args }: FromThread & { type: "request" }): Promise<void> {
+    if (!this.#job) return;
+    try {
+      const pending = Reflect.apply(this.#job.ctx[method], undefined, args);
+      if (id !== undefined) this.#send({ type: "reply", id, value: await pending });
+    } catch (thrown) {
+      const { kind, message } = toErrandError(thrown);
+      if (id === undefined) this.#fail(new ErrandError(kind, message));
+      else this.#send({ type: "reply", id, failure: { kind, message } });
+    }
+  }
+
+  #die(reason: string): void {
+    if (this.alive) this.#fail(new ErrandError("failed", reason));
+  }
+
+  #fail(error: ErrandError): void {
+    this.end();
+    this.#loaded.reject(error);
+    this.#job?.result.reject(error);
+  }
+}

@@ -1,0 +1,107 @@
+// The thread that the operator's script runs in. Everything on `ctx` is a message to the server.
+import { Console } from "node:console";
+import { mkdirSync } from "node:fs";
+import { ErrandError, messageOf } from "../../../core/error.ts";
+import { plainValue } from "../../../core/message.ts";
+import type { Runner, TaskContext } from "../../../core/tool.ts";
+import type { LoadFailure } from "../../../tools/load-failure.ts";
+import type { Failure, FromThread, Method, ToThread } from "../protocol.ts";
+import { watchSideEffects } from "./side-effects.ts";
+
+const MAX_UNREAD = 256;
+
+let script: Runner<TaskContext>;
+let unread: Int32Array;
+let current: TaskContext | undefined;
+let lastId = 0;
+const awaited = new Map<number, PromiseWithResolvers<unknown>>();
+
+/** Blocks while the server is behind, so that a loop which only emits cannot bury it. */
+function send(message: FromThread): void {
+  for (let count = Atomics.load(unread, 0); count >= MAX_UNREAD; count = Atomics.load(unread, 0)) {
+    Atomics.wait(unread, 0, count);
+  }
+  postMessage(message);
+  Atomics.add(unread, 0, 1);
+}
+
+function failureOf(error: unknown): Failure {
+  return { message: messageOf(error), kind: error instanceof ErrandError ? error.kind : undefined };
+}
+
+function contextFor({ facts, workspaceDir }: ToThread & { type: "run" }, signal: AbortSignal): TaskContext {
+  const tell = (method: Method, ...args: unknown[]): void => {
+    if (!signal.aborted) send({ type: "request", method, args });
+  };
+  const request = async <T>(method: Method, ...args: unknown[]): Promise<T> => {
+    // What a finished task left running must never act in the next one.
+    if (signal.aborted) return new Promise(() => {});
+    const reply = Promise.withResolvers<unknown>();
+    send({ type: "request", id: ++lastId, method, args });
+    awaited.set(lastId, reply);
+    return reply.promise as Promise<T>;
+  };
+  return {
+    ...facts,
+    signal,
+    get workspaceDir() {
+      mkdirSync(workspaceDir, { recursive: true, mode: 0o700 });
+      return workspaceDir;
+    },
+    call: (name, args) => request("call", name, args),
+    ask: (question, options) => request("ask", question, options),
+    sideEffect: () => request("sideEffect"),
+    async saveFile(name, content, mediaType) {
+      const whole = content instanceof ReadableStream ? await new Response(content).blob() : content;
+      return request("saveFile", name, whole, mediaType);
+    },
+    progress: (text) => tell("progress", String(text)),
+    emit: (text) => tell("emit", String(text)),
+    publish: (artifact) => tell("publish", artifact),
+    reject(reason) {
+      throw new ErrandError("rejected", reason);
+    },
+  };
+}
+
+async function run(order: ToThread & { type: "run" }): Promise<void> {
+  const over = new AbortController();
+  current = contextFor(order, over.signal);
+  try {
+    send({ type: "done", value: await plainValue(await script(order.task, current)) });
+  } catch (error) {
+    send({ type: "done", failure: failureOf(error) });
+  }
+  current = undefined;
+  awaited.clear();
+  over.abort();
+}
+
+async function load(file: string): Promise<void> {
+  // Standard output carries the answer of `errand run`, and the protocol of `errand mcp`.
+  globalThis.console = new Console(process.stderr) as typeof console;
+  watchSideEffects(() => current?.sideEffect());
+  try {
+    script = (await import(file)).default;
+    const failure = typeof script === "function" ? undefined : { message: "its default export must be a function" };
+    send({ type: "loaded", failure });
+  } catch (thrown) {
+    const { message, stack, position } = (thrown as LoadFailure).errors?.[0] ?? (thrown as LoadFailure);
+    const place = position && { file: position.file, line: position.line };
+    send({ type: "loaded", failure: { message: message ?? String(thrown), stack, position: place } });
+  }
+}
+
+addEventListener("message", ({ data }: MessageEvent<ToThread>) => {
+  if (data.type === "load") {
+    unread = data.unread;
+    void load(data.file);
+  } else if (data.type === "run") {
+    void run(data);
+  } else {
+    const reply = awaited.get(data.id);
+    awaited.delete(data.id);
+    if ("value" in data) reply?.resolve(data.value);
+    else reply?.reject(new ErrandError(data.failure.kind ?? "internal", data.failure.message));
+  }
+});
