@@ -1,31 +1,173 @@
 import type { CDPSession } from "puppeteer-core";
+import { ErrandError } from "../../core/error.ts";
+import { webUrl } from "../../net/rules.ts";
+import { discover } from "./discover.ts";
+import { DialogOpen, loadFailure, unlessGone } from "./faults.ts";
+import type { Frame } from "./frame.ts";
+import { Frames } from "./frames.ts";
+import { Input } from "./input.ts";
+import { type Breakage, Lifeline } from "./lifeline.ts";
 import type { TabOwner } from "./owner.ts";
+import { ignore } from "./pulse.ts";
+import { settle } from "./settle.ts";
+import { type DocumentResponse, Traffic } from "./traffic.ts";
 
 /** One page, over its raw CDP session. */
-export declare class Tab {
-  /** Sends its set-up commands, then lets a target that waits for the debugger run. */
-  static attach(cdp: CDPSession, targetId: string, owner: TabOwner): Promise<Tab>;
+export class Tab {
   readonly cdp: CDPSession;
   readonly targetId: string;
-  readonly url: string;
-  /** As of the last view. */
-  readonly title: string;
+  readonly owner: TabOwner;
+  readonly traffic: Traffic;
+  readonly lifeline: Lifeline;
+  readonly frames: Frames;
+  /** As of the last view or action. */
+  title = "";
+  /** The page as the caller last saw it, for the next action's changes. */
+  seen?: { document: number; url: string; title: string; lines: string[] };
+  readonly #ready: Promise<unknown>;
+
+  /** Sends its set-up commands, then lets a target that waits for the debugger run. */
+  static attach(cdp: CDPSession, targetId: string, owner: TabOwner): Promise<Tab> {
+    // A popup answers none of them until its first document has arrived, so they are not awaited here.
+    return Promise.resolve(new Tab(cdp, targetId, owner));
+  }
+
+  private constructor(cdp: CDPSession, targetId: string, owner: TabOwner) {
+    this.cdp = cdp;
+    this.targetId = targetId;
+    this.owner = owner;
+    this.traffic = new Traffic(targetId);
+    this.lifeline = new Lifeline(cdp, () => this.traffic.navigation);
+    this.frames = new Frames(cdp, targetId, this.lifeline, (session) => this.traffic.listen(session));
+    this.#ready = Promise.all([cdp.send("Inspector.enable"), this.frames.adopt(cdp)]).catch(ignore);
+  }
+
+  get url(): string {
+    return this.traffic.url;
+  }
+
   /** Grows with each navigation and dialog. */
-  readonly version: number;
+  get version(): number {
+    return this.traffic.moves + this.lifeline.dialogCount;
+  }
+
   /** The main document's response. */
-  readonly response: { status: number; mimeType: string } | undefined;
+  get response(): DocumentResponse | undefined {
+    return this.traffic.response;
+  }
+
   /** Why the tab is of no further use. Its owner replaces it. */
-  readonly broken: "crashed" | "hung" | "closed" | undefined;
+  get broken(): Breakage | undefined {
+    return this.lifeline.broken;
+  }
+
   /** The dialog that blocks the page. */
-  readonly dialog: { type: string; message: string } | undefined;
+  get dialog(): { type: string; message: string } | undefined {
+    return this.lifeline.dialog;
+  }
+
+  /** Why the main document did not load, if it did not. An error status with no body is left to `response`. */
+  get loadError(): Error | undefined {
+    const { failure } = this.traffic;
+    if (!failure || failure.errorText.includes("HTTP_RESPONSE_CODE")) return undefined;
+    return this.owner.whyUnreachable(failure.url) ?? loadFailure(failure.url, failure.errorText);
+  }
+
+  input(signal?: AbortSignal): Input {
+    return new Input(this.cdp, this.lifeline, signal);
+  }
+
+  /** From here until `end`, what the page starts is taken to be an action's doing. */
+  async begin(): Promise<void> {
+    this.traffic.begin();
+    await this.#inEveryFrame((frame) => frame.call("begin"));
+  }
+
+  end(): void {
+    this.#inEveryFrame((frame) => frame.call("end")).catch(ignore);
+  }
+
+  /** Starts to load an address, and waits for its server. A dialog that was open is turned down. */
+  async navigate(address: string): Promise<void> {
+    const url = address === "about:blank" ? address : webUrl(address).href;
+    if (this.dialog) await this.lifeline.answer(false);
+    await this.lifeline.guard(this.#ready);
+    this.traffic.begin();
+    // Within one document, it is the page's script that does the work.
+    if (url.includes("#")) await this.begin();
+    this.traffic.endNavigation();
+    this.traffic.expectNavigation(url);
+    const { errorText, loaderId, isDownload } = await this.lifeline.guard(this.cdp.send("Page.navigate", { url }));
+    if (!loaderId || (errorText === "net::ERR_ABORTED" && !isDownload)) this.traffic.endNavigation();
+    if (errorText === "net::ERR_ABORTED" && !isDownload) {
+      throw new ErrandError("failed", `${url} gave no page to show (net::ERR_ABORTED), so the tab is where it was.`);
+    }
+  }
+
   /** Navigates and settles. Throws if no document arrives. */
-  open(url: string, signal: AbortSignal): Promise<void>;
+  async open(url: string, signal: AbortSignal): Promise<void> {
+    try {
+      await this.navigate(url);
+      await settle(this, signal);
+    } catch (error) {
+      if (!(error instanceof DialogOpen)) throw error;
+    }
+    this.end();
+    const { loadError } = this;
+    if (loadError) throw loadError;
+  }
+
   /** The visible page as one HTML document: shadow roots and frames in place, links absolute. */
-  html(): Promise<string>;
+  async html(): Promise<string> {
+    const htmlOf = async (frame: Frame): Promise<string> => {
+      await discover(frame);
+      const parts = (await frame.call("visibleHtml")).split(/<!--frame (\w+)-->/);
+      const inner = (id: string): Promise<string | undefined> | undefined => {
+        const child = this.frames.get(id);
+        return child && this.frames.ifAble(child, htmlOf);
+      };
+      return (await Promise.all(parts.map((part, at) => (at % 2 ? inner(part) : part)))).join("");
+    };
+    return `<html><body>${await htmlOf(this.frames.main)}</body></html>`;
+  }
+
   /** Runs a self-contained function in the main frame's isolated world. Arguments and result are JSON. */
-  evaluate<Args extends unknown[], Result>(run: (...args: Args) => Result, ...args: Args): Promise<Awaited<Result>>;
+  async evaluate<Args extends unknown[], Result>(
+    run: (...args: Args) => Result,
+    ...args: Args
+  ): Promise<Awaited<Result>> {
+    return (
+      await this.frames.main.run(
+        String(run),
+        args.map((value) => ({ value })),
+      )
+    ).value;
+  }
+
   /** Sends a key or chord, without settling. */
-  press(key: string, signal?: AbortSignal): Promise<void>;
+  press(key: string, signal?: AbortSignal): Promise<void> {
+    return this.input(signal).press(key);
+  }
+
   /** Paints over the secrets on show in every frame while `capture` runs. */
-  concealing<T>(mask: (text: string) => string, capture: () => Promise<T>): Promise<T>;
+  async concealing<T>(mask: (text: string) => string, capture: () => Promise<T>): Promise<T> {
+    const conceal = async (frame: Frame): Promise<void> => {
+      await discover(frame);
+      const texts = await frame.call("textsOnShow");
+      await frame.call(
+        "conceal",
+        texts.flatMap((text, at) => (mask(text) === text ? [] : [at])),
+      );
+    };
+    try {
+      await Promise.all(this.frames.all.map((frame) => conceal(frame).catch(unlessGone)));
+      return await capture();
+    } finally {
+      await this.#inEveryFrame((frame) => frame.call("reveal")).catch(ignore);
+    }
+  }
+
+  async #inEveryFrame(work: (frame: Frame) => Promise<void>): Promise<void> {
+    await Promise.all(this.frames.all.map((frame) => this.frames.ifAble(frame, work).catch(unlessGone)));
+  }
 }

@@ -1,0 +1,79 @@
+import { Type } from "@sinclair/typebox";
+import { ErrandError } from "../../core/error.ts";
+import type { RegisteredTool } from "../../core/tool.ts";
+import { answerDialog } from "../tab/actions/dialog.ts";
+import { fill } from "../tab/actions/fill.ts";
+import { press } from "../tab/actions/keys.ts";
+import { click, clickAt, drag, hover } from "../tab/actions/pointer.ts";
+import { select } from "../tab/actions/select.ts";
+import { upload } from "../tab/actions/upload.ts";
+import { browserTool } from "./define.ts";
+import { perform } from "./perform.ts";
+
+const target = Type.String();
+const flag = Type.Optional(Type.Boolean());
+const oneOrMore = Type.Union([Type.String(), Type.Array(Type.String())]);
+
+/** The tools that send input. */
+export const actTools: RegisteredTool[] = [
+  browserTool("click", {
+    needs: "act",
+    description: "Click. A target is a ref (e12), a visible name, or css=SELECTOR.",
+    args: { target, double: flag, right: flag },
+    handler: ({ target, double, right }, ctx) =>
+      perform(ctx, (action) => click(action, target, { button: right ? "right" : "left", count: double ? 2 : 1 })),
+  }),
+  browserTool("click_at", {
+    needs: "act",
+    description: "Click a point of the viewport, as in a screenshot.",
+    args: { x: Type.Number(), y: Type.Number() },
+    handler: ({ x, y }, ctx) => perform(ctx, (action) => clickAt(action, { x, y })),
+  }),
+  browserTool("fill", {
+    needs: "act",
+    description: "Replace the value of a field, editor or slider.",
+    args: { target, value: Type.String() },
+    handler: ({ target, value }, ctx) => perform(ctx, (action) => fill(action, target, value)),
+  }),
+  browserTool("select", {
+    needs: "act",
+    description: "Choose an option by its text in any kind of list.",
+    args: { target, value: oneOrMore },
+    handler: ({ target, value }, ctx) => perform(ctx, (action) => select(action, target, value)),
+  }),
+  browserTool("press", {
+    needs: "act",
+    description: "Press a key, such as Enter or Control+a.",
+    args: { key: Type.String(), target: Type.Optional(target) },
+    handler: ({ key, target }, ctx) => perform(ctx, (action) => press(action, key, target || undefined)),
+  }),
+  browserTool("hover", {
+    needs: "act",
+    description: "Hover.",
+    args: { target },
+    handler: ({ target }, ctx) => perform(ctx, (action) => hover(action, target)),
+  }),
+  browserTool("drag", {
+    needs: "act",
+    description: "Drag one target onto another.",
+    args: { target, to: target },
+    handler: ({ target, to }, ctx) => perform(ctx, (action) => drag(action, target, to)),
+  }),
+  browserTool("dialog", {
+    needs: "act",
+    description: "Answer a confirm, prompt or leave-page dialog.",
+    args: { accept: Type.Boolean(), text: Type.Optional(Type.String()) },
+    handler: ({ accept, text }, ctx) =>
+      perform(ctx, (action) => answerDialog(action, accept, text), { navigates: true }),
+  }),
+  browserTool("upload", {
+    needs: "upload",
+    description: "Give workspace files, by name, to a file input, upload button or drop zone.",
+    args: { target, files: oneOrMore },
+    handler: ({ target, files }, ctx) => {
+      const paths = [files].flat().map((name) => ctx.workspace.pathOf(name));
+      if (paths.length === 0) throw new ErrandError("invalid", "files: name at least one file.", { field: "files" });
+      return perform(ctx, (action) => upload(action, target, paths));
+    },
+  }),
+];

@@ -1,0 +1,158 @@
+import { mayBeMoving } from "../changes.ts";
+import { elementAt, isWithin, lineage, parentOf } from "../dom.ts";
+import { controlOf } from "../see/identity.ts";
+import { GUESSED_ROLES, isNativeField } from "../see/roles.ts";
+import { isDisabled, isInert } from "../see/states.ts";
+import { isShown } from "../see/visibility.ts";
+import { nextFrame } from "../wait.ts";
+import { centreOf, imageOf, type Point, pointOutOfFrame, pointsOn, rectsOf } from "./geometry.ts";
+import { expectPress } from "./guard.ts";
+import { describe, held, type Slot } from "./held.ts";
+
+/** The middle comes first, since sticky bars sit at the edges. */
+const ALIGNMENTS = ["center", "end", "start"] as const;
+
+/** A point to act at, or what is in the way, as the end of a sentence on the target. */
+export type Aim = { point: Point } | { obstacle: string; hidden?: boolean };
+
+export interface AimOptions {
+  /** A disabled element may still be hovered, or dropped on. */
+  anyState?: boolean;
+  /** What is being dragged may cover it. */
+  underDrag?: boolean;
+  /** Counts the tries that an outer frame has turned down, each of which asks for another scroll position. */
+  realign?: number;
+}
+
+/** What a person presses to work an element: itself, its labels, or for a hidden field the wrapper that draws it. */
+function surfacesOf(element: Element): Element[] {
+  if (!isNativeField(element)) return [element];
+  const shown = isShown(element);
+  const labels = [...(element.labels ?? [])].filter(isShown);
+  const wrapper = parentOf(element);
+  const drawn = !shown && labels.length === 0 && wrapper && controlOf(element) ? [wrapper] : [];
+  const isToggle = element.matches("[type=checkbox], [type=radio], [type=file]");
+  return [element, ...(isToggle || !shown ? labels : []), ...drawn];
+}
+
+/** Whether pressing `hit` works `element`, and not another control that lies inside it. */
+function reaches(hit: Element | undefined, element: Element, surfaces: Element[], strict: boolean): boolean {
+  for (const at of lineage(hit)) {
+    if (surfaces.includes(at) || (at instanceof HTMLLabelElement && at.control === element)) return true;
+    const role = controlOf(at)?.role;
+    if (role && (strict || (!GUESSED_ROLES.has(role) && controlOf(element) && !isWithin(at, element)))) return false;
+  }
+  return false;
+}
+
+/** A field's own placeholder or icon, drawn over it by the small wrapper that they share. */
+function isOwnOrnament(hit: Element | undefined, element: Element): boolean {
+  if (!hit || !element.matches("input:not([type=button], [type=submit]), textarea") || controlOf(hit)) return false;
+  const wrapper = lineage(element)
+    .slice(1, 4)
+    .find((at) => isWithin(hit, at));
+  if (!wrapper || wrapper.matches("body, form") || wrapper.querySelectorAll("input, textarea, button").length > 1)
+    return false;
+  return (
+    wrapper.getBoundingClientRect().height <= Math.max(element.getBoundingClientRect().height, 24) * 2 &&
+    !element.matches("[type=checkbox], [type=radio]")
+  );
+}
+
+function liesAt(element: Element, { x, y }: Point): boolean {
+  return (element.getRootNode() as Document).elementsFromPoint(x, y).includes(element);
+}
+
+function nameCover(hit: Element, element: Element): string {
+  if (isWithin(element, hit)) {
+    return getComputedStyle(element).pointerEvents === "none"
+      ? "does not accept the pointer"
+      : `is covered or cut off by ${describe(hit)}`;
+  }
+  const layers = lineage(hit).filter((at) => !isWithin(element, at));
+  const floating = layers.findLast((at) => /fixed|sticky|absolute/.test(getComputedStyle(at).position));
+  return `is covered by ${describe(floating ?? hit)}`;
+}
+
+async function isMoving(element: Element): Promise<boolean> {
+  const around = lineage(element);
+  const animated = around.some((at) => at.getAnimations().some(({ playState }) => playState === "running"));
+  if (!animated && !mayBeMoving(around)) return false;
+  await nextFrame();
+  const from = centreOf(element.getBoundingClientRect());
+  for (let frames = 0; frames < 3; frames++) {
+    await nextFrame();
+    const to = centreOf(element.getBoundingClientRect());
+    if (Math.hypot(to.x - from.x, to.y - from.y) >= 1) return true;
+  }
+  return false;
+}
+
+function scrollTo(surface: Element, block: ScrollLogicalPosition): void {
+  const boxed = surface.getClientRects().length > 0 ? surface : (surface.firstElementChild ?? parentOf(surface));
+  const image = surface instanceof HTMLAreaElement ? imageOf(surface) : undefined;
+  (image ?? boxed)?.scrollIntoView({ block, inline: block === "center" ? "nearest" : "center", behavior: "instant" });
+}
+
+/** Finds a point where the pointer really reaches the element, scrolling if it must, and watches the next press. */
+export async function aim(slot: Slot, { anyState = false, underDrag = false, realign = 0 }: AimOptions): Promise<Aim> {
+  if (await isMoving(held(slot))) return { obstacle: "keeps moving" };
+  const element = held(slot);
+  if (!anyState && isDisabled(element)) return { obstacle: "is disabled" };
+  const surfaces = surfacesOf(element).filter((surface) => rectsOf(surface).length > 0);
+  const main =
+    surfaces.find((surface) => surface instanceof HTMLAreaElement || isShown(surface)) ??
+    (controlOf(element) && surfaces[0]);
+  const modal = document.querySelector("dialog:modal");
+  if (modal && !lineage(element).some((at) => at.matches("dialog:modal")))
+    return { obstacle: `is covered by the modal ${describe(modal)}` };
+  if (!main) return { obstacle: "is not visible", hidden: true };
+
+  let cover: Element | undefined;
+  const accepts = (hit: Element | undefined, strict: boolean): boolean =>
+    reaches(hit, element, surfaces, strict) || (!strict && isOwnOrnament(hit, element));
+  const findPoint = (strict: boolean): Point | undefined => {
+    for (const surface of surfaces) {
+      for (const point of pointsOn(surface)) {
+        const hit = elementAt(point);
+        if (accepts(hit, strict) || (underDrag && liesAt(element, point))) return point;
+        if (surface === main && (!cover || isWithin(element, cover))) cover = hit;
+      }
+    }
+    return undefined;
+  };
+
+  if (realign > 0) scrollTo(main, ALIGNMENTS[(realign - 1) % ALIGNMENTS.length] ?? "center");
+  for (const block of [undefined, ...ALIGNMENTS]) {
+    if (block) scrollTo(main, block);
+    const point = findPoint(true) ?? findPoint(false);
+    if (!point) continue;
+    expectPress((hit) => accepts(hit, false));
+    return { point };
+  }
+  cover = undefined;
+  scrollTo(main, "center");
+  findPoint(true);
+  if (cover) return { obstacle: nameCover(cover, element) };
+  return { obstacle: isInert(element) ? "is inert" : "lies outside the page's visible area" };
+}
+
+/** Carries a point of a child frame into this one, checking that nothing here covers it. */
+export async function aimThrough(frame: Element | undefined, inner: Point): Promise<Aim> {
+  if (!(frame instanceof HTMLElement) || !isShown(frame)) return { obstacle: "is in a hidden frame" };
+  if (await isMoving(frame)) return { obstacle: "keeps moving" };
+  const point = pointOutOfFrame(frame, inner);
+  const hit = elementAt(point);
+  if (hit !== frame) return { obstacle: hit ? nameCover(hit, frame) : "lies outside the page's visible area" };
+  expectPress(() => false);
+  return { point };
+}
+
+/** Points at the nearest visible thing around a hidden element, since hovering over it may be what shows the element. */
+export function aimNear(slot: Slot): Point | undefined {
+  const element = held(slot);
+  const around = lineage(element).find((at) => at !== element && isShown(at) && rectsOf(at).length > 0);
+  if (!around || around.matches("html, body")) return undefined;
+  around.scrollIntoView({ block: "nearest", behavior: "instant" });
+  return pointsOn(around).find((point) => isWithin(elementAt(point), around));
+}

@@ -1,0 +1,47 @@
+import { elementAt } from "../dom.ts";
+
+// The page can change between the hit test and the press. A press that would land elsewhere is stopped here.
+
+const PRESS_EVENTS = [
+  "pointerdown",
+  "mousedown",
+  "pointerup",
+  "mouseup",
+  "click",
+  "auxclick",
+  "dblclick",
+  "contextmenu",
+];
+
+export type Verdict = "landed" | "stopped" | "unseen";
+
+let accepts: ((hit: Element | undefined) => boolean) | undefined;
+let verdict: Verdict = "unseen";
+
+function check(event: Event): void {
+  if (!accepts || !event.isTrusted || !(event instanceof MouseEvent)) return;
+  if (verdict === "unseen") verdict = accepts(elementAt(event)) ? "landed" : "stopped";
+  if (verdict === "landed") return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+function listen(): void {
+  for (const type of PRESS_EVENTS) window.addEventListener(type, check, true);
+}
+
+// Before the page's own listeners, so that none of them comes first.
+listen();
+
+export function expectPress(isOnTarget: (hit: Element | undefined) => boolean): void {
+  // `document.open()` removes listeners.
+  listen();
+  accepts = isOnTarget;
+  verdict = "unseen";
+}
+
+/** Ends the watch, and says what became of the press. */
+export function pressVerdict(): Verdict {
+  accepts = undefined;
+  return verdict;
+}

@@ -1,0 +1,114 @@
+// The entry of the isolated world: all that a tab can ask of one frame.
+import { aim, aimNear, aimThrough } from "./act/aim.ts";
+import * as fields from "./act/fields.ts";
+import * as files from "./act/files.ts";
+import type { Point } from "./act/geometry.ts";
+import { pressVerdict } from "./act/guard.ts";
+import { describe, Gone, held, holdMatch, holdRef, listMatches, match } from "./act/held.ts";
+import * as options from "./act/options.ts";
+import * as scrolling from "./act/scroll.ts";
+import { nextChange, noteChange } from "./changes.ts";
+import { closedRoots, elementAt, frameIds, listeners, loosely, Refusal } from "./dom.ts";
+import { conceal, reveal, textsOnShow } from "./see/conceal.ts";
+import { visibleHtml } from "./see/html.ts";
+import { countWithoutRefs, currentScan, giveRefs, rescan } from "./see/identity.ts";
+import { type FrameText, layOut } from "./see/lines.ts";
+import type { Scan } from "./see/model.ts";
+import { begin, end, settle } from "./settle.ts";
+import { nextFrame } from "./wait.ts";
+
+/** A fact about a node that only the DevTools protocol can see. */
+export type Fact = { listeners: string[] } | { frameId: string } | "closed-root";
+
+export type Reply = { value: unknown } | { refusal: string; gone: boolean };
+
+const frameElements = new Map<string, Element>();
+let toShow: Scan;
+
+const methods = {
+  ...fields,
+  ...files,
+  ...options,
+  ...scrolling,
+  aim,
+  aimNear,
+  conceal,
+  end,
+  holdMatch,
+  holdRef,
+  listMatches,
+  match,
+  nextChange,
+  nextFrame,
+  pressVerdict,
+  reveal,
+  settle,
+  textsOnShow,
+  visibleHtml,
+
+  learn(facts: Fact[], ...nodes: unknown[]): void {
+    facts.forEach((fact, at) => {
+      const node = nodes[at];
+      if (node instanceof ShadowRoot) closedRoots.set(node.host, node);
+      if (!(node instanceof Element) || fact === "closed-root") return;
+      if ("listeners" in fact) listeners.set(node, fact.listeners);
+      else {
+        frameIds.set(node, fact.frameId);
+        frameElements.set(fact.frameId, node);
+      }
+    });
+    noteChange();
+  },
+
+  /** Walks the frame, and says how many refs `show` will need. */
+  look(): number {
+    toShow = rescan();
+    return countWithoutRefs(toShow);
+  },
+
+  show(firstRef: number): FrameText & { title: string; modal: boolean } {
+    giveRefs(toShow, firstRef);
+    return { ...layOut(toShow), title: document.title, modal: toShow.modal };
+  },
+
+  shownFrames: (): string[] =>
+    currentScan().items.flatMap((item) => (item.kind === "frame" && frameIds.get(item.element)) || []),
+
+  begin(): void {
+    // A dialog may have kept the last action from ending its watch.
+    pressVerdict();
+    begin();
+  },
+
+  title: (): string => document.title,
+
+  shows(text: string): boolean {
+    const { items, controls } = rescan();
+    const words = items.map((item) =>
+      item.kind === "words" ? item.text : item.kind === "control" ? ` ${item.words || item.name} ` : " ",
+    );
+    const wanted = loosely(text);
+    return loosely(`${words.join("")} .`).includes(wanted) || controls.some(({ name }) => loosely(name) === wanted);
+  },
+
+  aimThrough: (frameId: string, point: Point) => aimThrough(frameElements.get(frameId), point),
+
+  describeAt(point: Point): string | undefined {
+    currentScan();
+    const element = elementAt(point);
+    return element && describe(element);
+  },
+};
+
+export type Agent = typeof methods;
+
+async function call(name: keyof Agent, ...args: unknown[]): Promise<Reply> {
+  try {
+    return { value: await (methods[name] as (...given: unknown[]) => unknown)(...args) };
+  } catch (error) {
+    if (error instanceof Refusal) return { refusal: error.message, gone: error instanceof Gone };
+    throw error;
+  }
+}
+
+Object.assign(globalThis, { errand: { call, held } });

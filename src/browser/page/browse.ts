@@ -1,0 +1,74 @@
+import { Type } from "@sinclair/typebox";
+import type { RegisteredTool } from "../../core/tool.ts";
+import { back, open, scroll, wait } from "../tab/actions/move.ts";
+import { DialogOpen } from "../tab/faults.ts";
+import { defaultView, findView, fullView, partView } from "../tab/view/views.ts";
+import { browserTool, oneOf } from "./define.ts";
+import { perform, withTab } from "./perform.ts";
+import { look, takeNotices } from "./report.ts";
+
+/** A model's `full` view ends after this many parts, since a huge page would fill its context. */
+const MODEL_PARTS = 8;
+const WAIT_SECS = 10;
+
+const browses = { needs: "browse", readOnly: true } as const;
+const text = Type.String({ minLength: 1 });
+
+/** The tools that move about and look, and send no input. */
+export const browseTools: RegisteredTool[] = [
+  browserTool("open", {
+    ...browses,
+    description: "Open a URL and show the page.",
+    args: { url: Type.String() },
+    handler: ({ url }, ctx) => perform(ctx, (action) => open(action, url), { navigates: true }),
+  }),
+  browserTool("snapshot", {
+    ...browses,
+    description: "Show the page. For a long one: find lines with a text, get a numbered page, or the full page.",
+    args: {
+      find: Type.Optional(Type.String()),
+      page: Type.Optional(Type.Integer({ minimum: 1 })),
+      full: Type.Optional(Type.Boolean()),
+    },
+    handler: ({ find, page: part, full }, ctx) =>
+      withTab(ctx, async (tab) => {
+        const view = async (): Promise<string> => {
+          const page = await look(tab, ctx);
+          if (find?.trim()) return findView(page, find);
+          if (full && ctx.actor !== "model") return fullView(page);
+          return full || part ? partView(page, part ?? 1, full ? MODEL_PARTS : 1) : defaultView(page);
+        };
+        const shown = await view().catch((error) =>
+          error instanceof DialogOpen ? error.message : Promise.reject(error),
+        );
+        ctx.note({ url: tab.url, title: tab.title });
+        return [...takeNotices(tab, ctx), shown].join("\n");
+      }),
+  }),
+  browserTool("scroll", {
+    ...browses,
+    description: "Scroll the page or a target's pane by a screen. A target alone is scrolled into view.",
+    args: {
+      direction: Type.Optional(oneOf("down", "up", "left", "right", "top", "bottom")),
+      target: Type.Optional(Type.String()),
+    },
+    handler: ({ target, direction }, ctx) => perform(ctx, (action) => scroll(action, target || undefined, direction)),
+  }),
+  browserTool("back", {
+    ...browses,
+    description: "Go back.",
+    args: {},
+    handler: (_, ctx) => perform(ctx, back),
+  }),
+  browserTool("wait", {
+    ...browses,
+    description: "Wait for a text to appear, or be gone. Only for slow jobs: actions already wait.",
+    args: {
+      text,
+      gone: Type.Optional(Type.Boolean()),
+      seconds: Type.Optional(Type.Number({ minimum: 0, maximum: 300 })),
+    },
+    handler: ({ text, gone = false, seconds = WAIT_SECS }, ctx) =>
+      perform(ctx, (action) => wait(action, text, gone, seconds)),
+  }),
+];

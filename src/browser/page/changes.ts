@@ -1,0 +1,50 @@
+import { nextFrame, within } from "./wait.ts";
+
+const MOTION_MS = 120;
+
+let count = 0;
+let scrolledAt = Number.NEGATIVE_INFINITY;
+let changed = Promise.withResolvers<void>();
+const restyledAt = new WeakMap<Node, number>();
+
+function note(records: MutationRecord[]): void {
+  if (records.length === 0) return;
+  const now = performance.now();
+  for (const { attributeName, target } of records) if (attributeName === "style") restyledAt.set(target, now);
+  noteChange();
+}
+
+function noteScroll(): void {
+  scrolledAt = performance.now();
+}
+
+const observer = new MutationObserver(note);
+
+export function watch(root: Document | ShadowRoot): void {
+  observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  root.addEventListener("scroll", noteScroll, { capture: true, passive: true });
+}
+
+/** For what changes a page's looks and not its DOM, such as hovering. */
+export function noteChange(): void {
+  count++;
+  changed.resolve();
+  changed = Promise.withResolvers();
+}
+
+export function changeCount(): number {
+  note(observer.takeRecords());
+  return count;
+}
+
+/** Waits for the DOM to change. Styles, media and shadow roots can change with no sign, hence the limit. */
+export async function nextChange(limitMs: number): Promise<void> {
+  await within(limitMs, changed.promise);
+  await nextFrame();
+}
+
+/** Whether a script or a scroll may be moving one of these. */
+export function mayBeMoving(elements: Element[]): boolean {
+  const since = performance.now() - MOTION_MS;
+  return scrolledAt > since || elements.some((element) => (restyledAt.get(element) ?? since) > since);
+}

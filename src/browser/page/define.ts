@@ -1,0 +1,24 @@
+import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
+import type { RegisteredTool, ToolContext } from "../../core/tool.ts";
+
+interface Definition<Properties extends TProperties>
+  extends Pick<RegisteredTool, "description" | "needs" | "readOnly" | "actors"> {
+  args: Properties;
+  handler(args: Static<TObject<Properties>>, ctx: ToolContext): unknown;
+}
+
+export function browserTool<Properties extends TProperties>(
+  name: string,
+  { args, ...rest }: Definition<Properties>,
+): RegisteredTool {
+  return {
+    name: `browser.${name}`,
+    source: "builtin",
+    input: Type.Object(args, { additionalProperties: false }),
+    ...rest,
+  };
+}
+
+export function oneOf<Value extends string>(...values: Value[]): ReturnType<typeof Type.Unsafe<Value>> {
+  return Type.Unsafe<Value>({ type: "string", enum: values });
+}

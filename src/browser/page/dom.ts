@@ -1,0 +1,91 @@
+/** What only the DevTools protocol can see, handed in by the tab. */
+export const closedRoots = new WeakMap<Element, ShadowRoot>();
+export const listeners = new WeakMap<Element, readonly string[]>();
+export const frameIds = new WeakMap<Element, string>();
+
+export function shadowOf(element: Element): ShadowRoot | undefined {
+  return element.shadowRoot ?? closedRoots.get(element);
+}
+
+/** Visits the children as they are rendered: through shadow roots and slots. */
+export function eachChild(element: Element, visit: (node: Node) => void): void {
+  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : undefined;
+  if (assigned?.length) for (const node of assigned) visit(node);
+  else for (let node = (shadowOf(element) ?? element).firstChild; node; node = node.nextSibling) visit(node);
+}
+
+export function parentOf(node: Node): Element | undefined {
+  const parent = node.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return undefined;
+  // `assignedSlot` is null under a closed root.
+  const slots = [...(shadowOf(parent)?.querySelectorAll("slot") ?? [])];
+  return slots.find((slot) => slot.assignedNodes().includes(node)) ?? parent;
+}
+
+/** The element, then what it is rendered in, outwards. */
+export function lineage(element: Element | undefined): Element[] {
+  const all: Element[] = [];
+  for (let at = element; at; at = parentOf(at)) all.push(at);
+  return all;
+}
+
+export function isWithin(inner: Element | undefined, outer: Element): boolean {
+  return lineage(inner).includes(outer);
+}
+
+/** Matches in this tree and in every shadow tree below it. */
+export function queryDeep(selector: string, root: ParentNode = document): Element[] {
+  const inner = [...(root instanceof Element ? [root] : []), ...root.querySelectorAll("*")].flatMap((element) => {
+    const shadow = shadowOf(element);
+    return shadow ? queryDeep(selector, shadow) : [];
+  });
+  return [...root.querySelectorAll(selector), ...inner];
+}
+
+function descend(pick: (root: Document | ShadowRoot) => Element | null): Element | undefined {
+  let found = pick(document) ?? undefined;
+  for (let shadow = found && shadowOf(found); shadow; shadow = found && shadowOf(found)) {
+    const inner = pick(shadow);
+    if (!inner || inner.getRootNode() !== shadow) break;
+    found = inner;
+  }
+  return found;
+}
+
+export function elementAt({ x, y }: { x: number; y: number }): Element | undefined {
+  return descend((root) => root.elementFromPoint(x, y));
+}
+
+export function focused(): Element | undefined {
+  return descend((root) => root.activeElement);
+}
+
+export function listensTo(element: Element, types: RegExp): boolean {
+  return listeners.get(element)?.some((type) => types.test(type)) ?? false;
+}
+
+export function byIds(element: Element, attribute: string): Element[] {
+  const root = element.getRootNode() as Document | ShadowRoot;
+  const ids = element.getAttribute(attribute)?.split(/\s+/) ?? [];
+  return ids.flatMap((id) => root.getElementById?.(id) ?? []);
+}
+
+/** One line of plain text: without invisible characters, or the private glyphs of icon fonts. */
+export function tidy(text: string): string {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is removed
+  return text.replace(/[\0-\x08\u00ad\u200b\u2060\ufeff\ue000-\uf8ff]/g, "").replace(/\s+/g, " ");
+}
+
+export function clean(text: string | null | undefined): string {
+  return text ? tidy(text).trim() : "";
+}
+
+/** The form in which names are compared when their exact spelling fits nothing. */
+export function loosely(text: string): string {
+  const plain = clean(text).toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+  return plain.replace(/^[\s*]+|[\s*:…]+$|\.{3}$/g, "") || plain;
+}
+
+/** The request cannot be met, for a reason that the caller should hear. */
+export class Refusal extends Error {}

@@ -1,0 +1,50 @@
+import { Type } from "@sinclair/typebox";
+import { ErrandError } from "../../core/error.ts";
+import type { RegisteredTool } from "../../core/tool.ts";
+import { thrownText } from "../tab/faults.ts";
+import { PATIENCE } from "../tab/limits.ts";
+import { within } from "../tab/pulse.ts";
+import { browserTool } from "./define.ts";
+import { perform } from "./perform.ts";
+
+/** Runs code as the page's own. Unless it is open to all, only scripts may call it. */
+export function evaluateTool(openToAll: boolean): RegisteredTool {
+  return browserTool("evaluate", {
+    needs: "act",
+    actors: openToAll ? undefined : ["script"],
+    description: "Run a JavaScript expression in the page and return its value as JSON.",
+    args: { expression: Type.String() },
+    async handler({ expression }, ctx): Promise<unknown> {
+      let value: unknown;
+      const run = async ({ tab }: { tab: Tab }): Promise<void> => {
+        const { cdp, frames } = tab;
+        const evaluate = async (): Promise<Protocol.Runtime.CallFunctionOnResponse> => {
+          // As in a console: `await` is allowed, and the last statement gives the value.
+          const made = await cdp.send("Runtime.evaluate", {
+            expression,
+            replMode: true,
+            awaitPromise: true,
+            userGesture: true,
+          });
+          const { objectId } = made.result;
+          if (made.exceptionDetails || !objectId) return made;
+          const functionDeclaration = 'function () { return typeof this === "function" ? this() : this }';
+          return await cdp.send("Runtime.callFunctionOn", {
+            objectId,
+            functionDeclaration,
+            awaitPromise: true,
+            returnByValue: true,
+          });
+        };
+        const reply = await within(PATIENCE.script, frames.main.answer(evaluate(), PATIENCE.walk));
+        if (!reply)
+          throw new ErrandError("timeout", `The expression gave no value within ${PATIENCE.script / 1000} s.`);
+        if (reply.exceptionDetails)
+          throw new ErrandError("failed", `The expression threw ${thrownText(reply.exceptionDetails)}`);
+        value = reply.result.value ?? reply.result.unserializableValue;
+      };
+      await perform(ctx, run, { silent: true });
+      return value ?? null;
+    },
+  });
+}

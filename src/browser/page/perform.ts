@@ -1,0 +1,121 @@
+import { untilAborted } from "../../core/abort.ts";
+import { ErrandError, toErrandError } from "../../core/error.ts";
+import type { ToolContext } from "../../core/tool.ts";
+import type { Session } from "../host/session.ts";
+import { sessionOf } from "../host/session-of.ts";
+import type { Action } from "../tab/actions/action.ts";
+import { DialogOpen, DocumentGone, NeedsView } from "../tab/faults.ts";
+import { PATIENCE } from "../tab/limits.ts";
+import { ignore, within } from "../tab/pulse.ts";
+import { settle } from "../tab/settle.ts";
+import type { Tab } from "../tab/tab.ts";
+import { report, takeNotices } from "./report.ts";
+
+const LISTED_PENDING = 3;
+
+const turns = new WeakMap<Session, Promise<unknown>>();
+
+/** Runs work in the current tab, after any other that is under way there: a script may call tools side by side. */
+export function withTab<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {
+  const session = sessionOf(ctx);
+  const done = (turns.get(session) ?? Promise.resolve()).then(async () => await work(await session.currentTab()));
+  // An aborted call sends no more input, so the next need not wait for it.
+  turns.set(session, untilAborted(done, ctx.signal).catch(ignore));
+  return done;
+}
+
+/** A dialog or a closing tab ends the wait for the page, and is no failure of the action. */
+async function unlessInterrupted<T>(tab: Tab, work: Promise<T>): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof DialogOpen || tab.broken === "closed") return undefined;
+    throw error;
+  }
+}
+
+/** Settles the tab, then any tab that has become current. Gives the last of them, and what is still loading there. */
+async function settleAll(ctx: ToolContext, tab: Tab): Promise<{ current: Tab; pending: string[] }> {
+  const session = sessionOf(ctx);
+  const pending = (await unlessInterrupted(tab, settle(tab, ctx.signal))) ?? [];
+  const { opened } = tab.traffic;
+  await within(PATIENCE.settle, session.idle());
+  const current = await session.currentTab();
+  if (current === tab) return { current, pending };
+  // A popup's first navigation may have begun before anyone listened.
+  if (opened?.startsWith("http") && current.traffic.documents === 0) current.traffic.expectNavigation(opened);
+  return await settleAll(ctx, current);
+}
+
+function noticesOn(tab: Tab, pending: string[], navigated: boolean): string[] {
+  const { response, traffic } = tab;
+  const more = pending.length > LISTED_PENDING ? `, and ${pending.length - LISTED_PENDING} more` : "";
+  return [
+    navigated && (response?.status ?? 0) >= 400 && `Error: the server answered HTTP ${response?.status}.`,
+    !navigated &&
+      traffic.failedRequests.length > 0 &&
+      `A request of the page failed: ${traffic.failedRequests.join(", ")}.`,
+    traffic.fileChooser && "A file chooser opened. Use browser.upload on that target.",
+    pending.length > 0 &&
+      `Still loading after ${PATIENCE.settle / 1000} s: ${pending.slice(0, LISTED_PENDING).join(", ")}${more}.`,
+  ].filter((notice) => typeof notice === "string");
+}
+
+export interface PerformOptions {
+  /** It works whatever state the page is in, and begins its own watch on what it causes. */
+  navigates?: boolean;
+}
+
+/** Does an action, waits for what it caused, and says what happened and what changed. */
+export function perform(
+  ctx: ToolContext,
+  work: (action: Action) => Promise<void>,
+  { navigates = false }: PerformOptions = {},
+): Promise<string> {
+  return withTab(ctx, async (tab) => {
+    const { signal, secrets } = ctx;
+    const action: Action = { tab, input: tab.input(signal), signal, secrets, targets: {} };
+    const before = { version: tab.version, documents: tab.traffic.documents };
+    let current = tab;
+    try {
+      if (!navigates) await begin(tab, ctx);
+      await work(action).catch((error) => {
+        const cutShort = error instanceof DialogOpen || error instanceof DocumentGone || tab.broken === "closed";
+        if (!cutShort || !action.headline) throw error;
+      });
+      const settled = await settleAll(ctx, tab);
+      current = settled.current;
+      const failure = current.loadError;
+      if (failure)
+        throw navigates
+          ? failure
+          : new ErrandError(toErrandError(failure).kind, `${action.headline} ${failure.message}`);
+      if (action.verify) await unlessInterrupted(tab, action.verify());
+      const navigated = current !== tab || tab.traffic.documents !== before.documents;
+      const quiet = ctx.quiet && current === tab && tab.version === before.version;
+      const show = quiet ? "nothing" : current !== tab ? "view" : action.scrolled ? "scrolled" : "changes";
+      return await report(ctx, action.headline ?? "Done.", {
+        notices: noticesOn(current, settled.pending, navigated),
+        show,
+      });
+    } catch (error) {
+      throw error instanceof NeedsView
+        ? new ErrandError(error.kind, await report(ctx, error.message || "The element is no longer on the page."))
+        : error;
+    } finally {
+      if (Object.keys(action.targets).length > 0) ctx.note({ targets: action.targets });
+      for (const ended of new Set([tab, current])) ended.end();
+    }
+  });
+}
+
+/** There is nothing to act on in an empty tab. */
+export function requirePage(tab: Tab, ctx: ToolContext): void {
+  if (tab.url !== "about:blank" || tab.seen?.lines.length) return;
+  throw new ErrandError("failed", [...takeNotices(tab, ctx), "No page is open. Use browser.open first."].join(" "));
+}
+
+async function begin(tab: Tab, ctx: ToolContext): Promise<void> {
+  requirePage(tab, ctx);
+  await tab.begin();
+}

@@ -1,0 +1,12 @@
+async function bundle(entry: string): Promise<string> {
+  const { outputs } = await Bun.build({
+    entrypoints: [`${import.meta.dir}/${entry}`],
+    format: "iife",
+    minify: true,
+    banner: '"use strict";',
+  });
+  return (outputs[0] as Blob).text();
+}
+
+/** The agent runs in an isolated world of each frame, the tracker in the page's own. */
+export default { agent: await bundle("agent.ts"), tracker: await bundle("tracker/hooks.ts") };

@@ -1,0 +1,49 @@
+/** An element, and the run of the page's texts that lies inside it. */
+export interface Box {
+  element: Element;
+  parent: Box | undefined;
+  from: number;
+  to: number;
+  /** The first heading inside it. */
+  heading?: string;
+}
+
+/** Something that can be acted on. */
+export interface Control {
+  kind: "control";
+  element: Element;
+  role: string;
+  name: string;
+  state: string;
+  box: Box;
+  /** The words that it shows, where they are not its name. */
+  words?: string;
+}
+
+export interface Words {
+  kind: "words";
+  text: string;
+  node: Node;
+  /** Where in the node it starts, for a line of preformatted text, whose indentation counts. */
+  offset?: number;
+}
+
+export type Item =
+  | Control
+  | Words
+  | { kind: "frame"; element: Element; name: string }
+  /** Starts a line, such as a heading's `#`. */
+  | { kind: "prefix"; text: string }
+  | { kind: "break" | "cell" | "row" | "row-end" | "dialog" | "dialog-end" };
+
+/** One walk over a frame, in reading order. */
+export interface Scan {
+  items: Item[];
+  controls: Control[];
+  /** Each run of visible text, trimmed, with the element that holds it. */
+  texts: string[];
+  holders: Element[];
+  /** Only the modal dialog was walked, since the rest of the page is inert. */
+  modal: boolean;
+  path: string;
+}

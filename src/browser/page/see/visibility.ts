@@ -1,0 +1,80 @@
+import { lineage } from "../dom.ts";
+
+/** Why a person cannot see an element: it is not rendered at all, or it is see-through, clipped or off the page. */
+export type Concealment = "absent" | "unseen" | undefined;
+
+const TABLE_PARTS = new Set(["table-cell", "table-row", "table-row-group"]);
+
+function isOffPage(element: Element, rect: DOMRect, fixed: boolean): boolean {
+  if (rect.width === 0 && rect.height === 0) return false;
+  if (fixed && (rect.right <= 0 || rect.bottom <= 0 || rect.left >= innerWidth || rect.top >= innerHeight)) return true;
+  if (rect.right > 0 && rect.bottom > 0) return false;
+  // It may only have been scrolled past. In right-to-left pages, scrolling reaches what lies to the left.
+  const around = lineage(element);
+  const right = around.reduce((edge, at) => edge + at.scrollLeft, rect.right);
+  const bottom = around.reduce((edge, at) => edge + at.scrollTop, rect.bottom);
+  const reach = document.dir === "rtl" ? innerWidth - document.documentElement.scrollWidth : 0;
+  return right <= reach || bottom <= 0;
+}
+
+function isClippedAway(element: Element, style: CSSStyleDeclaration): boolean {
+  const { position } = style;
+  const floats = position === "absolute" || position === "fixed";
+  const clips = style.overflow !== "visible";
+  if ((!floats && !clips) || element === document.body || element === document.documentElement) return false;
+  const rect = element.getBoundingClientRect();
+  const flat =
+    (rect.height <= 1 && style.overflowY !== "visible") || (rect.width <= 1 && style.overflowX !== "visible");
+  if (flat) return floats || !hasEscapingChild(element);
+  if (!floats) return false;
+  if (/^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || /^inset\((?:50|100)%\)$/.test(style.clipPath)) return true;
+  if (style.transform.startsWith("matrix(0, 0, 0, 0")) return true;
+  return isOffPage(element, rect, position === "fixed" && !(element as HTMLElement).offsetParent);
+}
+
+/** A collapsed box does not clip a child that is fixed to the window. */
+function hasEscapingChild(element: Element): boolean {
+  return [...element.children].some((child) => getComputedStyle(child).position === "fixed");
+}
+
+/** Content that fades in as it is scrolled to is on its way to being seen. */
+function isAboutToShow(element: Element, style: CSSStyleDeclaration): boolean {
+  if (element.getAnimations().some(({ playState }) => playState === "running")) return true;
+  const inFlow = style.position === "static" || style.position === "relative";
+  const fades = style.transitionDuration !== "0s" && style.transform !== "none";
+  return inFlow && fades && element.getBoundingClientRect().top > innerHeight;
+}
+
+export function concealmentOf(element: Element, style: CSSStyleDeclaration, display: string): Concealment {
+  if (display === "none") return "absent";
+  if (display === "contents") return undefined;
+  if (!element.checkVisibility({ opacityProperty: true })) {
+    if (!element.checkVisibility()) return "absent";
+    if (style.opacity === "0" && !isAboutToShow(element, style)) return "unseen";
+  }
+  return !TABLE_PARTS.has(display) && isClippedAway(element, style) ? "unseen" : undefined;
+}
+
+/** Whether the text directly in a rendered element can be read. */
+export function showsText(element: Element, style: CSSStyleDeclaration): boolean {
+  if (style.visibility !== "visible" || Number.parseFloat(style.fontSize) < 2) return false;
+  if (element instanceof HTMLDetailsElement && !element.open) return false;
+  if (style.color === "rgba(0, 0, 0, 0)" && style.backgroundClip !== "text") return false;
+  return style.contentVisibility !== "hidden" && !(Number.parseFloat(style.textIndent) < -900);
+}
+
+export function isShown(element: Element): boolean {
+  if (getComputedStyle(element).visibility !== "visible") return false;
+  return lineage(element).every((at) => {
+    const style = getComputedStyle(at);
+    return !concealmentOf(at, style, style.display);
+  });
+}
+
+export function scrolls(element: Element, style = getComputedStyle(element)): { x: boolean; y: boolean } {
+  const { overflowX, overflowY } = style;
+  return {
+    x: (overflowX === "auto" || overflowX === "scroll") && element.scrollWidth > element.clientWidth + 4,
+    y: (overflowY === "auto" || overflowY === "scroll") && element.scrollHeight > element.clientHeight + 4,
+  };
+}

@@ -1,0 +1,96 @@
+import { noteChange } from "./changes.ts";
+import { CHANNEL } from "./tracker/channel.ts";
+import { nextTask, once, within } from "./wait.ts";
+
+/** Pages start work on `load`, but a stalled image must not hold the result. */
+const LOAD_GRACE_MS = 400;
+const SHORT_ANIMATION_MS = 1000;
+/** The properties whose animation brings content or takes it away. */
+const REVEALING =
+  /^(opacity|visibility|display|transform|translate|scale|(max)?(height|width)|top|left|right|bottom|gridTemplateRows)$/i;
+
+let earlierAnimations = new Set<Animation>();
+let loadGraceEnds: number | undefined;
+let downloadsAsked = 0;
+
+const { navigation } = window as { navigation?: EventTarget };
+navigation?.addEventListener("navigate", (event) => {
+  if (typeof (event as { downloadRequest?: string | null }).downloadRequest === "string") downloadsAsked++;
+});
+
+/** From here until `end`, what the page starts is taken to be the action's doing. */
+export function begin(): void {
+  earlierAnimations = new Set(document.getAnimations());
+  downloadsAsked = 0;
+  performance.dispatchEvent(new Event(CHANNEL.begin));
+}
+
+export function end(): void {
+  performance.dispatchEvent(new Event(CHANNEL.end));
+}
+
+function ask(): { started: string; pending: string[] } {
+  let answer = "";
+  const hear = (event: Event): void => {
+    answer = String((event as CustomEvent).detail);
+  };
+  performance.addEventListener(CHANNEL.answer, hear);
+  performance.dispatchEvent(new Event(CHANNEL.ask));
+  performance.removeEventListener(CHANNEL.answer, hear);
+  const [started = "", ...pending] = answer.split("\n");
+  return { started, pending };
+}
+
+function isRevealing(animation: Animation): boolean {
+  const effect = animation.effect;
+  if (earlierAnimations.has(animation) || animation.playState !== "running") return false;
+  if (!(effect instanceof KeyframeEffect) || effect.pseudoElement || animation.timeline !== document.timeline)
+    return false;
+  if (!(Number(effect.getComputedTiming().endTime) <= SHORT_ANIMATION_MS)) return false;
+  // Ripples, floating labels and pressed buttons are ornament.
+  if (!effect.target?.textContent?.trim() || effect.target.closest("a, button, label, legend")) return false;
+  return effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => REVEALING.test(property)));
+}
+
+function nextWait(): { labels: string[]; done: Promise<unknown> } | undefined {
+  if (document.readyState === "loading") return { labels: ["the document"], done: once(document, "readystatechange") };
+  const { pending } = ask();
+  if (pending.length > 0) return { labels: pending, done: once(performance, CHANNEL.idle) };
+  if (document.readyState === "interactive") {
+    loadGraceEnds ??= performance.now() + LOAD_GRACE_MS;
+    const left = loadGraceEnds - performance.now();
+    if (left > 0) return { labels: [], done: within(left, once(document, "readystatechange")) };
+  }
+  const animations = document.getAnimations().filter(isRevealing);
+  if (animations.length === 0) return undefined;
+  const ended = Promise.allSettled(animations.map(({ finished }) => finished));
+  return { labels: ["an animation"], done: within(SHORT_ANIMATION_MS, ended) };
+}
+
+export interface Settled {
+  /** What was still under way at the limit. */
+  pending: string[];
+  /** Whether there was anything to wait for, which may in turn have set another frame to work. */
+  waited: boolean;
+  downloadsAsked: number;
+}
+
+/** Waits until what the action caused in this frame is done. */
+export async function settle(limitMs: number): Promise<Settled> {
+  const deadline = performance.now() + limitMs;
+  let waited = false;
+  let wait: ReturnType<typeof nextWait>;
+  let quiet = false;
+  do {
+    const { started } = ask();
+    // Events such as `hashchange` and `toggle`, and a framework's rendering, come in tasks of their own.
+    await nextTask();
+    await nextTask();
+    wait = nextWait();
+    if (wait) await within(deadline - performance.now(), wait.done);
+    quiet = !wait && ask().started === started;
+    waited ||= !quiet;
+  } while (!quiet && performance.now() < deadline);
+  noteChange();
+  return { pending: quiet ? [] : (nextWait()?.labels ?? []), waited, downloadsAsked };
+}

@@ -1,0 +1,113 @@
+import { CHANNEL } from "./channel.ts";
+import { hear, listen, nextTask, now, setTimeout, table, tell } from "./natives.ts";
+
+/** Work that keeps repeating is a ticker or a poll. It is followed for this long, in case it ends. */
+const LOOP_MS = { load: 250, action: 700 };
+const REMEMBERED_KEYS = 2000;
+
+/** Something that the page has started and will be called back for. */
+export interface Work {
+  id: number;
+  /** The action that caused it, if one did. The page's load is action 0. */
+  action: number | undefined;
+}
+
+export interface WorkKind {
+  /** The same for each round of a loop. */
+  key: string;
+  label: string;
+  /** How soon it is due. */
+  delayMs?: number;
+  /** For work that may never call back: how long to wait. */
+  patienceMs?: number;
+  loopMs?: number;
+}
+
+let action = 0;
+let watching = true;
+let started = 0;
+let pending = table<string>();
+let pendingCount = 0;
+let firstSeen = table<number>();
+/** Work that the page was seen to start with no action under way. */
+let habits = table<true>();
+let habitCount = 0;
+/** Whose callback is running. In a callback that no hook covers, nobody knows. */
+let scope: "action" | "background" | undefined;
+let scopeCount = 0;
+
+export const BACKGROUND: Work = { id: 0, action: undefined };
+
+function isCaused({ key, delayMs = 0, loopMs }: WorkKind): boolean {
+  if (!watching || scope === "background") {
+    if (!habits[key] && ++habitCount > REMEMBERED_KEYS) {
+      habits = table();
+      habitCount = 0;
+    }
+    habits[key] = true;
+    return false;
+  }
+  if (!scope && habits[key]) return false;
+  const since = firstSeen[key];
+  if (since !== undefined) return now() + delayMs - since <= (loopMs ?? LOOP_MS[action ? "action" : "load"]);
+  firstSeen[key] = now();
+  return true;
+}
+
+export function start(kind: WorkKind): Work {
+  if (!isCaused(kind)) return BACKGROUND;
+  const work = { id: ++started, action };
+  pending[work.id] = kind.label;
+  pendingCount++;
+  if (kind.patienceMs) setTimeout(() => finish(work), kind.patienceMs);
+  return work;
+}
+
+export function finish({ id }: Work): void {
+  if (pending[id] === undefined) return;
+  delete pending[id];
+  if (--pendingCount === 0) tell(CHANNEL.idle);
+}
+
+/** Until this task ends, whatever the page starts has the same cause as `work`. */
+export function enter(work: Work): void {
+  if (!watching) return;
+  scope = work.action === action ? "action" : "background";
+  const entered = ++scopeCount;
+  nextTask(() => {
+    if (entered === scopeCount) scope = undefined;
+  });
+}
+
+export function resume(work: Work): void {
+  enter(work);
+  finish(work);
+}
+
+for (const type of ["pointermove", "pointerdown", "pointerup", "keydown", "keyup", "beforeinput", "change", "drop"]) {
+  const onInput = (): void => {
+    // Each keystroke may restart a debounce, which does not make it a loop.
+    if (type !== "change") firstSeen = table();
+    enter({ id: 0, action });
+  };
+  listen(window, type, (event: Event) => event.isTrusted && onInput(), true);
+}
+
+hear(CHANNEL.begin, () => {
+  action++;
+  watching = true;
+  pending = table();
+  pendingCount = 0;
+  firstSeen = table();
+  enter({ id: 0, action });
+});
+
+hear(CHANNEL.end, () => {
+  watching = false;
+});
+
+hear(CHANNEL.ask, () => {
+  let answer = `${started}`;
+  for (const id in pending) answer += `\n${pending[id]}`;
+  tell(CHANNEL.answer, answer);
+});

@@ -1,0 +1,55 @@
+// Taken before any script of the page runs. The tracker uses nothing else, since a page may overwrite any built-in.
+
+// biome-ignore lint/suspicious/noExplicitAny: stands for every native signature
+export type Native = (...args: any[]) => any;
+
+export const { apply } = Reflect;
+export const { setTimeout, clearTimeout, requestAnimationFrame, Proxy } = window;
+const { CustomEvent, performance } = window;
+
+function uncurry(method: Native | undefined): Native {
+  return (self, ...args) => apply(method as Native, self, args);
+}
+
+function getter(owner: object, name: string): Native {
+  return uncurry(Object.getOwnPropertyDescriptor(owner, name)?.get);
+}
+
+export const andThen = uncurry(Promise.prototype.then);
+export const listen = uncurry(EventTarget.prototype.addEventListener);
+export const sourceOf = uncurry(Function.prototype.toString);
+export const slice = uncurry(String.prototype.slice);
+export const headersOf = getter(Response.prototype, "headers");
+export const header = uncurry(Headers.prototype.get);
+export const now = performance.now.bind(performance);
+
+const dispatch = uncurry(EventTarget.prototype.dispatchEvent);
+const post = uncurry(MessagePort.prototype.postMessage);
+
+export function table<T>(): Record<string, T | undefined> {
+  return { __proto__: null } as unknown as Record<string, T>;
+}
+
+export function hear(type: string, listener: () => void): void {
+  listen(performance, type, listener);
+}
+
+export function tell(type: string, detail?: string): void {
+  dispatch(performance, new CustomEvent(type, { detail }));
+}
+
+const { port1, port2 } = new MessageChannel();
+const queue = table<() => void>();
+let queued = 0;
+let ran = 0;
+port1.onmessage = (): void => {
+  const run = queue[ran];
+  delete queue[ran++];
+  run?.();
+};
+
+/** Runs once the current task and its promise callbacks are over. */
+export function nextTask(run: () => void): void {
+  queue[queued++] = run;
+  post(port2, 0);
+}

@@ -1,0 +1,19 @@
+import type { Secrets } from "../../../core/secrets.ts";
+import type { Input } from "../input.ts";
+import type { Tab } from "../tab.ts";
+
+/** One tool call's work in a tab. */
+export interface Action {
+  readonly tab: Tab;
+  readonly input: Input;
+  readonly signal: AbortSignal;
+  readonly secrets: Secrets;
+  /** For each argument that named an element, a target that needs no ref. */
+  readonly targets: Record<string, string>;
+  /** What happened. Set before the input is sent, since a dialog or a closing tab may cut the rest short. */
+  headline?: string;
+  /** Runs once the page has settled, and throws if the action did not take. */
+  verify?(): Promise<void>;
+  /** The caller wants the part of a long page that is now at the viewport. */
+  scrolled?: boolean;
+}

@@ -1,0 +1,147 @@
+import { ErrandError } from "../../../core/error.ts";
+import type { Field } from "../../page/act/fields.ts";
+import { unlessGone } from "../faults.ts";
+import { COMMAND } from "../keys.ts";
+import { settle } from "../settle.ts";
+import { resolve, type Target } from "../target.ts";
+import { clip } from "../view/tokens.ts";
+import type { Action } from "./action.ts";
+import { clickOn } from "./pointer.ts";
+import { pointOn } from "./reach.ts";
+import { choose } from "./select.ts";
+
+/** Longer text is never typed key by key. */
+const TYPED_CHARS = 300;
+const SLIDER_KEYS = 1000;
+
+const essence = (text: string): string =>
+  text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
+const spaced = (text: string): string => text.replace(/\s+/g, " ").trim();
+
+/** Whether a field took the text, though it may have formatted or completed it. */
+function took(shown: string, text: string): boolean {
+  if (spaced(shown) === spaced(text)) return true;
+  if (!essence(text)) return !essence(shown) && (text === "" || shown !== "");
+  const [given, now] = [Number(text), Number(shown.replace(/[^\d.-]/g, "") || Number.NaN)];
+  // "12.5" must not pass for "125", but "555.1234" is a telephone number.
+  if (/^-?\d+\.\d{1,2}$|^-\d+$/.test(text) && /^[^,]*$/.test(shown) && !Number.isNaN(now)) return given === now;
+  return essence(shown).includes(essence(text));
+}
+
+async function focus(action: Action, target: Target, secret: boolean): Promise<void> {
+  const { frame, label } = target;
+  if (await frame.call("focusField", secret)) return;
+  await clickOn(action, target, `Clicked ${label}.`);
+  await frame.call("holdFocused");
+  if (!(await frame.call("focusField", secret)))
+    throw new ErrandError("failed", `Could not fill ${label}: it does not take the focus.`);
+}
+
+/** Replaces a text field's content, with real keys for the last character or for all. */
+async function enter({ input }: Action, { kind }: Field, text: string, keyByKey: boolean): Promise<void> {
+  // An editor keeps a selection of its own, which follows its shortcut and may lag behind any other change.
+  if (kind === "editor") await input.press(`${COMMAND}+a`);
+  if (text === "" || keyByKey || kind === "editor") await input.press("Backspace");
+  if (keyByKey) return await input.type(text);
+  const last = kind !== "editor" && /[ -~]$/.test(text) ? text.slice(-1) : "";
+  if (text.length > last.length) await input.insert(text.slice(0, text.length - last.length));
+  await input.type(last);
+}
+
+async function fillText(action: Action, target: Target, field: Field, value: string): Promise<void> {
+  const { frame, label } = target;
+  const revealed = action.secrets.reveal(value, field.origin);
+  const secret = revealed !== value;
+  const text = revealed.replace(/\r\n?/g, "\n").replaceAll("\n", field.kind === "line" ? " " : "\n");
+  const quote = (shown: string): string => JSON.stringify(clip(action.secrets.mask(shown), 200));
+  const said = `Filled ${label}${field.hidden && !secret ? "" : ` with ${quote(value)}`}`;
+  const canType = text.length <= TYPED_CHARS && field.kind === "line";
+  const keyByKey = canType && field.followsKeys;
+  await focus(action, target, secret);
+  action.headline = `${said}.`;
+  await enter(action, field, text, keyByKey);
+  const first = await frame.call("readField").catch(unlessGone);
+  if (first !== undefined && !took(first, text) && canType && !keyByKey) {
+    await focus(action, target, secret);
+    await enter(action, field, text, true);
+  }
+  if (field.waitsForChange && first !== undefined) await frame.call("commitField").catch(unlessGone);
+  const { documents } = action.tab.traffic;
+  action.verify = async (): Promise<void> => {
+    const shown =
+      documents === action.tab.traffic.documents ? await frame.call("readField").catch(unlessGone) : undefined;
+    if (shown === undefined || spaced(shown) === spaced(text)) return;
+    const holds = secret || field.hidden ? "something else" : quote(shown);
+    if (!took(shown, text))
+      throw new ErrandError(
+        "failed",
+        `Typed into ${label}, but the page did not keep the text: the field now holds ${holds}.`,
+      );
+    if (!secret && !field.hidden) action.headline = `${said}; it now shows ${holds}.`;
+  };
+}
+
+/** A custom slider is moved by its arrow keys, as far as they take it towards the value. */
+async function fillSlider(action: Action, target: Target, value: string): Promise<void> {
+  const { frame, label } = target;
+  const wanted = Number(value || Number.NaN);
+  if (Number.isNaN(wanted)) throw new ErrandError("invalid", `${label} takes a number.`);
+  await focus(action, target, false);
+  let now = await frame.call("readSlider");
+  const rising = wanted > now;
+  for (let keys = 0; (rising ? now < wanted : now > wanted) && keys < SLIDER_KEYS; keys++) {
+    const before = now;
+    for (const key of rising ? ["ArrowRight", "ArrowUp"] : ["ArrowLeft", "ArrowDown"]) {
+      if (now !== before) break;
+      await action.input.press(key);
+      now = await frame.call("readSlider", before);
+    }
+    if (now === before) break;
+  }
+  if (now !== wanted) throw new ErrandError("failed", `${label} could not be set to ${wanted}; it stands at ${now}.`);
+  action.headline = `Set ${label} to ${now}.`;
+}
+
+/** Some fields are only pictures of one, or read-only, until they are clicked. */
+async function wake(action: Action, target: Target, field: Field): Promise<Field> {
+  const { frame, label } = target;
+  if (field.opensOnClick) {
+    await clickOn(action, target, `Clicked ${label}.`);
+    await settle(action.tab, action.signal);
+    if (await frame.call("holdFocused")) return await frame.call("inspectField");
+  }
+  const why = field.readOnly ? "it is read-only" : "it is not a text field";
+  throw new ErrandError(
+    "failed",
+    `Could not fill ${label}: ${why}.${field.opensOnClick ? " It was clicked, which may have opened a picker." : ""}`,
+  );
+}
+
+export async function fill(action: Action, given: string, value: string): Promise<void> {
+  const target = await resolve(action, given, "fill");
+  const { frame, label } = target;
+  let field = await frame.call("inspectField");
+  if (field.kind === "select") return await choose(action, target, [value]);
+  if (field.kind === "toggle" || field.kind === "file") {
+    throw new ErrandError(
+      "invalid",
+      `${label} takes no text. Use browser.${field.kind === "file" ? "upload" : "click"}.`,
+    );
+  }
+  await pointOn(action, target, "fill");
+  if (field.kind === "other" || field.readOnly) field = await wake(action, target, field);
+  if (field.kind === "slider") return await fillSlider(action, target, value);
+  if (field.kind !== "picked") return await fillText(action, target, field, value);
+  const revealed = action.secrets.reveal(value, field.origin);
+  action.signal.throwIfAborted();
+  action.headline = `Filled ${label} with ${JSON.stringify(value)}.`;
+  const set = await frame.call("setPicked", revealed, revealed !== value);
+  action.verify = async (): Promise<void> => {
+    const shown = await frame.call("readField").catch(unlessGone);
+    if (shown !== undefined && shown !== set)
+      throw new ErrandError("failed", `The page did not keep that value in ${label}.`);
+  };
+}

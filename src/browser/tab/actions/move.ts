@@ -1,0 +1,89 @@
+import { ErrandError } from "../../../core/error.ts";
+import type { Direction } from "../../page/act/scroll.ts";
+import { discover } from "../discover.ts";
+import { NeedsView, unlessGone } from "../faults.ts";
+import type { Frame } from "../frame.ts";
+import { resolve, shownFrames } from "../target.ts";
+import type { Action } from "./action.ts";
+
+const WAIT_RETRY_MS = 200;
+
+/** `example.com` means https, and this machine's own names http. */
+function withScheme(address: string): string {
+  if (/^[a-z][a-z\d+.-]*:(?!\d+(?:[/?#]|$))/i.test(address)) return address;
+  return `${/^(localhost|[\d.]+|\[.*\])(?:[:/?#]|$)/i.test(address) ? "http" : "https"}://${address}`;
+}
+
+export async function open(action: Action, address: string): Promise<void> {
+  const url = withScheme(address.trim());
+  action.headline = `Opening ${url}.`;
+  await action.tab.navigate(url);
+  action.verify = async (): Promise<void> => {
+    const { response, traffic } = action.tab;
+    const status = traffic.downloads === 0 ? (response?.status ?? 0) : 0;
+    if (status >= 400) throw new NeedsView(`${action.tab.url} answered HTTP ${status}.`);
+    action.headline = `Opened ${url}.`;
+  };
+}
+
+export async function back(action: Action): Promise<void> {
+  const { cdp, traffic, lifeline } = action.tab;
+  const { currentIndex, entries } = await cdp.send("Page.getNavigationHistory");
+  const previous = entries[currentIndex - 1];
+  if (!previous || previous.url === "about:blank")
+    throw new ErrandError("failed", "This tab has no earlier page to go back to.");
+  action.headline = `Went back to ${previous.url}.`;
+  traffic.expectNavigation(previous.url);
+  await lifeline.guard(cdp.send("Page.navigateToHistoryEntry", { entryId: previous.id }));
+}
+
+export async function scroll(
+  action: Action,
+  given: string | undefined,
+  direction: Direction | undefined,
+): Promise<void> {
+  const { frames } = action.tab;
+  const target = given === undefined ? undefined : await resolve(action, given, "scroll");
+  action.scrolled = true;
+  if (target && !direction && !(await target.frame.call("isPane"))) {
+    await target.frame.call("scrollToTarget");
+    action.headline = `Scrolled to ${target.label}.`;
+    return;
+  }
+  const way = direction ?? "down";
+  let frame: Frame | undefined = target?.frame ?? frames.main;
+  let scrolled = await frame.call("scroll", way, target !== undefined);
+  while (!scrolled && frame) {
+    await discover(frame);
+    frame = frames.get(await frame.call("largestFrame"));
+    scrolled = await frame?.call("scroll", way, false);
+  }
+  const what = scrolled?.pane ?? "the page";
+  const where =
+    !scrolled || scrolled.position < 0.001
+      ? "its start"
+      : scrolled.position > 0.999
+        ? "its end"
+        : `${Math.round(scrolled.position * 100)}%`;
+  if (!scrolled) action.headline = "Nothing scrolled: the page has no more to show that way.";
+  else
+    action.headline = scrolled.moved
+      ? `Scrolled ${what} ${/top|bottom/.test(way) ? "" : `${way} `}to ${where}.`
+      : `Nothing scrolled: ${what} is already at ${where}.`;
+}
+
+export async function wait(action: Action, text: string, gone: boolean, seconds: number): Promise<void> {
+  const { tab, signal } = action;
+  const deadline = performance.now() + seconds * 1000;
+  const isShown = async (): Promise<boolean> => {
+    const asking = (await shownFrames(tab)).map((frame) => tab.frames.ifAble(frame, () => frame.call("shows", text)));
+    return (await Promise.all(asking)).includes(true);
+  };
+  while ((await isShown().catch(unlessGone)) !== !gone) {
+    if (performance.now() >= deadline)
+      throw new NeedsView(`${JSON.stringify(text)} did not ${gone ? "go away" : "appear"} within ${seconds} s.`);
+    await tab.frames.main.call("nextChange", WAIT_RETRY_MS).catch(unlessGone);
+    signal.throwIfAborted();
+  }
+  action.headline = `${JSON.stringify(text)} is ${gone ? "gone" : "on the page"}.`;
+}

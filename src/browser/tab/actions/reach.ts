@@ -1,0 +1,89 @@
+import type { Aim, AimOptions } from "../../page/act/aim.ts";
+import type { Point } from "../../page/act/geometry.ts";
+import type { Verdict } from "../../page/act/guard.ts";
+import { DocumentGone, NeedsView, TargetGone } from "../faults.ts";
+import type { Frame } from "../frame.ts";
+import { PATIENCE } from "../limits.ts";
+import { ignore } from "../pulse.ts";
+import type { Target } from "../target.ts";
+import type { Action } from "./action.ts";
+
+const RETRY_MS = 60;
+
+function framesAround(frame: Frame): Frame[] {
+  return frame.parent ? [frame, ...framesAround(frame.parent)] : [frame];
+}
+
+/** Carries a point out through the frames around it, to the tab's viewport. */
+async function lift(frame: Frame, aim: Aim): Promise<Aim> {
+  if (!("point" in aim) || !frame.parent) return aim;
+  // Another process scrolls its own frames a moment later, and routes input by what was last painted.
+  if (frame.parent.cdp !== frame.cdp) await Promise.all([frame.call("nextFrame"), frame.parent.call("nextFrame")]);
+  return await lift(frame.parent, await frame.parent.call("aimThrough", frame.id, aim.point));
+}
+
+/** Ends the watch on the press, and says whether it reached the target's frame and landed there. */
+export async function verdictOn({ frame }: Target): Promise<Verdict> {
+  // Only what a press set off can take its document away so soon.
+  const verdicts = framesAround(frame).map((at) =>
+    at.call("pressVerdict").catch((error) => (error instanceof DocumentGone ? "landed" : Promise.reject(error))),
+  );
+  return (await Promise.all(verdicts))[0] as Verdict;
+}
+
+export function stopWatching(target: Target): void {
+  verdictOn(target).catch(ignore);
+}
+
+/**
+ * Waits until the pointer can reach the target, then calls `use` with a point on it, again and again until that
+ * gives true. The next press is watched from then on, so `use` must end with `verdictOn` or `stopWatching`.
+ */
+export async function reach(
+  action: Action,
+  target: Target,
+  verb: string,
+  use: (point: Point) => Promise<boolean>,
+  options: AimOptions = {},
+): Promise<Point> {
+  const { frame, slot, label } = target;
+  const deadline = performance.now() + PATIENCE.target;
+  let realign = 0;
+  let hovered = false;
+  try {
+    for (let tries = 1; ; tries++) {
+      action.signal.throwIfAborted();
+      const inner = await frame.call("aim", slot, { ...options, realign });
+      const aim = await lift(frame, inner);
+      if ("point" in aim && (await use(aim.point))) return aim.point;
+      if ("point" in inner) {
+        stopWatching(target);
+        realign += Number("obstacle" in aim);
+      }
+      if ("obstacle" in aim && aim.hidden && !hovered) {
+        hovered = true;
+        const point = await frame.call("aimNear", slot);
+        const near = point && (await lift(frame, { point }));
+        stopWatching(target);
+        if (near && "point" in near) await action.input.move(near.point);
+      }
+      if (performance.now() >= deadline && tries > 3) {
+        const obstacle =
+          "obstacle" in aim ? aim.obstacle : "slips from under the pointer, or something else takes the press";
+        throw new NeedsView(`Could not ${verb} ${label}: it ${obstacle} (waited ${PATIENCE.target / 1000} s).`);
+      }
+      await frame.call("nextChange", "point" in inner && tries < 4 ? 0 : RETRY_MS);
+    }
+  } catch (error) {
+    stopWatching(target);
+    if (!(error instanceof TargetGone || error instanceof DocumentGone)) throw error;
+    throw new NeedsView(`Could not ${verb} ${label}: it is no longer on the page.`);
+  }
+}
+
+/** A point where the pointer reaches the target, once there is one. */
+export async function pointOn(action: Action, target: Target, verb: string, options?: AimOptions): Promise<Point> {
+  const point = await reach(action, target, verb, async () => true, options);
+  stopWatching(target);
+  return point;
+}

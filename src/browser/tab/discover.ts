@@ -1,0 +1,88 @@
+import type { Protocol } from "puppeteer-core";
+import type { Fact } from "../page/agent.ts";
+import type { Frame, World } from "./frame.ts";
+import { ignore } from "./pulse.ts";
+
+const TELLING =
+  /^(click|dblclick|contextmenu|(mouse|pointer)(down|up|enter|over)|drop|key(down|press|up)|input|change|gotpointercapture)$/;
+/** A call takes only so many arguments. */
+const BATCH = 5000;
+const GROUP = "discovered";
+
+type Facts = Map<number, Fact>;
+
+async function findListeners(frame: Frame, { documentId }: World, facts: Facts): Promise<void> {
+  // Only with `pierce` are the listeners of the page's own world reported.
+  const { listeners } = await frame.cdp.send("DOMDebugger.getEventListeners", {
+    objectId: documentId,
+    depth: -1,
+    pierce: true,
+  });
+  const byNode = Map.groupBy(
+    listeners.filter(({ type }) => TELLING.test(type)),
+    ({ backendNodeId }) => backendNodeId,
+  );
+  for (const [node, found] of byNode) {
+    if (node && !facts.has(node)) facts.set(node, { listeners: [...new Set(found.map(({ type }) => type))] });
+  }
+}
+
+/** Serialising a page is many times quicker than describing its nodes, so that is how closed roots are noticed. */
+async function findClosedRoots(frame: Frame, world: World, facts: Facts): Promise<void> {
+  const objectId = world.documentId;
+  const { outerHTML } = await frame.cdp.send("DOM.getOuterHTML", { objectId, includeShadowDOM: true });
+  if (!outerHTML.includes('<template shadowrootmode="closed"')) return;
+  // A chain that is too deep for one reply is described in parts.
+  const describe = async (from: Protocol.DOM.DescribeNodeRequest): Promise<void> => {
+    const deeper: Promise<void>[] = [];
+    const visit = ({
+      backendNodeId,
+      shadowRootType,
+      shadowRoots = [],
+      children,
+      childNodeCount,
+    }: Protocol.DOM.Node): void => {
+      if (shadowRootType === "user-agent") return;
+      if (shadowRootType === "closed") facts.set(backendNodeId, "closed-root");
+      if (childNodeCount && !children) deeper.push(describe({ backendNodeId }));
+      else for (const inner of [...shadowRoots, ...(children ?? [])]) visit(inner);
+    };
+    visit((await frame.cdp.send("DOM.describeNode", { ...from, depth: 40, pierce: true })).node);
+    await Promise.all(deeper);
+  };
+  await describe({ objectId });
+}
+
+async function findFrameElements(frame: Frame, world: World, facts: Facts): Promise<void> {
+  const unknown = [...frame.children].filter(({ id }) => !world.frames.has(id));
+  await Promise.all(
+    unknown.map(async ({ id: frameId }) => {
+      const owner = await frame.cdp.send("DOM.getFrameOwner", { frameId }).catch(ignore);
+      if (!owner) return;
+      world.frames.add(frameId);
+      facts.set(owner.backendNodeId, { frameId });
+    }),
+  );
+}
+
+/** Tells a frame's agent what no script can see: listeners, closed shadow roots, and which element holds which frame. */
+export async function discover(frame: Frame): Promise<void> {
+  const world = await frame.world();
+  const facts: Facts = new Map();
+  await frame.answer(
+    Promise.all([findListeners, findClosedRoots, findFrameElements].map((find) => find(frame, world, facts))),
+  );
+  const news = [...facts].filter(([node, fact]) => world.told.get(node) !== JSON.stringify(fact));
+  for (let start = 0; start < news.length; start += BATCH) {
+    const batch = news.slice(start, start + BATCH);
+    const resolving = batch.map(([backendNodeId]) =>
+      frame.cdp
+        .send("DOM.resolveNode", { backendNodeId, executionContextId: world.contextId, objectGroup: GROUP })
+        .catch(ignore),
+    );
+    const nodes = (await frame.answer(Promise.all(resolving))).map((node) => ({ objectId: node?.object.objectId }));
+    await frame.callWith("learn", [{ value: batch.map(([, fact]) => fact) }, ...nodes]);
+    for (const [node, fact] of batch) world.told.set(node, JSON.stringify(fact));
+  }
+  if (news.length > 0) frame.cdp.send("Runtime.releaseObjectGroup", { objectGroup: GROUP }).catch(ignore);
+}

@@ -1,0 +1,50 @@
+import { ErrandError } from "../../core/error.ts";
+
+/** The document that a call was meant for has been replaced or removed. */
+export class DocumentGone extends ErrandError {
+  constructor() {
+    super("failed", "The page changed while the action was under way. Look at it again with browser.snapshot.");
+  }
+}
+
+/** A dialog waits for an answer, and until then the page does nothing. */
+export class DialogOpen extends ErrandError {
+  constructor({ type, message, defaultPrompt }: { type: string; message: string; defaultPrompt?: string }) {
+    const asks =
+      type === "beforeunload"
+        ? "A leave-page warning is open: the page has unsaved changes"
+        : `A ${type} dialog is open: "${message}"`;
+    super("failed", `${asks}${defaultPrompt ? ` (default "${defaultPrompt}")` : ""}. Answer it with browser.dialog.`);
+  }
+}
+
+/** A failure that the caller can only mend by seeing the page as it is now, so the view is added to it. */
+export class NeedsView extends ErrandError {
+  constructor(message: string) {
+    super("failed", message);
+  }
+}
+
+/** The element is no longer in its page. */
+export class TargetGone extends NeedsView {}
+
+/** For `catch`: lets a call to a document that has gone count as done. */
+export function unlessGone(error: unknown): undefined {
+  if (!(error instanceof DocumentGone)) throw error;
+}
+
+const NETWORK_CAUSES: [RegExp, string][] = [
+  [/CERT_DATE/, "its TLS certificate has expired, or is not valid yet"],
+  [/CERT_COMMON_NAME/, "its TLS certificate is for another name"],
+  [/CERT_/, "its TLS certificate is not trusted"],
+  [/SSL_/, "the TLS handshake failed; the server may speak plain http"],
+  [/TOO_MANY_REDIRECTS/, "it redirects without end"],
+  [/EMPTY_RESPONSE|CONNECTION_(CLOSED|RESET)/, "the server closed the connection without an answer"],
+  [/UNSAFE_PORT/, "Chromium refuses that port"],
+  [/INVALID_AUTH/, "it asks for HTTP authentication (HTTP 401)"],
+];
+
+export function loadFailure(url: string, errorText: string): ErrandError {
+  const cause = NETWORK_CAUSES.find(([pattern]) => pattern.test(errorText))?.[1] ?? "the request failed";
+  return new ErrandError("failed", `Could not load ${url}: ${cause} (${errorText}).`);
+}

@@ -1,0 +1,127 @@
+import type { CDPSession, Protocol } from "puppeteer-core";
+import { ErrandError, messageOf } from "../../core/error.ts";
+import type { Agent, Reply } from "../page/agent.ts";
+import scripts from "../page/scripts.bundle.ts";
+import { DocumentGone, TargetGone } from "./faults.ts";
+import type { Lifeline } from "./lifeline.ts";
+import { PATIENCE } from "./limits.ts";
+
+export const WORLD = "errand";
+
+const GONE =
+  /context|Inspected target|frame for given id|find object with given id|Session|Target closed|was collected/i;
+const SLOW_CALLS = new Set<keyof Agent>(["look", "show", "visibleHtml", "findOption"]);
+
+/** The isolated world of one document, and what its agent has been told. */
+export interface World {
+  contextId: number;
+  documentId: string;
+  /** By the node's id: the last fact sent about it. */
+  told: Map<number, string>;
+  /** Child frames whose elements the agent knows. */
+  frames: Set<string>;
+}
+
+/** One frame of a tab, through all its documents and processes. */
+export class Frame {
+  readonly id: string;
+  readonly parent?: Frame;
+  readonly children = new Set<Frame>();
+  /** The session of its process. */
+  cdp: CDPSession;
+  /** The runs of refs that its document was given. */
+  refs: [from: number, to: number][] = [];
+  /** It is another site's, and has left a call unanswered for long. */
+  stalled = false;
+  readonly #lifeline: Lifeline;
+  #world?: Promise<World>;
+
+  constructor(id: string, parent: Frame | undefined, cdp: CDPSession, lifeline: Lifeline) {
+    this.id = id;
+    this.parent = parent;
+    this.cdp = cdp;
+    this.#lifeline = lifeline;
+  }
+
+  /** It has a new document. */
+  reset(cdp: CDPSession): void {
+    this.cdp = cdp;
+    this.refs = [];
+    this.stalled = false;
+    this.#world = undefined;
+  }
+
+  world(): Promise<World> {
+    this.#world ??= this.#enter().catch((error) => {
+      this.#world = undefined;
+      throw error;
+    });
+    return this.#world;
+  }
+
+  /** Awaits the answer to a command about this frame's document. */
+  async answer<T>(command: Promise<T>, patienceMs?: number): Promise<T> {
+    try {
+      return await this.#lifeline.guard(command, patienceMs);
+    } catch (error) {
+      if (error instanceof ErrandError || !GONE.test(messageOf(error))) throw error;
+      this.#world = undefined;
+      throw new DocumentGone();
+    }
+  }
+
+  /** Calls the frame's agent. */
+  call<Name extends keyof Agent>(
+    name: Name,
+    ...args: Parameters<Agent[Name]>
+  ): Promise<Awaited<ReturnType<Agent[Name]>>> {
+    return this.callWith(
+      name,
+      args.map((value) => ({ value })),
+    ) as Promise<Awaited<ReturnType<Agent[Name]>>>;
+  }
+
+  /** The same, with arguments that may be handles of the page's objects. */
+  async callWith(name: keyof Agent, args: Protocol.Runtime.CallArgument[]): Promise<unknown> {
+    const patienceMs = SLOW_CALLS.has(name) ? PATIENCE.walk : PATIENCE.answer;
+    const reply: Reply = (
+      await this.run("(...args) => errand.call(...args)", [{ value: name }, ...args], { patienceMs })
+    ).value;
+    if (!("refusal" in reply)) return reply.value;
+    throw reply.gone ? new TargetGone(reply.refusal) : new ErrandError("failed", reply.refusal);
+  }
+
+  /** Runs a function in the isolated world. */
+  async run(
+    functionDeclaration: string,
+    args: Protocol.Runtime.CallArgument[],
+    { returnByValue = true, patienceMs }: { returnByValue?: boolean; patienceMs?: number } = {},
+  ): Promise<Protocol.Runtime.RemoteObject> {
+    // The document's handle, unlike a context's number, can never mean something in another process.
+    const { documentId: objectId } = await this.world();
+    const call = { functionDeclaration, objectId, arguments: args, returnByValue, awaitPromise: true };
+    const { result, exceptionDetails } = await this.answer(this.cdp.send("Runtime.callFunctionOn", call), patienceMs);
+    if (exceptionDetails)
+      throw new ErrandError("failed", `The page could not be worked: ${thrownText(exceptionDetails)}`);
+    return result;
+  }
+
+  async #enter(): Promise<World> {
+    const { cdp } = this;
+    const send = <T>(command: Promise<T>): Promise<T> => this.answer(command);
+    const { executionContextId: contextId } = await send(
+      cdp.send("Page.createIsolatedWorld", { frameId: this.id, worldName: WORLD }),
+    );
+    const evaluate = async (expression: string): Promise<string | undefined> =>
+      (await send(cdp.send("Runtime.evaluate", { expression, contextId }))).result.objectId;
+    // A document that began before its tab was set up has no agent yet.
+    const documentId =
+      (await evaluate("globalThis.errand?.call && document")) ?? (await evaluate(`${scripts.agent};document`));
+    if (!documentId) throw new DocumentGone();
+    return { contextId, documentId, told: new Map(), frames: new Set() };
+  }
+}
+
+export function thrownText({ exception, text }: Protocol.Runtime.ExceptionDetails): string {
+  return exception?.description?.split("\n")[0] ?? String(exception?.value ?? text);
+}

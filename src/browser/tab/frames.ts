@@ -1,0 +1,108 @@
+import type { CDPSession, Protocol } from "puppeteer-core";
+import scripts from "../page/scripts.bundle.ts";
+import { DocumentGone } from "./faults.ts";
+import { Frame, WORLD } from "./frame.ts";
+import type { Lifeline } from "./lifeline.ts";
+import { PATIENCE } from "./limits.ts";
+import { ignore, within } from "./pulse.ts";
+
+/** A tab's tree of frames, kept up to date across the sessions of all their processes. */
+export class Frames {
+  readonly main: Frame;
+  readonly #byId = new Map<string, Frame>();
+  readonly #lifeline: Lifeline;
+  readonly #listen: (cdp: CDPSession) => void;
+
+  /** `listen` is given each session before any of its events arrive. */
+  constructor(cdp: CDPSession, id: string, lifeline: Lifeline, listen: (cdp: CDPSession) => void) {
+    this.#lifeline = lifeline;
+    this.#listen = listen;
+    this.main = new Frame(id, undefined, cdp, lifeline);
+    this.#byId.set(id, this.main);
+  }
+
+  /** Parents come before their children. */
+  get all(): Frame[] {
+    return [...this.#byId.values()];
+  }
+
+  get(id: string | undefined): Frame | undefined {
+    return this.#byId.get(id ?? "");
+  }
+
+  /** Does the work in a frame that the page can do without: nothing comes of it if the frame goes, or its process is stuck. */
+  async ifAble<T>(frame: Frame, work: (frame: Frame) => Promise<T>, extraMs = 0): Promise<T | undefined> {
+    if (frame === this.main) return await work(frame);
+    if (frame.stalled) return undefined;
+    const done = work(frame).then(
+      (value) => ({ value }),
+      (error) => {
+        if (!(error instanceof DocumentGone)) throw error;
+        return { value: undefined };
+      },
+    );
+    if (frame.cdp === this.main.cdp) return (await done).value;
+    const result = await within(PATIENCE.frame + extraMs, done);
+    if (result) return result.value;
+    frame.stalled = true;
+    void frame.cdp.send("Runtime.evaluate", { expression: "0" }).then(() => (frame.stalled = false), ignore);
+    return undefined;
+  }
+
+  /** Sets up a page's or a cross-site frame's session, and lets it run. */
+  async adopt(cdp: CDPSession): Promise<void> {
+    this.#listen(cdp);
+    cdp.on("Page.frameAttached", ({ frameId, parentFrameId }) => this.#place(frameId, parentFrameId, cdp));
+    cdp.on("Page.frameNavigated", ({ frame }) => this.#navigated(frame, cdp));
+    cdp.on("Page.frameDetached", ({ frameId, reason }) => reason === "remove" && this.#remove(this.get(frameId)));
+    cdp.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
+      const child = cdp.connection()?.session(sessionId);
+      if (!child) return;
+      this.#place(targetInfo.targetId, targetInfo.parentFrameId, child)?.reset(child);
+      this.adopt(child).catch(ignore);
+    });
+    await Promise.all([
+      cdp.send("Page.enable"),
+      cdp.send("Page.getFrameTree").then(({ frameTree }) => this.#placeTree(frameTree, cdp)),
+      cdp.send("Network.enable", { maxTotalBufferSize: 0, maxResourceBufferSize: 0, maxPostDataSize: 1 }),
+      cdp.send("Page.setInterceptFileChooserDialog", { enabled: true }),
+      cdp.send("Emulation.setFocusEmulationEnabled", { enabled: true }),
+      cdp.send("Page.addScriptToEvaluateOnNewDocument", { source: scripts.agent, worldName: WORLD }),
+      cdp.send("Page.addScriptToEvaluateOnNewDocument", { source: scripts.tracker, runImmediately: true }),
+      cdp.send("Target.setAutoAttach", {
+        autoAttach: true,
+        waitForDebuggerOnStart: true,
+        flatten: true,
+        filter: [{ type: "iframe" }],
+      }),
+      cdp.send("Runtime.runIfWaitingForDebugger"),
+    ]);
+  }
+
+  #place(id: string, parentId: string | undefined, cdp: CDPSession): Frame | undefined {
+    const parent = this.get(parentId);
+    if (this.#byId.has(id) || !parent) return this.get(id);
+    const frame = new Frame(id, parent, cdp, this.#lifeline);
+    parent.children.add(frame);
+    this.#byId.set(id, frame);
+    return frame;
+  }
+
+  #placeTree({ frame, childFrames = [] }: Protocol.Page.FrameTree, cdp: CDPSession): void {
+    this.#place(frame.id, frame.parentId, cdp);
+    for (const child of childFrames) this.#placeTree(child, cdp);
+  }
+
+  #navigated({ id, parentId }: Protocol.Page.Frame, cdp: CDPSession): void {
+    const frame = this.#place(id, parentId, cdp);
+    for (const child of frame?.children ?? []) this.#remove(child);
+    frame?.reset(cdp);
+  }
+
+  #remove(frame: Frame | undefined): void {
+    if (!frame?.parent) return;
+    for (const child of frame.children) this.#remove(child);
+    frame.parent.children.delete(frame);
+    this.#byId.delete(frame.id);
+  }
+}

@@ -1,0 +1,89 @@
+import type { CDPSession, Protocol } from "puppeteer-core";
+import type { Point } from "../page/act/geometry.ts";
+import { characterEvents, chordEvents } from "./keys.ts";
+import type { Lifeline } from "./lifeline.ts";
+
+export interface Press {
+  button?: "left" | "right";
+  count?: number;
+}
+
+type MouseEvent = Protocol.Input.DispatchMouseEventRequest;
+
+/** Trusted input for one action. Once its signal aborts, nothing more is sent. */
+export class Input {
+  readonly #cdp: CDPSession;
+  readonly #lifeline: Lifeline;
+  readonly #signal?: AbortSignal;
+
+  constructor(cdp: CDPSession, lifeline: Lifeline, signal?: AbortSignal) {
+    this.#cdp = cdp;
+    this.#lifeline = lifeline;
+    this.#signal = signal;
+  }
+
+  /** A lone move waits for the next frame. Sent together with the press, it is delivered at once. */
+  click(point: Point, { button = "left", count = 1 }: Press = {}): Promise<void> {
+    const presses = Array.from({ length: count }, (_, at): MouseEvent[] => [
+      { ...point, type: "mousePressed", button, buttons: button === "left" ? 1 : 2, clickCount: at + 1, force: 0.5 },
+      { ...point, type: "mouseReleased", button, clickCount: at + 1 },
+    ]);
+    return this.#mouse({ ...point, type: "mouseMoved" }, ...presses.flat());
+  }
+
+  move(point: Point): Promise<void> {
+    return this.#mouse({ ...point, type: "mouseMoved" });
+  }
+
+  grab(point: Point): Promise<void> {
+    return this.#mouse(
+      { ...point, type: "mouseMoved" },
+      { ...point, type: "mousePressed", button: "left", buttons: 1, clickCount: 1, force: 0.5 },
+    );
+  }
+
+  carry(point: Point): Promise<void> {
+    return this.#mouse({ ...point, type: "mouseMoved", button: "left", buttons: 1, force: 0.5 });
+  }
+
+  release(point: Point): Promise<void> {
+    return this.#mouse({ ...point, type: "mouseReleased", button: "left", clickCount: 1 });
+  }
+
+  wheel(point: Point, deltaX: number, deltaY: number): Promise<void> {
+    return this.#mouse({ ...point, type: "mouseWheel", deltaX, deltaY });
+  }
+
+  async drop(point: Point, data: Protocol.Input.DragData): Promise<void> {
+    for (const type of ["dragEnter", "dragOver", "dragOver", "drop"] as const) {
+      await this.#send(() => [this.#cdp.send("Input.dispatchDragEvent", { ...point, type, data })]);
+    }
+  }
+
+  press(chord: string): Promise<void> {
+    return this.#keys(chordEvents(chord));
+  }
+
+  async type(text: string): Promise<void> {
+    for (const char of text) await (/[\t\n\r]/.test(char) ? this.insert(char) : this.#keys(characterEvents(char)));
+  }
+
+  /** Enters text in one piece, as an input method does. */
+  insert(text: string): Promise<void> {
+    return this.#send(() => [this.#cdp.send("Input.insertText", { text })]);
+  }
+
+  #keys(events: Protocol.Input.DispatchKeyEventRequest[]): Promise<void> {
+    return this.#send(() => events.map((event) => this.#cdp.send("Input.dispatchKeyEvent", event)));
+  }
+
+  #mouse(...events: MouseEvent[]): Promise<void> {
+    return this.#send(() => events.map((event) => this.#cdp.send("Input.dispatchMouseEvent", event)));
+  }
+
+  async #send(commands: () => Promise<unknown>[]): Promise<void> {
+    this.#signal?.throwIfAborted();
+    this.#lifeline.check();
+    await this.#lifeline.guard(Promise.all(commands()));
+  }
+}

@@ -1,0 +1,99 @@
+import type { Protocol } from "puppeteer-core";
+import { _keyDefinitions, type KeyDefinition } from "puppeteer-core/internal/puppeteer/common/USKeyboardLayout.js";
+import { ErrandError } from "../../core/error.ts";
+
+type KeyEvent = Protocol.Input.DispatchKeyEventRequest;
+
+const KEYS: Record<string, KeyDefinition | undefined> = _keyDefinitions;
+const MODIFIERS: Record<string, number | undefined> = { Alt: 1, Control: 2, Meta: 4, Shift: 8 };
+const SHIFT = 8;
+const IS_MAC = process.platform === "darwin";
+/** Shortcuts are pressed with this key. */
+export const COMMAND = IS_MAC ? "Meta" : "Control";
+
+const NAMES = new Map([
+  ...Object.keys(KEYS).map((name) => [name.toLowerCase(), name] as const),
+  ...Object.entries({
+    ctrl: "Control",
+    cmd: "Meta",
+    command: "Meta",
+    option: "Alt",
+    mod: COMMAND,
+    controlormeta: COMMAND,
+    esc: "Escape",
+    return: "Enter",
+    del: "Delete",
+    spacebar: "Space",
+    up: "ArrowUp",
+    down: "ArrowDown",
+    left: "ArrowLeft",
+    right: "ArrowRight",
+    pgup: "PageUp",
+    pgdn: "PageDown",
+    plus: "+",
+  }),
+]);
+
+/** On macOS, editing shortcuts belong to the system, so they have to be named. */
+const MAC_COMMANDS: Record<string, string> = { a: "selectAll", c: "copy", x: "cut", v: "paste", z: "undo" };
+
+function keyNamed(name: string): KeyDefinition {
+  if ([...name].length === 1) return KEYS[name] ?? { key: name };
+  const key = KEYS[NAMES.get(name.toLowerCase().replace(/[\s_-]/g, "")) ?? ""];
+  if (key) return key;
+  const examples = "such as Enter, Tab, Escape, ArrowDown, a or Control+a. To type text, use browser.fill";
+  throw new ErrandError("invalid", `${JSON.stringify(name)} is not a key. Name one ${examples}.`);
+}
+
+function strokes(definition: KeyDefinition, modifiers: number): [down: KeyEvent, up: KeyEvent] {
+  const shifted = modifiers & SHIFT ? KEYS[definition.code ?? ""]?.shiftKey : undefined;
+  const key = (definition.code?.startsWith("Numpad") ? undefined : shifted) ?? definition.key ?? "";
+  const text = modifiers & ~SHIFT ? undefined : (definition.text ?? ([...key].length === 1 ? key : undefined));
+  const command = IS_MAC && modifiers === MODIFIERS.Meta ? MAC_COMMANDS[key] : undefined;
+  const common = {
+    key,
+    code: definition.code,
+    windowsVirtualKeyCode: definition.keyCode,
+    location: definition.location,
+    modifiers,
+  };
+  return [
+    { ...common, type: text ? "keyDown" : "rawKeyDown", text, commands: command ? [command] : undefined },
+    { ...common, type: "keyUp" },
+  ];
+}
+
+/** The events of one typed character. */
+export function characterEvents(char: string): KeyEvent[] {
+  const definition = keyNamed(char);
+  // The layout puts these on the number pad, where masks and shortcuts do not expect them.
+  const main = Object.values(KEYS).find(
+    (key) => key?.shiftKey === char || (key?.key === char && !key.code?.startsWith("Numpad")),
+  );
+  const shifted = /[A-Z~!@#$%^&*()_+{}|:"<>?]/.test(char);
+  return strokes(
+    definition.code?.startsWith("Numpad") && main && !main.code?.startsWith("Numpad")
+      ? { ...main, key: char }
+      : definition,
+    shifted ? SHIFT : 0,
+  );
+}
+
+/** The events of a key or a chord, such as `Control+Shift+k`. */
+export function chordEvents(chord: string): KeyEvent[] {
+  if ([...chord].length === 1) return characterEvents(chord);
+  const names = chord.split(/\+(?!$)/).map((name) => name.trim());
+  const downs: KeyEvent[] = [];
+  const ups: KeyEvent[] = [];
+  let modifiers = 0;
+  for (const name of names) {
+    // `Control+A` means the key marked A, and no Shift.
+    const key = keyNamed(names.length > 1 && name.length === 1 ? name.toLowerCase() : name);
+    const before = modifiers;
+    modifiers |= MODIFIERS[key.key ?? ""] ?? 0;
+    const [down, up] = strokes(key, modifiers);
+    downs.push(down);
+    ups.unshift({ ...up, modifiers: before });
+  }
+  return [...downs, ...ups];
+}

@@ -1,0 +1,111 @@
+import type { CDPSession, Protocol } from "puppeteer-core";
+import { ErrandError } from "../../core/error.ts";
+import { DialogOpen } from "./faults.ts";
+import { PATIENCE } from "./limits.ts";
+import { ignore } from "./pulse.ts";
+
+const KEPT_ALERTS = 5;
+
+export type Breakage = "crashed" | "hung" | "closed";
+
+const BREAKAGES: Record<Breakage, string> = {
+  crashed: "The tab crashed. The next action gets a new tab; open the page again.",
+  hung: "The page hung: it stopped responding. The next action gets a new tab; open the page again.",
+  closed: "The tab was closed.",
+};
+
+/** Keeps every wait on a page from lasting for ever: through dialogs, crashes, endless scripts and silent servers. */
+export class Lifeline {
+  broken?: Breakage;
+  dialog?: Protocol.Page.JavascriptDialogOpeningEvent;
+  dialogCount = 0;
+  lastWasAlert = false;
+  /** Alerts ask nothing, so they are closed at once. These have not been reported yet. */
+  readonly alerts: string[] = [];
+  readonly #cdp: CDPSession;
+  readonly #navigation: () => { url: string; since: number } | undefined;
+  readonly #waiting = new Set<(error: Error) => void>();
+
+  constructor(cdp: CDPSession, navigation: () => { url: string; since: number } | undefined) {
+    this.#cdp = cdp;
+    this.#navigation = navigation;
+    cdp.on("Inspector.targetCrashed", () => this.#break("crashed"));
+    cdp.connection()?.on("sessiondetached", this.#onDetached);
+    cdp.on("Page.javascriptDialogOpening", (dialog) => this.#opened(dialog));
+    cdp.on("Page.javascriptDialogClosed", () => {
+      this.dialog = undefined;
+    });
+  }
+
+  /** Throws if the page cannot answer now. */
+  check(): void {
+    if (this.#cdp.detached) this.broken ??= "closed";
+    if (this.broken) throw new ErrandError("failed", BREAKAGES[this.broken]);
+    if (this.dialog) throw new DialogOpen(this.dialog);
+  }
+
+  /** Settles as `work` does, or rejects as soon as it is clear that it will not. */
+  async guard<T>(work: Promise<T>, patienceMs: number = PATIENCE.answer): Promise<T> {
+    const { promise: stopped, reject: stop } = Promise.withResolvers<never>();
+    const overdue = (): void => {
+      // Chromium holds back calls to a page while its next document is on the way.
+      const navigation = this.#navigation();
+      if (!navigation) this.#break("hung");
+      else if (performance.now() - navigation.since >= PATIENCE.navigation) this.#giveUp(navigation.url);
+      else
+        timer = setTimeout(overdue, Math.min(patienceMs, PATIENCE.navigation - (performance.now() - navigation.since)));
+    };
+    let timer = setTimeout(overdue, patienceMs);
+    this.#waiting.add(stop);
+    try {
+      work.catch(ignore);
+      this.check();
+      return await Promise.race([work, stopped]);
+    } catch (error) {
+      this.check();
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      this.#waiting.delete(stop);
+    }
+  }
+
+  async answer(accept: boolean, promptText?: string): Promise<void> {
+    this.dialog = undefined;
+    await this.#cdp.send("Page.handleJavaScriptDialog", { accept, promptText });
+  }
+
+  readonly #onDetached = (session: unknown): void => {
+    if (session !== this.#cdp) return;
+    this.#cdp.connection()?.off("sessiondetached", this.#onDetached);
+    this.#break("closed");
+  };
+
+  #opened(dialog: Protocol.Page.JavascriptDialogOpeningEvent): void {
+    this.dialogCount++;
+    this.lastWasAlert = dialog.type === "alert";
+    if (dialog.type === "alert") {
+      if (this.alerts.length < KEPT_ALERTS) this.alerts.push(dialog.message);
+      this.#cdp.send("Page.handleJavaScriptDialog", { accept: true }).catch(ignore);
+      return;
+    }
+    this.dialog = dialog;
+    this.#stopAll(new DialogOpen(dialog));
+  }
+
+  #giveUp(url: string): void {
+    this.#cdp.send("Page.stopLoading").catch(ignore);
+    this.#stopAll(new ErrandError("timeout", `${url} did not answer within ${PATIENCE.navigation / 1000} s.`));
+  }
+
+  #break(how: Breakage): void {
+    this.broken ??= how;
+    // Other tabs of the site may share its process, and are held up for as long as the script runs.
+    if (how === "hung") this.#cdp.send("Runtime.terminateExecution").catch(ignore);
+    this.#stopAll(new ErrandError("failed", BREAKAGES[this.broken]));
+  }
+
+  #stopAll(error: Error): void {
+    for (const stop of this.#waiting) stop(error);
+  }
+}

@@ -1,0 +1,17 @@
+/** How long a tab waits, in milliseconds. */
+export const PATIENCE = {
+  /** For a target to be there, enabled, still and uncovered. */
+  target: 3000,
+  /** For what an action caused, once the document has arrived. */
+  settle: 3000,
+  /** For a document to arrive, redirects included. */
+  navigation: 30_000,
+  /** For a page to answer, before its script is taken to be endless. */
+  answer: 12_000,
+  /** The same for a walk over a whole page, which may be huge. */
+  walk: 60_000,
+  /** For another site's frame to answer, before views go on without it. */
+  frame: 4000,
+  /** For a search through a virtual list. */
+  list: 20_000,
+} as const;

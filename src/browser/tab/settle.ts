@@ -1,0 +1,51 @@
+import { ErrandError } from "../../core/error.ts";
+import { unlessGone } from "./faults.ts";
+import { PATIENCE } from "./limits.ts";
+import { within } from "./pulse.ts";
+import type { Tab } from "./tab.ts";
+
+const MAX_REDIRECTS = 20;
+/** Chromium announces a download a moment after the page asks for it, unless the page cancels. */
+const DOWNLOAD_START_MS = 1000;
+
+/** Waits until what the action caused in a tab is done. Gives what was still loading at the limit. */
+export async function settle({ traffic, frames, lifeline }: Tab, signal: AbortSignal): Promise<string[]> {
+  const first = traffic.documents;
+  let documents = first;
+  let deadline = performance.now() + PATIENCE.settle;
+  const left = (): number => deadline - performance.now();
+  const nextEvent = (ms: number): Promise<unknown> => lifeline.guard(within(ms, traffic.pulse.next));
+  for (;;) {
+    signal.throwIfAborted();
+    if (traffic.documents - first > MAX_REDIRECTS) {
+      throw new ErrandError(
+        "failed",
+        `${traffic.url} keeps redirecting: it was given up after ${MAX_REDIRECTS} pages.`,
+      );
+    }
+    const { navigation } = traffic;
+    if (navigation?.scheduled && performance.now() - navigation.since > PATIENCE.settle) traffic.endNavigation();
+    else if (navigation) await (navigation.scheduled ? nextEvent(PATIENCE.settle) : lifeline.guard(traffic.pulse.next));
+    if (navigation) continue;
+    if (documents !== traffic.documents) deadline = performance.now() + PATIENCE.settle;
+    documents = traffic.documents;
+
+    const { commits } = traffic;
+    const limit = Math.max(0, left());
+    const asking = frames.all.map((frame) =>
+      frames.ifAble(frame, () => frame.call("settle", limit), limit).catch(unlessGone),
+    );
+    const answers = (await Promise.all(asking)).filter((answer) => answer !== undefined);
+    if (traffic.navigation || documents !== traffic.documents) continue;
+
+    const pending = [...traffic.pending, ...answers.flatMap((answer) => answer.pending)];
+    if (left() <= 0) return [...new Set(pending)];
+    if (traffic.pending.length > 0) await nextEvent(left());
+    else if (commits === traffic.commits && (answers.length === 1 || !answers.some(({ waited }) => waited))) {
+      const asked = answers.reduce((sum, { downloadsAsked }) => sum + downloadsAsked, 0);
+      const until = performance.now() + DOWNLOAD_START_MS;
+      while (traffic.downloads < asked && performance.now() < until) await nextEvent(until - performance.now());
+      return [...new Set(pending)];
+    }
+  }
+}

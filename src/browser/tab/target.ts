@@ -1,0 +1,158 @@
+import { ErrandError } from "../../core/error.ts";
+import type { Held, Slot } from "../page/act/held.ts";
+import type { Purpose, Query } from "../page/act/match.ts";
+import type { Action } from "./actions/action.ts";
+import { discover } from "./discover.ts";
+import { DocumentGone, NeedsView, TargetGone, unlessGone } from "./faults.ts";
+import type { Frame } from "./frame.ts";
+import { PATIENCE } from "./limits.ts";
+import type { Tab } from "./tab.ts";
+import { capture } from "./view/capture.ts";
+
+const REF = /^(?:ref=|@)?(?:e(\d+)$|\[e(\d+)\])/;
+const QUOTED = String.raw`"(?:[^"\\]|\\["\\/bfnrt]|\\u[\da-f]{4})*"`;
+const DESCRIBED = new RegExp(String.raw`^(?:([a-z]+) )?(${QUOTED})(?: in (?:row )?(${QUOTED}))?(?: #([1-9]\d*))?$`);
+const RETRY_MS = 250;
+
+/** An element that a frame's agent holds for the action. */
+export interface Target {
+  frame: Frame;
+  slot: Slot;
+  /** Such as `button "Save"`. */
+  label: string;
+}
+
+function parse(text: string, purpose: Purpose): Query & { nth?: number } {
+  if (text.startsWith("css=")) return { css: text.slice(4), name: "", purpose };
+  const [, role, name, within, nth] = DESCRIBED.exec(text) ?? [];
+  if (name === undefined) return { name: text.replace(/^text=/, ""), purpose };
+  return {
+    role,
+    name: JSON.parse(name),
+    within: within && JSON.parse(within),
+    nth: nth ? Number(nth) : undefined,
+    purpose,
+  };
+}
+
+/** The frames that are on show. */
+export async function shownFrames(tab: Tab, frame = tab.frames.main): Promise<Frame[]> {
+  const ids = await tab.frames.ifAble(frame, async () => {
+    await discover(frame);
+    return frame.children.size > 0 ? await frame.call("shownFrames") : [];
+  });
+  const children = (ids ?? []).flatMap((id) => tab.frames.get(id) ?? []);
+  return ids ? [frame, ...(await Promise.all(children.map((child) => shownFrames(tab, child)))).flat()] : [];
+}
+
+/** The frames with the best matches, and how many each has. */
+async function search(tab: Tab, query: Query): Promise<{ frame: Frame; count: number }[]> {
+  const frames = await shownFrames(tab);
+  const answers = await Promise.all(
+    frames.map(async (frame) => ({
+      frame,
+      count: 0,
+      rank: 0,
+      ...(await tab.frames.ifAble(frame, () => frame.call("match", query))),
+    })),
+  );
+  const found = answers.filter(({ count }) => count > 0);
+  const best = Math.min(...found.map(({ rank }) => rank));
+  return found.filter(({ rank }) => rank === best);
+}
+
+async function ambiguity({ tab, secrets }: Action, text: string, query: Query): Promise<ErrandError> {
+  // Gives refs to whatever has none yet.
+  await capture(tab, secrets.mask);
+  const found = await search(tab, query);
+  const total = found.reduce((sum, { count }) => sum + count, 0);
+  const listed = (await Promise.all(found.map(({ frame }) => frame.call("listMatches")))).flat();
+  const more = total > listed.length ? [`… and ${total - listed.length} more`] : [];
+  const quoted = /^css=|"/.test(text) ? text : JSON.stringify(text);
+  const problem = `${quoted} is ambiguous: it matches ${total} elements. Use a ref, or a form such as button "Name" in "text of its row" or "Name" #2:`;
+  return new ErrandError("failed", [problem, ...listed, ...more].join("\n"));
+}
+
+async function byQuery(
+  action: Action,
+  text: string,
+  purpose: Purpose,
+  slot: Slot,
+): Promise<{ frame: Frame; held: Held }> {
+  const { tab, signal } = action;
+  const { nth, ...query } = parse(text, purpose);
+  const deadline = performance.now() + PATIENCE.target;
+  for (;;) {
+    const found = (await search(tab, query).catch(unlessGone)) ?? [];
+    if (nth === undefined && (found.length > 1 || (found[0]?.count ?? 0) > 1))
+      throw await ambiguity(action, text, query);
+    let index = (nth ?? 1) - 1;
+    for (const { frame, count } of found) {
+      if (index < count) return { frame, held: await frame.call("holdMatch", slot, index) };
+      index -= count;
+    }
+    if (performance.now() >= deadline)
+      throw new NeedsView(`Nothing on the page matches ${/^css=|"/.test(text) ? text : JSON.stringify(text)}.`);
+    await tab.frames.main.call("nextChange", RETRY_MS).catch(unlessGone);
+    signal.throwIfAborted();
+  }
+}
+
+async function byRef({ tab }: Action, ref: number, slot: Slot): Promise<{ frame: Frame; held: Held }> {
+  const frame = tab.frames.all.find(({ refs }) => refs.some(([from, to]) => ref >= from && ref < to));
+  const stale = `The ref e${ref} is stale: it is from a page that has gone, or from another tab.`;
+  if (!frame) throw new NeedsView(ref > 0 && ref < tab.owner.refs.next ? stale : `There is no ref e${ref}.`);
+  const hold = (): Promise<Held> => frame.call("holdRef", slot, ref);
+  try {
+    // What stands in its place may be known only by a listener, or lie in a new closed root.
+    const held = await hold().catch((error) =>
+      error instanceof TargetGone ? discover(frame).then(hold) : Promise.reject(error),
+    );
+    return { frame, held };
+  } catch (error) {
+    if (error instanceof DocumentGone) throw new NeedsView(stale);
+    if (!(error instanceof TargetGone)) throw error;
+    throw new NeedsView(
+      `The ref e${ref} is stale: ${error.message || "its element"} is no longer on the page, and no single equivalent stands in its place.`,
+    );
+  }
+}
+
+/** A target that finds the same control again with no ref, and nothing else. */
+async function withoutRef(
+  tab: Tab,
+  frame: Frame,
+  { role, name, within, index, count }: NonNullable<Held["again"]>,
+): Promise<string> {
+  const rivals = tab.frames.all.length > 1 ? await search(tab, { role, name, within, purpose: "click" }) : [];
+  const before = rivals
+    .slice(
+      0,
+      Math.max(
+        0,
+        rivals.findIndex((rival) => rival.frame === frame),
+      ),
+    )
+    .reduce((sum, rival) => sum + rival.count, 0);
+  const row = within === undefined ? "" : ` in ${JSON.stringify(within)}`;
+  return `${role} ${JSON.stringify(name)}${row}${count > 1 || rivals.length > 1 ? ` #${before + index + 1}` : ""}`;
+}
+
+/** Finds what the argument `field` names: a ref, a visible name, a role and name, or `css=SELECTOR`. */
+export async function resolve(action: Action, given: string, purpose: Purpose, field = "target"): Promise<Target> {
+  const text = given.trim();
+  if (!text)
+    throw new ErrandError("invalid", `${field} is empty. Give a ref, a visible name or css=SELECTOR.`, { field });
+  const slot = field === "target" ? "target" : "other";
+  const [, bare, bracketed] = REF.exec(text) ?? [];
+  const ref = bare ?? bracketed;
+  const { frame, held } = await (ref ? byRef(action, Number(ref), slot) : byQuery(action, text, purpose, slot));
+  action.targets[field] =
+    held.again && !text.startsWith("css=") ? await withoutRef(action.tab, frame, held.again) : text;
+  const row = held.again?.within;
+  return {
+    frame,
+    slot,
+    label: row !== undefined && row.length <= 80 ? `${held.label} in ${JSON.stringify(row)}` : held.label,
+  };
+}

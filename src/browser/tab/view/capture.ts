@@ -1,0 +1,85 @@
+import { discover } from "../discover.ts";
+import { DocumentGone } from "../faults.ts";
+import type { Frame } from "../frame.ts";
+import type { Tab } from "../tab.ts";
+import { tokensOf } from "./tokens.ts";
+
+/** A longer line is wrapped, so that any line fits in a view. */
+const LINE_TOKENS = 500;
+const ATTEMPTS = 5;
+
+export interface Line {
+  text: string;
+  inViewport: boolean;
+  inDialog: boolean;
+}
+
+/** All of a tab as lines, with its frames in place and its secrets masked. */
+export interface PageText {
+  url: string;
+  title: string;
+  lines: Line[];
+}
+
+function wrap(text: string): string[] {
+  if (text.length < LINE_TOKENS / 2 || tokensOf(text) <= LINE_TOKENS) return [text];
+  const middle = text.length >> 1;
+  // At a space, but not one between a ref and its name.
+  const gap = /(?<!\[e\d+\](?: \w+)?) (?![^"[]{0,120}" )|\\n/g;
+  gap.lastIndex = middle;
+  const found = gap.exec(text)?.index ?? text.length;
+  const cut = found < middle * 1.5 ? found : middle + Number(!text.slice(0, middle).isWellFormed());
+  return [...wrap(text.slice(0, cut)), ...wrap(text.slice(cut).trimStart())];
+}
+
+async function frameLines(tab: Tab, frame: Frame, mask: (text: string) => string): Promise<Line[]> {
+  await discover(frame);
+  const needed = await frame.call("look");
+  const { refs } = tab.owner;
+  const first = refs.next;
+  refs.next += needed;
+  if (needed > 0) frame.refs.push([first, refs.next]);
+  const shown = await frame.call("show", first);
+  if (!frame.parent) tab.title = shown.title;
+
+  const children = new Map(
+    await Promise.all(
+      shown.frames.map(async ({ line, id }) => {
+        const child = tab.frames.get(id);
+        const inner = child && (await tab.frames.ifAble(child, () => frameLines(tab, child, mask)));
+        return [line, inner ?? [{ text: "(not responding)", inViewport: true, inDialog: false }]] as const;
+      }),
+    ),
+  );
+  const visible = new Set(shown.inViewport);
+  const ofDialog = new Set(shown.inDialog);
+  const lines: Line[] = [];
+  (shown.text ? mask(shown.text).split("\n") : []).forEach((whole, at) => {
+    const inViewport = visible.has(at);
+    const inDialog = ofDialog.has(at);
+    const inner = children.get(at);
+    if (inner?.length === 0) return;
+    for (const text of wrap(whole)) lines.push({ text, inViewport, inDialog });
+    for (const line of inner ?? []) {
+      lines.push({
+        text: `  ${line.text}`,
+        inViewport: inViewport && line.inViewport,
+        inDialog: inDialog || line.inDialog,
+      });
+    }
+  });
+  if (shown.modal)
+    lines.push({ text: "(The rest of the page is behind this modal dialog.)", inViewport: true, inDialog: true });
+  return lines;
+}
+
+export async function capture(tab: Tab, mask: (text: string) => string): Promise<PageText> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      const lines = await frameLines(tab, tab.frames.main, mask);
+      return { url: mask(tab.url), title: mask(tab.title), lines };
+    } catch (error) {
+      if (!(error instanceof DocumentGone) || attempt === ATTEMPTS) throw error;
+    }
+  }
+}
