@@ -81,6 +81,12 @@ export function clean(text: string | null | undefined): string {
   return text ? tidy(text).trim() : "";
 }
 
+/** An element's text as it is laid out, with its line breaks. */
+export function renderedText(element: HTMLElement): string {
+  // biome-ignore lint/performance/useDomNodeTextContent: textContent has hidden text, and no line breaks
+  return element.innerText;
+}
+
 /** The form in which names are compared when their exact spelling fits nothing. */
 export function loosely(text: string): string {
   const plain = clean(text).toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');

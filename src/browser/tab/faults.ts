@@ -1,3 +1,4 @@
+import type { Protocol } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
 
 /** The document that a call was meant for has been replaced or removed. */
@@ -31,6 +32,10 @@ export class TargetGone extends NeedsView {}
 /** For `catch`: lets a call to a document that has gone count as done. */
 export function unlessGone(error: unknown): undefined {
   if (!(error instanceof DocumentGone)) throw error;
+}
+
+export function thrownText({ exception, text }: Protocol.Runtime.ExceptionDetails): string {
+  return exception?.description?.split("\n")[0] ?? String(exception?.value ?? text);
 }
 
 const NETWORK_CAUSES: [RegExp, string][] = [

@@ -2,7 +2,7 @@ import type { CDPSession, Protocol } from "puppeteer-core";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import type { Agent, Reply } from "../page/agent.ts";
 import scripts from "../page/scripts.bundle.ts";
-import { DocumentGone, TargetGone } from "./faults.ts";
+import { DocumentGone, TargetGone, thrownText } from "./faults.ts";
 import type { Lifeline } from "./lifeline.ts";
 import { PATIENCE } from "./limits.ts";
 
@@ -120,8 +120,4 @@ export class Frame {
     if (!documentId) throw new DocumentGone();
     return { contextId, documentId, told: new Map(), frames: new Set() };
   }
-}
-
-export function thrownText({ exception, text }: Protocol.Runtime.ExceptionDetails): string {
-  return exception?.description?.split("\n")[0] ?? String(exception?.value ?? text);
 }

@@ -1,5 +1,5 @@
 import type { Protocol } from "puppeteer-core";
-import { _keyDefinitions, type KeyDefinition } from "puppeteer-core/internal/puppeteer/common/USKeyboardLayout.js";
+import { _keyDefinitions, type KeyDefinition } from "puppeteer-core/internal/common/USKeyboardLayout.js";
 import { ErrandError } from "../../core/error.ts";
 
 type KeyEvent = Protocol.Input.DispatchKeyEventRequest;

@@ -12,6 +12,8 @@ export const PATIENCE = {
   walk: 60_000,
   /** For another site's frame to answer, before views go on without it. */
   frame: 4000,
+  /** For the value of a caller's expression. */
+  script: 30_000,
   /** For a search through a virtual list. */
   list: 20_000,
 } as const;

@@ -1,4 +1,4 @@
-import { clean, Refusal } from "../dom.ts";
+import { clean, Refusal, renderedText } from "../dom.ts";
 import { controlOf, currentScan, type Identity, identityByRef, identityOf } from "../see/identity.ts";
 import { controlLine, nameLine } from "../see/lines.ts";
 import { listRowOf, twinsOf } from "../see/rows.ts";
@@ -30,7 +30,8 @@ export function describe(element: Element): string {
     return identityOf(element)?.ref === undefined ? nameLine(control) : controlLine({ ...control, state: "" });
   const id = element.getAttribute("id") ? `#${element.getAttribute("id")}` : "";
   const tag = `<${element.localName}${id || (element.classList[0] ? `.${element.classList[0]}` : "")}>`;
-  const lines = element instanceof HTMLElement && !element.matches("html, body") ? element.innerText.split("\n") : [];
+  const lines =
+    element instanceof HTMLElement && !element.matches("html, body") ? renderedText(element).split("\n") : [];
   const words = clean(element.getAttribute("aria-label") ?? element.getAttribute("title") ?? lines.find(clean));
   return words && words.length <= DESCRIBED_CHARS ? `${tag} ${JSON.stringify(words)}` : tag;
 }

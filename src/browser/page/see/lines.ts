@@ -112,7 +112,7 @@ export function layOut({ items }: Scan): FrameText {
         if (skipped.has(item)) break;
         const blank = !item.text.trim();
         const keepsIndent = item.offset !== undefined && !anchor && rows === 0;
-        const text = spaced && !keepsIndent ? item.text.trimStart() : item.text;
+        const text: string = spaced && !keepsIndent ? item.text.trimStart() : item.text;
         if (!text) break;
         if (afterControl && /^[\p{L}\p{N}]/u.test(text)) space();
         // The page's own words must not pass for a ref.

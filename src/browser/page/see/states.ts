@@ -1,4 +1,4 @@
-import { clean, lineage } from "../dom.ts";
+import { clean, lineage, renderedText } from "../dom.ts";
 import { FIELD_ROLES, isEditor, TOGGLE_ROLES } from "./roles.ts";
 import { scrolls } from "./visibility.ts";
 
@@ -31,7 +31,7 @@ export function valueIn(element: Element): string {
     return [...element.files].map(({ name }) => name).join(", ");
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
   if (isEditor(element))
-    return element.innerText
+    return renderedText(element)
       .replace(/[\u200b\ufeff]/g, "")
       .replaceAll("\u00a0", " ")
       .trim();

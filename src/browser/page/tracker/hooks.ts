@@ -8,7 +8,7 @@ import {
   headersOf,
   listen,
   type Native,
-  Proxy as NativeProxy,
+  NativeProxy,
   nextTask,
   requestAnimationFrame,
   slice,

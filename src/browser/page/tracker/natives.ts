@@ -4,7 +4,7 @@
 export type Native = (...args: any[]) => any;
 
 export const { apply } = Reflect;
-export const { setTimeout, clearTimeout, requestAnimationFrame, Proxy } = window;
+export const { setTimeout, clearTimeout, requestAnimationFrame, Proxy: NativeProxy } = window;
 const { CustomEvent, performance } = window;
 
 function uncurry(method: Native | undefined): Native {

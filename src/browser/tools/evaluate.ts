@@ -1,6 +1,8 @@
 import { Type } from "@sinclair/typebox";
+import type { Protocol } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
+import type { Action } from "../tab/actions/action.ts";
 import { thrownText } from "../tab/faults.ts";
 import { PATIENCE } from "../tab/limits.ts";
 import { within } from "../tab/pulse.ts";
@@ -16,7 +18,7 @@ export function evaluateTool(openToAll: boolean): RegisteredTool {
     args: { expression: Type.String() },
     async handler({ expression }, ctx): Promise<unknown> {
       let value: unknown;
-      const run = async ({ tab }: { tab: Tab }): Promise<void> => {
+      const run = async ({ tab }: Action): Promise<void> => {
         const { cdp, frames } = tab;
         const evaluate = async (): Promise<Protocol.Runtime.CallFunctionOnResponse> => {
           // As in a console: `await` is allowed, and the last statement gives the value.

@@ -64,13 +64,15 @@ function noticesOn(tab: Tab, pending: string[], navigated: boolean): string[] {
 export interface PerformOptions {
   /** It works whatever state the page is in, and begins its own watch on what it causes. */
   navigates?: boolean;
+  /** Nobody reads its text, so the changes and notices are kept for the next. */
+  silent?: boolean;
 }
 
 /** Does an action, waits for what it caused, and says what happened and what changed. */
 export function perform(
   ctx: ToolContext,
   work: (action: Action) => Promise<void>,
-  { navigates = false }: PerformOptions = {},
+  { navigates, silent }: PerformOptions = {},
 ): Promise<string> {
   return withTab(ctx, async (tab) => {
     const { signal, secrets } = ctx;
@@ -91,6 +93,7 @@ export function perform(
           ? failure
           : new ErrandError(toErrandError(failure).kind, `${action.headline} ${failure.message}`);
       if (action.verify) await unlessInterrupted(tab, action.verify());
+      if (silent) return "";
       const navigated = current !== tab || tab.traffic.documents !== before.documents;
       const quiet = ctx.quiet && current === tab && tab.version === before.version;
       const show = quiet ? "nothing" : current !== tab ? "view" : action.scrolled ? "scrolled" : "changes";
