@@ -20,6 +20,12 @@ export interface Tenant {
   lost(context: Context): void;
 }
 
+interface DownloadedPdf {
+  name: string;
+  url: string;
+  path: string;
+}
+
 /** One of Chromium's isolated contexts, with its proxy, tabs and downloads. It serves one session, once. */
 export class Context implements TabOwner {
   readonly chromium: Chromium;
@@ -28,7 +34,7 @@ export class Context implements TabOwner {
   readonly tabs: Tabs;
   readonly downloads: Downloads;
   tenant: Tenant = { refs: { next: 1 }, notices: new Notices(), switched() {}, lost() {} };
-  #pdf?: { name: string; path: string; tab: Tab; version: number };
+  #pdf?: { file: DownloadedPdf; tab: Tab; version: number };
   #closed?: Promise<void>;
 
   /** With one empty tab, ready for use. */
@@ -65,7 +71,7 @@ export class Context implements TabOwner {
       settings,
       stalledMs: tuning.stalledDownloadMs,
       whyFailed: (url) => this.whyUnreachable(url),
-      saved: (file, workspace) => this.#saved(file, workspace),
+      saved: (...download) => this.#saved(...download),
     });
     chromium.contexts.set(id, this);
   }
@@ -75,9 +81,9 @@ export class Context implements TabOwner {
   }
 
   /** The PDF that was downloaded last, until the current tab moves on. */
-  get pdf(): { name: string; path: string } | undefined {
+  get pdf(): DownloadedPdf | undefined {
     const tab = this.tabs.current;
-    return tab === this.#pdf?.tab && tab?.version === this.#pdf?.version ? this.#pdf : undefined;
+    return tab === this.#pdf?.tab && tab?.version === this.#pdf?.version ? this.#pdf?.file : undefined;
   }
 
   currentTab(): Promise<Tab> {
@@ -138,10 +144,10 @@ export class Context implements TabOwner {
     });
   }
 
-  #saved({ filename: name, mediaType, size }: FilePart, workspace: Workspace): void {
+  #saved({ filename: name, mediaType, size }: FilePart, workspace: Workspace, url: string): void {
     const tab = this.tabs.current;
     const readable = tab && mediaType === "application/pdf";
-    if (readable) this.#pdf = { name, path: workspace.pathOf(name), tab, version: tab.version };
+    if (readable) this.#pdf = { file: { name, url, path: workspace.pathOf(name) }, tab, version: tab.version };
     const hint = readable ? " browser.read gives its text." : "";
     this.tenant.notices.add(`Downloaded ${JSON.stringify(name)} (${size} bytes).${hint}`);
   }

@@ -16,7 +16,7 @@ export interface DownloadsOptions {
   notice(text: string): void;
   /** The cause of a failure, if the network was it. */
   whyFailed(url: string): Error | undefined;
-  saved(file: FilePart, workspace: Workspace): void;
+  saved(file: FilePart, workspace: Workspace, url: string): void;
 }
 
 interface Download {
@@ -117,7 +117,11 @@ export class Downloads {
     if (!workspace || download.state !== "complete") return;
     download.state = "saving";
     try {
-      this.#options.saved(await workspace.adopt(download.name, join(this.#options.dir, download.guid)), workspace);
+      this.#options.saved(
+        await workspace.adopt(download.name, join(this.#options.dir, download.guid)),
+        workspace,
+        download.url,
+      );
       this.#finish(download);
     } catch (error) {
       this.#fail(download, messageOf(error));

@@ -1,0 +1,35 @@
+import { toPlainText } from "./markdown.ts";
+
+/** No serialised document holds this character, so it can mark places in one. */
+const CUT = "\0";
+
+/** Each element that matches, as HTML. None may hold another. */
+function select(html: string, selector: string): string[] {
+  const marked = new HTMLRewriter()
+    .on(selector, { element: (match) => void match.before(CUT).after(CUT) })
+    .transform(html);
+  return marked.split(CUT).filter((_, index) => index % 2 === 1);
+}
+
+function textOf(html: string): string {
+  return toPlainText(html).replace(/\s+/g, " ").trim();
+}
+
+/** The first paragraph with text, of the main content if that is marked. */
+export function firstParagraph(html: string): string | undefined {
+  for (const selector of ["main p, [role=main] p, article p", "p"]) {
+    const text = select(html, selector).values().map(textOf).find(Boolean);
+    if (text) return text;
+  }
+  return undefined;
+}
+
+/** A `NAME: URL` for each link, without repeats. */
+export function links(html: string): string[] {
+  const lines = select(html, "a[href]").flatMap((link) => {
+    const url = textOf(/\shref="([^"]*)"/.exec(link)?.[1] ?? "");
+    if (!url || /^(javascript|data):/i.test(url)) return [];
+    return [`${textOf(link) || url}: ${url}`];
+  });
+  return [...new Set(lines)];
+}

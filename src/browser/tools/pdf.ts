@@ -1,0 +1,51 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { ErrandError } from "../../core/error.ts";
+import type { RegisteredTool, ToolContext } from "../../core/tool.ts";
+import { capturing, saveCapture } from "../read/capture.ts";
+import { parsePdf } from "../read/pdf.ts";
+import { visibleTab } from "../read/source.ts";
+import type { Tab } from "../tab/tab.ts";
+
+const CHUNK_BYTES = 4 * 2 ** 20;
+
+const input = Type.Object({ name: Type.Optional(Type.String()) });
+
+export const pdfTool: RegisteredTool<Static<typeof input>> = {
+  name: "browser.pdf",
+  description: "Save the page as a PDF.",
+  input,
+  source: "builtin",
+  needs: "browse",
+  readOnly: true,
+  async handler({ name = "page" }, ctx): Promise<string> {
+    const tab = await visibleTab(ctx);
+    const content = await capturing(tab, ctx, () => print(tab));
+    if (ctx.secrets.list.length > 0) await refuseIfSecretShows(content, ctx);
+    return await saveCapture(ctx, tab, { name, extension: ".pdf", mediaType: "application/pdf", content });
+  },
+};
+
+async function print({ cdp }: Tab): Promise<Blob> {
+  const options = { printBackground: true, preferCSSPageSize: true, generateTaggedPDF: false };
+  const { stream: handle = "" } = await cdp.send("Page.printToPDF", { ...options, transferMode: "ReturnAsStream" });
+  const chunks: Buffer<ArrayBuffer>[] = [];
+  for (let done = false; !done; ) {
+    const { data, base64Encoded, eof } = await cdp.send("IO.read", { handle, size: CHUNK_BYTES });
+    chunks.push(Buffer.from(data, base64Encoded ? "base64" : "utf8"));
+    done = eof;
+  }
+  await cdp.send("IO.close", { handle });
+  return new Blob(chunks);
+}
+
+/** Print styles and print handlers can show what the screen did not, and a PDF also keeps a title and links. */
+async function refuseIfSecretShows(pdf: Blob, { secrets, signal }: ToolContext): Promise<void> {
+  const { title, pages, links } = await parsePdf(pdf, "The printed page", signal);
+  const text = [title, ...pages, ...links].join("\n");
+  if ([text, text.replaceAll("\n", ""), text.replaceAll("\n", " ")].every((form) => secrets.mask(form) === form))
+    return;
+  throw new ErrandError(
+    "failed",
+    "The printed page would hold a secret, so it was not saved. Take a screenshot instead.",
+  );
+}

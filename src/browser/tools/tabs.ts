@@ -1,0 +1,66 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { ErrandError } from "../../core/error.ts";
+import type { RegisteredTool } from "../../core/tool.ts";
+import { sessionOf } from "../host/session-of.ts";
+import type { Tabs } from "../host/tabs.ts";
+import type { Tab } from "../tab/tab.ts";
+import { report } from "./report.ts";
+
+const input = Type.Object({
+  select: Type.Optional(Type.Integer()),
+  close: Type.Optional(Type.Integer()),
+  open: Type.Optional(Type.String({ description: "URL" })),
+});
+
+export const tabsTool: RegisteredTool<Static<typeof input>> = {
+  name: "browser.tabs",
+  description: "List tabs; select or close one by number; open a new one.",
+  input,
+  source: "builtin",
+  needs: "browse",
+  readOnly: true,
+  async handler({ select, close, open }, ctx): Promise<string> {
+    if ([select, close, open].filter((given) => given !== undefined).length > 1) {
+      throw new ErrandError("invalid", "Give only one of select, close and open.");
+    }
+    const session = sessionOf(ctx);
+    const { tabs } = await session.pages();
+    await tabs.arrived();
+    if (select !== undefined) {
+      tabs.select(numbered(tabs, select));
+      return await report(ctx, `Switched to tab ${select}.`);
+    }
+    if (close !== undefined) {
+      tabs.close(numbered(tabs, close));
+      return await report(ctx, `Closed tab ${close}.\n${listing(tabs)}`);
+    }
+    if (open !== undefined) {
+      const tab = await tabs.add();
+      await tab.open(open, ctx.signal).catch((error) => {
+        tabs.close(tab);
+        throw error;
+      });
+      return await report(ctx, `Opened tab ${tabs.all.indexOf(tab) + 1}.`);
+    }
+    return [listing(tabs), ...session.takeNotices()].join("\n");
+  },
+};
+
+function numbered(tabs: Tabs, number: number): Tab {
+  const tab = tabs.all[number - 1];
+  if (!tab) throw new ErrandError("invalid", `There is no tab ${number}. ${listing(tabs)}`);
+  return tab;
+}
+
+function listing({ all, current }: Tabs): string {
+  const lines = all.map((tab, index) => {
+    const words = [
+      `${index + 1}.`,
+      tab.title && JSON.stringify(tab.title),
+      tab.url.slice(0, 200),
+      tab === current && "(current)",
+    ];
+    return words.filter(Boolean).join(" ");
+  });
+  return [`${all.length} ${all.length === 1 ? "tab is" : "tabs are"} open.`, ...lines].join("\n");
+}
