@@ -4,7 +4,7 @@ import type { PdfContent, PdfReply } from "./pdf.ts";
 async function parse(bytes: Uint8Array): Promise<PdfContent> {
   const pdf = await getDocumentProxy(bytes, { verbosity: 0 });
   const [{ text }, { links }, { info }] = await Promise.all([extractText(pdf), extractLinks(pdf), getMeta(pdf)]);
-  return { title: String(info.Title ?? ""), pages: text, links };
+  return { title: String(info.Title ?? ""), pages: text, links: links.flat() };
 }
 
 addEventListener("message", async ({ data }: MessageEvent<Uint8Array>) => {
