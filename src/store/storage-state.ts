@@ -33,9 +33,9 @@ export function parseStorageState(bytes: Uint8Array, source: string): StorageSta
   };
   let json: unknown;
   try {
-    json = JSON.parse(new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes));
+    json = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch (error) {
-    refuse(error instanceof SyntaxError ? "it is not valid JSON." : "it is not UTF-8 text.");
+    refuse(error instanceof SyntaxError ? "it is not valid JSON." : "it is not UTF-8 text; save it as UTF-8.");
   }
   const mismatch = schemaMismatch(State, json);
   if (mismatch) refuse(mismatch);
@@ -54,10 +54,4 @@ export function parseStorageState(bytes: Uint8Array, source: string): StorageSta
       return refuse(`origins.${index}.origin is not an http:// or https:// origin.`);
     }),
   };
-}
-
-/** PowerShell's `>` writes UTF-16. */
-function encodingOf([first, second]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
-  if (first === 0xff && second === 0xfe) return "utf-16le";
-  return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
 }
