@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { classify } from "../../src/net/address.ts";
 import { Egress } from "../../src/net/egress.ts";
 import { readUpstreams } from "../../src/net/upstream.ts";

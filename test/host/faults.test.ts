@@ -1,0 +1,75 @@
+import { afterAll, expect, test } from "bun:test";
+import { startErrand } from "../support/errand.ts";
+import { startSite } from "../support/site.ts";
+import { until } from "../support/wait.ts";
+import { chromiumOf, LOGIN_ROUTES, newContext, runTask, startBrowser } from "./support.ts";
+
+let stallNext = false;
+const site = startSite({
+  ...LOGIN_ROUTES,
+  "/stall": () => (stallNext ? new Promise(() => {}) : "<title>Through</title>"),
+  "/spin": `<button onclick="for (;;);">Spin</button>`,
+  "/flood": `<button onclick="setInterval(() => open(), 1)">Flood</button>`,
+});
+const errand = await startErrand({ MAX_TABS: 3 });
+afterAll(() => Promise.all([errand.stop(), site.stop()]));
+
+async function loggedIn(user) {
+  const call = newContext(errand);
+  await call("browser.open", { url: `${site.url}/login?user=${user}` });
+  await call("browser.snapshot");
+  return call;
+}
+
+test("after Chromium is killed, the running task is retried and each context has its own cookies", async () => {
+  const [ann, bob] = [await loggedIn("ann"), await loggedIn("bob")];
+  stallNext = true;
+  const task = runTask(errand, { task: `open ${site.url}/stall and report the title` });
+  await until(() => site.requests.some(({ path }) => path === "/stall"));
+  stallNext = false;
+  process.kill(chromiumOf(errand), "SIGKILL");
+  expect(await task).toMatchObject({ status: "succeeded", output: "Through", attempts: 2 });
+  expect(await ann.text("browser.snapshot")).toMatch(/Chromium was restarted.*Hello ann/s);
+  expect(await bob.text("browser.open", { url: `${site.url}/me` })).toContain("Hello bob");
+});
+
+test("a page that opens tabs without end is stopped, and the context goes on", async () => {
+  const call = await loggedIn("eve");
+  await call("browser.open", { url: `${site.url}/flood` });
+  let said = await call.text("browser.click", { target: "Flood" }).catch(String);
+  await until(async () => {
+    const listing = await call.text("browser.tabs");
+    expect(Number.parseInt(listing, 10)).toBeLessThanOrEqual(3);
+    said += listing;
+    return said.includes("kept opening tabs");
+  });
+  expect(await call.text("browser.open", { url: `${site.url}/me` })).toContain("Hello eve");
+});
+
+test("a frozen Chromium is replaced, and the turn that met it fails as a passing fault", async () => {
+  await using browser = startBrowser({}, { checkEveryMs: 100, frozenAfterChecks: 30 });
+  const session = browser.newSession();
+  await browser.turn(session, ({ open }) => open(`${site.url}/login?user=fay`));
+  await browser.turn(session, async ({ open, run }) => {
+    await run("0");
+    process.kill(-session.context.chromium.process.pid, "SIGSTOP");
+    await expect(open(`${site.url}/me`)).rejects.toMatchObject({ kind: "unavailable" });
+  });
+  expect(await browser.turn(session, ({ run }) => run("document.body.innerText"))).toBe("Hello fay");
+  expect(browser.stats().launches).toBe(2);
+});
+
+test.skipIf(process.platform !== "linux")("a page that eats memory is killed, and no other", async () => {
+  await using browser = startBrowser({}, { checkEveryMs: 50, frozenAfterChecks: 1000, rendererBytes: 150 * 2 ** 20 });
+  const [hog, bystander] = [browser.newSession(), browser.newSession()];
+  await browser.turn(bystander, ({ open, run }) => open(`${site.url}/me`).then(() => run("kept = 1")));
+  await browser.turn(hog, async ({ open, run }) => {
+    await open(`${site.url}/login?user=gil`);
+    const tab = await hog.currentTab();
+    await run("setTimeout(() => { hoard = new Uint8Array(200e6).fill(1) })");
+    await until(() => tab.broken === "crashed");
+    await open(`${site.url}/me`);
+    expect(await run("document.body.innerText")).toBe("Hello gil");
+  });
+  expect(await browser.turn(bystander, ({ run }) => run("kept"))).toBe(1);
+});

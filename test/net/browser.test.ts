@@ -1,0 +1,129 @@
+import { afterAll, expect, test } from "bun:test";
+import { newContext, runTask } from "../host/support.ts";
+import { startErrand } from "../support/errand.ts";
+import { startSite } from "../support/site.ts";
+import { until } from "../support/wait.ts";
+import { certificateFor, startUpstream } from "./support.ts";
+
+// `localhost` is on the allow-list and 127.0.0.1 is not, so nothing may arrive at these two.
+let knocks = 0;
+const tcp = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { open: () => void knocks++, data() {} } });
+const udp = await Bun.udpSocket({ hostname: "127.0.0.1", socket: { data: () => void knocks++ } });
+const OFF = `127.0.0.1:${tcp.port}`;
+
+const script = (code) => new Response(code, { headers: { "content-type": "text/javascript" } });
+const tryFetch = `fetch("http://${OFF}/", { mode: "no-cors" }).then(() => "reached", () => "failed")`;
+const sockets = new Set();
+const site = startSite(
+  {
+    "/": "<title>Home</title><p>Home</p>",
+    "/redirect": () => Response.redirect(`http://${OFF}/`),
+    "/links": `<a href="http://${OFF}/" target="_blank">Popup</a> <a href="/redirect" download>Download</a>`,
+    "/worker.js": () => script(`${tryFetch}.then(postMessage)`),
+    "/shared.js": () => script(`onconnect = ({ ports }) => ${tryFetch}.then((r) => ports[0].postMessage(r))`),
+    "/service.js": () => script(`${tryFetch}.then((r) => new BroadcastChannel("sw").postMessage(r))`),
+    "/everything": `<link rel="preconnect" href="http://${OFF}"><link rel="prefetch" href="http://${OFF}/"><body><script>
+      const on = (target, ...names) => new Promise((done) => names.forEach((name) => target.addEventListener(name, done)));
+      const embed = (tag) => on(document.body.appendChild(Object.assign(document.createElement(tag), { src: "http://${OFF}/" })), "load", "error");
+      const gather = async () => {
+        const urls = ["stun:127.0.0.1:${udp.port}", "turn:127.0.0.1:${udp.port}", "turn:${OFF}?transport=tcp"];
+        const peer = new RTCPeerConnection({ iceServers: [{ urls, username: "u", credential: "p" }] });
+        peer.createDataChannel("x");
+        await peer.setLocalDescription();
+        while (peer.iceGatheringState !== "complete") await on(peer, "icegatheringstatechange");
+      };
+      const shared = new SharedWorker("/shared.js").port;
+      shared.start();
+      navigator.sendBeacon("http://${OFF}/");
+      navigator.serviceWorker.register("/service.js");
+      Promise.all([
+        ${tryFetch}, embed("img"), embed("iframe"), embed("script"), gather(),
+        on(new WebSocket("ws://${OFF}/"), "error"), on(new EventSource("http://${OFF}/"), "error"),
+        on(new Worker("/worker.js"), "message"), on(shared, "message"), on(new BroadcastChannel("sw"), "message"),
+        new WebTransport("https://127.0.0.1:${udp.port}/").ready.catch(() => {}),
+      ]).then(() => fetch("/tried"));
+    </script>`,
+    "/socket": (request, server) => void server.upgrade(request),
+    "/chat": ({ url }) => `<script>
+      const socket = new WebSocket("ws://${new URL(url).searchParams.get("host")}:" + location.port + "/socket");
+      socket.onmessage = ({ data }) => document.write(data);
+    </script>`,
+    "/port": (request, server) => `<p>from ${server.requestIP(request).port}.</p>`,
+  },
+  {
+    websocket: {
+      open: (socket) => sockets.add(socket) && socket.send("Connected"),
+      close: (socket) => sockets.delete(socket),
+      message() {},
+    },
+  },
+);
+const at = (path, host = "localhost") => `http://${host}:${site.port}${path}`;
+const errand = await startErrand({ POLICY_DOMAIN_ALLOWLIST: "localhost,a.localhost,b.localhost" });
+afterAll(async () => {
+  await errand.stop();
+  site.stop();
+  tcp.stop();
+  udp.close();
+});
+
+test("a refusal names the host and the setting, after a redirect too, and the next page opens", async () => {
+  const call = newContext(errand);
+  for (const url of [`http://${OFF}/`, `https://${OFF}/`, `http://2130706433:${tcp.port}/`, at("/redirect")]) {
+    await expect(call("browser.open", { url })).rejects.toThrow(/127\.0\.0\.1 is refused.*ERRAND_POLICY_DOMAIN_ALLOWLIST/);
+  }
+  await expect(call("browser.open", { url: at("/", "c.localhost") })).rejects.toThrow(/c\.localhost.*private/);
+  await expect(call("browser.open", { url: errand.url.replace("127.0.0.1", "localhost") })).rejects.toThrow("own port");
+  expect(await call.text("browser.open", { url: at("/") })).toContain("Home");
+  expect(knocks).toBe(0);
+});
+
+test("frames, images, sockets, workers, WebRTC, popups and downloads are all held to the rule", async () => {
+  const call = newContext(errand);
+  await call("browser.open", { url: at("/everything") });
+  await until(() => site.requests.some(({ path }) => path === "/tried"));
+  await call("browser.open", { url: at("/links") });
+  for (const target of ["Popup", "Download"]) {
+    await call("browser.open", { url: at("/links") });
+    expect(await call.text("browser.click", { target }).catch(String)).toContain("127.0.0.1 is refused");
+  }
+  expect(knocks).toBe(0);
+});
+
+test("a connection is kept alive from page to page", async () => {
+  const call = newContext(errand);
+  const ports = new Set();
+  for (let page = 0; page < 8; page++) ports.add(/from (\d+)/.exec(await call.text("browser.open", { url: at("/port") }))[1]);
+  expect(ports.size).toBeLessThan(4);
+});
+
+test("each turn has its own policy, which cuts the connections that it would not allow", async () => {
+  const context_id = crypto.randomUUID();
+  const narrow = { context_id, policy: { domain_allowlist: ["a.localhost"] } };
+  const chat = `open "${at("/chat?host=b.localhost", "a.localhost")}" and wait for Connected`;
+  const openB = `open ${at("/", "b.localhost")} and report the title`;
+  expect(await runTask(errand, { context_id, task: chat })).toMatchObject({ status: "succeeded" });
+  expect(sockets.size).toBe(1);
+  expect((await runTask(errand, { ...narrow, task: openB })).error).toContain("b.localhost is refused");
+  await until(() => sockets.size === 0);
+  expect((await runTask(errand, { context_id, task: openB })).output).toBe("Home");
+});
+
+test("an upstream proxy carries pages, sockets and TLS, unless NO_PROXY says otherwise", async () => {
+  const upstream = await startUpstream();
+  const secure = startSite({ "/": "secure" }, { tls: (await certificateFor("a.localhost")).tls });
+  const env = { HTTP_PROXY: upstream.url, HTTPS_PROXY: upstream.url, NO_PROXY: "b.localhost" };
+  await using proxied = await startErrand({ POLICY_DOMAIN_ALLOWLIST: "a.localhost,b.localhost,denied.localhost" }, { env });
+  const call = newContext(proxied);
+  await call("browser.open", { url: at("/chat?host=a.localhost", "a.localhost") });
+  await call("browser.wait", { text: "Connected" });
+  expect(await call.text("browser.open", { url: at("/", "b.localhost") })).toContain("Home");
+  await expect(call("browser.open", { url: `https://a.localhost:${secure.port}/` })).rejects.toThrow(/certificate/i);
+  await expect(call("browser.open", { url: `https://denied.localhost:${secure.port}/` })).rejects.toThrow(/proxy.*403/);
+  await expect(call("browser.open", { url: `http://${OFF}/` })).rejects.toThrow("127.0.0.1 is refused");
+  const requests = [`GET ${at("/chat?host=a.localhost", "a.localhost")}`, `CONNECT a.localhost:${site.port}`, `CONNECT a.localhost:${secure.port}`];
+  for (const request of requests) expect(upstream.asked).toContain(`${request} ${upstream.credentials}`);
+  expect(upstream.asked.join()).not.toMatch(/b\.localhost|127\.0\.0\.1/);
+  secure.stop();
+  upstream.stop();
+});
