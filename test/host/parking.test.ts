@@ -7,7 +7,9 @@ const site = startSite({
   ...LOGIN_ROUTES,
   "/": "<script>atLoad = [localStorage.note, sessionStorage.draft]</script>",
   "/service.js": () =>
-    new Response(`onfetch = (event) => event.waitUntil(fetch("/woken"))`, { headers: { "content-type": "text/javascript" } }),
+    new Response(`onfetch = (event) => event.waitUntil(fetch("/woken"))`, {
+      headers: { "content-type": "text/javascript" },
+    }),
 });
 const other = `http://localhost:${site.port}`;
 const browser = startBrowser({ maxLiveContexts: 1 });
@@ -59,7 +61,9 @@ test("storage goes in and out with no request, and what a page cleared stays cle
     await session.currentTab();
     expect(site.requests.length).toBe(before);
     await open(other);
-    await run("localStorage.clear(); navigator.serviceWorker.register('/service.js'); navigator.serviceWorker.ready.then(String)");
+    await run(
+      "localStorage.clear(); navigator.serviceWorker.register('/service.js'); navigator.serviceWorker.ready.then(String)",
+    );
     await open("about:blank");
     before = site.requests.length;
     expect((await session.export()).storage.origins).toEqual([origins[0]]);
@@ -70,7 +74,10 @@ test("storage goes in and out with no request, and what a page cleared stays cle
 
 test("one bad saved cookie does not cost the others", async () => {
   const cookie = { domain: "127.0.0.1", path: "/", expires: -1, httpOnly: true, secure: false, sameSite: "None" };
-  const cookies = [{ ...cookie, name: "bad", value: "a;\nb" }, { ...cookie, name: "user", value: "bea" }];
+  const cookies = [
+    { ...cookie, name: "bad", value: "a;\nb" },
+    { ...cookie, name: "user", value: "bea" },
+  ];
   const session = browser.newSession({ storage: { cookies, origins: [] }, tabs: [] });
   await browser.turn(session, async ({ open, run }) => {
     await open(`${site.url}/me`);
@@ -97,7 +104,10 @@ test("the session idle longest is parked, and never one in a turn", async () => 
 test("past the limit on parked state, the largest loses its storage and keeps its login", async () => {
   await using small = startBrowser({ maxLiveContexts: 1 }, { parkedBytes: 10_000 });
   const [modest, greedy] = [small.newSession(), small.newSession()];
-  for (const [session, size] of [[modest, 10], [greedy, 20_000]]) {
+  for (const [session, size] of [
+    [modest, 10],
+    [greedy, 20_000],
+  ]) {
     await small.turn(session, async ({ open, run }) => {
       await open(`${site.url}/login?user=cy`);
       await run(`localStorage.note = "x".repeat(${size})`);
@@ -110,7 +120,10 @@ test("past the limit on parked state, the largest loses its storage and keeps it
 });
 
 test("Chromium is recycled around a running turn, and an idle session moves over", async () => {
-  await using aging = startBrowser({}, { recycleAfterContexts: 4, checkEveryMs: 20, frozenAfterChecks: 3000, drainAfterIdleMs: 0 });
+  await using aging = startBrowser(
+    {},
+    { recycleAfterContexts: 4, checkEveryMs: 20, frozenAfterChecks: 3000, drainAfterIdleMs: 0 },
+  );
   const session = aging.newSession();
   const first = await aging.turn(session, async ({ open, run }) => {
     await open(`${site.url}/login?user=di`);

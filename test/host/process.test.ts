@@ -47,12 +47,18 @@ test("not even a frozen Chromium outlives kill -9", async () => {
 test("Chromium gets site isolation and no key, and a missing sandbox is logged", async () => {
   const seen = join(tempDir(), "seen");
   const BROWSER_BIN = fakeChromium(`(env; echo "$@") > ${seen}.part; mv ${seen}.part ${seen}`);
-  const settings = { BROWSER_BIN, A2A_TOKEN: "planted-token", BROWSER_NO_SANDBOX: 1, BROWSER_ARGS: "--disable-features=Extra" };
+  const settings = {
+    BROWSER_BIN,
+    A2A_TOKEN: "planted-token",
+    BROWSER_NO_SANDBOX: 1,
+    BROWSER_ARGS: "--disable-features=Extra",
+  };
   await using errand = await startErrand(settings, { env: { OPENAI_API_KEY: "planted-key", LANG: "C.UTF-8" } });
   await until(() => existsSync(seen));
   const text = await Bun.file(seen).text();
   expect(text).not.toContain("planted");
-  for (const part of ["LANG=C.UTF-8", "--site-per-process", "--remote-debugging-pipe", ",Extra "]) expect(text).toContain(part);
+  for (const part of ["LANG=C.UTF-8", "--site-per-process", "--remote-debugging-pipe", ",Extra "])
+    expect(text).toContain(part);
   expect(errand.log()).toContain("without its sandbox: ERRAND_BROWSER_NO_SANDBOX");
 });
 

@@ -59,7 +59,9 @@ test("a person is held to the policy, is not parked on, and hands back by leavin
   const view = watch(session);
   await session.control({ type: "take" });
   await until(() => view.frames.at(-1)?.takenOver);
-  await expect(session.control({ type: "open", url: `http://a.localhost:${site.port}/` })).rejects.toThrow("is refused");
+  await expect(session.control({ type: "open", url: `http://a.localhost:${site.port}/` })).rejects.toThrow(
+    "is refused",
+  );
   await browser.turn(other, ({ open }) => open(`${site.url}/me`));
   expect(session.context).toBeDefined();
   const toolRan = browser.turn(session, ({ run }) => run("1"));

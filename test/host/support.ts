@@ -54,19 +54,26 @@ export function startBrowser(given = {}, tuning = {}) {
 /** Every running process below this one. */
 export function descendantsOf(root) {
   const rows = Bun.spawnSync(["ps", "-A", "-ww", "-o", "pid=,ppid=,args="]).stdout.toString().trim().split("\n");
-  const all = rows.map((row) => /^\s*(\d+)\s+(\d+)\s(.*)/.exec(row)).map(([, pid, parent, args]) => ({ pid: +pid, parent: +parent, args }));
+  const all = rows
+    .map((row) => /^\s*(\d+)\s+(\d+)\s(.*)/.exec(row))
+    .map(([, pid, parent, args]) => ({ pid: +pid, parent: +parent, args }));
   const below = (pid) => all.filter(({ parent }) => parent === pid).flatMap((child) => [child, ...below(child.pid)]);
   return below(root);
 }
 
 /** The main process of a server's Chromium: below any wrapper script, and with no type. */
 export function chromiumOf(errand) {
-  return descendantsOf(errand.pid).findLast(({ args }) => args.includes("--user-data-dir") && !args.includes("--type=")).pid;
+  return descendantsOf(errand.pid).findLast(({ args }) => args.includes("--user-data-dir") && !args.includes("--type="))
+    .pid;
 }
 
 /** A process that nobody has reaped yet does not count. */
 export function isRunning(pid) {
-  return /^[^Z]/.test(Bun.spawnSync(["ps", "-o", "stat=", "-p", String(pid)]).stdout.toString().trim());
+  return /^[^Z]/.test(
+    Bun.spawnSync(["ps", "-o", "stat=", "-p", String(pid)])
+      .stdout.toString()
+      .trim(),
+  );
 }
 
 export function peakMemoryOf(pid) {
@@ -79,5 +86,6 @@ export const LOGIN_ROUTES = {
     const cookie = `user=${new URL(url).searchParams.get("user")}; HttpOnly`;
     return new Response(null, { status: 302, headers: { location: "/me", "set-cookie": cookie } });
   },
-  "/me": ({ headers }) => `<title>Me</title><p>Hello ${/user=(\w+)/.exec(headers.get("cookie"))?.[1] ?? "stranger"}</p>`,
+  "/me": ({ headers }) =>
+    `<title>Me</title><p>Hello ${/user=(\w+)/.exec(headers.get("cookie"))?.[1] ?? "stranger"}</p>`,
 };

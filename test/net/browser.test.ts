@@ -70,7 +70,9 @@ afterAll(async () => {
 test("a refusal names the host and the setting, after a redirect too, and the next page opens", async () => {
   const call = newContext(errand);
   for (const url of [`http://${OFF}/`, `https://${OFF}/`, `http://2130706433:${tcp.port}/`, at("/redirect")]) {
-    await expect(call("browser.open", { url })).rejects.toThrow(/127\.0\.0\.1 is refused.*ERRAND_POLICY_DOMAIN_ALLOWLIST/);
+    await expect(call("browser.open", { url })).rejects.toThrow(
+      /127\.0\.0\.1 is refused.*ERRAND_POLICY_DOMAIN_ALLOWLIST/,
+    );
   }
   await expect(call("browser.open", { url: at("/", "c.localhost") })).rejects.toThrow(/c\.localhost.*private/);
   await expect(call("browser.open", { url: errand.url.replace("127.0.0.1", "localhost") })).rejects.toThrow("own port");
@@ -93,7 +95,8 @@ test("frames, images, sockets, workers, WebRTC, popups and downloads are all hel
 test("a connection is kept alive from page to page", async () => {
   const call = newContext(errand);
   const ports = new Set();
-  for (let page = 0; page < 8; page++) ports.add(/from (\d+)/.exec(await call.text("browser.open", { url: at("/port") }))[1]);
+  for (let page = 0; page < 8; page++)
+    ports.add(/from (\d+)/.exec(await call.text("browser.open", { url: at("/port") }))[1]);
   expect(ports.size).toBeLessThan(4);
 });
 
@@ -113,7 +116,10 @@ test("an upstream proxy carries pages, sockets and TLS, unless NO_PROXY says oth
   const upstream = await startUpstream();
   const secure = startSite({ "/": "secure" }, { tls: (await certificateFor("a.localhost")).tls });
   const env = { HTTP_PROXY: upstream.url, HTTPS_PROXY: upstream.url, NO_PROXY: "b.localhost" };
-  await using proxied = await startErrand({ POLICY_DOMAIN_ALLOWLIST: "a.localhost,b.localhost,denied.localhost" }, { env });
+  await using proxied = await startErrand(
+    { POLICY_DOMAIN_ALLOWLIST: "a.localhost,b.localhost,denied.localhost" },
+    { env },
+  );
   const call = newContext(proxied);
   await call("browser.open", { url: at("/chat?host=a.localhost", "a.localhost") });
   await call("browser.wait", { text: "Connected" });
@@ -121,7 +127,11 @@ test("an upstream proxy carries pages, sockets and TLS, unless NO_PROXY says oth
   await expect(call("browser.open", { url: `https://a.localhost:${secure.port}/` })).rejects.toThrow(/certificate/i);
   await expect(call("browser.open", { url: `https://denied.localhost:${secure.port}/` })).rejects.toThrow(/proxy.*403/);
   await expect(call("browser.open", { url: `http://${OFF}/` })).rejects.toThrow("127.0.0.1 is refused");
-  const requests = [`GET ${at("/chat?host=a.localhost", "a.localhost")}`, `CONNECT a.localhost:${site.port}`, `CONNECT a.localhost:${secure.port}`];
+  const requests = [
+    `GET ${at("/chat?host=a.localhost", "a.localhost")}`,
+    `CONNECT a.localhost:${site.port}`,
+    `CONNECT a.localhost:${secure.port}`,
+  ];
   for (const request of requests) expect(upstream.asked).toContain(`${request} ${upstream.credentials}`);
   expect(upstream.asked.join()).not.toMatch(/b\.localhost|127\.0\.0\.1/);
   secure.stop();

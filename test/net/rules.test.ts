@@ -18,8 +18,14 @@ const seeded = { seed: 8, numRuns: 300 };
 
 test.each([
   ["public", "8.8.8.8 172.32.0.1 100.128.0.1 2606:4700::1111 ::ffff:8.8.8.8 64:ff9b::808:808"],
-  ["private", "127.0.0.1 127.9.9.9 10.0.0.1 172.16.0.1 192.168.1.1 100.64.0.1 198.18.0.1 240.0.0.1 ::1 fd12::1 fec0::1"],
-  ["barred", "169.254.169.254 0.0.0.0 0.1.2.3 224.0.0.1 255.255.255.255 :: fe80::1 ff02::1 100.100.100.200 fd00:ec2::254"],
+  [
+    "private",
+    "127.0.0.1 127.9.9.9 10.0.0.1 172.16.0.1 192.168.1.1 100.64.0.1 198.18.0.1 240.0.0.1 ::1 fd12::1 fec0::1",
+  ],
+  [
+    "barred",
+    "169.254.169.254 0.0.0.0 0.1.2.3 224.0.0.1 255.255.255.255 :: fe80::1 ff02::1 100.100.100.200 fd00:ec2::254",
+  ],
 ])("%s addresses", (kind, addresses) => {
   for (const address of addresses.split(" ")) expect([address, classify(address)]).toEqual([address, kind]);
 });
@@ -110,7 +116,13 @@ test("behind a proxy, a name need not resolve here, and every address that it ha
 test("NO_PROXY takes names, ports, addresses and ranges", () => {
   const upstreams = readUpstreams({ https_proxy: "http://p.test", NO_PROXY: ".a.test, B.test:8443,10.0.0.0/8,::1," });
   const direct = (host, port = 443) => !upstreams({ host, port }).tls;
-  expect([direct("a.test"), direct("x.a.test"), direct("b.test", 8443), direct("10.2.3.4"), direct("[::1]")]).not.toContain(false);
+  expect([
+    direct("a.test"),
+    direct("x.a.test"),
+    direct("b.test", 8443),
+    direct("10.2.3.4"),
+    direct("[::1]"),
+  ]).not.toContain(false);
   expect([direct("ba.test"), direct("b.test"), direct("11.0.0.1")]).not.toContain(true);
 });
 
