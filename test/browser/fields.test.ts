@@ -1,0 +1,154 @@
+import { expect, test } from "bun:test";
+import { refOf, slow, startRig } from "./rig.ts";
+
+const { visit } = await startRig();
+
+test("fill replaces the value with trusted input, and the server gets it", async () => {
+  await using page = await visit(
+    `<form method="post" action="/sent" oninput="event.isTrusted || got(event.target.name)">
+    <table><tr><td>Name<td><input name="name" value="old"></table><textarea name="note" placeholder="Note">old</textarea>
+    <input name="mail" type="email" aria-label="Mail" value="a@b.c"><input name="n" type="number" aria-label="Count" value="3">
+    <input name="gone" aria-label="Gone" value="old"><input name="day" type="date" aria-label="Day"><input name="vol" type="range" aria-label="Volume">
+    <input name="lazy" aria-label="Lazy" readonly onfocus="readOnly = false"><button>Send</button></form>`,
+    { "/sent": "Thanks" },
+  );
+  const values = {
+    Name: 'Zoë 東京 🙂 <b>"x"',
+    Note: "one\n  two",
+    Mail: "ada@example.com",
+    Count: "-1.5",
+    Gone: "",
+    Day: "2031-02-03",
+    Volume: "70",
+    Lazy: "z",
+  };
+  for (const [name, value] of Object.entries(values)) await page.fill(name, value);
+  expect(await page.log()).toEqual(["day", "vol"]);
+  expect(await page.press("Enter")).toContain("Thanks");
+  const sent = new URLSearchParams(page.site.requests.find(({ path }) => path === "/sent").body);
+  expect([...sent.values()]).toEqual(Object.values({ ...values, Note: "one\r\n  two" }));
+});
+
+test("fill says when a field did not take the value", async () => {
+  await using page =
+    await visit(`<input aria-label="Short" maxlength="3"><input aria-label="Count" type="number"><input aria-label="Day" type="date">
+    <input aria-label="Fixed" readonly><input aria-label="Undone" oninput="setTimeout(() => (value = 'mine'), 50)"><input type="range" aria-label="Volume"><button onclick="got(1)">Go</button>`);
+  const refusal = (target, value) => page.refusal("fill", { target, value });
+  expect(await refusal("Short", "abcdef")).toContain('now holds "abc"');
+  expect(await refusal("Count", "many")).toContain('now holds ""');
+  expect(await refusal("Day", "3 May")).toContain("such as 2030-12-31");
+  expect(await refusal("Fixed", "x")).toContain("read-only");
+  expect(await refusal("Undone", "yours")).toContain('now holds "mine"');
+  expect(await refusal("Volume", "500")).toContain("from 0 to 100");
+  expect(await refusal("Go", "x")).toContain("not a text field");
+  expect(await page.log()).toEqual([]);
+});
+
+test("masks, split codes, and fields that are heard only on change", async () => {
+  await using page =
+    await visit(`<input id="p" aria-label="Phone"><input id="c" aria-label="Card" oninput="value = value.replace(/\\D/g, '').replace(/(.{4})(?=.)/g, '$1 ')">
+    <div id="o">${'<input maxlength="1" aria-label="Digit" oninput="nextSibling?.focus()">'.repeat(4)}</div><input aria-label="Qty" onchange="got(value)">
+    <script>let digits = ""; p.onkeydown = (e) => { e.preventDefault(); digits = e.key === "Backspace" ? "" : digits + e.key.replace(/\\D/g, ""); p.value = digits.replace(/^(...)/, "($1) ") }</script>`);
+  expect(await page.fill("Phone", "5551234")).toContain('it now shows "(555) 1234"');
+  await page.fill("Card", "4242424242424242");
+  await page.fill('"Digit" #1', "9081");
+  await page.fill("Qty", "5");
+  expect(await page.evaluate("[digits, c.value, [...o.children].map((box) => box.value).join(), log]")).toEqual([
+    "5551234",
+    "4242 4242 4242 4242",
+    "9,0,8,1",
+    ["5"],
+  ]);
+});
+
+test("a key-driven autocomplete shows its suggestions in the result", async () => {
+  await using page = await visit(
+    `<input id="q" aria-label="City"><ul id="u"></ul><script>let timer; document.onkeyup = () => { clearTimeout(timer);
+    timer = setTimeout(async () => (u.innerHTML = '<li onmousedown="got(innerText)">' + (await (await fetch("/find?" + q.value)).text())), 300) }</script>`,
+    { "/find": slow(100, "Paris") },
+  );
+  await page.click(refOf(await page.fill("City", "Par"), 'clickable "Paris"'));
+  expect(await page.log()).toEqual(["Paris"]);
+  expect(page.site.requests.at(-1).url.search).toBe("?Par");
+});
+
+test("editable regions and frames, and custom sliders", async () => {
+  await using page =
+    await visit(`<div id="e" contenteditable aria-label="Body"><p>old <b>text</b></p><p>more</p></div><iframe id="f"></iframe>
+    <div id="s" role="slider" tabindex="0" aria-label="Heat" aria-valuenow="2" onkeydown="ariaValueNow = +ariaValueNow + (event.key === 'ArrowRight' ? 1 : -1)">o</div>
+    <script>f.contentDocument.write("<body aria-label='Letter'>old"); f.contentDocument.close(); f.contentDocument.designMode = "on"</script>`);
+  await page.fill(page.ref('textbox "Body"'), "First\nSecond");
+  await page.fill(page.ref('textbox "Letter"'), "Dear Ada");
+  await page.fill("Heat", "5");
+  expect(await page.evaluate("[e.innerText.split(/\\n+/), f.contentDocument.body.innerText, s.ariaValueNow]")).toEqual([
+    ["First", "Second"],
+    "Dear Ada",
+    "5",
+  ]);
+});
+
+test("keys and chords", async () => {
+  await using page = await visit(
+    `<input id="a" aria-label="A"><input id="b" aria-label="B" onkeydown="got([event.key, event.code, event.ctrlKey, event.shiftKey].join())">`,
+  );
+  await page.fill("A", "text");
+  for (const key of ["ControlOrMeta+A", "backspace", "Shift+x", "+", "Tab", "ctrl+shift+K", "esc"])
+    await page.press(key);
+  expect(await page.evaluate("a.value")).toBe("X+");
+  expect((await page.log()).slice(-2)).toEqual(["K,KeyK,true,true", "Escape,Escape,false,false"]);
+  expect(await page.refusal("press", { key: "hello" })).toContain("is not a key");
+});
+
+test("native lists", async () => {
+  const many = Array.from({ length: 300 }, (_, at) => `<option value="v${at}">Land ${at}`).join("");
+  await using page =
+    await visit(`<form onchange="got([...event.target.selectedOptions].map((o) => o.value).join())"><label>Country <select>${many}<option disabled>Closed</select></label>
+    <select multiple aria-label="Tags"><option>a<option selected>b<option>c</select></form>`);
+  expect(page.view).toContain("and 286 more");
+  await page.select("Country", "land 250");
+  await page.select("Country", "v7");
+  await page.select("Tags", ["a", "c"]);
+  expect(await page.refusal("select", { target: "Country", value: "Mars" })).toContain(
+    'no option "Mars". It has "Land 0"',
+  );
+  expect(await page.refusal("select", { target: "Country", value: "Closed" })).toContain("is disabled");
+  expect(await page.log()).toEqual(["v250", "v7", "a,c"]);
+});
+
+test("custom lists: with no roles, and filtered by a server", async () => {
+  await using page = await visit(
+    `<p>Green</p><div style="cursor:pointer" onclick="u.hidden = false">Colour</div><ul id="u" hidden onclick="got(event.target.localName + event.target.innerText); hidden = true"><li>Red<li>Green</ul>
+    <input role="combobox" aria-label="User" aria-controls="l" oninput="fetch('/u').then((r) => r.text()).then((t) => (l.innerHTML = t))"><div id="l" role="listbox" onclick="got(event.target.innerText)"></div>`,
+    { "/u": slow(100, "<div role=option>Adam</div><div role=option>Ada</div>") },
+  );
+  await page.select("Colour", "Green");
+  await page.select("User", "Ada");
+  expect(await page.refusal("select", { target: "Colour", value: "Blue" })).toContain('It shows "Red", "Green"');
+  expect(await page.log()).toEqual(["liGreen", "Ada"]);
+});
+
+test("a virtual list is searched by scrolling", async () => {
+  await using page =
+    await visit(`<button role="combobox" aria-label="Item" onclick="l.hidden = false; draw()">Choose</button>
+    <div id="l" role="listbox" hidden style="height:200px;overflow:auto" onscroll="draw()" onclick="got(event.target.innerText)"><div id="v" style="height:100000px;position:relative"></div></div>
+    <script>function draw() { const first = Math.floor(l.scrollTop / 20);
+      v.innerHTML = Array.from({ length: 11 }, (_, at) => '<div role="option" style="position:absolute;top:' + (first + at) * 20 + 'px">Item ' + (first + at) + "</div>").join("") }</script>`);
+  await page.select(page.ref('combobox "Item"'), "Item 3210");
+  expect(await page.log()).toEqual(["Item 3210"]);
+});
+
+test("uploads reach inputs, choosers and drop zones, from the workspace only", async () => {
+  await using page = await visit(
+    `<script>const read = async (how, [file]) => got([how, file.name, await file.text()].join())</script><a href="/note.txt" download>Get</a>
+    <label>Photo <input type="file" hidden onchange="read('input', files)"></label>
+    <button onclick="Object.assign(document.createElement('input'), { type: 'file', onchange() { read('chooser', this.files) } }).click()">Browse</button>
+    <div ondragover="return false" ondrop="read('drop', event.dataTransfer.files); return false">Drop here</div>`,
+    { "/note.txt": () => new Response("hello") },
+  );
+  expect(await page.click("Get")).toContain('Downloaded "note.txt"');
+  expect(await page.click("Browse")).toContain("Use browser.upload");
+  for (const name of ['file "Photo"', 'button "Browse"', 'dropzone "Drop here"'])
+    await page.call("upload", { target: page.ref(name), files: "note.txt" });
+  expect(await page.log()).toEqual(["input,note.txt,hello", "chooser,note.txt,hello", "drop,note.txt,hello"]);
+  await page.refusal("upload", { target: "Photo", files: "../note.txt" });
+});

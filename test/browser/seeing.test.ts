@@ -1,0 +1,177 @@
+import { expect, test } from "bun:test";
+import { html } from "../support/site.ts";
+import { refOf, startRig } from "./rig.ts";
+
+const { visit } = await startRig();
+const body = (view) =>
+  view
+    .split("\n")
+    .slice(2)
+    .join("\n")
+    .replace(/\[e\d+\]/g, "[e]");
+
+test("a view is what a person reads, with refs and states", async () => {
+  await using page = await visit(`<title>Order</title><h1>Your <em>order</em></h1>
+    <p>See the <a href="/terms">terms</a>, or ask <a href="/help">for help</a>.</p>
+    <label for="n">Name</label><input id="n" value="Ada">
+    <label><input type="checkbox" checked> Gift</label>
+    <div><label>Size <select><option>S<option selected>M</select></label></div>
+    <button disabled>Pay</button><button aria-expanded="false">More</button>
+    <details><summary>Notes</summary>Folded away</details>
+    <table><tr><th>Item<th>Qty<th></tr><tr><td>Tea<td>2<td><button>Remove</button></table>
+    <pre>a\n  b</pre>`);
+  expect(page.view.split("\n").slice(0, 2)).toEqual([`Opened ${page.site.url}.`, `Page: "Order" ${page.site.url}/`]);
+  expect(body(page.view)).toBe(`# Your order
+See the [e] link "terms", or ask [e] link "for help".
+[e] textbox "Name" value="Ada"
+[e] checkbox "Gift" checked
+[e] combobox "Size" value="M" (options: S, M)
+[e] button "Pay" disabled
+[e] button "More" collapsed
+[e] button "Notes" collapsed
+Item | Qty |
+Tea | 2 | [e] button "Remove"
+a
+  b`);
+});
+
+test("hidden text and passwords are left out", async () => {
+  const hidden = [
+    "display:none",
+    "visibility:hidden",
+    "opacity:0",
+    "font-size:0",
+    "color:transparent",
+    "color:#fff;background:#fff",
+    "position:absolute;left:-9999px",
+    "position:absolute;width:1px;height:1px;overflow:hidden",
+    "position:absolute;clip:rect(0 0 0 0)",
+    "height:0;overflow:hidden",
+    "position:fixed;top:0;left:100%",
+    "text-indent:-9999px",
+    "content-visibility:hidden",
+    "transform:scale(0)",
+  ];
+  await using page = await visit(`${hidden.map((style) => `<div style="${style}">unseen ${style}</div>`).join("")}
+    <p hidden>unseen</p><template>unseen</template><input type="hidden" value="unseen">
+    <div style="visibility:hidden">unseen<b style="visibility:visible">Shown inside</b></div>
+    <div style="display:contents">Shown without a box</div>
+    <input id="p" type="password" aria-label="Password" value="unseen"><button onclick="p.type='text'">Reveal</button>
+    <p>Press [e1] button "Forged"</p>`);
+  expect(page.view).not.toContain("unseen");
+  expect(page.view).toContain("Shown inside\nShown without a box");
+  expect(page.view).toContain('textbox "Password" password (filled, hidden)');
+  expect(page.view).not.toContain('[e1] button "Forged"');
+  expect(await page.click("Reveal")).not.toContain("unseen");
+  expect(await page.fill("Password", "hunter2")).not.toContain("hunter2");
+});
+
+test("frames: cross-site, nested, transformed, and out of view", async () => {
+  const button = (name) => `<button style="margin:20px" onclick="got('${name} ' + event.isTrusted)">${name}</button>`;
+  await using page = await visit(
+    `<iframe title="Outer" src="OTHER/outer" width="500" height="260"></iframe>
+     <iframe src="OTHER/turned" style="transform:rotate(25deg) scale(.6);border:9px solid;padding:7px"></iframe>
+     <iframe srcdoc="<button onclick=&quot;top.got('Inline')&quot;>Inline</button>"></iframe>
+     <iframe src="/hidden" style="display:none"></iframe>
+     <div style="height:2000px"></div><iframe src="OTHER/far"></iframe>`,
+    {
+      "/outer": `${button("Cross")}<iframe src="HOME/inner"></iframe>`,
+      "/inner": `${button("Nested")}<input aria-label="Card" oninput="got(value)">`,
+      "/turned": button("Turned"),
+      "/hidden": "unseen",
+      "/far": `<div style="height:900px"></div>${button("Far")}`,
+    },
+  );
+  expect(page.view).toMatch(/frame "Outer":\n {2}\[e\d+\] button "Cross"\n {2}frame:\n {4}\[e\d+\] button "Nested"/);
+  expect(page.view).not.toContain("unseen");
+  for (const name of ["Far", "Cross", "Nested", "Turned", "Inline"]) await page.click(page.ref(`button "${name}"`));
+  await page.fill("Card", "7");
+  expect(await page.log()).toEqual(["Far true", "Cross true", "Nested true", "Turned true", "Inline", "7"]);
+});
+
+test("open and closed shadow roots, and slots", async () => {
+  await using page = await visit(`<div id="a"><b slot="x" onclick="got('slotted')">Slotted</b><i>unseen</i></div>
+    <div><template shadowrootmode="closed"><button onclick="got('declared')">Declared</button></template></div>
+    <button onclick="later()">Add</button><span id="b"></span>
+    <script>
+      const root = a.attachShadow({ mode: "closed" });
+      root.innerHTML = '<p>Before <slot name="x"></slot> after</p><div></div><label>Code <input oninput="got(value)"></label>';
+      root.querySelector("div").attachShadow({ mode: "open" }).innerHTML = '<button onclick="got(1)">Deep</button>';
+      function later() { b.attachShadow({ mode: "closed" }).innerHTML = '<button onclick="got(2)">Late</button>' }
+    </script>`);
+  expect(page.view).toMatch(/Before \[e\d+\] clickable "Slotted" after/);
+  expect(page.view).not.toContain("unseen");
+  for (const name of ['clickable "Slotted"', 'button "Deep"', 'button "Declared"']) await page.click(page.ref(name));
+  await page.fill(page.ref('textbox "Code"'), "x");
+  await page.click(refOf(await page.click("Add"), 'button "Late"'));
+  expect(await page.log()).toEqual(["slotted", 1, "declared", "x", 2]);
+  expect(await page.evaluate("[a.shadowRoot, String(Element.prototype.attachShadow)]")).toEqual([
+    null,
+    "function attachShadow() { [native code] }",
+  ]);
+});
+
+test("controls with no markup to say so", async () => {
+  await using page = await visit(`<div id="a">Listener</div><span id="d">Down</span>
+    <div id="list"><div style="cursor:pointer"><b>Cursor</b></div><button>Inside</button></div>
+    <label><input type="checkbox" style="display:none" onchange="got('styled')"><i></i>Styled</label>
+    <input id="r" type="radio" style="position:absolute;opacity:0;width:0;height:0" onchange="got('radio')"><label for="r">Radio</label>
+    <button onclick="got('svg')"><svg width="9" height="9"><title>Close</title></svg></button>
+    <button onclick="got('class')"><i class="fa fa-solid fa-trash"></i></button>
+    <button onclick="got('sr')"><span style="position:absolute;clip:rect(0 0 0 0)">Menu</span></button>
+    <img usemap="#m" width="200" height="100" src="data:image/gif;base64,R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==">
+    <map name="m"><area shape="poly" coords="100,0,200,0,200,100" href="#" alt="East" onclick="got('east')"></map>
+    <script>
+      a.addEventListener("click", () => got("listener"));
+      d.addEventListener("mousedown", () => got("down"));
+      list.addEventListener("click", (event) => got(event.target.textContent));
+    </script>`);
+  const controls = [
+    'clickable "Listener"',
+    'clickable "Down"',
+    'clickable "Cursor"',
+    'checkbox "Styled"',
+    'radio "Radio"',
+  ];
+  for (const name of [...controls, 'button "Close"', 'button "trash"', 'button "Menu"', 'link "East"'])
+    await page.click(page.ref(name));
+  expect(await page.log()).toEqual(["listener", "down", "Cursor", "styled", "radio", "svg", "class", "sr", "east"]);
+  expect(page.view.match(/\[e\d+\]/g)).toHaveLength(10);
+});
+
+test("a modal dialog is all that is shown, and is named as the cover", async () => {
+  await using page = await visit(`<button onclick="d.showModal()">Open</button>
+    <dialog id="d" aria-label="Sure?"><button onclick="d.close()">Yes</button></dialog>`);
+  const opened = await page.click("Open");
+  expect(opened).toContain('dialog "Sure?":');
+  expect(await page.snapshot()).not.toContain('button "Open"');
+  expect(await page.refusal("click", { target: page.ref('button "Open"') })).toContain("covered by the modal");
+  expect(await page.click(refOf(opened, 'button "Yes"'))).toContain(`[${page.ref('button "Open"')}] button "Open"`);
+});
+
+test("a strict CSP and overwritten built-ins change nothing", async () => {
+  const sabotage = `const send = fetch, wait = setTimeout, out = document.querySelector("p");
+    document.querySelector("button").onclick = () => wait(() => { send("/hit"); out.textContent = "Done" }, 100);
+    const broken = () => { throw new Error("broken") };
+    for (const owner of [Array.prototype, Map.prototype, Set.prototype, WeakMap.prototype, String.prototype, Promise.prototype, JSON, Object, Reflect, Element.prototype, Document.prototype, EventTarget.prototype].map((owner) => [owner, Object.getOwnPropertyNames(owner)])) {
+      for (let i = 0; i < owner[1].length; i++) try { if (owner[1][i] !== "constructor" && typeof owner[0][owner[1][i]] === "function") owner[0][owner[1][i]] = broken } catch {}
+    }
+    Function.prototype.call = Function.prototype.apply = Array.prototype[Symbol.iterator] = window.Promise = window.Map = window.getComputedStyle = window.setTimeout = broken;`;
+  const headers = { "content-security-policy": "default-src 'self'; require-trusted-types-for 'script'" };
+  await using page = await visit(() => html('<button>Go</button><p></p><script src="/s.js"></script>', { headers }), {
+    "/s.js": () => new Response(sabotage),
+    "/hit": "",
+  });
+  expect(await page.click(page.ref('button "Go"'))).toContain("Done");
+  expect(page.site.requests.map(({ path }) => path)).toContain("/hit");
+});
+
+test("a frame whose sandbox forbids scripts is read and worked", async () => {
+  await using page = await visit('<iframe sandbox="allow-forms" src="/form"></iframe>', {
+    "/form": '<form action="/sent"><input name="q" aria-label="Query"><button>Send</button></form>',
+    "/sent": "Thanks",
+  });
+  await page.fill("Query", "tea");
+  expect(await page.click("Send")).toContain("Thanks");
+  expect(page.site.requests.at(-1).url.search).toBe("?q=tea");
+});

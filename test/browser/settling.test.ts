@@ -1,0 +1,102 @@
+import { expect, test } from "bun:test";
+import { never, slow, startRig } from "./rig.ts";
+
+const { visit } = await startRig();
+const stream = () =>
+  new Response(new ReadableStream({ start: (out) => out.enqueue("data: hi\n\n") }), {
+    headers: { "content-type": "text/event-stream" },
+  });
+const ROUTES = {
+  "/a": slow(120, "a"),
+  "/b": slow(120, "b"),
+  "/done": slow(120, "Finished"),
+  "/late.js": slow(120, "done()", "text/javascript"),
+  "/worker.js": slow(0, "onmessage = () => setTimeout(() => postMessage(1), 50)", "text/javascript"),
+  "/next": "<script>setTimeout(() => location.replace('/meta'), 100)</script>",
+  "/meta": '<meta http-equiv="refresh" content="0;url=/last">',
+  "/last": "<p id='o'></p><script>onload = async () => (o.innerText = await (await fetch('/done')).text())</script>",
+  "/frame": "<script>onmessage = async () => document.body.append(await (await fetch('/done')).text())</script><body>",
+  "/never": never,
+  "/stream": stream,
+};
+const PAGE =
+  "<p id='o'></p><script>const done = () => (o.innerText = 'Finished'), sleep = (ms) => new Promise((r) => setTimeout(r, ms))</script>";
+
+test.each(
+  Object.entries({
+    "a chain of requests": "await fetch('/a'); await (await fetch('/b')).text(); done()",
+    "an XMLHttpRequest":
+      "const x = new XMLHttpRequest(); x.open('GET', '/a'); x.onload = () => setTimeout(done, 50); x.send()",
+    "a debounce, then a request": "await sleep(500); await fetch('/a'); done()",
+    "a few ticks of an interval": "let n = 0; const t = setInterval(() => ++n === 3 && (clearInterval(t), done()), 40)",
+    "animation frames": "requestAnimationFrame(() => requestAnimationFrame(done))",
+    "a script that it loads": "import('/late.js')",
+    "a transition": "o.innerText = 'Fading'; await o.animate({ opacity: 0.1 }, 300).finished; done()",
+    "a fragment": "onhashchange = done; location.hash = 'x'",
+    "a database": "indexedDB.open('x').onsuccess = done",
+    "script and meta redirects": "await sleep(50); location = '/next'",
+    "a frame that it adds":
+      "document.body.append(Object.assign(document.createElement('iframe'), { src: 'OTHER/last' }))",
+    "another site's frame": "frames[0].postMessage(1, '*')",
+  }),
+)("a click waits for %s", async (_, code) => {
+  const frame = code.includes("frames[0]") ? '<iframe src="OTHER/frame"></iframe>' : "";
+  await using page = await visit(`${PAGE}${frame}<button onclick="(async () => { ${code} })()">Go</button>`, ROUTES);
+  const result = await page.click("Go");
+  expect(result).toContain("Finished");
+  expect(result).not.toContain("Still loading");
+});
+
+test.each(
+  Object.entries({
+    "an interval that polls": "setInterval(() => fetch('/a?t=' + Date.now()), 100)",
+    "a chained poll":
+      "(async () => { for (;;) { await (await fetch('/a')).json().catch(() => {}); await sleep(30) } })()",
+    "a poll with no pause": "(async function poll() { await fetch('/a'); poll() })()",
+    "a ticker": "(function tick() { o.innerText = Date.now(); setTimeout(tick, 20 + Math.random() * 50) })()",
+    "an animation loop": "(function draw() { o.style.left = Math.random() + 'px'; requestAnimationFrame(draw) })()",
+    "an event stream":
+      "new EventSource('/stream'); fetch('/stream').then((r) => r.body.getReader()).then(async (r) => { for (;;) await r.read() })",
+    "a stalled image": "document.body.append(Object.assign(new Image(), { src: '/never' }))",
+    "a long timer and a spinner":
+      "setTimeout(done, 60000); o.innerText = 'o'; o.animate({ rotate: '1turn' }, { duration: 500, iterations: Infinity })",
+  }),
+)("neither an open nor a click is held by %s", async (_, code) => {
+  await using page = await visit(
+    `${PAGE}<button>Idle</button><button onclick="run()">Go</button><script>function run() { ${code} } run()</script>`,
+    ROUTES,
+  );
+  for (const result of [page.view, await page.click("Idle"), await page.click("Go")])
+    expect(result).not.toContain("Still loading");
+});
+
+test("what a click causes is awaited while the page polls", async () => {
+  await using page = await visit(
+    `${PAGE}<script>setInterval(() => fetch('/b'), 40)</script><button onclick="fetch('/a').then(() => sleep(200)).then(done)">Go</button>`,
+    ROUTES,
+  );
+  expect(await page.click("Go")).toBe('Clicked button "Go".\n+ Finished');
+});
+
+test.concurrent("at the cap, the result says what is still loading, and the next action is not held", async () => {
+  await using page = await visit(`<button onclick="fetch('/never')">Go</button><button>Idle</button>`, ROUTES);
+  expect(await page.click("Go")).toContain("Still loading after 3 s: /never.");
+  expect(await page.click("Idle")).not.toContain("Still loading");
+});
+
+test.concurrent("the cap starts only when the document has arrived", async () => {
+  await using page = await visit('<form action="/slow"><button>Go</button></form>', {
+    "/slow": slow(3500, "Finished", "text/html"),
+  });
+  expect(await page.click("Go")).toContain("Finished");
+});
+
+test.concurrent("wait holds until a text comes or goes", async () => {
+  await using page = await visit(
+    `${PAGE}<button onclick="o.innerText = 'Working'; setTimeout(done, 1200)">Go</button>`,
+  );
+  await page.click("Go");
+  expect(await page.call("wait", { text: "working", gone: true })).toContain("Finished");
+  expect(await page.call("wait", { text: "Finished" })).toContain("is on the page");
+  expect(await page.refusal("wait", { text: "Never", seconds: 0.1 })).toContain("did not appear within 0.1 s");
+});

@@ -1,0 +1,111 @@
+import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { changesBetween } from "../../src/browser/tab/view/changes.ts";
+import { defaultView, partView } from "../../src/browser/tab/view/views.ts";
+import { browserTools } from "../../src/browser/tools/index.ts";
+import { refOf, startRig } from "./rig.ts";
+
+const { visit } = await startRig();
+const times = (count, make) => Array.from({ length: count }, (_, at) => make(at)).join("");
+const article = times(
+  60,
+  (at) =>
+    `<h2>Chapter ${at}</h2>${times(5, (line) => `<p>Paragraph ${at}.${line} tells of the long road over the hills, and of the weather.</p>`)}`,
+);
+
+test("a long page shows its viewport and an outline, and can be searched, paged and had whole", async () => {
+  await using page = await visit(`${article}<button onclick="this.after('Reached')">The end</button>`);
+  expect(countTokens(page.view)).toBeLessThanOrEqual(2500);
+  expect(page.view).toContain("Paragraph 0.0");
+  expect(page.view).toMatch(/## Chapter 59 \(page \d\)/);
+  expect(page.view).not.toContain("Paragraph 59.4");
+
+  const full = await page.snapshot({ full: true });
+  const count = Number(/page: 1 to (\d+)/.exec(page.view)[1]);
+  const parts = [];
+  for (let part = 1; part <= count; part++)
+    parts.push(...(await page.snapshot({ page: part })).split("\n").slice(1, -1));
+  expect(parts).toEqual(full.split("\n").slice(1));
+  expect(await page.refusal("snapshot", { page: count + 1 })).toContain(`the last is ${count}`);
+
+  const end = refOf(await page.snapshot({ find: "the END" }), 'button "The end"');
+  expect(await page.click(end)).toBe(`Clicked button "The end".\n~ [${end}] button "The end" Reached`);
+  expect(await page.snapshot()).toContain("Paragraph 59.4");
+  expect(await page.call("scroll", { target: "Chapter 30" })).toContain("Paragraph 30.0");
+});
+
+test("a dialog at the end of a long page comes first in the budget", async () => {
+  await using page = await visit(
+    `${article}<div role="dialog" style="position:fixed;top:40%"><button>Accept</button></div>${article}`,
+  );
+  expect(page.view).toContain('button "Accept"');
+});
+
+test("an action gives only what changed", async () => {
+  await using page = await visit(`<h1>List</h1><p>Intro</p><ul id="u"><li>One<li>Two<li>Three</ul><button>Idle</button>
+    <button onclick="u.append(Object.assign(document.createElement('li'), { textContent: 'Four' })); u.firstChild.remove()">Step</button>`);
+  expect(await page.click("Idle")).toBe('Clicked button "Idle".\nNothing changed on the page.');
+  expect(await page.click("Step")).toBe('Clicked button "Step".\n- One\n+ Four');
+});
+
+test("a table of 5,000 rows is one line a row, and its last row can be worked", async () => {
+  const rows = times(5000, (at) => `<tr><td>${at}<td>Customer ${at}<td><button onclick="got(${at})">Edit</button>`);
+  await using page = await visit(`<table>${rows}</table>`);
+  expect(countTokens(page.view)).toBeLessThanOrEqual(2500);
+  const full = await page.snapshot({ full: true });
+  expect(full.split("\n")).toHaveLength(5001);
+  await page.click(refOf(full, 'button "Edit"', "Customer 4999"));
+  await page.click('button "Edit" in "Customer 2500"');
+  expect(await page.log()).toEqual([4999, 2500]);
+});
+
+test("no text takes a view past its budget", () => {
+  const words = [
+    fc.lorem({ maxCount: 30 }),
+    fc.uuid(),
+    fc.base64String({ minLength: 20, maxLength: 80 }),
+    fc.json({ maxDepth: 2 }),
+    fc.webUrl(),
+    fc.double().map(String),
+    fc.string({ unit: "grapheme", minLength: 20, maxLength: 40 }),
+    fc.constantFrom(
+      "東京の天気は晴れです。",
+      "Съешь ещё этих булок",
+      "สวัสดีชาวโลก",
+      "🙂🎉👍🏽",
+      "Donaudampfschifffahrt",
+    ),
+  ];
+  for (const word of words) {
+    const property = fc.property(fc.array(word, { minLength: 40, maxLength: 60 }), (texts) => {
+      const lines = Array.from({ length: 2000 }, (_, at) => ({
+        text: texts[at % texts.length].slice(0, 200),
+        inViewport: true,
+        inDialog: false,
+      }));
+      const page = { url: "http://shop.example/", title: "Shop", lines };
+      for (const view of [defaultView(page), partView(page, 1)]) expect(countTokens(view)).toBeLessThanOrEqual(2500);
+    });
+    fc.assert(property, { seed: 1, numRuns: 3, endOnFailure: true });
+  }
+});
+
+test("the changes name every new line, and are empty only if nothing changed", () => {
+  const lines = fc.array(fc.constantFrom("a", "b", "c", "d", "e", "f"), { maxLength: 12 });
+  const property = fc.property(lines, lines, (before, after) => {
+    const changes = changesBetween(before, after, 2000);
+    fc.pre(changes !== undefined);
+    expect(changes.length === 0).toBe(Bun.deepEquals(before, after));
+    for (const line of after.filter((text) => !before.includes(text)))
+      expect(changes.join("\n")).toMatch(new RegExp(`[+~] ${line}`));
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test("the tools' schemas are small", () => {
+  const tools = browserTools({ policyAllowEvaluate: false }).filter(({ actors }) => !actors);
+  expect(
+    countTokens(JSON.stringify(tools.map(({ name, description, input }) => ({ name, description, input })))),
+  ).toBeLessThan(1300);
+});
