@@ -110,6 +110,7 @@ export class Context implements TabOwner {
   }
 
   lost(): void {
+    for (const tab of this.tabs.all) tab.lifeline.lose();
     this.downloads.abandon("Chromium stopped.");
     void this.close();
     this.tenant.lost(this);

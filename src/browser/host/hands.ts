@@ -1,13 +1,12 @@
 import type { ScreenCommand } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
+import { DialogOpen } from "../tab/faults.ts";
 import type { Tab } from "../tab/tab.ts";
 
 type Input = Exclude<ScreenCommand, { type: "take" | "release" }>;
 
 const MOUSE_EVENTS = { down: "mousePressed", up: "mouseReleased", move: "mouseMoved" } as const;
 const OPEN_TIMEOUT_MS = 60_000;
-/** Chromium does not answer input that opens a dialog until the dialog closes. */
-const INPUT_WAIT_MS = 1000;
 
 /** A person's mouse and keyboard, as trusted input. */
 export class Hands {
@@ -16,7 +15,9 @@ export class Hands {
   async perform(tab: Tab, input: Input): Promise<void> {
     if (tab.dialog) return await answerDialog(tab, input);
     if (input.type === "open") return await tab.open(input.url, AbortSignal.timeout(OPEN_TIMEOUT_MS));
-    await Promise.race([this.#send(tab, input), Bun.sleep(INPUT_WAIT_MS)]);
+    await tab.lifeline.guard(this.#send(tab, input)).catch((error) => {
+      if (!(error instanceof DialogOpen) && tab.broken !== "closed") throw error;
+    });
   }
 
   #send(tab: Tab, input: Exclude<Input, { type: "open" }>): Promise<unknown> {
@@ -39,11 +40,11 @@ export class Hands {
 }
 
 /** A dialog is not part of the picture, so the refusal of other input is how a person learns of it. */
-async function answerDialog({ cdp, dialog }: Tab, input: Input): Promise<void> {
+async function answerDialog({ lifeline, dialog }: Tab, input: Input): Promise<void> {
   if (input.type === "mouse" && input.action !== "down") return;
   if (input.type !== "key" || (input.key !== "Enter" && input.key !== "Escape")) {
     const shown = `The page shows a dialog (${dialog?.type}): ${JSON.stringify(dialog?.message)}.`;
     throw new ErrandError("invalid", `${shown} Press Enter to accept it or Escape to dismiss it.`);
   }
-  await cdp.send("Page.handleJavaScriptDialog", { accept: input.key === "Enter" });
+  await lifeline.answer(input.key === "Enter");
 }

@@ -1,25 +1,32 @@
 import type { ToolContext } from "../../core/tool.ts";
 import type { FileContent } from "../../core/workspace.ts";
 import type { Tab } from "../tab/tab.ts";
+import { withPage } from "./source.ts";
 
-interface Capture {
-  name: string;
-  extension: string;
-  mediaType: string;
-  content: FileContent;
-}
+/** Printing or painting a very long page takes this long with nothing wrong. */
+const PATIENCE_MS = 120_000;
 
-/** Runs `capture` with no secret on show. */
-export function capturing<T>(tab: Tab, { secrets }: ToolContext, capture: () => Promise<T>): Promise<T> {
-  return secrets.list.length > 0 ? tab.concealing((text) => secrets.mask(text), capture) : capture();
+const MEDIA_TYPES = { png: "image/png", pdf: "application/pdf" };
+
+/** Runs `take` on the page with no secret on show. */
+export function capturePage<T>(ctx: ToolContext, take: (tab: Tab) => Promise<T>): Promise<T> {
+  return withPage(ctx, (tab) => {
+    const guarded = (): Promise<T> => tab.lifeline.guard(take(tab), PATIENCE_MS);
+    if (ctx.secrets.list.length > 0) return tab.concealing(ctx.secrets.mask, guarded);
+    // A page that hangs is found out here, long before that patience ends.
+    return tab.evaluate(() => {}).then(guarded);
+  });
 }
 
 /** Saves it under a name that ends as its type demands, and says so. */
-export async function saveCapture(ctx: ToolContext, tab: Tab, capture: Capture): Promise<string> {
-  const { name, extension, mediaType, content } = capture;
+export async function saveCapture(
+  ctx: ToolContext,
+  name: string,
+  type: keyof typeof MEDIA_TYPES,
+  content: FileContent,
+): Promise<string> {
   ctx.signal.throwIfAborted();
-  const wanted = name.toLowerCase().endsWith(extension) ? name : name + extension;
-  const { filename, size } = await ctx.workspace.save(wanted, content, mediaType);
-  ctx.note({ url: tab.url });
+  const wanted = name.toLowerCase().endsWith(`.${type}`) ? name : `${name}.${type}`;
+  const { filename, size } = await ctx.workspace.save(wanted, content, MEDIA_TYPES[type]);
   return `Saved ${JSON.stringify(filename)} (${size} bytes).`;
 }

@@ -17,7 +17,7 @@ function textOf(html: string): string {
 
 /** The first paragraph with text, of the main content if that is marked. */
 export function firstParagraph(html: string): string | undefined {
-  for (const selector of ["main p, [role=main] p, article p", "p"]) {
+  for (const selector of ["main p, article p", "p"]) {
     const text = select(html, selector).values().map(textOf).find(Boolean);
     if (text) return text;
   }
@@ -28,7 +28,7 @@ export function firstParagraph(html: string): string | undefined {
 export function links(html: string): string[] {
   const lines = select(html, "a[href]").flatMap((link) => {
     const url = textOf(/\shref="([^"]*)"/.exec(link)?.[1] ?? "");
-    if (!url || /^(javascript|data):/i.test(url)) return [];
+    if (!url || url.startsWith("data:")) return [];
     return [`${textOf(link) || url}: ${url}`];
   });
   return [...new Set(lines)];

@@ -1,7 +1,7 @@
-import { ErrandError } from "../../core/error.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import { sessionOf } from "../host/session-of.ts";
 import type { Tab } from "../tab/tab.ts";
+import { requirePage, withTab } from "../tools/perform.ts";
 import { type PdfContent, parsePdf } from "./pdf.ts";
 
 export interface NamedPdf extends PdfContent {
@@ -15,14 +15,16 @@ const KEEP_PARSED_MS = 120_000;
 /** The last PDF that each session parsed, so that paging through one parses it once. */
 const parsed = new WeakMap<object, { key: string; pdf: NamedPdf }>();
 
-/** The tab to read or capture. Throws if it cannot be looked at now. */
-export async function visibleTab(ctx: ToolContext): Promise<Tab> {
-  const tab = await sessionOf(ctx).currentTab();
-  if (tab.dialog) {
-    const shown = `A dialog (${tab.dialog.type}) blocks the page: ${JSON.stringify(tab.dialog.message)}.`;
-    throw new ErrandError("failed", `${shown} Answer it with browser.dialog first.`);
-  }
-  return tab;
+/** Runs work on the page, unless there is none or a dialog blocks it. */
+export function withPage<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {
+  return withTab(ctx, (tab) => {
+    tab.lifeline.check();
+    requirePage(tab, ctx);
+    // What Chromium shows then is its own error page.
+    if (tab.loadError) throw tab.loadError;
+    ctx.note({ url: tab.url });
+    return work(tab);
+  });
 }
 
 /** The workspace's PDF of that name; with no name, the PDF that the last action downloaded, if it did. */

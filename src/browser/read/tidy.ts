@@ -11,7 +11,6 @@ function layoutTables(html: string): Set<number> {
       element(table) {
         markOpenTable();
         open.push(count++);
-        if (/^(presentation|none)$/.test(table.getAttribute("role") ?? "")) markOpenTable();
         table.onEndTag(() => void open.pop());
       },
     })
@@ -60,24 +59,21 @@ function placeCell(cell: HTMLRewriterTypes.Element, grid: Grid): void {
 /** Rewrites what the converter would get wrong, run together, or pass through as HTML. */
 export function tidy(html: string): string {
   const rewriter = new HTMLRewriter()
-    .on("head", { element: (head) => void head.remove() })
     .on("details, summary, dl, dt, dd, address, a h1, a h2, a h3, a h4, a h5, a h6", {
       element(block) {
         block.tagName = "div";
       },
     })
-    .on("button, label", { element: (control) => void control.after(" ") })
     .on("img", {
       element(image) {
         const alt = image.getAttribute("alt")?.trim();
         if (!alt) image.remove();
-        else if (!/^https?:/.test(image.getAttribute("src") ?? ""))
-          image.replace(alt.replaceAll("<", "&lt;"), { html: true });
+        else if (!image.hasAttribute("src")) image.replace(alt, { html: true });
       },
     })
     .on("a", {
       element(link) {
-        if (/^(data|javascript|blob):|^$/i.test(link.getAttribute("href") ?? "")) link.removeAndKeepContent();
+        if (/^(data|blob):|^$/i.test(link.getAttribute("href") ?? "")) link.removeAndKeepContent();
       },
     });
   return (html.includes("<table") ? tidyTables(rewriter, layoutTables(html)) : rewriter).transform(html);

@@ -6,13 +6,18 @@ import { ignore } from "./pulse.ts";
 
 const KEPT_ALERTS = 5;
 
-export type Breakage = "crashed" | "hung" | "closed";
+export type Breakage = "crashed" | "hung" | "closed" | "lost";
 
 const BREAKAGES: Record<Breakage, string> = {
   crashed: "The tab crashed. The next action gets a new tab; open the page again.",
   hung: "The page hung: it stopped responding. The next action gets a new tab; open the page again.",
   closed: "The tab was closed.",
+  lost: "Chromium stopped, and the page was lost. Try again.",
 };
+
+function breakageError(how: Breakage): ErrandError {
+  return new ErrandError(how === "lost" ? "unavailable" : "failed", BREAKAGES[how]);
+}
 
 /** Keeps every wait on a page from lasting for ever: through dialogs, crashes, endless scripts and silent servers. */
 export class Lifeline {
@@ -40,7 +45,7 @@ export class Lifeline {
   /** Throws if the page cannot answer now. */
   check(): void {
     if (this.#cdp.detached) this.broken ??= "closed";
-    if (this.broken) throw new ErrandError("failed", BREAKAGES[this.broken]);
+    if (this.broken) throw breakageError(this.broken);
     if (this.dialog) throw new DialogOpen(this.dialog);
   }
 
@@ -68,6 +73,11 @@ export class Lifeline {
       clearTimeout(timer);
       this.#waiting.delete(stop);
     }
+  }
+
+  /** Chromium itself has gone, which no event of the page tells. */
+  lose(): void {
+    this.#break("lost");
   }
 
   async answer(accept: boolean, promptText?: string): Promise<void> {
@@ -102,7 +112,7 @@ export class Lifeline {
     this.broken ??= how;
     // Other tabs of the site may share its process, and are held up for as long as the script runs.
     if (how === "hung") this.#cdp.send("Runtime.terminateExecution").catch(ignore);
-    this.#stopAll(new ErrandError("failed", BREAKAGES[this.broken]));
+    this.#stopAll(breakageError(this.broken));
   }
 
   #stopAll(error: Error): void {

@@ -1,32 +1,26 @@
-import { type Static, Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
-import type { RegisteredTool, ToolContext } from "../../core/tool.ts";
-import { type NamedPdf, pdfToRead, visibleTab } from "../read/source.ts";
+import { type NamedPdf, pdfToRead, withPage } from "../read/source.ts";
+import type { Tab } from "../tab/tab.ts";
+import { browserTool, oneOf } from "./define.ts";
 
 const PARTS = ["title", "url", "text", "links", "first paragraph"] as const;
 type Part = (typeof PARTS)[number];
 
-const input = Type.Object({ what: Type.Unsafe<Part>({ type: "string", enum: PARTS }) });
-
-export const extractTool: RegisteredTool<Static<typeof input>> = {
-  name: "browser.extract",
+export const extractTool = browserTool("extract", {
   description: "Give one part of the page, or of a PDF just downloaded, as bare text.",
-  input,
-  source: "builtin",
+  args: { what: oneOf(...PARTS) },
   needs: "browse",
   actors: ["script"],
   readOnly: true,
   async handler({ what }, ctx): Promise<string> {
     const pdf = await pdfToRead(ctx);
-    const text = pdf ? fromPdf(pdf, what) : await fromPage(ctx, what);
+    const text = pdf ? fromPdf(pdf, what) : await withPage(ctx, (tab) => fromPage(tab, what));
     if (text === undefined) throw new ErrandError("failed", "The page has no paragraph; report its text instead.");
     return text;
   },
-};
+});
 
-async function fromPage(ctx: ToolContext, what: Part): Promise<string | undefined> {
-  const tab = await visibleTab(ctx);
-  ctx.note({ url: tab.url });
+async function fromPage(tab: Tab, what: Part): Promise<string | undefined> {
   if (what === "url") return tab.url;
   if (what === "title") return await tab.evaluate(() => document.title);
   const html = await tab.html();

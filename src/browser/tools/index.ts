@@ -3,7 +3,21 @@ import type { Settings } from "../../settings.ts";
 import { actTools } from "./act.ts";
 import { browseTools } from "./browse.ts";
 import { evaluateTool } from "./evaluate.ts";
+import { extractTool } from "./extract.ts";
+import { pdfTool } from "./pdf.ts";
+import { readTool } from "./read.ts";
+import { screenshotTool } from "./screenshot.ts";
+import { tabsTool } from "./tabs.ts";
 
 export function browserTools(settings: Pick<Settings, "policyAllowEvaluate">): RegisteredTool[] {
-  return [...browseTools, ...actTools, evaluateTool(settings.policyAllowEvaluate)];
+  return [
+    ...browseTools,
+    ...actTools,
+    tabsTool,
+    readTool,
+    extractTool,
+    screenshotTool,
+    pdfTool,
+    evaluateTool(settings.policyAllowEvaluate),
+  ];
 }

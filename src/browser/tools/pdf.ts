@@ -1,29 +1,24 @@
-import { type Static, Type } from "@sinclair/typebox";
+import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
-import type { RegisteredTool, ToolContext } from "../../core/tool.ts";
-import { capturing, saveCapture } from "../read/capture.ts";
+import type { ToolContext } from "../../core/tool.ts";
+import { capturePage, saveCapture } from "../read/capture.ts";
 import { parsePdf } from "../read/pdf.ts";
-import { visibleTab } from "../read/source.ts";
 import type { Tab } from "../tab/tab.ts";
+import { browserTool } from "./define.ts";
 
 const CHUNK_BYTES = 4 * 2 ** 20;
 
-const input = Type.Object({ name: Type.Optional(Type.String()) });
-
-export const pdfTool: RegisteredTool<Static<typeof input>> = {
-  name: "browser.pdf",
+export const pdfTool = browserTool("pdf", {
   description: "Save the page as a PDF.",
-  input,
-  source: "builtin",
+  args: { name: Type.Optional(Type.String()) },
   needs: "browse",
   readOnly: true,
   async handler({ name = "page" }, ctx): Promise<string> {
-    const tab = await visibleTab(ctx);
-    const content = await capturing(tab, ctx, () => print(tab));
+    const content = await capturePage(ctx, print);
     if (ctx.secrets.list.length > 0) await refuseIfSecretShows(content, ctx);
-    return await saveCapture(ctx, tab, { name, extension: ".pdf", mediaType: "application/pdf", content });
+    return await saveCapture(ctx, name, "pdf", content);
   },
-};
+});
 
 async function print({ cdp }: Tab): Promise<Blob> {
   const options = { printBackground: true, preferCSSPageSize: true, generateTaggedPDF: false };

@@ -1,27 +1,21 @@
-import { type Static, Type } from "@sinclair/typebox";
-import type { RegisteredTool } from "../../core/tool.ts";
-import { capturing, saveCapture } from "../read/capture.ts";
-import { visibleTab } from "../read/source.ts";
+import { Type } from "@sinclair/typebox";
+import { capturePage, saveCapture } from "../read/capture.ts";
 import type { Tab } from "../tab/tab.ts";
+import { browserTool } from "./define.ts";
 
 /** The longest side that model providers accept. */
 const MAX_SIDE = 8000;
 
-const input = Type.Object({ full: Type.Optional(Type.Boolean()), name: Type.Optional(Type.String()) });
-
-export const screenshotTool: RegisteredTool<Static<typeof input>> = {
-  name: "browser.screenshot",
+export const screenshotTool = browserTool("screenshot", {
   description: "Save a PNG of the viewport, or of the full page.",
-  input,
-  source: "builtin",
+  args: { full: Type.Optional(Type.Boolean()), name: Type.Optional(Type.String()) },
   needs: "browse",
   readOnly: true,
   async handler({ full, name = "screenshot" }, ctx): Promise<string> {
-    const tab = await visibleTab(ctx);
-    const { png, remark } = await capturing(tab, ctx, () => shoot(tab, full));
-    return (await saveCapture(ctx, tab, { name, extension: ".png", mediaType: "image/png", content: png })) + remark;
+    const { png, remark } = await capturePage(ctx, (tab) => shoot(tab, full));
+    return (await saveCapture(ctx, name, "png", png)) + remark;
   },
-};
+});
 
 async function shoot({ cdp }: Tab, full = false): Promise<{ png: Uint8Array; remark: string }> {
   const page = full ? (await cdp.send("Page.getLayoutMetrics")).cssContentSize : undefined;

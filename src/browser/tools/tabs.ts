@@ -1,22 +1,18 @@
-import { type Static, Type } from "@sinclair/typebox";
+import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
-import type { RegisteredTool } from "../../core/tool.ts";
 import { sessionOf } from "../host/session-of.ts";
 import type { Tabs } from "../host/tabs.ts";
 import type { Tab } from "../tab/tab.ts";
+import { browserTool } from "./define.ts";
 import { report } from "./report.ts";
 
-const input = Type.Object({
-  select: Type.Optional(Type.Integer()),
-  close: Type.Optional(Type.Integer()),
-  open: Type.Optional(Type.String({ description: "URL" })),
-});
-
-export const tabsTool: RegisteredTool<Static<typeof input>> = {
-  name: "browser.tabs",
+export const tabsTool = browserTool("tabs", {
   description: "List tabs; select or close one by number; open a new one.",
-  input,
-  source: "builtin",
+  args: {
+    select: Type.Optional(Type.Integer()),
+    close: Type.Optional(Type.Integer()),
+    open: Type.Optional(Type.String({ description: "URL" })),
+  },
   needs: "browse",
   readOnly: true,
   async handler({ select, close, open }, ctx): Promise<string> {
@@ -44,7 +40,7 @@ export const tabsTool: RegisteredTool<Static<typeof input>> = {
     }
     return [listing(tabs), ...session.takeNotices()].join("\n");
   },
-};
+});
 
 function numbered(tabs: Tabs, number: number): Tab {
   const tab = tabs.all[number - 1];

@@ -1,0 +1,46 @@
+import { afterAll, expect, test } from "bun:test";
+import { startErrand } from "../support/errand.ts";
+import { startSite } from "../support/site.ts";
+import { newContext } from "./support.ts";
+
+const site = startSite({
+  "/": `<title>Start</title><a href="/help" target="_blank">Help</a> <button onclick="open('/consent')">Sign in</button>
+    <p id="who"></p><script>onmessage = ({ data }) => who.append(data)</script>`,
+  "/help": "<title>Help</title><p>Some help</p>",
+  "/consent": `<button onclick="opener.postMessage('Signed in'); window.close()">Allow</button>`,
+});
+const errand = await startErrand({ MAX_TABS: 2 });
+afterAll(() => Promise.all([errand.stop(), site.stop()]));
+
+async function atStart() {
+  const call = newContext(errand);
+  await call("browser.open", { url: site.url });
+  return call.text;
+}
+
+test("a new tab becomes current, and tabs are listed, selected and closed by number", async () => {
+  const call = await atStart();
+  expect(await call("browser.click", { target: "Help" })).toMatch(/new tab opened \(tab 2\).*Some help/s);
+  expect(await call("browser.tabs")).toBe(
+    `2 tabs are open.\n1. "Start" ${site.url}/\n2. "Help" ${site.url}/help (current)`,
+  );
+  expect(await call("browser.tabs", { select: 1 })).toMatch(/^Switched to tab 1.*Sign in/s);
+  expect(await call("browser.tabs", { close: 1 })).toMatch(/^Closed tab 1.*Some help/s);
+  await expect(call("browser.tabs", { select: 2 })).rejects.toThrow("There is no tab 2");
+  await call("browser.tabs", { close: 1 });
+  expect(await call("browser.open", { url: site.url })).toContain("Sign in");
+});
+
+test("when a popup closes itself, its opener is current again", async () => {
+  const call = await atStart();
+  await call("browser.click", { target: "Sign in" });
+  expect(await call("browser.click", { target: "Allow" })).toMatch(/tab 1 is current again.*Signed in/s);
+});
+
+test("past the limit a tab is refused, by name of the setting, and one that does not load takes no place", async () => {
+  const call = await atStart();
+  await expect(call("browser.tabs", { open: "file:///dev/null" })).rejects.toThrow("refused");
+  expect(await call("browser.tabs", { open: site.url })).toStartWith("Opened");
+  expect(await call("browser.click", { target: "Help" })).toMatch(/blocked.*ERRAND_MAX_TABS/);
+  await expect(call("browser.tabs", { open: site.url })).rejects.toThrow("ERRAND_MAX_TABS");
+});
