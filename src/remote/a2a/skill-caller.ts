@@ -12,8 +12,8 @@ import type { RemoteTask } from "./remote-task.ts";
 /** What one local context remembers of one agent. */
 interface Conversation {
   contextId?: string;
-  /** Only the next call of that skill, from that local task, answers it. */
-  asked?: Question & { skill: string; localTaskId?: string };
+  /** The next call of that skill answers it. A call of another skill, or the end of the local task, cancels it. */
+  asked?: Question & { skill: string };
 }
 
 /** Calls one agent's skills on behalf of local contexts. */
@@ -53,7 +53,7 @@ export class SkillCaller {
     const conversation = (ctx.memory.get(key) ?? {}) as Conversation;
     ctx.memory.set(key, conversation);
     const { asked } = conversation;
-    const answers = asked?.skill === skill && asked.localTaskId === ctx.taskId ? asked : undefined;
+    const answers = asked?.skill === skill ? asked : undefined;
     conversation.asked = undefined;
     if (asked && !answers) await cancelTask(agent, asked.taskId);
 
@@ -63,11 +63,15 @@ export class SkillCaller {
     const task = await sent.finally(this.#onAbort(ctx.signal, () => sent));
     conversation.contextId = task.contextId;
     if (isWaiting(task.state) && task.id) {
-      const question = { taskId: task.id, statusKey: task.statusKey, skill, localTaskId: ctx.taskId };
+      const question = { taskId: task.id, statusKey: task.statusKey, skill };
       conversation.asked = question;
-      // Direct calls are separate turns, so there the question outlives this call's signal.
-      if (ctx.taskId)
-        this.#onAbort(ctx.signal, async () => conversation.asked === question && cancelTask(agent, question.taskId));
+      const abandon = async (): Promise<void> => {
+        if (conversation.asked !== question) return;
+        conversation.asked = undefined;
+        await cancelTask(agent, question.taskId);
+      };
+      // Each direct call is a turn of its own, so there the question outlives the signal.
+      if (ctx.taskId) this.#onAbort(ctx.signal, abandon);
     } else if (task.state !== "succeeded") {
       throw new ErrandError("failed", task.failure);
     }
