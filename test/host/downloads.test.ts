@@ -13,7 +13,7 @@ const attachment = (body, name) =>
   });
 const megabytes = (count) =>
   new ReadableStream({ pull: (stream) => (count-- > 0 ? stream.enqueue(new Uint8Array(MiB)) : stream.close()) });
-let finishSlow;
+let finishSlow = () => {};
 const site = startSite({
   "/": () => `<a href="/report">Report</a> <a href="/report" target="_blank">Elsewhere</a>
     <button onclick="Object.assign(document.createElement('a'), { href: URL.createObjectURL(new Blob(['a,b'])), download: '../rows.csv' }).click()">Export</button>

@@ -8,7 +8,6 @@ let stallNext = false;
 const site = startSite({
   ...LOGIN_ROUTES,
   "/stall": () => (stallNext ? new Promise(() => {}) : "<title>Through</title>"),
-  "/spin": `<button onclick="for (;;);">Spin</button>`,
   "/flood": `<button onclick="setInterval(() => open(), 1)">Flood</button>`,
 });
 const errand = await startErrand({ MAX_TABS: 3 });
@@ -72,4 +71,19 @@ test.skipIf(process.platform !== "linux")("a page that eats memory is killed, an
     expect(await run("document.body.innerText")).toBe("Hello gil");
   });
   expect(await browser.turn(bystander, ({ run }) => run("kept"))).toBe(1);
+});
+
+test("a page that spins between turns is closed, while another context works", async () => {
+  await using browser = startBrowser({}, { spinCheckEveryMs: 200 });
+  const [spinner, bystander] = [browser.newSession(), browser.newSession()];
+  await browser.turn(spinner, async ({ open, run }) => {
+    await open(`${site.url}/me`);
+    await run("setInterval(() => { for (;;); })");
+  });
+  await browser.turn(bystander, async ({ open, run }) => {
+    await open(`${site.url}/login?user=hal`);
+    await until(() => spinner.page === undefined);
+    expect(await run("document.body.innerText")).toBe("Hello hal");
+  });
+  expect(spinner.takeNotices()).toEqual(["A tab stopped responding, and was closed."]);
 });

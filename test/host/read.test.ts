@@ -7,7 +7,7 @@ import { newContext, runTask } from "./support.ts";
 
 const rows = Array.from({ length: 2500 }, (_, row) => `<tr><td>item ${row}</td><td>${row * 3}</td></tr>`).join("");
 const pdfResponse = (bytes) => new Response(bytes, { headers: { "content-type": "application/pdf" } });
-let printed;
+let printed = Buffer.alloc(0);
 const site = startSite({
   "/article":
     () => `<title>Prices</title><nav><p>Menu</p><a href="/a?x=1&y=2">First</a> <a href="/a?x=1&y=2">First</a></nav>

@@ -17,14 +17,17 @@ export class Pool implements Browser {
   /** The one idle longest first. */
   readonly #live = new Set<Session>();
   readonly #parkedBytes = new Map<Session, number>();
-  readonly #upkeep: Timer;
+  readonly #upkeep: Timer[];
   #parkedTotal = 0;
   #restocking?: Timer;
 
   constructor(deps: HostDeps) {
     this.deps = deps;
     this.#supply = new Supply(deps);
-    this.#upkeep = setInterval(() => this.#recycle(), deps.tuning.checkEveryMs).unref();
+    this.#upkeep = [
+      setInterval(() => this.#recycle(), deps.tuning.checkEveryMs).unref(),
+      setInterval(() => this.#closeSpinning(), deps.tuning.spinCheckEveryMs).unref(),
+    ];
   }
 
   session(initial: () => Promise<SessionState | undefined>): Session {
@@ -40,7 +43,7 @@ export class Pool implements Browser {
   }
 
   async close(): Promise<void> {
-    clearInterval(this.#upkeep);
+    for (const timer of this.#upkeep) clearInterval(timer);
     clearTimeout(this.#restocking);
     await this.#supply.close();
   }
@@ -103,6 +106,10 @@ export class Pool implements Browser {
       if (this.#live.size <= this.deps.settings.maxLiveContexts) return;
       if (session.idleMs !== undefined) session.park();
     }
+  }
+
+  #closeSpinning(): void {
+    for (const { context, idleMs } of this.#live) if (idleMs !== undefined) context?.tabs.closeHung();
   }
 
   #recycle(): void {

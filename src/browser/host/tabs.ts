@@ -116,6 +116,19 @@ export class Tabs {
     this.closeTarget(tab.targetId);
   }
 
+  /** Asks each tab for a sign of life, and closes those that give none. */
+  closeHung(): void {
+    for (const tab of this.all) {
+      tab
+        .evaluate(() => {})
+        .catch(() => {
+          if (tab.broken !== "hung" || !this.#tabs.has(tab.targetId)) return;
+          this.#options.notice("A tab stopped responding, and was closed.");
+          this.close(tab);
+        });
+    }
+  }
+
   /** A popup that only started a download goes, as it does in a desktop browser. */
   dropIfEmptyPopup(targetId: string): void {
     const tab = this.#tabs.get(targetId);

@@ -9,6 +9,8 @@ export const TUNING = {
   checkEveryMs: 1000,
   /** Checks that may go unanswered before Chromium is killed. */
   frozenAfterChecks: 10,
+  /** How often idle contexts are searched for a page that spins, which would hold a core until its context ends. */
+  spinCheckEveryMs: 10_000,
   rendererBytes: Math.min(2048 * MiB, Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2),
   recycleAfterContexts: 5000,
   recycleAfterMs: 12 * 3600_000,
