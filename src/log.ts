@@ -13,3 +13,12 @@ export async function createLogger(level: pino.LevelWithSilent): Promise<Logger>
   const formatters = { level: (label: string) => ({ level: label }) };
   return pino({ level, formatters, timestamp: pino.stdTimeFunctions.isoTime }, destination);
 }
+
+/** For a one-off command, whose standard error a person reads: each entry is one plain line. */
+export function createCommandLogger(level: pino.LevelWithSilent, print: (line: string) => void): Logger {
+  const write = (entry: string): void => {
+    const { msg, reason, err } = JSON.parse(entry);
+    print([msg, reason ?? err?.message ?? []].flat().join(": "));
+  };
+  return pino({ level }, { write });
+}

@@ -16,7 +16,7 @@ const optionalCount = (description: string, more: object = {}) =>
 // A timer cannot be set further ahead than 2^31 ms.
 const seconds = (description: string, fallback?: number) =>
   Type.Number({ description, default: fallback, exclusiveMinimum: 0, maximum: 2_000_000 });
-const oneOf = <T extends string>(description: string, values: readonly T[], fallback: T) =>
+const oneOf = <const T extends string>(description: string, values: readonly T[], fallback: T) =>
   Type.Unsafe<T>({ type: "string", enum: values, description, default: fallback });
 
 /** Every setting. `taskMode` is the variable ERRAND_TASK_MODE and, unless it is secret, the flag --task-mode. */

@@ -23,7 +23,14 @@ export function isPublicPath(path: string): boolean {
 }
 
 function isPublic({ method, url }: Request): boolean {
-  return (method === "GET" || method === "HEAD") && isPublicPath(URL.parse(url)?.pathname ?? "");
+  try {
+    // The router hands a route null for a parameter that does not decode, so those stop here.
+    const { pathname } = new URL(url);
+    decodeURIComponent(pathname);
+    return (method === "GET" || method === "HEAD") && isPublicPath(pathname);
+  } catch {
+    throw new ErrandError("invalid", "The request's Host or path is not that of a valid URL.");
+  }
 }
 
 /** Stands in front of the router, so that a route is guarded unless it is listed here as public. */

@@ -1,0 +1,122 @@
+import type { AnyElysia } from "elysia";
+import type { App } from "../app.ts";
+import { parseAddress } from "../read-settings.ts";
+import { startRetention } from "../tasks/retention.ts";
+import { type A2a, createA2a, type DirectCallRule, type Skill } from "./a2a/index.ts";
+import { DOOR_NAMES, type DoorName, doorPortRoutes, mainPortRoutes, type PortDeps } from "./doors.ts";
+import { Authenticator, type TokenValidator } from "./http/auth.ts";
+import { type GuardDeps, guarded, type Handler } from "./http/guard.ts";
+import { listen, readTls } from "./http/listener.ts";
+import { StreamLimit } from "./http/stream-limit.ts";
+
+/** How long replies that are on their way get, once the work has stopped. */
+const DRAIN_MS = 500;
+
+export interface ServerOptions {
+  tokenValidator?: TokenValidator;
+  directCall?: DirectCallRule;
+  mainSkill?: Skill;
+  ownRunner?: boolean;
+}
+
+export type Urls = { http: string } & Partial<Record<DoorName | "grpc", string>>;
+
+/** The front doors of an app, and the ports that they listen on. It disposes of the app when it stops. */
+export class Server {
+  readonly routes: AnyElysia;
+  readonly fetch: Handler;
+  readonly #app: App;
+  readonly #deps: PortDeps;
+  readonly #guard: GuardDeps;
+  readonly #listeners: Bun.Server<undefined>[] = [];
+  #started?: Promise<() => void>;
+  #stopped?: Promise<void>;
+
+  static async create(app: App, options: ServerOptions = {}): Promise<Server> {
+    try {
+      const auth = new Authenticator(app.settings, options.tokenValidator);
+      const { queue, store } = app;
+      const exclusively = queue.exclusively.bind(queue);
+      const a2a = await createA2a({
+        ...app,
+        ...options,
+        records: store.records,
+        exclusively,
+        bearer: auth.needsBearer,
+      });
+      return new Server(app, a2a, auth);
+    } catch (error) {
+      await app[Symbol.asyncDispose]();
+      throw error;
+    }
+  }
+
+  private constructor(app: App, a2a: A2a, auth: Authenticator) {
+    const { service, settings, log, vitals } = app;
+    const streams = new StreamLimit(settings.maxStreamsPerCaller);
+    const metrics: PortDeps["metrics"] = async () => [
+      ...(await vitals.metrics()),
+      { name: "errand_streams", help: "Event streams held open.", value: streams.open },
+    ];
+    this.#app = app;
+    this.#deps = { service, settings, log, a2a, vitals, metrics, remotes: () => app.remotes.status() };
+    this.#guard = { auth, streams, settings, log };
+    this.routes = mainPortRoutes(this.#deps);
+    this.fetch = guarded(this.routes.fetch, this.#guard);
+  }
+
+  /** Opens every port that the settings name, and then starts the work, so that egress knows our own ports first. */
+  async listen(httpAddr = this.#app.settings.httpAddr): Promise<Urls> {
+    const { settings, egress } = this.#app;
+    const tls = readTls(settings);
+    const open = (address: string, handler: Handler): string => {
+      const listener = listen(address, handler, tls);
+      this.#listeners.push(listener);
+      egress.addOwnPort(listener.port as number);
+      return listener.url.origin;
+    };
+    const urls: Urls = { http: open(httpAddr, this.fetch) };
+    for (const name of DOOR_NAMES) {
+      const address = settings[`${name}Addr`];
+      if (address) urls[name] = open(address, guarded(doorPortRoutes(name, this.#deps).fetch, this.#guard));
+    }
+    const grpc = parseAddress(settings.grpcAddr ?? "");
+    if (grpc) {
+      const port = await this.#deps.a2a.serveGrpc({ ...grpc, ...this.#guard, tls, httpUrl: urls.a2a ?? urls.http });
+      egress.addOwnPort(port);
+      urls.grpc = `${grpc.hostname}:${port}`;
+    }
+    await this.start();
+    return urls;
+  }
+
+  /** Takes up what the last server left: tasks, webhook deliveries and retention. */
+  async start(): Promise<void> {
+    const { webhooks } = this.#deps.a2a;
+    this.#started ??= (async () => {
+      await this.#app.queue.start();
+      await webhooks.resume();
+      return startRetention(this.#app, (id) => webhooks.drop(id));
+    })();
+    await this.#started;
+  }
+
+  /** Refuses new work at once. The ports stay open through the grace period, so that callers get their results. */
+  stop(): Promise<void> {
+    this.#stopped ??= this.#stop();
+    return this.#stopped;
+  }
+
+  async #stop(): Promise<void> {
+    await using app = this.#app;
+    const stopRetention = await this.#started?.catch(() => undefined);
+    stopRetention?.();
+    await app.queue.stop(app.settings.shutdownGraceSecs * 1000);
+    const deadline = Date.now() + DRAIN_MS;
+    while (this.#listeners.some(({ pendingRequests }) => pendingRequests > 0) && Date.now() < deadline) {
+      await Bun.sleep(10);
+    }
+    await this.#deps.a2a.close();
+    for (const listener of this.#listeners) void listener.stop(true);
+  }
+}

@@ -1,0 +1,107 @@
+import type { Browser } from "./core/browser.ts";
+import type { Logger } from "./core/log.ts";
+import type { Policy } from "./core/policy.ts";
+import type { Remotes } from "./core/remote.ts";
+import { NO_SECRETS } from "./core/secrets.ts";
+import type { TaskService } from "./core/service.ts";
+import type { Store } from "./core/store.ts";
+import type { RegisteredTool, Runner, ToolSource } from "./core/tool.ts";
+import { Egress } from "./net/egress.ts";
+import { type Environment, policyOf } from "./read-settings.ts";
+import { connectRemotes } from "./remote/index.ts";
+import type { Settings } from "./settings.ts";
+import { Profiles } from "./store/profiles.ts";
+import { openLocalStore } from "./store/sqlite.ts";
+import { localQueue } from "./tasks/local-queue.ts";
+import type { WorkerParts } from "./tasks/parts.ts";
+import type { Queue } from "./tasks/queue.ts";
+import { Tasks } from "./tasks/service.ts";
+import { type Vitals, vitalsOf } from "./tasks/vitals.ts";
+import { Worker } from "./tasks/worker.ts";
+import { loadOperatorTools } from "./tools/operator.ts";
+import { ToolRegistry } from "./tools/registry.ts";
+
+/** What a program that embeds Errand adds to it. */
+export interface HostParts {
+  tools?: readonly RegisteredTool[];
+  toolSource?: ToolSource;
+  runner?: Runner;
+}
+
+export interface AppOptions extends HostParts {
+  settings: Settings;
+  env: Environment;
+  log: Logger;
+  /** A command shares the data folder with a server, and leaves the server's work alone. */
+  role: "server" | "command";
+  policy?: Policy;
+}
+
+/** Everything behind the front doors. No task runs until `queue.start()`. */
+export interface App extends AsyncDisposable {
+  settings: Settings;
+  log: Logger;
+  policy: Policy;
+  service: TaskService;
+  queue: Queue;
+  store: Store;
+  egress: Egress;
+  remotes: Remotes;
+  vitals: Vitals;
+}
+
+export async function createApp(options: AppOptions): Promise<App> {
+  const { settings, env, log, policy = policyOf(settings) } = options;
+  await using opened = new AsyncDisposableStack();
+  const store = opened.adopt(openLocalStore(settings, options.role, log), (it) => it.close());
+  const egress = new Egress(env);
+
+  // Chromium takes the longest to start, so it starts first.
+  let browser: Browser | undefined;
+  if (settings.taskMode !== "tools") {
+    const { createBrowser } = await import("./browser/index.ts");
+    browser = opened.adopt(createBrowser({ settings, egress, policy, log }), (it) => it.close());
+  }
+
+  const profiles = new Profiles(settings, store.records);
+  for (const name of [settings.taskProfile ?? [], settings.offeredProfiles].flat()) await profiles.loadOperator(name);
+  const { secretsFile } = settings;
+  const secrets = secretsFile ? await (await import("./tools/secrets/index.ts")).loadSecrets(secretsFile) : NO_SECRETS;
+  const model = settings.model
+    ? await (await import("./runners/model/index.ts")).createModelRunner(settings, env)
+    : undefined;
+  const runner =
+    options.runner ?? (await scriptRunner(settings, opened)) ?? model ?? (await runnerOfLastResort(settings));
+
+  const tools = [...(await builtInTools(settings, model)), ...(await loadOperatorTools(settings.tools))];
+  const remotes = opened.adopt(await connectRemotes({ settings, env, log, egress }), (it) => it.close());
+  const registry = new ToolRegistry(tools.concat(options.tools ?? []), [options.toolSource ?? [], remotes].flat());
+
+  const parts: WorkerParts = { settings, policy, store, registry, runner, secrets, browser, profiles, egress, log };
+  const worker = new Worker(parts);
+  const queue = opened.adopt(localQueue(worker, store.unfinished), (it) => it.stop(0));
+  const service = new Tasks(parts, queue, worker.contexts);
+  const vitals = vitalsOf(parts, worker, queue);
+  const owned = opened.move();
+  const dispose = (): Promise<void> => owned.disposeAsync();
+  return { settings, log, policy, service, queue, store, egress, remotes, vitals, [Symbol.asyncDispose]: dispose };
+}
+
+async function scriptRunner(settings: Settings, opened: AsyncDisposableStack): Promise<Runner | undefined> {
+  if (!settings.headlessScript) return undefined;
+  const { createScriptRunner } = await import("./runners/script/index.ts");
+  return opened.use(await createScriptRunner(settings.headlessScript, settings.concurrency)).run;
+}
+
+async function runnerOfLastResort({ taskMode }: Settings): Promise<Runner> {
+  if (taskMode === "tools") return (await import("./runners/none.ts")).explainToolCalls;
+  return (await import("./runners/steps/index.ts")).runPlainSteps;
+}
+
+async function builtInTools(settings: Settings, model: Runner | undefined): Promise<RegisteredTool[]> {
+  if (settings.taskMode === "tools") return [];
+  const { browserTools } = await import("./browser/tools/index.ts");
+  const { systemTools } = await import("./tools/system/index.ts");
+  const { replayTool } = await import("./runners/flow/index.ts");
+  return [...browserTools(settings), ...systemTools(settings), replayTool(model)];
+}

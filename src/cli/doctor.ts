@@ -1,0 +1,80 @@
+import { statfsSync } from "node:fs";
+import { checkBrowser } from "../browser/index.ts";
+import { messageOf } from "../core/error.ts";
+import { createLogger } from "../log.ts";
+import { Egress } from "../net/egress.ts";
+import { connectRemotes } from "../remote/index.ts";
+import { checkModel } from "../runners/model/index.ts";
+import { createScriptRunner } from "../runners/script/index.ts";
+import type { Settings } from "../settings.ts";
+import { openDatabase } from "../store/database.ts";
+import { loadOperatorTools } from "../tools/operator.ts";
+import { loadSecrets } from "../tools/secrets/index.ts";
+
+interface Finding {
+  name: string;
+  status: "ok" | "warn" | "fail";
+  detail: string;
+}
+
+const LOW_DISK_GIB = 1;
+
+/** A check gives a line if all is well, or findings of its own, or throws what is wrong. */
+async function check(name: string, look: () => Promise<string | Finding[]>): Promise<Finding[]> {
+  try {
+    const found = await look();
+    return typeof found === "string" ? [{ name, status: "ok", detail: found }] : found;
+  } catch (error) {
+    return [{ name, status: "fail", detail: messageOf(error) }];
+  }
+}
+
+async function checkDataDir({ dataDir }: Settings): Promise<string | Finding[]> {
+  openDatabase(dataDir).close();
+  const { bavail, bsize } = statfsSync(dataDir);
+  const freeGiB = (bavail * bsize) / 2 ** 30;
+  const detail = `${dataDir}, ${freeGiB.toFixed(1)} GiB free`;
+  if (freeGiB >= LOW_DISK_GIB) return detail;
+  return [
+    { name: "Data folder", status: "warn", detail: `${detail}. Free some space, or lower ERRAND_RETENTION_BYTES.` },
+  ];
+}
+
+async function checkRemotes(settings: Settings): Promise<string | Finding[]> {
+  const { env } = process;
+  const remotes = await connectRemotes({ settings, env, egress: new Egress(env), log: await createLogger("silent") });
+  await remotes.ready;
+  const findings = remotes.status().map(({ name, state, detail, tools }): Finding => {
+    if (state === "up") return { name: `Remote ${name}`, status: "ok", detail: `${detail}; tools: ${tools}` };
+    if (state === "disabled") return { name: `Remote ${name}`, status: "ok", detail: "disabled" };
+    const advice = `Start it, or mend its entry in ${remotes.file}.`;
+    return { name: `Remote ${name}`, status: "fail", detail: `${state}: ${detail} ${advice}` };
+  });
+  await remotes.close();
+  return findings.length > 0 ? findings : "none configured";
+}
+
+async function checkScript(path: string): Promise<string> {
+  using _ = await createScriptRunner(path, 0);
+  return `${path} loads`;
+}
+
+/** `errand doctor`: gives the exit code. */
+export async function doctor(settings: Settings): Promise<number> {
+  const { taskMode, model, headlessScript, tools, secretsFile } = settings;
+  const noModel = "none set, so tasks must be plain steps. ERRAND_MODEL sets one, such as anthropic/NAME.";
+  const checks = [
+    check("Chromium", async () => (taskMode === "tools" ? "not needed in tools mode" : checkBrowser(settings))),
+    check("Data folder", () => checkDataDir(settings)),
+    (model || !headlessScript) && check("Model", async () => (model ? checkModel(settings, process.env) : noModel)),
+    headlessScript && check("Script", () => checkScript(headlessScript)),
+    tools.length > 0 && check("Tools", async () => (await loadOperatorTools(tools)).map(({ name }) => name).join(", ")),
+    secretsFile &&
+      check("Secrets", async () => (await loadSecrets(secretsFile)).list.map(({ name }) => name).join(", ")),
+    check("Remotes", () => checkRemotes(settings)),
+  ];
+  const findings = (await Promise.all(checks)).flatMap((found) => found || []);
+  const width = Math.max(...findings.map(({ name }) => name.length));
+  for (const { name, status, detail } of findings) console.log(`${status.padEnd(5)}${name.padEnd(width)}  ${detail}`);
+  return findings.some(({ status }) => status === "fail") ? 1 : 0;
+}

@@ -1,0 +1,78 @@
+import { constants, copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { toView } from "../api/task-api/codec.ts";
+import type { App } from "../app.ts";
+import { webAddressesIn } from "../core/addresses.ts";
+import { progressLine } from "../core/event.ts";
+import { numberedName } from "../core/file-names.ts";
+import { readableText, textMessage } from "../core/message.ts";
+import { COMMAND_LINE_CALLER as CALLER, isWaiting, type Task } from "../core/task.ts";
+import { endpointOf } from "../net/rules.ts";
+import type { SettingsInput } from "../settings.ts";
+import { startCommandApp } from "./command-app.ts";
+import { stopRequested } from "./signals.ts";
+import { note, printAnswer, printError } from "./terminal.ts";
+
+export interface RunOptions {
+  out?: string;
+  json?: boolean;
+}
+
+const RESULT_FILE = "result.json";
+
+/** Shows the task's progress and puts its questions to whoever is at standard input, until it has finished. */
+async function attend({ service }: App, task: Task, interrupted: Promise<void>): Promise<Task> {
+  const cancel = (): Promise<unknown> => service.cancel(CALLER, task.id).catch(() => {});
+  void interrupted.then(cancel);
+  let lines: AsyncIterator<string> | undefined;
+  const answer = async (): Promise<unknown> => {
+    lines ??= createInterface({ input: process.stdin, terminal: false })[Symbol.asyncIterator]();
+    const { value, done } = await lines.next();
+    if (!done) return service.submit(CALLER, { message: { ...textMessage("user", value), taskId: task.id } });
+    note("Standard input has no answer to that.");
+    return cancel();
+  };
+  for await (const event of service.events(task, 0, new AbortController().signal)) {
+    const line = progressLine(event);
+    if (line) note(line);
+    if (event.type !== "status" || !isWaiting(event.state)) continue;
+    note(`The task asks: ${readableText(event.message?.parts ?? [])}`);
+    answer().catch(cancel);
+  }
+  return service.get(CALLER, task.id);
+}
+
+/** Copies the files under names that replace nothing, and gives those names. */
+function copyFiles({ store }: App, task: Task, names: string[], dir: string): string[] {
+  const workspace = store.files.workspace(CALLER, task.id);
+  return names.map((name) => {
+    let free = name;
+    for (let copy = 2; free === RESULT_FILE || existsSync(join(dir, free)); copy++) free = numberedName(name, copy);
+    copyFileSync(workspace.pathOf(name), join(dir, free), constants.COPYFILE_EXCL);
+    note(`Saved ${join(dir, free)}`);
+    return free;
+  });
+}
+
+/** `errand run`: gives the exit code. */
+export async function run(text: string, given: SettingsInput, { out, json }: RunOptions): Promise<number> {
+  const interrupted = stopRequested();
+  // Before the work, so that a bad folder does not cost its result.
+  if (out) mkdirSync(out, { recursive: true });
+  // Whoever typed the address at this machine's own command line means it.
+  const typed = webAddressesIn(text)
+    .map(endpointOf)
+    .map(({ host, port }) => `${host}:${port}`);
+  await using app = await startCommandApp(given, typed);
+  const task = await attend(app, await app.service.submit(CALLER, { message: textMessage("user", text) }), interrupted);
+
+  const view = toView(task);
+  const result = { ...view, artifacts: copyFiles(app, task, view.artifacts, out ?? ".") };
+  const resultJson = `${JSON.stringify(result, null, 2)}\n`;
+  if (out) writeFileSync(join(out, RESULT_FILE), resultJson);
+  if (result.error) printError(result.error);
+  if (json) process.stdout.write(resultJson);
+  else if (task.state === "succeeded") printAnswer(readableText(task.statusMessage?.parts ?? []));
+  return task.state === "succeeded" ? 0 : 1;
+}

@@ -1,0 +1,19 @@
+/** Pages and remote agents write this text, and a terminal would obey its control characters. */
+export function printable(text: string): string {
+  return Bun.stripANSI(text).replace(/[^\P{Cc}\n\t]/gu, "");
+}
+
+/** Progress goes to standard error, dimmed on a terminal. */
+export function note(text: string): void {
+  const dim = process.stderr.isTTY && !process.env.NO_COLOR;
+  process.stderr.write(dim ? `\x1b[2m${printable(text)}\x1b[0m\n` : `${printable(text)}\n`);
+}
+
+export function printError(message: string): void {
+  process.stderr.write(`errand: ${printable(message)}\n`);
+}
+
+/** The answer goes to standard output, and into a pipe exactly as it is. */
+export function printAnswer(text: string): void {
+  process.stdout.write(`${process.stdout.isTTY ? printable(text) : text}\n`);
+}
