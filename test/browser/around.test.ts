@@ -58,7 +58,7 @@ test.concurrent("new tabs and popups become current, and a closed one gives way"
 
 test.concurrent("downloads are awaited, blobs too", async () => {
   await using page = await visit(
-    `<a href="/report">Report</a><a href="/report" target="_blank">Aside</a><button onclick="Object.assign(document.createElement('a'), { href: URL.createObjectURL(new Blob(['a,b'])), download: 'rows.csv' }).click()">Export</button>`,
+    `<a href="/report">Report</a><a href="/report" target="_blank">Aside</a><button onclick="Object.assign(document.createElement('a'), { href: window.URL.createObjectURL(new Blob(['a,b'])), download: 'rows.csv' }).click()">Export</button>`,
     {
       "/report": () => new Response("data", { headers: { "content-disposition": "attachment; filename=report.txt" } }),
     },

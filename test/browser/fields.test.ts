@@ -7,7 +7,7 @@ test("fill replaces the value with trusted input, and the server gets it", async
   await using page = await visit(
     `<form method="post" action="/sent" oninput="event.isTrusted || got(event.target.name)">
     <table><tr><td>Name<td><input name="name" value="old"></table><textarea name="note" placeholder="Note">old</textarea>
-    <input name="mail" type="email" aria-label="Mail" value="a@b.c"><input name="n" type="number" aria-label="Count" value="3">
+    <input name="mail" type="email" aria-label="Mail" value="a@b.c"><input name="n" type="number" step="any" aria-label="Count" value="3">
     <input name="gone" aria-label="Gone" value="old"><input name="day" type="date" aria-label="Day"><input name="vol" type="range" aria-label="Volume">
     <input name="lazy" aria-label="Lazy" readonly onfocus="readOnly = false"><button>Send</button></form>`,
     { "/sent": "Thanks" },
@@ -42,6 +42,13 @@ test("fill says when a field did not take the value", async () => {
   expect(await refusal("Volume", "500")).toContain("from 0 to 100");
   expect(await refusal("Go", "x")).toContain("not a text field");
   expect(await page.log()).toEqual([]);
+});
+
+test("a form that the browser will not send says why", async () => {
+  await using page = await visit(
+    '<form><input type="email" aria-label="Mail" value="ada"><button>Send</button></form>',
+  );
+  expect(await page.click("Send")).toMatch(/The form was not sent: .*textbox "Mail": .*@/);
 });
 
 test("masks, split codes, and fields that are heard only on change", async () => {

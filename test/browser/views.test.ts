@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { changesBetween } from "../../src/browser/tab/view/changes.ts";
 import { defaultView, partView } from "../../src/browser/tab/view/views.ts";

@@ -1,3 +1,4 @@
+import { describe } from "./act/held.ts";
 import { noteChange } from "./changes.ts";
 import { CHANNEL } from "./tracker/channel.ts";
 import { nextTask, once, within } from "./wait.ts";
@@ -12,16 +13,34 @@ const REVEALING =
 let earlierAnimations = new Set<Animation>();
 let loadGraceEnds: number | undefined;
 let downloadsAsked = 0;
+let refusedField: HTMLInputElement | undefined;
 
 const { navigation } = window as { navigation?: EventTarget };
 navigation?.addEventListener("navigate", (event) => {
   if (typeof (event as { downloadRequest?: string | null }).downloadRequest === "string") downloadsAsked++;
 });
 
+// The browser's own complaint about a field is drawn outside the page. It focuses the field that it complains of.
+window.addEventListener(
+  "invalid",
+  (event) => {
+    refusedField ??= event.target as HTMLInputElement;
+  },
+  true,
+);
+
+function complaint(): string | undefined {
+  const field = refusedField;
+  return field && field === document.activeElement && field.validationMessage
+    ? `${describe(field)}: ${field.validationMessage}`
+    : undefined;
+}
+
 /** From here until `end`, what the page starts is taken to be the action's doing. */
 export function begin(): void {
   earlierAnimations = new Set(document.getAnimations());
   downloadsAsked = 0;
+  refusedField = undefined;
   performance.dispatchEvent(new Event(CHANNEL.begin));
 }
 
@@ -73,6 +92,8 @@ export interface Settled {
   /** Whether there was anything to wait for, which may in turn have set another frame to work. */
   waited: boolean;
   downloadsAsked: number;
+  /** Why the browser would not send a form. */
+  complaint?: string;
 }
 
 /** Waits until what the action caused in this frame is done. */
@@ -92,5 +113,5 @@ export async function settle(limitMs: number): Promise<Settled> {
     waited ||= !quiet;
   } while (!quiet && performance.now() < deadline);
   noteChange();
-  return { pending: quiet ? [] : (nextWait()?.labels ?? []), waited, downloadsAsked };
+  return { pending: quiet ? [] : (nextWait()?.labels ?? []), waited, downloadsAsked, complaint: complaint() };
 }

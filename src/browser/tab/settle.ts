@@ -8,8 +8,15 @@ const MAX_REDIRECTS = 20;
 /** Chromium announces a download a moment after the page asks for it, unless the page cancels. */
 const DOWNLOAD_START_MS = 1000;
 
-/** Waits until what the action caused in a tab is done. Gives what was still loading at the limit. */
-export async function settle({ traffic, frames, lifeline }: Tab, signal: AbortSignal): Promise<string[]> {
+export interface Outcome {
+  /** What was still loading at the limit. */
+  pending: string[];
+  /** Why the browser would not send a form. */
+  complaint?: string;
+}
+
+/** Waits until what the action caused in a tab is done. */
+export async function settle({ traffic, frames, lifeline }: Tab, signal: AbortSignal): Promise<Outcome> {
   const first = traffic.documents;
   let documents = first;
   let deadline = performance.now() + PATIENCE.settle;
@@ -39,13 +46,17 @@ export async function settle({ traffic, frames, lifeline }: Tab, signal: AbortSi
     if (traffic.navigation || documents !== traffic.documents) continue;
 
     const pending = [...traffic.pending, ...answers.flatMap((answer) => answer.pending)];
-    if (left() <= 0) return [...new Set(pending)];
+    const outcome = {
+      pending: [...new Set(pending)],
+      complaint: answers.find(({ complaint }) => complaint)?.complaint,
+    };
+    if (left() <= 0) return outcome;
     if (traffic.pending.length > 0) await nextEvent(left());
     else if (commits === traffic.commits && (answers.length === 1 || !answers.some(({ waited }) => waited))) {
       const asked = answers.reduce((sum, { downloadsAsked }) => sum + downloadsAsked, 0);
       const until = performance.now() + DOWNLOAD_START_MS;
       while (traffic.downloads < asked && performance.now() < until) await nextEvent(until - performance.now());
-      return [...new Set(pending)];
+      return outcome;
     }
   }
 }

@@ -7,7 +7,7 @@ import type { Action } from "../tab/actions/action.ts";
 import { DialogOpen, DocumentGone, NeedsView } from "../tab/faults.ts";
 import { PATIENCE } from "../tab/limits.ts";
 import { ignore, within } from "../tab/pulse.ts";
-import { settle } from "../tab/settle.ts";
+import { type Outcome, settle } from "../tab/settle.ts";
 import type { Tab } from "../tab/tab.ts";
 import { report, takeNotices } from "./report.ts";
 
@@ -35,19 +35,19 @@ async function unlessInterrupted<T>(tab: Tab, work: Promise<T>): Promise<T | und
 }
 
 /** Settles the tab, then any tab that has become current. Gives the last of them, and what is still loading there. */
-async function settleAll(ctx: ToolContext, tab: Tab): Promise<{ current: Tab; pending: string[] }> {
+async function settleAll(ctx: ToolContext, tab: Tab): Promise<Outcome & { current: Tab }> {
   const session = sessionOf(ctx);
-  const pending = (await unlessInterrupted(tab, settle(tab, ctx.signal))) ?? [];
+  const outcome = (await unlessInterrupted(tab, settle(tab, ctx.signal))) ?? { pending: [] };
   const { opened } = tab.traffic;
   await within(PATIENCE.settle, session.idle());
   const current = await session.currentTab();
-  if (current === tab) return { current, pending };
+  if (current === tab) return { ...outcome, current };
   // A popup's first navigation may have begun before anyone listened.
   if (opened?.startsWith("http") && current.traffic.documents === 0) current.traffic.expectNavigation(opened);
   return await settleAll(ctx, current);
 }
 
-function noticesOn(tab: Tab, pending: string[], navigated: boolean): string[] {
+function noticesOn(tab: Tab, { pending, complaint }: Outcome, navigated: boolean): string[] {
   const { response, traffic } = tab;
   const more = pending.length > LISTED_PENDING ? `, and ${pending.length - LISTED_PENDING} more` : "";
   return [
@@ -55,6 +55,7 @@ function noticesOn(tab: Tab, pending: string[], navigated: boolean): string[] {
     !navigated &&
       traffic.failedRequests.length > 0 &&
       `A request of the page failed: ${traffic.failedRequests.join(", ")}.`,
+    complaint && `The form was not sent: ${complaint}`,
     traffic.fileChooser && "A file chooser opened. Use browser.upload on that target.",
     pending.length > 0 &&
       `Still loading after ${PATIENCE.settle / 1000} s: ${pending.slice(0, LISTED_PENDING).join(", ")}${more}.`,
@@ -98,7 +99,7 @@ export function perform(
       const quiet = ctx.quiet && current === tab && tab.version === before.version;
       const show = quiet ? "nothing" : current !== tab ? "view" : action.scrolled ? "scrolled" : "changes";
       return await report(ctx, action.headline ?? "Done.", {
-        notices: noticesOn(current, settled.pending, navigated),
+        notices: noticesOn(current, settled, navigated),
         show,
       });
     } catch (error) {

@@ -3,7 +3,7 @@ import { elementAt, isWithin, lineage, parentOf } from "../dom.ts";
 import { controlOf } from "../see/identity.ts";
 import { GUESSED_ROLES, isNativeField } from "../see/roles.ts";
 import { isDisabled, isInert } from "../see/states.ts";
-import { isShown } from "../see/visibility.ts";
+import { isAnimated, isShown } from "../see/visibility.ts";
 import { nextFrame } from "../wait.ts";
 import { centreOf, imageOf, type Point, pointOutOfFrame, pointsOn, rectsOf } from "./geometry.ts";
 import { expectPress } from "./guard.ts";
@@ -76,7 +76,7 @@ function nameCover(hit: Element, element: Element): string {
 
 async function isMoving(element: Element): Promise<boolean> {
   const around = lineage(element);
-  const animated = around.some((at) => at.getAnimations().some(({ playState }) => playState === "running"));
+  const animated = around.some(isAnimated);
   if (!animated && !mayBeMoving(around)) return false;
   await nextFrame();
   const from = centreOf(element.getBoundingClientRect());

@@ -23,6 +23,7 @@ export interface Field {
   kind: FieldKind;
   origin: string;
   readOnly: boolean;
+  empty: boolean;
   /** Its own listeners follow single keys, as input masks do. */
   followsKeys: boolean;
   /** It is heard only on `change`, which comes when the focus leaves. */
@@ -62,7 +63,8 @@ export function inspectField(): Field {
     kind: kindOf(element),
     origin: window.origin,
     readOnly: element.hasAttribute("readonly"),
-    followsKeys: listensTo(element, /^key(down|press|up)$/),
+    followsKeys: listensTo(element, /^key(down|press|up)$/) || element.matches('[maxlength="1"]'),
+    empty: valueIn(element) === "",
     waitsForChange: listensTo(element, /^change$/) && !listensTo(element, /^(input|key)/),
     hidden: hidesValue(element),
     opensOnClick: FIELD_ROLES.has(controlOf(element)?.role ?? ""),

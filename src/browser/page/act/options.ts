@@ -69,9 +69,11 @@ let focusedBefore: Element | undefined;
 
 /** Selects the text of the field that filters the open list: the target itself, or one that opening it focused. */
 export function focusFilter(): boolean {
+  const target = lastHeld("target");
+  if (target instanceof HTMLInputElement && !target.readOnly && focused() === focusedBefore) target.focus();
   const field = focused();
   if (!(field instanceof HTMLInputElement) || field.readOnly || !/^(text|search)$/.test(field.type)) return false;
-  if (field === focusedBefore && !isWithin(field, lastHeld("target") ?? field)) return false;
+  if (field === focusedBefore && !isWithin(field, target ?? field)) return false;
   field.select();
   return true;
 }
@@ -86,7 +88,7 @@ export function beforeOpening(): boolean {
   return (
     element.getAttribute("aria-expanded") === "true" ||
     optionsIn(scan, [element]).length > 0 ||
-    (element.getAttribute("aria-expanded") === null && ownLists(element).length > 0)
+    (element.getAttribute("aria-expanded") === null && optionsIn(scan, ownLists(element)).length > 0)
   );
 }
 

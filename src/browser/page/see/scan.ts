@@ -279,7 +279,7 @@ class Scanner {
     const repeated = content[own];
     if (repeated?.kind === "words" && repeated.text.trim() === name && content[0]?.kind !== "cell")
       items.splice(start + own, 1);
-    this.#add(box, role, name || (holdsList ? clean(element.getAttribute("id")) : ""), start);
+    this.#add(box, role, name, start);
   }
 }
 

@@ -3,6 +3,8 @@ import { lineage } from "../dom.ts";
 /** Why a person cannot see an element: it is not rendered at all, or it is see-through, clipped or off the page. */
 export type Concealment = "absent" | "unseen" | undefined;
 
+const TRANSPARENT = "rgba(0, 0, 0, 0)";
+const WHITE = "rgb(255, 255, 255)";
 const TABLE_PARTS = new Set(["table-cell", "table-row", "table-row-group"]);
 
 function isOffPage(element: Element, rect: DOMRect, fixed: boolean): boolean {
@@ -18,6 +20,7 @@ function isOffPage(element: Element, rect: DOMRect, fixed: boolean): boolean {
 }
 
 function isClippedAway(element: Element, style: CSSStyleDeclaration): boolean {
+  if (element.hasAttributes() && style.transform.startsWith("matrix(0, 0, 0, 0")) return true;
   const { position } = style;
   const floats = position === "absolute" || position === "fixed";
   const clips = style.overflow !== "visible";
@@ -28,7 +31,6 @@ function isClippedAway(element: Element, style: CSSStyleDeclaration): boolean {
   if (flat) return floats || !hasEscapingChild(element);
   if (!floats) return false;
   if (/^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || /^inset\((?:50|100)%\)$/.test(style.clipPath)) return true;
-  if (style.transform.startsWith("matrix(0, 0, 0, 0")) return true;
   return isOffPage(element, rect, position === "fixed" && !(element as HTMLElement).offsetParent);
 }
 
@@ -37,9 +39,13 @@ function hasEscapingChild(element: Element): boolean {
   return [...element.children].some((child) => getComputedStyle(child).position === "fixed");
 }
 
+export function isAnimated(element: Element): boolean {
+  return element.getAnimations().some(({ playState }) => playState === "running");
+}
+
 /** Content that fades in as it is scrolled to is on its way to being seen. */
 function isAboutToShow(element: Element, style: CSSStyleDeclaration): boolean {
-  if (element.getAnimations().some(({ playState }) => playState === "running")) return true;
+  if (isAnimated(element)) return true;
   const inFlow = style.position === "static" || style.position === "relative";
   const fades = style.transitionDuration !== "0s" && style.transform !== "none";
   return inFlow && fades && element.getBoundingClientRect().top > innerHeight;
@@ -52,14 +58,34 @@ export function concealmentOf(element: Element, style: CSSStyleDeclaration, disp
     if (!element.checkVisibility()) return "absent";
     if (style.opacity === "0" && !isAboutToShow(element, style)) return "unseen";
   }
-  return !TABLE_PARTS.has(display) && isClippedAway(element, style) ? "unseen" : undefined;
+  const clipped = !TABLE_PARTS.has(display) && isClippedAway(element, style);
+  return clipped && !isAnimated(element) ? "unseen" : undefined;
+}
+
+/** Text with no colour, or the colour of its plain background. Where anything might be drawn behind it, it counts as seen. */
+function isUninked(element: Element, style: CSSStyleDeclaration): boolean {
+  const { color } = style;
+  if (color === TRANSPARENT) return lineage(element).every((at) => getComputedStyle(at).backgroundClip !== "text");
+  if (
+    (color !== WHITE && !element.hasAttribute("style")) ||
+    style.textShadow !== "none" ||
+    !(element instanceof HTMLElement)
+  )
+    return false;
+  for (const at of lineage(element)) {
+    const { backgroundColor, backgroundImage, position, display, colorScheme } = getComputedStyle(at);
+    if (backgroundImage !== "none" || position !== "static" || display === "grid" || colorScheme !== "normal")
+      return false;
+    if (backgroundColor !== TRANSPARENT) return backgroundColor === color;
+  }
+  return color === WHITE && window === top;
 }
 
 /** Whether the text directly in a rendered element can be read. */
 export function showsText(element: Element, style: CSSStyleDeclaration): boolean {
   if (style.visibility !== "visible" || Number.parseFloat(style.fontSize) < 2) return false;
   if (element instanceof HTMLDetailsElement && !element.open) return false;
-  if (style.color === "rgba(0, 0, 0, 0)" && style.backgroundClip !== "text") return false;
+  if (isUninked(element, style)) return false;
   return style.contentVisibility !== "hidden" && !(Number.parseFloat(style.textIndent) < -900);
 }
 

@@ -35,7 +35,8 @@ function hookScheduler(set: string, clears: string[], scheduled: Record<string, 
     if (typeof callback !== "function") return call();
     const delayMs = takesDelay ? +args[1] || 0 : 0;
     const source: string = sourceOf(callback);
-    const kind = { key: `${delayMs} ${source.length} ${slice(source, 0, 80)}`, label: "a timer", delayMs };
+    const family = `${source.length} ${slice(source, 0, 80)}`;
+    const kind = { key: `${delayMs} ${family}`, family, label: "a timer", delayMs };
     const schedule = (): Work => (delayMs > SHORT_TIMER_MS ? BACKGROUND : start(kind));
     args[0] = function (this: unknown, ...given: unknown[]): unknown {
       const work = scheduled[id] ?? BACKGROUND;

@@ -3,6 +3,8 @@ import { hear, listen, nextTask, now, setTimeout, table, tell } from "./natives.
 
 /** Work that keeps repeating is a ticker or a poll. It is followed for this long, in case it ends. */
 const LOOP_MS = { load: 250, action: 700 };
+/** One callback may be set with this many delays before it counts as a loop. */
+const VARIED_ROUNDS = 4;
 const REMEMBERED_KEYS = 2000;
 
 /** Something that the page has started and will be called back for. */
@@ -15,6 +17,8 @@ export interface Work {
 export interface WorkKind {
   /** The same for each round of a loop. */
   key: string;
+  /** The same for each round of a loop whose delay varies. */
+  family?: string;
   label: string;
   /** How soon it is due. */
   delayMs?: number;
@@ -29,6 +33,7 @@ let started = 0;
 let pending = table<string>();
 let pendingCount = 0;
 let firstSeen = table<number>();
+let rounds = table<number>();
 /** Work that the page was seen to start with no action under way. */
 let habits = table<true>();
 let habitCount = 0;
@@ -38,7 +43,7 @@ let scopeCount = 0;
 
 export const BACKGROUND: Work = { id: 0, action: undefined };
 
-function isCaused({ key, delayMs = 0, loopMs }: WorkKind): boolean {
+function isCaused({ key, family, delayMs = 0, loopMs }: WorkKind): boolean {
   if (!watching || scope === "background") {
     if (!habits[key] && ++habitCount > REMEMBERED_KEYS) {
       habits = table();
@@ -48,7 +53,11 @@ function isCaused({ key, delayMs = 0, loopMs }: WorkKind): boolean {
     return false;
   }
   if (!scope && habits[key]) return false;
-  const since = firstSeen[key];
+  if (family) {
+    firstSeen[family] ??= now();
+    rounds[family] = (rounds[family] ?? 0) + 1;
+  }
+  const since = firstSeen[family && (rounds[family] ?? 0) > VARIED_ROUNDS ? family : key];
   if (since !== undefined) return now() + delayMs - since <= (loopMs ?? LOOP_MS[action ? "action" : "load"]);
   firstSeen[key] = now();
   return true;
@@ -79,6 +88,11 @@ export function enter(work: Work): void {
   });
 }
 
+function forgetLoops(): void {
+  firstSeen = table();
+  rounds = table();
+}
+
 export function resume(work: Work): void {
   enter(work);
   finish(work);
@@ -87,7 +101,7 @@ export function resume(work: Work): void {
 for (const type of ["pointermove", "pointerdown", "pointerup", "keydown", "keyup", "beforeinput", "change", "drop"]) {
   const onInput = (): void => {
     // Each keystroke may restart a debounce, which does not make it a loop.
-    if (type !== "change") firstSeen = table();
+    if (type !== "change") forgetLoops();
     enter({ id: 0, action });
   };
   listen(window, type, (event: Event) => event.isTrusted && onInput(), true);
@@ -98,7 +112,7 @@ hear(CHANNEL.begin, () => {
   watching = true;
   pending = table();
   pendingCount = 0;
-  firstSeen = table();
+  forgetLoops();
   enter({ id: 0, action });
 });
 

@@ -41,10 +41,10 @@ async function focus(action: Action, target: Target, secret: boolean): Promise<v
 }
 
 /** Replaces a text field's content, with real keys for the last character or for all. */
-async function enter({ input }: Action, { kind }: Field, text: string, keyByKey: boolean): Promise<void> {
+async function enter({ input }: Action, { kind, empty }: Field, text: string, keyByKey: boolean): Promise<void> {
   // An editor keeps a selection of its own, which follows its shortcut and may lag behind any other change.
   if (kind === "editor") await input.press(`${COMMAND}+a`);
-  if (text === "" || keyByKey || kind === "editor") await input.press("Backspace");
+  if (!empty && (text === "" || keyByKey || kind === "editor")) await input.press("Backspace");
   if (keyByKey) return await input.type(text);
   const last = kind !== "editor" && /[ -~]$/.test(text) ? text.slice(-1) : "";
   if (text.length > last.length) await input.insert(text.slice(0, text.length - last.length));
@@ -66,7 +66,7 @@ async function fillText(action: Action, target: Target, field: Field, value: str
   const first = await frame.call("readField").catch(unlessGone);
   if (first !== undefined && !took(first, text) && canType && !keyByKey) {
     await focus(action, target, secret);
-    await enter(action, field, text, true);
+    await enter(action, { ...field, empty: false }, text, true);
   }
   if (field.waitsForChange && first !== undefined) await frame.call("commitField").catch(unlessGone);
   const { documents } = action.tab.traffic;
