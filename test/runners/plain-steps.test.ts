@@ -8,6 +8,7 @@ const site = startSite({
     <label>Note <input name="note"></label>
     <label>Country <select name="country"><option>Peru<option>Trinidad and Tobago</select></label>
     <button>Send, and close</button></form>`,
+  "/risky": `<a href="/gone">Gone</a><button onclick="confirm('Sure?')">Delete</button>`,
   "/sent": `<title>Sent</title><script>setTimeout(() => document.body.append("Thank you"), 800)</script><body>`,
 });
 const errand = await startErrand();
@@ -42,4 +43,18 @@ test("nothing runs unless the whole task is understood", async () => {
   const task = await runTask(errand, `open ${site.url}/never and order me a pizza`);
   expect(task).toMatchObject({ status: "failed", error: expect.stringContaining('"order me a pizza"') });
   expect(site.requests.map(({ path }) => path)).not.toContain("/never");
+});
+
+test.each([
+  ["click Gone and report the title", "HTTP 404"],
+  ["click Delete", "Sure?"],
+])("%j is no success", async (steps, cause) => {
+  expect(await runTask(errand, `open ${site.url}/risky, ${steps}`)).toMatchObject({
+    status: "failed",
+    error: expect.stringContaining(cause),
+  });
+});
+
+test("with no report, the answer says what each step did", async () => {
+  expect((await runTask(errand, `open ${site.url} and fill Note with hi`)).output).toMatch(/^Opened .*\n.*Note.*$/);
 });

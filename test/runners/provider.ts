@@ -29,7 +29,8 @@ function stringsIn(value) {
 
 /**
  * aimock speaks each provider's wire format. A recorder in front of it keeps the requests as they were sent,
- * and serves the replies that are a raw Response itself. The last reply of a script repeats.
+ * and serves the replies that are a raw Response itself. A reply's `edit` changes the stream on its way.
+ * The last reply of a script repeats.
  */
 export async function startProvider() {
   const mock = new LLMock({ port: 0, logLevel: "silent" });
@@ -55,13 +56,18 @@ export async function startProvider() {
       ...["prompt_tokens", "input_tokens", "promptTokenCount"].map((name) => [name, request.tokens()]),
       ...["completion_tokens", "output_tokens", "candidatesTokenCount"].map((name) => [name, 20]),
     ]);
-    const { fixture, ...response } = { usage, ...(pathname.includes("v1beta") && { finishReason: "stop" }), ...reply };
-    mock.clearFixtures().addFixture({ match: { predicate: () => true }, response, chunkSize: 200, ...fixture });
-    return fetch(mock.url + pathname + search, {
+    const { edit = (stream) => stream, ...response } = {
+      usage,
+      ...(pathname.includes("v1beta") && { finishReason: "stop" }),
+      ...reply,
+    };
+    mock.clearFixtures().addFixture({ match: { predicate: () => true }, response, chunkSize: 40 });
+    const served = await fetch(mock.url + pathname + search, {
       method: "POST",
       body: raw,
       headers: { "content-type": "application/json" },
     });
+    return new Response(edit(await served.text()), { headers: { "content-type": "text/event-stream" } });
   };
   const front = startSite(new Proxy({}, { get: () => answer }));
   return {

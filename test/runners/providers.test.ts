@@ -25,6 +25,17 @@ const failure =
       { status, headers },
     );
 
+/** aimock leaves out the field in which the Responses API gives the reason. */
+function stoppedBy(finishReason) {
+  const details = JSON.stringify({ reason: finishReason === "length" ? "max_output_tokens" : finishReason });
+  const edit = (stream) =>
+    stream.replace(
+      /"response\.(completed|incomplete|failed)","response":\{/,
+      `"response.incomplete","response":{"incomplete_details":${details},`,
+    );
+  return { finishReason, edit };
+}
+
 describe.each(Object.keys(MODELS))("%s", async (kind) => {
   const errand = await startErrand(provider.settings(kind));
   afterAll(() => errand.stop());
@@ -71,7 +82,7 @@ describe.each(Object.keys(MODELS))("%s", async (kind) => {
   });
 
   test("rate limits, overload and a stream that dies are tried again", async () => {
-    const half = { ...finish("half of it"), fixture: { chunkSize: 4, latency: 2, truncateAfterChunks: 4 } };
+    const half = { ...finish("half of it"), edit: (stream) => stream.slice(0, stream.length / 2) };
     const now = { "retry-after": "0" };
     provider.script(
       half,
@@ -100,12 +111,12 @@ describe.each(Object.keys(MODELS))("%s", async (kind) => {
   test("a wait that is too long, and a refusal, are reported", async () => {
     provider.script(failure(429, { message: "Slow down" }, { "retry-after": "3600" }));
     expect((await runTask(errand, "Say it")).error).toContain("a wait of 3600 s");
-    provider.script({ content: "I will not.", finishReason: kind === "anthropic" ? "refusal" : "content_filter" });
+    provider.script({ content: "I will not.", ...stoppedBy(kind === "anthropic" ? "refusal" : "content_filter") });
     expect((await runTask(errand, "Say it")).error).toMatch(/refused to go on.*I will not/s);
   });
 
   test("a reply that was cut off is not run", async () => {
-    provider.script({ ...finish("cut"), finishReason: "length" }, finish("short"));
+    provider.script({ ...finish("cut"), ...stoppedBy("length") }, finish("short"));
     expect((await runTask(errand, "Say it")).output).toBe("short");
     expect(provider.requests[1].text).toContain("cut off");
   });

@@ -43,7 +43,7 @@ test("the site gets the value and a valid code, and nothing else does", async ()
     calls(["browser_snapshot", { full: true }], ["browser_click", { target: "Send" }]),
     calls(["browser_read"], ["browser_snapshot", { find: "long" }], ["browser_click", { target: "long long" }]),
     calls(["browser_click", { target: "Get file" }], ["browser_click", { target: "Again" }]),
-    calls(["browser_dialog", { accept: true }], ["browser_pdf"], ["browser_screenshot"]),
+    calls(["browser_pdf"], ["browser_screenshot"]),
     finish("It said {{secret:shop}}"),
   );
   const task = await runTask(errand, `Send the shop secret at ${site.url}`);

@@ -1,6 +1,6 @@
 import { ErrandError, messageOf, toErrandError } from "../../core/error.ts";
 import type { RegisteredTool, RunContext, Runner } from "../../core/tool.ts";
-import { REPORT_TOOL } from "../steps/parse.ts";
+import { REPORT_TOOL, runStep } from "../steps/step.ts";
 import { type Flow, FlowSchema, type FlowStep, pageOf, REPLAY_TOOL } from "./flow.ts";
 
 /** The tool that saved flows call. With a model, a step that no longer fits is handed to it. */
@@ -18,12 +18,12 @@ export function replayTool(model?: Runner): RegisteredTool<Flow> {
   };
 }
 
-async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): Promise<unknown> {
-  const reports: unknown[] = [];
+async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): Promise<string> {
+  const reports: string[] = [];
   for (const [at, step] of flow.steps.entries()) {
     let ran = false;
     try {
-      const value = await call(ctx, step.tool, step.args);
+      const value = await runStep(ctx, step.tool, step.args);
       ran = true;
       if (step.tool === REPORT_TOOL) reports.push(value);
       await check(step, ctx);
@@ -38,11 +38,7 @@ async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): P
       throw new ErrandError("failed", `${misfit} Save the flow again, or set ERRAND_MODEL to let a model take over.`);
     }
   }
-  return reports.length > 0 ? reports.join("\n") : call(ctx, "browser.read", {});
-}
-
-async function call(ctx: RunContext, tool: string, args: unknown): Promise<unknown> {
-  return (await ctx.invoke(tool, args, { actor: "script", quiet: true })).value;
+  return reports.length > 0 ? reports.join("\n") : runStep(ctx, "browser.read", {});
 }
 
 async function check({ expect = {} }: FlowStep, ctx: RunContext): Promise<void> {
@@ -51,7 +47,7 @@ async function check({ expect = {} }: FlowStep, ctx: RunContext): Promise<void> 
     throw new ErrandError("failed", `it led to ${page}, not to ${expect.url}.`);
   }
   if (!expect.title) return;
-  const title = String(await call(ctx, REPORT_TOOL, { what: "title" }));
+  const title = await runStep(ctx, REPORT_TOOL, { what: "title" });
   if (!matches(expect.title, title, ".*")) {
     throw new ErrandError("failed", `it led to the title "${title}", not "${expect.title}".`);
   }

@@ -1,5 +1,6 @@
 import { schemaMismatch } from "../../core/schema.ts";
 import type { RegisteredTool, RunContext } from "../../core/tool.ts";
+import { VIEW_START } from "../steps/step.ts";
 import type { Allowance } from "./allowance.ts";
 import { type Ending, endingOf } from "./ending.ts";
 import { ASK, FINISH } from "./prompt.ts";
@@ -76,14 +77,10 @@ export async function runBatch(calls: readonly Call[], bench: Workbench): Promis
       pageChanged = NAVIGATES.test(tool.name) ? false : pageChanged || moved;
       resultUnseen ||= moved || !tool.readOnly;
       if (SHOWS_VIEW.test(tool.name) && outcome.ok) batch.viewIsOwed = at < lastView;
-      if (showsPage(outcome)) batch.viewIsOwed = false;
+      if (outcome.text.includes(VIEW_START)) batch.viewIsOwed = false;
     }
   }
   return batch;
-}
-
-function showsPage({ text }: Outcome): boolean {
-  return /\n.*\[e\d+\] /.test(text);
 }
 
 /** Small models also write a name with its dot, in another case, or with the prefix of their training format. */

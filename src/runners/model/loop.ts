@@ -5,7 +5,7 @@ import { safeToolNames } from "../../tools/names.ts";
 import { Allowance } from "./allowance.ts";
 import { type Batch, runBatch, type Workbench } from "./batch.ts";
 import type { Ending } from "./ending.ts";
-import { firstLook, openingOf } from "./opening.ts";
+import { firstLook, hasPage, openingOf } from "./opening.ts";
 import { ASK, FINISH, offer } from "./prompt.ts";
 import type { Model } from "./providers.ts";
 import { type ReadReply, readReply } from "./repair.ts";
@@ -64,7 +64,6 @@ async function converse(run: Run): Promise<Ending> {
   const repeats = new Repeats();
   for (let mistakes = 0; ; ) {
     const reply = await nextReply(run);
-    const version = ctx.browser?.page?.version;
     const batch: Batch = reply.problem
       ? { outcomes: [], mistake: reply.problem, viewIsOwed: false }
       : await runBatch(reply.calls, run);
@@ -78,10 +77,10 @@ async function converse(run: Run): Promise<Ending> {
       );
     }
     const remark = batch.mistake ? reply.problem : repeats.check(batch.outcomes);
-    // A fold drops the view that later changes were told against, unless a new page has just been shown whole.
-    const page = ctx.browser?.page;
-    if (page && (batch.viewIsOwed || (transcript.foldIsDue && page.version === version))) {
-      batch.outcomes.push(await perform(ctx, "browser.snapshot", {}));
+    // A fold drops the view that later changes were told against.
+    if (hasPage(ctx) && (batch.viewIsOwed || transcript.foldIsDue)) {
+      const view = await perform(ctx, "browser.snapshot", {});
+      if (!batch.outcomes.some(({ text }) => text.endsWith(view.text))) batch.outcomes.push(view);
     }
     transcript.add({ reply: reply.parts, note: reply.text, outcomes: batch.outcomes, remarks: remark ? [remark] : [] });
   }

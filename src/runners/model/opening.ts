@@ -48,10 +48,14 @@ async function describe(files: FilePart[], ctx: RunContext): Promise<string[]> {
   });
 }
 
+export function hasPage({ browser }: RunContext): boolean {
+  return (browser?.page?.url ?? "about:blank") !== "about:blank";
+}
+
 /** The page that the work starts on, which saves the call that would only have asked for it. */
 export async function firstLook(task: string, ctx: RunContext): Promise<Outcome[]> {
   if (!ctx.browser) return [];
-  if (ctx.browser.page || ctx.pagesReloaded) return [await perform(ctx, "browser.snapshot", {})];
+  if (hasPage(ctx) || ctx.pagesReloaded) return [await perform(ctx, "browser.snapshot", {})];
   const [address, ...others] = webAddressesIn(task);
   return address && others.length === 0 ? [await perform(ctx, "browser.open", { url: address.href })] : [];
 }

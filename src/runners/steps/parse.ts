@@ -1,13 +1,12 @@
 import { webAddress } from "../../core/addresses.ts";
 import { ErrandError } from "../../core/error.ts";
 import { type Clause, clausesOf, hasUnclosedQuote, isQuoted, join, literalOf, slice, VERBS } from "./clauses.ts";
+import { REPORT_TOOL } from "./step.ts";
 
 export interface PlainStep {
   tool: string;
   args: Record<string, string>;
 }
-
-export const REPORT_TOOL = "browser.extract";
 
 const REPORTABLE = /^(?:the\s+)?(?:page\s+)?(title|text|links|url|first\s+paragraph)$/i;
 const STARTS_WITH_VERB = new RegExp(`^(?:${VERBS})(?:\\s|$)`, "i");
