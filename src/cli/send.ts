@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
+import { createInterface, type Interface } from "node:readline";
+import { untilAborted } from "../core/abort.ts";
 import { ErrandError, messageOf } from "../core/error.ts";
 import { numberedName, safeFileName } from "../core/file-names.ts";
 import { readableText } from "../core/message.ts";
@@ -13,6 +14,7 @@ import { DEFAULT_TIMEOUT_SECS, webAddress } from "../remote/config.ts";
 import { describeFault } from "../remote/fault.ts";
 import { type FileSink, keepFiles } from "../remote/files.ts";
 import { directHop, type Fetch, originFetch } from "../remote/origin-fetch.ts";
+import { note, printAnswer, printError } from "./terminal.ts";
 
 export interface SendOptions {
   context?: string;
@@ -36,8 +38,9 @@ export async function send(address: string, text: string, options: SendOptions =
   const interrupt = new AbortController();
   const { signal } = interrupt;
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort());
-  const input = createInterface({ input: process.stdin, terminal: false, signal });
-  const answers = input[Symbol.asyncIterator]();
+  // Stdin is left alone until there is a question, for the sake of shell loops and background jobs.
+  let input: Interface | undefined;
+  let answers: AsyncIterator<string> | undefined;
 
   let outgoing: Outgoing = {
     part: { text },
@@ -48,11 +51,13 @@ export async function send(address: string, text: string, options: SendOptions =
   try {
     for (;;) {
       const task = await exchange(agent, outgoing, { signal, timeoutMs: TIMEOUT_MS, progress: note });
-      const { saved, links } = await keepFiles(task.parts, sink);
+      const { saved, links } = await untilAborted(keepFiles(task.parts, sink), signal);
       files.push(...saved);
       for (const line of [...saved.map((path) => `Saved ${path}`), ...links]) note(line);
       if (!isWaiting(task.state) || !task.id) return report(task, files, options);
       note(`The agent asks: ${task.statusText}`);
+      input ??= createInterface({ input: process.stdin, terminal: false, signal });
+      answers ??= input[Symbol.asyncIterator]();
       const answer = await answers.next();
       if (signal.aborted) await cancelTask(agent, task.id);
       signal.throwIfAborted();
@@ -68,32 +73,23 @@ export async function send(address: string, text: string, options: SendOptions =
     note("Interrupted. The agent was asked to cancel the task.");
     return EXIT.interrupted;
   } finally {
-    input.close();
+    input?.close();
   }
 }
 
 function report(task: RemoteTask, files: string[], { json }: SendOptions): number {
   const { id, contextId, state } = task;
   const output = readableText(task.parts);
-  if (json) console.log(JSON.stringify({ id, context_id: contextId, state, output, files }));
-  else if (state === "succeeded" && output) console.log(process.stdout.isTTY ? printable(output) : output);
+  if (json) printAnswer(JSON.stringify({ id, context_id: contextId, state, output, files }));
+  else if (state === "succeeded" && output) printAnswer(output);
   if (isWaiting(state)) {
     note(`To answer, send the answer with --task ${id}`);
     return EXIT.unanswered;
   }
   if (contextId) note(`To go on from here, add --context ${contextId}`);
   if (state === "succeeded") return EXIT.succeeded;
-  note(task.failure);
+  printError(task.failure);
   return EXIT.failed;
-}
-
-/** An agent's words must not steer the terminal. */
-function printable(text: string): string {
-  return Bun.stripANSI(text).replace(/[^\P{Cc}\n\t]/gu, "");
-}
-
-function note(text: string): void {
-  process.stderr.write(`${printable(text)}\n`);
 }
 
 function refuseOtherOrigins(): never {

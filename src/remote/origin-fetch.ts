@@ -14,7 +14,8 @@ const LOOPBACK = new Set(["localhost", "127.0.0.1", "[::1]", "0.0.0.0"]);
 export const directHop: Hop = async (url, init) => {
   try {
     // Without `timeout: false`, Bun ends every request after about five minutes.
-    return await fetch(url, { ...init, timeout: false } as RequestInit);
+    const options = { ...init, timeout: false, ...(LOOPBACK.has(url.hostname) && { proxy: false }) };
+    return await fetch(url, options as RequestInit);
   } catch (error) {
     init.signal?.throwIfAborted();
     throw new ErrandError("unavailable", `The connection to ${url.host} failed: ${messageOf(error)}`, { cause: error });

@@ -63,6 +63,7 @@ function errorBody(error: ErrandError): object {
 
 /** POST /v1/messages */
 export const messages: Dialect = {
+  body: Body,
   errorBody,
   decode(json) {
     const body = checked(Body, json);

@@ -1,10 +1,11 @@
-import { Elysia } from "elysia";
+import { type AnyElysia, Elysia } from "elysia";
 import type { DoorDeps } from "../http/door.ts";
+import { described } from "../http/openapi.ts";
 
 export const MODEL_ID = "errand";
 
 /** Both APIs list models at one path, so the entry has the fields of both. Requests may name any model. */
-export function modelRoutes({ settings }: DoorDeps) {
+export function modelRoutes({ settings }: DoorDeps): AnyElysia {
   const started = new Date();
   const entry = (id: string): object => ({
     id,
@@ -16,5 +17,7 @@ export function modelRoutes({ settings }: DoorDeps) {
     created_at: started.toISOString(),
   });
   const list = { object: "list", data: [entry(MODEL_ID)], has_more: false, first_id: MODEL_ID, last_id: MODEL_ID };
-  return new Elysia().get("/v1/models", () => list).get("/v1/models/:id", ({ params }) => entry(params.id));
+  return new Elysia()
+    .get("/v1/models", () => list, described("The one model, for OpenAI and Anthropic clients"))
+    .get("/v1/models/:id", ({ params }) => entry(params.id));
 }

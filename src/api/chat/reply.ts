@@ -1,3 +1,4 @@
+import { joinChunks } from "../../core/chunks.ts";
 import { ErrandError } from "../../core/error.ts";
 import { type FilePart, readableText } from "../../core/message.ts";
 import { ANSWER_ARTIFACT_ID, isWaiting, type Task, type Usage } from "../../core/task.ts";
@@ -21,7 +22,7 @@ export function replyText(task: Task): string {
   if (isWaiting(task.state)) return markQuestion(said, task.id);
   if (task.options.outputSchema) return said;
   const published = task.artifacts.filter(({ id }) => id !== ANSWER_ARTIFACT_ID);
-  const texts = published.map(({ parts }) => parts.map((part) => readableText([part])).join(""));
+  const texts = published.map(({ parts }) => readableText(joinChunks(parts)));
   return [said, ...texts].filter(Boolean).join("\n\n");
 }
 

@@ -1,12 +1,13 @@
 import { ErrandError, toErrandError } from "../../core/error.ts";
 import { progressLine } from "../../core/event.ts";
+import type { JsonSchema } from "../../core/schema.ts";
 import type { Submission } from "../../core/service.ts";
 import { type Caller, isSettled, isWaiting, type Task } from "../../core/task.ts";
 import { Presenter } from "../../tasks/presenter.ts";
 import { readJson } from "../http/body.ts";
 import type { DoorDeps } from "../http/door.ts";
 import { errorHeaders } from "../http/errors.ts";
-import { baseUrlOf, callerOf, keepOpen } from "../http/exchange.ts";
+import { baseUrlOf, callerOf, exchangeOf, keepOpen } from "../http/exchange.ts";
 import { eventStream, type SseFrame } from "../http/sse.ts";
 import { type ChatRequest, toSubmission } from "./conversation.ts";
 import { statusOf, TaskFailure } from "./errors.ts";
@@ -29,6 +30,8 @@ export interface Decoded extends ChatRequest {
 
 /** One chat API's shapes. */
 export interface Dialect {
+  /** The part of the request that Errand reads. */
+  body: JsonSchema;
   decode(body: unknown, findTask: (id: string) => Promise<Task>): Decoded | Promise<Decoded>;
   errorBody(error: ErrandError): object;
 }
@@ -58,6 +61,7 @@ export function chatRoute(deps: DoorDeps, dialect: Dialect): (context: { request
   async function serve(request: Request): Promise<Response> {
     const caller = callerOf(request);
     const chat = await dialect.decode(await readJson(request), (id) => service.get(caller, id));
+    if (chat.stream) exchangeOf(request).streams.requireRoom(caller);
     keepOpen(request);
     const task = await submit(request, caller, toSubmission(chat));
     const encoder = chat.encoder(`${task.id}_${task.seq}`);

@@ -1,16 +1,17 @@
-import { Elysia } from "elysia";
+import { type AnyElysia, Elysia } from "elysia";
 import type { DoorDeps } from "../http/door.ts";
+import { described } from "../http/openapi.ts";
 import type { McpEndpoint } from "./http.ts";
 
 /** MCP at /mcp. The SDK is loaded by the first request. */
-export function mcpDoor(deps: DoorDeps) {
+export function mcpDoor(deps: DoorDeps): AnyElysia {
   let endpoint: Promise<McpEndpoint> | undefined;
   const serve = async ({ request }: { request: Request }): Promise<Response> => {
     endpoint ??= import("./http.ts").then(({ McpEndpoint }) => new McpEndpoint(deps));
     return await (await endpoint).serve(request);
   };
   return new Elysia()
-    .post("/mcp", serve, { parse: "none" })
+    .post("/mcp", serve, described("MCP, as JSON-RPC", { body: { type: "object" } }))
     .get("/mcp", serve)
     .delete("/mcp", serve, { parse: "none" });
 }

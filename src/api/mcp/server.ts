@@ -7,10 +7,10 @@ import {
   type Tool,
 } from "@modelcontextprotocol/server";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
-import { version } from "../../../package.json";
 import { ErrandError } from "../../core/error.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
 import { safeToolNames } from "../../tools/names.ts";
+import { VERSION } from "../../version.ts";
 import type { DoorDeps } from "../http/door.ts";
 import { type Call, callTool } from "./call.ts";
 import type { McpClient } from "./client.ts";
@@ -23,7 +23,7 @@ const jsonSchemaValidator = new CfWorkerJsonSchemaValidator();
 export function createServer(deps: DoorDeps, client: McpClient): Server {
   const { service, settings } = deps;
   const server = new Server(
-    { name: "errand", title: settings.name, version },
+    { name: "errand", title: settings.name, version: VERSION },
     {
       capabilities: { tools: {}, resources: {} },
       instructions: settings.description,

@@ -7,6 +7,7 @@ import {
   inputRequired,
   type Tool,
 } from "@modelcontextprotocol/server";
+import { joinChunks } from "../../core/chunks.ts";
 import { ErrandError } from "../../core/error.ts";
 import { progressLine } from "../../core/event.ts";
 import { readableText, textMessage } from "../../core/message.ts";
@@ -58,7 +59,7 @@ export async function runTask(call: Call): Promise<CallToolResult | InputRequire
   if (task.state !== "succeeded") return failure(said || `The task was ${task.state}.`);
   return await toResult(
     call,
-    task.artifacts.flatMap(({ parts }) => parts),
+    task.artifacts.flatMap(({ parts }) => joinChunks(parts)),
   );
 }
 

@@ -36,6 +36,7 @@ const READERS: BlockReaders = {
 
 /** POST /v1/chat/completions */
 export const completions: Dialect = {
+  body: Body,
   errorBody,
   decode(json) {
     const body = checked(Body, json);

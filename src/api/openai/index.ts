@@ -1,13 +1,18 @@
-import { Elysia } from "elysia";
+import { type AnyElysia, Elysia } from "elysia";
 import { modelRoutes } from "../chat/models.ts";
 import { chatRoute } from "../chat/route.ts";
 import type { DoorDeps } from "../http/door.ts";
+import { described } from "../http/openapi.ts";
 import { completions } from "./completions.ts";
 import { responses } from "./responses.ts";
 
-export function openaiDoor(deps: DoorDeps) {
+export function openaiDoor(deps: DoorDeps): AnyElysia {
   return new Elysia()
-    .use(modelRoutes(deps))
-    .post("/v1/chat/completions", chatRoute(deps, completions), { parse: "none" })
-    .post("/v1/responses", chatRoute(deps, responses), { parse: "none" });
+    .post(
+      "/v1/chat/completions",
+      chatRoute(deps, completions),
+      described("Run a task as an OpenAI chat completion", completions),
+    )
+    .post("/v1/responses", chatRoute(deps, responses), described("Run a task as an OpenAI response", responses))
+    .use(modelRoutes(deps));
 }

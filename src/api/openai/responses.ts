@@ -55,6 +55,7 @@ const READERS: BlockReaders = {
 
 /** POST /v1/responses */
 export const responses: Dialect = {
+  body: Body,
   errorBody,
   async decode(json, findTask) {
     const body = checked(Body, json);

@@ -28,6 +28,8 @@ export interface ExchangeOptions {
   /** How long a short request may take, and how long the agent may stay out of reach. */
   timeoutMs: number;
   progress(text: string): void;
+  /** Called as soon as the agent has named the context, long before a task ends. */
+  inContext?(contextId: string): void;
 }
 
 const FIRST_POLL_MS = 50;
@@ -159,7 +161,7 @@ class Exchange {
     const checks = setInterval(check, Math.min(STREAM_CHECK_MS, this.options.timeoutMs));
     try {
       for await (const { payload } of open(AbortSignal.any([this.#over.signal, settled.signal]))) {
-        if (payload) this.#apply(payload, payload.$case !== "task");
+        if (payload && !isSettled(this.#task.state)) this.#apply(payload, payload.$case !== "task");
         if (isSettled(this.#task.state)) return;
       }
     } finally {
@@ -182,6 +184,7 @@ class Exchange {
     const { answers } = this.outgoing;
     task.apply(update);
     if (task.id) this.#named.resolve();
+    if (task.contextId) this.options.inContext?.(task.contextId);
     const isAnswered = answers && (answers.statusKey === task.statusKey || (!answers.statusKey && !this.#reported));
     if (isWaiting(task.state) && isAnswered && !isNews) task.state = "running";
     else if (task.state === "running" && task.statusText && task.statusKey !== this.#reported) {

@@ -52,7 +52,7 @@ function publishedSchemas(card: AgentCard): Map<string, JsonSchema | undefined> 
   const parse = (text: string): JsonSchema | undefined => {
     try {
       const schema = JSON.parse(text);
-      return schema?.constructor === Object ? schema : undefined;
+      return schema?.constructor === Object ? { ...schema, type: "object" } : undefined;
     } catch {
       return undefined;
     }

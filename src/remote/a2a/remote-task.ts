@@ -1,4 +1,5 @@
 import { type Message, type Part, Role, type StreamResponse, TaskState, type TaskStatus } from "@a2a-js/sdk";
+import { joinChunks } from "../../core/chunks.ts";
 import { readableText, type WirePart } from "../../core/message.ts";
 import { isWaiting, type TaskState as State } from "../../core/task.ts";
 
@@ -29,17 +30,6 @@ function toParts(parts: Part[] = []): WirePart[] {
         return [];
     }
   });
-}
-
-/** An artifact's text arrives in chunks that may split a word. */
-function joinChunks(parts: WirePart[]): WirePart[] {
-  const joined: WirePart[] = [];
-  for (const part of parts) {
-    const last = joined.at(-1);
-    if (last?.kind === "text" && part.kind === "text") last.text += part.text;
-    else joined.push({ ...part });
-  }
-  return joined;
 }
 
 const isFile = ({ kind }: WirePart): boolean => kind === "bytes" || kind === "url";
@@ -73,8 +63,9 @@ export class RemoteTask {
   get parts(): WirePart[] {
     if (isWaiting(this.state)) return this.#said;
     const artifacts = [...this.#artifacts.values()].flatMap(joinChunks);
-    const answer = [artifacts, this.#said, this.#lastSaid].find((parts) => readableText(parts).trim()) ?? [];
     const files = [...artifacts, ...this.#said].filter(isFile);
+    const places = [artifacts, this.#said, files.length > 0 ? [] : this.#lastSaid];
+    const answer = places.find((parts) => readableText(parts).trim()) ?? [];
     const distinct = new Map(files.map((file) => [JSON.stringify(file), file]));
     return [...answer.filter((part) => !isFile(part)), ...distinct.values()];
   }
@@ -117,7 +108,8 @@ export class RemoteTask {
     this.state = (status && STATES[status.state]) ?? "running";
     this.statusKey = `${status?.message?.messageId} ${status?.timestamp}`;
     this.#said = toParts(status?.message?.parts);
-    this.#hear(status?.message);
+    if (isWaiting(this.state)) this.#lastSaid = [];
+    else this.#hear(status?.message);
   }
 
   #hear(message: Message | undefined): void {

@@ -19,6 +19,7 @@ interface Conversation {
 /** Calls one agent's skills on behalf of local contexts. */
 export class SkillCaller {
   readonly #cancels = new Set<Promise<unknown>>();
+  readonly #lastCalls = new WeakMap<Conversation, Promise<void>>();
 
   constructor(
     private readonly server: WebServer,
@@ -57,11 +58,25 @@ export class SkillCaller {
     conversation.asked = undefined;
     if (asked && !answers) await cancelTask(agent, asked.taskId);
 
-    const progress = (text: string): void => ctx.progress(`${name}: ${text}`);
-    const outgoing = { part, contextId: conversation.contextId, answers, metadata };
-    const sent = exchange(agent, outgoing, { signal: ctx.signal, timeoutMs, progress });
-    const task = await sent.finally(this.#onAbort(ctx.signal, () => sent));
-    conversation.contextId = task.contextId;
+    // Calls made side by side wait for the first to learn the context, or each would start its own.
+    const earlier = this.#lastCalls.get(conversation);
+    const known = Promise.withResolvers<void>();
+    this.#lastCalls.set(conversation, known.promise);
+    if (!conversation.contextId) await earlier;
+    const sent = exchange(
+      agent,
+      { part, contextId: conversation.contextId, answers, metadata },
+      {
+        signal: ctx.signal,
+        timeoutMs,
+        progress: (text) => ctx.progress(`${name}: ${text}`),
+        inContext(contextId) {
+          conversation.contextId = contextId;
+          known.resolve();
+        },
+      },
+    );
+    const task = await sent.finally(this.#onAbort(ctx.signal, () => sent)).finally(known.resolve);
     if (isWaiting(task.state) && task.id) {
       const question = { taskId: task.id, statusKey: task.statusKey, skill };
       conversation.asked = question;

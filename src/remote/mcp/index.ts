@@ -1,9 +1,9 @@
-import { Client, ProtocolError, SdkHttpError, type Tool } from "@modelcontextprotocol/client";
-import { version } from "../../../package.json";
+import { Client, ProtocolError, type Tool } from "@modelcontextprotocol/client";
 import { untilAborted } from "../../core/abort.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { Logger } from "../../core/log.ts";
 import { readableText } from "../../core/message.ts";
+import { VERSION } from "../../version.ts";
 import type { ServerConfig } from "../config.ts";
 import { type Connection, type ConnectionEvents, type RemoteTool, StaleConnection } from "../connection.ts";
 import { handOn } from "../depth.ts";
@@ -37,7 +37,7 @@ async function connect(server: ServerConfig, options: McpOptions, mode: "auto" |
   const timeout = server.timeoutMs;
   const link = openTransport(server, reach, log);
   const client = new Client(
-    { name: "errand", version },
+    { name: "errand", version: VERSION },
     {
       versionNegotiation: { mode },
       listChanged: { tools: { autoRefresh: false, onChanged: events.toolsChanged } },
@@ -69,8 +69,7 @@ async function connect(server: ServerConfig, options: McpOptions, mode: "auto" |
             ctx.progress(`${server.name}: ${message ?? (total ? `${progress} of ${total}` : progress)}`),
         })
         .catch((error) => {
-          // The specification has 404 for a session that is gone; the reference server sends 400.
-          if (!(error instanceof SdkHttpError && [400, 404].includes(error.data.status))) throw error;
+          if (!link.isStale(error)) throw error;
           events.lost(error);
           throw new StaleConnection(error.message);
         });

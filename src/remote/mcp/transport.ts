@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import {
+  SdkHttpError,
   SSEClientTransport,
   SseError,
   StreamableHTTPClientTransport,
@@ -21,13 +22,20 @@ export interface Link {
   explain(error: unknown): unknown;
   /** Whether an error outside any request means that the connection is gone. */
   isFatal(error: Error): boolean;
+  /** Whether a request was refused because the server no longer knows the session. */
+  isStale(error: unknown): boolean;
   /** Tells the server that the session is over. Never rejects. */
   leave(): Promise<void>;
 }
 
 const LEAVE_MS = 1000;
 const MAX_MESSAGE_BYTES = 128 * 2 ** 20;
-const PLAIN: Omit<Link, "transport"> = { explain: (error) => error, isFatal: () => false, leave: async () => {} };
+const PLAIN: Omit<Link, "transport"> = {
+  explain: (error) => error,
+  isFatal: () => false,
+  isStale: () => false,
+  leave: async () => {},
+};
 
 export function openTransport(server: ServerConfig, reach: Reach, log: Logger): Link {
   if (server.type === "stdio") return spawnServer(server, log);
@@ -43,7 +51,10 @@ export function openTransport(server: ServerConfig, reach: Reach, log: Logger): 
   const transport = new StreamableHTTPClientTransport(server.url, options);
   const leave = (): Promise<void> =>
     untilAborted(transport.terminateSession(), AbortSignal.timeout(LEAVE_MS)).catch(() => {});
-  return { ...PLAIN, transport, leave };
+  // The specification has 404 for a session that is gone; the reference server sends 400.
+  const isStale = (error: unknown): boolean =>
+    Boolean(transport.sessionId) && error instanceof SdkHttpError && [400, 404].includes(error.data.status);
+  return { ...PLAIN, transport, leave, isStale };
 }
 
 /** The child gets its own `env`, and from the SDK HOME, LOGNAME, PATH, SHELL, TERM and USER. */

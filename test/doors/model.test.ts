@@ -1,0 +1,42 @@
+import { afterAll, expect, test } from "bun:test";
+import Anthropic from "@anthropic-ai/sdk";
+import OpenAI from "openai";
+import { PNG, startAgent } from "../remote/agents.ts";
+import { toml } from "../remote/caller.ts";
+import { calls, finish, startProvider } from "../runners/provider.ts";
+import { startErrand } from "../support/errand.ts";
+
+const provider = await startProvider();
+const agent = startAgent("0.3");
+const errand = await startErrand(
+  { ...provider.settings("anthropic"), TASK_MODE: "tools", MCP_SERVERS: "servers.toml" },
+  { files: { "servers.toml": toml([{ name: "my peer", server_type: "a2a", url: agent.url }]) } },
+);
+afterAll(() => Promise.all([errand.stop(), provider.stop(), agent.stop()]));
+
+const openai = new OpenAI({ baseURL: `${errand.url}/v1`, apiKey: "unused" });
+const anthropic = new Anthropic({ baseURL: errand.url, apiKey: "unused" });
+const request = { model: "errand", messages: [{ role: "user", content: "Ask the peer for a chart" }] };
+
+test.each([
+  ["chat completions", () => openai.chat.completions.create(request), "prompt_tokens", "completion_tokens"],
+  [
+    "a stream of them",
+    () => openai.chat.completions.stream({ ...request, stream_options: { include_usage: true } }).finalChatCompletion(),
+    "prompt_tokens",
+    "completion_tokens",
+  ],
+  ["responses", () => openai.responses.create({ input: request.messages }), "input_tokens", "output_tokens"],
+  [
+    "messages",
+    () => anthropic.messages.stream({ ...request, max_tokens: 9 }).finalMessage(),
+    "input_tokens",
+    "output_tokens",
+  ],
+])("%s: the model sees a remote's image, and usage is what it used", async (_, send, input, output) => {
+  provider.script(calls(["my_peer__work", { task: "files data:text/csv,a" }]), finish("A chart"));
+  const { usage } = await send();
+  const [first, second] = provider.requests;
+  expect(second.raw).toContain(PNG.toBase64());
+  expect(usage).toMatchObject({ [input]: first.tokens() + second.tokens(), [output]: 40 });
+});
