@@ -55,7 +55,9 @@ test("a batch stops at a failure, and shows what its earlier actions did", async
     finish("Could not", "failed"),
   );
   expect(await runTask(errand, `Use ${shop.url}/login`)).toMatchObject({ status: "failed", error: "Could not" });
-  expect(results(provider.requests[1]).slice(2)).toEqual(Array(2).fill("Not run: an earlier call failed."));
+  expect(results(provider.requests[1]).slice(2)).toEqual(
+    Array(2).fill(expect.stringMatching(/^Not run: an earlier call failed/)),
+  );
   expect(lastWords(provider.requests[1])).toMatch(/textbox.*User.*ann/);
   expect(shop.logins()).toHaveLength(before);
 });
@@ -113,6 +115,15 @@ test("an action repeated with no effect is cut short, with what was found", asyn
   const task = await runTask(errand, `Use ${shop.url}/inert`);
   expect(task).toMatchObject({ status: "failed", error: expect.stringMatching(/no effect.*The page has one button/s) });
   expect(provider.requests.length).toBeLessThanOrEqual(5);
+});
+
+test.each([
+  ["screenshots", () => calls(["browser_screenshot"])],
+  ["two pages in turn", (_, count) => calls(["browser_open", { url: `${shop.url}/${count % 2 ? "login" : "inert"}` }])],
+])("a circle of %s is cut short", async (_, reply) => {
+  provider.script(reply);
+  expect((await runTask(errand, `Use ${shop.url}/inert`)).error).toContain("no effect");
+  expect(provider.requests.length).toBeLessThanOrEqual(7);
 });
 
 test("the token budget holds", async () => {

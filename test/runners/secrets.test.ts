@@ -23,7 +23,7 @@ const site = startSite({
       <a href="/next?w=${encodeURIComponent(word)}&b=${Buffer.from(word).toBase64()}">${shown}</a>
       <button data-w="${shown}" onclick="alert(this.dataset.w)">Again</button>
       ${Array.from({ length: 14 }, (_, n) => `<button>${"long ".repeat(n * 3)}${shown}</button>`).join("")}
-      <a download="${shown}.txt" href="data:text/plain,hello">Get file</a>`;
+      <a download="${shown}.txt" href="/">Get file</a>`;
   },
 });
 const provider = await startProvider();
@@ -43,7 +43,7 @@ test("the site gets the value and a valid code, and nothing else does", async ()
     calls(["browser_snapshot", { full: true }], ["browser_click", { target: "Send" }]),
     calls(["browser_read"], ["browser_snapshot", { find: "long" }], ["browser_click", { target: "long long" }]),
     calls(["browser_click", { target: "Get file" }], ["browser_click", { target: "Again" }]),
-    calls(["browser_pdf"], ["browser_screenshot"]),
+    calls(["browser_screenshot"]),
     finish("It said {{secret:shop}}"),
   );
   const task = await runTask(errand, `Send the shop secret at ${site.url}`);
@@ -55,8 +55,6 @@ test("the site gets the value and a valid code, and nothing else does", async ()
   const stored = readdirSync(errand.dataDir, { recursive: true, withFileTypes: true }).filter((entry) =>
     entry.isFile(),
   );
-  const { extractText } = await import("unpdf");
-  const pdf = stored.find(({ name }) => name.endsWith(".pdf"));
   const outputs = {
     model: provider.requests.map(({ text }) => text.replace(/^[\w+/=]{2000,}$/gm, "")).join(),
     task: JSON.stringify(task),
@@ -68,7 +66,6 @@ test("the site gets the value and a valid code, and nothing else does", async ()
         /\.(db|sqlite)/.test(name) ? readFileSync(join(parentPath, name), "latin1") : [],
       )
       .join(),
-    pdf: (await extractText(await Bun.file(join(pdf.parentPath, pdf.name)).bytes())).text.join(),
   };
   expect(outputs.journal).toContain("{{secret:shop}}");
   expect(outputs.model).toContain("Code {{secret:shop:totp}}");

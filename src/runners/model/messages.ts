@@ -31,13 +31,16 @@ export function toPrompt(
   say(summary);
   for (const { reply, outcomes, remarks } of rounds) {
     if (reply.length > 0) messages.push({ role: "assistant", content: reply });
-    const results = outcomes.flatMap(resultPart);
-    if (results.length > 0) messages.push({ role: "tool", content: results });
     const unasked = outcomes.flatMap((outcome) => (outcome.call ? [] : `${outcome.label}\n${marked(outcome)}`));
-    // Images go in a user message, the one place where every provider takes them.
+    const more = [...unasked, ...remarks].join("\n");
+    const lastResult = outcomes.findLast(({ call }) => call);
+    // More words join the last result, as some servers refuse a user message after one.
+    const results = outcomes.flatMap((outcome) => resultPart(outcome, outcome === lastResult ? more : ""));
+    if (lastResult) messages.push({ role: "tool", content: results });
+    // Images go in a user message all the same: it is the one place where every provider takes them.
     say(
-      [...unasked, ...remarks].join("\n"),
-      outcomes.flatMap((outcome) => outcome.images ?? []),
+      lastResult ? "" : more,
+      outcomes.flatMap(({ images = [] }) => images),
     );
   }
   (messages.at(-1) as LanguageModelV4Message).providerOptions = CACHE_HERE;
@@ -52,11 +55,11 @@ function filePart({ mediaType, base64 }: Image): LanguageModelV4FilePart {
   return { type: "file", mediaType, data: { type: "data", data: base64 } };
 }
 
-function resultPart(outcome: Outcome): LanguageModelV4ToolResultPart[] {
+function resultPart(outcome: Outcome, more: string): LanguageModelV4ToolResultPart[] {
   if (!outcome.call) return [];
   const output = {
     type: outcome.ok ? ("text" as const) : ("error-text" as const),
-    value: marked(outcome).toWellFormed(),
+    value: `${marked(outcome)}\n${more}`.trimEnd().toWellFormed(),
   };
   return [{ type: "tool-result", toolCallId: outcome.call.id, toolName: outcome.call.name, output }];
 }

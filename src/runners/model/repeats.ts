@@ -10,8 +10,7 @@ export class Repeats {
 
   /** Gives a warning for the model when it starts to repeat itself, and throws when it goes on. */
   check(outcomes: readonly Outcome[]): string | undefined {
-    // A page that is loaded again has new refs, and is no different for that.
-    const key = Bun.hash(outcomes.map(({ label, text }) => label + text.replace(/\[e\d+\]/g, "")).join());
+    const key = Bun.hash(outcomes.map(essenceOf).join());
     const times = (this.#seen.get(key) ?? 0) + 1;
     this.#seen.set(key, times);
     this.#roundsWithNothingNew = times === 1 ? 0 : this.#roundsWithNothingNew + 1;
@@ -23,4 +22,9 @@ export class Repeats {
     const result = text.split("\n", 1)[0]?.slice(0, 300);
     throw new ErrandError("failed", `The model repeated ${label} ${times} times with no effect (${result}).`);
   }
+}
+
+/** A page that is loaded again has new refs, and a screenshot that is taken again a new name. Neither is news. */
+function essenceOf({ label, text, images }: Outcome): string {
+  return label + (images?.map(({ base64 }) => base64).join() || text.replace(/\[e\d+\]/g, ""));
 }

@@ -1,11 +1,14 @@
+import { VIEW_START } from "../steps/step.ts";
 import { untrusted } from "./prompt.ts";
 import type { Outcome, Round } from "./round.ts";
 import { clip, clipAll, estimateTokens } from "./tokens.ts";
 
-/** What is kept of a result once it is folded: a short one whole, else the line that says what happened. */
+/** What is kept of a result once it is folded: a short one whole, else what happened and on which page. */
 export function gist({ text, trusted }: Outcome): string {
   if (trusted) return text;
-  return text.length <= 240 ? text.replaceAll("\n", " ") : clip(text.split("\n", 1)[0] ?? "", 60);
+  if (text.length <= 240) return text.replaceAll("\n", " ");
+  const [first = "", second = ""] = text.split("\n", 2);
+  return clip(`\n${second}`.startsWith(VIEW_START) ? `${first} ${second}` : first, 80);
 }
 
 /**

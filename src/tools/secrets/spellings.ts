@@ -1,26 +1,62 @@
 const ENTITIES: Record<string, string> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos", " ": "nbsp" };
 /** What a page may put between the characters of a value when it formats or wraps it. */
-const GAP = String.raw`(?:[\s\-\u00ad\u200b]|%20|\+){0,2}`;
+const GAP = String.raw`(?:[\s*\-\u00ad\u200b]|%20|\+){0,2}`;
 /** Below this, a value is masked only as a whole word, or it would be found inside refs and numbers. */
 const DISTINCTIVE = 6;
+/** A start of this length is taken for the value, with no sign that it was cut. */
+const UNMISTAKABLE = 12;
 /** Longer values are matched in pieces, which keeps each pattern small. */
 const PIECE = 64;
 
 /** Patterns for the ways that a page, a URL or a tool may show a value. */
 export function spellingsOf(value: string): RegExp[] {
-  const chars = [...value.trim().replace(/\s+/g, " ")];
+  // A run of backslashes is one unit, as escaping makes it longer and leaves no telling which is which.
+  const chars = value.trim().replace(/\s+/g, " ").match(/\\+|./gsu) ?? [];
   const spelled = chars.map(charPattern);
   if (chars.length < DISTINCTIVE) {
     return [pattern(String.raw`(?<=^|[^a-z\d]|%[\da-f]{2}|\\n)${spelled.join("")}(?![a-z\d])`)];
   }
   const pieces = Array.from({ length: Math.ceil(chars.length / PIECE) }, (_, index) => {
     const end = Math.min((index + 1) * PIECE, chars.length);
-    return spelled.slice(Math.max(0, end - PIECE), end).join(GAP);
+    const start = Math.max(0, end - PIECE);
+    // Between two marks a gap could match either of them, and a near miss would take exponential time.
+    const gapBefore = (at: number): string =>
+      at > start && /[\p{L}\p{N}]/u.test(`${chars[at - 1]}${chars[at]}`) ? GAP : "";
+    return spelled
+      .slice(start, end)
+      .map((source, at) => gapBefore(start + at) + source)
+      .join("");
   });
-  // What stands between the start and the ellipsis is not compared, or a page could test guesses a letter at a time.
-  const cutShort = String.raw`${spelled.slice(0, DISTINCTIVE).join("")}[^\n…]{0,${chars.length}}?(?=…|\.\.\.)`;
   const bytes = Buffer.from(value);
-  return [...pieces, cutShort, bytes.toString("hex"), ...base64Patterns(bytes)].map(pattern);
+  return [
+    ...pieces,
+    ...partPatterns(spelled),
+    ...slugPatterns(value),
+    bytes.toString("hex"),
+    ...base64Patterns(bytes),
+  ].map(pattern);
+}
+
+/**
+ * A value that was cut short, by an ellipsis or a field's length limit. Only a fixed part is compared, and what
+ * follows is masked whatever it is: otherwise a page could test guesses a letter at a time.
+ */
+function partPatterns(spelled: string[]): string[] {
+  const rest = `[^\\n…]{0,${spelled.length - DISTINCTIVE}}?`;
+  const beyondStart = spelled.length - UNMISTAKABLE;
+  return [
+    String.raw`${spelled.slice(0, DISTINCTIVE).join("")}${rest}(?=…|\.\.\.)`,
+    `(?<=…)${rest}${spelled.slice(-DISTINCTIVE).join("")}`,
+    ...(beyondStart > 0 ? [String.raw`${spelled.slice(0, UNMISTAKABLE).join("")}[^\s…]{0,${beyondStart}}`] : []),
+  ];
+}
+
+/** File names and URL slugs keep a value's words, and drop or replace all between them. */
+function slugPatterns(value: string): string[] {
+  return [value, value.normalize("NFKD").replace(/\p{M}/gu, "")].flatMap((form) => {
+    const words = form.match(/[a-z\d]+/gi) ?? [];
+    return words.length > 1 && words.join("").length >= 8 ? words.join(String.raw`[^a-z\d\n]{0,8}`) : [];
+  });
 }
 
 function pattern(source: string): RegExp {
@@ -28,6 +64,8 @@ function pattern(source: string): RegExp {
 }
 
 function charPattern(char: string): string {
+  if (char.startsWith("\\"))
+    return String.raw`(?:${encodingsOf("\\").join("|")}|\\){${char.length},${char.length * 4}}`;
   const variants = new Set([
     char,
     char.toLowerCase(),
