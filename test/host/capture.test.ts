@@ -15,10 +15,10 @@ const site = startSite({
   "/framed": ({ url }) => `<p style="font: 16px monospace">${secretIn(url)}</p>`,
   "/print-only": ({ url }) => `<style>@media screen { p { display: none } }</style>Receipt<p>${secretIn(url)}</p>`,
 });
-const secrets = Object.fromEntries(SECRETS.map((value, n) => [`KEY${n}`, { value, domains: ["127.0.0.1"] }]));
+const secrets = SECRETS.map((value, n) => `[KEY${n}]\nvalue = "${value}"\ndomains = ["127.0.0.1"]\n`).join("");
 const errand = await startErrand(
-  { SECRETS_FILE: "secrets.json" },
-  { files: { "secrets.json": JSON.stringify(secrets) } },
+  { SECRETS_FILE: "secrets.toml" },
+  { files: { "secrets.toml": secrets } },
 );
 afterAll(() => Promise.all([errand.stop(), site.stop()]));
 
