@@ -47,7 +47,13 @@ const FIELDS = new Map<string, [fits: (value: unknown) => boolean, accepted: str
   ["work_dir", [isText, "a string"]],
   ["url", [isText, "a string"]],
   ["headers", [isFlatTable, "a table of strings"]],
-  ["timeout", [(value) => typeof value === "number" && value > 0 && value <= 86_400, "seconds, up to 86400"]],
+  [
+    "timeout",
+    [
+      (value) => typeof value === "number" && value > 0 && value <= 86_400,
+      "a number of seconds up to 86400, without quotes",
+    ],
+  ],
   ["env", [isFlatTable, "a table of strings"]],
 ]);
 
@@ -99,17 +105,29 @@ async function readEntries(file: string, isBorrowed: boolean): Promise<Table[]> 
   const text = await Bun.file(file)
     .text()
     .catch((error) => refuse(`cannot be read (${error.code ?? messageOf(error)}). Check ERRAND_MCP_SERVERS.`));
-  let document: Table = {};
-  try {
-    document = Bun.TOML.parse(text) as Table;
-  } catch (error) {
-    refuse(`is not valid TOML in UTF-8: ${messageOf(error)}`);
+  const problem = syntaxProblem(text);
+  if (problem) {
+    // The parser gives no position, so the line is the first at which the same problem shows.
+    const line = text
+      .split("\n")
+      .findIndex((_, at, lines) => syntaxProblem(`${lines.slice(0, at + 1).join("\n")}\n`) === problem);
+    refuse(`is not valid TOML${line < 0 ? "" : ` at line ${line + 1}`}: ${problem}`);
   }
-  const { servers = [], ...others } = document;
+  const { servers = [], ...others } = Bun.TOML.parse(text) as Table;
   const [stray] = isBorrowed ? [] : Object.keys(others);
   if (stray) refuse(`has ${JSON.stringify(stray)} outside any entry. Start each entry with [[servers]].`);
   if (Array.isArray(servers) && servers.every(isTable)) return servers;
   return refuse("must start each entry with [[servers]], in double brackets.");
+}
+
+function syntaxProblem(text: string): string | undefined {
+  try {
+    Bun.TOML.parse(text);
+    return undefined;
+  } catch (error) {
+    // What it quotes may be a token.
+    return messageOf(error).replace(/^TOML Parse error: |: ".*"$/gs, "");
+  }
 }
 
 function toServer(entry: Table, place: (path: string) => string): ServerConfig {

@@ -1,5 +1,7 @@
-import { ErrandError, messageOf } from "../core/error.ts";
+import { ErrandError } from "../core/error.ts";
+import { unreachable } from "../net/fault.ts";
 import type { GuardedInit } from "../net/fetch.ts";
+import { endpointOf } from "../net/rules.ts";
 import type { WebServer } from "./config.ts";
 
 export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
@@ -18,7 +20,7 @@ export const directHop: Hop = async (url, init) => {
     return await fetch(url, options as RequestInit);
   } catch (error) {
     init.signal?.throwIfAborted();
-    throw new ErrandError("unavailable", `The connection to ${url.host} failed: ${messageOf(error)}`, { cause: error });
+    throw unreachable(endpointOf(url), error);
   }
 };
 

@@ -5,7 +5,6 @@ import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport as TransportV1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ERRAND, runErrand, startErrand, tempDir } from "../support/errand.ts";
 import { html, startSite } from "../support/site.ts";
-import { until } from "../support/wait.ts";
 import { files, reaches, statesOf } from "./script.ts";
 
 const site = startSite({
@@ -135,10 +134,8 @@ test("a client that leaves, with or without a word, ends its context", async () 
     await how(client);
     await reaches(errand, text, "canceled");
     const message = { messageId: "m", contextId, role: "ROLE_USER", parts: [{ text: "again" }] };
-    await until(
-      async () =>
-        (await (await errand.post("/a2a/v1/message:send", { message })).json()).task?.metadata.context === "new",
-    );
+    const { task: next } = await (await errand.post("/a2a/v1/message:send", { message })).json();
+    expect(next.metadata.context).toBe("new");
   };
   await Promise.all(leavers.map(leave));
 }, 60_000);

@@ -2,7 +2,7 @@ import { afterAll, expect, test } from "bun:test";
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 import { PNG, startAgent } from "../remote/agents.ts";
-import { toml } from "../remote/caller.ts";
+import { connected, toml } from "../remote/caller.ts";
 import { calls, finish, startProvider } from "../runners/provider.ts";
 import { startErrand } from "../support/errand.ts";
 
@@ -12,6 +12,7 @@ const errand = await startErrand(
   { ...provider.settings("anthropic"), TASK_MODE: "tools", MCP_SERVERS: "servers.toml" },
   { files: { "servers.toml": toml([{ name: "my peer", server_type: "a2a", url: agent.url }]) } },
 );
+await connected(errand, 1);
 afterAll(() => Promise.all([errand.stop(), provider.stop(), agent.stop()]));
 
 const openai = new OpenAI({ baseURL: `${errand.url}/v1`, apiKey: "unused" });

@@ -2,7 +2,7 @@ import { afterAll, describe, expect, test } from "bun:test";
 import { startSite } from "../support/site.ts";
 import { until } from "../support/wait.ts";
 import { PNG, startAgent } from "./agents.ts";
-import { startCaller } from "./caller.ts";
+import { connected, startCaller } from "./caller.ts";
 
 const elsewhere = startSite({ "/rows.csv": () => new Response("x,y\n") });
 const routes = {
@@ -45,6 +45,7 @@ const errand = await startCaller(
   ],
   { POLICY_DOMAIN_ALLOWLIST: "127.0.0.1" },
 );
+await connected(errand, 8);
 afterAll(() =>
   Promise.all([errand, elsewhere, stalling, behind, front, both, ...Object.values(agents)].map(({ stop }) => stop())),
 );

@@ -20,6 +20,10 @@ export function toml(servers) {
   return servers.map((server) => `[[servers]]\n${entry(server).join("")}`).join("\n");
 }
 
+export function connected(errand, remotes) {
+  return until(() => errand.log().match(/"Connected to /g)?.length >= remotes);
+}
+
 /** An Errand whose script calls these remotes. */
 export async function startCaller(servers, settings = {}, options = {}) {
   const errand = await startErrand(

@@ -73,7 +73,7 @@ test.each([
   [Buffer.from(FILE, "latin1"), "save the file as UTF-8"],
   [FILE.replaceAll("[[servers]]", "[[server]]"), '"server" outside any entry'],
   ['[servers]\nname = "a"', "double brackets"],
-  ["[[servers]]\nname = a b", "is not valid TOML"],
+  [FILE.replace('"t0k"', "t0k"), "is not valid TOML at line 8: Strings must be quoted"],
 ])("mistake %# names the file and the entry", async (content, message) => {
   const error = await read(content).catch((error) => error);
   expect(error.message).toContain("servers.toml");

@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from "bun:test";
 import { startErrand } from "../support/errand.ts";
 import { startSite } from "../support/site.ts";
-import { startCaller, toml } from "./caller.ts";
+import { connected, startCaller, toml } from "./caller.ts";
 
 const site = startSite({ "/": "<title>Quarterly report</title><h1>Figures</h1>" });
 const TOOLS = `export const tools = [{
@@ -27,6 +27,7 @@ const boss = await startCaller([
   { name: "worker", server_type: "a2a", url: worker.url, env: { A2A_BEARER_TOKEN: "t0k" } },
   { name: "rest", server_type: "a2a", url: `${rest.url}/card.json`, env: { A2A_BEARER_TOKEN: "t0k" } },
 ]);
+await connected(boss, 2);
 afterAll(() => Promise.all([boss, worker, site, rest].map(({ stop }) => stop())));
 
 test("a card that sends us to another origin gets no token there, and the error says why", async () => {
@@ -68,6 +69,7 @@ test("an agent that calls itself over HTTP+JSON is stopped at depth 5", async ()
     { files },
   );
   address.resolve(errand.url);
+  await connected(errand, 1);
   const message = { messageId: "m", role: "ROLE_USER", parts: [{ text: "go round" }] };
   const { task } = await (await errand.post("/a2a/v1/message:send", { message })).json();
   expect(task.status.message.parts[0].text).toContain("in a circle");

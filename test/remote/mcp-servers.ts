@@ -30,6 +30,7 @@ export async function startEverything() {
   return {
     url: `http://127.0.0.1:${http.address().port}`,
     requests,
+    dropConnections: () => http.closeAllConnections(),
     /** As a restart would. */
     async forgetSessions() {
       await Promise.all(sessions.values().map((transport) => transport.close()));

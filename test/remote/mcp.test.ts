@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT, tempDir } from "../support/errand.ts";
 import { until } from "../support/wait.ts";
-import { startCaller } from "./caller.ts";
+import { connected, startCaller } from "./caller.ts";
 import { EVERYTHING, startEverything } from "./mcp-servers.ts";
 
 const sdk = (path) => JSON.stringify(Bun.resolveSync(`@modelcontextprotocol/${path}`, ROOT));
@@ -38,7 +38,7 @@ const errand = await startCaller(
   { A2A_TOKEN: "our-token", OFFER_REMOTE_TOOLS: 1 },
   { env: { OPENAI_API_KEY: "our-key" } },
 );
-await until(() => errand.log().match(/Connected to/g)?.length === 4);
+await connected(errand, 4);
 afterAll(async () => {
   await errand.stop();
   everything.stop();
@@ -79,6 +79,17 @@ test("a server that has forgotten our session is joined afresh", async () => {
   await everything.forgetSessions();
   await until(() => errand.log().includes("The remote sse is down"));
   for (const name of ["http", "sse"]) expect(await errand.call(`${name}__echo`, { message: "hi" })).toBe("Echo: hi");
+});
+
+test("a connection that breaks during a call fails it", async () => {
+  const id = await errand.start([["http__trigger-long-running-operation", { duration: 60, steps: 600 }]]);
+  let seen = "";
+  for await (const text of (await errand.fetch(`/tasks/${id}/events`)).body.pipeThrough(new TextDecoderStream())) {
+    seen += text;
+    if (seen.includes("1 of 600")) break;
+  }
+  everything.dropConnections();
+  expect((await errand.finish(id)).results).toEqual([{ threw: expect.stringContaining("not sent again") }]);
 });
 
 test("a tool's failure is the call's", async () => {

@@ -37,12 +37,10 @@ const LAST_POLL_MS = 2000;
 const STREAM_CHECK_MS = 20_000;
 const CANCEL_MS = 5000;
 
-/** Asks the agent to stop a task. Says whether it agreed. */
-export function cancelTask({ client }: Agent, id: string): Promise<boolean> {
-  return client.cancelTask({ tenant: "", id, metadata: undefined }, { signal: AbortSignal.timeout(CANCEL_MS) }).then(
-    () => true,
-    () => false,
-  );
+/** Asks the agent to stop a task. A refusal changes nothing for us, so it is not reported. */
+export async function cancelTask({ client }: Agent, id: string): Promise<void> {
+  const signal = AbortSignal.timeout(CANCEL_MS);
+  await client.cancelTask({ tenant: "", id, metadata: undefined }, { signal }).catch(() => {});
 }
 
 /** Sends one message, exactly once, and follows its task until it finishes or asks a question. */
@@ -55,7 +53,7 @@ class Exchange {
   readonly #named = Promise.withResolvers<void>();
   readonly #over = new AbortController();
   readonly #streams: boolean;
-  #reported?: string;
+  #lastStatusKey?: string;
 
   constructor(
     private readonly agent: Agent,
@@ -92,9 +90,9 @@ class Exchange {
     try {
       await this.#send();
     } catch (error) {
-      const refused = isRefusal(error);
-      // An answer that was lost on its way leaves the task at the same question, which looks like slow work.
-      if (refused || this.#reported === undefined || !this.#task.id) throw refused ? error : lostSend(error);
+      if (isRefusal(error)) throw error;
+      // An answer that was lost on its way leaves the task at its question, so polling would wait in vain.
+      if (this.#lastStatusKey === undefined || !this.#task.id) throw lostSend(error);
     }
     if (isSettled(this.#task.state)) return;
     if (!this.#task.id) throw lostSend("Its reply named no task.");
@@ -127,6 +125,7 @@ class Exchange {
 
   /** After a drop the stream only brings progress and the cue to look again: it may have skipped artifact chunks. */
   async #poll(id: string): Promise<void> {
+    const { client } = this.agent;
     const { signal } = this.#over;
     let [delay, reachedAt] = [FIRST_POLL_MS, Date.now()];
     for (; ; delay = Math.min(delay * 2, LAST_POLL_MS)) {
@@ -135,9 +134,7 @@ class Exchange {
         await this.#fetchTask(id, true);
         if (isSettled(this.#task.state)) return;
         if (this.#streams) {
-          await this.#listen((signal) => this.agent.client.resubscribeTask({ tenant: "", id }, { signal })).catch(
-            () => {},
-          );
+          await this.#listen((signal) => client.resubscribeTask({ tenant: "", id }, { signal })).catch(() => {});
           if (isSettled(this.#task.state)) return await this.#fetchTask(id, false).catch(() => {});
         }
         reachedAt = Date.now();
@@ -185,12 +182,13 @@ class Exchange {
     task.apply(update);
     if (task.id) this.#named.resolve();
     if (task.contextId) this.options.inContext?.(task.contextId);
-    const isAnswered = answers && (answers.statusKey === task.statusKey || (!answers.statusKey && !this.#reported));
+    const isAnswered =
+      answers && (answers.statusKey === task.statusKey || (!answers.statusKey && !this.#lastStatusKey));
     if (isWaiting(task.state) && isAnswered && !isNews) task.state = "running";
-    else if (task.state === "running" && task.statusText && task.statusKey !== this.#reported) {
+    else if (task.state === "running" && task.statusText && task.statusKey !== this.#lastStatusKey) {
       this.options.progress(task.statusText);
     }
-    this.#reported = task.statusKey;
+    this.#lastStatusKey = task.statusKey;
   }
 }
 

@@ -51,7 +51,7 @@ async function connect(server: ServerConfig, options: McpOptions, mode: "auto" |
     throw error instanceof ProtocolError ? error : link.explain(error);
   }
   client.onclose = () => events.lost(link.explain("The connection closed."));
-  client.onerror = (error) => link.isFatal(error) && events.lost(error);
+  client.onerror = (error) => link.isFatal(error) && events.lost(link.explain(error));
 
   const toTool = (tool: Tool): RemoteTool => ({
     name: tool.name,

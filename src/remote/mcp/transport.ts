@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import {
+  INTERNAL_ERROR,
+  isJSONRPCRequest,
   SdkHttpError,
   SSEClientTransport,
   SseError,
@@ -37,18 +39,33 @@ const PLAIN: Omit<Link, "transport"> = {
   leave: async () => {},
 };
 
+/** The SDK leaves a call waiting when its stream has ended for good, with no result. This fails it. */
+class HttpTransport extends StreamableHTTPClientTransport {
+  override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
+    if (!isJSONRPCRequest(message) || message.method !== "tools/call") return super.send(message, options);
+    // After a result the client no longer knows the id, and drops this.
+    const error = {
+      code: INTERNAL_ERROR,
+      message: "The connection closed before the result came. The call was not sent again.",
+    };
+    const onRequestStreamEnd = (): void => this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
+    return super.send(message, { ...options, onRequestStreamEnd });
+  }
+}
+
 export function openTransport(server: ServerConfig, reach: Reach, log: Logger): Link {
   if (server.type === "stdio") return spawnServer(server, log);
   // Redirects are left to this fetch, which knows where the headers may go.
   const options = { fetch: withReplyLimit(reach.protocol(server)) };
   if (server.type === "sse") {
-    return {
-      ...PLAIN,
-      transport: new SSEClientTransport(server.url, options),
-      isFatal: (error) => error instanceof SseError,
-    };
+    const isFatal = (error: unknown): boolean => error instanceof SseError;
+    const explain = (error: unknown): unknown =>
+      error instanceof SseError && !error.code
+        ? `Its event stream at ${server.url.host} broke, or did not open.`
+        : error;
+    return { ...PLAIN, transport: new SSEClientTransport(server.url, options), isFatal, explain };
   }
-  const transport = new StreamableHTTPClientTransport(server.url, options);
+  const transport = new HttpTransport(server.url, options);
   const leave = (): Promise<void> =>
     untilAborted(transport.terminateSession(), AbortSignal.timeout(LEAVE_MS)).catch(() => {});
   // The specification has 404 for a session that is gone; the reference server sends 400.
