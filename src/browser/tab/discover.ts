@@ -11,10 +11,10 @@ const GROUP = "discovered";
 
 type Facts = Map<number, Fact>;
 
-async function findListeners(frame: Frame, { documentId }: World, facts: Facts): Promise<void> {
-  // Only with `pierce` are the listeners of the page's own world reported.
+async function findListeners(frame: Frame, { pageDocumentId }: World, facts: Facts): Promise<void> {
+  // Asked through the isolated world's handle, Chromium mixes up the two worlds' wrappers, and later crashes.
   const { listeners } = await frame.cdp.send("DOMDebugger.getEventListeners", {
-    objectId: documentId,
+    objectId: pageDocumentId,
     depth: -1,
     pierce: true,
   });

@@ -5,6 +5,7 @@ import scripts from "../page/scripts.bundle.ts";
 import { DocumentGone, TargetGone, thrownText } from "./faults.ts";
 import type { Lifeline } from "./lifeline.ts";
 import { PATIENCE } from "./limits.ts";
+import { ignore } from "./pulse.ts";
 
 export const WORLD = "errand";
 
@@ -16,6 +17,8 @@ const SLOW_CALLS = new Set<keyof Agent>(["look", "show", "visibleHtml", "findOpt
 export interface World {
   contextId: number;
   documentId: string;
+  /** The same document, as the page's own world sees it. */
+  pageDocumentId: string;
   /** By the node's id: the last fact sent about it. */
   told: Map<number, string>;
   /** Child frames whose elements the agent knows. */
@@ -109,6 +112,7 @@ export class Frame {
   async #enter(): Promise<World> {
     const { cdp } = this;
     const send = <T>(command: Promise<T>): Promise<T> => this.answer(command);
+    const own = this.parent ? undefined : send(cdp.send("Runtime.evaluate", { expression: "document" })).catch(ignore);
     const { executionContextId: contextId } = await send(
       cdp.send("Page.createIsolatedWorld", { frameId: this.id, worldName: WORLD }),
     );
@@ -118,6 +122,11 @@ export class Frame {
     const documentId =
       (await evaluate("globalThis.errand?.call && document")) ?? (await evaluate(`${scripts.agent};document`));
     if (!documentId) throw new DocumentGone();
-    return { contextId, documentId, told: new Map(), frames: new Set() };
+    const resolve = async (): Promise<Protocol.Runtime.RemoteObject> => {
+      const { node } = await send(cdp.send("DOM.describeNode", { objectId: documentId }));
+      return (await send(cdp.send("DOM.resolveNode", { backendNodeId: node.backendNodeId }))).object;
+    };
+    const pageDocumentId = ((await own)?.result ?? (await resolve())).objectId as string;
+    return { contextId, documentId, pageDocumentId, told: new Map(), frames: new Set() };
   }
 }

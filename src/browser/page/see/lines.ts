@@ -22,6 +22,10 @@ export function controlLine(control: Control): string {
 
 type Anchor = Words | { element: Element };
 
+const RUN = 32;
+/** At each end of a page, where fixed bars are put, every line is measured. */
+const MEASURED_LINES = 300;
+
 const range = new Range();
 
 function rectOf(anchor: Anchor): DOMRect {
@@ -36,9 +40,8 @@ function rectOf(anchor: Anchor): DOMRect {
   return range.getBoundingClientRect();
 }
 
-/** Lines come in runs down the page, so a run that starts and ends on one side of the viewport is skipped unmeasured. */
-function linesInViewport(anchors: Anchor[]): number[] {
-  const RUN = 16;
+/** On a huge page, a run of lines that starts and ends on one side of the viewport is skipped unmeasured. */
+function linesInViewport(anchors: Anchor[], inDialog: Set<number>): number[] {
   const side = (line: number): number => {
     const { top, bottom, left, right } = rectOf(anchors[line] as Anchor);
     if (bottom <= 0 || right <= 0) return -1;
@@ -47,9 +50,10 @@ function linesInViewport(anchors: Anchor[]): number[] {
   const found: number[] = [];
   for (let start = 0; start < anchors.length; start += RUN) {
     const last = Math.min(start + RUN, anchors.length) - 1;
-    const atEdge = start === 0 || last === anchors.length - 1;
-    if (!atEdge && side(start) * side(last) === 1) continue;
-    for (let line = start; line <= last; line++) if (side(line) === 0) found.push(line);
+    const mayBeFixed = start < MEASURED_LINES || last >= anchors.length - MEASURED_LINES;
+    const skipped = !mayBeFixed && side(start) * side(last) === 1;
+    for (let line = start; line <= last; line++)
+      if ((!skipped || inDialog.has(line)) && side(line) === 0) found.push(line);
   }
   return found;
 }
@@ -171,5 +175,5 @@ export function layOut({ items }: Scan): FrameText {
     }
   }
   flush();
-  return { text: lines.join("\n"), frames, inViewport: linesInViewport(anchors), inDialog };
+  return { text: lines.join("\n"), frames, inViewport: linesInViewport(anchors, new Set(inDialog)), inDialog };
 }

@@ -3,6 +3,21 @@ const isUpper = (code: number): boolean => code >= 65 && code <= 90;
 const isDigit = (code: number): boolean => code >= 48 && code <= 57;
 const isVowel = (code: number): boolean => ((0x1104111 >> ((code | 32) - 97)) & 1) === 1;
 
+/** Tokens for a character, by the code at which its range ends. Rare scripts take a token for each byte. */
+const SCRIPTS = [
+  [0x250, 1.3],
+  [0x370, 2],
+  [0x700, 0.45],
+  [0x900, 2],
+  [0xe80, 0.6],
+  [0x1e00, 3],
+  [0x2070, 1],
+  [0x3000, 2.2],
+  [0x3100, 0.9],
+  [0x4e00, 3],
+  [0xd800, 1],
+] as const;
+
 /** An estimate of a line's tokens that errs high. A real tokenizer would cost more than the snapshot. */
 export function tokensOf(line: string): number {
   let tokens = 1;
@@ -24,15 +39,13 @@ export function tokensOf(line: string): number {
       tokens +=
         sameWord === isUpper || afterWord
           ? Math.max(1, length * 0.6)
-          : 1 + Math.max(0, length - 4) * 0.17 + clusters * 0.6;
+          : 1 + Math.max(0, length - 4) * 0.2 + clusters * 0.6;
     } else if (isDigit(code)) {
       while (isDigit(line.charCodeAt(at))) at++;
       tokens += Math.ceil((at - start) / 3) + Number(line[start - 1] === " ");
     } else if (code === 32) tokens += line[at] === " " ? 0.25 : 0;
     else if (code < 128) tokens += /[^\w\s]/.test(line[start - 1] ?? "") ? 0.6 : 1;
-    else if (code < 0x250) tokens += 0.8;
-    else if (code < 0x1000) tokens += 0.55;
-    else tokens += code >= 0x3000 && code < 0xd800 ? 1.1 : 1.6;
+    else tokens += SCRIPTS.find(([end]) => code < end)?.[1] ?? 2;
   }
   return Math.ceil(tokens);
 }
