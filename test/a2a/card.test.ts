@@ -2,6 +2,7 @@ import { afterAll, describe, expect, test } from "bun:test";
 import { generateKeyPairSync } from "node:crypto";
 import { join } from "node:path";
 import { AgentCard, canonicalizeAgentCard, verifyAgentCardSignature } from "@a2a-js/sdk";
+import { DefaultAgentCardResolver } from "@a2a-js/sdk/client";
 import { flattenedVerify, importJWK } from "jose";
 import { loadSigner } from "../../src/api/a2a/card/signer.ts";
 import { mainSkill } from "../../src/api/a2a/card/skills.ts";
@@ -74,6 +75,11 @@ describe("signing", () => {
     const extended = (await rpc(errand, "GetExtendedAgentCard")).result;
     for (const card of [await cardOf(errand, V1), await cardOf(errand), extended]) await verify(card);
     expect((await cardOf(errand, {}, "/.well-known/jwks.json")).keys[0]).not.toHaveProperty("d");
+  });
+
+  test("and the card as the official resolver hands it over", async () => {
+    const card = await new DefaultAgentCardResolver().resolve(errand.url);
+    await verify({ ...card, signatures: card.signatures.slice(-1) });
   });
 
   test("a second signature covers the form in which Python spells text that is not ASCII", async () => {

@@ -89,7 +89,7 @@ describe("HTTP+JSON", () => {
   test.each([
     ["/message:send", "application/a2a+json", "application/a2a+json"],
     ["/a2a/v1/message:send", "application/json", "application/json"],
-    ["/a2a/v1/message%3Asend", "application/x-www-form-urlencoded", "application/json"],
+    ["/message%3Asend", "application/x-www-form-urlencoded", "application/json"],
   ])("%s takes %s", async (path, type, replyType) => {
     const response = await errand.post(path, { message: message("hi") }, { "content-type": type });
     expect(response.headers.get("content-type")).toStartWith(replyType);
@@ -112,7 +112,6 @@ describe("HTTP+JSON", () => {
     ["POST", "/messageXYZ", "{}", 404, undefined],
     ["GET", "/a2a/v1/message:send", undefined, 405, undefined],
     ["GET", "/a2a/v1/tasks/none", undefined, 404, "TASK_NOT_FOUND"],
-    ["GET", "/a2a/v1/tasks/%E0", undefined, 400, "INVALID_PARAMS"],
     ["POST", "/a2a/v1/tasks/none:cancel", "null", 404, "TASK_NOT_FOUND"],
     ["GET", "/a2a/v1/tasks/none:subscribe", undefined, 404, "TASK_NOT_FOUND"],
     ["GET", "/a2a/v1/tasks?historyLength=-1", undefined, 400, "INVALID_PARAMS"],

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import * as proto from "@a2a-js/sdk";
 import { encodeGrpcStatusDetails, GRPC_STATUS_DETAILS_BIN } from "@a2a-js/sdk/errors/grpc";
@@ -9,6 +10,7 @@ import { LIMITS } from "../../core/limits.ts";
 import type { Authenticator } from "../http/auth.ts";
 import { requireShallow } from "../http/body.ts";
 import { errorHeaders } from "../http/errors.ts";
+import type { Tls } from "../http/listener.ts";
 import type { StreamLimit } from "../http/stream-limit.ts";
 import { v1 } from "./codec/v1.ts";
 import { CODES, shownError } from "./errors.ts";
@@ -22,13 +24,12 @@ export interface GrpcOptions {
   httpUrl: string;
   auth: Authenticator;
   streams: StreamLimit;
-  /** PEM text. With `ca`, clients need a certificate. */
-  tls?: { cert: string; key: string; ca?: string };
+  tls?: Tls;
 }
 
 export interface GrpcListener {
   port: number;
-  close(): void;
+  close(): Promise<void>;
 }
 
 /** The SDK's generated types turn protobuf into ProtoJSON and back, so that this binding shares the 1.0 codec. */
@@ -50,6 +51,9 @@ const TYPES: Record<Operation, [request: Json, response: Pick<Json, "fromJSON">]
   getExtendedAgentCard: [proto.GetExtendedAgentCardRequest, proto.AgentCard],
 };
 
+const KEEP_ALIVE_MS = 30_000;
+/** How long final statuses get to reach their callers at shutdown. */
+const DRAIN_MS = 500;
 const EVERY_ADDRESS = /(?<=\/\/)(0\.0\.0\.0|\[::\])/;
 
 type Incoming = grpc.ServerUnaryCall<never, unknown>;
@@ -57,7 +61,10 @@ type Incoming = grpc.ServerUnaryCall<never, unknown>;
 /** §10. */
 export async function listenGrpc(deps: BindingDeps, options: GrpcOptions): Promise<GrpcListener> {
   const binding = new GrpcBinding(deps, options);
-  const server = new grpc.Server({ "grpc.max_receive_message_length": LIMITS.bodyBytes });
+  const server = new grpc.Server({
+    "grpc.max_receive_message_length": LIMITS.bodyBytes,
+    "grpc.keepalive_time_ms": KEEP_ALIVE_MS,
+  });
   const handlers = (Object.keys(TYPES) as Operation[]).map((operation) => [
     operation,
     isStreaming(operation) ? binding.stream.bind(binding, operation) : binding.unary.bind(binding, operation),
@@ -66,10 +73,15 @@ export async function listenGrpc(deps: BindingDeps, options: GrpcOptions): Promi
   const address = `${options.hostname}:${options.port}`;
   try {
     const port = await promisify(server.bindAsync.bind(server))(address, credentialsOf(options));
-    return { port, close: () => server.forceShutdown() };
+    return { port, close: () => shutDown(server) };
   } catch (error) {
     throw new ErrandError("invalid", `ERRAND_GRPC_ADDR: cannot listen on ${address}: ${messageOf(error)}`);
   }
+}
+
+async function shutDown(server: grpc.Server): Promise<void> {
+  await Promise.race([promisify(server.tryShutdown.bind(server))(), sleep(DRAIN_MS, undefined, { ref: false })]);
+  server.forceShutdown();
 }
 
 function credentialsOf({ tls }: GrpcOptions): grpc.ServerCredentials {

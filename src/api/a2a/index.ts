@@ -58,8 +58,7 @@ export async function createA2a(deps: A2aDeps): Promise<A2a> {
     },
     webhooks,
     async close() {
-      grpc?.close();
-      await webhooks.close();
+      await Promise.all([grpc?.close(), webhooks.close()]);
     },
   };
 }

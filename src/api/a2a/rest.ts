@@ -43,7 +43,7 @@ export async function answerRest(request: Request, path: string, deps: BindingDe
 
     const given = WITH_BODY.has(operation) ? await readJson(request) : queryOf(request);
     if (!isObject(given)) throw invalid("body", "expected a JSON object");
-    for (const name in route.fields) given[name] = decoded(name, route.fields[name] as string);
+    for (const name in route.fields) given[name] = decodeURIComponent(route.fields[name] as string);
     const call = new HttpCall(request, v1);
     if (!isStreaming(operation)) return reply(request, await deps.operations[operation](given, call));
     const framing = { result: (update: object) => update, error: statusOf };
@@ -76,14 +76,6 @@ function wrongMethod(request: Request, allow: string): Response {
 
 function queryOf({ url }: Request): Record<string, string> {
   return url.includes("?") ? Object.fromEntries([...new URL(url).searchParams].filter(([, value]) => value)) : {};
-}
-
-function decoded(field: string, text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    throw invalid(field, "expected valid percent-encoding");
-  }
 }
 
 function statusOf(error: ErrandError): object {

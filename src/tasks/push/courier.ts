@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { untilAborted } from "../../core/abort.ts";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import type { Logger } from "../../core/log.ts";
@@ -15,6 +14,8 @@ const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 600_000;
 /** About two hours of them. */
 const TRIES = 24;
+/** A notice that would wait behind this many counts as a failed try. */
+const BACKLOG = 1000;
 
 export interface CourierDeps {
   service: TaskService;
@@ -42,19 +43,25 @@ export class Courier {
     this.#deps = deps;
   }
 
-  /** Ends when the webhook has had the final event or was given up. An abort leaves its cursor for the next run. */
-  async serve(key: string, signal: AbortSignal): Promise<void> {
+  /**
+   * Sends until the webhook has had the final event, is given up, or fails a try. In that last case it gives the time
+   * of the next one, so that a webhook which is down holds nothing in memory. An abort leaves the cursor as it is.
+   */
+  async serve(key: string, signal: AbortSignal): Promise<number | undefined> {
     const { records, notices } = this.#deps;
-    const cursor = await records.get<Cursor>(CURSORS, key);
-    if (!cursor) return;
+    let cursor = await records.get<Cursor>(CURSORS, key);
+    if (!cursor || cursor.retryAt > Date.now()) return cursor?.retryAt;
     const webhook = await records.get<Webhook>(WEBHOOKS, key);
     const task = webhook && (await this.#taskOf(webhook));
-    if (task) {
-      for await (const notice of notices(task, webhook, cursor.seq, signal)) {
-        if (!(await this.#deliver(notice, cursor, signal))) break;
-      }
+    for await (const notice of task ? notices(task, webhook, cursor.seq, signal) : []) {
+      const next = await this.#try(notice, cursor, signal);
+      if (next === "stop") break;
+      cursor = next === "retry" ? backedOff(cursor) : { key, seq: notice.seq, failures: 0, retryAt: 0 };
+      await records.put(CURSORS, key, cursor);
+      if (next === "retry") return cursor.retryAt;
     }
     if (!signal.aborted) await records.delete(CURSORS, key);
+    return undefined;
   }
 
   async #taskOf({ owner, taskId }: Webhook): Promise<Task | undefined> {
@@ -66,35 +73,32 @@ export class Courier {
     }
   }
 
-  /** Whether to go on with the next notice. */
-  async #deliver(notice: Notice, cursor: Cursor, signal: AbortSignal): Promise<boolean> {
+  async #try(notice: Notice, { key, failures }: Cursor, signal: AbortSignal): Promise<Outcome["next"]> {
     const { records, log } = this.#deps;
-    for (;;) {
-      if (cursor.retryAt > Date.now()) await sleep(cursor.retryAt - Date.now(), undefined, { signal });
-      // Another node may have changed or deleted it.
-      const webhook = await records.get<Webhook>(WEBHOOKS, cursor.key);
-      if (!webhook) return false;
-      const { next, problem } = await untilAborted(this.#postInTurn(webhook, notice, signal), signal);
-      const stop = next === "stop" || (next === "retry" && cursor.failures + 1 >= TRIES);
-      if (problem) {
-        // The rest of the URL may hold a secret.
-        const about = { taskId: webhook.taskId, host: new URL(webhook.config.url).host, problem };
-        if (stop) log.warn(about, "Gave up on a webhook");
-        else log.info(about, next === "retry" ? "A webhook will be tried again" : "A webhook refused an event");
-      }
-      if (stop) return false;
-      const delay = Math.min(FIRST_DELAY_MS * 2 ** cursor.failures, LONGEST_DELAY_MS) * (0.75 + Math.random() / 2);
-      if (next === "retry") Object.assign(cursor, { failures: cursor.failures + 1, retryAt: Date.now() + delay });
-      else Object.assign(cursor, { seq: notice.seq, failures: 0, retryAt: 0 });
-      await records.put(CURSORS, cursor.key, { ...cursor });
-      if (next === "proceed") return true;
+    // Another node may have changed or deleted it.
+    const webhook = await records.get<Webhook>(WEBHOOKS, key);
+    if (!webhook) return "stop";
+    const { next, problem } = await untilAborted(this.#postInTurn(webhook, notice, signal), signal);
+    if (!problem) return next;
+    // The rest of the URL may hold a secret.
+    const about = { task: webhook.taskId, host: new URL(webhook.config.url).host, problem };
+    if (next === "stop" || (next === "retry" && failures + 1 >= TRIES)) {
+      log.warn(about, "Gave up on a webhook");
+      return "stop";
     }
+    log.info(about, next === "retry" ? "A webhook will be tried again" : "A webhook refused an event");
+    return next;
   }
 
-  #postInTurn(webhook: Webhook, notice: Notice, signal: AbortSignal): Promise<Outcome> {
-    const { origin, pathname } = new URL(webhook.config.url);
-    return this.#perAddress.run(`${webhook.owner} ${origin}${pathname}`, () =>
-      this.#perCaller.run(webhook.owner, () => this.#post(webhook, notice, signal)),
+  async #postInTurn(webhook: Webhook, notice: Notice, signal: AbortSignal): Promise<Outcome> {
+    const { owner, config } = webhook;
+    const { origin, pathname } = new URL(config.url);
+    const address = `${owner} ${origin}${pathname}`;
+    if (this.#perAddress.waiting(address) + this.#perCaller.waiting(owner) >= BACKLOG) {
+      return { next: "retry", problem: "Too many events are waiting to be sent to it." };
+    }
+    return await this.#perAddress.run(address, () =>
+      this.#perCaller.run(owner, () => this.#post(webhook, notice, signal)),
     );
   }
 
@@ -116,6 +120,11 @@ export class Courier {
       return { next: refused ? "stop" : "retry", problem: messageOf(error) };
     }
   }
+}
+
+function backedOff(cursor: Cursor): Cursor {
+  const delay = Math.min(FIRST_DELAY_MS * 2 ** cursor.failures, LONGEST_DELAY_MS) * (0.75 + Math.random() / 2);
+  return { ...cursor, failures: cursor.failures + 1, retryAt: Date.now() + Math.round(delay) };
 }
 
 function after(status: number): Outcome["next"] {

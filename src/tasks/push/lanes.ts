@@ -7,6 +7,10 @@ export class Lanes {
     this.#width = width;
   }
 
+  waiting(key: string): number {
+    return this.#lanes.get(key)?.waiting.length ?? 0;
+  }
+
   async run<T>(key: string, work: () => Promise<T>): Promise<T> {
     const lane = this.#lanes.get(key) ?? { running: 0, waiting: [] };
     this.#lanes.set(key, lane);

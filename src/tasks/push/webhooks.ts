@@ -1,4 +1,5 @@
-import { ErrandError } from "../../core/error.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ErrandError, messageOf } from "../../core/error.ts";
 import { isFinished, type Task } from "../../core/task.ts";
 import { Courier, type CourierDeps } from "./courier.ts";
 import { Lanes } from "./lanes.ts";
@@ -102,15 +103,27 @@ export class Webhooks {
   #start(key: string): void {
     if (this.#closed || this.#loops.has(key)) return;
     const stop = new AbortController();
-    const ended = this.#deps
-      .exclusively(`webhook/${key}`, (lost) => this.#courier.serve(key, AbortSignal.any([stop.signal, lost])))
-      .catch((error) => {
-        if (stop.signal.aborted) return;
-        this.#deps.log.warn({ err: error, key }, "Delivery to a webhook broke off, and will be taken up again");
-        setTimeout(() => this.#start(key), AFTER_FAULT_MS).unref();
-      })
-      .finally(() => this.#loops.delete(key));
+    const ended = this.#serve(key, stop.signal).finally(() => this.#loops.delete(key));
     this.#loops.set(key, { stop, ended });
+  }
+
+  /** The claim is given up between tries, and the cursor tells whichever node comes next when to try. */
+  async #serve(key: string, stopped: AbortSignal): Promise<void> {
+    const { exclusively, log } = this.#deps;
+    let retryAt: number | undefined;
+    do {
+      try {
+        if (retryAt) await sleep(Math.max(retryAt - Date.now(), 1), undefined, { signal: stopped });
+        retryAt = undefined;
+        await exclusively(`webhook/${key}`, async (lost) => {
+          retryAt = await this.#courier.serve(key, AbortSignal.any([stopped, lost]));
+        });
+      } catch (error) {
+        if (stopped.aborted) return;
+        log.warn({ reason: messageOf(error) }, "Delivery to a webhook broke off, and will be taken up again");
+        retryAt = Date.now() + AFTER_FAULT_MS;
+      }
+    } while (retryAt);
   }
 
   async #stop(key: string): Promise<void> {

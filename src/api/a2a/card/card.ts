@@ -1,7 +1,7 @@
-import { version } from "../../../../package.json";
 import type { Policy } from "../../../core/policy.ts";
 import type { TaskService } from "../../../core/service.ts";
 import type { Settings } from "../../../settings.ts";
+import { VERSION } from "../../../version.ts";
 import { securityFields } from "./security.ts";
 import type { Signer } from "./signer.ts";
 import { mainSkill, NO_SKILL, type Skill, toolSkill, toolsExtension } from "./skills.ts";
@@ -68,7 +68,7 @@ export class Cards {
     return {
       name: settings.name,
       description: settings.description ?? this.#main?.description ?? "Serves its operator's tools over A2A.",
-      version,
+      version: VERSION,
       supportedInterfaces: this.#interfaces(baseUrl),
       capabilities: {
         streaming: true,

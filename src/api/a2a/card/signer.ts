@@ -1,5 +1,5 @@
 import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
-import { type AgentCard, canonicalizeAgentCard } from "@a2a-js/sdk";
+import { AgentCard, canonicalizeAgentCard } from "@a2a-js/sdk";
 import { calculateJwkThumbprint, FlattenedSign, type JWK } from "jose";
 import { ErrandError, messageOf } from "../../../core/error.ts";
 
@@ -38,11 +38,8 @@ async function signerOf(key: KeyObject): Promise<Signer> {
   return {
     publicKey: { ...jwk, kid, alg, use: "sig" },
     sign(card, jku) {
-      const canonical = canonicalizeAgentCard(card as AgentCard);
-      // The Python library escapes what is not ASCII, against RFC 8785. A verifier needs only one signature to fit.
-      const escaped = canonical.replace(/[^\0-~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
       return Promise.all(
-        [...new Set([canonical, escaped])].map(async (text) => {
+        signedForms(card).map(async (text) => {
           const signing = new FlattenedSign(new TextEncoder().encode(text));
           const jws = await signing.setProtectedHeader({ alg, kid, typ: "JOSE", jku }).sign(key);
           return { protected: jws.protected, signature: jws.signature };
@@ -50,4 +47,14 @@ async function signerOf(key: KeyObject): Promise<Signer> {
       );
     },
   };
+}
+
+/** The canonical form, then those that the official libraries check instead. A verifier needs only one to fit. */
+function signedForms(card: object): string[] {
+  const canonical = canonicalizeAgentCard(card as AgentCard);
+  // Python's escapes what is not ASCII, against RFC 8785.
+  const escaped = canonical.replace(/[^\0-~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  // JavaScript's loses the security schemes of a card that it has already parsed.
+  const reparsed = canonicalizeAgentCard(AgentCard.fromJSON(card));
+  return [...new Set([canonical, escaped, reparsed])];
 }
