@@ -16,7 +16,7 @@ const megabytes = (count) =>
 let finishSlow = () => {};
 const site = startSite({
   "/": () => `<a href="/report">Report</a> <a href="/report" target="_blank">Elsewhere</a>
-    <button onclick="Object.assign(document.createElement('a'), { href: URL.createObjectURL(new Blob(['a,b'])), download: '../rows.csv' }).click()">Export</button>
+    <button onclick="Object.assign(document.createElement('a'), { href: window.URL.createObjectURL(new Blob(['a,b'])), download: '../rows.csv' }).click()">Export</button>
     <iframe src="http://localhost:${site.port}/framed"></iframe>`,
   "/framed": `<a href="/report">Framed</a>`,
   "/report": () => attachment("figures", "résumé 1.txt"),

@@ -8,7 +8,7 @@ let stallNext = false;
 const site = startSite({
   ...LOGIN_ROUTES,
   "/stall": () => (stallNext ? new Promise(() => {}) : "<title>Through</title>"),
-  "/flood": `<button onclick="setInterval(() => open(), 1)">Flood</button>`,
+  "/flood": `<button onclick="setInterval(() => window.open(), 1)">Flood</button>`,
 });
 const errand = await startErrand({ MAX_TABS: 3 });
 afterAll(() => Promise.all([errand.stop(), site.stop()]));

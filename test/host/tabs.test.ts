@@ -4,7 +4,7 @@ import { startSite } from "../support/site.ts";
 import { newContext } from "./support.ts";
 
 const site = startSite({
-  "/": `<title>Start</title><a href="/help" target="_blank">Help</a> <button onclick="open('/consent')">Sign in</button>
+  "/": `<title>Start</title><a href="/help" target="_blank">Help</a> <button onclick="window.open('/consent')">Sign in</button>
     <p id="who"></p><script>onmessage = ({ data }) => who.append(data)</script>`,
   "/help": "<title>Help</title><p>Some help</p>",
   "/consent": `<button onclick="opener.postMessage('Signed in'); window.close()">Allow</button>`,

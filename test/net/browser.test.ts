@@ -44,9 +44,9 @@ const site = startSite(
       ]).then(() => fetch("/tried"));
     </script>`,
     "/socket": (request, server) => void server.upgrade(request),
-    "/chat": ({ url }) => `<script>
+    "/chat": ({ url }) => `<body><script>
       const socket = new WebSocket("ws://${new URL(url).searchParams.get("host")}:" + location.port + "/socket");
-      socket.onmessage = ({ data }) => document.write(data);
+      socket.onmessage = ({ data }) => document.body.append(data);
     </script>`,
     "/port": (request, server) => `<p>from ${server.requestIP(request).port}.</p>`,
   },

@@ -39,7 +39,7 @@ export class Session implements BrowserSession, TabOwner, Tenant {
 
   get page(): { url: string; version: number } | undefined {
     const tab = this.context?.tabs.current;
-    const url = tab ? tab.url : this.#state?.tabs.at(-1)?.url;
+    const url = this.context ? tab?.url : this.#state?.tabs.at(-1)?.url;
     if (!url || url === "about:blank") return undefined;
     const seen = `${tab?.targetId} ${tab?.version} ${this.context?.tabs.switches}`;
     if (seen !== this.#page.seen) this.#page = { seen, version: this.#page.version + 1 };
