@@ -9,6 +9,7 @@ import { createLogger } from "./log.ts";
 import { readSettings, SETTINGS, withDefaults } from "./read-settings.ts";
 import type { SettingsInput } from "./settings.ts";
 import { type HostRegistry, hostToolSource, operatorTools } from "./tools/operator.ts";
+import { requireDistinctNames } from "./tools/registry.ts";
 
 export type { DirectCallRule, Skill } from "./api/a2a/index.ts";
 export type { ErrorKind } from "./core/error.ts";
@@ -51,6 +52,8 @@ export function createServer(options: CreateServerOptions = {}): ErrandServer {
     toolSource: registry && hostToolSource(registry),
     runner,
   };
+
+  requireDistinctNames(host.tools);
 
   let created: Promise<Server> | undefined;
   const server = (): Promise<Server> => {

@@ -62,6 +62,8 @@ function parseValue(source: string, schema: TSchema, given: unknown): unknown {
   if (value === undefined || schemaMismatch(schema, value)) refuse();
   const form = FORMS[schema.accepts];
   if (!form) return value;
+  // An allow-list of nothing but commas must not quietly mean "any host".
+  if (typeof given === "string" && String(value) === "") refuse();
   const parse = (text: string): string => form.parse(text) ?? refuse();
   return Array.isArray(value) ? value.map(parse) : parse(value as string);
 }

@@ -1,4 +1,4 @@
-import { type Schema, Validator } from "@cfworker/json-schema";
+import { dereference, type Schema, Validator } from "@cfworker/json-schema";
 import { messageOf } from "./error.ts";
 
 /** Any JSON Schema, written by hand or with TypeBox. */
@@ -29,5 +29,39 @@ export function schemaMismatch(schema: JsonSchema, value: unknown): string | und
     return path ? `${path}: ${cause.error}` : cause.error;
   } catch (error) {
     return messageOf(error).split("\n")[0];
+  }
+}
+
+const TYPE_NAME = { enum: ["array", "boolean", "integer", "null", "number", "object", "string"] };
+const SCHEMA_LIST = { type: "array" };
+
+/** The keywords that are most often written wrongly, and that would then make every value a mismatch. */
+const KEYWORDS = {
+  properties: {
+    type: { if: { type: "array" }, items: TYPE_NAME, else: TYPE_NAME },
+    pattern: { type: "string", format: "regex" },
+    required: { type: "array", items: { type: "string" } },
+    properties: { type: "object", additionalProperties: { type: ["object", "boolean"] } },
+    enum: { type: "array" },
+    allOf: SCHEMA_LIST,
+    anyOf: SCHEMA_LIST,
+    oneOf: SCHEMA_LIST,
+  },
+};
+
+/** Why a schema cannot be used, or undefined if it can. */
+export function schemaFault(schema: JsonSchema): string | undefined {
+  try {
+    const byUri = dereference(JSON.parse(JSON.stringify(schema)));
+    for (const [uri, part] of Object.entries(byUri)) {
+      if (typeof part === "boolean") continue;
+      const path = decodeURI(uri.split("#/")[1] ?? "").replaceAll("/", ".");
+      const dangling = part.$ref !== undefined && byUri[part.__absolute_ref__ ?? ""] === undefined;
+      const fault = dangling ? `$ref: ${part.$ref} points at nothing.` : schemaMismatch(KEYWORDS, part);
+      if (fault) return path ? `${path}.${fault}` : fault;
+    }
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
   }
 }

@@ -2,9 +2,11 @@ import type { ScreenCommand, ScreenFrame } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import { applyEvent, type TaskEvent } from "../core/event.ts";
 import { fileNamesIn, type Message } from "../core/message.ts";
+import { checkProfileName } from "../core/profile-name.ts";
+import { schemaFault } from "../core/schema.ts";
 import type { ContextInfo, DirectCall, Submission, TaskService, ToolReply } from "../core/service.ts";
 import type { StoredFile, TaskPage, TaskQuery } from "../core/store.ts";
-import { type Caller, type ContextRef, isFinished, isSettled, newTask, type Task } from "../core/task.ts";
+import { type Caller, type ContextRef, isFinished, isSettled, newTask, type Task, type TaskOptions } from "../core/task.ts";
 import type { RegisteredTool } from "../core/tool.ts";
 import type { Contexts } from "./contexts.ts";
 import { recentTurns } from "./history.ts";
@@ -32,8 +34,7 @@ export class Tasks implements TaskService {
   async submit(caller: Caller, { message, options = {}, keepContext }: Submission): Promise<Task> {
     checkMessage(message);
     if (message.taskId) return this.#answer(await this.get(caller, message.taskId), message);
-    termsOf(this.#parts, options);
-    if (options.profile !== undefined) await this.#parts.profiles.load(caller, options.profile);
+    await this.#checkOptions(caller, options);
 
     const { sessionMode, singleContext } = this.#parts.settings;
     const contextless = !message.contextId && !keepContext && !singleContext;
@@ -144,6 +145,16 @@ export class Tasks implements TaskService {
 
   controlScreen(owner: Caller, contextId: string, command: ScreenCommand): Promise<void> {
     return this.#queue.holder.controlScreen({ owner, contextId }, command);
+  }
+
+  /** Whatever can be refused is refused before the work, not after its side effects. */
+  async #checkOptions(caller: Caller, options: TaskOptions): Promise<void> {
+    const { profile, saveProfileAs, outputSchema } = options;
+    termsOf(this.#parts, options);
+    const fault = outputSchema && schemaFault(outputSchema);
+    if (fault) throw new ErrandError("invalid", `The output schema is not valid. ${fault}`);
+    if (saveProfileAs !== undefined) checkProfileName(saveProfileAs, "save_profile_as");
+    if (profile !== undefined) await this.#parts.profiles.load(caller, profile);
   }
 
   #answer({ id, owner, contextId, state }: Task, message: Message): Promise<Task> {

@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ErrandError } from "../core/error.ts";
+import { schemaFault } from "../core/schema.ts";
 import type { RegisteredTool, TaskContext, Tool, ToolInfo, ToolSource } from "../core/tool.ts";
 import { loadError } from "./load-failure.ts";
 
@@ -19,7 +20,8 @@ function faultIn(tool: Partial<Tool> | undefined): string | undefined {
   if (typeof tool.handler !== "function") return "needs a handler function";
   if (typeof tool.description !== "string" || !tool.description.trim()) return "needs a description";
   if (tool.input !== undefined && typeof tool.input !== "object") return "needs a JSON Schema as its input";
-  return undefined;
+  const fault = tool.input && schemaFault(tool.input);
+  return fault && `has a bad input schema (${fault})`;
 }
 
 /** Checks the operator's tools; `origin` says in an error where they came from. */
@@ -33,7 +35,9 @@ export function operatorTools(tools: readonly Tool[], origin: string): Registere
 
 export function hostToolSource(registry: HostRegistry): ToolSource {
   const asTool = (info: ToolInfo): Tool => ({ ...info, handler: (args, ctx) => registry.invoke(info.name, args, ctx) });
-  const list = (): RegisteredTool[] => operatorTools(registry.list().map(asTool), "registry");
+  const checked = new WeakMap<ToolInfo, RegisteredTool[]>();
+  const register = (info: ToolInfo): RegisteredTool[] => operatorTools([asTool(info)], "registry");
+  const list = (): RegisteredTool[] => registry.list().flatMap((info) => checked.getOrInsertComputed(info, register));
   // A bad name stops start-up, as it does for any other tool.
   list();
   return { list };

@@ -6,18 +6,22 @@ const NAMES_IN_AN_ERROR = 40;
 
 const serves = (tool: RegisteredTool, actor: Actor): boolean => tool.actors?.includes(actor) ?? true;
 
+export function requireDistinctNames(tools: readonly RegisteredTool[]): void {
+  for (const [name, same] of Map.groupBy(tools, (tool) => tool.name)) {
+    if (same.length > 1) throw new ErrandError("invalid", `Two tools are named ${name}.`);
+  }
+}
+
 /** Every tool, for every kind of caller. */
 export class ToolRegistry {
-  readonly #fixed = new Map<string, RegisteredTool>();
+  readonly #fixed: Map<string, RegisteredTool>;
   readonly #sources: readonly ToolSource[];
   /** Settles once the sources have had their chance to list their tools. */
   readonly ready: Promise<unknown>;
 
   constructor(tools: readonly RegisteredTool[], sources: readonly ToolSource[]) {
-    for (const tool of tools) {
-      if (this.#fixed.has(tool.name)) throw new ErrandError("invalid", `Two tools are named ${tool.name}.`);
-      this.#fixed.set(tool.name, tool);
-    }
+    requireDistinctNames(tools);
+    this.#fixed = new Map(tools.map((tool) => [tool.name, tool]));
     this.#sources = sources;
     this.ready = Promise.all(sources.map(({ ready }) => ready));
   }

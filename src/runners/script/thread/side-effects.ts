@@ -20,7 +20,7 @@ export function watchSideEffects(declare: () => Promise<void> | undefined): void
   const watch = (holder: object, name: string): void => {
     const apply = (target: Callable, self: unknown, args: unknown[]): unknown => {
       void declare();
-      return target.apply(self, args);
+      return Reflect.apply(target, self, args);
     };
     Reflect.set(holder, name, new Proxy(Reflect.get(holder, name), { apply }));
   };
