@@ -16,11 +16,14 @@ export interface Call {
   args: Record<string, unknown>;
 }
 
+export const REQUEST_ID_KEY = "errand/mcpRequestId";
+
 export const NAME_THE_CLIENT =
   "Outside a session (MCP 2026-07-28 has none), a client gets its own browser by naming itself: /mcp?client=NAME.";
 
 /** The message that starts a new turn in the client's context. A question that the client passed over is dropped. */
-export async function newTurn({ deps, client, request }: Call, part: WirePart): Promise<Message<WirePart>> {
+export async function newTurn(call: Call, part: WirePart): Promise<Message<WirePart>> {
+  const { deps, client } = call;
   const contextId = contextIdOf(deps, client);
   if (contextId) {
     const waiting = await deps.service.list(client.caller, {
@@ -30,14 +33,13 @@ export async function newTurn({ deps, client, request }: Call, part: WirePart): 
     });
     for (const { id } of waiting.tasks) await deps.service.cancel(client.caller, id).catch(() => {});
   }
-  const depth = request._meta?.[DEPTH_KEY];
-  return {
-    id: crypto.randomUUID(),
-    role: "user",
-    parts: [part],
-    contextId,
-    metadata: depth ? { [DEPTH_KEY]: depth } : undefined,
-  };
+  return { ...callMessage(call, part), contextId };
+}
+
+export function callMessage({ request }: Call, part: WirePart): Message<WirePart> {
+  const depth = Number(request._meta?.[DEPTH_KEY]);
+  const metadata = { [REQUEST_ID_KEY]: request.id, ...(depth > 0 && { [DEPTH_KEY]: depth }) };
+  return { id: crypto.randomUUID(), role: "user", parts: [part], metadata };
 }
 
 export async function callTool(call: Call, { name, source }: RegisteredTool): Promise<CallToolResult> {

@@ -7,6 +7,8 @@ export interface McpClient {
   caller: Caller;
   /** Absent if nothing tells this client from the caller's others. Then each call has a context of its own. */
   contextId?: string;
+  /** As its request states it, for a server that did not see the handshake. */
+  revision?: string;
   link(file: FilePart): string | Promise<string>;
 }
 

@@ -28,7 +28,7 @@ async function bytesOf(file: StoredFile): Promise<Uint8Array> {
 
 /** Images come inline while they fit, and other files as links. */
 export async function toResult({ deps, client, server }: Call, parts: Part[]): Promise<CallToolResult> {
-  const hasLinks = (server.getNegotiatedProtocolVersion() ?? "") >= FIRST_REVISION_WITH_LINKS;
+  const hasLinks = (server.getNegotiatedProtocolVersion() ?? client.revision ?? "") >= FIRST_REVISION_WITH_LINKS;
   const link = (name: string, uri: string, about: object): ContentBlock =>
     hasLinks ? { type: "resource_link", name, uri, ...about } : { type: "text", text: `${name}: ${uri}` };
   let room = INLINE_BYTES;

@@ -16,6 +16,7 @@ import { HTTP_STATUS } from "../http/errors.ts";
 import { baseUrlOf, callerOf, keepOpen } from "../http/exchange.ts";
 import { NAME_THE_CLIENT } from "./call.ts";
 import type { McpClient } from "./client.ts";
+import { serveFleetSession } from "./fleet-session.ts";
 import { createServer } from "./server.ts";
 import { Sessions, type SessionTransport } from "./sessions.ts";
 import { SseTransport } from "./sse-transport.ts";
@@ -68,6 +69,15 @@ export class McpEndpoint {
       }
     };
 
+    const serveAlone = (client: McpClient): Promise<Response> => {
+      const authInfo = { token: "", clientId: client.caller, scopes: [], extra: { client } };
+      return this.#sessionless.fetch(request, { parsedBody: body, authInfo });
+    };
+
+    const isStreamable = request.headers.has("mcp-session-id") || (!sessionId && isInitializeRequest(body));
+    if (isStreamable && this.deps.settings.natsUrl.length > 0) {
+      return await serveFleetSession(this.deps, { request, body, who: client }, serveAlone);
+    }
     if (sessionId) {
       const session = this.#sessions.find(client.caller, sessionId);
       if (session) return await session.serve(request, body);
@@ -94,8 +104,7 @@ export class McpEndpoint {
         body.id,
       );
     }
-    const authInfo = { token: "", clientId: client.caller, scopes: [], extra: { client } };
-    return await this.#sessionless.fetch(request, { parsedBody: body, authInfo });
+    return await serveAlone(client);
   }
 
   #clientOf(request: Request, name: string | null): McpClient {
@@ -109,6 +118,7 @@ export class McpEndpoint {
       baseUrl: baseUrlOf(request),
       inlineMaxBytes: 0,
     });
-    return { caller, contextId: name ? `mcp-${name}` : undefined, link: (file) => presenter.link(file) };
+    const revision = request.headers.get("mcp-protocol-version") ?? undefined;
+    return { caller, revision, contextId: name ? `mcp-${name}` : undefined, link: (file) => presenter.link(file) };
   }
 }

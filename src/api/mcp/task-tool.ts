@@ -10,11 +10,11 @@ import {
 import { joinChunks } from "../../core/chunks.ts";
 import { ErrandError } from "../../core/error.ts";
 import { progressLine } from "../../core/event.ts";
-import { readableText, textMessage } from "../../core/message.ts";
+import { readableText } from "../../core/message.ts";
 import { schemaMismatch } from "../../core/schema.ts";
 import { isSettled, isWaiting, type Task } from "../../core/task.ts";
 import type { Settings } from "../../settings.ts";
-import { type Call, newTurn } from "./call.ts";
+import { type Call, callMessage, newTurn } from "./call.ts";
 import { failure, toResult } from "./content.ts";
 
 const NAME = "run_browser_task";
@@ -48,7 +48,8 @@ export async function runTask(call: Call): Promise<CallToolResult | InputRequire
     return failure("The task's question was not answered, so the task was canceled.");
   }
   const taskId = elicited ?? (args.task_id as string | undefined);
-  const message = taskId ? { ...textMessage("user", text), taskId } : await newTurn(call, { kind: "text", text });
+  const part = { kind: "text", text } as const;
+  const message = taskId ? { ...callMessage(call, part), taskId } : await newTurn(call, part);
   const task = await follow(
     call,
     await service.submit(client.caller, { message, keepContext: settings.singleContext }),
