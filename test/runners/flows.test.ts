@@ -9,7 +9,10 @@ import { PASSWORD, startShop } from "./shop.ts";
 import { callTool, runTask } from "./tasks.ts";
 
 const provider = await startProvider();
-const shop = startShop();
+const shop = startShop({
+  "/sizes": () => `<title>Choose</title><label>Size <select id="size"><option>S<option>M<option>L</select></label>
+    <button onclick="if (size.value !== 'L') document.title = 'Picked ' + size.value">Pick</button>`,
+});
 const dir = tempDir({ "secrets.toml": `[shop]\nvalue = '${PASSWORD}'\ndomains = ["127.0.0.1"]` });
 const settings = { SECRETS_FILE: join(dir, "secrets.toml") };
 const file = join(dir, "shop.balance.ts");
@@ -67,6 +70,17 @@ test("with a model, the rest is handed over, and the answer says so", async () =
   );
   expect(provider.requests[0].text).toContain("Get the balance of bob");
   expect(provider.requests[0].text).not.toContain("shop_balance");
+});
+
+test("plain steps make a flow too, which checks the title where only that changes", async () => {
+  const { id } = await runTask(
+    withoutModel,
+    `open ${shop.url}/sizes, select M in Size, click Pick and report the title`,
+  );
+  await runErrand(["flow", "save", id, "pick"], { settings: { DATA_DIR: withoutModel.dataDir }, cwd: dir });
+  await using errand = await startErrand({ TOOLS: join(dir, "pick.ts") });
+  expect(await callTool(errand, "flow.pick", { size: "S" })).toBe("Picked S");
+  expect((await callTool(errand, "flow.pick", { size: "L" })).error).toContain('the title "Choose", not "Picked *"');
 });
 
 test("saving refuses an unknown or failed task, a bad name, and to overwrite", async () => {

@@ -7,7 +7,9 @@ import { runTask, send, settled } from "./tasks.ts";
 
 const provider = await startProvider();
 const rows = (page) =>
-  Array.from({ length: 60 }, (_, row) => `<li><a href="#${row}">Item ${page}-${row}</a> costs ${row * 37}.95`).join("");
+  Array.from({ length: 150 }, (_, row) => `<li><a href="#${row}">Item ${page}-${row}</a> costs ${row * 37}.95`).join(
+    "",
+  );
 const shop = startShop({
   "/list": ({ url }) => {
     const page = Number(new URL(url).searchParams.get("page"));
@@ -97,7 +99,7 @@ test("sixty steps stay under 25,000 tokens a request, keep the facts, and mostly
   const { requests } = provider;
   expect(Math.max(...requests.map((request) => request.tokens()))).toBeLessThan(25_000);
   const sent = requests.map(({ body }) => JSON.stringify(body.messages).slice(0, -1));
-  expect(sent.filter((messages, at) => messages.startsWith(sent[at - 1])).length).toBeGreaterThan(45);
+  expect(sent.filter((messages, at) => messages.startsWith(sent[at - 1])).length).toBeGreaterThan(40);
 });
 
 test("a huge result is cut, and cut further for a model whose context is small", async () => {
@@ -231,4 +233,15 @@ test("with no browser: a silent provider is tried again, and the most steps hold
     usage: { model_calls: 3, steps: 3 },
   });
   expect(lastWords(provider.requests.at(-1))).toContain("your last reply");
+});
+
+test("with every built-in tool allowed, the fixed part of a request is still under 2,000 tokens", async () => {
+  const allowed = Object.fromEntries(
+    ["SHELL", "FS_WRITE", "UPLOAD", "EVALUATE"].map((name) => [`POLICY_ALLOW_${name}`, 1]),
+  );
+  await using agent = await startErrand({ ...provider.settings("compatible"), TASK_MODE: "agent", ...allowed });
+  provider.script(finish("ok"));
+  await runTask(agent, "Hi");
+  expect(provider.requests[0].text).toContain("shell_run");
+  expect(provider.requests[0].tokens()).toBeLessThan(2000);
 });

@@ -74,6 +74,14 @@ describe.each(Object.keys(MODELS))("%s", async (kind) => {
     if (kind === "openai") expect(second.body).toMatchObject({ store: false, prompt_cache_key: "errand" });
   });
 
+  if (kind === "google")
+    test("a call's thought signature is sent back", async () => {
+      const edit = (stream) => stream.replace('{"functionCall"', '{"thoughtSignature":"sig-2","functionCall"');
+      provider.script({ ...calls(["browser_snapshot"]), edit }, finish("ok"));
+      await runTask(errand, `Look at ${shop.url}/login`);
+      expect(provider.requests[1].raw).toContain('"thoughtSignature":"sig-2"');
+    });
+
   test("a screenshot arrives as a real image, until the model refuses one", async () => {
     const refuse = failure(400, { message: "This model does not support image input" });
     provider.script(calls(["browser_screenshot"]), refuse, calls(["browser_screenshot"]), finish("seen"));
@@ -129,4 +137,16 @@ test.each([
 ])("%j stops start-up", async (settings, mend) => {
   const { code, stderr } = await runErrand(["serve", "--port", "0"], { settings });
   expect([code, stderr]).toEqual([1, expect.stringContaining(mend)]);
+});
+
+test("doctor tries the model, with the provider's usual key variable", async () => {
+  const { MODEL_API_KEY: _, ...settings } = provider.settings("google");
+  const doctor = async (reply) => {
+    provider.script(reply);
+    const { stdout, stderr } = await runErrand(["doctor"], { settings, env: { GEMINI_API_KEY: KEY } });
+    return stdout + stderr;
+  };
+  expect(await doctor(finish("ok"))).toContain(`${MODELS.google} answers`);
+  expect(provider.requests[0].headers.get("x-goog-api-key")).toBe(KEY);
+  expect(await doctor(failure(403, { message: "No" }))).toContain("refused the key");
 });

@@ -89,7 +89,7 @@ test("a file from a Windows editor loads, and an unknown name lists the known", 
 });
 
 test.each([
-  ["[pw]\nvalue = hunter2", "not valid TOML"],
+  ["[pw]\r\ndomains = [\r\n'a.test']\r\nvalue = hunter2\r\n", "not valid TOML from line 4"],
   ["pw = 'hunter2'", "must be a table"],
   ["[pw]\nvalue = 'hunter2'", "needs domains"],
   ["[pw]\nvalue = 1234\ndomains = ['a.test']", "in quotes"],

@@ -24,16 +24,34 @@ export async function readEntries(path: string): Promise<Entry[]> {
     .text()
     .catch((error) => refuse(`cannot be read: ${messageOf(error)}`));
   if (/[\0\uFFFD]/.test(text)) refuse("is not UTF-8; save it as UTF-8");
-  let tables: object = {};
-  try {
-    tables = Bun.TOML.parse(text);
-  } catch (error) {
-    const line = (error as { position?: { line: number } }).position?.line;
-    refuse(`is not valid TOML${line ? ` at line ${line}` : ""}. Write [NAME], then value = '…' and domains = ["…"]`);
+  const tables = parseToml(text);
+  if (!tables) {
+    // The parser's own message has no position, and may quote a value.
+    const lines = text.split("\n");
+    const line =
+      lines.findLastIndex((_, at) =>
+        parseToml(
+          lines
+            .slice(0, at + 1)
+            .join("\n")
+            .trimEnd(),
+        ),
+      ) + 2;
+    return refuse(
+      `is not valid TOML from line ${line}. Write [NAME], then value = '…' and domains = ["…"], with plain quotes and spaces`,
+    );
   }
   return Object.entries(tables).map(([name, table]) =>
     entryOf(name, table, (problem) => refuse(`has a mistake in [${name}]: ${problem}`)),
   );
+}
+
+function parseToml(text: string): object | undefined {
+  try {
+    return Bun.TOML.parse(text);
+  } catch {
+    return undefined;
+  }
 }
 
 function entryOf(name: string, table: unknown, refuse: (problem: string) => never): Entry {
