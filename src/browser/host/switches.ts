@@ -69,6 +69,9 @@ export function chromiumEnvironment(tempDir: string): Record<string, string | un
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
     TMPDIR: tempDir,
+    // In any other encoding, Chromium drops a download's name if it has an accent.
+    LC_ALL: undefined,
+    LC_CTYPE: "C.UTF-8",
   };
 }
 

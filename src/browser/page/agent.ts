@@ -9,7 +9,7 @@ import * as options from "./act/options.ts";
 import * as scrolling from "./act/scroll.ts";
 import { nextChange, noteChange } from "./changes.ts";
 import { closedRoots, elementAt, frameIds, listeners, loosely, Refusal } from "./dom.ts";
-import { conceal, reveal, textsOnShow } from "./see/conceal.ts";
+import { conceal, reveal } from "./see/conceal.ts";
 import { visibleHtml } from "./see/html.ts";
 import { countWithoutRefs, currentScan, giveRefs, rescan } from "./see/identity.ts";
 import { type FrameText, layOut } from "./see/lines.ts";
@@ -43,7 +43,6 @@ const methods = {
   pressVerdict,
   reveal,
   settle,
-  textsOnShow,
   visibleHtml,
 
   learn(facts: Fact[], ...nodes: unknown[]): void {

@@ -1,6 +1,7 @@
 import type { ToolContext } from "../../core/tool.ts";
 import type { FileContent } from "../../core/workspace.ts";
 import type { Tab } from "../tab/tab.ts";
+import { concealing } from "./conceal.ts";
 import { withPage } from "./source.ts";
 
 /** Printing or painting a very long page takes this long with nothing wrong. */
@@ -12,7 +13,7 @@ const MEDIA_TYPES = { png: "image/png", pdf: "application/pdf" };
 export function capturePage<T>(ctx: ToolContext, take: (tab: Tab) => Promise<T>): Promise<T> {
   return withPage(ctx, (tab) => {
     const guarded = (): Promise<T> => tab.lifeline.guard(take(tab), PATIENCE_MS);
-    if (ctx.secrets.list.length > 0) return tab.concealing(ctx.secrets.mask, guarded);
+    if (ctx.secrets.list.length > 0) return concealing(tab, ctx.secrets.mask, guarded);
     // A page that hangs is found out here, long before that patience ends.
     return tab.evaluate(() => {}).then(guarded);
   });

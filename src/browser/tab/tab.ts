@@ -149,24 +149,6 @@ export class Tab {
     return this.input(signal).press(key);
   }
 
-  /** Paints over the secrets on show in every frame while `capture` runs. */
-  async concealing<T>(mask: (text: string) => string, capture: () => Promise<T>): Promise<T> {
-    const conceal = async (frame: Frame): Promise<void> => {
-      await discover(frame);
-      const texts = await frame.call("textsOnShow");
-      await frame.call(
-        "conceal",
-        texts.flatMap((text, at) => (mask(text) === text ? [] : [at])),
-      );
-    };
-    try {
-      await Promise.all(this.frames.all.map((frame) => conceal(frame).catch(unlessGone)));
-      return await capture();
-    } finally {
-      await this.#inEveryFrame((frame) => frame.call("reveal")).catch(ignore);
-    }
-  }
-
   async #inEveryFrame(work: (frame: Frame) => Promise<void>): Promise<void> {
     await Promise.all(this.frames.all.map((frame) => this.frames.ifAble(frame, work).catch(unlessGone)));
   }

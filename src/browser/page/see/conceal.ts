@@ -2,40 +2,30 @@ import { queryDeep } from "../dom.ts";
 import { isNativeField } from "./roles.ts";
 import { hidesValue, valueIn } from "./states.ts";
 
-let candidates: Element[] = [];
-let covers: Animation[] = [];
+// Animations, since they change nothing in the DOM.
+const covers: Animation[] = [];
 
-/** The text of each field, and of each element that has text of its own, to be searched for secrets. */
-export function textsOnShow(): string[] {
-  const hasOwnText = (element: Element): boolean =>
-    [...element.childNodes].some((node) => node instanceof Text && node.data.trim());
-  const splitsText = (element: Element): boolean =>
-    element.childElementCount > 1 && [...element.children].every((child) => child.childElementCount === 0);
-  candidates = queryDeep("body, body *, :host *").filter(
-    (element) => isNativeField(element) || ((hasOwnText(element) || splitsText(element)) && element.checkVisibility()),
-  );
-  return candidates.map((element) =>
-    isNativeField(element)
-      ? `${valueIn(element)} ${element.getAttribute("placeholder") ?? ""}`
-      : (element.textContent ?? ""),
-  );
+function cover(element: Element, style: Keyframe): void {
+  covers.push(element.animate([style, style], { duration: 1e9 }));
 }
 
-/** Blacks out these of the texts, and every field that holds a secret. An animation changes nothing in the DOM. */
-export function conceal(indexes: number[]): void {
-  const guilty = indexes.flatMap((index) => candidates[index] ?? []);
-  const ownText = (element: Element): string => element.textContent ?? "";
-  const innermost = guilty.filter(
-    (outer) => !guilty.some((inner) => inner !== outer && outer.contains(inner) && ownText(inner) === ownText(outer)),
+/** Hides these elements' own text, and every field that a secret was typed into, even if it kept only a part. */
+export function conceal(...nodes: unknown[]): void {
+  const typedInto = queryDeep("input:not([type=password]), textarea").filter(
+    (field) => hidesValue(field) && valueIn(field),
   );
-  const fields = candidates.filter(
-    (element) => hidesValue(element) && !element.matches("[type=password]") && valueIn(element),
-  );
-  const blackOut = { filter: "brightness(0)", backgroundColor: "#000" };
-  covers = [...innermost, ...fields].map((element) => element.animate([blackOut, blackOut], { duration: 1e9 }));
-  candidates = [];
+  const guilty = new Set([...nodes.filter((node) => node instanceof Element), ...typedInto]);
+  const innocent = [...guilty]
+    .flatMap((element) => [...element.children])
+    .filter((child) => !guilty.has(child) && getComputedStyle(child).visibility === "visible");
+  for (const child of innocent) cover(child, { visibility: "visible" });
+  for (const element of guilty) {
+    // Hiding would take the focus from it.
+    const blackOut = isNativeField(element) || element.matches(":focus");
+    cover(element, blackOut ? { filter: "brightness(0)", backgroundColor: "#000" } : { visibility: "hidden" });
+  }
 }
 
 export function reveal(): void {
-  for (const cover of covers.splice(0)) cover.cancel();
+  for (const animation of covers.splice(0)) animation.cancel();
 }

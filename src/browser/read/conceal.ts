@@ -1,0 +1,83 @@
+import { ErrandError } from "../../core/error.ts";
+import { unlessGone } from "../tab/faults.ts";
+import type { Frame } from "../tab/frame.ts";
+import { PATIENCE } from "../tab/limits.ts";
+import { ignore } from "../tab/pulse.ts";
+import type { Tab } from "../tab/tab.ts";
+import { locateSecrets } from "./locate.ts";
+import { type ShownText, shownText } from "./shown-text.ts";
+
+type Mask = (text: string) => string;
+
+const TRIES = 3;
+const OBJECT_GROUP = "concealed";
+
+/**
+ * Runs `capture` with the secrets on show hidden, and keeps its result only if none shows afterwards. Text comes out
+ * of the page to be searched; no secret goes in.
+ */
+export async function concealing<T>(tab: Tab, mask: Mask, capture: () => Promise<T>): Promise<T> {
+  const inEveryFrame = (work: (frame: Frame) => Promise<void>): Promise<unknown> =>
+    Promise.all(tab.frames.all.map((frame) => tab.frames.ifAble(frame, work).catch(unlessGone)));
+  try {
+    let showing = await secretsOnShow(tab, mask);
+    for (let tries = 0; tries < TRIES; tries++) {
+      await inEveryFrame((frame) => hide(frame, showing.get(frame.id) ?? []));
+      const result = await capture();
+      showing = await secretsOnShow(tab, mask);
+      if (showing.size === 0) return result;
+    }
+    throw new ErrandError("failed", "The page shows a secret that could not be hidden, so nothing was saved.");
+  } finally {
+    await inEveryFrame((frame) => frame.call("reveal")).catch(ignore);
+  }
+}
+
+/** By frame id, the elements that show one. */
+async function secretsOnShow({ frames }: Tab, mask: Mask): Promise<Map<string, number[]>> {
+  const showing = new Map<string, number[]>();
+  const search = async (root: Frame): Promise<void> => {
+    for (const [frameId, shown] of await root.answer(shownText(root.cdp), PATIENCE.walk)) {
+      const elements = guiltyElements(shown, mask);
+      if (elements.length > 0) showing.set(frameId, elements);
+    }
+  };
+  const processRoots = frames.all.filter(({ cdp, parent }) => cdp !== parent?.cdp);
+  await Promise.all(processRoots.map((root) => frames.ifAble(root, search)));
+  if (processRoots.some(({ stalled }) => stalled)) {
+    throw new ErrandError(
+      "failed",
+      "A frame does not answer, so it cannot be searched for secrets, and nothing was saved.",
+    );
+  }
+  return showing;
+}
+
+function guiltyElements(shown: ShownText[], mask: Mask): number[] {
+  const texts = shown.map(({ text }) => text);
+  // A code may be spread over boxes, with white space between them.
+  const found = locateSecrets(texts, mask).union(
+    locateSecrets(
+      texts.map((text) => text.trim()),
+      mask,
+    ),
+  );
+  return [
+    ...new Set(
+      shown.filter(({ text }, index) => found.has(index) && text.trim()).map(({ backendNodeId }) => backendNodeId),
+    ),
+  ];
+}
+
+async function hide(frame: Frame, elements: number[]): Promise<void> {
+  const { contextId: executionContextId } = await frame.world();
+  const resolving = elements.map((backendNodeId) =>
+    frame.cdp.send("DOM.resolveNode", { backendNodeId, executionContextId, objectGroup: OBJECT_GROUP }).catch(ignore),
+  );
+  const handles = await frame.answer(Promise.all(resolving));
+  await frame.callWith(
+    "conceal",
+    handles.map((handle) => ({ objectId: handle?.object.objectId })),
+  );
+  frame.cdp.send("Runtime.releaseObjectGroup", { objectGroup: OBJECT_GROUP }).catch(ignore);
+}
