@@ -17,7 +17,12 @@ function host(options) {
 const greet = { name: "app.greet", description: "Greet", handler: ({ name = "you" }) => `Hello, ${name}!` };
 
 test("fetch serves with no port open", async () => {
-  await using server = host({ tools: [greet], name: "Greeter", description: "Greets", publicUrl: "https://g.example/" });
+  await using server = host({
+    tools: [greet],
+    name: "Greeter",
+    description: "Greets",
+    publicUrl: "https://g.example/",
+  });
   const card = await (await server.request("/.well-known/agent-card.json")).json();
   expect(card).toMatchObject({ name: "Greeter", description: "Greets", url: "https://g.example/a2a" });
   expect(await callTool(server, "app.greet", { name: "Ada" })).toMatchObject([{ text: "Hello, Ada!" }]);
@@ -46,7 +51,8 @@ test("a host's runner takes the tasks, and its rule picks the direct calls", asy
   await using server = host({
     tools: [greet],
     runner: async (task, ctx) => `${await ctx.call("app.greet")} ${task}`,
-    directCall: ({ parts: [{ text }] }) => (text.startsWith("@") ? { name: "app.greet", args: { name: text } } : undefined),
+    directCall: ({ parts: [{ text }] }) =>
+      text.startsWith("@") ? { name: "app.greet", args: { name: text } } : undefined,
   });
   expect((await server.send("work")).task.status.message.parts[0].text).toBe("Hello, you! work");
   expect((await server.send("@ada")).message.parts[0].text).toBe("Hello, @ada!");
@@ -58,7 +64,9 @@ test("an async validator names callers, who do not see each other's tasks", asyn
   const as = (token) => ({ authorization: `Bearer ${token}` });
   const { task } = await server.send("who", as("a"));
   expect(task.status.message.parts[0].text).toBe("ann");
-  const statuses = ["a", "b", "c"].map(async (token) => (await server.request(`/tasks/${task.id}`, { headers: as(token) })).status);
+  const statuses = ["a", "b", "c"].map(
+    async (token) => (await server.request(`/tasks/${task.id}`, { headers: as(token) })).status,
+  );
   expect(await Promise.all(statuses)).toEqual([200, 404, 401]);
 });
 

@@ -6,7 +6,15 @@ import { checkProfileName } from "../core/profile-name.ts";
 import { schemaFault } from "../core/schema.ts";
 import type { ContextInfo, DirectCall, Submission, TaskService, ToolReply } from "../core/service.ts";
 import type { StoredFile, TaskPage, TaskQuery } from "../core/store.ts";
-import { type Caller, type ContextRef, isFinished, isSettled, newTask, type Task, type TaskOptions } from "../core/task.ts";
+import {
+  type Caller,
+  type ContextRef,
+  isFinished,
+  isSettled,
+  newTask,
+  type Task,
+  type TaskOptions,
+} from "../core/task.ts";
 import type { RegisteredTool } from "../core/tool.ts";
 import type { Contexts } from "./contexts.ts";
 import { recentTurns } from "./history.ts";

@@ -28,7 +28,9 @@ test("--daemon --headless serves, with a port that has only A2A", async () => {
 });
 
 test("an error is one line with no stack trace", async () => {
-  const taken = await runErrand(["serve", "--port", String(site.port)], { settings: { TASK_MODE: "tools", LOG_LEVEL: "warn" } });
+  const taken = await runErrand(["serve", "--port", String(site.port)], {
+    settings: { TASK_MODE: "tools", LOG_LEVEL: "warn" },
+  });
   expect([taken.code, taken.stderr]).toEqual([1, expect.stringMatching(/^errand: Cannot listen on [^\n]*\n$/)]);
   const bad = await runErrand(["serve", "--concurrency", "many"]);
   expect(bad.stderr).toBe('errand: --concurrency is "many"; it takes a whole number from 1 up.\n');
