@@ -10,4 +10,4 @@ try {
   process.exitCode = 1;
 }
 // A timer that the operator's tools left running must not keep a finished command alive.
-process.stdout.write("", () => process.exit());
+process.stdout.end(() => process.exit());

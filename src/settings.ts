@@ -106,7 +106,8 @@ export const SettingsSchema = Type.Object({
   natsTlsKey: text("The PEM private key of that certificate"),
   natsReplicas: count("Copies that JetStream keeps of the fleet's data", 1),
   fleetName: Type.String({ description: "Keeps fleets on one NATS apart", default: "errand" }),
-  fleetKey: secret("Encrypts the cookies that nodes hand to each other"),
+  fleetKey: list("Encrypts the logins that a fleet keeps in NATS; keys after the first only decrypt", { secret: true }),
+  fleetLeaseSecs: count("How long a silent node keeps its work; fixed when the fleet is first made", 20),
 } satisfies Record<string, TSchema>);
 
 /** Settings as someone gives them. */

@@ -16,7 +16,7 @@ export const tools = [
     readOnly: true,
     async handler({ url }: { url: string }, ctx: TaskContext) {
       await ctx.call("browser.open", { url });
-      return { links: await ctx.call("browser.evaluate", { script: "document.links.length" }) };
+      return { links: await ctx.call("browser.evaluate", { expression: "document.links.length" }) };
     },
   },
 ];

@@ -94,8 +94,7 @@ export class Server {
   async start(): Promise<void> {
     const { webhooks } = this.#deps.a2a;
     this.#started ??= (async () => {
-      await this.#app.queue.start();
-      await webhooks.resume();
+      await this.#app.queue.start(() => webhooks.resume());
       return startRetention(this.#app, (id) => webhooks.drop(id));
     })();
     await this.#started;

@@ -10,5 +10,7 @@ export async function mcp(given: SettingsInput): Promise<void> {
   globalThis.console = new Console(process.stderr) as typeof console;
   const stop = stopRequested();
   await using app = await startCommandApp(given);
+  // A client lists the tools once, as soon as it connects.
+  if (app.settings.offerRemoteTools) await app.remotes.ready;
   await Promise.race([serveMcpStdio(app), stop]);
 }

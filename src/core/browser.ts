@@ -61,6 +61,8 @@ export interface BrowserSession {
   /** Ends the turn: waits for its downloads unless it was aborted, and keeps the cookies against a crash. */
   end(): Promise<void>;
   export(): Promise<SessionState>;
+  /** Makes a new session the parked copy of one that was exported. */
+  adopt(state: SessionState): void;
   /** Frames of the current page as it changes, the newest only, until the signal aborts or the session closes. */
   watch(signal: AbortSignal): AsyncIterable<ScreenFrame>;
   control(command: ScreenCommand): Promise<void>;

@@ -14,8 +14,8 @@ export function safeFileName(name: string): string {
     .normalize()
     .replace(/[\p{Cc}\p{Bidi_Control}<>:"|?*]/gu, "_")
     .replace(/^[.\s-]+|[.\s]+$/g, "");
-  const extension = extname(clean).slice(0, 16);
-  const stem = [...clean.slice(0, clean.length - extname(clean).length)].slice(0, MAX_NAME_BYTES);
+  const extension = /\.\w{1,16}$/.exec(clean)?.[0] ?? "";
+  const stem = [...clean.slice(0, clean.length - extension.length)].slice(0, MAX_NAME_BYTES);
   while (Buffer.byteLength(stem.join("") + extension) > MAX_NAME_BYTES) stem.pop();
   return (stem.join("") || "file") + extension;
 }

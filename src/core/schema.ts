@@ -4,6 +4,15 @@ import { messageOf } from "./error.ts";
 /** Any JSON Schema, written by hand or with TypeBox. */
 export type JsonSchema = object;
 
+/** The validator's commonest messages, as a caller or a model would put them. */
+const PLAIN_WORDS: [RegExp, string][] = [
+  [/^Instance does not have required property (.*)\.$/s, "$1 is required."],
+  [/^Property (.*) does not match additional properties schema\.$/s, "$1 is not a known field."],
+  [/^Instance type "(\w+)" is invalid\. Expected (.*)\.$/, "must be of type $2, not $1."],
+  [/^Instance does not match any of /, "must be one of "],
+  [/^Instance /, "The value "],
+];
+
 const validators = new WeakMap<JsonSchema, Validator>();
 
 function validatorFor(schema: JsonSchema): Validator {
@@ -26,7 +35,8 @@ export function schemaMismatch(schema: JsonSchema, value: unknown): string | und
       .filter(({ keyword }, index) => keyword !== "false" || index === 0)
       .reduce((best, next) => (next.instanceLocation.length > best.instanceLocation.length ? next : best));
     const path = decodeURI(cause.instanceLocation).slice(2).replaceAll("/", ".");
-    return path ? `${path}: ${cause.error}` : cause.error;
+    const reason = PLAIN_WORDS.reduce((text, [jargon, plain]) => text.replace(jargon, plain), cause.error);
+    return path ? `${path}: ${reason}` : reason;
   } catch (error) {
     return messageOf(error).split("\n")[0];
   }

@@ -1,10 +1,19 @@
 import type { BrowserSession, SessionState } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
-import type { Turn } from "../core/message.ts";
+import { fileNamesIn, type Turn } from "../core/message.ts";
 import type { Caller, ContextRef } from "../core/task.ts";
 import type { Workspace } from "../core/workspace.ts";
 import type { WorkerParts } from "./parts.ts";
 import type { Ticket } from "./ticket.ts";
+
+/** All that another node needs to go on with a context. Plain JSON. */
+export interface ContextState {
+  history: readonly Turn[];
+  memory: [string, unknown][];
+  profile?: string;
+  session?: SessionState;
+  callFiles?: { workspaceId: string; names: string[] };
+}
 
 /** What the turns of one context share. */
 export class Context implements ContextRef {
@@ -26,7 +35,6 @@ export class Context implements ContextRef {
     this.owner = owner;
     this.contextId = contextId;
     this.#parts = parts;
-    this.#profile = parts.settings.taskProfile;
     this.browser = parts.browser?.session(() => this.#initialState());
   }
 
@@ -45,9 +53,10 @@ export class Context implements ContextRef {
     return Boolean(this.#callWorkspace?.touched);
   }
 
-  useProfile(profile: string | undefined): void {
+  chooseProfile(profile: string | undefined): void {
     if (profile === undefined || profile === this.#profile) return;
     if (this.browser?.used) {
+      if (this.#profile === undefined && profile === this.#parts.settings.taskProfile) return;
       const advice = "Close the context, or use another.";
       throw new ErrandError("invalid", `This context's browser was not started with the profile ${profile}. ${advice}`);
     }
@@ -60,13 +69,38 @@ export class Context implements ContextRef {
     await this.#parts.profiles.save(this.owner, name, state?.storage ?? { cookies: [], origins: [] });
   }
 
+  /** For a context that is about to end here and go on elsewhere. Its files are no longer its own to remove. */
+  async handOver(): Promise<ContextState> {
+    const session = this.browser?.used ? await this.browser.export() : undefined;
+    const state: ContextState = { history: this.history, memory: [...this.memory], profile: this.#profile, session };
+    if (!this.#hasFiles) return state;
+    const workspace = this.callWorkspace;
+    const names = fileNamesIn(await workspace.collect());
+    await this.#parts.store.files.keep(workspace, names);
+    await this.#parts.store.files.release(workspace);
+    this.#callWorkspace = undefined;
+    return { ...state, callFiles: { workspaceId: workspace.id, names } };
+  }
+
+  async takeOver({ history, memory, profile, session, callFiles }: ContextState): Promise<void> {
+    this.history = history;
+    this.#profile = profile;
+    for (const [key, value] of memory) this.memory.set(key, value);
+    if (session) this.browser?.adopt(session);
+    if (!callFiles) return;
+    this.#callWorkspace = this.#parts.store.files.workspace(this.owner, callFiles.workspaceId);
+    await this.#parts.store.files.restore(this.#callWorkspace, callFiles.names);
+  }
+
   async dispose(): Promise<void> {
     await this.browser?.close();
     if (this.#hasFiles) await this.#parts.store.files.remove(this.owner, this.callWorkspace.id);
   }
 
   async #initialState(): Promise<SessionState | undefined> {
-    if (this.#profile === undefined) return undefined;
-    return { storage: await this.#parts.profiles.load(this.owner, this.#profile), tabs: [] };
+    const { profiles, settings } = this.#parts;
+    if (this.#profile !== undefined) return { storage: await profiles.load(this.owner, this.#profile), tabs: [] };
+    // The default is always the operator's, whatever a caller has saved under its name.
+    return settings.taskProfile ? { storage: await profiles.loadOperator(settings.taskProfile), tabs: [] } : undefined;
   }
 }

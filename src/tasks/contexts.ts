@@ -5,6 +5,8 @@ import type { WorkerParts } from "./parts.ts";
 
 /** The contexts that this node holds, bounded in number and in idle time. */
 export class Contexts {
+  /** Called when a context has ended and its browser is closed. */
+  onEnded?: (context: ContextRef) => void;
   readonly #parts: WorkerParts;
   /** Both in order of last use, so the first idle one is the one idle longest. */
   readonly #all = new Map<string, Context>();
@@ -65,7 +67,10 @@ export class Contexts {
     const disposed = Promise.all(tickets.map(({ left }) => left))
       .then(() => context.dispose())
       .catch((error) => this.#parts.log.warn({ reason: messageOf(error) }, "A context did not close cleanly"))
-      .finally(() => this.#disposing.delete(disposed));
+      .finally(() => {
+        this.#disposing.delete(disposed);
+        this.onEnded?.(context);
+      });
     this.#disposing.add(disposed);
     return disposed;
   }

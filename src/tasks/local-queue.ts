@@ -8,8 +8,9 @@ export function localQueue(worker: Worker, unfinished: () => Task[]): Queue {
   const underWay = new Set<string>();
   return {
     holder: worker,
-    async start() {
+    async start(resume) {
       for (const task of unfinished()) worker.run(task);
+      await resume?.();
     },
     add: (task) => worker.admit(task),
     contexts: async (owner) => worker.describeContexts(owner),

@@ -20,8 +20,11 @@ export interface WorkerParts {
   browser?: Browser;
   profiles: {
     load(caller: Caller, name: string): Promise<StorageState>;
+    loadOperator(name: string): Promise<StorageState>;
     save(caller: Caller, name: string, state: StorageState): Promise<void>;
   };
   egress: { fetch(url: string, init: RequestInit, policy: NetworkPolicy): Promise<Response> };
   log: Logger;
+  /** In a fleet: aborts every turn if this node's lease has run out, which after a pause no timer has yet noticed. */
+  checkLease?(): void;
 }

@@ -18,8 +18,8 @@ export interface Holder {
 
 /** Gets work to the worker that holds its context: this process's own, or one of a fleet. */
 export interface Queue {
-  /** Starts feeding this node's worker, beginning with what was left unfinished. */
-  start(): Promise<void>;
+  /** Starts feeding this node's worker. What a stopped server left unfinished is taken up, and `resume` called. */
+  start(resume?: () => Promise<void>): Promise<void>;
   /** Journals a new task and queues it. Refuses with `busy` or `unavailable`. */
   add(task: Task): Promise<void>;
   readonly holder: Holder;

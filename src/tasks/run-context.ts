@@ -24,7 +24,7 @@ export interface TurnSetup extends Pick<RunContext, "taskId" | "ask" | "sideEffe
 }
 
 /** The `ctx` of one turn. Its members are closures, so that a script may take them apart. */
-export function createRunContext({ registry, secrets }: WorkerParts, setup: TurnSetup): RunContext {
+export function createRunContext({ registry, secrets, checkLease }: WorkerParts, setup: TurnSetup): RunContext {
   const { ticket, terms, workspace, record } = setup;
   const { context, signal } = ticket;
   const report = (change: TaskChange): void => record(maskValue(secrets, change));
@@ -46,7 +46,11 @@ export function createRunContext({ registry, secrets }: WorkerParts, setup: Turn
     get workspaceDir() {
       return workspace.ensure();
     },
-    sideEffect: setup.sideEffect,
+    async sideEffect() {
+      await setup.sideEffect();
+      checkLease?.();
+      signal.throwIfAborted();
+    },
     ask: (question, options) => setup.ask(secrets.mask(String(question)), options),
     tools: (actor) => registry.ready.then(() => registry.offered(actor, terms.policy)),
     invoke: (name, args, options) =>

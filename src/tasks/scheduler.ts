@@ -11,6 +11,8 @@ export class Scheduler {
   readonly backlog = new Tally();
   /** Tasks waiting for an answer. */
   readonly waiting = new Tally();
+  /** Called when a slot comes free and nobody here is waiting for it. */
+  onSpare?: () => void;
   readonly #settings: Settings;
   readonly #lines = new Map<Caller, Set<() => void>>();
   #running = 0;
@@ -46,6 +48,7 @@ export class Scheduler {
   release(): void {
     this.#running -= 1;
     this.#grant();
+    if (this.#running < this.#settings.concurrency) this.onSpare?.();
   }
 
   #grant(): void {

@@ -19,6 +19,12 @@ const RETRY_PAUSE_MS = 100;
 /** The reason that turns are aborted with when the server stops. */
 export const SERVER_STOPPING = new ErrandError("unavailable", "The server stopped while this task was running.");
 
+/** The reason that turns are aborted with when their context may be another node's by now. Nothing is recorded. */
+export const CONTEXT_LOST = new ErrandError(
+  "unavailable",
+  "The node that held this context lost touch with its fleet.",
+);
+
 /** One task, from its place in the queue to its final state. */
 export class TaskRun {
   readonly log: TaskLog;
@@ -50,7 +56,7 @@ export class TaskRun {
     } catch (thrown) {
       const { signal } = this.ticket;
       const error = maskError(this.#parts.secrets, signal.aborted ? signal.reason : thrown);
-      if (error === SERVER_STOPPING && task.state === "queued") return;
+      if (error === CONTEXT_LOST || (error === SERVER_STOPPING && task.state === "queued")) return;
       if (error === SERVER_STOPPING && terms && mayRetry(task, terms, error)) return this.log.status("queued");
       await this.#finish({ parts: [{ kind: "text", text: error.message }], error });
     }
@@ -78,7 +84,7 @@ export class TaskRun {
     const { context, signal } = this.ticket;
     const { options } = this.#task;
     this.log.status("running", { attempt: this.#task.attempts + 1, context: context.used ? "resumed" : "new" });
-    context.useProfile(options.profile);
+    context.chooseProfile(options.profile);
     const message = await this.#land(this.#request, terms);
     let answer: Part[] | undefined;
     try {

@@ -140,20 +140,21 @@ export class Worker implements Holder {
     this.#parts.log[level]({ task: id, state, errorKind, attempts, ms: usage.runMs }, "A task finished");
   }
 
-  /** A place for a turn that a caller has just sent. It takes over from a task that is waiting for an answer. */
+  /** A place for a turn that a caller has just sent. */
   #newTurn(ref: ContextRef): Ticket {
     if (this.#stopping) throw new ErrandError("unavailable", "The server is shutting down.", { retryAfterSecs: 5 });
     this.scheduler.requireRoom(ref.owner);
-    const ticket = this.#ticket(ref);
+    return this.#ticket(ref);
+  }
+
+  /** It takes over from a task that is waiting for an answer. */
+  #ticket(ref: ContextRef): Ticket {
+    const ticket = new Ticket(this.contexts.obtain(ref), this.scheduler);
     const [current] = ticket.context.tickets;
     if (current?.phase === "waiting") {
       current.abort(new ErrandError("canceled", "A new message came in this context instead of an answer."));
     }
     return ticket;
-  }
-
-  #ticket(ref: ContextRef): Ticket {
-    return new Ticket(this.contexts.obtain(ref), this.scheduler);
   }
 
   #leave(ticket: Ticket): void {

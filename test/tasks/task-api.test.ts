@@ -68,7 +68,7 @@ test.each([
   [{ task: 5 }, "task"],
   [{ task: "x", policy: { domain_allow_list: [] } }, "domain_allow_list"],
   [{ task: "x", wall_clock_secs: "9" }, "wall_clock_secs"],
-  [{ task: "x", save_profile_as: "../x" }, "save_profile_as"],
+  [{ task: "x", save_profile_as: "../x" }, "cannot name a profile"],
   [{ task: "x", output_schema: { $ref: "#/nowhere" } }, "schema"],
   [{ task: "x", output_schema: { properties: { a: { type: "strng" } } } }, "properties.a.type"],
   [{ task: "x", output_schema: { items: { pattern: "(" } } }, "pattern"],

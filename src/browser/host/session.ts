@@ -110,6 +110,11 @@ export class Session implements BrowserSession, TabOwner, Tenant {
     return this.context ? await capture(this.context, known) : known;
   }
 
+  adopt(state: SessionState): void {
+    this.used = true;
+    this.#keep(state);
+  }
+
   watch(signal: AbortSignal): AsyncIterable<ScreenFrame> {
     return this.#screen.watch(signal);
   }
