@@ -46,8 +46,8 @@ export async function request(path: string, body?: object, init: RequestInit = {
   throw refusal;
 }
 
-export async function call<T>(name: string, body?: object, init?: RequestInit): Promise<T> {
-  return (await request(`console/api/${name}`, body, init)).json();
+export async function call<T>(name: string, body?: object): Promise<T> {
+  return (await request(`console/api/${name}`, body)).json();
 }
 
 /** Reads a stream to its end. It uses fetch because an EventSource cannot send the token. */

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { ScreenFrame } from "../../core/browser.ts";
 import { call } from "../lib/api.ts";
 import { useAction, useFeed, useVisible } from "../lib/hooks.ts";
@@ -38,43 +38,26 @@ function SaveProfile({ contextId }: { contextId: string }): VNode {
   );
 }
 
-/** Hands the browser back when the view goes away, so that a task is never left waiting for nobody. */
-function useHandBack(contextId: string, holding: { current: boolean }): void {
-  useEffect(() => {
-    function handBack(): void {
-      if (!holding.current) return;
-      call("control", { contextId, commands: [{ type: "release" }] }, { keepalive: true }).catch(() => {});
-    }
-    addEventListener("pagehide", handBack);
-    return () => {
-      removeEventListener("pagehide", handBack);
-      handBack();
-    };
-  }, [contextId, holding]);
-}
-
 export function LiveView({ contextId }: { contextId: string }): VNode {
   const [frame, setFrame] = useState<ScreenFrame>();
   const [refusal, setRefusal] = useState<string>();
-  const holding = useRef(false);
   const send = useMemo(() => commandSender(contextId, setRefusal), [contextId]);
   const takenOver = frame?.takenOver ?? false;
-  // Someone who has taken over may well look in another tab for a code, and must still be in control afterwards.
+  // The server hands back when the stream ends, and someone who has taken over may well look in another tab for a code.
   const active = useVisible() || takenOver;
   const problem = useFeed("watch-screen", { contextId }, { onItem: setFrame, active });
-  useHandBack(contextId, holding);
-
-  function toggle(): void {
-    holding.current = !takenOver;
-    send({ type: takenOver ? "release" : "take" });
-  }
 
   return (
     <section class="live-view card" aria-label="Live view" data-taken-over={takenOver}>
       <form class="address row" onSubmit={(event) => send({ type: "open", url: fieldOf(event, "url") })}>
         <span class={`badge ${takenOver ? "waiting" : "good"}`}>{takenOver ? "In your hands" : "Live"}</span>
         <input key={frame?.url} name="url" aria-label="Address" defaultValue={frame?.url} readOnly={!takenOver} />
-        <button type="button" class={takenOver ? "primary" : ""} disabled={!frame} onClick={toggle}>
+        <button
+          type="button"
+          class={takenOver ? "primary" : ""}
+          disabled={!frame}
+          onClick={() => send({ type: takenOver ? "release" : "take" })}
+        >
           <Icon name={takenOver ? "reply" : "pointer"} />
           {takenOver ? "Hand back" : "Take over"}
         </button>
