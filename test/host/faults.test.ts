@@ -8,6 +8,7 @@ let stallNext = false;
 const site = startSite({
   ...LOGIN_ROUTES,
   "/stall": () => (stallNext ? new Promise(() => {}) : "<title>Through</title>"),
+  "/order": `<form action="/stall"><button>Order</button></form>`,
   "/flood": `<button onclick="setInterval(() => window.open(), 1)">Flood</button>`,
 });
 const errand = await startErrand({ MAX_TABS: 3 });
@@ -30,6 +31,21 @@ test("after Chromium is killed, the running task is retried and each context has
   expect(await task).toMatchObject({ status: "succeeded", output: "Through", attempts: 2 });
   expect(await ann.text("browser.snapshot")).toMatch(/Chromium was restarted.*Hello ann/s);
   expect(await bob.text("browser.open", { url: `${site.url}/me` })).toContain("Hello bob");
+});
+
+test("a task that had clicked when Chromium died is not repeated", async () => {
+  const orders = () => site.requests.filter(({ path }) => path === "/stall").length;
+  const before = orders();
+  stallNext = true;
+  const task = runTask(errand, { task: `open ${site.url}/order and click Order` });
+  await until(() => orders() > before);
+  process.kill(chromiumOf(errand), "SIGKILL");
+  expect(await task).toMatchObject({
+    status: "failed",
+    attempts: 1,
+    error: expect.stringContaining("Chromium stopped"),
+  });
+  expect(orders()).toBe(before + 1);
 });
 
 test("a page that opens tabs without end is stopped, and the context goes on", async () => {
@@ -66,7 +82,7 @@ test.skipIf(process.platform !== "linux")("a page that eats memory is killed, an
     await open(`${site.url}/login?user=gil`);
     const tab = await hog.currentTab();
     await run("setTimeout(() => { hoard = new Uint8Array(200e6).fill(1) })");
-    await until(() => tab.broken === "crashed");
+    await expect(tab.evaluate(() => new Promise(() => {}))).rejects.toThrow("The tab crashed");
     await open(`${site.url}/me`);
     expect(await run("document.body.innerText")).toBe("Hello gil");
   });

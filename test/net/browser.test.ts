@@ -1,6 +1,8 @@
 import { afterAll, expect, test } from "bun:test";
+import { Egress } from "../../src/net/egress.ts";
+import { ContextProxy } from "../../src/net/proxy.ts";
 import { newContext, runTask } from "../host/support.ts";
-import { startErrand } from "../support/errand.ts";
+import { startErrand, tempDir } from "../support/errand.ts";
 import { startSite } from "../support/site.ts";
 import { until } from "../support/wait.ts";
 import { certificateFor, startUpstream } from "./support.ts";
@@ -11,6 +13,8 @@ const tcp = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { open: () => v
 const udp = await Bun.udpSocket({ hostname: "127.0.0.1", socket: { data: () => void knocks++ } });
 const OFF = `127.0.0.1:${tcp.port}`;
 
+const FILE = `file://${tempDir({ "private.html": "Text on the disk" })}/private.html`;
+
 const script = (code) => new Response(code, { headers: { "content-type": "text/javascript" } });
 const tryFetch = `fetch("http://${OFF}/", { mode: "no-cors" }).then(() => "reached", () => "failed")`;
 const sockets = new Set();
@@ -19,6 +23,9 @@ const site = startSite(
     "/": "<title>Home</title><p>Home</p>",
     "/redirect": () => Response.redirect(`http://${OFF}/`),
     "/links": `<a href="http://${OFF}/" target="_blank">Popup</a> <a href="/redirect" download>Download</a>`,
+    "/to-file": () => new Response(null, { status: 302, headers: { location: FILE } }),
+    "/file-links": `<title>File links</title><iframe src="${FILE}"></iframe><a href="${FILE}">Link</a>
+      <a href="${FILE}" target="_blank">Popup</a> <button onclick="location = '${FILE}'">Script</button>`,
     "/worker.js": () => script(`${tryFetch}.then(postMessage)`),
     "/shared.js": () => script(`onconnect = ({ ports }) => ${tryFetch}.then((r) => ports[0].postMessage(r))`),
     "/service.js": () => script(`${tryFetch}.then((r) => new BroadcastChannel("sw").postMessage(r))`),
@@ -59,7 +66,11 @@ const site = startSite(
   },
 );
 const at = (path, host = "localhost") => `http://${host}:${site.port}${path}`;
-const errand = await startErrand({ POLICY_DOMAIN_ALLOWLIST: "localhost,a.localhost,b.localhost" });
+const errand = await startErrand({
+  POLICY_DOMAIN_ALLOWLIST: "localhost,a.localhost,b.localhost",
+  A2A_ADDR: "127.0.0.1:0",
+  GRPC_ADDR: "127.0.0.1:0",
+});
 afterAll(async () => {
   await errand.stop();
   site.stop();
@@ -75,7 +86,6 @@ test("a refusal names the host and the setting, after a redirect too, and the ne
     );
   }
   await expect(call("browser.open", { url: at("/", "c.localhost") })).rejects.toThrow(/c\.localhost.*private/);
-  await expect(call("browser.open", { url: errand.url.replace("127.0.0.1", "localhost") })).rejects.toThrow("own port");
   expect(await call.text("browser.open", { url: at("/") })).toContain("Home");
   expect(knocks).toBe(0);
 });
@@ -84,12 +94,50 @@ test("frames, images, sockets, workers, WebRTC, popups and downloads are all hel
   const call = newContext(errand);
   await call("browser.open", { url: at("/everything") });
   await until(() => site.requests.some(({ path }) => path === "/tried"));
-  await call("browser.open", { url: at("/links") });
   for (const target of ["Popup", "Download"]) {
     await call("browser.open", { url: at("/links") });
     expect(await call.text("browser.click", { target }).catch(String)).toContain("127.0.0.1 is refused");
   }
   expect(knocks).toBe(0);
+});
+
+test("no local file or browser page opens, by any way in", async () => {
+  const call = newContext(errand);
+  for (const url of [FILE, `view-source:${FILE}`, "chrome://version", `blob:${at("/x")}`, "javascript:void(0)"]) {
+    await expect(call("browser.open", { url })).rejects.toThrow("refused");
+  }
+  await expect(call("browser.open", { url: at("/to-file") })).rejects.toThrow("UNSAFE_REDIRECT");
+  for (const target of ["Link", "Popup", "Script"]) {
+    await call("browser.open", { url: at("/file-links") });
+    const seen = [
+      await call.text("browser.click", { target }).catch(String),
+      await call.text("browser.read").catch(String),
+    ];
+    expect(seen.join()).toContain("File links");
+    expect(seen.join()).not.toContain("on the disk");
+  }
+});
+
+test("a file URL in a message is held to the rule", async () => {
+  const parts = [{ text: `open ${at("/")}` }, { url: `http://${OFF}/file.txt` }];
+  const reply = await errand.post("/message:send", { message: { messageId: "m", role: "ROLE_USER", parts } });
+  expect(await reply.text()).toMatch(/127\.0\.0\.1 is refused.*ERRAND_POLICY_DOMAIN_ALLOWLIST/);
+  expect(knocks).toBe(0);
+});
+
+test("every port of Errand is its own: the further doors and the contexts' proxies", async () => {
+  const call = newContext(errand);
+  for (const door of ["http", "a2a", "grpc"]) {
+    const url = `http://localhost:${/\d+$/.exec(errand.urls[door])}/`;
+    await expect(call("browser.open", { url })).rejects.toThrow("own port");
+  }
+  const egress = new Egress({});
+  const proxy = new ContextProxy(egress);
+  const url = (await proxy.listen()).replace("socks5", "http");
+  const policy = { domainAllowlist: [], privateHosts: [], allowPrivateNetwork: true };
+  await expect(egress.check(url, policy)).rejects.toThrow("own port");
+  proxy.close();
+  await until(() => egress.check(url, policy).catch(() => false));
 });
 
 test("a connection is kept alive from page to page", async () => {

@@ -10,8 +10,8 @@ export async function startUpstream() {
   const record = ({ method, url, headers }) => asked.push(`${method} ${url} ${headers["proxy-authorization"]}`);
   const server = createServer(async (request, response) => {
     record(request);
-    const { port, pathname } = new URL(request.url);
-    const reply = await fetch(`http://127.0.0.1:${port}${pathname}`);
+    const { port, pathname, search } = new URL(request.url);
+    const reply = await fetch(`http://127.0.0.1:${port}${pathname}${search}`);
     response.writeHead(reply.status, { "content-type": reply.headers.get("content-type") }).end(await reply.text());
   });
   server.on("connect", (request, client) => {
