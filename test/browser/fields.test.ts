@@ -106,6 +106,21 @@ test("keys and chords", async () => {
   expect(await page.refusal("press", { key: "hello" })).toContain("is not a key");
 });
 
+test("the clipboard is each context's own, and takes no password", async () => {
+  const form = '<input aria-label="From"><input type="password" aria-label="Key"><input id="to" aria-label="To">';
+  await using first = await visit(form);
+  await using second = await visit(form);
+  for (const name of ["From", "Key"]) {
+    await first.fill(name, `text of ${name}`);
+    for (const key of ["Control+a", "Control+c"]) await first.press(key);
+  }
+  for (const key of ["Control+v", "Shift+Insert", "ctrl+shift+KeyV"]) {
+    expect(await second.refusal("press", { key, target: "To" })).toContain("Nothing has been copied");
+  }
+  await first.call("press", { key: "Control+v", target: "To" });
+  expect([await first.evaluate("to.value"), await second.evaluate("to.value")]).toEqual(["text of From", ""]);
+});
+
 test("native lists", async () => {
   const many = Array.from({ length: 300 }, (_, at) => `<option value="v${at}">Land ${at}`).join("");
   await using page =

@@ -1,5 +1,6 @@
 // The entry of the isolated world: all that a tab can ask of one frame.
 import { aim, aimNear, aimThrough } from "./act/aim.ts";
+import * as clipboard from "./act/clipboard.ts";
 import * as fields from "./act/fields.ts";
 import * as files from "./act/files.ts";
 import type { Point } from "./act/geometry.ts";
@@ -26,6 +27,7 @@ const frameElements = new Map<string, Element>();
 let toShow: Scan;
 
 const methods = {
+  ...clipboard,
   ...fields,
   ...files,
   ...options,

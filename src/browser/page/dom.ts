@@ -8,10 +8,14 @@ export function shadowOf(element: Element): ShadowRoot | undefined {
 }
 
 /** Visits the children as they are rendered: through shadow roots and slots. */
-export function eachChild(element: Element, visit: (node: Node) => void): void {
+export function eachChild(
+  element: Element,
+  visit: (node: Node) => void,
+  shadow: ShadowRoot | null = shadowOf(element) ?? null,
+): void {
   const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : undefined;
   if (assigned?.length) for (const node of assigned) visit(node);
-  else for (let node = (shadowOf(element) ?? element).firstChild; node; node = node.nextSibling) visit(node);
+  else for (let node = (shadow ?? element).firstChild; node; node = node.nextSibling) visit(node);
 }
 
 export function parentOf(node: Node): Element | undefined {
@@ -73,6 +77,7 @@ export function byIds(element: Element, attribute: string): Element[] {
 
 /** One line of plain text: without invisible characters, or the private glyphs of icon fonts. */
 export function tidy(text: string): string {
+  if (!/[^ -~]| {2}/.test(text)) return text;
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is removed
   return text.replace(/[\0-\x08\u00ad\u200b\u2060\ufeff\ue000-\uf8ff]/g, "").replace(/\s+/g, " ");
 }

@@ -1,6 +1,7 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
+import { ErrandError } from "../../core/error.ts";
 import type { Point } from "../page/act/geometry.ts";
-import { characterEvents, chordEvents } from "./keys.ts";
+import { characterEvents, chordEvents, clipboardUse } from "./keys.ts";
 import type { Lifeline } from "./lifeline.ts";
 
 export interface Press {
@@ -60,8 +61,11 @@ export class Input {
     }
   }
 
-  press(chord: string): Promise<void> {
-    return this.#keys(chordEvents(chord));
+  async press(chord: string): Promise<void> {
+    // Chromium has one clipboard for all its contexts, so nothing may ever be pasted from it.
+    if (clipboardUse(chord) === "paste")
+      throw new ErrandError("invalid", "Pasting by key is not possible here. Send the text instead.");
+    await this.#keys(chordEvents(chord));
   }
 
   async type(text: string): Promise<void> {

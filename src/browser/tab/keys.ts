@@ -7,6 +7,8 @@ type KeyEvent = Protocol.Input.DispatchKeyEventRequest;
 const KEYS: Record<string, KeyDefinition | undefined> = _keyDefinitions;
 const MODIFIERS: Record<string, number | undefined> = { Alt: 1, Control: 2, Meta: 4, Shift: 8 };
 const SHIFT = 8;
+/** Control or Meta. */
+const COMMANDS = 6;
 const IS_MAC = process.platform === "darwin";
 /** Shortcuts are pressed with this key. */
 export const COMMAND = IS_MAC ? "Meta" : "Control";
@@ -35,7 +37,7 @@ const NAMES = new Map([
 ]);
 
 /** On macOS, editing shortcuts belong to the system, so they have to be named. */
-const MAC_COMMANDS: Record<string, string> = { a: "selectAll", c: "copy", x: "cut", v: "paste", z: "undo" };
+const MAC_COMMANDS: Record<string, string> = { a: "selectAll", x: "cut", z: "undo" };
 
 function keyNamed(name: string): KeyDefinition {
   if ([...name].length === 1) return KEYS[name] ?? { key: name };
@@ -77,6 +79,17 @@ export function characterEvents(char: string): KeyEvent[] {
       : definition,
     shifted ? SHIFT : 0,
   );
+}
+
+/** What a chord does with the clipboard, if anything. */
+export function clipboardUse(chord: string): "copy" | "paste" | undefined {
+  const uses = chordEvents(chord).map(({ windowsVirtualKeyCode: code, modifiers = 0 }) => {
+    const [command, shift] = [modifiers & COMMANDS, modifiers & SHIFT];
+    if ((command && code === KEYS.v?.keyCode) || (shift && code === KEYS.Insert?.keyCode)) return "paste";
+    const copies = [KEYS.c, KEYS.x, KEYS.Insert].some((key) => key?.keyCode === code);
+    return (command && copies) || (shift && code === KEYS.Delete?.keyCode) ? "copy" : undefined;
+  });
+  return uses.includes("paste") ? "paste" : uses.find(Boolean);
 }
 
 /** The events of a key or a chord, such as `Control+Shift+k`. */

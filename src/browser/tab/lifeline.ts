@@ -2,9 +2,12 @@ import type { CDPSession, Protocol } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
 import { DialogOpen } from "./faults.ts";
 import { PATIENCE } from "./limits.ts";
-import { ignore } from "./pulse.ts";
+import { ignore, within } from "./pulse.ts";
 
 const KEPT_ALERTS = 5;
+const RECHECK_MS = 1000;
+const SPINNING_CHECKS = 4;
+const WELL_CHECKS = 5;
 
 export type Breakage = "crashed" | "hung" | "closed" | "lost";
 
@@ -52,13 +55,21 @@ export class Lifeline {
   /** Settles as `work` does, or rejects as soon as it is clear that it will not. */
   async guard<T>(work: Promise<T>, patienceMs: number = PATIENCE.answer): Promise<T> {
     const { promise: stopped, reject: stop } = Promise.withResolvers<never>();
-    const overdue = (): void => {
+    const started = performance.now();
+    let over = false;
+    let wellChecks = 0;
+    const overdue = async (): Promise<void> => {
       // Chromium holds back calls to a page while its next document is on the way.
       const navigation = this.#navigation();
-      if (!navigation) this.#break("hung");
-      else if (performance.now() - navigation.since >= PATIENCE.navigation) this.#giveUp(navigation.url);
-      else
-        timer = setTimeout(overdue, Math.min(patienceMs, PATIENCE.navigation - (performance.now() - navigation.since)));
+      if (navigation && performance.now() - navigation.since >= PATIENCE.navigation)
+        return this.#giveUp(navigation.url);
+      const state = navigation ? "busy" : await this.#examine();
+      if (over) return;
+      const late = performance.now() - started > PATIENCE.walk;
+      if (this.#navigation() || (state === "busy" && !late)) timer = setTimeout(overdue, RECHECK_MS);
+      else if (state !== "well") this.#break("hung");
+      else if (++wellChecks < WELL_CHECKS) timer = setTimeout(overdue, RECHECK_MS);
+      else stop(new ErrandError("failed", "A frame of the page has hung: it does not respond."));
     };
     let timer = setTimeout(overdue, patienceMs);
     this.#waiting.add(stop);
@@ -70,6 +81,7 @@ export class Lifeline {
       this.check();
       throw error;
     } finally {
+      over = true;
       clearTimeout(timer);
       this.#waiting.delete(stop);
     }
@@ -101,6 +113,22 @@ export class Lifeline {
     }
     this.dialog = dialog;
     this.#stopAll(new DialogOpen(dialog));
+  }
+
+  /** Metrics are given even in the middle of a script, but not of a layout. That tells an endless script from a huge page. */
+  async #examine(): Promise<"well" | "busy" | "spinning"> {
+    const answered = (command: Promise<unknown>): Promise<boolean> =>
+      command.then(
+        () => true,
+        () => true,
+      );
+    const ping = answered(this.#cdp.send("Runtime.evaluate", { expression: "0" }));
+    for (let checks = 0; checks < SPINNING_CHECKS; checks++) {
+      const inScript = await within(RECHECK_MS, answered(this.#cdp.send("Performance.getMetrics")));
+      if (!inScript) return "busy";
+      if (await within(RECHECK_MS, ping)) return checks === 0 ? "well" : "busy";
+    }
+    return "spinning";
   }
 
   #giveUp(url: string): void {

@@ -6,8 +6,8 @@ export const PATIENCE = {
   settle: 3000,
   /** For a document to arrive, redirects included. */
   navigation: 30_000,
-  /** For a page to answer, before its script is taken to be endless. */
-  answer: 12_000,
+  /** For a page to answer, before it is examined for an endless script. */
+  answer: 6000,
   /** The same for a walk over a whole page, which may be huge. */
   walk: 60_000,
   /** For another site's frame to answer, before views go on without it. */

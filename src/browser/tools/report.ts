@@ -1,10 +1,11 @@
+import { tokensOf } from "../../core/tokens.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import { sessionOf } from "../host/session-of.ts";
 import { DialogOpen, unlessGone } from "../tab/faults.ts";
 import type { Tab } from "../tab/tab.ts";
 import { capture, type PageText } from "../tab/view/capture.ts";
 import { changesBetween } from "../tab/view/changes.ts";
-import { clip, tokensOf } from "../tab/view/tokens.ts";
+import { clip } from "../tab/view/fit.ts";
 import { defaultView, fitsWhole, headerOf, VIEW_TOKENS } from "../tab/view/views.ts";
 
 const NOTICE_CHARS = 400;

@@ -2,6 +2,7 @@ import { mayBeMoving } from "../changes.ts";
 import { elementAt, isWithin, lineage, parentOf } from "../dom.ts";
 import { controlOf } from "../see/identity.ts";
 import { GUESSED_ROLES, isNativeField } from "../see/roles.ts";
+import { topModal } from "../see/scan.ts";
 import { isDisabled, isInert } from "../see/states.ts";
 import { isAnimated, isShown } from "../see/visibility.ts";
 import { nextFrame } from "../wait.ts";
@@ -103,9 +104,8 @@ export async function aim(slot: Slot, { anyState = false, underDrag = false, rea
   const main =
     surfaces.find((surface) => surface instanceof HTMLAreaElement || isShown(surface)) ??
     (controlOf(element) && surfaces[0]);
-  const modal = document.querySelector("dialog:modal");
-  if (modal && !lineage(element).some((at) => at.matches("dialog:modal")))
-    return { obstacle: `is covered by the modal ${describe(modal)}` };
+  const modal = topModal();
+  if (modal && !isWithin(element, modal)) return { obstacle: `is covered by the modal ${describe(modal)}` };
   if (!main) return { obstacle: "is not visible", hidden: true };
 
   let cover: Element | undefined;

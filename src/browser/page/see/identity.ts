@@ -46,9 +46,11 @@ function nearbyText(scan: Scan, control: Control): string {
 function findReused(before: NonNullable<typeof latest>, scan: Scan): Set<Element> {
   const reused = new Set<Element>();
   const moved = new Map<Twins, Control[]>();
+  const { texts } = before.scan;
+  const sameTexts = texts.length === scan.texts.length && texts.every((text, at) => text === scan.texts[at]);
   for (const control of scan.controls) {
     const old = before.controls.get(control.element);
-    if (!old) continue;
+    if (!old || (sameTexts && old.name === control.name && old.box.from === control.box.from)) continue;
     const twins = twinsOf(before.scan, old);
     if (old.name !== control.name) {
       const href = control.element.getAttribute("href");

@@ -152,7 +152,11 @@ export function layOut({ items }: Scan): FrameText {
         break;
       }
       case "prefix":
-        if (rows === 0) prefix = item.text;
+        if (rows > 0) space();
+        else {
+          flush();
+          prefix = item.text;
+        }
         break;
       case "cell":
         if (rows === 0) flush();

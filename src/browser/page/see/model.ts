@@ -1,3 +1,5 @@
+import type { Kind } from "./look.ts";
+
 /** An element, and the run of the page's texts that lies inside it. */
 export interface Box {
   element: Element;
@@ -6,6 +8,16 @@ export interface Box {
   to: number;
   /** The first heading inside it. */
   heading?: string;
+}
+
+/** What an element takes from those around it. */
+export interface Around {
+  box: Box | undefined;
+  kind: Kind;
+  cursor: string;
+  /** It is part of a control, or of a control's label. */
+  owned: boolean;
+  inert: boolean;
 }
 
 /** Something that can be acted on. */
@@ -32,7 +44,7 @@ export type Item =
   | Control
   | Words
   | { kind: "frame"; element: Element; name: string }
-  /** Starts a line, such as a heading's `#`. */
+  /** Starts a line, with a mark such as a heading's `#`. */
   | { kind: "prefix"; text: string }
   | { kind: "break" | "cell" | "row" | "row-end" | "dialog" | "dialog-end" };
 

@@ -30,10 +30,10 @@ export function isNativeField(element: Element): element is HTMLInputElement | H
   return tag === "input" || tag === "textarea" || tag === "select";
 }
 
-function nativeRole(element: Element, tag: string): string | undefined {
+function nativeRole(element: Element, tag: string, marks: ReadonlySet<string>): string | undefined {
   switch (tag) {
     case "a":
-      return element.hasAttribute("href") || element.hasAttribute("xlink:href") ? "link" : undefined;
+      return marks.has("href") || marks.has("xlink:href") ? "link" : undefined;
     case "button":
     case "summary":
       return "button";
@@ -44,11 +44,16 @@ function nativeRole(element: Element, tag: string): string | undefined {
     case "select":
       return (element as HTMLSelectElement).multiple ? "listbox" : "combobox";
     default:
-      return (tag === "body" || element.hasAttribute("contenteditable")) && isEditor(element) ? "textbox" : undefined;
+      return (tag === "body" || marks.has("contenteditable")) && isEditor(element) ? "textbox" : undefined;
   }
 }
 
-/** The role that the markup gives, if it is one that can be acted on. */
-export function declaredRole(element: Element, tag: string, aria: string | null): string | undefined {
-  return aria?.split(" ").find((role) => ARIA_ROLES.has(role)) ?? nativeRole(element, tag);
+/** The role that the markup gives, if it is one that can be acted on. `marks` are the attribute names. */
+export function declaredRole(
+  element: Element,
+  tag: string,
+  aria: string | null,
+  marks: ReadonlySet<string>,
+): string | undefined {
+  return aria?.split(" ").find((role) => ARIA_ROLES.has(role)) ?? nativeRole(element, tag, marks);
 }

@@ -3,6 +3,8 @@ import { FIELD_ROLES, isEditor, TOGGLE_ROLES } from "./roles.ts";
 import { scrolls } from "./visibility.ts";
 
 const LISTED_OPTIONS = 15;
+const STATEFUL =
+  'summary, :disabled, [aria-expanded], [aria-pressed], [aria-selected], [aria-current], [aria-disabled], [aria-disabled="true"] *';
 const SHOWN_TYPES = /^(password|date|time|month|week|datetime-local|color)$/;
 
 /** Fields that hold a secret or were once password fields, so that "show password" does not reveal them. */
@@ -74,6 +76,8 @@ function scrollStates(element: Element): string[] {
 
 /** What follows a control's name in a view. `shownText` is what a custom field shows in place of a value. */
 export function stateOf(element: Element, role: string, shownText: string): string {
+  // Most links and buttons have no state, which one question shows.
+  if ((role === "link" || role === "button") && !element.matches(STATEFUL)) return "";
   const isField = FIELD_ROLES.has(role) || role === "file" || element instanceof HTMLSelectElement;
   const states = isField ? fieldStates(element, role, shownText) : [];
   if (role === "scrollable" || role === "listbox") states.push(...scrollStates(element));

@@ -4,7 +4,7 @@ import { unlessGone } from "../faults.ts";
 import { COMMAND } from "../keys.ts";
 import { settle } from "../settle.ts";
 import { resolve, type Target } from "../target.ts";
-import { clip } from "../view/tokens.ts";
+import { clip } from "../view/fit.ts";
 import type { Action } from "./action.ts";
 import { clickOn } from "./pointer.ts";
 import { pointOn } from "./reach.ts";

@@ -1,8 +1,8 @@
+import { tokensOf } from "../../../core/tokens.ts";
 import { discover } from "../discover.ts";
 import { DocumentGone } from "../faults.ts";
 import type { Frame } from "../frame.ts";
 import type { Tab } from "../tab.ts";
-import { tokensOf } from "./tokens.ts";
 
 /** A longer line is wrapped, so that any line fits in a view. */
 const LINE_TOKENS = 500;

@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { clip, fitting } from "./tokens.ts";
+import { clip, fitting } from "./fit.ts";
 
 /** Past this many changed lines, a fresh view says more than a list of them. */
 const MAX_EDITS = 400;

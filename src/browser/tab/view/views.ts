@@ -1,6 +1,7 @@
 import { ErrandError } from "../../../core/error.ts";
+import { tokensOf } from "../../../core/tokens.ts";
 import type { Line, PageText } from "./capture.ts";
-import { clip, fitting, tokensOf } from "./tokens.ts";
+import { clip, fitting } from "./fit.ts";
 
 /** With the line that says what happened, and the notices, a result stays within 2,500 tokens. */
 export const VIEW_TOKENS = 2400;
