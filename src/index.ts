@@ -1,3 +1,5 @@
+/// <reference lib="dom" />
+// Part of the source runs in pages, and a host's type check reads that part too.
 import type { TokenValidator } from "./api/http/auth.ts";
 import type { Connection } from "./api/http/exchange.ts";
 import { Server, type ServerOptions, type Urls } from "./api/server.ts";

@@ -1,10 +1,13 @@
 import type { BrowserSession, SessionState } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import { fileNamesIn, type Turn } from "../core/message.ts";
+import type { Secrets } from "../core/secrets.ts";
 import type { Caller, ContextRef } from "../core/task.ts";
 import type { Workspace } from "../core/workspace.ts";
 import type { WorkerParts } from "./parts.ts";
 import type { Ticket } from "./ticket.ts";
+
+const SECRET_TYPED = "secret-typed";
 
 /** All that another node needs to go on with a context. Plain JSON. */
 export interface ContextState {
@@ -51,6 +54,27 @@ export class Context implements ContextRef {
 
   get #hasFiles(): boolean {
     return Boolean(this.#callWorkspace?.touched);
+  }
+
+  /** The operator's secrets, with a note taken when one is typed here. */
+  get secrets(): Secrets {
+    const { secrets } = this.#parts;
+    const reveal: Secrets["reveal"] = (text, origin) => {
+      const revealed = secrets.reveal(text, origin);
+      if (revealed !== text) this.memory.set(SECRET_TYPED, true);
+      return revealed;
+    };
+    return secrets.list.length > 0 ? { list: secrets.list, mask: secrets.mask, reveal } : secrets;
+  }
+
+  /** The browser, for a person's eyes and hands. Frames cannot be masked, so a typed secret closes it. */
+  screen(): BrowserSession {
+    if (!this.browser) throw new ErrandError("unsupported", "This server has no browser.");
+    if (!this.memory.has(SECRET_TYPED)) return this.browser;
+    throw new ErrandError(
+      "forbidden",
+      "A secret was typed in this context, so its pages cannot be watched or taken over.",
+    );
   }
 
   chooseProfile(profile: string | undefined): void {

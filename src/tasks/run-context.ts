@@ -41,7 +41,7 @@ export function createRunContext({ registry, secrets, checkLease }: WorkerParts,
     browser: context.browser,
     memory: context.memory,
     signal,
-    secrets,
+    secrets: context.secrets,
     workspace,
     get workspaceDir() {
       return workspace.ensure();

@@ -1,6 +1,7 @@
-import type { BrowserSession, ScreenCommand, ScreenFrame } from "../core/browser.ts";
+import type { ScreenCommand, ScreenFrame } from "../core/browser.ts";
 import { ErrandError, messageOf } from "../core/error.ts";
 import type { Message } from "../core/message.ts";
+import { allows, settingsFor } from "../core/policy.ts";
 import type { ContextInfo, DirectCall, ToolReply } from "../core/service.ts";
 import { type Caller, type ContextRef, isFinished, type Task } from "../core/task.ts";
 import type { Context } from "./context.ts";
@@ -97,15 +98,20 @@ export class Worker implements Holder {
   }
 
   async *watchScreen(ref: ContextRef, signal: AbortSignal): AsyncIterable<ScreenFrame> {
-    for await (const frame of this.#browserOf(ref).watch(signal)) {
+    const context = this.#existing(ref);
+    for await (const frame of context.screen().watch(signal)) {
+      // A secret may have been typed since the last frame.
+      context.screen();
       yield { ...frame, url: this.#parts.secrets.mask(frame.url) };
     }
   }
 
   async controlScreen(ref: ContextRef, command: ScreenCommand): Promise<void> {
-    await this.#browserOf(ref).control(command);
-    const context = this.contexts.find(ref);
-    if (context?.used) this.contexts.touch(context);
+    if (!allows(this.#parts.policy, "act"))
+      throw new ErrandError("forbidden", `Taking over needs ${settingsFor("act")}.`);
+    const context = this.#existing(ref);
+    await (command.type === "release" ? context.browser : context.screen())?.control(command);
+    if (context.used) this.contexts.touch(context);
   }
 
   /** Takes no more work. Queued tasks stay queued in the journal; running ones get the grace period. */
@@ -166,11 +172,5 @@ export class Worker implements Holder {
     const context = this.contexts.find(ref);
     if (context) return context;
     throw new ErrandError("not-found", `There is no context ${JSON.stringify(ref.contextId)}; it may have ended.`);
-  }
-
-  #browserOf(ref: ContextRef): BrowserSession {
-    const { browser } = this.#existing(ref);
-    if (browser) return browser;
-    throw new ErrandError("unsupported", "This server has no browser.");
   }
 }
