@@ -181,7 +181,7 @@ test("no mutation of a request gives an internal error", async () => {
       expect(await response.text()).not.toMatch(/"code":(-32603|500)/);
       expect(response.status).toBeLessThan(500);
     }),
-    { seed: 20, numRuns: Number(process.env.MUTATIONS ?? 800) },
+    { seed: 20, numRuns: 1000 },
   );
   expect(errand.log()).not.toMatch(/"level":(50|"error")/);
 });

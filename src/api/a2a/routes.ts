@@ -1,8 +1,8 @@
 import { type AnyElysia, Elysia } from "elysia";
 import { baseUrlOf } from "../http/exchange.ts";
 import { described } from "../http/openapi.ts";
+import { CachedJson } from "./card/cached-json.ts";
 import { type Cards, JWKS_PATH } from "./card/card.ts";
-import { CachedJson } from "./card/response.ts";
 import { v1 } from "./codec/v1.ts";
 import { v03 } from "./codec/v03.ts";
 import { answerJsonRpc } from "./json-rpc.ts";

@@ -12,7 +12,7 @@ export interface Skill {
   outputModes?: string[];
 }
 
-export const TOOLS_EXTENSION = "urn:errand:a2a:tools:v1";
+const TOOLS_EXTENSION = "urn:errand:a2a:tools:v1";
 
 const PLAIN_STEPS =
   "No model is set, so a task must be plain steps, joined by 'and', 'then', commas or line ends: open URL, " +

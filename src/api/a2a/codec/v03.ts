@@ -1,8 +1,9 @@
 import { type Static, Type } from "@sinclair/typebox";
-import type { Message, WirePart } from "../../../core/message.ts";
+import type { WirePart } from "../../../core/message.ts";
 import type { TaskState } from "../../../core/task.ts";
 import type { WebhookConfig } from "../../../tasks/push/webhook.ts";
-import type { Codec, Status, TaskView, Update } from "./codec.ts";
+import type { Codec, Update } from "./codec.ts";
+import { messageFields, partList, readBase64, readMessage, readUrl } from "./message-fields.ts";
 import {
   fields,
   Id,
@@ -18,7 +19,7 @@ import {
   oneOf,
   reader,
 } from "./reader.ts";
-import { messageFields, partList, readBase64, readMessage, readUrl, writeArtifact, writeMessage } from "./shared.ts";
+import { writer } from "./writer.ts";
 
 const STATES: Record<TaskState, string> = {
   queued: "submitted",
@@ -112,31 +113,13 @@ function writePart(part: WirePart): object {
   }
 }
 
-function message(from: Message<WirePart>): object {
-  return writeMessage(from, from.role, from.parts.map(writePart), "message");
-}
-
-function status({ state, message: said, at }: Status): object {
-  return { state: STATES[state], message: said && message(said), timestamp: new Date(at).toISOString() };
-}
-
-function writeTask(task: TaskView): object {
-  return {
-    kind: "task",
-    id: task.id,
-    contextId: task.contextId,
-    status: status(task.status),
-    artifacts: task.artifacts?.map((artifact) => writeArtifact(artifact, artifact.parts.map(writePart))),
-    history: task.history?.map(message),
-    metadata: task.metadata,
-  };
-}
+const write = writer({ states: STATES, roles: { user: "user", agent: "agent" }, kinds: true, part: writePart });
 
 function writeUpdate(update: Update): object {
-  if (update.kind === "task") return writeTask(update);
-  if (update.kind === "message") return message(update.message);
-  if (update.kind === "status") return { ...update, kind: "status-update", status: status(update.status) };
-  const artifact = writeArtifact(update.artifact, update.artifact.parts.map(writePart));
+  if (update.kind === "task") return write.task(update);
+  if (update.kind === "message") return write.message(update.message);
+  if (update.kind === "status") return { ...update, kind: "status-update", status: write.status(update.status) };
+  const artifact = write.artifact(update.artifact);
   return { ...update, kind: "artifact-update", artifact };
 }
 
@@ -168,7 +151,7 @@ export const v03: Codec = {
     return { taskId: id, id: pushNotificationConfigId || undefined };
   },
   readWebhookList: (params) => ({ taskId: webhookRequest(params).id }),
-  writeTask,
+  writeTask: write.task,
   writeUpdate,
   writeWebhook,
   writeWebhookList: (taskId, configs) => configs.map((config) => writeWebhook(taskId, config)),

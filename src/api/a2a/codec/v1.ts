@@ -1,8 +1,9 @@
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
-import type { Message, WirePart } from "../../../core/message.ts";
+import type { WirePart } from "../../../core/message.ts";
 import type { TaskState } from "../../../core/task.ts";
 import type { WebhookConfig } from "../../../tasks/push/webhook.ts";
-import type { Codec, ListRequest, Status, TaskView, Update } from "./codec.ts";
+import type { Codec, ListRequest, Update } from "./codec.ts";
+import { messageFields, partList, readBase64, readMessage, readUrl } from "./message-fields.ts";
 import {
   fields,
   Id,
@@ -17,7 +18,7 @@ import {
   oneOf,
   reader,
 } from "./reader.ts";
-import { messageFields, partList, readBase64, readMessage, readUrl, writeArtifact, writeMessage } from "./shared.ts";
+import { writer } from "./writer.ts";
 
 /** In the order of their protobuf numbers, from 1. */
 const STATES: Record<TaskState, string> = {
@@ -136,33 +137,21 @@ function writePart(part: WirePart): object {
   }
 }
 
-function message(from: Message<WirePart>): object {
-  return writeMessage(from, from.role === "user" ? "ROLE_USER" : "ROLE_AGENT", from.parts.map(writePart));
-}
-
-function status({ state, message: said, at }: Status): object {
-  return { state: STATES[state], message: said && message(said), timestamp: new Date(at).toISOString() };
-}
-
-function writeTask(task: TaskView): object {
-  return {
-    id: task.id,
-    contextId: task.contextId,
-    status: status(task.status),
-    artifacts: task.artifacts?.map((artifact) => writeArtifact(artifact, artifact.parts.map(writePart))),
-    history: task.history?.map(message),
-    metadata: task.metadata,
-  };
-}
+const write = writer({
+  states: STATES,
+  roles: { user: "ROLE_USER", agent: "ROLE_AGENT" },
+  kinds: false,
+  part: writePart,
+});
 
 function writeUpdate(update: Update): object {
-  if (update.kind === "task") return { task: writeTask(update) };
-  if (update.kind === "message") return { message: message(update.message) };
+  if (update.kind === "task") return { task: write.task(update) };
+  if (update.kind === "message") return { message: write.message(update.message) };
   const { taskId, contextId } = update;
   if (update.kind === "status") {
-    return { statusUpdate: { taskId, contextId, status: status(update.status), metadata: update.metadata } };
+    return { statusUpdate: { taskId, contextId, status: write.status(update.status), metadata: update.metadata } };
   }
-  const artifact = writeArtifact(update.artifact, update.artifact.parts.map(writePart));
+  const artifact = write.artifact(update.artifact);
   return { artifactUpdate: { taskId, contextId, artifact, append: update.append, lastChunk: update.lastChunk } };
 }
 
@@ -192,7 +181,7 @@ export const v1: Codec = {
   },
   readWebhook: request({ taskId: Id, id: Id }),
   readWebhookList: request({ taskId: Id, pageSize: MaybeCount, pageToken: MaybeText }),
-  writeTask,
+  writeTask: write.task,
   writeUpdate,
   writeWebhook,
   writeWebhookList: (taskId, configs, nextPageToken) => ({

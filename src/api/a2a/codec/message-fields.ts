@@ -1,6 +1,6 @@
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import { LIMITS } from "../../../core/limits.ts";
-import type { Artifact, Message, WirePart } from "../../../core/message.ts";
+import type { Message, WirePart } from "../../../core/message.ts";
 import { Id, invalid, MaybeId, MaybeList, MaybeStruct } from "./reader.ts";
 
 /** The fields of a message that both versions spell alike. */
@@ -29,15 +29,6 @@ export function readMessage(wire: MessageFields, role: Message["role"], parts: W
     extensions: wire.extensions,
     referenceTaskIds: wire.referenceTaskIds,
   };
-}
-
-export function writeMessage(message: Message<WirePart>, role: string, parts: object[], kind?: "message"): object {
-  const { id, contextId, taskId, metadata, extensions, referenceTaskIds } = message;
-  return { kind, messageId: id, contextId, taskId, role, parts, metadata, extensions, referenceTaskIds };
-}
-
-export function writeArtifact({ id, name, description, metadata }: Artifact<WirePart>, parts: object[]): object {
-  return { artifactId: id, name, description, parts, metadata };
 }
 
 /** Takes either alphabet, padded or not, and gives the standard padded form. */
