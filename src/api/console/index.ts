@@ -6,6 +6,7 @@ import type { RemoteStatus } from "../../core/remote.ts";
 import type { Caller } from "../../core/task.ts";
 import { readJson } from "../http/body.ts";
 import type { DoorDeps } from "../http/door.ts";
+import { errorResponse } from "../http/errors.ts";
 import { baseUrlOf, callerOf, keepOpen } from "../http/exchange.ts";
 import { eventStream } from "../http/sse.ts";
 import { assetResponse } from "./assets.ts";
@@ -23,14 +24,16 @@ import type { Overview } from "./wire.ts";
 
 export interface ConsoleDeps extends DoorDeps {
   remotes(): RemoteStatus[];
+  /** A host program runs the tasks. */
+  ownRunner?: boolean;
 }
 
-function overview({ service, settings, remotes }: ConsoleDeps, request: Request): Overview {
+function overview({ service, settings, remotes, ownRunner }: ConsoleDeps, request: Request): Overview {
   return {
     name: settings.name,
     baseUrl: baseUrlOf(request),
-    model: settings.headlessScript ? undefined : settings.model,
-    scripted: Boolean(settings.headlessScript),
+    model: settings.model,
+    scripted: Boolean(settings.headlessScript || ownRunner),
     mode: settings.taskMode,
     tools: service.tools().map(({ name, description, source, input }) => ({ name, description, source, input })),
     remotes: remotes(),
@@ -39,7 +42,13 @@ function overview({ service, settings, remotes }: ConsoleDeps, request: Request)
 
 function feed(request: Request, open: (signal: AbortSignal) => AsyncIterable<unknown>): Response {
   return eventStream(request, async function* (signal) {
-    for await (const data of open(signal)) yield { data };
+    try {
+      for await (const data of open(signal)) yield { data };
+    } catch (error) {
+      if (!(error instanceof ErrandError)) throw error;
+      // It is too late for a status, so what the response would have held goes in the stream.
+      yield { event: "error", data: await errorResponse(error).text() };
+    }
   });
 }
 
@@ -72,13 +81,9 @@ export function consoleDoor(deps: ConsoleDeps): AnyElysia {
     const task = await service.get(caller, id);
     return feed(request, (signal) => taskFeed(service, task, signal));
   });
-  post("watch-screen", ContextRequest, async (caller, { contextId }, request) => {
-    // Once a stream has begun, it can no longer be refused with a status.
-    if (!(await service.contexts(caller)).some((context) => context.contextId === contextId)) {
-      throw new ErrandError("not-found", "This context has ended, or never was.");
-    }
-    return feed(request, (signal) => service.watchScreen(caller, contextId, signal));
-  });
+  post("watch-screen", ContextRequest, (caller, { contextId }, request) =>
+    feed(request, (signal) => service.watchScreen(caller, contextId, signal)),
+  );
   post("send", SendRequest, async (caller, { text, contextId, taskId }) => {
     const message = { ...textMessage("user", text), contextId, taskId };
     const { id } = await service.submit(caller, { message, keepContext: true });

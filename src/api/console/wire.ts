@@ -9,8 +9,8 @@ import type { Task, TaskState } from "../../core/task.ts";
 export interface Overview {
   name: string;
   baseUrl: string;
-  /** The model's name, where a model runs the tasks. */
   model?: string;
+  /** The operator's code runs every task, whether or not a model is set. */
   scripted: boolean;
   mode: Mode;
   tools: { name: string; description: string; source: string; input?: JsonSchema }[];

@@ -61,6 +61,8 @@ export async function readFeed<T>(
   const events = response.body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
   const reader = events?.getReader();
   for (let next = await reader?.read(); next?.value && !signal.aborted; next = await reader?.read()) {
-    onItem(JSON.parse(next.value.data));
+    const item = JSON.parse(next.value.data);
+    if (next.value.event === "error") throw new ApiError(item.error.code, item.error.message);
+    onItem(item);
   }
 }

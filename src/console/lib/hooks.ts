@@ -12,12 +12,14 @@ export function useOnEvent<T>(target: EventTarget, event: string, read: () => T)
     update();
     target.addEventListener(event, update);
     return () => target.removeEventListener(event, update);
-  }, [target, event]);
+  }, [target, event, read]);
   return value;
 }
 
+const isVisible = (): boolean => !document.hidden;
+
 export function useVisible(): boolean {
-  return useOnEvent(document, "visibilitychange", () => !document.hidden);
+  return useOnEvent(document, "visibilitychange", isVisible);
 }
 
 /** The time, kept fresh while `everyMs` is given. */
@@ -50,6 +52,7 @@ export function useAction<Args extends unknown[]>(work: (...args: Args) => Promi
 /** What `load` gives, loaded again when `version` changes. */
 export function useLoaded<T>(load: () => Promise<T>, version?: unknown): { value?: T; error?: string } {
   const [state, setState] = useState<{ value?: T; error?: string }>({});
+  // biome-ignore lint/correctness/useExhaustiveDependencies: `version` stands for all that `load` depends on
   useEffect(() => {
     let current = true;
     load().then(
@@ -65,6 +68,7 @@ export function useLoaded<T>(load: () => Promise<T>, version?: unknown): { value
 
 interface FeedOptions<T> {
   onItem(item: T): void;
+  onLost?(): void;
   /** While false the stream is closed. A browser allows one server only six connections, over all of its tabs. */
   active: boolean;
   /** Whether a stream that has ended has said everything. Otherwise it is opened again. */
@@ -76,18 +80,21 @@ export function useFeed<T>(name: string, body: object, options: FeedOptions<T>):
   const [problem, setProblem] = useState<string>();
   const latest = useRef(options);
   latest.current = options;
+  // As text, so that an equal body keeps the stream open.
+  const json = JSON.stringify(body);
   useEffect(() => {
     if (!options.active) return;
     const stop = new AbortController();
     async function follow(): Promise<void> {
       while (!stop.signal.aborted && !latest.current.isComplete?.()) {
         try {
-          await readFeed<T>(name, body, stop.signal, (item) => {
+          await readFeed<T>(name, JSON.parse(json), stop.signal, (item) => {
             setProblem(undefined);
             latest.current.onItem(item);
           });
         } catch (error) {
           if (stop.signal.aborted) return;
+          latest.current.onLost?.();
           setProblem(error instanceof ApiError ? error.message : "The connection to the server was lost.");
           if (error instanceof ApiError && [400, 401, 403, 404].includes(error.status)) return;
         }
@@ -96,6 +103,6 @@ export function useFeed<T>(name: string, body: object, options: FeedOptions<T>):
     }
     follow();
     return () => stop.abort();
-  }, [name, JSON.stringify(body), options.active]);
+  }, [name, json, options.active]);
   return problem;
 }

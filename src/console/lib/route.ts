@@ -12,10 +12,10 @@ export function hrefOf(page: Route["page"], id?: string): string {
   return `#${page}${id === undefined ? "" : `?${new URLSearchParams({ id })}`}`;
 }
 
+const readHash = (): string => location.hash;
+
 export function useRoute(): Route {
-  const [page = "", query] = useOnEvent(window, "hashchange", () => location.hash)
-    .slice(1)
-    .split("?");
+  const [page = "", query] = useOnEvent(window, "hashchange", readHash).slice(1).split("?");
   const id = new URLSearchParams(query).get("id") ?? undefined;
   return PAGES.includes(page) ? { page: page as Route["page"], id } : { page: "tasks" };
 }

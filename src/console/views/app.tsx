@@ -30,7 +30,7 @@ function Pages({ overview }: { overview: Overview }): VNode {
           {taskId ? (
             <TaskPage key={taskId} id={taskId} onListContext={setContextId} />
           ) : (
-            <NewTask key={page} overview={overview} />
+            <NewTask overview={overview} page={page} />
           )}
         </div>
       )}

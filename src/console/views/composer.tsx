@@ -12,11 +12,12 @@ interface ComposerProps {
   /** The context to follow up in, or the task to answer. */
   to?: { contextId?: string; taskId?: string };
   initialText?: string;
-  focused?: boolean;
+  /** The field takes the focus whenever this changes. */
+  focusOn?: string;
 }
 
 /** Sends a message, and goes to the task that it makes or answers. */
-export function Composer({ label, placeholder, action, to, initialText = "", focused }: ComposerProps): VNode {
+export function Composer({ label, placeholder, action, to, initialText = "", focusOn }: ComposerProps): VNode {
   const [text, setText] = useState(initialText);
   const field = useRef<HTMLTextAreaElement>(null);
   const send = useAction(async () => {
@@ -27,8 +28,8 @@ export function Composer({ label, placeholder, action, to, initialText = "", foc
   const ready = text.trim() !== "" && !send.busy;
 
   useEffect(() => {
-    if (focused) field.current?.focus();
-  }, [focused]);
+    if (focusOn) field.current?.focus();
+  }, [focusOn]);
 
   function submit(event: Event): void {
     event.preventDefault();

@@ -45,12 +45,16 @@ export function LiveView({ contextId }: { contextId: string }): VNode {
   const takenOver = frame?.takenOver ?? false;
   // The server hands back when the stream ends, and someone who has taken over may well look in another tab for a code.
   const active = useVisible() || takenOver;
-  const problem = useFeed("watch-screen", { contextId }, { onItem: setFrame, active });
+  const problem = useFeed(
+    "watch-screen",
+    { contextId },
+    { onItem: setFrame, onLost: () => setFrame(undefined), active },
+  );
 
   return (
     <section class="live-view card" aria-label="Live view" data-taken-over={takenOver}>
       <form class="address row" onSubmit={(event) => send({ type: "open", url: fieldOf(event, "url") })}>
-        <span class={`badge ${takenOver ? "waiting" : "good"}`}>{takenOver ? "In your hands" : "Live"}</span>
+        {frame && <span class={`badge ${takenOver ? "waiting" : "good"}`}>{takenOver ? "In your hands" : "Live"}</span>}
         <input key={frame?.url} name="url" aria-label="Address" defaultValue={frame?.url} readOnly={!takenOver} />
         <button
           type="button"
@@ -66,12 +70,12 @@ export function LiveView({ contextId }: { contextId: string }): VNode {
         {frame ? (
           <img src={`data:image/jpeg;base64,${frame.jpegBase64}`} alt="The page that the browser shows now" />
         ) : (
-          <p class="muted">Waiting for a page…</p>
+          <p class="muted">{problem ?? "Waiting for a page…"}</p>
         )}
         {frame && takenOver && <InputLayer frame={frame} send={send} />}
       </div>
       <div class="below">
-        <Problem text={refusal ?? problem} />
+        <Problem text={refusal} />
         {takenOver && (
           <p class="muted small">
             The task's browser steps wait until you hand back. <kbd>Esc</kbd> moves the keyboard out of the page.

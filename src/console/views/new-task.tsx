@@ -21,7 +21,7 @@ function guideFor({ model, scripted, mode }: Overview): { runner: string; exampl
   };
 }
 
-export function NewTask({ overview }: { overview: Overview }): VNode {
+export function NewTask({ overview, page }: { overview: Overview; page: string }): VNode {
   const [example, setExample] = useState<string>();
   const { runner, examples } = guideFor(overview);
   return (
@@ -35,7 +35,7 @@ export function NewTask({ overview }: { overview: Overview }): VNode {
           placeholder="Describe a task"
           action="Send"
           initialText={example}
-          focused
+          focusOn={page}
         />
         <p class="hint muted">
           <kbd>Enter</kbd> sends. <kbd>Shift</kbd> <kbd>Enter</kbd> starts a new line.

@@ -27,6 +27,7 @@ export function Parts({ parts }: { parts: readonly Part[] }): VNode {
       {files.length > 0 && (
         <ul class="files">
           {files.map((file, index) => (
+            // biome-ignore lint/suspicious/noArrayIndexKey: parts are only ever added, and two may share a name
             <FileCard key={`${index} ${file.filename}`} file={file} preview={index < MAX_PREVIEWS} />
           ))}
         </ul>

@@ -26,7 +26,7 @@ export function SignIn({ refusal, onToken }: { refusal: string; onToken(): void 
           value={typed}
           onInput={(event) => setTyped(event.currentTarget.value)}
         />
-        {hasToken() ? <Problem text={refusal} /> : <p class="muted">{refusal}</p>}
+        {hasToken() ? <Problem text={refusal} /> : <p class="muted small">{refusal}</p>}
         <button type="submit" class="primary">
           Sign in
         </button>

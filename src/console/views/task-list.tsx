@@ -99,9 +99,7 @@ export function TaskList({ selectedId, contextId, onClearContext }: TaskListProp
         </ul>
         {listing && shown.length === 0 && (
           <p class="note muted">
-            {narrowed
-              ? "No task matches."
-              : "No tasks yet. Those sent here, over A2A or through any other API appear as they arrive."}
+            {narrowed ? "No task matches." : "No tasks yet. They appear here as they arrive, from any API."}
           </p>
         )}
         {total > tasks.length && (

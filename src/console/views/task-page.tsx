@@ -53,10 +53,8 @@ function TaskView({ task, events, onListContext }: TaskViewProps): VNode {
   const finished = isFinished(state);
   // The browser shows by itself for a task that was caught at work. For an older one, it has moved on or is asleep.
   const [watching, setWatching] = useState(!finished);
-  const { value: contexts } = useLoaded(
-    () => call<ContextInfo[]>("contexts"),
-    `${state} ${Math.min(task.usage.steps, 8)}`,
-  );
+  const browsed = events.some((event) => event.type === "step" && event.step.url);
+  const { value: contexts } = useLoaded(() => call<ContextInfo[]>("contexts"), `${state} ${browsed}`);
   const context = contexts?.find((candidate) => candidate.contextId === contextId);
   const hasPage = context?.url !== undefined;
 
@@ -91,6 +89,9 @@ function TaskView({ task, events, onListContext }: TaskViewProps): VNode {
             <Parts parts={task.history[0]?.parts ?? []} />
           </section>
           <Outcome task={task} />
+        </div>
+        {hasPage && watching && <LiveView contextId={contextId} />}
+        <div class="story">
           <Artifacts artifacts={task.artifacts} />
           <section aria-label="Timeline">
             <div class="section-head">
@@ -100,7 +101,6 @@ function TaskView({ task, events, onListContext }: TaskViewProps): VNode {
             <Timeline task={task} events={events} />
           </section>
         </div>
-        {hasPage && watching && <LiveView contextId={contextId} />}
       </div>
       {finished && (
         <div class="task-foot">

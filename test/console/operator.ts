@@ -1,0 +1,79 @@
+// biome-ignore-all lint/performance/useDomNodeTextContent: these tests ask what a person sees
+import puppeteer from "puppeteer-core";
+
+/** A Chromium for the person at the console. It is not the one that Errand drives. */
+export function launchOperatorBrowser() {
+  const names = ["chromium-headless-shell", "chrome-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+  const executablePath = process.env.ERRAND_BROWSER_BIN || names.map((name) => Bun.which(name)).find(Boolean);
+  const noSandbox = process.getuid() === 0 || process.env.ERRAND_BROWSER_NO_SANDBOX;
+  return puppeteer.launch({
+    executablePath,
+    pipe: true,
+    args: ["--disable-gpu", "--disable-quic", "--disable-component-update", ...(noSandbox ? ["--no-sandbox"] : [])],
+    defaultViewport: { width: 1440, height: 900 },
+  });
+}
+
+/** Opens the console in a fresh browser context, and signs in if given a token. */
+export async function openConsole(browser, url, token) {
+  const context = await browser.createBrowserContext();
+  const page = await context.newPage();
+  const faults = [];
+  const requested = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && faults.push(line.text()));
+  page.on("request", (request) => requested.push(request.url()));
+
+  const control = (name) =>
+    [...document.querySelectorAll("a, button:enabled, input, textarea")].find(
+      (element) => (element.ariaLabel ?? (element.labels?.[0] ?? element).textContent) === name,
+    );
+  const gaveUp = async (what) => {
+    throw new Error(`${what}. The page says:\n${await page.evaluate(() => document.body.innerText)}\n${faults}`);
+  };
+  const operator = {
+    page,
+    context,
+    /** Uncaught errors and breaches of the content security policy. */
+    faults,
+    requested,
+    async click(name, options = {}) {
+      await (await page.waitForFunction(control, {}, name).catch(() => gaveUp(`No control is named "${name}"`))).click(
+        options,
+      );
+    },
+    async type(name, text) {
+      await operator.click(name, { count: 3 });
+      await page.keyboard.type(text);
+    },
+    async enter(name, text) {
+      await operator.type(name, text);
+      await page.keyboard.press("Enter");
+    },
+    /** Waits until the element shows the text, and gives all of its text. */
+    async sees(selector, text = "") {
+      const shows = (selector, text) => {
+        const shown = document.querySelector(selector)?.innerText;
+        return shown?.includes(text) && { shown };
+      };
+      const found = await page
+        .waitForFunction(shows, {}, selector, text)
+        .catch(() => gaveUp(`${selector} never showed "${text}"`));
+      return (await found.jsonValue()).shown;
+    },
+    texts: (selector) => page.$$eval(selector, (elements) => elements.map((element) => element.innerText)),
+    async send(task) {
+      await operator.click("New");
+      await page.waitForSelector(".new-task");
+      await operator.enter("Task", task);
+      await page.waitForSelector(".task-head");
+    },
+    [Symbol.asyncDispose]: () => context.close(),
+  };
+  await page.goto(url);
+  if (token) {
+    await operator.enter("Bearer token", token);
+    await page.waitForSelector(".top-bar");
+  }
+  return operator;
+}

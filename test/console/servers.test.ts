@@ -1,0 +1,40 @@
+import { afterAll, expect, test } from "bun:test";
+import { calls, finish, startProvider } from "../runners/provider.ts";
+import { startErrand } from "../support/errand.ts";
+import { startSite } from "../support/site.ts";
+import { launchOperatorBrowser, openConsole } from "./operator.ts";
+
+const site = startSite({ "/": "<title>Shop</title><label>Code <input></label>" });
+const browser = await launchOperatorBrowser();
+afterAll(() => Promise.all([browser.close(), site.stop()]));
+
+test("a model's calls show in the timeline, and their tokens add up to the task's", async () => {
+  const provider = await startProvider();
+  provider.script(calls(["browser_open", { url: site.url }]), finish("It is a shop."));
+  await using errand = await startErrand(provider.settings("anthropic"));
+  await using operator = await openConsole(browser, errand.url);
+  await operator.sees(".new-task", "anthropic/");
+  await operator.send("What is it?");
+  await operator.sees(".timeline", "Succeeded");
+  await provider.stop();
+
+  const [first, second] = provider.requests.map((request) => request.tokens());
+  const count = (tokens) => tokens.toLocaleString("en-US");
+  expect(await operator.texts(".timeline .label")).toEqual(["Started", "Model", "browser.open", "Model", "Succeeded"]);
+  await operator.sees(".timeline", `${count(second)} tokens in, 20 out`);
+  await operator.sees(".usage", `2 model calls · ${count(first + second + 40)} tokens`);
+});
+
+test("the page says when the server is gone, and goes on by itself when it is back", async () => {
+  const first = await startErrand();
+  await using operator = await openConsole(browser, first.url);
+  await operator.send("do something clever");
+  await operator.sees("[aria-label='Why it was rejected']", "clever");
+  await first.stop();
+  await operator.sees("aside [role=alert]", "server");
+
+  await using second = await startErrand({ HTTP_ADDR: new URL(first.url).host }, { cwd: first.cwd });
+  await second.post("/tasks", { task: "after the restart" });
+  expect(await operator.sees("aside", "after the restart")).toContain("do something clever");
+  expect(await operator.page.$("[role=alert]")).toBeNull();
+});
