@@ -44,14 +44,14 @@ export class Server {
         exclusively,
         bearer: auth.needsBearer,
       });
-      return new Server(app, a2a, auth);
+      return new Server(app, a2a, auth, options);
     } catch (error) {
       await app[Symbol.asyncDispose]();
       throw error;
     }
   }
 
-  private constructor(app: App, a2a: A2a, auth: Authenticator) {
+  private constructor(app: App, a2a: A2a, auth: Authenticator, { ownRunner }: ServerOptions) {
     const { service, settings, log, vitals } = app;
     const streams = new StreamLimit(settings.maxStreamsPerCaller);
     const metrics: PortDeps["metrics"] = async () => [
@@ -59,7 +59,7 @@ export class Server {
       { name: "errand_streams", help: "Event streams held open.", value: streams.open },
     ];
     this.#app = app;
-    this.#deps = { service, settings, log, a2a, vitals, metrics, remotes: () => app.remotes.status() };
+    this.#deps = { service, settings, log, a2a, vitals, metrics, ownRunner, remotes: () => app.remotes.status() };
     this.#guard = { auth, streams, settings, log };
     this.routes = mainPortRoutes(this.#deps);
     this.fetch = guarded(this.routes.fetch, this.#guard);
