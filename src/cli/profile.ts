@@ -2,9 +2,10 @@ import { recordLogin } from "../browser/host/login.ts";
 import { whyUnsandboxed } from "../browser/host/switches.ts";
 import type { StorageState } from "../core/browser.ts";
 import { ErrandError, messageOf } from "../core/error.ts";
+import { checkProfileName } from "../core/profile-name.ts";
 import { webUrl } from "../net/rules.ts";
 import type { Settings } from "../settings.ts";
-import { checkProfileName, ProfileFiles } from "../store/profile-files.ts";
+import { ProfileFiles } from "../store/profile-files.ts";
 import { parseStorageState } from "../store/storage-state.ts";
 
 /** `errand profile login NAME [URL]` */

@@ -2,18 +2,8 @@ import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promise
 import { join } from "node:path";
 import type { StorageState } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
+import { checkProfileName } from "../core/profile-name.ts";
 import { parseStorageState } from "./storage-state.ts";
-
-const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._@-]{0,63}$/u;
-
-/** Gives the name back if it can name a profile. `field` is where a request held it. */
-export function checkProfileName(name: string, field?: string): string {
-  if (NAME.test(name)) return name;
-  const rule = "up to 64 letters, digits and . _ @ -, starting with a letter or digit";
-  throw new ErrandError("invalid", `${JSON.stringify(name.slice(0, 80))} cannot name a profile: use ${rule}.`, {
-    field,
-  });
-}
 
 /** The operator's profiles: a NAME.json each, in a folder that only its owner may read. */
 export class ProfileFiles {
@@ -26,7 +16,7 @@ export class ProfileFiles {
   async names(): Promise<string[]> {
     const files = await readdir(this.#dir).catch((error) => (isMissing(error) ? [] : Promise.reject(error)));
     const names = files.filter((file) => file.endsWith(".json")).map((file) => file.slice(0, -".json".length));
-    return names.filter((name) => NAME.test(name)).sort();
+    return names.filter((name) => !name.startsWith(".")).sort();
   }
 
   async read(name: string): Promise<StorageState> {

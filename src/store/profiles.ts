@@ -1,9 +1,10 @@
 import type { StorageState } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
+import { checkProfileName } from "../core/profile-name.ts";
 import type { Records } from "../core/store.ts";
 import type { Caller } from "../core/task.ts";
 import type { Settings } from "../settings.ts";
-import { checkProfileName, ProfileFiles } from "./profile-files.ts";
+import { ProfileFiles } from "./profile-files.ts";
 
 type ProfileSettings = Pick<Settings, "baseProfiles" | "taskProfile" | "offeredProfiles">;
 

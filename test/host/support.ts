@@ -5,18 +5,18 @@ import { Egress } from "../../src/net/egress.ts";
 import { policyOf, withDefaults } from "../../src/read-settings.ts";
 import { DiskWorkspace } from "../../src/store/disk-workspace.ts";
 import { tempDir } from "../support/errand.ts";
+import { callTool } from "../support/tools.ts";
 
 /** Calls tools in a new context of a running server. Gives the reply's text and files; a failure throws. */
 export function newContext(errand) {
   const contextId = crypto.randomUUID();
   const call = async (tool, args = {}) => {
-    const message = { messageId: crypto.randomUUID(), role: "ROLE_USER", contextId, parts: [{ data: { tool, args } }] };
-    const { parts } = (await (await errand.post("/message:send", { message })).json()).message;
+    const parts = await callTool(errand, tool, args, { contextId, messageId: crypto.randomUUID() });
     if (parts[0].data?.error) throw new Error(parts[0].data.error);
     const files = parts.slice(1).map((part) => ({ ...part, bytes: part.raw && Buffer.from(part.raw, "base64") }));
     return { text: parts[0].text, files };
   };
-  return Object.assign(call, { contextId, text: async (tool, args) => (await call(tool, args)).text });
+  return Object.assign(call, { text: async (tool, args) => (await call(tool, args)).text });
 }
 
 /** Runs a task of the task API to its end. */

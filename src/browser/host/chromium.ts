@@ -1,6 +1,7 @@
 import type { Protocol } from "puppeteer-core";
 import type { Context } from "./context.ts";
 import type { ChromiumProcess, Connection } from "./launch.ts";
+import { VIEWPORT } from "./switches.ts";
 
 /** One running Chromium. It hands each browser-wide event to the context that it concerns. */
 export class Chromium {
@@ -8,11 +9,13 @@ export class Chromium {
   readonly startedAt = Date.now();
   readonly process: ChromiumProcess;
   readonly connection: Connection;
+  readonly #isShell: boolean;
   contextsMade = 0;
 
-  constructor(process: ChromiumProcess, connection: Connection) {
+  constructor(process: ChromiumProcess, connection: Connection, version: string) {
     this.process = process;
     this.connection = connection;
+    this.#isShell = version.startsWith("Headless");
     connection.on("Target.attachedToTarget", (event) => this.#attached(event as Protocol.Target.AttachedToTargetEvent));
     connection.on("Target.detachedFromTarget", (event) => {
       const { targetId = "" } = event as Protocol.Target.DetachedFromTargetEvent;
@@ -35,7 +38,11 @@ export class Chromium {
 
   #attached({ sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent): void {
     const cdp = this.connection.session(sessionId);
-    if (cdp) this.contexts.get(targetInfo.browserContextId ?? "")?.tabs.attached(cdp, targetInfo);
+    if (!cdp) return;
+    // Full Chromium takes room for toolbars out of the window.
+    const metrics = { ...VIEWPORT, deviceScaleFactor: 1, mobile: false };
+    if (!this.#isShell) cdp.send("Emulation.setDeviceMetricsOverride", metrics).catch(() => {});
+    this.contexts.get(targetInfo.browserContextId ?? "")?.tabs.attached(cdp, targetInfo);
   }
 
   #downloading(event: Protocol.Browser.DownloadWillBeginEvent): void {

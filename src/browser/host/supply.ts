@@ -112,7 +112,7 @@ export class Supply {
       this.#processes.add(process);
       void process.gone.then(() => this.#processes.delete(process));
       const { connection, version } = await process.ready;
-      const chromium = new Chromium(process, connection);
+      const chromium = new Chromium(process, connection, version);
       log.debug({ path: process.path, version, chromiumPid: process.pid }, "Chromium started");
       watchOver(process, connection, tuning, log);
       void process.closed.then(() => this.#ended(chromium));

@@ -59,6 +59,9 @@ const DISABLED_FEATURES = [
   "SpareRendererForSitePerProcess",
   "Translate",
   "WebRtcHideLocalIpsWithMdns",
+  // In full Chromium, these cost each context a second renderer, for an address bar that nobody sees.
+  "WebUIOmniboxAimPopup",
+  "WebUIOmniboxPopup",
 ];
 
 /** Chromium's own needs: fonts, locale, libraries, certificates, a display. No key or token is among them. */

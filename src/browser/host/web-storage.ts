@@ -27,8 +27,10 @@ export async function writeLocalItems(cdp: CDPSession, { origin, localStorage }:
  */
 export async function standIn(cdp: CDPSession): Promise<(origin: string) => Promise<void>> {
   const responseHeaders = [{ name: "Content-Type", value: "text/html" }];
+  // Full Chromium would ask the site for its icon.
+  const body = btoa('<link rel="icon" href="data:,">');
   cdp.on("Fetch.requestPaused", ({ requestId }) => {
-    cdp.send("Fetch.fulfillRequest", { requestId, responseCode: 200, responseHeaders, body: "" }).catch(() => {});
+    cdp.send("Fetch.fulfillRequest", { requestId, responseCode: 200, responseHeaders, body }).catch(() => {});
   });
   await Promise.all([
     cdp.send("Fetch.enable"),
