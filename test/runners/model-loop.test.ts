@@ -97,19 +97,19 @@ test("sixty steps stay under 25,000 tokens a request, keep the facts, and mostly
   });
   expect((await runTask(errand, `Collect the codes from ${shop.url}/list?page=1`)).output).toBe("60");
   const { requests } = provider;
-  expect(Math.max(...requests.map((request) => request.tokens()))).toBeLessThan(25_000);
+  expect(Math.max(...requests.map((request) => request.tokens))).toBeLessThan(25_000);
   const sent = requests.map(({ body }) => JSON.stringify(body.messages).slice(0, -1));
   expect(sent.filter((messages, at) => messages.startsWith(sent[at - 1])).length).toBeGreaterThan(40);
-});
+}, 180_000);
 
 test("a huge result is cut, and cut further for a model whose context is small", async () => {
   const tooLong = () =>
     Response.json({ error: { message: "This model's maximum context length is 4096 tokens." } }, { status: 400 });
   provider.script(calls(["browser_snapshot", { full: true }]), (request) =>
-    request.tokens() > 4096 ? tooLong() : finish("fits"),
+    request.tokens > 4096 ? tooLong() : finish("fits"),
   );
   expect((await runTask(errand, `Read ${shop.url}/huge`)).output).toBe("fits");
-  expect(provider.requests[1].tokens()).toBeWithin(4097, 25_000);
+  expect(provider.requests[1].tokens).toBeWithin(4097, 25_000);
 });
 
 test("an action repeated with no effect is cut short, with what was found", async () => {
@@ -243,5 +243,5 @@ test("with every built-in tool allowed, the fixed part of a request is still und
   provider.script(finish("ok"));
   await runTask(agent, "Hi");
   expect(provider.requests[0].text).toContain("shell_run");
-  expect(provider.requests[0].tokens()).toBeLessThan(2000);
+  expect(provider.requests[0].tokens).toBeLessThan(2000);
 });

@@ -45,7 +45,7 @@ export async function startProvider() {
       body,
       headers: incoming.headers,
       text: stringsIn(body).join("\n"),
-      tokens: () => countTokens(raw),
+      tokens: countTokens(raw),
     };
     const next = replies[Math.min(requests.length, replies.length - 1)];
     requests.push(request);
@@ -53,7 +53,7 @@ export async function startProvider() {
     if (reply instanceof Response) return reply;
     const { pathname, search } = new URL(incoming.url);
     const usage = Object.fromEntries([
-      ...["prompt_tokens", "input_tokens", "promptTokenCount"].map((name) => [name, request.tokens()]),
+      ...["prompt_tokens", "input_tokens", "promptTokenCount"].map((name) => [name, request.tokens]),
       ...["completion_tokens", "output_tokens", "candidatesTokenCount"].map((name) => [name, 20]),
     ]);
     const { edit = (stream) => stream, ...response } = {

@@ -59,7 +59,7 @@ describe.each(Object.keys(MODELS))("%s", async (kind) => {
     expect(more).toEqual([]);
     expect(task.usage).toMatchObject({
       model_calls: 2,
-      input_tokens: first.tokens() + second.tokens(),
+      input_tokens: first.tokens + second.tokens,
       output_tokens: 40,
     });
     expect(second.text.match(/Balance/g)).toHaveLength(1);

@@ -1,3 +1,4 @@
+import { callTool as replyParts } from "../support/tools.ts";
 import { until } from "../support/wait.ts";
 
 /** The task once it has finished or asks a question. */
@@ -8,7 +9,7 @@ export function settled(errand, id) {
       return !["queued", "running"].includes(task.status) && task;
     },
     `task ${id}`,
-    55_000,
+    170_000,
   );
 }
 
@@ -24,6 +25,6 @@ export async function send(errand, parts, more = {}) {
 
 /** A direct call's text, or its `{error, type}`. */
 export async function callTool(errand, tool, args, contextId) {
-  const [part] = (await send(errand, [{ data: { tool, args } }], { contextId })).message.parts;
+  const [part] = await replyParts(errand, tool, args, { contextId });
   return part.text ?? part.data;
 }

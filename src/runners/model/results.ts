@@ -28,8 +28,8 @@ export async function perform(ctx: RunContext, name: string, args: unknown, quie
 async function textOf({ value, files, mediaType }: ToolResult, ctx: RunContext): Promise<string> {
   if (value instanceof Uint8Array) files.push(await ctx.workspace.save("result", value, mediaType));
   const text = typeof value === "string" ? value : value instanceof Uint8Array ? "" : JSON.stringify(value ?? null);
-  const unnamed = files.filter(({ filename }) => !text.includes(filename));
-  return [text, ...unnamed.map(({ filename }) => `Saved ${filename}`)].join("\n").trim() || "(no output)";
+  const unnamed = files.map(({ filename }) => ctx.secrets.mask(filename)).filter((name) => !text.includes(name));
+  return [text, ...unnamed.map((name) => `Saved ${name}`)].join("\n").trim() || "(no output)";
 }
 
 export function imagesAmong(files: readonly FilePart[], ctx: RunContext): Promise<Image[]> {

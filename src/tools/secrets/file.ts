@@ -1,5 +1,6 @@
 import { Secret, TOTP, URI } from "otpauth";
 import { ErrandError, messageOf } from "../../core/error.ts";
+import { parseToml } from "../../core/toml.ts";
 import { type Site, siteOf } from "./sites.ts";
 
 export interface Entry {
@@ -24,34 +25,11 @@ export async function readEntries(path: string): Promise<Entry[]> {
     .text()
     .catch((error) => refuse(`cannot be read: ${messageOf(error)}`));
   if (/[\0\uFFFD]/.test(text)) refuse("is not UTF-8; save it as UTF-8");
-  const tables = parseToml(text);
-  if (!tables) {
-    // The parser's own message has no position, and may quote a value.
-    const lines = text.split("\n");
-    const line =
-      lines.findLastIndex((_, at) =>
-        parseToml(
-          lines
-            .slice(0, at + 1)
-            .join("\n")
-            .trimEnd(),
-        ),
-      ) + 2;
-    return refuse(
-      `is not valid TOML from line ${line}. Write [NAME], then value = '…' and domains = ["…"], with plain quotes and spaces`,
-    );
-  }
+  const form = `Write [NAME], then value = '…' and domains = ["…"], with plain quotes and spaces`;
+  const tables = parseToml(text, (line) => refuse(`is not valid TOML from line ${line}. ${form}`));
   return Object.entries(tables).map(([name, table]) =>
     entryOf(name, table, (problem) => refuse(`has a mistake in [${name}]: ${problem}`)),
   );
-}
-
-function parseToml(text: string): object | undefined {
-  try {
-    return Bun.TOML.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function entryOf(name: string, table: unknown, refuse: (problem: string) => never): Entry {
