@@ -14,7 +14,10 @@ const FORWARDING_HEADERS = [
   "x-forwarded-for",
   "x-forwarded-host",
   "x-forwarded-proto",
+  "x-forwarded-port",
   "x-real-ip",
+  "cf-connecting-ip",
+  "true-client-ip",
   "via",
 ];
 const LOOPBACK_ADDRESS = /^(::1|(::ffff:)?127(\.\d+){3})$/;
@@ -39,10 +42,16 @@ export function requireDirectLoopback({ headers, address }: Origin): void {
   if (FORWARDING_HEADERS.some((name) => headers.get(name) !== null)) throw refusal("this request was forwarded");
 }
 
+/** An image, script or frame is requested with no Origin. A link that a person follows is let through. */
+function isEmbeddedElsewhere(headers: Origin["headers"]): boolean {
+  return Boolean(headers.get("sec-fetch-site")?.endsWith("-site")) && headers.get("sec-fetch-dest") !== "document";
+}
+
 /** Without a token to withhold, this is all that keeps a web page from using the server. */
 export function requireOwnOrigin({ headers, addressed }: Origin, publicUrl: string | undefined): void {
   const origin = headers.get("origin");
-  if (origin === null || origin === addressed() || origin === URL.parse(publicUrl ?? "")?.origin) return;
+  const isOwn = (): boolean => origin === addressed() || origin === URL.parse(publicUrl ?? "")?.origin;
+  if (origin === null ? !isEmbeddedElsewhere(headers) : isOwn()) return;
   const advice = "Set ERRAND_A2A_TOKEN and send it as a bearer token.";
   throw new ErrandError("unauthenticated", `With no token set, requests from another Origin are refused. ${advice}`);
 }

@@ -20,10 +20,27 @@ function namedTokens({ tokens, a2aToken }: Settings): [Caller, Buffer][] {
     throw new ErrandError("invalid", `ERRAND_TOKENS: entry ${index + 1} is not NAME=TOKEN.`);
   });
   if (a2aToken) named.push([DEFAULT_CALLER, a2aToken]);
+  // Clients disagree on how a header spells anything else, so such a token would match for some and not others.
+  if (named.some(([, token]) => /[^ -~]/.test(token))) {
+    throw new ErrandError("invalid", "A token in ERRAND_A2A_TOKEN or ERRAND_TOKENS must be printable ASCII.");
+  }
   if (new Set(named.map(([, token]) => token)).size < named.length) {
     throw new ErrandError("invalid", "ERRAND_TOKENS: two callers have the same token.");
   }
   return named.map(([name, token]) => [name, digest(token)]);
+}
+
+/** A host's validator may refuse by throwing, as JWT libraries do, and what it throws may quote the token. */
+function distrusted(validate: TokenValidator): TokenValidator {
+  return async (token) => {
+    const verdict: unknown = await Promise.try(validate, token).catch((error) => {
+      if (error instanceof ErrandError) throw error;
+    });
+    if (!verdict) return false;
+    if (verdict === true || typeof verdict === "string") return verdict;
+    // Taking a user's number or record for `true` would make all users one caller.
+    throw new Error(`tokenValidator must return a boolean or the caller's name, not a value of type ${typeof verdict}`);
+  };
 }
 
 /** Who is calling, for every port and binding. */
@@ -35,7 +52,9 @@ export class Authenticator {
   constructor(settings: Settings, hostValidator?: TokenValidator) {
     this.#settings = settings;
     this.#tokens = namedTokens(settings);
-    this.#validators = [jwtValidator(settings), hostValidator].filter((validator) => validator !== undefined);
+    this.#validators = [jwtValidator(settings), hostValidator && distrusted(hostValidator)].filter(
+      (it) => it !== undefined,
+    );
   }
 
   /** Whether a bearer token of some kind is required. */
@@ -62,7 +81,7 @@ export class Authenticator {
     if (match) return match[0];
     for (const validate of this.#validators) {
       const verdict = await validate(token);
-      if (verdict) return typeof verdict === "string" ? verdict : DEFAULT_CALLER;
+      if (verdict) return verdict === true ? DEFAULT_CALLER : verdict;
     }
     throw new ErrandError("unauthenticated", "The token is not valid.");
   }

@@ -29,11 +29,12 @@ function requireJsonType(type: string | null): void {
 
 /** The body as JSON. An empty one is `whenEmpty`, if that is given. */
 export async function readJson(request: Request, whenEmpty?: unknown): Promise<unknown> {
-  requireSize(Number(request.headers.get("content-length")));
+  const declaredBytes = request.headers.get("content-length");
+  requireSize(Number(declaredBytes));
   let body: unknown;
   try {
     const text = await request.text();
-    requireSize(text.length);
+    if (declaredBytes === null) requireSize(Buffer.byteLength(text));
     if (whenEmpty !== undefined && !text.trim()) return whenEmpty;
     requireJsonType(request.headers.get("content-type"));
     body = JSON.parse(text);

@@ -1,3 +1,4 @@
+import { createPrivateKey, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import { LIMITS } from "../../core/limits.ts";
@@ -14,22 +15,33 @@ export interface Tls {
   ca?: string;
 }
 
-function readPem(variable: string, path: string): string {
+const PARSERS = {
+  certificate: (pem: string) => new X509Certificate(pem),
+  "private key with no passphrase": createPrivateKey,
+};
+
+function readPem(variable: string, path: string, holds: keyof typeof PARSERS): string {
+  let pem: string | undefined;
   try {
-    return readFileSync(path, "utf8").trimStart();
+    pem = readFileSync(path, "utf8").trimStart();
+    PARSERS[holds](pem);
+    return pem;
   } catch (error) {
-    throw new ErrandError("invalid", `${variable}: ${messageOf(error)}`);
+    const cause = pem === undefined ? messageOf(error) : `${path} is not a PEM ${holds}, as plain UTF-8 text.`;
+    throw new ErrandError("invalid", `${variable}: ${cause}`);
   }
 }
 
+/** Checked here, since a listener may take a bad file and then fail every handshake. */
 export function readTls({ tlsCert, tlsKey, tlsClientCa }: Settings): Tls | undefined {
   if (!tlsCert && !tlsKey && !tlsClientCa) return undefined;
   if (!tlsCert || !tlsKey) throw new ErrandError("invalid", "TLS needs both ERRAND_TLS_CERT and ERRAND_TLS_KEY.");
-  return {
-    cert: readPem("ERRAND_TLS_CERT", tlsCert),
-    key: readPem("ERRAND_TLS_KEY", tlsKey),
-    ca: tlsClientCa && readPem("ERRAND_TLS_CLIENT_CA", tlsClientCa),
-  };
+  const cert = readPem("ERRAND_TLS_CERT", tlsCert, "certificate");
+  const key = readPem("ERRAND_TLS_KEY", tlsKey, "private key with no passphrase");
+  if (!new X509Certificate(cert).checkPrivateKey(createPrivateKey(key))) {
+    throw new ErrandError("invalid", "ERRAND_TLS_KEY is not the key of the first certificate in ERRAND_TLS_CERT.");
+  }
+  return { cert, key, ca: tlsClientCa && readPem("ERRAND_TLS_CLIENT_CA", tlsClientCa, "certificate") };
 }
 
 export function listen(address: string, handler: Handler, tls: Tls | undefined): Bun.Server<undefined> {
