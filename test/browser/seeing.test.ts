@@ -139,6 +139,14 @@ test("controls with no markup to say so", async () => {
   expect(page.view.match(/\[e\d+\]/g)).toHaveLength(10);
 });
 
+test("the items of a list with one listener each get a ref", async () => {
+  await using page = await visit(`<ul onclick="got(event.target.innerText)"><li>Red<li>Green</ul>
+    <table onclick="got(event.target.closest('tr').rowIndex)"><tr><td>Ada<td>1<tr><td>Bob<td>2</table>
+    <div onclick="got(event.target.dataset.day)"><span data-day="1">Mon</span> <span data-day="2">Tue</span></div>`);
+  for (const name of ["Green", "Bob", "Tue"]) await page.click(page.ref(`clickable "${name}"`));
+  expect(await page.log()).toEqual(["Green", 1, "2"]);
+});
+
 test("a modal dialog is all that is shown, and is named as the cover", async () => {
   await using page = await visit(`<button onclick="d.showModal()">Open</button>
     <dialog id="d" aria-label="Sure?"><button onclick="d.close()">Yes</button></dialog>`);

@@ -32,6 +32,7 @@ test.each(
     "animation frames": "requestAnimationFrame(() => requestAnimationFrame(done))",
     "a script that it loads": "import('/late.js')",
     "a transition": "o.innerText = 'Fading'; await o.animate({ opacity: 0.1 }, 300).finished; done()",
+    "a worker": "const w = new Worker('/worker.js'); w.onmessage = done; w.postMessage(1)",
     "a fragment": "onhashchange = done; location.hash = 'x'",
     "a database": "indexedDB.open('x').onsuccess = done",
     "script and meta redirects": "await sleep(50); location = '/next'",
@@ -68,6 +69,15 @@ test.each(
   );
   for (const result of [page.view, await page.click("Idle"), await page.click("Go")])
     expect(result).not.toContain("Still loading");
+});
+
+test("a service worker runs", async () => {
+  await using page = await visit("Plain", { "/sw.js": slow(0, "", "text/javascript") });
+  expect(
+    await page.evaluate(
+      "navigator.serviceWorker.register('/sw.js').then(() => navigator.serviceWorker.ready).then(({ active }) => active.scriptURL)",
+    ),
+  ).toEndWith("/sw.js");
 });
 
 test("what a click causes is awaited while the page polls", async () => {

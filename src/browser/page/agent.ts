@@ -1,5 +1,5 @@
 // The entry of the isolated world: all that a tab can ask of one frame.
-import { aim, aimNear, aimThrough } from "./act/aim.ts";
+import { aim, aimNear, aimThrough, isHovered } from "./act/aim.ts";
 import * as clipboard from "./act/clipboard.ts";
 import * as fields from "./act/fields.ts";
 import * as files from "./act/files.ts";
@@ -34,6 +34,7 @@ const methods = {
   ...scrolling,
   aim,
   aimNear,
+  isHovered,
   conceal,
   end,
   holdMatch,

@@ -58,6 +58,8 @@ export class Frames {
     cdp.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
       const child = cdp.connection()?.session(sessionId);
       if (!child) return;
+      // Workers are paused too, and a filter would only leave them so.
+      if (targetInfo.type !== "iframe") return void child.send("Runtime.runIfWaitingForDebugger").catch(ignore);
       this.#place(targetInfo.targetId, targetInfo.parentFrameId, child)?.reset(child);
       this.adopt(child).catch(ignore);
     });
@@ -73,7 +75,6 @@ export class Frames {
         autoAttach: true,
         waitForDebuggerOnStart: true,
         flatten: true,
-        filter: [{ type: "iframe" }],
       }),
       cdp.send("Runtime.runIfWaitingForDebugger"),
     ]);

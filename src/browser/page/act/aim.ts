@@ -1,5 +1,6 @@
 import { mayBeMoving } from "../changes.ts";
 import { elementAt, isWithin, lineage, parentOf } from "../dom.ts";
+import { wrapperOf } from "../see/guess.ts";
 import { controlOf } from "../see/identity.ts";
 import { GUESSED_ROLES, isNativeField } from "../see/roles.ts";
 import { topModal } from "../see/scan.ts";
@@ -8,7 +9,7 @@ import { isAnimated, isShown } from "../see/visibility.ts";
 import { nextFrame } from "../wait.ts";
 import { centreOf, imageOf, type Point, pointOutOfFrame, pointsOn, rectsOf } from "./geometry.ts";
 import { expectPress } from "./guard.ts";
-import { describe, held, type Slot } from "./held.ts";
+import { describe, held, lastHeld, type Slot } from "./held.ts";
 
 /** The middle comes first, since sticky bars sit at the edges. */
 const ALIGNMENTS = ["center", "end", "start"] as const;
@@ -30,10 +31,10 @@ function surfacesOf(element: Element): Element[] {
   if (!isNativeField(element)) return [element];
   const shown = isShown(element);
   const labels = [...(element.labels ?? [])].filter(isShown);
-  const wrapper = parentOf(element);
-  const drawn = !shown && labels.length === 0 && wrapper && controlOf(element) ? [wrapper] : [];
+  const isList = element.getAttribute("role") === "combobox";
+  const drawn = !shown && (labels.length === 0 || isList) && controlOf(element) ? (wrapperOf(element) ?? []) : [];
   const isToggle = element.matches("[type=checkbox], [type=radio], [type=file]");
-  return [element, ...(isToggle || !shown ? labels : []), ...drawn];
+  return [element, drawn, isToggle || !shown ? labels : []].flat();
 }
 
 /** Whether pressing `hit` works `element`, and not another control that lies inside it. */
@@ -103,7 +104,7 @@ export async function aim(slot: Slot, { anyState = false, underDrag = false, rea
   const surfaces = surfacesOf(element).filter((surface) => rectsOf(surface).length > 0);
   const main =
     surfaces.find((surface) => surface instanceof HTMLAreaElement || isShown(surface)) ??
-    (controlOf(element) && surfaces[0]);
+    (isNativeField(element) && controlOf(element) && surfaces[0]);
   const modal = topModal();
   if (modal && !isWithin(element, modal)) return { obstacle: `is covered by the modal ${describe(modal)}` };
   if (!main) return { obstacle: "is not visible", hidden: true };
@@ -146,6 +147,13 @@ export async function aimThrough(frame: Element | undefined, inner: Point): Prom
   if (hit !== frame) return { obstacle: hit ? nameCover(hit, frame) : "lies outside the page's visible area" };
   expectPress(() => false);
   return { point };
+}
+
+/** Whether the pointer is still over the target, once the page has answered its arrival. */
+export async function isHovered(): Promise<boolean> {
+  await nextFrame();
+  const element = lastHeld("target");
+  return !element?.isConnected || !isShown(element) || surfacesOf(element).some((surface) => surface.matches(":hover"));
 }
 
 /** Points at the nearest visible thing around a hidden element, since hovering over it may be what shows the element. */

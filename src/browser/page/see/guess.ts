@@ -1,9 +1,12 @@
-import { listeners, listensTo } from "../dom.ts";
+import { lineage, listeners, listensTo } from "../dom.ts";
 import type { Look } from "./look.ts";
 import type { Around, Box, Control } from "./model.ts";
+import { FIELD_ROLES, TOGGLE_ROLES } from "./roles.ts";
 import { isShown } from "./visibility.ts";
 
 const PRESS = /^(mousedown|mouseup|pointerdown|pointerup|contextmenu)$/;
+/** A framework's root listens to every kind of event, even this one. */
+const FRAMEWORK_ROOT = /^gotpointercapture$/;
 const DRAG_CURSOR = /^(grab|move|\w+-resize)$/;
 /** A listener on more than this is delegation for a region. */
 const REGION = { controls: 8, texts: 20 };
@@ -22,10 +25,11 @@ export function guessRole(
     if (tag === "canvas") return "canvas";
     if (marks.has("draggable") && element.getAttribute("draggable") === "true") return "draggable";
     if (look.cursor !== around.cursor && DRAG_CURSOR.test(look.cursor)) return "draggable";
-    if (look.scrolls) return "scrollable";
+    if (look.scrolls) return undefined;
+    if (around.delegated) return "clickable";
     if (look.cursor !== around.cursor && look.cursor === "pointer") return "clickable";
   }
-  if (!listeners.has(element)) return undefined;
+  if (!listeners.has(element)) return !owned && marks.has("tabindex") && isTabStop(element) ? "clickable" : undefined;
   if (listensTo(element, /^(click|dblclick)$/)) return "clickable";
   if (owned) return undefined;
   if (listensTo(element, PRESS)) return "clickable";
@@ -33,16 +37,52 @@ export function guessRole(
   return listensTo(element, /^(mouse|pointer)(enter|over)$/) ? "hoverable" : undefined;
 }
 
+function isTabStop(element: Element): boolean {
+  return (
+    (element as HTMLElement).tabIndex >= 0 &&
+    !element.matches('pre, code, main, [role*="panel"], [role="region"], :has(*)')
+  );
+}
+
+/** Whether a list, a table or a run of like elements has one listener for all its items. */
+export function listensForItems(element: Element, tag: string, look: Look, around: Around): boolean {
+  if (tag === "tbody" && around.delegated) return true;
+  if (!listeners.has(element) || look.cursor === "pointer" || listensTo(element, FRAMEWORK_ROOT)) return false;
+  if (!listensTo(element, /^(click|dblclick|mousedown|pointerdown)$/) || tag === "tr") return false;
+  if (/^(ul|ol|table|tbody)$/.test(tag)) return true;
+  const [first, ...others] = element.children;
+  const data = first?.getAttributeNames().find((name) => name.startsWith("data-") && !name.startsWith("data-v-"));
+  const alike = (other: Element): boolean =>
+    other.localName === first?.localName &&
+    (data ? other.hasAttribute(data) : other.classList[0] === first.classList[0]);
+  return others.length >= (data ? 1 : 2) && tag !== "body" && others.every(alike);
+}
+
 /** A listener or cursor on a mere wrapper of controls, or on a whole region, makes no control. */
-export function isOnlyContainer({ element, from, to }: Box, inner: Control[], { cursor }: Look): boolean {
+export function isOnlyContainer(
+  { element, from, to }: Box,
+  inner: Control[],
+  { cursor }: Look,
+  previous?: Control,
+): boolean {
   const theirTexts = inner.reduce((sum, { box }) => sum + box.to - box.from, 0);
   if (inner.length > 0 && theirTexts >= to - from && element.localName !== "tr") return true;
+  // The frame drawn around a field, and the picture drawn for a hidden checkbox, are parts of those.
+  if (inner.length <= 2 && FIELD_ROLES.has(inner[0]?.role ?? "") && to - from <= 2 && element.localName !== "tr")
+    return true;
+  if (
+    to === from &&
+    previous?.element === element.previousElementSibling &&
+    TOGGLE_ROLES.has(previous.role) &&
+    !isShown(previous.element)
+  )
+    return true;
+  if (to === from && element.parentElement?.matches('[role="slider"]')) return true;
   const { width, height } = element.getBoundingClientRect();
   if ((width === 0 || height === 0) && to === from) return true;
-  // A framework's root listens to every kind of event.
   return (
     cursor !== "pointer" &&
-    (inner.length > REGION.controls || to - from > REGION.texts || listensTo(element, /^gotpointercapture$/))
+    (inner.length > REGION.controls || to - from > REGION.texts || listensTo(element, FRAMEWORK_ROOT))
   );
 }
 
@@ -51,9 +91,14 @@ export function hasStandIn(field: Element, labels: readonly Element[], rendered:
   const isToggle = field.matches("[type=checkbox], [type=radio], [type=file]");
   if (!isToggle && !(rendered && isOverlaid(field))) return false;
   if (labels.some(isShown)) return true;
-  return (
-    rendered && field.getAttribute("aria-hidden") !== "true" && !!field.parentElement && isShown(field.parentElement)
-  );
+  return rendered && field.getAttribute("aria-hidden") !== "true" && wrapperOf(field) !== undefined;
+}
+
+/** The nearest thing around a hidden field that can be seen. */
+export function wrapperOf(field: Element): Element | undefined {
+  return lineage(field)
+    .slice(1, 4)
+    .find((at) => isShown(at) && at.getBoundingClientRect().width > 4);
 }
 
 /** A see-through field laid over its own picture. */

@@ -18,6 +18,8 @@ export interface Around {
   /** It is part of a control, or of a control's label. */
   owned: boolean;
   inert: boolean;
+  /** Its parent is a list that listens for its items. */
+  delegated: boolean;
 }
 
 /** Something that can be acted on. */

@@ -1,6 +1,6 @@
 import { watch } from "../changes.ts";
 import { clean, eachChild, elementAt, shadowOf } from "../dom.ts";
-import { guessRole, hasStandIn, isOnlyContainer } from "./guess.ts";
+import { guessRole, hasStandIn, isOnlyContainer, listensForItems } from "./guess.ts";
 import { hoverTriggers } from "./hover-rules.ts";
 import { Kind, type Look } from "./look.ts";
 import type { Around, Box, Scan } from "./model.ts";
@@ -50,8 +50,10 @@ class Walk {
     }
 
     const hoverable = !around.owned && this.#hoverable.has(element) ? "hoverable" : undefined;
+    const delegated = !declared && !around.owned && listensForItems(element, tag, look, around);
+    const guessed = declared || delegated ? undefined : (guessRole(element, tag, look, around, marks) ?? hoverable);
     const role =
-      inert || !look.visible ? undefined : (declared ?? guessRole(element, tag, look, around, marks) ?? hoverable);
+      inert || !look.visible ? undefined : (declared ?? guessed ?? (look.scrolls ? "scrollable" : undefined));
     const end = markStart(items, element, tag, aria, look.display);
     const start = items.length;
     if (role && declared && isEditor(element)) out.field(role, box);
@@ -59,10 +61,11 @@ class Walk {
       const labels = tag === "label" && (element as HTMLLabelElement).control !== null;
       const owned = around.owned || labels || (declared !== undefined && declared !== "listbox");
       const before = controls.length;
-      this.#content(element, tag, look, { box, kind, cursor: look.cursor, owned, inert });
+      this.#content(element, tag, look, { box, kind, cursor: look.cursor, owned, inert, delegated });
       box.to = texts.length;
       const doubtful = role === "clickable" || role === "hoverable";
-      if (role && !(doubtful && isOnlyContainer(box, controls.slice(before), look))) out.control(role, box, start);
+      if (role && !(doubtful && isOnlyContainer(box, controls.slice(before), look, controls[before - 1])))
+        out.control(role, box, start);
     }
     if (headingLevel(element, tag, aria)) {
       const heading = texts.slice(box.from, box.to).join(" ");
@@ -119,7 +122,8 @@ class Walk {
   #styledAway(box: Box): void {
     for (const field of box.element.querySelectorAll(":scope > input")) {
       const role = declaredRole(field, "input", field.getAttribute("role"), new Set());
-      if (role && hasStandIn(field, this.out.labelsOf(field), false)) this.out.field(role, { ...box, element: field });
+      if (role && hasStandIn(field, this.out.labelsOf(field), role === "combobox"))
+        this.out.field(role, { ...box, element: field });
     }
   }
 }
@@ -137,6 +141,14 @@ export function scanPage(): Scan {
   const root = modal ?? document.documentElement;
   const tree = root?.getRootNode();
   if (tree instanceof ShadowRoot) walk.enterTree(tree);
-  if (root) walk.visit(root, { box: undefined, kind: new Kind(), cursor: "auto", owned: false, inert: false });
+  if (root)
+    walk.visit(root, {
+      box: undefined,
+      kind: new Kind(),
+      cursor: "auto",
+      owned: false,
+      inert: false,
+      delegated: false,
+    });
   return { ...walk.out.scan, modal: modal !== undefined };
 }

@@ -34,6 +34,7 @@ export function valueIn(element: Element): string {
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
   if (isEditor(element))
     return renderedText(element)
+      .replaceAll("\n\n", element.querySelector("p") ? "\n" : "\n\n")
       .replace(/[\u200b\ufeff]/g, "")
       .replaceAll("\u00a0", " ")
       .trim();

@@ -44,6 +44,11 @@ export async function hover(action: Action, given: string): Promise<void> {
   const point = await pointOn(action, target, "hover over", { anyState: true });
   action.headline = `Hovering over ${target.label}.`;
   await action.input.move(point);
+  // Leaving the last place may have closed a menu there, and moved the target away.
+  if (await target.frame.call("isHovered")) return;
+  const again = await target.frame.call("aim", "target", { anyState: true });
+  stopWatching(target);
+  if ("point" in again) await action.input.move(await pointOn(action, target, "hover over", { anyState: true }));
 }
 
 function along(from: Point, to: Point, share: number): Point {

@@ -9,6 +9,7 @@ import type { Target } from "../target.ts";
 import type { Action } from "./action.ts";
 
 const RETRY_MS = 60;
+const HOVER_TRIES = 3;
 
 function framesAround(frame: Frame): Frame[] {
   return frame.parent ? [frame, ...framesAround(frame.parent)] : [frame];
@@ -49,7 +50,7 @@ export async function reach(
   const { frame, slot, label } = target;
   const deadline = performance.now() + PATIENCE.target;
   let realign = 0;
-  let hovered = false;
+  let hovers = 0;
   try {
     for (let tries = 1; ; tries++) {
       action.signal.throwIfAborted();
@@ -60,8 +61,7 @@ export async function reach(
         stopWatching(target);
         realign += Number("obstacle" in aim);
       }
-      if ("obstacle" in aim && aim.hidden && !hovered) {
-        hovered = true;
+      if ("obstacle" in aim && aim.hidden && hovers++ < HOVER_TRIES) {
         const point = await frame.call("aimNear", slot);
         const near = point && (await lift(frame, { point }));
         stopWatching(target);
