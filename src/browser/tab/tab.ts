@@ -88,13 +88,14 @@ export class Tab {
   }
 
   /** Starts to load an address, and waits for its server. A dialog that was open is turned down. */
-  async navigate(address: string): Promise<void> {
+  async navigate(address: string, signal: AbortSignal): Promise<void> {
     const url = address === "about:blank" ? address : webUrl(address).href;
     if (this.dialog) await this.lifeline.answer(false);
     await this.lifeline.guard(this.#ready);
     this.traffic.begin();
     // Within one document, it is the page's script that does the work.
     if (url.includes("#")) await this.begin();
+    signal.throwIfAborted();
     this.traffic.endNavigation();
     this.traffic.expectNavigation(url);
     const { errorText, loaderId, isDownload } = await this.lifeline.guard(this.cdp.send("Page.navigate", { url }));
@@ -107,7 +108,7 @@ export class Tab {
   /** Navigates and settles. Throws if no document arrives. */
   async open(url: string, signal: AbortSignal): Promise<void> {
     try {
-      await this.navigate(url);
+      await this.navigate(url, signal);
       await settle(this, signal);
     } catch (error) {
       if (!(error instanceof DialogOpen)) throw error;

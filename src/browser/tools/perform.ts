@@ -18,7 +18,11 @@ const turns = new WeakMap<Session, Promise<unknown>>();
 /** Runs work in the current tab, after any other that is under way there: a script may call tools side by side. */
 export function withTab<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {
   const session = sessionOf(ctx);
-  const done = (turns.get(session) ?? Promise.resolve()).then(async () => await work(await session.currentTab()));
+  const done = (turns.get(session) ?? Promise.resolve()).then(async () => {
+    const tab = await session.currentTab();
+    ctx.signal.throwIfAborted();
+    return await work(tab);
+  });
   // An aborted call sends no more input, so the next need not wait for it.
   turns.set(session, untilAborted(done, ctx.signal).catch(ignore));
   return done;

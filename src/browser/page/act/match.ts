@@ -36,10 +36,13 @@ function hasWords(text: string, words: string): boolean {
   return at >= 0 && !/[\p{L}\p{N}]/u.test(`${text[at - 1] ?? ""}${text[at + words.length] ?? ""}`);
 }
 
-function otherNames({ element, words }: Control): string[] {
-  return [words, ...["placeholder", "title", "name"].map((name) => element.getAttribute(name))].flatMap(
-    (name) => name || [],
-  );
+/** What else it may be called, such as its name without a count or a shortcut at its end. */
+function otherNames({ element, name, words }: Control): string[] {
+  return [
+    words,
+    name.replace(/\s*[[(][^[(]*[\])]$/, ""),
+    ...["placeholder", "title", "name"].map((name) => element.getAttribute(name)),
+  ].flatMap((name) => name || []);
 }
 
 function narrow<T>(items: T[], prefer: (item: T) => boolean): T[] {

@@ -17,7 +17,7 @@ function withScheme(address: string): string {
 export async function open(action: Action, address: string): Promise<void> {
   const url = withScheme(address.trim());
   action.headline = `Opening ${url}.`;
-  await action.tab.navigate(url);
+  await action.tab.navigate(url, action.signal);
   action.verify = async (): Promise<void> => {
     const { response, traffic } = action.tab;
     const status = traffic.downloads === 0 ? (response?.status ?? 0) : 0;
@@ -33,6 +33,7 @@ export async function back(action: Action): Promise<void> {
   if (!previous || previous.url === "about:blank")
     throw new ErrandError("failed", "This tab has no earlier page to go back to.");
   action.headline = `Went back to ${previous.url}.`;
+  action.signal.throwIfAborted();
   traffic.expectNavigation(previous.url);
   await lifeline.guard(cdp.send("Page.navigateToHistoryEntry", { entryId: previous.id }));
 }
