@@ -71,7 +71,7 @@ test("a wrong token is refused, the right one lasts over a reload, and signing o
   await operator.enter("Bearer token", tokenOf("dee"));
   await operator.sees("aside", "No tasks yet");
   await operator.page.reload();
-  await operator.click("Sign out");
+  await operator.press("Sign out");
   await operator.sees("h1", "Sign in");
   expect(await operator.page.evaluate(() => sessionStorage.length + localStorage.length)).toBe(0);
   expect(operator.requested.filter((url) => url.includes(tokenOf("dee")))).toEqual([]);
@@ -94,11 +94,11 @@ test("a task shows its steps, its answer and its files, with nothing loaded from
   ]);
   expect(await operator.texts(".timeline [data-tone=bad] .label")).toEqual(["browser.click"]);
   expect((await operator.texts(".timeline .took"))[0]).toMatch(/^[\d.]+ m?s/);
-  await operator.page.click(".timeline summary");
+  await operator.pressOn(".timeline summary");
   await operator.sees(".timeline details[open] pre", site.url);
 
   await operator.page.waitForFunction(() => document.querySelector(".files img")?.naturalWidth >= 800);
-  await operator.page.locator('[title="Download rés umé #1.html"]').click();
+  await operator.pressOn('[title="Download rés umé #1.html"]');
   const saved = join(downloads, "rés umé #1.html");
   await until(() => existsSync(saved));
   expect(readFileSync(saved, "utf8")).toBe("<script>1</script>");
@@ -116,7 +116,7 @@ test("a question is answered, and a follow-up goes to the same context", async (
   await operator.enter("Follow-up", "recall it");
   await operator.sees("[aria-label=Answer]", "Before this: You said 4711");
 
-  await operator.page.click(".task-head .link");
+  await operator.pressOn(".task-head .link");
   await until(async () => (await operator.texts("aside .title")).join() === "recall it,ask Which code?");
 });
 
@@ -124,7 +124,7 @@ test("a running task can be canceled", async () => {
   await using operator = await signedIn();
   await operator.send("hang on");
   await operator.sees(".timeline", "Hanging");
-  await operator.click("Cancel task");
+  await operator.press("Cancel");
   await operator.sees(".task-head .badge", "Canceled");
 });
 
@@ -146,11 +146,11 @@ test("the list follows tasks from other doors, filters them, and is walked by ke
     until(async () => Bun.deepEquals((await operator.texts("aside .title")).sort(), titles), titles.join());
   for (const task of ["echo apples", "fail pears", "ask plums?"]) await submit("bob", task);
   await listed("ask plums?", "echo apples", "fail pears");
-  await operator.click("Failed");
+  await operator.press("Failed");
   await listed("fail pears");
-  await operator.click("Waiting");
+  await operator.press("Waiting");
   await listed("ask plums?");
-  await operator.click("All");
+  await operator.press("All");
   await operator.type("Search tasks", "ES");
   await listed("echo apples");
   await operator.type("Search tasks", "p");
@@ -183,7 +183,7 @@ test("another caller's tasks and contexts do not exist", async () => {
   }
   await using operator = await signedIn("cy");
   await operator.sees("aside", "No tasks yet");
-  await operator.click("Contexts");
+  await operator.press("Contexts");
   await operator.sees("main", "No context is open");
 });
 
@@ -191,14 +191,14 @@ test("a long timeline shows its end, and the rest on request", async () => {
   await using operator = await signedIn();
   await operator.send("count 300");
   expect(await operator.sees(".timeline", "Succeeded")).not.toContain("Row 1\n");
-  await operator.page.click(".timeline .note button");
+  await operator.pressOn(".timeline .note button");
   await operator.sees(".timeline", "Row 1\n");
   expect(await operator.texts(".timeline .label")).toHaveLength(302);
 });
 
 test("the agent's page has its card, tools and remotes, and a curl line that works", async () => {
   await using operator = await signedIn();
-  await operator.click("Agent");
+  await operator.press("Agent");
   await operator.sees("[aria-label=Card]", `${errand.url}/a2a/v1`);
   await operator.sees("[aria-label=Tools]", "browser.open");
   expect(await operator.sees("[aria-label^=Remote]", "archive")).toContain("disabled");
@@ -230,7 +230,7 @@ test("every page fits a narrow window, and the theme follows the system until it
     page.waitForFunction((wanted) => getComputedStyle(document.body).colorScheme === wanted, {}, wanted);
   await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value: "dark" }]);
   await scheme("dark");
-  await operator.click("Switch theme");
+  await operator.press("Switch theme");
   await page.reload();
   await scheme("light");
 });

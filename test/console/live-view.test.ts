@@ -30,16 +30,17 @@ afterAll(() => Promise.all([errand.stop(), browser.close(), site.stop()]));
 const received = (path) => until(() => site.requests.findLast((request) => request.path === path), path);
 
 async function takeOver(operator) {
+  await operator.sees(".outcome", "Please sign in");
   await operator.page.waitForFunction(() => document.querySelector(".screen img")?.naturalWidth > 0);
-  await operator.click("Take over");
-  return (await operator.page.waitForSelector(".input-layer")).boundingBox();
+  await operator.press("Take over");
+  await operator.page.waitForSelector(".input-layer:focus");
+  return (await operator.page.$(".input-layer")).boundingBox();
 }
 
 test("an operator takes over, logs in, saves the login, and hands back", async () => {
   await using operator = await openConsole(browser, errand.url);
   const { page } = operator;
   await operator.send(`stuck ${site.url}`);
-  await operator.sees(".outcome", "Please sign in");
 
   const box = await takeOver(operator);
   await page.mouse.click(box.x + box.width * 0.7, box.y + box.height * 0.7);
@@ -60,7 +61,7 @@ test("an operator takes over, logs in, saves the login, and hands back", async (
   expect(await page.evaluate(() => document.activeElement.matches(".input-layer"))).toBe(false);
   await operator.enter("Profile name", "shop");
   await operator.sees(".save-profile", "Saved");
-  await operator.click("Hand back");
+  await operator.press("Hand back");
   await operator.enter("Your answer", "done");
   await operator.sees("[aria-label=Answer]", "Welcome back");
 
@@ -87,7 +88,6 @@ test("the address bar opens pages under the server's policy, and the wheel scrol
 test("closing the console hands the browser back", async () => {
   await using operator = await openConsole(browser, errand.url);
   await operator.send(`stuck ${site.url}`);
-  await operator.sees(".outcome", "Please sign in");
   await takeOver(operator);
   const id = operator.page.url().split("id=")[1];
   await operator.page.close();
@@ -99,11 +99,11 @@ test("closing the console hands the browser back", async () => {
 test("a context can be watched and ended from the list of contexts", async () => {
   await using operator = await openConsole(browser, errand.url);
   await errand.post("/console/api/send", { text: `read ${site.url}/long`, contextId: "../a b#c" });
-  await operator.click("Contexts");
+  await operator.press("Contexts");
   await operator.sees(".entries li", "../a b#c");
   await operator.sees(".entries li", "Idle");
-  await operator.page.click(".entries li a");
+  await operator.pressOn(".entries li a");
   await operator.page.waitForFunction(() => document.querySelector("[name=url]")?.value.endsWith("/long"));
-  await operator.page.click(".entries li .danger");
+  await operator.pressOn(".entries li .danger");
   await operator.page.waitForFunction(() => !document.querySelector("main").textContent.includes("../a b#c"));
 });

@@ -14,6 +14,16 @@ export function launchOperatorBrowser() {
   });
 }
 
+/** Runs in the page. */
+function focusControl(name) {
+  const control = [...document.querySelectorAll("a, button, input, textarea")].find(
+    (element) => (element.ariaLabel ?? (element.labels?.[0] ?? element).textContent) === name,
+  );
+  control?.focus();
+  control?.select?.();
+  return control === document.activeElement;
+}
+
 /** Opens the console in a fresh browser context, and signs in if given a token. */
 export async function openConsole(browser, url, token) {
   const context = await browser.createBrowserContext();
@@ -24,27 +34,28 @@ export async function openConsole(browser, url, token) {
   page.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && faults.push(line.text()));
   page.on("request", (request) => requested.push(request.url()));
 
-  const control = (name) =>
-    [...document.querySelectorAll("a, button:enabled, input, textarea")].find(
-      (element) => (element.ariaLabel ?? (element.labels?.[0] ?? element).textContent) === name,
-    );
   const gaveUp = async (what) => {
     throw new Error(`${what}. The page says:\n${await page.evaluate(() => document.body.innerText)}\n${faults}`);
   };
+  const focus = (name) =>
+    page.waitForFunction(focusControl, {}, name).catch(() => gaveUp(`No control named "${name}" takes the focus`));
   const operator = {
     page,
     context,
     /** Uncaught errors and breaches of the content security policy. */
     faults,
     requested,
-    async click(name, options = {}) {
-      await (await page.waitForFunction(control, {}, name).catch(() => gaveUp(`No control is named "${name}"`))).click(
-        options,
-      );
+    /** By keyboard, which also cannot miss a control that moves as the page fills in. */
+    async press(name) {
+      await focus(name);
+      await page.keyboard.press("Enter");
+    },
+    async pressOn(selector) {
+      await (await page.waitForSelector(selector)).press("Enter");
     },
     async type(name, text) {
-      await operator.click(name, { count: 3 });
-      await page.keyboard.type(text);
+      await focus(name);
+      await page.keyboard.sendCharacter(text);
     },
     async enter(name, text) {
       await operator.type(name, text);
@@ -63,7 +74,7 @@ export async function openConsole(browser, url, token) {
     },
     texts: (selector) => page.$$eval(selector, (elements) => elements.map((element) => element.innerText)),
     async send(task) {
-      await operator.click("New");
+      await operator.press("New");
       await page.waitForSelector(".new-task");
       await operator.enter("Task", task);
       await page.waitForSelector(".task-head");

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call } from "../lib/api.ts";
 import { useAction } from "../lib/hooks.ts";
 import { hrefOf } from "../lib/route.ts";
@@ -27,7 +27,7 @@ export function Composer({ label, placeholder, action, to, initialText = "", foc
   });
   const ready = text.trim() !== "" && !send.busy;
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (focusOn) field.current?.focus();
   }, [focusOn]);
 

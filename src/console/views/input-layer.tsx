@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { ScreenCommand, ScreenFrame } from "../../core/browser.ts";
 import { keyCommand } from "../lib/screen-input.ts";
 
@@ -13,7 +13,7 @@ interface InputLayerProps {
 /** Lies over the picture. It is a text field, so that pasting, dead keys and input methods work as anywhere else. */
 export function InputLayer({ frame, send }: InputLayerProps): VNode {
   const field = useRef<HTMLTextAreaElement>(null);
-  useEffect(() => field.current?.focus({ preventScroll: true }), []);
+  useLayoutEffect(() => field.current?.focus({ preventScroll: true }), []);
 
   function pointOf(event: MouseEvent): { x: number; y: number } {
     const box = (event.currentTarget as Element).getBoundingClientRect();

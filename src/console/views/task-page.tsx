@@ -36,7 +36,7 @@ function CancelButton({ id }: { id: string }): VNode {
     <>
       <Problem text={cancel.error} />
       <button type="button" class="danger" disabled={cancel.busy} onClick={() => cancel.run()}>
-        Cancel task
+        Cancel
       </button>
     </>
   );
