@@ -24,7 +24,7 @@ export function readUntil(socket: Socket, complete: (bytes: Buffer) => boolean):
 export function splice(client: Socket, server: Socket): void {
   client.pipe(server).pipe(client);
   client.on("close", () => server.destroy());
-  // What the server sent before it closed must still reach the client.
-  server.on("close", () => client.end());
+  // A reset must stay one, or a body that it cut short would pass for whole.
+  server.on("close", (failed) => (failed && !client.destroyed ? client.resetAndDestroy() : client.end()));
   if (client.destroyed) server.destroy();
 }

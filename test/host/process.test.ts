@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "bun:test";
 import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { findChromium } from "../../src/browser/host/find.ts";
 import { checkBrowser } from "../../src/browser/index.ts";
 import { withDefaults } from "../../src/read-settings.ts";
 import { startErrand, tempDir } from "../support/errand.ts";
@@ -60,6 +61,14 @@ test("Chromium gets site isolation and no key, and a missing sandbox is logged",
   for (const part of ["LANG=C.UTF-8", "--site-per-process", "--remote-debugging-pipe", ",Extra "])
     expect(text).toContain(part);
   expect(errand.log()).toContain("without its sandbox: ERRAND_BROWSER_NO_SANDBOX");
+});
+
+test("a Chromium that is killed as it starts fails no task", async () => {
+  const lives = tempDir({ 1: "", 2: "" });
+  const BROWSER_BIN = fakeChromium(`for life in 1 2; do rm ${lives}/$life && kill -9 $$; done; exec "${findChromium()}" "$@"`);
+  await using errand = await startErrand({ BROWSER_BIN });
+  expect(await newContext(errand).text("browser.open", { url: `${site.url}/me` })).toContain("Hello");
+  expect((await errand.fetch("/readyz")).status).toBe(200);
 });
 
 test("with no Chromium, the server says how to get one and is not ready", async () => {

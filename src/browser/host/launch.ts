@@ -32,7 +32,7 @@ export function launch(settings: LaunchSettings, windowAt?: string): ChromiumPro
   try {
     child = Bun.spawn([path, ...chromiumSwitches(settings, scratch.profileDir, windowAt)], {
       env: chromiumEnvironment(scratch.tempDir),
-      stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
+      stdio: ["ignore", "ignore", "pipe", "socket-fd", "socket-fd"],
       // Its own process group: Ctrl-C must reach Errand alone, and one signal must reach all of Chromium.
       detached: true,
     });
@@ -59,9 +59,7 @@ export function launch(settings: LaunchSettings, windowAt?: string): ChromiumPro
   void child.exited.then(kill);
   const ready = connected.then(async (connection) => {
     try {
-      const { product } = await connection.send("Browser.getVersion", undefined, {
-        timeout: START_TIMEOUT_MS,
-      });
+      const { product } = await connection.send("Browser.getVersion", undefined, { timeout: START_TIMEOUT_MS });
       return { connection, version: product };
     } catch {
       await kill();

@@ -33,14 +33,15 @@ export class Supply {
 
   /** A context that nobody has used. */
   async take(): Promise<Context> {
-    for (let tries = this.#spares.length + 2; ; tries--) {
+    for (let tries = this.#spares.length + 3; ; tries--) {
       try {
         const context = await (this.#spares.shift() ?? this.#make());
         if (context.chromium.process.alive) return context;
         throw new Error("it stopped");
       } catch (error) {
-        if (error instanceof ErrandError && error.kind === "failed") throw error;
+        // Even a failed start gets another try, since Chromium may have been killed as it started.
         if (tries > 1) continue;
+        if (error instanceof ErrandError) throw error;
         throw new ErrandError("unavailable", `Chromium could not open a page: ${messageOf(error)}`, { cause: error });
       }
     }
@@ -92,13 +93,13 @@ export class Supply {
     if (this.#closed) throw new ErrandError("unavailable", "Errand is shutting down.");
     this.#making++;
     try {
-      this.#starting ??= this.#start();
+      this.#starting ??= this.#start().catch((error) => {
+        this.#starting = undefined;
+        throw error;
+      });
       const [chromium, { Context }] = await Promise.all([this.#starting, import("./context.ts")]);
       chromium.contextsMade++;
       return await Context.create(chromium, this.#deps);
-    } catch (error) {
-      if (!this.#running && error instanceof ErrandError && error.kind === "failed") this.#starting = undefined;
-      throw error;
     } finally {
       this.#making--;
     }

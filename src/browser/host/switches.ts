@@ -31,6 +31,7 @@ const HEADLESS = [
   "--hide-scrollbars",
   "--mute-audio",
   "--deny-permission-prompts",
+  "--disable-popup-blocking",
   "--disable-gpu",
   "--disable-software-rasterizer",
   // Every context's page is in use, whichever one Chromium takes to be in front.
