@@ -12,6 +12,7 @@ import { connectRemotes } from "./remote/index.ts";
 import type { Settings } from "./settings.ts";
 import { Profiles } from "./store/profiles.ts";
 import { openLocalStore } from "./store/sqlite.ts";
+import type { Backend } from "./tasks/backend.ts";
 import { localQueue } from "./tasks/local-queue.ts";
 import type { WorkerParts } from "./tasks/parts.ts";
 import type { Queue } from "./tasks/queue.ts";
@@ -53,7 +54,8 @@ export interface App extends AsyncDisposable {
 export async function createApp(options: AppOptions): Promise<App> {
   const { settings, env, log, policy = policyOf(settings) } = options;
   await using opened = new AsyncDisposableStack();
-  const store = opened.adopt(openLocalStore(settings, options.role, log), (it) => it.close());
+  const { store, queueFor, checkLease } = await openBackend(options);
+  opened.defer(() => store.close());
   const egress = new Egress(env);
 
   // Chromium takes the longest to start, so it starts first.
@@ -78,13 +80,22 @@ export async function createApp(options: AppOptions): Promise<App> {
   const registry = new ToolRegistry(tools.concat(options.tools ?? []), [options.toolSource ?? [], remotes].flat());
 
   const parts: WorkerParts = { settings, policy, store, registry, runner, secrets, browser, profiles, egress, log };
-  const worker = new Worker(parts);
-  const queue = opened.adopt(localQueue(worker, store.unfinished), (it) => it.stop(0));
+  const worker = new Worker({ ...parts, checkLease });
+  const queue = opened.adopt(queueFor(worker), (it) => it.stop(0));
   const service = new Tasks(parts, queue, worker.contexts);
   const vitals = vitalsOf(parts, worker, queue);
   const owned = opened.move();
   const dispose = (): Promise<void> => owned.disposeAsync();
   return { settings, log, policy, service, queue, store, egress, remotes, vitals, [Symbol.asyncDispose]: dispose };
+}
+
+async function openBackend({ settings, role, log }: AppOptions): Promise<Backend> {
+  if (settings.natsUrl.length > 0) {
+    if (role === "server") return await (await import("./fleet/index.ts")).joinFleet(settings, log);
+    log.warn("Only `errand serve` joins a fleet, so this runs on this machine alone; `errand send` reaches the fleet");
+  }
+  const store = openLocalStore(settings, role, log);
+  return { store, queueFor: (worker) => localQueue(worker, store.unfinished) };
 }
 
 async function scriptRunner(settings: Settings, opened: AsyncDisposableStack): Promise<Runner | undefined> {

@@ -11,6 +11,7 @@ type ProfileSettings = Pick<Settings, "baseProfiles" | "taskProfile" | "offeredP
 const STATES = "profiles";
 /** Kept apart, so that counting a caller's profiles does not load them. */
 const NAMES = "profile-names";
+export const PROFILE_COLLECTIONS = [STATES, NAMES];
 const MAX_PER_CALLER = 100;
 const MAX_BYTES = 8 * 2 ** 20;
 

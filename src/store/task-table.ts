@@ -18,11 +18,11 @@ interface SizeRow extends Pick<Task, "id" | "owner" | "state"> {
 
 const UNFINISHED = "('queued', 'running', 'input-required', 'auth-required')";
 
-function fileBytes(task: Task): number {
+export function fileBytes(task: Task): number {
   return task.artifacts.flatMap(({ parts }) => parts).reduce((sum, part) => sum + ("size" in part ? part.size : 0), 0);
 }
 
-function parseCursor(cursor: string): Value[] {
+export function parseCursor(cursor: string): number[] {
   const position = /^(\d{1,15})-(\d{1,15})$/.exec(cursor);
   if (!position) throw new ErrandError("invalid", "The page token is not one that this server gave out.");
   return position.slice(1).map(Number);

@@ -5,6 +5,12 @@ import { Tally } from "./tally.ts";
 
 const RETRY_AFTER_SECS = 5;
 
+export function queueFull(settings: Settings, limit: "maxQueued" | "maxQueuedPerCaller"): ErrandError {
+  const name = limit === "maxQueued" ? "ERRAND_MAX_QUEUED" : "ERRAND_MAX_QUEUED_PER_CALLER";
+  const message = `The queue is full (${name} is ${settings[limit]}). Try again shortly.`;
+  return new ErrandError("busy", message, { retryAfterSecs: RETRY_AFTER_SECS });
+}
+
 /** Shares a fixed number of slots fairly: callers take turns, and each caller's own work keeps its order. */
 export class Scheduler {
   /** Turns that were accepted and have not started. */
@@ -27,12 +33,8 @@ export class Scheduler {
 
   requireRoom(owner: Caller): void {
     const { maxQueued, maxQueuedPerCaller } = this.#settings;
-    const full = (limit: string): ErrandError =>
-      new ErrandError("busy", `The queue is full (${limit}). Try again shortly.`, { retryAfterSecs: RETRY_AFTER_SECS });
-    if (this.backlog.total >= maxQueued) throw full(`ERRAND_MAX_QUEUED is ${maxQueued}`);
-    if (this.backlog.of(owner) >= maxQueuedPerCaller) {
-      throw full(`ERRAND_MAX_QUEUED_PER_CALLER is ${maxQueuedPerCaller}`);
-    }
+    if (this.backlog.total >= maxQueued) throw queueFull(this.#settings, "maxQueued");
+    if (this.backlog.of(owner) >= maxQueuedPerCaller) throw queueFull(this.#settings, "maxQueuedPerCaller");
   }
 
   /** Calls `granted` once a slot is the owner's, at once if one is free. Gives a way to leave the line. */

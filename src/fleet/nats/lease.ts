@@ -1,0 +1,156 @@
+import { ErrandError, messageOf } from "../../core/error.ts";
+import type { Logger } from "../../core/log.ts";
+import type { Settings } from "../../settings.ts";
+import { settingsFault } from "./connect.ts";
+import { prepareLayout, type Shelves } from "./layout.ts";
+import { type Link, pause, UNREACHABLE, unavailable } from "./link.ts";
+
+/** Parts of the lease: when to renew it, when to stop taking work, and when to stop working. */
+const RENEW = 0.1;
+const DOUBT = 0.5;
+const GIVE_UP = 0.85;
+const REJOIN_MS = 500;
+
+/** One unbroken membership of the fleet. All that a node holds, it holds in the name of a term. */
+export interface Term {
+  id: string;
+  /** Aborts before the other nodes can see the term as over. */
+  signal: AbortSignal;
+}
+
+export interface NodeReport {
+  /** Turns that wait on that node. */
+  backlog: number;
+  left?: boolean;
+}
+
+/** The monotonic clock stands still while a machine sleeps, and the wall clock can be set back, so both count. */
+function stopwatch(): () => number {
+  const [wall, monotonic] = [Date.now(), performance.now()];
+  return () => Math.max(Date.now() - wall, performance.now() - monotonic);
+}
+
+/** This node's key in a bucket whose keys expire. A node is alive for exactly as long as its key is there. */
+export class Lease {
+  ms: number;
+  backlog = (): number => 0;
+  readonly #link: Link;
+  readonly #shelves: Shelves;
+  readonly #settings: Settings;
+  readonly #log: Logger;
+  #held?: { term: Term; over: AbortController; revision: number; age: () => number; deadline?: Timer };
+  #fault?: string;
+  #leaving = new AbortController();
+
+  constructor(link: Link, shelves: Shelves, settings: Settings, log: Logger) {
+    this.ms = settings.fleetLeaseSecs * 1000;
+    this.#link = link;
+    this.#shelves = shelves;
+    this.#settings = settings;
+    this.#log = log;
+  }
+
+  get tickMs(): number {
+    return this.ms * RENEW;
+  }
+
+  /** Goes by the clock, so it is right even when the process has just woken and no timer has fired. */
+  current(): Term | undefined {
+    if (this.#held && this.#held.age() >= this.ms * GIVE_UP) this.#lose();
+    return this.#held?.term;
+  }
+
+  require(): Term {
+    const term = this.current();
+    if (term) return term;
+    throw unavailable(UNREACHABLE);
+  }
+
+  problem(): string | undefined {
+    const inTouch = this.#link.online && this.#held && this.#held.age() < this.ms * DOUBT;
+    return inTouch ? undefined : UNREACHABLE;
+  }
+
+  /** One try at a new term. It throws only for a fault in the settings. */
+  async acquire(): Promise<void> {
+    try {
+      const ms = await prepareLayout(await this.#link.connect(), this.#shelves, this.#settings);
+      if (ms !== this.ms) this.#log.warn(`This fleet was made with a lease of ${ms / 1000} s, which stays in force`);
+      this.ms = ms;
+      const over = new AbortController();
+      const term = { id: crypto.randomUUID(), signal: over.signal };
+      const age = stopwatch();
+      const revision = await this.#shelves.nodes.put(term.id, JSON.stringify({ backlog: 0 }));
+      this.#held = { term, over, revision, age };
+      this.#fault = undefined;
+      this.#log.info({ node: term.id }, `Joined the fleet ${this.#link.name}`);
+      this.#renew(this.#held).catch(() => {});
+    } catch (error) {
+      const reason = messageOf(error);
+      if (reason !== this.#fault) this.#log.warn({ reason }, "The fleet cannot be joined yet");
+      this.#fault = reason;
+      const fault = settingsFault(error);
+      if (fault) throw fault;
+    }
+  }
+
+  /** Serves one term after another, until the node leaves. `serve` ends when its term's work has stopped. */
+  async keep(serve: (term: Term) => Promise<void>): Promise<void> {
+    const { signal } = this.#leaving;
+    while (!signal.aborted) {
+      const term = this.current();
+      if (term) await serve(term);
+      else await this.acquire().catch(() => {});
+      if (!term && !this.#held) await pause(REJOIN_MS, signal).catch(() => {});
+    }
+  }
+
+  async isAlive(node: string, signal?: AbortSignal): Promise<boolean> {
+    const report = (await this.#shelves.nodes.last(node, signal))?.json<NodeReport>();
+    return report !== undefined && !report.left;
+  }
+
+  /** Those that have just left are among them. */
+  async nodes(signal?: AbortSignal): Promise<Map<string, NodeReport>> {
+    const entries = await Array.fromAsync(this.#shelves.nodes.scan("*", 0, signal));
+    return new Map(entries.map((entry) => [entry.key, entry.json<NodeReport>()]));
+  }
+
+  /** Ends the term, and says so, which spares the others the wait. */
+  async leave(): Promise<void> {
+    this.#leaving.abort();
+    const id = this.current()?.id;
+    this.#end();
+    if (!id || !this.#link.online) return;
+    await this.#shelves.nodes.put(id, JSON.stringify({ backlog: 0, left: true })).catch(() => {});
+  }
+
+  async #renew(held: { term: Term; revision: number; age: () => number; deadline?: Timer }): Promise<void> {
+    const { id, signal } = held.term;
+    for (;;) {
+      clearTimeout(held.deadline);
+      held.deadline = setTimeout(() => this.#lose(), this.ms * GIVE_UP - held.age());
+      await pause(this.tickMs - held.age(), signal);
+      if (!this.current()) return;
+      // Counted from before the write, so the lease runs out here sooner than it does in NATS.
+      const age = stopwatch();
+      const report = JSON.stringify({ backlog: this.backlog(), after: held.revision });
+      const revision = await this.#shelves.nodes.swap(id, report, held.revision, signal);
+      if (this.current() !== held.term) return;
+      if (!revision) return this.#lose();
+      Object.assign(held, { revision, age });
+    }
+  }
+
+  #lose(): void {
+    this.#log.error({ node: this.#held?.term.id }, "This node's lease ran out, so it drops its work and joins anew");
+    this.#end();
+  }
+
+  #end(): void {
+    const held = this.#held;
+    this.#held = undefined;
+    clearTimeout(held?.deadline);
+    held?.over.abort(new ErrandError("unavailable", "This node has lost touch with its fleet.", { retryAfterSecs: 5 }));
+  }
+}

@@ -1,0 +1,106 @@
+import { type ObjectInfo, type ObjectStore, Objm } from "@nats-io/obj";
+import type { StoredFile } from "../../core/store.ts";
+import { type Shelves, storeName } from "./layout.ts";
+import { type Client, type Link, unavailable } from "./link.ts";
+import type { Entry } from "./shelf.ts";
+
+const CHUNK_BYTES = 256 * 1024;
+
+/** Objects that are removed together. */
+export interface Group {
+  key: string;
+  /** They stay while this task does. With neither this nor `lasting`, they are litter once they are old. */
+  taskId?: string;
+  lasting?: boolean;
+}
+
+/** Written before its object, because the object store can only list all of its names at once. */
+export interface Note extends Group {
+  name: string;
+  at: number;
+}
+
+/** The object store, with reads that keep to the reader's pace and removals that leave nothing behind. */
+export class Objects {
+  readonly #link: Link;
+  readonly #shelves: Shelves;
+  #store?: ObjectStore;
+
+  constructor(link: Link, shelves: Shelves) {
+    this.#link = link;
+    this.#shelves = shelves;
+  }
+
+  async put(group: Group, name: string, content: Blob, signal?: AbortSignal): Promise<void> {
+    const { notes, objects } = this.#shelves;
+    const [{ last_seq }] = await Promise.all([
+      objects.state(undefined, signal),
+      notes.put(group.key, JSON.stringify({ ...group, name, at: Date.now() } satisfies Note), signal),
+    ]);
+    // Knowing where its chunks start spares each reader a search of the whole stream.
+    const metadata = { after: String(last_seq) };
+    const meta = { name: `${group.key}/${name}`, metadata, options: { max_chunk_size: CHUNK_BYTES } };
+    await this.#link.retry(async (client) => (await this.#open(client)).put(meta, content.stream()), signal);
+  }
+
+  async open(key: string, name: string, signal?: AbortSignal): Promise<StoredFile | undefined> {
+    const info = await this.#info(key, name, signal);
+    if (!info) return undefined;
+    return { size: info.size, read: (start, end) => streamOf(this.#bytes(info, start, end, signal)) };
+  }
+
+  async removeGroup(key: string): Promise<void> {
+    const { notes } = this.#shelves;
+    if (await notes.last(key)) for await (const note of notes.walk(key)) await this.removeNoted(note);
+  }
+
+  async removeNoted(note: Entry): Promise<void> {
+    const { notes, objects } = this.#shelves;
+    const info = await this.#info(note.key, note.json<Note>().name);
+    if (info) {
+      for await (const chunk of this.#chunks(info)) await objects.remove(chunk.seq);
+      await objects.remove(info.revision);
+    }
+    await notes.remove(note.seq);
+  }
+
+  async *#bytes(info: ObjectInfo, start: number, end: number, signal?: AbortSignal): AsyncIterable<Uint8Array> {
+    if (start >= end) return;
+    let offset = 0;
+    for await (const { data } of this.#chunks(info, signal)) {
+      if (offset + data.length > start) yield data.subarray(Math.max(0, start - offset), end - offset);
+      offset += data.length;
+      if (offset >= Math.min(end, info.size)) return;
+    }
+    throw unavailable("The file was replaced or removed while it was being read");
+  }
+
+  async *#chunks(info: ObjectInfo, signal?: AbortSignal): AsyncIterable<Entry> {
+    let left = info.chunks;
+    if (left === 0) return;
+    for await (const chunk of this.#shelves.objects.walk(`C.${info.nuid}`, Number(info.metadata?.after), signal)) {
+      yield chunk;
+      if (--left === 0) return;
+    }
+  }
+
+  #info(key: string, name: string, signal?: AbortSignal): Promise<ObjectInfo | null> {
+    return this.#link.retry(async (client) => (await this.#open(client)).info(`${key}/${name}`), signal);
+  }
+
+  async #open({ jsm }: Client): Promise<ObjectStore> {
+    this.#store ??= await new Objm(jsm.jetstream()).open(storeName(this.#link.name, "objects"), false);
+    return this.#store;
+  }
+}
+
+function streamOf(chunks: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array> {
+  const reader = chunks[Symbol.asyncIterator]();
+  return new ReadableStream({
+    async pull(stream) {
+      const { done, value } = await reader.next();
+      if (done) stream.close();
+      else stream.enqueue(value);
+    },
+  });
+}

@@ -1,0 +1,157 @@
+import {
+  JetStreamApiCodes,
+  JetStreamApiError,
+  type StreamInfoRequestOptions,
+  type StreamState,
+} from "@nats-io/jetstream";
+import type { Link } from "./link.ts";
+
+/** A scan asks for this many messages one by one before it sets up a consumer for the rest. */
+const ONE_BY_ONE = 32;
+const PER_FETCH = 500;
+const CONFLICT: number[] = [
+  JetStreamApiCodes.StreamWrongLastSequence,
+  JetStreamApiCodes.StreamWrongLastSequenceUnknown,
+];
+const ALREADY_GONE = /not found|no message found|EOF/;
+
+/** Any text as one token of a subject or key. */
+export function token(...texts: string[]): string {
+  return Bun.SHA256.hash(JSON.stringify(texts), "base64url").slice(0, 22);
+}
+
+export class Entry {
+  constructor(
+    readonly key: string,
+    /** Its place in the stream, which for a key-value bucket is its revision. */
+    readonly seq: number,
+    readonly data: Uint8Array,
+  ) {}
+
+  get text(): string {
+    return new TextDecoder().decode(this.data);
+  }
+
+  json<T>(): T {
+    return JSON.parse(this.text);
+  }
+}
+
+/** One JetStream stream or bucket, by key. Reads go to its leader, and every call outlasts a change of leader. */
+export class Shelf {
+  constructor(
+    private readonly link: Link,
+    readonly stream: string,
+    readonly prefix: string,
+  ) {}
+
+  last(key: string, signal?: AbortSignal): Promise<Entry | undefined> {
+    return this.#get({ last_by_subj: this.prefix + key }, signal);
+  }
+
+  at(seq: number, signal?: AbortSignal): Promise<Entry | undefined> {
+    return this.#get({ seq }, signal);
+  }
+
+  /** What matches the filter, oldest first, read only as fast as it is used. */
+  async *walk(filter: string, afterSeq = 0, signal?: AbortSignal): AsyncIterable<Entry> {
+    for (let seq = afterSeq; ; ) {
+      const entry = await this.#get({ seq: seq + 1, next_by_subj: this.prefix + filter }, signal);
+      if (!entry) return;
+      yield entry;
+      seq = entry.seq;
+    }
+  }
+
+  /** Like `walk`, for what may be many small entries. A key that is written meanwhile may come twice. */
+  async *scan(filter: string, afterSeq = 0, signal?: AbortSignal): AsyncIterable<Entry> {
+    let seq = afterSeq;
+    let count = 0;
+    for await (const entry of this.walk(filter, seq, signal)) {
+      yield entry;
+      seq = entry.seq;
+      if (++count === ONE_BY_ONE) break;
+    }
+    if (count < ONE_BY_ONE) return;
+    for await (const entry of this.#fetch(filter, seq, signal)) {
+      yield entry;
+      seq = entry.seq;
+    }
+    // A consumer may have been served by a replica that lags.
+    yield* this.walk(filter, seq, signal);
+  }
+
+  async put(key: string, text: string, signal?: AbortSignal): Promise<number> {
+    return (await this.link.retry(({ jsm }) => jsm.jetstream().publish(this.prefix + key, text), signal)).seq;
+  }
+
+  /** Writes only if the key's newest entry is still `expected` (0 for none). Gives the new one, or else undefined. */
+  swap(key: string, text: string, expected: number, signal?: AbortSignal): Promise<number | undefined> {
+    let tries = 0;
+    return this.link.retry(async ({ jsm }) => {
+      tries += 1;
+      try {
+        const expect = { lastSubjectSequence: expected };
+        return (await jsm.jetstream().publish(this.prefix + key, text, { expect })).seq;
+      } catch (error) {
+        if (!(error instanceof JetStreamApiError && CONFLICT.includes(error.code))) throw error;
+        // An earlier try may have been stored, and only its acknowledgement lost.
+        const found = tries > 1 ? await this.last(key, signal) : undefined;
+        return found?.text === text ? found.seq : undefined;
+      }
+    }, signal);
+  }
+
+  /**
+   * Removes that one entry, so never a newer value of its key, and leaves no marker. Of several entries with one key
+   * the oldest must go first: otherwise NATS 2.9 loses track of the rest.
+   */
+  remove(seq: number, signal?: AbortSignal): Promise<void> {
+    return this.link.retry(async ({ jsm }) => {
+      await jsm.streams.deleteMessage(this.stream, seq, false).catch((error) => {
+        if (!(error instanceof JetStreamApiError && ALREADY_GONE.test(error.message))) throw error;
+      });
+    }, signal);
+  }
+
+  /** With a filter, it also lists the keys that match. */
+  async state(filter?: string, signal?: AbortSignal): Promise<StreamState> {
+    const options = filter ? ({ subjects_filter: this.prefix + filter } as StreamInfoRequestOptions) : undefined;
+    return (await this.link.retry(({ jsm }) => jsm.streams.info(this.stream, options), signal)).state;
+  }
+
+  async #get(query: object, signal?: AbortSignal): Promise<Entry | undefined> {
+    const found = await this.link.retry(
+      ({ jsm }) => jsm.streams.getMessage(this.stream, query as { seq: number }),
+      signal,
+    );
+    return found ? this.#entry(found) : undefined;
+  }
+
+  async *#fetch(filter: string, afterSeq: number, signal?: AbortSignal): AsyncIterable<Entry> {
+    const { consumer, pending } = await this.link.retry(async ({ jsm }) => {
+      const options = {
+        filter_subjects: this.prefix + filter,
+        opt_start_seq: afterSeq + 1,
+        inactive_threshold: 10_000,
+      };
+      const consumer = await jsm.jetstream().consumers.get(this.stream, options);
+      return { consumer, pending: (await consumer.info(true)).num_pending };
+    }, signal);
+    try {
+      for (let left = pending; left > 0; ) {
+        const batch = consumer.fetch({ max_messages: Math.min(left, PER_FETCH), expires: 1000 });
+        // The walk that follows makes up for whatever a failed fetch leaves out.
+        const messages = await batch.then((fetched) => Array.fromAsync(fetched)).catch(() => []);
+        for (const message of messages) yield this.#entry(message);
+        left = messages.at(-1)?.info.pending ?? 0;
+      }
+    } finally {
+      consumer.delete().catch(() => {});
+    }
+  }
+
+  #entry({ subject, seq, data }: { subject: string; seq: number; data: Uint8Array }): Entry {
+    return new Entry(subject.slice(this.prefix.length), seq, data);
+  }
+}

@@ -1,0 +1,52 @@
+import { createWriteStream } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import type { FileStore, StoredFile } from "../../core/store.ts";
+import type { Caller } from "../../core/task.ts";
+import type { Workspace } from "../../core/workspace.ts";
+import type { DiskFiles } from "../../store/disk-files.ts";
+import { plainFileSize } from "../../store/disk-workspace.ts";
+import type { Nats } from "../nats/index.ts";
+import { token } from "../nats/shelf.ts";
+
+/** Work is done in folders on this node, and what is kept goes to the object store. */
+export class NatsFiles implements FileStore {
+  constructor(
+    private readonly nats: Nats,
+    private readonly local: DiskFiles,
+  ) {}
+
+  workspace(owner: Caller, id: string): Workspace {
+    return this.local.workspace(owner, id);
+  }
+
+  async keep(workspace: Workspace, names: readonly string[]): Promise<void> {
+    const { lease, objects } = this.nats;
+    const group = { key: token(workspace.owner, workspace.id), taskId: workspace.id };
+    for (const name of names) await objects.put(group, name, Bun.file(workspace.pathOf(name)), lease.require().signal);
+  }
+
+  async restore(workspace: Workspace, names: readonly string[]): Promise<void> {
+    const { lease, objects } = this.nats;
+    for (const name of names) {
+      if (plainFileSize(workspace.dir, name) !== undefined) continue;
+      const file = await objects.open(token(workspace.owner, workspace.id), name, lease.require().signal);
+      if (!file) continue;
+      const copy = createWriteStream(join(workspace.ensure(), name), { flags: "wx", mode: 0o600 });
+      await pipeline(file.read(0, file.size) as ReadableStream<Uint8Array>, copy);
+    }
+  }
+
+  async release({ owner, id }: Workspace): Promise<void> {
+    await this.local.remove(owner, id);
+  }
+
+  open(owner: Caller, id: string, name: string): Promise<StoredFile | undefined> {
+    return this.nats.objects.open(token(owner, id), name);
+  }
+
+  async remove(owner: Caller, id: string): Promise<void> {
+    await this.local.remove(owner, id);
+    await this.nats.objects.removeGroup(token(owner, id));
+  }
+}

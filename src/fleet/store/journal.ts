@@ -1,0 +1,71 @@
+import type { TaskEvent } from "../../core/event.ts";
+import type { Journal, Retention, TaskPage, TaskQuery } from "../../core/store.ts";
+import type { Caller, ContextRef, Task } from "../../core/task.ts";
+import type { Nats } from "../nats/index.ts";
+import { taskKey } from "../nats/layout.ts";
+import type { Term } from "../nats/lease.ts";
+import { expireTasks } from "./expiry.ts";
+import { Listing } from "./listing.ts";
+import { followTask, watchOwner } from "./news.ts";
+import { readTask } from "./pages.ts";
+import type { Row } from "./rows.ts";
+import { Writer } from "./writer.ts";
+
+export class NatsJournal implements Journal {
+  readonly #nats: Nats;
+  readonly #listing: Listing;
+  /** By the object and not its id, so that a run that was cut off can never write as the run that replaced it. */
+  readonly #writers = new WeakMap<Task, Writer>();
+
+  constructor(nats: Nats) {
+    this.#nats = nats;
+    this.#listing = new Listing(nats);
+  }
+
+  async create(task: Task): Promise<void> {
+    const writer = new Writer(this.#nats, task, this.#nats.lease.require());
+    this.#writers.set(task, writer);
+    await writer.create();
+  }
+
+  /** Reads a task in order to go on writing it. Whichever of two such copies is written first shuts the other out. */
+  async take(ref: ContextRef & { id: string }, term: Term, onOvertaken: () => void): Promise<Task | undefined> {
+    const [found, row] = await Promise.all([
+      readTask(this.#nats, ref.id, term.signal),
+      this.#nats.shelves.index.last(taskKey(ref), term.signal),
+    ]);
+    if (!found) return undefined;
+    const { task, last } = found;
+    const writer = new Writer(this.#nats, task, term, last, row?.seq);
+    writer.onOvertaken = onOvertaken;
+    this.#writers.set(task, writer);
+    if (row?.json<Row>().state !== task.state) await writer.writeRow();
+    return task;
+  }
+
+  append(task: Task, event: TaskEvent): Promise<void> {
+    const writer = this.#writers.get(task);
+    if (!writer) throw new Error(`This copy of task ${task.id} was neither created nor taken here`);
+    return writer.append(event);
+  }
+
+  async get(id: string): Promise<Task | undefined> {
+    return (await readTask(this.#nats, id))?.task;
+  }
+
+  list(owner: Caller, query: TaskQuery): Promise<TaskPage> {
+    return this.#listing.list(owner, query);
+  }
+
+  follow(id: string, afterSeq: number, signal: AbortSignal): AsyncIterable<TaskEvent> {
+    return followTask(this.#nats, id, afterSeq, signal);
+  }
+
+  watch(owner: Caller, changed: (id: string) => void): () => void {
+    return watchOwner(this.#nats.link, owner, changed);
+  }
+
+  expire(retention: Retention): Promise<Pick<Task, "id" | "owner">[]> {
+    return expireTasks(this.#nats, retention);
+  }
+}

@@ -1,0 +1,116 @@
+import { ErrandError } from "../../core/error.ts";
+import type { TaskEvent } from "../../core/event.ts";
+import { isFinished, type Task } from "../../core/task.ts";
+import { fileBytes } from "../../store/task-table.ts";
+import type { Nats } from "../nats/index.ts";
+import { taskKey } from "../nats/layout.ts";
+import type { Term } from "../nats/lease.ts";
+import { token } from "../nats/shelf.ts";
+import { announce } from "./news.ts";
+import { type Body, overflowKey, pageText } from "./pages.ts";
+import type { Row } from "./rows.ts";
+
+/** Reading one more page costs about as much as reading this many more bytes. */
+const PAGE_COST = 4096;
+const PAGES_BETWEEN_SNAPSHOTS = 8;
+
+const OVERTAKEN = new ErrandError("unavailable", "Another node has written to this task, so this one may not.");
+
+/** One node's right to add to one task's journal. It ends for good with the term, or at another node's write. */
+export class Writer {
+  onOvertaken?: () => void;
+  readonly #nats: Nats;
+  readonly #task: Task;
+  readonly #term: Term;
+  #last: { seq: number; bytes: number };
+  #rowSeq: number;
+  #next?: { events: TaskEvent[]; stored: Promise<void> };
+  #written: Promise<void> = Promise.resolve();
+  #snapshotBytes = 0;
+  #sinceSnapshot = 0;
+
+  constructor(nats: Nats, task: Task, term: Term, last = { seq: 0, bytes: 0 }, rowSeq = 0) {
+    this.#nats = nats;
+    this.#task = task;
+    this.#term = term;
+    this.#last = last;
+    this.#rowSeq = rowSeq;
+  }
+
+  create(): Promise<void> {
+    this.#written = this.#write([]);
+    return this.#written;
+  }
+
+  /** Events that come while a page is on its way share the next one. */
+  append(event: TaskEvent): Promise<void> {
+    if (!this.#next) {
+      const events: TaskEvent[] = [];
+      this.#written = this.#written.then(async () => {
+        await new Promise(setImmediate);
+        this.#next = undefined;
+        await this.#write(events);
+      });
+      // Most events have nobody waiting for them.
+      this.#written.catch(() => {});
+      this.#next = { events, stored: this.#written };
+    }
+    this.#next.events.push(event);
+    return this.#next.stored;
+  }
+
+  /** The index and the journal are two writes, so a node that died may have left them apart. */
+  async writeRow(bytes = this.#last.bytes, row = this.#row(bytes)): Promise<void> {
+    const { index } = this.#nats.shelves;
+    const key = taskKey(row);
+    for (;;) {
+      const seq = await index.swap(key, JSON.stringify(row), this.#rowSeq, this.#signal());
+      this.#rowSeq = seq ?? (await index.last(key, this.#term.signal))?.seq ?? 0;
+      if (seq) return;
+    }
+  }
+
+  /** Everything that it reads of the task, it reads before it first waits. */
+  async #write(events: TaskEvent[]): Promise<void> {
+    const { shelves, parcels } = this.#nats;
+    const task = this.#task;
+    const changesState = events.length === 0 || events.some(({ type }) => type === "status");
+    const text = this.#body(events, changesState);
+    const bytes = this.#last.bytes + Buffer.byteLength(text);
+    const after = task.seq - events.length;
+    const heading = { previous: this.#last.seq, after, finished: isFinished(task.state), bytes, writer: this.#term.id };
+    const row = changesState && this.#row(bytes);
+
+    const parcel = await parcels.pack(text, { key: overflowKey(task.id), taskId: task.id }, this.#signal());
+    const [seq] = await Promise.all([
+      shelves.journal.swap(token(task.id), pageText(heading, parcel), this.#last.seq, this.#signal()),
+      row && this.writeRow(bytes, row),
+    ]);
+    if (!seq) {
+      this.onOvertaken?.();
+      throw OVERTAKEN;
+    }
+    this.#last = { seq, bytes };
+    announce(this.#nats.link, task, events, changesState);
+  }
+
+  /** Snapshots between changes of state keep reads short, and never cost more than the pages that they stand for. */
+  #body(events: TaskEvent[], changesState: boolean): string {
+    const due =
+      changesState || this.#sinceSnapshot >= Math.max(this.#snapshotBytes, PAGES_BETWEEN_SNAPSHOTS * PAGE_COST);
+    const text = JSON.stringify({ events, task: due ? this.#task : undefined } satisfies Body);
+    this.#sinceSnapshot = due ? 0 : this.#sinceSnapshot + text.length + PAGE_COST;
+    if (due) this.#snapshotBytes = text.length;
+    return text;
+  }
+
+  #row(bytes: number): Row {
+    const { id, owner, contextId, state, updatedAt } = this.#task;
+    return { id, owner, contextId, state, updatedAt, bytes: bytes + fileBytes(this.#task) };
+  }
+
+  #signal(): AbortSignal {
+    this.#nats.lease.current();
+    return this.#term.signal;
+  }
+}

@@ -1,0 +1,164 @@
+import { type ContextRef, isFinished, type Task } from "../../core/task.ts";
+import type { Context } from "../../tasks/context.ts";
+import { CONTEXT_LOST, SERVER_STOPPING } from "../../tasks/task-run.ts";
+import { contextToken } from "../nats/layout.ts";
+import { pause } from "../nats/link.ts";
+import { NOT_HERE } from "./calls.ts";
+import type { SeenClaim } from "./claims.ts";
+import { packContext, unpackContext } from "./hand-over.ts";
+import type { Site, Turn } from "./site.ts";
+
+export const claimKey = (ref: ContextRef): string => `context.${contextToken(ref)}`;
+
+export interface HoldingEvents {
+  /** The turn has reached the worker without being asked for by name, so it may still be in the fleet's queue. */
+  swept(turn: Turn): void;
+  /** The context has been let go with this turn still to run. */
+  returned(turn: Turn): Promise<void>;
+  closed(): void;
+}
+
+export interface Visit {
+  /** The claim as it was just read, which saves reading it again. */
+  seen?: SeenClaim;
+  /** The task that prompted the visit, and is known not to be in the queue. */
+  taskId?: string;
+}
+
+/** This node's hold on one context, from claiming it until it is neither in use nor remembered. */
+export class Holding {
+  /** Its tasks that the worker has, by id. */
+  readonly runs = new Map<string, Promise<void>>();
+  /** It takes on no more turns, and goes to another node when those under way are done. */
+  leaving = false;
+  closing?: Promise<void>;
+  readonly #site: Site;
+  readonly #ref: ContextRef;
+  readonly #events: HoldingEvents;
+  #claimSeq?: number;
+  #visitors = 0;
+  #readTo = 0;
+  #ready: Promise<void>;
+
+  constructor(site: Site, { owner, contextId }: ContextRef, events: HoldingEvents, seen?: SeenClaim) {
+    this.#site = site;
+    this.#ref = { owner, contextId };
+    this.#events = events;
+    this.#ready = this.#claim(seen);
+  }
+
+  /** Does the work once the worker has every turn that was accepted before now, in order. */
+  async visit<T>(work: () => Promise<T> | T, taskId?: string): Promise<T> {
+    const first = this.#claimSeq === undefined;
+    this.#visitors += 1;
+    try {
+      this.#ready = this.#ready.then(() => this.#takeTurns(taskId));
+      await this.#ready;
+      if (this.#site.nats.lease.current() !== this.#site.term) throw NOT_HERE;
+      return await work();
+    } catch (error) {
+      // If the turns cannot be read, some other node may do better.
+      await this.#ready.catch(() => (this.leaving = true));
+      throw error;
+    } finally {
+      this.#visitors -= 1;
+      if (first) this.#declineIfFull();
+      this.settle();
+    }
+  }
+
+  /** Stops its work at once, recording nothing. */
+  abandon(): void {
+    this.leaving = true;
+    const context = this.#context;
+    for (const ticket of context?.tickets ?? []) ticket.abort(CONTEXT_LOST);
+    if (context) void this.#site.worker.contexts.end(context);
+  }
+
+  /** Lets go, if nothing needs the context here any more. */
+  settle(): void {
+    const needed = this.#visitors > 0 || this.runs.size > 0 || (this.#context && !this.leaving);
+    if (needed || this.closing) return;
+    this.closing = this.#site.background(this.#close());
+  }
+
+  get #context(): Context | undefined {
+    return this.#site.worker.contexts.find(this.#ref);
+  }
+
+  async #claim(seen?: SeenClaim): Promise<void> {
+    const { claims, term } = this.#site;
+    const claim = seen ?? (await claims.look(claimKey(this.#ref), term.signal));
+    this.#claimSeq = await claims.take(claim);
+    if (!this.#claimSeq) throw NOT_HERE;
+    if (claim.parked) await unpackContext(this.#site, this.#ref, claim.parked);
+  }
+
+  async #takeTurns(named?: string): Promise<void> {
+    const { nats, term } = this.#site;
+    if (this.leaving) return;
+    for await (const entry of nats.shelves.turns.scan(`${contextToken(this.#ref)}.*`, this.#readTo, term.signal)) {
+      const turn = entry.json<Turn>();
+      const writing = { overtaken: false };
+      const task = await this.#take(turn, () => {
+        writing.overtaken = true;
+        this.abandon();
+      });
+      if (this.leaving || nats.lease.current() !== term) return;
+      this.#readTo = entry.seq;
+      if (turn.id !== named) this.#events.swept(turn);
+      const run = this.#run(task, entry.seq, writing).finally(() => {
+        this.runs.delete(turn.id);
+        this.settle();
+      });
+      this.runs.set(turn.id, this.#site.background(run));
+    }
+  }
+
+  /** A task and its turn are written side by side, so the task may come a moment later; or, if that failed, never. */
+  async #take(turn: Turn, onOvertaken: () => void): Promise<Task | undefined> {
+    const { nats, term, store } = this.#site;
+    for (let waited = 0, delay = 5; ; waited += delay, delay = Math.min(delay * 2, nats.lease.tickMs)) {
+      const task = await store.journal.take(turn, term, onOvertaken);
+      if (task || waited > nats.lease.ms) return task;
+      await pause(delay, term.signal);
+    }
+  }
+
+  async #run(task: Task | undefined, turnSeq: number, writing: { overtaken: boolean }): Promise<void> {
+    const { nats, term, store, worker } = this.#site;
+    if (task && !isFinished(task.state)) {
+      await worker.run(task);
+      if (!isFinished(task.state)) return await store.files.release(store.files.workspace(task.owner, task.id));
+    }
+    if (!writing.overtaken) await nats.shelves.turns.remove(turnSeq, term.signal);
+  }
+
+  /** A full node claims a context to cancel a task in it, or to record a dead node's. The rest should not wait here. */
+  #declineIfFull(): void {
+    const { worker, nats } = this.#site;
+    const tickets = this.#context?.tickets ?? [];
+    const waiting = tickets.length > 0 && tickets.every(({ phase }) => phase === "queued");
+    if (!waiting || this.#visitors > 0 || worker.scheduler.running < nats.settings.concurrency) return;
+    this.leaving = true;
+    for (const ticket of tickets) ticket.abort(SERVER_STOPPING);
+  }
+
+  async #close(): Promise<void> {
+    const { nats, term, claims, worker } = this.#site;
+    const seq = this.#claimSeq;
+    try {
+      if (!seq) return;
+      const context = this.#context;
+      const parked = context && !term.signal.aborted && (await packContext(this.#site, context));
+      if (context) await worker.contexts.end(context);
+      await (parked ? claims.park(claimKey(this.#ref), seq, parked) : claims.release(seq));
+    } finally {
+      this.#events.closed();
+    }
+    if (!this.leaving) return;
+    for await (const entry of nats.shelves.turns.scan(`${contextToken(this.#ref)}.*`, 0, term.signal)) {
+      await this.#events.returned(entry.json());
+    }
+  }
+}

@@ -1,0 +1,86 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ContextInfo } from "../../core/service.ts";
+import type { Caller, Task } from "../../core/task.ts";
+import type { Holder, Queue } from "../../tasks/queue.ts";
+import type { Worker } from "../../tasks/worker.ts";
+import type { Nats } from "../nats/index.ts";
+import { PATIENCE_MS, UNREACHABLE, unavailable } from "../nats/link.ts";
+import type { NatsStore } from "../store/index.ts";
+import { fleetHolder } from "./holder.ts";
+import { Member } from "./member.ts";
+import type { Router } from "./router.ts";
+
+export class FleetQueue implements Queue {
+  readonly holder: Holder = fleetHolder((forNewWork) => this.#router(forNewWork));
+  readonly #nats: Nats;
+  readonly #store: NatsStore;
+  readonly #worker: Worker;
+  #member?: Member;
+  #serving?: Promise<void>;
+  #stopped?: Promise<void>;
+
+  constructor(nats: Nats, store: NatsStore, worker: Worker) {
+    this.#nats = nats;
+    this.#store = store;
+    this.#worker = worker;
+    nats.lease.backlog = () => worker.scheduler.backlog.total;
+  }
+
+  async start(resume = async (): Promise<void> => {}): Promise<void> {
+    void this.#nats.lease.keep((term) => {
+      this.#member = new Member(this.#nats, term, this.#store, this.#worker);
+      this.#serving = this.#member.serve(resume);
+      return this.#serving;
+    });
+  }
+
+  async add(task: Task): Promise<void> {
+    await this.#router(true).add(task);
+  }
+
+  async contexts(owner: Caller): Promise<ContextInfo[]> {
+    return await this.#router().contexts(owner);
+  }
+
+  /** Of the whole fleet. Other nodes' own backlogs are as of their last renewal. With no NATS, it is not a number. */
+  async depth(): Promise<number> {
+    const { lease, shelves } = this.#nats;
+    if (lease.problem()) return Number.NaN;
+    const [nodes, { messages }] = await Promise.all([lease.nodes(), shelves.queue.state()]);
+    nodes.delete(lease.current()?.id ?? "");
+    return nodes.values().reduce((sum, { backlog }) => sum + backlog, messages + lease.backlog());
+  }
+
+  async exclusively(name: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+    await this.#member?.exclusively(name, work);
+  }
+
+  stop(graceMs: number): Promise<void> {
+    this.#stopped ??= this.#stop(graceMs);
+    return this.#stopped;
+  }
+
+  async #stop(graceMs: number): Promise<void> {
+    const { lease, link } = this.#nats;
+    const router = this.#member?.router;
+    const stopped = this.#worker.stop(graceMs);
+    router?.line.close();
+    const handedOver = router?.holdings.handOver();
+    const orTimeUp = (ms: number, work: unknown): Promise<unknown> =>
+      Promise.race([work, sleep(ms, 0, { ref: false })]);
+    // Without NATS, a task can neither keep its files nor record its end.
+    await orTimeUp(graceMs + PATIENCE_MS, stopped);
+    if (link.online) await orTimeUp(PATIENCE_MS, handedOver);
+    await lease.leave();
+    await this.#serving;
+    await this.#worker.contexts.close();
+  }
+
+  #router(forNewWork = false): Router {
+    const { lease } = this.#nats;
+    if (forNewWork && this.#worker.stopping) throw unavailable("The server is shutting down");
+    const problem = forNewWork && lease.problem();
+    if (problem || !lease.current() || !this.#member) throw unavailable(UNREACHABLE);
+    return this.#member.router;
+  }
+}

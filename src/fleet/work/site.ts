@@ -1,0 +1,22 @@
+import type { ContextRef } from "../../core/task.ts";
+import type { Worker } from "../../tasks/worker.ts";
+import type { Nats } from "../nats/index.ts";
+import type { Term } from "../nats/lease.ts";
+import type { NatsStore } from "../store/index.ts";
+import type { Claims } from "./claims.ts";
+
+/** An unfinished task. Its entry among the turns lasts until it has finished, and gives its place in its context. */
+export interface Turn extends ContextRef {
+  id: string;
+}
+
+/** This node during one term. */
+export interface Site {
+  nats: Nats;
+  term: Term;
+  store: NatsStore;
+  worker: Worker;
+  claims: Claims;
+  /** For work that nobody waits for. A failure is logged, unless the end of the term caused it. */
+  background(work: Promise<unknown>): Promise<void>;
+}
