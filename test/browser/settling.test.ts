@@ -16,6 +16,10 @@ const ROUTES = {
   "/meta": '<meta http-equiv="refresh" content="0;url=/last">',
   "/last": "<p id='o'></p><script>onload = async () => (o.innerText = await (await fetch('/done')).text())</script>",
   "/frame": "<script>onmessage = async () => document.body.append(await (await fetch('/done')).text())</script><body>",
+  "/pieces": () =>
+    new Response(async function* () {
+      for (const piece of "abc") yield await Bun.sleep(100).then(() => piece);
+    }),
   "/never": never,
   "/stream": stream,
 };
@@ -33,6 +37,7 @@ test.each(
     "a script that it loads": "import('/late.js')",
     "a transition": "o.innerText = 'Fading'; await o.animate({ opacity: 0.1 }, 300).finished; done()",
     "a worker": "const w = new Worker('/worker.js'); w.onmessage = done; w.postMessage(1)",
+    "a body that comes in pieces": "for await (const piece of (await fetch('/pieces')).body); done()",
     "a fragment": "onhashchange = done; location.hash = 'x'",
     "a database": "indexedDB.open('x').onsuccess = done",
     "script and meta redirects": "await sleep(50); location = '/next'",

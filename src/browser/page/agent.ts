@@ -1,10 +1,10 @@
 // The entry of the isolated world: all that a tab can ask of one frame.
-import { aim, aimNear, aimThrough, isHovered } from "./act/aim.ts";
+import { aim, aimNear, aimThrough, isHovered, slipped } from "./act/aim.ts";
 import * as clipboard from "./act/clipboard.ts";
 import * as fields from "./act/fields.ts";
 import * as files from "./act/files.ts";
 import type { Point } from "./act/geometry.ts";
-import { pressVerdict } from "./act/guard.ts";
+import { pressVerdict, type Verdict } from "./act/guard.ts";
 import { describe, Gone, held, holdMatch, holdRef, listMatches, match } from "./act/held.ts";
 import * as options from "./act/options.ts";
 import * as scrolling from "./act/scroll.ts";
@@ -43,14 +43,14 @@ const methods = {
   match,
   nextChange,
   nextFrame,
-  pressVerdict,
   reveal,
   settle,
   visibleHtml,
 
   learn(facts: Fact[], ...nodes: unknown[]): void {
     facts.forEach((fact, at) => {
-      const node = nodes[at];
+      const given = nodes[at];
+      const node = given === document ? document.documentElement : given;
       if (node instanceof ShadowRoot) closedRoots.set(node.host, node);
       if (!(node instanceof Element) || fact === "closed-root") return;
       if ("listeners" in fact) listeners.set(node, fact.listeners);
@@ -75,6 +75,11 @@ const methods = {
 
   shownFrames: (): string[] =>
     currentScan().items.flatMap((item) => (item.kind === "frame" && frameIds.get(item.element)) || []),
+
+  pressVerdict(wantsClick = false): Verdict {
+    const verdict = pressVerdict();
+    return wantsClick && verdict === "landed" && slipped() ? "stopped" : verdict;
+  },
 
   begin(): void {
     // A dialog may have kept the last action from ending its watch.

@@ -12,6 +12,8 @@ const REVEALING =
 
 let earlierAnimations = new Set<Animation>();
 let loadGraceEnds: number | undefined;
+/** An action has begun in this document, so what is left of its load is not that action's doing. */
+let acted = false;
 let downloadsAsked = 0;
 let refusedField: HTMLInputElement | undefined;
 
@@ -41,6 +43,7 @@ export function begin(): void {
   earlierAnimations = new Set(document.getAnimations());
   downloadsAsked = 0;
   refusedField = undefined;
+  acted = true;
   performance.dispatchEvent(new Event(CHANNEL.begin));
 }
 
@@ -72,10 +75,11 @@ function isRevealing(animation: Animation): boolean {
 }
 
 function nextWait(): { labels: string[]; done: Promise<unknown> } | undefined {
-  if (document.readyState === "loading") return { labels: ["the document"], done: once(document, "readystatechange") };
+  if (document.readyState === "loading" && !acted)
+    return { labels: ["the document"], done: once(document, "readystatechange") };
   const { pending } = ask();
   if (pending.length > 0) return { labels: pending, done: once(performance, CHANNEL.idle) };
-  if (document.readyState === "interactive") {
+  if (document.readyState === "interactive" && !acted) {
     loadGraceEnds ??= performance.now() + LOAD_GRACE_MS;
     const left = loadGraceEnds - performance.now();
     if (left > 0) return { labels: [], done: within(left, once(document, "readystatechange")) };

@@ -1,14 +1,14 @@
 import { mayBeMoving } from "../changes.ts";
-import { elementAt, isWithin, lineage, parentOf } from "../dom.ts";
+import { elementAt, focused, isWithin, lineage, listensTo, parentOf } from "../dom.ts";
 import { wrapperOf } from "../see/guess.ts";
-import { controlOf } from "../see/identity.ts";
+import { controlOf, currentScan } from "../see/identity.ts";
 import { GUESSED_ROLES, isNativeField } from "../see/roles.ts";
 import { topModal } from "../see/scan.ts";
 import { isDisabled, isInert } from "../see/states.ts";
 import { isAnimated, isShown } from "../see/visibility.ts";
 import { nextFrame } from "../wait.ts";
 import { centreOf, imageOf, type Point, pointOutOfFrame, pointsOn, rectsOf } from "./geometry.ts";
-import { expectPress } from "./guard.ts";
+import { expectPress, wasClicked } from "./guard.ts";
 import { describe, held, lastHeld, type Slot } from "./held.ts";
 
 /** The middle comes first, since sticky bars sit at the edges. */
@@ -25,6 +25,8 @@ export interface AimOptions {
   /** Counts the tries that an outer frame has turned down, each of which asks for another scroll position. */
   realign?: number;
 }
+
+let aimed: { element: Element; top: number; field: Element | undefined } | undefined;
 
 /** What a person presses to work an element: itself, its labels, or for a hidden field the wrapper that draws it. */
 function surfacesOf(element: Element): Element[] {
@@ -129,6 +131,7 @@ export async function aim(slot: Slot, { anyState = false, underDrag = false, rea
     const point = findPoint(true) ?? findPoint(false);
     if (!point) continue;
     expectPress((hit) => accepts(hit, false));
+    aimed = { element, top: element.getBoundingClientRect().top, field: focused() };
     return { point };
   }
   cover = undefined;
@@ -136,6 +139,21 @@ export async function aim(slot: Slot, { anyState = false, underDrag = false, rea
   findPoint(true);
   if (cover) return { obstacle: nameCover(cover, element) };
   return { obstacle: isInert(element) ? "is inert" : "lies outside the page's visible area" };
+}
+
+/**
+ * Whether the press made no click, because the target was moved or redrawn before the release, and nothing can have
+ * acted on the press alone: either nothing listens to it, or it was leaving a field that changed the page.
+ */
+export function slipped(): boolean {
+  if (!aimed || wasClicked()) return false;
+  const leftField = aimed.field?.matches("input, textarea") && aimed.field !== focused();
+  currentScan();
+  const element = lastHeld("target");
+  if (!element?.isConnected || !/^(button|link|checkbox|radio)$/.test(controlOf(element)?.role ?? "")) return false;
+  if (!leftField && [aimed.element, ...lineage(element)].some((at) => listensTo(at, /^(mouse|pointer)(down|up)$/)))
+    return false;
+  return element !== aimed.element || element.getBoundingClientRect().top !== aimed.top;
 }
 
 /** Carries a point of a child frame into this one, checking that nothing here covers it. */

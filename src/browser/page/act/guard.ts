@@ -17,11 +17,15 @@ export type Verdict = "landed" | "stopped" | "unseen";
 
 let accepts: ((hit: Element | undefined) => boolean) | undefined;
 let verdict: Verdict = "unseen";
+let clicked = false;
 
 function check(event: Event): void {
   if (!accepts || !event.isTrusted || !(event instanceof MouseEvent)) return;
   if (verdict === "unseen") verdict = accepts(elementAt(event)) ? "landed" : "stopped";
-  if (verdict === "landed") return;
+  if (verdict === "landed") {
+    if (event.type === "click" && accepts(elementAt(event))) clicked = true;
+    return;
+  }
   event.preventDefault();
   event.stopImmediatePropagation();
 }
@@ -38,6 +42,12 @@ export function expectPress(isOnTarget: (hit: Element | undefined) => boolean): 
   listen();
   accepts = isOnTarget;
   verdict = "unseen";
+  clicked = false;
+}
+
+/** Whether the watched press went on to be a click on the target. */
+export function wasClicked(): boolean {
+  return clicked;
 }
 
 /** Ends the watch, and says what became of the press. */

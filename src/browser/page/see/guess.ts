@@ -9,7 +9,7 @@ const PRESS = /^(mousedown|mouseup|pointerdown|pointerup|contextmenu)$/;
 const FRAMEWORK_ROOT = /^gotpointercapture$/;
 const DRAG_CURSOR = /^(grab|move|\w+-resize)$/;
 /** A listener on more than this is delegation for a region. */
-const REGION = { controls: 8, texts: 20 };
+const REGION = { controls: 8, texts: 20, height: 150 };
 
 /** The role of an element whose markup gives none, from its listeners and its styles. */
 export function guessRole(
@@ -68,7 +68,12 @@ export function isOnlyContainer(
   const theirTexts = inner.reduce((sum, { box }) => sum + box.to - box.from, 0);
   if (inner.length > 0 && theirTexts >= to - from && element.localName !== "tr") return true;
   // The frame drawn around a field, and the picture drawn for a hidden checkbox, are parts of those.
-  if (inner.length <= 2 && FIELD_ROLES.has(inner[0]?.role ?? "") && to - from <= 2 && element.localName !== "tr")
+  if (
+    inner.length <= 2 &&
+    (inner[0]?.role === "file" || FIELD_ROLES.has(inner[0]?.role ?? "")) &&
+    to - from <= 2 &&
+    element.localName !== "tr"
+  )
     return true;
   if (
     to === from &&
@@ -79,6 +84,7 @@ export function isOnlyContainer(
     return true;
   if (to === from && element.parentElement?.matches('[role="slider"]')) return true;
   const { width, height } = element.getBoundingClientRect();
+  if (inner.length > 0 && height > REGION.height && cursor !== "pointer") return true;
   if ((width === 0 || height === 0) && to === from) return true;
   return (
     cursor !== "pointer" &&

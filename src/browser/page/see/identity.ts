@@ -156,9 +156,9 @@ export function identityByRef(ref: number): Identity | undefined {
 
 /** Numbers the scan's controls that have no ref yet, from `next` on. */
 export function giveRefs(scan: Scan, next: number): void {
-  for (const { element } of scan.controls) {
-    const identity = identities.get(element) as Identity;
-    if (identity.ref !== undefined) continue;
+  for (const item of scan.items) {
+    const identity = item.kind === "control" ? identities.get(item.element) : undefined;
+    if (!identity || identity.ref !== undefined) continue;
     identity.ref = next++;
     byRef.set(identity.ref, identity);
   }

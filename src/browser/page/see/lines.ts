@@ -1,5 +1,5 @@
 import { frameIds } from "../dom.ts";
-import { identityOf } from "./identity.ts";
+import { controlOf, identityOf } from "./identity.ts";
 import type { Control, Item, Scan, Words } from "./model.ts";
 import { FIELD_ROLES, TOGGLE_ROLES } from "./roles.ts";
 
@@ -58,7 +58,7 @@ function linesInViewport(anchors: Anchor[], inDialog: Set<number>): number[] {
   return found;
 }
 
-/** A label says no more than the name of the field beside it, so it is left out. */
+/** A caption says no more than the name of the field beside it, so it is left out. */
 function repeatedLabels(items: Item[]): Set<Item> {
   const repeated = new Set<Item>();
   const isBlank = (item: Item): boolean => item.kind === "break" || (item.kind === "words" && !item.text.trim());
@@ -113,7 +113,7 @@ export function layOut({ items }: Scan): FrameText {
   for (const item of items) {
     switch (item.kind) {
       case "words": {
-        if (skipped.has(item)) break;
+        if (skipped.has(item) || (item.text.trim() && controlOf(item.labels)?.name.includes(item.text.trim()))) break;
         const blank = !item.text.trim();
         const keepsIndent = item.offset !== undefined && !anchor && rows === 0;
         const text: string = spaced && !keepsIndent ? item.text.trimStart() : item.text;

@@ -60,7 +60,11 @@ export class Kind {
       visible: style.visibility === "visible",
       readable: showsText(element, style),
       keepsLines: style.getPropertyValue("white-space-collapse") !== "collapse",
-      scrolls: clips && scrolls(element, style).y,
+      scrolls:
+        clips &&
+        element !== document.documentElement &&
+        element !== document.scrollingElement &&
+        scrolls(element, style).y,
     };
     const plain =
       look.readable &&

@@ -40,6 +40,8 @@ export interface Words {
   node: Node;
   /** Where in the node it starts, for a line of preformatted text, whose indentation counts. */
   offset?: number;
+  /** The field whose label it is part of. */
+  labels?: Element;
 }
 
 export type Item =

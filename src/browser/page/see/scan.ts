@@ -58,11 +58,12 @@ class Walk {
     const start = items.length;
     if (role && declared && isEditor(element)) out.field(role, box);
     else {
-      const labels = tag === "label" && (element as HTMLLabelElement).control !== null;
-      const owned = around.owned || labels || (declared !== undefined && declared !== "listbox");
+      const labels = (tag === "label" && (element as HTMLLabelElement).control) || undefined;
+      const owned = around.owned || labels !== undefined || (declared !== undefined && declared !== "listbox");
       const before = controls.length;
       this.#content(element, tag, look, { box, kind, cursor: look.cursor, owned, inert, delegated });
       box.to = texts.length;
+      if (labels) for (const item of items.slice(start)) if (item.kind === "words") item.labels = labels;
       const doubtful = role === "clickable" || role === "hoverable";
       if (role && !(doubtful && isOnlyContainer(box, controls.slice(before), look, controls[before - 1])))
         out.control(role, box, start);
@@ -80,6 +81,7 @@ class Walk {
       if (tag !== "svg" && tag !== "object") return;
     }
     const shadow = shadowOf(element) ?? null;
+    if (look.readable && around.kind.attributes.size > 0 && !shadow && !element.firstChild) this.#generated(element);
     if (shadow) this.enterTree(shadow);
     eachChild(
       element,
@@ -94,6 +96,14 @@ class Walk {
       },
       shadow,
     );
+  }
+
+  /** An empty element may have its words from a style sheet. */
+  #generated(element: Element): void {
+    for (const pseudo of ["::before", "::after"]) {
+      const words = /^"(.*\p{L}{2}.*)"$/u.exec(getComputedStyle(element, pseudo).content)?.[1];
+      if (words) this.out.words(words, element, element);
+    }
   }
 
   /** Content that is not text. */

@@ -15,7 +15,10 @@ function isOffPage(element: Element, rect: DOMRect, fixed: boolean): boolean {
   const around = lineage(element);
   const right = around.reduce((edge, at) => edge + at.scrollLeft, rect.right);
   const bottom = around.reduce((edge, at) => edge + at.scrollTop, rect.bottom);
-  const reach = document.dir === "rtl" ? innerWidth - document.documentElement.scrollWidth : 0;
+  const reach =
+    getComputedStyle(document.body ?? element).direction === "rtl"
+      ? innerWidth - document.documentElement.scrollWidth
+      : 0;
   return right <= reach || bottom <= 0;
 }
 

@@ -20,8 +20,12 @@ const SHORT_TIMER_MS = 600;
 const REPLY_MS = 500;
 
 // biome-ignore lint/suspicious/noExplicitAny: the receiver and arguments are the page's
-function hook(owner: object | undefined, name: string, wrapper: (call: () => any, args: any[], self: any) => unknown) {
-  const methods = owner as Record<string, Native> | undefined;
+function hook(
+  owner: object | undefined,
+  name: string | symbol,
+  wrapper: (call: () => any, args: any[], self: any) => unknown,
+) {
+  const methods = owner as Record<string | symbol, Native> | undefined;
   if (!methods?.[name]) return;
   methods[name] = new NativeProxy(methods[name], {
     apply: (native, self, args) => wrapper(() => apply(native, self, args), args, self),
@@ -107,9 +111,13 @@ let serial = 0;
 for (const name of ["json", "text", "blob", "arrayBuffer", "bytes", "formData"]) {
   hook(Response.prototype, name, (call, _, response) => follow(call(), { key: `${serial++}`, label: response.url }));
 }
-hook(ReadableStreamDefaultReader.prototype, "read", (call) =>
-  follow(call(), { key: "read", label: "a streamed response", patienceMs: REPLY_MS, loopMs: 3000 }),
-);
+const READING = { key: "read", label: "a streamed response", patienceMs: REPLY_MS, loopMs: 3000 };
+hook(ReadableStreamDefaultReader.prototype, "read", (call) => follow(call(), READING));
+hook(ReadableStream.prototype, Symbol.asyncIterator, (call) => {
+  const chunks = call();
+  hook(chunks, "next", (next) => follow(next(), READING));
+  return chunks;
+});
 for (const name of ["text", "arrayBuffer"]) {
   hook(Blob.prototype, name, (call) => follow(call(), { key: name, label: "a file being read" }));
 }

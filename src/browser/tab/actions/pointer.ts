@@ -17,7 +17,7 @@ export async function clickOn(action: Action, target: Target, headline: string, 
     const before = action.headline;
     action.headline = headline;
     await action.input.click(point, press);
-    if ((await verdictOn(target)) === "landed") return true;
+    if ((await verdictOn(target, target.slot === "target" && press?.button !== "right")) === "landed") return true;
     action.headline = before;
     return false;
   });

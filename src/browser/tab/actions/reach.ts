@@ -24,10 +24,12 @@ async function lift(frame: Frame, aim: Aim): Promise<Aim> {
 }
 
 /** Ends the watch on the press, and says whether it reached the target's frame and landed there. */
-export async function verdictOn({ frame }: Target): Promise<Verdict> {
+export async function verdictOn({ frame }: Target, wantsClick = false): Promise<Verdict> {
   // Only what a press set off can take its document away so soon.
   const verdicts = framesAround(frame).map((at) =>
-    at.call("pressVerdict").catch((error) => (error instanceof DocumentGone ? "landed" : Promise.reject(error))),
+    at
+      .call("pressVerdict", wantsClick && at === frame)
+      .catch((error) => (error instanceof DocumentGone ? "landed" : Promise.reject(error))),
   );
   return (await Promise.all(verdicts))[0] as Verdict;
 }

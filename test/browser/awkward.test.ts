@@ -1,0 +1,174 @@
+import { expect, test } from "bun:test";
+import { html } from "../support/site.ts";
+import { never, refOf, slow, startRig } from "./rig.ts";
+
+const { visit } = await startRig();
+
+test.each([
+  ["moves", "e.innerHTML = '<p>Checked</p><p>twice</p>'"],
+  ["redraws", "b.innerHTML = b.innerHTML"],
+])("a click happens once though leaving a field %s its target", async (_, code) => {
+  await using page = await visit(
+    `<input aria-label="Mail" onblur="${code}"><div id="e"></div><div id="b"><button onclick="got('sent')">Send</button></div>`,
+  );
+  await page.fill("Mail", "a");
+  await page.click(page.ref('button "Send"'));
+  expect(await page.log()).toEqual(["sent"]);
+});
+
+test("a target that is redrawn all the time is clicked once", async () => {
+  await using page = await visit(
+    `<div id="a"></div><script>setInterval(() => (a.innerHTML = "<button onclick='got(1)'>Go</button>"), 15)</script>`,
+  );
+  for (let clicks = 0; clicks < 8; clicks++) await page.click("Go");
+  expect(await page.log()).toHaveLength(8);
+});
+
+test("a field that is redrawn on each input, or swapped on focus, is filled", async () => {
+  await using page =
+    await visit(`<div id="a"></div><input aria-label="Search" onfocus="real.hidden = false; real.focus()"><input id="real" hidden aria-label="Query">
+    <script>function draw(value) { a.innerHTML = '<input aria-label="Name" oninput="draw(value)">'; a.firstChild.focus(); a.firstChild.value = value } draw("")</script>`);
+  await page.fill("Name", "Ada");
+  await page.fill("Search", "tea");
+  expect(await page.evaluate("[a.firstChild.value, real.value]")).toEqual(["Ada", "tea"]);
+});
+
+test("framesets, and frames that navigate themselves, each other and the top", async () => {
+  await using page = await visit(
+    () => html('<frameset cols="30%,*"><frame src="/menu"><frame name="main" src="/one"></frameset>'),
+    {
+      "/menu": '<a href="OTHER/two" target="main">Two</a>',
+      "/one": "First",
+      "/two": `<button onclick="confirm('Sure?') && (location = 'HOME/three')">Three</button>`,
+      "/three": '<a href="/last" target="_top">Leave</a>',
+      "/last": "Arrived",
+    },
+  );
+  const three = refOf(await page.click("Two"), 'button "Three"');
+  expect(await page.click(three)).toContain("Sure?");
+  const leave = refOf(await page.call("dialog", { accept: true }), 'link "Leave"');
+  expect(await page.click(leave)).toMatch(/Page: .*\/last\nArrived/);
+});
+
+test("a lazy frame does not hold the page, and loads when scrolled to", async () => {
+  await using page = await visit('<div style="height:9000px">Top</div><iframe loading="lazy" src="/late"></iframe>', {
+    "/late": slow(100, "Loaded", "text/html"),
+  });
+  expect(page.view).not.toContain("Still loading");
+  expect(await page.call("scroll", { direction: "bottom" })).toContain("Loaded");
+});
+
+test("zoomed, right-to-left, huge and drawn targets", async () => {
+  await using page = await visit(
+    `<body dir="rtl"><div style="zoom:1.7"><iframe src="/in"></iframe></div>
+    <div style="width:3000px;text-align:left"><button style="position:absolute;left:-900px" onclick="got('far')">Far</button>.</div>
+    <svg width="200" height="100"><circle cx="50" cy="50" r="40" fill="none" stroke="red" stroke-width="14" aria-label="Ring" onclick="got('ring')"/><a href="#x" onclick="got('drawn')"><text x="190" y="50">Drawn</text></a></svg>
+    <button style="height:3000px" onclick="got('huge')">Huge</button>`,
+    { "/in": `<button style="margin:90px 200px 0" onclick="got('zoomed')">Zoomed</button>` },
+  );
+  for (const name of ['button "Zoomed"', 'button "Far"', 'clickable "Ring"', 'link "Drawn"', 'button "Huge"'])
+    await page.click(page.ref(name));
+  expect(await page.log()).toEqual(["zoomed", "far", "ring", "drawn", "huge"]);
+});
+
+test("popovers, folded sections, inert content and words from styles", async () => {
+  await using page = await visit(`<style>.sold::after { content: "Sold out" }</style><span class="sold"></span>
+    <button popovertarget="p">Menu</button><div id="p" popover><button onclick="got('item')">Item</button></div>
+    <details><summary>More</summary><a href="#" onclick="got('inner')">Inner</a></details><div inert><button>Frozen</button></div>
+    <section style="margin-top:5000px;content-visibility:auto"><button onclick="got('skipped')">Below</button></section>`);
+  expect(page.view).toContain("Sold out");
+  expect(page.view).not.toMatch(/Item|Inner|button "Frozen"/);
+  await page.click(refOf(await page.click("Menu"), 'button "Item"'));
+  await page.click(refOf(await page.click("More"), 'link "Inner"'));
+  await page.click(page.ref('button "Below"'));
+  expect(await page.log()).toEqual(["item", "inner", "skipped"]);
+});
+
+test("documents that are not HTML, and pages that rewrite themselves", async () => {
+  await using page = await visit(
+    `<button onclick="document.write('<button onclick=&quot;setTimeout(() => this.after(1 + 1), 50)&quot;>Again</button>'); document.close()">Rewrite</button>`,
+    {
+      "/json": () => Response.json({ total: 42 }),
+      "/xml": slow(0, "<order><total>42</total></order>", "application/xml"),
+      "/svg": slow(0, '<svg xmlns="http://www.w3.org/2000/svg"><text y="20">42</text></svg>', "image/svg+xml"),
+      "/locked": () => new Response("Who are you?", { status: 401, headers: { "www-authenticate": "Basic realm=x" } }),
+    },
+  );
+  await page.click("Rewrite");
+  expect(await page.click("Again")).toMatch(/"Again" 2/);
+  for (const path of ["/json", "/xml", "/svg"])
+    expect(await page.call("open", { url: page.site.url + path })).toMatch(/\n[^P].*42|\n42/);
+  expect(await page.refusal("open", { url: `${page.site.url}/locked` })).toContain("401");
+});
+
+test("a blank popup that its opener writes is shown and worked", async () => {
+  await using page = await visit(
+    `<button onclick="window.open('').document.body.innerHTML = '<button onclick=&quot;opener.got(1); window.close()&quot;>Done</button>'">Open</button>`,
+  );
+  await page.click(refOf(await page.click("Open"), 'button "Done"'));
+  expect(await page.log()).toEqual([1]);
+});
+
+test("a list that navigates on change, a list box, and a label that holds a link", async () => {
+  await using page = await visit(
+    `<label><input type="checkbox" hidden onchange="got(checked)">I <a href="/terms">accept all of the terms and conditions</a></label>
+    <select size="3" aria-label="Day" onchange="got(value)"><option>Mon<option>Tue</select><select aria-label="Go" onchange="location = '/' + value"><option>here<option>there</select>`,
+    { "/there": "Arrived" },
+  );
+  await page.click(page.ref("checkbox"));
+  await page.select("Day", "Tue");
+  expect(await page.log()).toEqual([true, "Tue"]);
+  expect(await page.select("Go", "there")).toContain("Arrived");
+});
+
+test("a reply on a WebSocket is awaited", async () => {
+  const server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    fetch: (request, server) => void server.upgrade(request),
+    websocket: {
+      message: (socket) => void setTimeout(() => socket.send("Finished"), 100),
+      ,
+    },
+  });
+  await using page =
+    await visit(`<p id="o"></p><button onclick="s.send('go')">Go</button><script>const s = new WebSocket("ws://127.0.0.1:${server.port}");
+    s.onmessage = ({ data }) => (o.innerText = data)</script>`);
+  await page.evaluate("s.readyState || new Promise((done) => (s.onopen = () => done(1)))");
+  expect(await page.click("Go")).toBe('Clicked button "Go".\n+ Finished');
+  server.stop(true);
+});
+
+test.concurrent("another site's frame that hangs or never loads does not take the page with it", async () => {
+  await using page = await visit(
+    `<button onclick="frames[0].postMessage(1, '*')">Spin</button><button onclick="this.after('Fine')">Go</button><iframe src="OTHER/spin"></iframe>`,
+    {
+      "/spin": "Advert<script>onmessage = () => { for (;;); }</script>",
+    },
+  );
+  expect(await page.click("Spin")).toContain("(not responding)");
+  expect(await page.click("Go")).toContain("Fine");
+});
+
+test.concurrent("a document that never ends, and a frame that never comes, are shown as far as they go", async () => {
+  const endless = () =>
+    html(
+      new ReadableStream({
+        start: (out) => out.enqueue(`<button>Early</button><iframe src="/never"></iframe>${" ".repeat(2000)}`),
+      }),
+    );
+  await using page = await visit(endless, { "/never": never });
+  expect(page.view).toMatch(/Still loading after 3 s: .*the document/);
+  expect(await page.click(page.ref('button "Early"'))).not.toContain("Still loading");
+});
+
+test.concurrent("endless redirects by script, and endless alerts, end in errors", async () => {
+  await using page = await visit("Plain", {
+    "/loop": "<script>location = '/loop?' + Math.random()</script>",
+    "/nag": "<script>for (;;) alert('Again')</script>",
+  });
+  expect(await page.refusal("open", { url: `${page.site.url}/loop` })).toContain("keeps redirecting");
+  expect(await page.call("open", { url: page.site.url })).toContain("Plain");
+  expect(await page.refusal("open", { url: `${page.site.url}/nag` })).toContain("hung");
+  expect(await page.call("open", { url: page.site.url })).toContain("Plain");
+});
