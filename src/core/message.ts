@@ -97,7 +97,10 @@ export function partOf(value: unknown, mediaType?: string): WirePart {
 export async function plainValue(value: unknown): Promise<unknown> {
   if (value instanceof Blob) return await value.bytes();
   if (value instanceof ArrayBuffer) return new Uint8Array(value);
-  if (typeof value === "string" || value instanceof Uint8Array) return value;
+  return typeof value === "string" || value instanceof Uint8Array ? value : asJson(value);
+}
+
+export function asJson(value: unknown): unknown {
   const json = JSON.stringify(value);
   return json === undefined ? undefined : JSON.parse(json);
 }

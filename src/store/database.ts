@@ -11,7 +11,8 @@ const MIGRATIONS = [
    CREATE INDEX tasks_by_time ON tasks (owner, updated_at);
    CREATE INDEX tasks_by_state ON tasks (owner, state, updated_at);
    CREATE INDEX tasks_by_context ON tasks (owner, context_id, updated_at);
-   CREATE TABLE events (task_id TEXT, seq INTEGER, event TEXT NOT NULL, PRIMARY KEY (task_id, seq)) WITHOUT ROWID;
+   -- A row holds a run of a task's events as a JSON array, up to the one numbered last_seq.
+   CREATE TABLE events (task_id TEXT, last_seq INTEGER, run TEXT NOT NULL, PRIMARY KEY (task_id, last_seq)) WITHOUT ROWID;
    CREATE TABLE records (collection TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (collection, key)) WITHOUT ROWID;
 
    -- Running totals, so that neither a list nor retention has to count every task.

@@ -7,9 +7,12 @@ import { type Caller, COMMAND_LINE_CALLER } from "../core/task.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { DiskWorkspace, plainFileSize } from "./disk-workspace.ts";
 
-/** A caller's name is any text, so its folder is named by a hash. */
+let latest: { owner: Caller; folder: string } | undefined;
+
+/** A caller's name is any text, so its folder is named by a hash. Every turn asks, mostly for the same caller. */
 function folderOf(owner: Caller): string {
-  return Bun.SHA256.hash(owner, "hex").slice(0, 32);
+  if (latest?.owner !== owner) latest = { owner, folder: Bun.SHA256.hash(owner, "hex").slice(0, 32) };
+  return latest.folder;
 }
 
 /** Workspaces as folders under their owner's, so that a path alone settles whose a file is. */

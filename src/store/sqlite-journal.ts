@@ -6,22 +6,20 @@ import type { Logger } from "../core/log.ts";
 import type { Journal, Retention, TaskPage, TaskQuery } from "../core/store.ts";
 import { type Caller, isFinished, type Task } from "../core/task.ts";
 import type { DiskReserve } from "./disk-reserve.ts";
-import { TaskTable } from "./task-table.ts";
+import { changesState, TaskTable, type TaskWrite } from "./task-table.ts";
 
-const EVENTS_PER_READ = 200;
+const ROWS_PER_READ = 16;
 const EXPIRED_PER_COMMIT = 500;
 const RETRY_MS = 250;
 const DISK_FULL = "The disk that holds the data folder is full.";
 
 /** What the next commit writes. One commit serves everything that happened in a turn of the event loop. */
 class Batch {
-  created: Task[] = [];
-  readonly createdStored = Promise.withResolvers<void>();
-  readonly appended = new Map<Task, TaskEvent[]>();
-  readonly appendedStored = Promise.withResolvers<void>();
+  readonly writes = new Map<string, TaskWrite>();
+  /** Apart from `stored`, because a failed commit refuses new tasks and keeps the rest for another try. */
+  created?: PromiseWithResolvers<void>;
+  readonly stored = Promise.withResolvers<void>();
 }
-
-const changesState = (events: TaskEvent[]): boolean => events.some(({ type }) => type === "status");
 
 export class SqliteJournal implements Journal {
   readonly #db: Database;
@@ -39,12 +37,8 @@ export class SqliteJournal implements Journal {
     this.#table = new TaskTable(db);
     this.#reserve = reserve;
     this.#log = log;
-    this.#write = db.transaction(({ created, appended }: Batch) => {
-      for (const task of created) this.#table.insert(task);
-      for (const [task, events] of appended) {
-        for (const event of events) this.#table.insertEvent(task.id, event);
-        if (changesState(events)) this.#table.update(task);
-      }
+    this.#write = db.transaction(({ writes }: Batch) => {
+      for (const write of writes.values()) this.#table.write(write);
     }).immediate;
   }
 
@@ -53,19 +47,18 @@ export class SqliteJournal implements Journal {
   }
 
   create(task: Task): Promise<void> {
-    const problem = this.problem();
-    if (problem) return Promise.reject(new ErrandError("unavailable", problem));
     const batch = this.#nextBatch();
-    batch.created.push(task);
-    return batch.createdStored.promise;
+    batch.writes.set(task.id, { task, events: [], isNew: true });
+    batch.created ??= Promise.withResolvers();
+    return batch.created.promise;
   }
 
   append(task: Task, event: TaskEvent): Promise<void> {
     const batch = this.#nextBatch();
-    const events = batch.appended.get(task);
-    if (events) events.push(event);
-    else batch.appended.set(task, [event]);
-    return batch.appendedStored.promise;
+    const write = batch.writes.getOrInsert(task.id, { task, events: [], isNew: false });
+    write.task = task;
+    write.events.push(event);
+    return batch.stored.promise;
   }
 
   async get(id: string): Promise<Task | undefined> {
@@ -92,7 +85,7 @@ export class SqliteJournal implements Journal {
     signal.addEventListener("abort", onNews);
     try {
       for (let seq = afterSeq; !signal.aborted && !this.#closed; ) {
-        const events = this.#table.events(id, seq, EVENTS_PER_READ);
+        const events = this.#table.events(id, seq, ROWS_PER_READ);
         for (const event of events) {
           yield event;
           if (event.type === "status" && isFinished(event.state)) return;
@@ -150,12 +143,11 @@ export class SqliteJournal implements Journal {
     }
     this.#batch = undefined;
     this.#writeProblem = undefined;
-    batch.createdStored.resolve();
-    batch.appendedStored.resolve();
-    for (const { owner, id } of batch.created) this.#news.emit(`owner ${owner}`, id);
-    for (const [{ owner, id }, events] of batch.appended) {
+    batch.created?.resolve();
+    batch.stored.resolve();
+    for (const [id, { task, events, isNew }] of batch.writes) {
       this.#news.emit(`task ${id}`);
-      if (changesState(events)) this.#news.emit(`owner ${owner}`, id);
+      if (isNew || changesState(events)) this.#news.emit(`owner ${task.owner}`, id);
     }
   }
 
@@ -164,8 +156,9 @@ export class SqliteJournal implements Journal {
     if (!this.#writeProblem) this.#log.error({ reason: messageOf(error) }, "The journal cannot be written");
     this.#writeProblem = `The journal cannot be written: ${messageOf(error)}.`;
     this.#reserve.spend();
-    if (batch.created.length > 0) batch.createdStored.reject(new ErrandError("unavailable", this.#writeProblem));
-    batch.created = [];
+    for (const [id, { isNew }] of batch.writes) if (isNew) batch.writes.delete(id);
+    batch.created?.reject(new ErrandError("unavailable", this.#writeProblem));
+    batch.created = undefined;
     setTimeout(() => this.#commit(), RETRY_MS).unref();
   }
 }

@@ -16,6 +16,15 @@ interface SizeRow extends Pick<Task, "id" | "owner" | "state"> {
   bytes: number;
 }
 
+export interface TaskWrite {
+  task: Task;
+  events: TaskEvent[];
+  isNew: boolean;
+}
+
+export const changesState = (events: TaskEvent[]): boolean => events.some(({ type }) => type === "status");
+
+const EVENTS_PER_ROW = 16;
 const UNFINISHED = "('queued', 'running', 'input-required', 'auth-required')";
 
 export function fileBytes(task: Task): number {
@@ -36,30 +45,33 @@ export class TaskTable {
     this.#db = db;
   }
 
-  insert(task: Task): void {
-    this.#db
-      .query("INSERT INTO tasks (id, owner, context_id, state, updated_at, snapshot) VALUES (?, ?, ?, ?, ?, ?)")
-      .run(task.id, task.owner, task.contextId, task.state, task.updatedAt, JSON.stringify(task));
-  }
+  /** Stores a task's new events, and its snapshot if it is new or has changed state. */
+  write({ task, events, isNew }: TaskWrite): void {
+    const { id, state, updatedAt } = task;
+    let bytes = 0;
+    for (let start = 0; start < events.length; start += EVENTS_PER_ROW) {
+      const run = events.slice(start, start + EVENTS_PER_ROW);
+      const json = JSON.stringify(run);
+      this.#db.query("INSERT INTO events VALUES (?, ?, ?)").run(id, (run.at(-1) as TaskEvent).seq, json);
+      bytes += json.length;
+    }
+    if (!isNew && !changesState(events)) return;
 
-  insertEvent(id: string, event: TaskEvent): void {
-    this.#db.query("INSERT INTO events VALUES (?, ?, ?)").run(id, event.seq, JSON.stringify(event));
-  }
-
-  update(task: Task): void {
     const snapshot = JSON.stringify(task);
-    this.#db
-      .query(
-        `UPDATE tasks SET state = ?2, updated_at = ?3, snapshot = ?4,
-           bytes = iif(?5, ?5 + (SELECT total(length(event)) FROM events WHERE task_id = ?1), 0) WHERE id = ?1`,
-      )
-      .run(
-        task.id,
-        task.state,
-        task.updatedAt,
-        snapshot,
-        isFinished(task.state) ? snapshot.length + fileBytes(task) : 0,
-      );
+    if (!isNew && isFinished(state))
+      bytes = this.#number("SELECT total(length(run)) FROM events WHERE task_id = ?", [id]);
+    const values = [id, state, updatedAt, snapshot, isFinished(state) ? bytes + snapshot.length + fileBytes(task) : 0];
+    if (isNew) {
+      this.#db
+        .query(
+          "INSERT INTO tasks (id, state, updated_at, snapshot, bytes, owner, context_id) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        )
+        .run(...values, task.owner, task.contextId);
+    } else {
+      this.#db
+        .query("UPDATE tasks SET state = ?2, updated_at = ?3, snapshot = ?4, bytes = ?5 WHERE id = ?1")
+        .run(...values);
+    }
   }
 
   get(id: string): Task | undefined {
@@ -71,11 +83,15 @@ export class TaskTable {
     return this.#db.query<Pick<Task, "state">, [string]>("SELECT state FROM tasks WHERE id = ?").get(id)?.state;
   }
 
-  events(id: string, afterSeq: number, limit = -1): TaskEvent[] {
+  /** The events after `afterSeq`: all of them, or those in the next few rows. */
+  events(id: string, afterSeq: number, rows = -1): TaskEvent[] {
     return this.#db
-      .query<{ event: string }, Value[]>("SELECT event FROM events WHERE task_id = ? AND seq > ? ORDER BY seq LIMIT ?")
-      .all(id, afterSeq, limit)
-      .map(({ event }) => JSON.parse(event));
+      .query<{ run: string }, Value[]>(
+        "SELECT run FROM events WHERE task_id = ? AND last_seq > ? ORDER BY last_seq LIMIT ?",
+      )
+      .all(id, afterSeq, rows)
+      .flatMap(({ run }): TaskEvent[] => JSON.parse(run))
+      .filter(({ seq }) => seq > afterSeq);
   }
 
   list(owner: Caller, { contextId, states, updatedSince, limit, cursor }: TaskQuery): TaskPage {

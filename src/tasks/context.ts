@@ -4,6 +4,7 @@ import { fileNamesIn, type Turn } from "../core/message.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Caller, ContextRef } from "../core/task.ts";
 import type { Workspace } from "../core/workspace.ts";
+import { maskedWorkspace } from "./masked-workspace.ts";
 import type { WorkerParts } from "./parts.ts";
 import type { Ticket } from "./ticket.ts";
 
@@ -48,7 +49,7 @@ export class Context implements ContextRef {
 
   /** Direct tool calls have no task, so they share a workspace that lasts as long as the context. */
   get callWorkspace(): Workspace {
-    this.#callWorkspace ??= this.#parts.store.files.workspace(this.owner, crypto.randomUUID());
+    this.#callWorkspace ??= this.workspace(crypto.randomUUID());
     return this.#callWorkspace;
   }
 
@@ -75,6 +76,10 @@ export class Context implements ContextRef {
       "forbidden",
       "A secret was typed in this context, so its pages cannot be watched or taken over.",
     );
+  }
+
+  workspace(id: string): Workspace {
+    return maskedWorkspace(this.#parts.store.files.workspace(this.owner, id), this.#parts.secrets);
   }
 
   chooseProfile(profile: string | undefined): void {
@@ -112,7 +117,7 @@ export class Context implements ContextRef {
     for (const [key, value] of memory) this.memory.set(key, value);
     if (session) this.browser?.adopt(session);
     if (!callFiles) return;
-    this.#callWorkspace = this.#parts.store.files.workspace(this.owner, callFiles.workspaceId);
+    this.#callWorkspace = this.workspace(callFiles.workspaceId);
     await this.#parts.store.files.restore(this.#callWorkspace, callFiles.names);
   }
 

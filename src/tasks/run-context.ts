@@ -1,11 +1,11 @@
 import { ErrandError } from "../core/error.ts";
 import type { TaskChange } from "../core/event.ts";
-import type { Message, Turn } from "../core/message.ts";
+import { asJson, type Message, type Turn } from "../core/message.ts";
 import type { JsonSchema } from "../core/schema.ts";
 import { maskValue } from "../core/secrets.ts";
 import type { RunContext } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
-import { callTool } from "../tools/call.ts";
+import { callTool, withWorkspaceDir } from "../tools/call.ts";
 import type { WorkerParts } from "./parts.ts";
 import { checkedArtifact } from "./published-artifact.ts";
 import type { Terms } from "./terms.ts";
@@ -28,7 +28,7 @@ export function createRunContext({ registry, secrets, checkLease }: WorkerParts,
   const { ticket, terms, workspace, record } = setup;
   const { context, signal } = ticket;
   const report = (change: TaskChange): void => record(maskValue(secrets, change));
-  const ctx: RunContext = {
+  const ctx: RunContext = withWorkspaceDir<RunContext>({
     owner: context.owner,
     contextId: context.contextId,
     taskId: setup.taskId,
@@ -43,9 +43,6 @@ export function createRunContext({ registry, secrets, checkLease }: WorkerParts,
     signal,
     secrets: context.secrets,
     workspace,
-    get workspaceDir() {
-      return workspace.ensure();
-    },
     async sideEffect() {
       await setup.sideEffect();
       checkLease?.();
@@ -53,8 +50,14 @@ export function createRunContext({ registry, secrets, checkLease }: WorkerParts,
     },
     ask: (question, options) => setup.ask(secrets.mask(String(question)), options),
     tools: (actor) => registry.ready.then(() => registry.offered(actor, terms.policy)),
-    invoke: (name, args, options) =>
-      callTool(registry, ctx, { ...options, name, args, record: (step) => record({ type: "step", step }) }),
+    // As JSON, because a script can pass anything and the step goes into the journal.
+    invoke: async (name, args, options) =>
+      callTool(registry, ctx, {
+        ...options,
+        name,
+        args: asJson(args),
+        record: (step) => record({ type: "step", step }),
+      }),
     call: async (name, args) => (await ctx.invoke(name, args, { actor: "script" })).value,
     progress: (text) => report({ type: "progress", text: String(text) }),
     emit: (text) => report({ type: "progress", text: String(text), emitted: true }),
@@ -63,12 +66,11 @@ export function createRunContext({ registry, secrets, checkLease }: WorkerParts,
       report({ type: "artifact", artifact: checkedArtifact({ id, ...artifact }), append, lastChunk }),
     async saveFile(name, content, mediaType) {
       signal.throwIfAborted();
-      const masked = typeof content === "string" ? secrets.mask(content) : content;
-      return (await workspace.save(secrets.mask(name), masked, mediaType)).filename;
+      return (await workspace.save(name, content, mediaType)).filename;
     },
     reject(reason) {
       throw new ErrandError("rejected", reason);
     },
-  };
+  });
   return ctx;
 }

@@ -19,7 +19,10 @@ const RETRY_PAUSE_MS = 100;
 /** The reason that turns are aborted with when the server stops. */
 export const SERVER_STOPPING = new ErrandError("unavailable", "The server stopped while this task was running.");
 
-/** The reason that turns are aborted with when their context may be another node's by now. Nothing is recorded. */
+/**
+ * The reason that turns are aborted with when they are not ours to record: the context may be another node's by now, or the
+ * task could not be stored.
+ */
 export const CONTEXT_LOST = new ErrandError(
   "unavailable",
   "The node that held this context lost touch with its fleet.",
@@ -39,7 +42,7 @@ export class TaskRun {
     this.ticket = ticket;
     this.#parts = parts;
     this.#task = task;
-    this.#workspace = parts.store.files.workspace(task.owner, task.id);
+    this.#workspace = ticket.context.workspace(task.id);
   }
 
   /** Records how the task ended, or leaves it queued for the next server if this one is stopping. */

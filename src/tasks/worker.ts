@@ -10,7 +10,7 @@ import { runDirectCall } from "./direct-call.ts";
 import type { WorkerParts } from "./parts.ts";
 import type { Holder } from "./queue.ts";
 import { Scheduler } from "./scheduler.ts";
-import { SERVER_STOPPING, TaskRun } from "./task-run.ts";
+import { CONTEXT_LOST, SERVER_STOPPING, TaskRun } from "./task-run.ts";
 import { Ticket } from "./ticket.ts";
 import { Totals } from "./totals.ts";
 
@@ -33,16 +33,20 @@ export class Worker implements Holder {
     return this.#stopping;
   }
 
-  /** Journals a new task and queues it. Its place is taken first, so that turns run in the order they came. */
+  /**
+   * Journals a new task and queues it. It may start at once, sharing that commit, since a side effect waits for
+   * the journal anyway.
+   */
   async admit(task: Task): Promise<void> {
+    const problem = this.#parts.store.problem();
+    if (problem) throw new ErrandError("unavailable", problem);
     const ticket = this.#newTurn(task);
-    try {
-      await this.#parts.store.journal.create(task);
-    } catch (error) {
-      this.#leave(ticket);
+    const created = this.#parts.store.journal.create(task);
+    void this.run(structuredClone(task), ticket);
+    await created.catch((error) => {
+      ticket.abort(CONTEXT_LOST);
       throw error;
-    }
-    this.run(structuredClone(task), ticket);
+    });
   }
 
   /** Runs a task that is in the journal. Resolves when this node is done with it, and never rejects. */

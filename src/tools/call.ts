@@ -5,6 +5,7 @@ import { plainValue } from "../core/message.ts";
 import { schemaMismatch } from "../core/schema.ts";
 import { maskValue, type Secrets } from "../core/secrets.ts";
 import type { CallOptions, RunContext, ToolContext, ToolResult } from "../core/tool.ts";
+import type { Workspace } from "../core/workspace.ts";
 import type { ToolRegistry } from "./registry.ts";
 
 const SUMMARY_CHARS = 300;
@@ -20,6 +21,19 @@ function summarize(value: unknown): string {
   if (value instanceof Uint8Array) return `${value.length} bytes`;
   const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "done");
   return text.trimStart().slice(0, SUMMARY_CHARS).split("\n", 1)[0]?.toWellFormed() ?? "";
+}
+
+/** On a prototype, so that copying a `ctx` does not make the folder. */
+class LazyWorkspaceDir {
+  declare readonly workspace: Workspace;
+
+  get workspaceDir(): string {
+    return this.workspace.ensure();
+  }
+}
+
+export function withWorkspaceDir<T extends RunContext>(members: Omit<T, "workspaceDir">): T {
+  return Object.assign(new LazyWorkspaceDir(), members) as T;
 }
 
 export function maskError(secrets: Secrets, thrown: unknown): ErrandError {
@@ -50,7 +64,7 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
     signal.throwIfAborted();
 
     const note = (more: StepDetail): void => void Object.assign(detail, more);
-    const toolContext: ToolContext = Object.assign(Object.create(ctx), { actor, quiet, note });
+    const toolContext = withWorkspaceDir<ToolContext>({ ...ctx, actor, quiet, note });
     const returned = await untilAborted(tool.handler(args, toolContext), signal);
     const value = maskValue(secrets, await plainValue(returned));
     recordStep(true, value);

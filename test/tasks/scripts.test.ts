@@ -42,6 +42,7 @@ test.each([
   ["process.exit(0)", "process.exit"],
   ['setTimeout(() => { throw new Error("stray") }); await new Promise(() => {})', "stray"],
   ["const loop = {}; loop.loop = loop; return loop", "cyclic"],
+  ['await ctx.call("browser.open", { url: 1n })', "BigInt"],
   ['ctx.publish({ parts: ["text"] }); return 1', "ctx.publish takes"],
   ['await ctx.call("browser.open", { url: 5 })', "url"],
 ])("%s fails its task alone", async (script, cause) => {
