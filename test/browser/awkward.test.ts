@@ -128,7 +128,6 @@ test("a reply on a WebSocket is awaited", async () => {
     fetch: (request, server) => void server.upgrade(request),
     websocket: {
       message: (socket) => void setTimeout(() => socket.send("Finished"), 100),
-      ,
     },
   });
   await using page =

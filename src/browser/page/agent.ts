@@ -10,6 +10,7 @@ import * as options from "./act/options.ts";
 import * as scrolling from "./act/scroll.ts";
 import { nextChange, noteChange } from "./changes.ts";
 import { closedRoots, elementAt, frameIds, listeners, loosely, Refusal } from "./dom.ts";
+import { rehearse } from "./rehearse.ts";
 import { conceal, reveal } from "./see/conceal.ts";
 import { visibleHtml } from "./see/html.ts";
 import { countWithoutRefs, currentScan, giveRefs, rescan } from "./see/identity.ts";
@@ -44,6 +45,7 @@ const methods = {
   nextChange,
   nextFrame,
   reveal,
+  rehearse,
   settle,
   visibleHtml,
 

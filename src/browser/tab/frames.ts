@@ -69,7 +69,11 @@ export class Frames {
       cdp.send("Network.enable", { maxTotalBufferSize: 0, maxResourceBufferSize: 0, maxPostDataSize: 1 }),
       cdp.send("Page.setInterceptFileChooserDialog", { enabled: true }),
       cdp.send("Emulation.setFocusEmulationEnabled", { enabled: true }),
-      cdp.send("Page.addScriptToEvaluateOnNewDocument", { source: scripts.agent, worldName: WORLD }),
+      cdp.send("Page.addScriptToEvaluateOnNewDocument", {
+        source: scripts.agent,
+        worldName: WORLD,
+        runImmediately: true,
+      }),
       cdp.send("Page.addScriptToEvaluateOnNewDocument", { source: scripts.tracker, runImmediately: true }),
       cdp.send("Target.setAutoAttach", {
         autoAttach: true,

@@ -73,6 +73,11 @@ export class Tab {
     return this.owner.whyUnreachable(failure.url) ?? loadFailure(failure.url, failure.errorText);
   }
 
+  /** For an empty tab that waits for its first page, which then comes sooner. */
+  warmUp(): void {
+    this.#ready.then(() => (this.traffic.actions === 0 ? this.frames.main.call("rehearse") : undefined)).catch(ignore);
+  }
+
   input(signal?: AbortSignal): Input {
     return new Input(this.cdp, this.lifeline, signal);
   }

@@ -33,6 +33,8 @@ export class Traffic {
   /** The page's own requests that went wrong. */
   failedRequests: string[] = [];
   downloads = 0;
+  /** How many actions have begun. */
+  actions = 0;
   /** The address of the window that the page last opened. */
   opened?: string;
   fileChooser?: { cdp: CDPSession; backendNodeId?: number; mode: string };
@@ -58,6 +60,7 @@ export class Traffic {
 
   /** Forgets what earlier actions caused. */
   begin(): void {
+    this.actions++;
     for (const id of this.#navigations.keys()) if (id !== this.#mainId) this.#navigations.delete(id);
     this.#requests.clear();
     this.failure = this.opened = this.fileChooser = undefined;

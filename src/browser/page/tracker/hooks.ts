@@ -20,11 +20,9 @@ const SHORT_TIMER_MS = 600;
 const REPLY_MS = 500;
 
 // biome-ignore lint/suspicious/noExplicitAny: the receiver and arguments are the page's
-function hook(
-  owner: object | undefined,
-  name: string | symbol,
-  wrapper: (call: () => any, args: any[], self: any) => unknown,
-) {
+type Wrapper = (call: () => any, args: any[], self: any) => unknown;
+
+function hook(owner: object | undefined, name: string | symbol, wrapper: Wrapper): void {
   const methods = owner as Record<string | symbol, Native> | undefined;
   if (!methods?.[name]) return;
   methods[name] = new NativeProxy(methods[name], {
