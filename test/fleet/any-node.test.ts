@@ -130,9 +130,9 @@ test("a full queue refuses, one caller's flood holds up no other, and a new node
   gate.open("bob");
   const ids = [];
   for (let count = 0; count < 4; count++) ids.push(await ann.submit(gate.wait("ann")));
-  expect(ann.submit("1")).rejects.toThrow("ERRAND_MAX_QUEUED_PER_CALLER is 4");
+  await expect(ann.submit("1")).rejects.toThrow("ERRAND_MAX_QUEUED_PER_CALLER is 4");
   const bobs = await bob.submit(gate.wait("bob"));
-  expect(bob.submit("1")).rejects.toThrow("ERRAND_MAX_QUEUED is 5");
+  await expect(bob.submit("1")).rejects.toThrow("ERRAND_MAX_QUEUED is 5");
   expect((await ann.get(bobs)).error.status).toBe("NOT_FOUND");
 
   await small.join();

@@ -31,6 +31,26 @@ export async function startNats(args = [], { port = -1, dir = tempDir() } = {}) 
   };
 }
 
+/** Three servers that route to each other. */
+export async function startCluster() {
+  const probes = [0, 1, 2].map(() => Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } }));
+  const routes = probes.map(({ port }) => `nats://127.0.0.1:${port}`);
+  for (const probe of probes) probe.stop(true);
+  const start = (route, index) =>
+    startNats(["-n", `s${index}`, "--cluster_name", "c", "--cluster", route, "--routes", routes.join()]);
+  const servers = await Promise.all(routes.map(start));
+  await until(async () => (await servers[0].monitor("jsz")).meta_cluster?.leader, "the cluster to have a leader");
+  return {
+    url: servers.map(({ url }) => url).join(),
+    servers,
+    async leaderOf(stream) {
+      const [{ stream_detail }] = (await servers[0].monitor("jsz?streams=true")).account_details;
+      return servers[Number(stream_detail.find(({ name }) => name === stream).cluster.leader.slice(1))];
+    },
+    [Symbol.asyncDispose]: () => Promise.all(servers.map(({ stop }) => stop())),
+  };
+}
+
 /** A way to NATS that can be cut as a network is: nothing is closed, and what was sent arrives when it is mended. */
 export async function startCable(nats) {
   const sockets = new Set();

@@ -4,7 +4,7 @@ import { until } from "../support/wait.ts";
 import { startScripted } from "../tasks/support.ts";
 
 /** For tests in which a node is lost. The others keep the default, which no load on the machine can run out. */
-export const SHORT_LEASE = { FLEET_LEASE_SECS: 3 };
+export const SHORT_LEASE = { FLEET_LEASE_SECS: 5 };
 
 /** Answers with the id of the process that ran it. */
 export const WHO = "return String(process.pid);";

@@ -24,6 +24,15 @@ export interface NodeReport {
   left?: boolean;
 }
 
+interface Held {
+  term: Term;
+  over: AbortController;
+  revision: number;
+  /** Milliseconds since the last renewal that NATS confirmed was sent. */
+  age(): number;
+  deadline?: Timer;
+}
+
 /** The monotonic clock stands still while a machine sleeps, and the wall clock can be set back, so both count. */
 function stopwatch(): () => number {
   const [wall, monotonic] = [Date.now(), performance.now()];
@@ -38,9 +47,9 @@ export class Lease {
   readonly #shelves: Shelves;
   readonly #settings: Settings;
   readonly #log: Logger;
-  #held?: { term: Term; over: AbortController; revision: number; age: () => number; deadline?: Timer };
+  #held?: Held;
   #fault?: string;
-  #leaving = new AbortController();
+  readonly #leaving = new AbortController();
 
   constructor(link: Link, shelves: Shelves, settings: Settings, log: Logger) {
     this.ms = settings.fleetLeaseSecs * 1000;
@@ -81,6 +90,7 @@ export class Lease {
       const term = { id: crypto.randomUUID(), signal: over.signal };
       const age = stopwatch();
       const revision = await this.#shelves.nodes.put(term.id, JSON.stringify({ backlog: 0 }));
+      if (this.#leaving.signal.aborted) return;
       this.#held = { term, over, revision, age };
       this.#fault = undefined;
       this.#log.info({ node: term.id }, `Joined the fleet ${this.#link.name}`);
@@ -125,7 +135,7 @@ export class Lease {
     await this.#shelves.nodes.put(id, JSON.stringify({ backlog: 0, left: true })).catch(() => {});
   }
 
-  async #renew(held: { term: Term; revision: number; age: () => number; deadline?: Timer }): Promise<void> {
+  async #renew(held: Held): Promise<void> {
     const { id, signal } = held.term;
     for (;;) {
       clearTimeout(held.deadline);

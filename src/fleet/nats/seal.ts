@@ -5,6 +5,11 @@ const MARK = "sealed:";
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
+export const UNKNOWN_KEY = new ErrandError(
+  "failed",
+  "A stored value was encrypted with a key that this node lacks. Give every node the same ERRAND_FLEET_KEY.",
+);
+
 /** AES-256-GCM under the fleet key. A value is bound to its place, so it cannot be moved to another caller's. */
 export class Seal {
   readonly #keys: Buffer[];
@@ -42,7 +47,6 @@ export class Seal {
         // The next key may be the one.
       }
     }
-    const advice = "Give every node the same ERRAND_FLEET_KEY, and keep an old key after the new one.";
-    throw new ErrandError("failed", `A stored value was encrypted with a key that this node lacks. ${advice}`);
+    throw UNKNOWN_KEY;
   }
 }

@@ -87,16 +87,16 @@ export class Shelf {
 
   /** Writes only if the key's newest entry is still `expected` (0 for none). Gives the new one, or else undefined. */
   swap(key: string, text: string, expected: number, signal?: AbortSignal): Promise<number | undefined> {
-    let tries = 0;
     return this.link.retry(async ({ jsm }) => {
-      tries += 1;
       try {
         const expect = { lastSubjectSequence: expected };
         return (await jsm.jetstream().publish(this.prefix + key, text, { expect })).seq;
       } catch (error) {
         if (!(error instanceof JetStreamApiError && CONFLICT.includes(error.code))) throw error;
+        const found = await this.last(key, signal);
+        // A new leader may have judged by what it had not yet caught up with.
+        if ((found?.seq ?? 0) === expected) throw error;
         // An earlier try may have been stored, and only its acknowledgement lost.
-        const found = tries > 1 ? await this.last(key, signal) : undefined;
         return found?.text === text ? found.seq : undefined;
       }
     }, signal);

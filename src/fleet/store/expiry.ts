@@ -28,7 +28,7 @@ async function chooseRows(
     const { state, updatedAt, bytes } = entry.json<Row>();
     const age = Date.now() - updatedAt;
     const leftByLastSweep = entry.seq <= ledger.expired;
-    const fits = age < maxAgeMs && ledger.bytes <= maxBytes;
+    const fits = isFinished(state) && age < maxAgeMs && ledger.bytes <= maxBytes;
     if (chosen.length >= MOST_IN_A_SWEEP || (fits && !leftByLastSweep)) return chosen;
     // An unfinished task with no turn was only half stored, and its caller was refused.
     const spent = isFinished(state) || (age > maxAgeMs + lease.ms && !(await shelves.turns.last(entry.key)));

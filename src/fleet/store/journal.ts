@@ -29,7 +29,7 @@ export class NatsJournal implements Journal {
   }
 
   /** Reads a task in order to go on writing it. Whichever of two such copies is written first shuts the other out. */
-  async take(ref: ContextRef & { id: string }, term: Term, onOvertaken: () => void): Promise<Task | undefined> {
+  async take(ref: ContextRef & { id: string }, term: Term, onBroken: () => void): Promise<Task | undefined> {
     const [found, row] = await Promise.all([
       readTask(this.#nats, ref.id, term.signal),
       this.#nats.shelves.index.last(taskKey(ref), term.signal),
@@ -37,7 +37,7 @@ export class NatsJournal implements Journal {
     if (!found) return undefined;
     const { task, last } = found;
     const writer = new Writer(this.#nats, task, term, last, row?.seq);
-    writer.onOvertaken = onOvertaken;
+    writer.onBroken = onBroken;
     this.#writers.set(task, writer);
     if (row?.json<Row>().state !== task.state) await writer.writeRow();
     return task;

@@ -3,7 +3,7 @@ import { type Caller, isFinished } from "../../core/task.ts";
 import { parseCursor } from "../../store/task-table.ts";
 import type { Nats } from "../nats/index.ts";
 import { contextToken } from "../nats/layout.ts";
-import { token } from "../nats/shelf.ts";
+import { type Entry, token } from "../nats/shelf.ts";
 import { readTask } from "./pages.ts";
 import { type Row, readLedger } from "./rows.ts";
 
@@ -15,6 +15,11 @@ interface View {
   lines: Map<string, Line>;
   readTo: number;
   forget?: Timer;
+}
+
+function lineOf(entry: Entry): Line {
+  const { id, state, updatedAt } = entry.json<Row>();
+  return { id, state, updatedAt, seq: entry.seq };
 }
 
 const newerFirst = (a: Line, b: Pick<Line, "updatedAt" | "seq">): number => b.updatedAt - a.updatedAt || b.seq - a.seq;
@@ -30,12 +35,10 @@ export class Listing {
 
   async list(owner: Caller, { contextId, states, updatedSince = 0, limit, cursor }: TaskQuery): Promise<TaskPage> {
     const [updatedAt = Number.MAX_SAFE_INTEGER, seq = 0] = cursor ? parseCursor(cursor) : [];
-    const lines = await this.#lines(
-      contextId === undefined ? `${token(owner)}.>` : `${contextToken({ owner, contextId })}.*`,
-    );
-    const matching = [...lines.values()].filter(
-      (line) => line.updatedAt >= updatedSince && (states?.includes(line.state) ?? true),
-    );
+    const filter = contextId === undefined ? `${token(owner)}.>` : `${contextToken({ owner, contextId })}.*`;
+    const underWay = contextId !== undefined && states !== undefined && !states.some(isFinished);
+    const lines = await (underWay ? this.#linesUnderWay(filter) : this.#lines(filter));
+    const matching = lines.filter((line) => line.updatedAt >= updatedSince && (states?.includes(line.state) ?? true));
     const rest = matching.filter((line) => newerFirst(line, { updatedAt, seq }) > 0).sort(newerFirst);
     const page = rest.slice(0, limit);
     const found = await Promise.all(page.map(({ id }) => readTask(this.#nats, id)));
@@ -45,7 +48,14 @@ export class Listing {
     return { tasks, total: matching.length, nextCursor: last && `${last.updatedAt}-${last.seq}` };
   }
 
-  async #lines(filter: string): Promise<Map<string, Line>> {
+  /** Front doors ask this of a context on every call, and the turns are far fewer to search than the index. */
+  async #linesUnderWay(filter: string): Promise<Line[]> {
+    const { turns, index } = this.#nats.shelves;
+    const rows = await Array.fromAsync(turns.scan(filter), ({ key }) => index.last(key));
+    return rows.flatMap((entry) => (entry ? [lineOf(entry)] : []));
+  }
+
+  async #lines(filter: string): Promise<Line[]> {
     const { shelves, lease } = this.#nats;
     // After a break in the lease, NATS may have started afresh.
     const name = `${lease.current()?.id} ${filter}`;
@@ -56,14 +66,14 @@ export class Listing {
 
     const [{ last_seq }, { ledger }] = await Promise.all([shelves.index.state(), readLedger(shelves)]);
     for await (const entry of shelves.index.scan(filter, view.readTo)) {
-      const { id, state, updatedAt } = entry.json<Row>();
-      if (entry.seq > (view.lines.get(id)?.seq ?? 0)) view.lines.set(id, { id, state, updatedAt, seq: entry.seq });
+      const line = lineOf(entry);
+      if (line.seq > (view.lines.get(line.id)?.seq ?? 0)) view.lines.set(line.id, line);
     }
     view.readTo = Math.max(view.readTo, last_seq);
     for (const { id, state, seq } of view.lines.values()) {
-      // An unfinished line that old may be of a task that finished and expired while nobody asked.
+      // A line that is unfinished here may be of a task that finished and expired while nobody asked.
       if (seq <= ledger.expired && (isFinished(state) || !(await shelves.index.at(seq)))) view.lines.delete(id);
     }
-    return view.lines;
+    return [...view.lines.values()];
   }
 }

@@ -2,6 +2,7 @@ import { ErrandError } from "../../core/error.ts";
 import type { Records } from "../../core/store.ts";
 import { PROFILE_COLLECTIONS } from "../../store/profiles.ts";
 import type { Nats } from "../nats/index.ts";
+import { UNKNOWN_KEY } from "../nats/seal.ts";
 import { type Entry, token } from "../nats/shelf.ts";
 
 /** Keys that agree up to their first slash lie together, so that listing them reads no others. */
@@ -45,8 +46,12 @@ export class NatsRecords implements Records {
     const filter = keyPrefix.includes("/") ? `${folderOf(collection, keyPrefix)}.*` : `${token(collection)}.>`;
     const found = new Map<string, T>();
     for await (const entry of this.nats.shelves.records.scan(filter)) {
-      const { key, value } = await this.#open<T>(entry);
-      if (key.startsWith(keyPrefix)) found.set(key, value);
+      // One value under a key that was given up must not hide the others.
+      const record = await this.#open<T>(entry).catch((error) => {
+        if (error !== UNKNOWN_KEY) throw error;
+        this.nats.log.warn({ collection }, UNKNOWN_KEY.message);
+      });
+      if (record?.key.startsWith(keyPrefix)) found.set(record.key, record.value);
     }
     return [...found].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, value]) => value);
   }

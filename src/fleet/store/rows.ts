@@ -2,7 +2,7 @@ import type { Task } from "../../core/task.ts";
 import type { Shelves } from "../nats/layout.ts";
 
 /** A task's line in the index. It is written again at each change of state, so finished ones lie oldest first. */
-export interface Row extends Pick<Task, "id" | "owner" | "contextId" | "state" | "updatedAt"> {
+export interface Row extends Pick<Task, "id" | "owner" | "state" | "updatedAt" | "seq"> {
   bytes: number;
 }
 

@@ -18,7 +18,8 @@ const OVERTAKEN = new ErrandError("unavailable", "Another node has written to th
 
 /** One node's right to add to one task's journal. It ends for good with the term, or at another node's write. */
 export class Writer {
-  onOvertaken?: () => void;
+  /** Called when a page could not be written, after which none can. */
+  onBroken?: () => void;
   readonly #nats: Nats;
   readonly #task: Task;
   readonly #term: Term;
@@ -37,8 +38,9 @@ export class Writer {
     this.#rowSeq = rowSeq;
   }
 
+  /** What is there already is its own first try, or the work of a node that has taken the task up since. */
   create(): Promise<void> {
-    this.#written = this.#write([]);
+    this.#written = this.#write([]).catch((error) => (error === OVERTAKEN ? undefined : Promise.reject(error)));
     return this.#written;
   }
 
@@ -51,8 +53,7 @@ export class Writer {
         this.#next = undefined;
         await this.#write(events);
       });
-      // Most events have nobody waiting for them.
-      this.#written.catch(() => {});
+      this.#written.catch(() => this.onBroken?.());
       this.#next = { events, stored: this.#written };
     }
     this.#next.events.push(event);
@@ -60,13 +61,14 @@ export class Writer {
   }
 
   /** The index and the journal are two writes, so a node that died may have left them apart. */
-  async writeRow(bytes = this.#last.bytes, row = this.#row(bytes)): Promise<void> {
+  async writeRow(row = this.#row(this.#last.bytes)): Promise<void> {
     const { index } = this.#nats.shelves;
-    const key = taskKey(row);
+    const key = taskKey(this.#task);
     for (;;) {
       const seq = await index.swap(key, JSON.stringify(row), this.#rowSeq, this.#signal());
       this.#rowSeq = seq ?? (await index.last(key, this.#term.signal))?.seq ?? 0;
-      if (seq) return;
+      // Any other row is as new as a first one. Past that, this node holds the task, and the other is a late write.
+      if (seq || row.seq === 0) return;
     }
   }
 
@@ -84,12 +86,9 @@ export class Writer {
     const parcel = await parcels.pack(text, { key: overflowKey(task.id), taskId: task.id }, this.#signal());
     const [seq] = await Promise.all([
       shelves.journal.swap(token(task.id), pageText(heading, parcel), this.#last.seq, this.#signal()),
-      row && this.writeRow(bytes, row),
+      row && this.writeRow(row),
     ]);
-    if (!seq) {
-      this.onOvertaken?.();
-      throw OVERTAKEN;
-    }
+    if (!seq) throw OVERTAKEN;
     this.#last = { seq, bytes };
     announce(this.#nats.link, task, events, changesState);
   }
@@ -105,8 +104,8 @@ export class Writer {
   }
 
   #row(bytes: number): Row {
-    const { id, owner, contextId, state, updatedAt } = this.#task;
-    return { id, owner, contextId, state, updatedAt, bytes: bytes + fileBytes(this.#task) };
+    const { id, owner, state, updatedAt, seq } = this.#task;
+    return { id, owner, state, updatedAt, seq, bytes: bytes + fileBytes(this.#task) };
   }
 
   #signal(): AbortSignal {

@@ -99,9 +99,9 @@ export class Holding {
     if (this.leaving) return;
     for await (const entry of nats.shelves.turns.scan(`${contextToken(this.#ref)}.*`, this.#readTo, term.signal)) {
       const turn = entry.json<Turn>();
-      const writing = { overtaken: false };
+      const writing = { broken: false };
       const task = await this.#take(turn, () => {
-        writing.overtaken = true;
+        writing.broken = true;
         this.abandon();
       });
       if (this.leaving || nats.lease.current() !== term) return;
@@ -116,22 +116,22 @@ export class Holding {
   }
 
   /** A task and its turn are written side by side, so the task may come a moment later; or, if that failed, never. */
-  async #take(turn: Turn, onOvertaken: () => void): Promise<Task | undefined> {
+  async #take(turn: Turn, onBroken: () => void): Promise<Task | undefined> {
     const { nats, term, store } = this.#site;
     for (let waited = 0, delay = 5; ; waited += delay, delay = Math.min(delay * 2, nats.lease.tickMs)) {
-      const task = await store.journal.take(turn, term, onOvertaken);
+      const task = await store.journal.take(turn, term, onBroken);
       if (task || waited > nats.lease.ms) return task;
       await pause(delay, term.signal);
     }
   }
 
-  async #run(task: Task | undefined, turnSeq: number, writing: { overtaken: boolean }): Promise<void> {
+  async #run(task: Task | undefined, turnSeq: number, writing: { broken: boolean }): Promise<void> {
     const { nats, term, store, worker } = this.#site;
     if (task && !isFinished(task.state)) {
       await worker.run(task);
       if (!isFinished(task.state)) return await store.files.release(store.files.workspace(task.owner, task.id));
     }
-    if (!writing.overtaken) await nats.shelves.turns.remove(turnSeq, term.signal);
+    if (!writing.broken) await nats.shelves.turns.remove(turnSeq, term.signal);
   }
 
   /** A full node claims a context to cancel a task in it, or to record a dead node's. The rest should not wait here. */

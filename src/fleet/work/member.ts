@@ -32,7 +32,7 @@ export class Member {
     const steward = new Steward(this.#site, this.router, resume);
     const tick = (): void => {
       line.serve();
-      background(this.exclusively("steward", (signal) => steward.serve(signal)));
+      if (!worker.stopping) background(this.exclusively("steward", (signal) => steward.serve(signal)));
     };
     worker.scheduler.onSpare = () => line.noteSpare();
     const timer = setInterval(tick, nats.lease.tickMs);

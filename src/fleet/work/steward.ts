@@ -1,4 +1,3 @@
-import { contextKey } from "../../core/task.ts";
 import { Lanes } from "../../tasks/push/lanes.ts";
 import { pause } from "../nats/link.ts";
 import type { Claim } from "./claims.ts";
@@ -23,10 +22,10 @@ export class Steward {
     this.#resume = resume;
   }
 
-  /** It cannot know what the last steward had seen, so it starts with a recovery. */
+  /** It cannot know what the last steward had seen, so it starts with a recovery. A node that is stopping resigns. */
   async serve(signal: AbortSignal): Promise<void> {
     const { lease, log } = this.#site.nats;
-    for (let known: Map<string, boolean> | undefined; ; await pause(lease.tickMs, signal)) {
+    for (let known: Map<string, boolean> | undefined; !this.#site.worker.stopping; await pause(lease.tickMs, signal)) {
       const nodes = new Map([...(await lease.nodes(signal))].map(([id, { left }]) => [id, !left]));
       const died = [...(known ?? [])].filter(([id, alive]) => alive && !nodes.has(id)).map(([id]) => id);
       const left = [...nodes].some(([id, alive]) => !alive && known?.get(id) !== false);
@@ -44,10 +43,13 @@ export class Steward {
   async #recoverTurns(signal: AbortSignal): Promise<void> {
     const { nats, claims } = this.#site;
     const inLine = new Set(await Array.fromAsync(nats.shelves.queue.scan(">", 0, signal), (it) => it.json<Turn>().id));
+    const claimed = new Set<string>();
+    for await (const entry of claims.scan("context.>", signal)) if (entry.json<Claim>().node) claimed.add(entry.key);
     const contexts = new Map<string, Turn>();
     for await (const entry of nats.shelves.turns.scan(">", 0, signal)) {
       const turn = entry.json<Turn>();
-      if (!inLine.has(turn.id) && !contexts.has(contextKey(turn))) contexts.set(contextKey(turn), turn);
+      const key = claimKey(turn);
+      if (!contexts.has(key) && (claimed.has(key) || !inLine.has(turn.id))) contexts.set(key, turn);
     }
     const lanes = new Lanes(AT_ONCE);
     const recover = async (turn: Turn): Promise<void> => {
@@ -56,7 +58,7 @@ export class Steward {
       if (seen.rival) this.#site.background(this.#router.wake(turn));
       else await this.#router.wakeHere(turn, seen);
     };
-    await Promise.all([...contexts.values()].map((turn) => lanes.run("", () => recover(turn))));
+    await Promise.all([...contexts.values()].map((turn) => lanes.run("", () => this.#site.background(recover(turn)))));
   }
 
   async #tidyClaims(signal: AbortSignal): Promise<void> {
