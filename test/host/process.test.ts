@@ -65,7 +65,9 @@ test("Chromium gets site isolation and no key, and a missing sandbox is logged",
 
 test("a Chromium that is killed as it starts fails no task", async () => {
   const lives = tempDir({ 1: "", 2: "" });
-  const BROWSER_BIN = fakeChromium(`for life in 1 2; do rm ${lives}/$life && kill -9 $$; done; exec "${findChromium()}" "$@"`);
+  const BROWSER_BIN = fakeChromium(
+    `for life in 1 2; do rm ${lives}/$life && kill -9 $$; done; exec "${findChromium()}" "$@"`,
+  );
   await using errand = await startErrand({ BROWSER_BIN });
   expect(await newContext(errand).text("browser.open", { url: `${site.url}/me` })).toContain("Hello");
   expect((await errand.fetch("/readyz")).status).toBe(200);

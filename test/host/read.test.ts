@@ -19,8 +19,10 @@ const site = startSite({
     <iframe src="http://localhost:${site.port}/framed"></iframe></main>`,
   "/framed": `<p>In a frame, with <a href="/b">a link</a></p>`,
   "/layout": "<table><tr><td><p>Intro</p><table><tr><th>A<th>B<tr><td>1<td>2</table></table>",
-  "/long": `<table><tr><th>Name<th>Count${rows}</table>`,
+  "/long": `<table><tr><th onclick="this.closest('table').remove()">Name<th>Count${rows}</table>`,
   "/letter": `<title>Letter</title><p>Total due: 42 euros.</p><p style="break-before: page">See <a href="/terms">terms</a></p>`,
+  "/invoices": `<a href="/letter.pdf">Here</a> <a href="/letter.pdf" target="_blank">In a new tab</a>
+    <button onclick="this.after('Older invoices')">More</button>`,
   "/letter.pdf": () => pdfResponse(printed),
   "/broken.pdf": () => pdfResponse("%PDF-1.7 and no more"),
 });
@@ -60,11 +62,15 @@ test("a table that only lays out the page is no table", async () => {
 
 test("a long page comes in pages, each row once and under its head", async () => {
   const call = await at("/long");
-  const pages = await Promise.all([1, 2, 3].map((page) => call.text("browser.read", { page })));
+  const pages = [];
+  for (const page of [1, 2, 3]) pages.push(await call.text("browser.read", { page }));
   expect(pages[0]).toMatch(/page 1 of 3.*\{"page":2\}/s);
   for (const page of pages) expect(page).toContain("| Name | Count |\n| --- | --- |\n| item");
   expect(pages.join().match(/item \d+/g)).toEqual(rows.match(/item \d+/g));
   await expect(call("browser.read", { page: 4 })).rejects.toThrow("the last is 3");
+  await call("browser.read", { page: 1 });
+  await call("browser.click", { target: "Name" });
+  await expect(call("browser.read", { page: 2 })).rejects.toThrow("the last is 1");
 });
 
 test("paging loses nothing and splits no character", () => {
@@ -98,6 +104,17 @@ test("a PDF is read as text: saved, or at a URL, until the tab moves on", async 
   await reader("browser.open", { url: `${site.url}/framed` });
   expect(await reader.text("browser.read")).toContain("In a frame");
   expect((await runTask(errand, { task: `open ${site.url}/letter.pdf and report the title` })).output).toBe("Letter");
+});
+
+test("a PDF that a click downloads is what is read, until the next action", async () => {
+  printed = (await (await at("/letter"))("browser.pdf")).files[0].bytes;
+  const call = await at("/invoices");
+  for (const target of ["Here", "In a new tab"]) {
+    await call("browser.click", { target });
+    expect(await call.text("browser.read")).toContain("Total due");
+    await call("browser.click", { target: "More" });
+    expect(await call.text("browser.read")).toContain("Older invoices");
+  }
 });
 
 test("what cannot be read says why", async () => {

@@ -34,7 +34,7 @@ export class Context implements TabOwner {
   readonly tabs: Tabs;
   readonly downloads: Downloads;
   tenant: Tenant = { refs: { next: 1 }, notices: new Notices(), switched() {}, lost() {} };
-  #pdf?: { file: DownloadedPdf; tab: Tab; version: number };
+  #pdf?: { file: DownloadedPdf; moment: string };
   #closed?: Promise<void>;
 
   /** With one empty tab, ready for use. */
@@ -80,10 +80,9 @@ export class Context implements TabOwner {
     return this.tenant.refs;
   }
 
-  /** The PDF that was downloaded last, until the current tab moves on. */
+  /** The PDF that was downloaded last, until the next action, navigation or change of tab. */
   get pdf(): DownloadedPdf | undefined {
-    const tab = this.tabs.current;
-    return tab === this.#pdf?.tab && tab?.version === this.#pdf?.version ? this.#pdf?.file : undefined;
+    return this.#pdf?.moment === this.#moment ? this.#pdf.file : undefined;
   }
 
   currentTab(): Promise<Tab> {
@@ -131,6 +130,11 @@ export class Context implements TabOwner {
     ]);
   }
 
+  get #moment(): string {
+    const tab = this.tabs.current;
+    return `${tab?.targetId} ${tab?.version} ${tab?.traffic.actions}`;
+  }
+
   get #downloadDir(): string {
     return join(this.chromium.process.downloadDir, this.id);
   }
@@ -146,9 +150,8 @@ export class Context implements TabOwner {
   }
 
   #saved({ filename: name, mediaType, size }: FilePart, workspace: Workspace, url: string): void {
-    const tab = this.tabs.current;
-    const readable = tab && mediaType === "application/pdf";
-    if (readable) this.#pdf = { file: { name, url, path: workspace.pathOf(name) }, tab, version: tab.version };
+    const readable = mediaType === "application/pdf";
+    if (readable) this.#pdf = { file: { name, url, path: workspace.pathOf(name) }, moment: this.#moment };
     const hint = readable ? " browser.read gives its text." : "";
     this.tenant.notices.add(`Downloaded ${JSON.stringify(name)} (${size} bytes).${hint}`);
   }

@@ -12,6 +12,8 @@ type TabState = SessionState["tabs"][number];
 export const EMPTY_STATE: SessionState = { storage: { cookies: [], origins: [] }, tabs: [] };
 
 const RELOAD_TIMEOUT_MS = 15_000;
+/** For origins with no open tab, the last visited first. A site can fill the storage of any number of subdomains. */
+const MAX_STORAGE_CHARS = 32 * 2 ** 20;
 
 /** The cookies and open addresses as they are now, over the storage last known. It asks nothing of any page. */
 export async function checkpoint({ chromium, id, tabs }: Context, known: SessionState): Promise<SessionState> {
@@ -39,11 +41,13 @@ export async function capture(context: Context, known: SessionState): Promise<Se
   };
   const tabs = await Promise.all(context.tabs.reloadable.map(readTab));
   const unread = [...context.tabs.trail.origins].filter((origin) => !local.has(origin));
-  await atEachOrigin(
-    context,
-    unread,
-    async (cdp, origin) => void local.set(origin, await readItems(cdp, origin, "local")),
-  );
+  let room = MAX_STORAGE_CHARS;
+  await atEachOrigin(context, unread.reverse(), async (cdp, origin) => {
+    if (room < 0) throw new Error("There is no room left");
+    const items = await readItems(cdp, origin, "local");
+    room -= JSON.stringify(items).length;
+    local.set(origin, items);
+  });
   const origins = [
     ...known.storage.origins.filter(({ origin }) => !local.has(origin)),
     ...local.entries().flatMap(([origin, localStorage]) => (localStorage.length > 0 ? [{ origin, localStorage }] : [])),

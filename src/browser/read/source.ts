@@ -3,6 +3,7 @@ import { sessionOf } from "../host/session-of.ts";
 import type { Tab } from "../tab/tab.ts";
 import { requirePage, withTab } from "../tools/perform.ts";
 import { type PdfContent, parsePdf } from "./pdf.ts";
+import { Recent } from "./recent.ts";
 
 export interface NamedPdf extends PdfContent {
   name: string;
@@ -10,10 +11,7 @@ export interface NamedPdf extends PdfContent {
   url?: string;
 }
 
-const KEEP_PARSED_MS = 120_000;
-
-/** The last PDF that each session parsed, so that paging through one parses it once. */
-const parsed = new WeakMap<object, { key: string; pdf: NamedPdf }>();
+const parsed = new Recent<NamedPdf>();
 
 /** Runs work on the page, unless there is none or a dialog blocks it. */
 export function withPage<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {
@@ -34,10 +32,6 @@ export async function pdfToRead(ctx: ToolContext, file?: string): Promise<NamedP
   if (!source) return undefined;
   const blob = Bun.file(source.path);
   const key = `${source.path} ${blob.lastModified}`;
-  const last = parsed.get(session);
-  if (last?.key === key) return last.pdf;
-  const pdf = { ...(await parsePdf(blob, source.name, ctx.signal)), ...source };
-  parsed.set(session, { key, pdf });
-  setTimeout(() => parsed.delete(session), KEEP_PARSED_MS).unref();
-  return pdf;
+  const pdf = parsed.get(session, key) ?? { ...(await parsePdf(blob, source.name, ctx.signal)), ...source };
+  return parsed.keep(session, key, pdf);
 }

@@ -3,6 +3,7 @@ import { ErrandError } from "../../core/error.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import { sessionOf } from "../host/session-of.ts";
 import { paginate } from "../read/paginate.ts";
+import { Recent } from "../read/recent.ts";
 import { type NamedPdf, pdfToRead, withPage } from "../read/source.ts";
 import type { Tab } from "../tab/tab.ts";
 import { browserTool } from "./define.ts";
@@ -11,8 +12,10 @@ const PAGE_CHARS = 20_000;
 
 interface Reading {
   subject: string;
-  markdown: string;
+  pages: string[];
 }
+
+const readings = new Recent<Reading>();
 
 export const readTool = browserTool("read", {
   description: "Read the page, or a PDF just downloaded, as Markdown.",
@@ -24,9 +27,7 @@ export const readTool = browserTool("read", {
   readOnly: true,
   async handler({ page = 1, file }, ctx): Promise<string> {
     const pdf = await pdfToRead(ctx, file);
-    const { subject, markdown } = pdf ? readPdf(pdf) : await withPage(ctx, (tab) => readPage(tab, ctx));
-    // Masked before it is cut, since half a secret would not be recognised.
-    const pages = paginate(ctx.secrets.mask(markdown), PAGE_CHARS);
+    const { subject, pages } = pdf ? readPdf(pdf, ctx) : await withPage(ctx, (tab) => readOn(tab, page, ctx));
     const text = pages[page - 1];
     if (text === undefined) throw new ErrandError("invalid", `There is no page ${page}; the last is ${pages.length}.`);
     const position = pages.length > 1 ? `, page ${page} of ${pages.length}` : "";
@@ -36,6 +37,13 @@ export const readTool = browserTool("read", {
   },
 });
 
+/** The next page comes from the same reading as the last, unless something was done in the tab in between. */
+async function readOn(tab: Tab, page: number, ctx: ToolContext): Promise<Reading> {
+  const keyFor = (wanted: number): string => `${tab.version} ${tab.traffic.actions} ${wanted}`;
+  const reading = readings.get(tab, keyFor(page)) ?? (await readPage(tab, ctx));
+  return page < reading.pages.length ? readings.keep(tab, keyFor(page + 1), reading) : reading;
+}
+
 async function readPage(tab: Tab, ctx: ToolContext): Promise<Reading> {
   const [html, title, { toMarkdown }] = await Promise.all([
     tab.html(),
@@ -43,13 +51,18 @@ async function readPage(tab: Tab, ctx: ToolContext): Promise<Reading> {
     import("../read/markdown.ts"),
   ]);
   // Masked before Markdown's escapes change its spelling.
-  const markdown = toMarkdown(ctx.secrets.mask(html));
-  return { subject: title ? `${JSON.stringify(title)} at ${tab.url}` : tab.url, markdown };
+  const pages = pagesOf(toMarkdown(ctx.secrets.mask(html)), ctx);
+  return { subject: title ? `${JSON.stringify(title)} at ${tab.url}` : tab.url, pages };
 }
 
-function readPdf({ name, pages }: NamedPdf): Reading {
+function readPdf({ name, pages }: NamedPdf, ctx: ToolContext): Reading {
   const subject = `the PDF ${JSON.stringify(name)}`;
-  if (!pages.some((text) => text.trim())) return { subject, markdown: "(It has no text; it may be a scan.)" };
+  if (!pages.some((text) => text.trim())) return { subject, pages: ["(It has no text; it may be a scan.)"] };
   const sheets = pages.map((text, index) => (pages.length > 1 ? `## PDF page ${index + 1}\n\n${text}` : text));
-  return { subject, markdown: sheets.join("\n\n") };
+  return { subject, pages: pagesOf(sheets.join("\n\n"), ctx) };
+}
+
+/** Masks before it cuts, since half a secret would not be recognised. */
+function pagesOf(markdown: string, { secrets }: ToolContext): string[] {
+  return paginate(secrets.mask(markdown), PAGE_CHARS);
 }
