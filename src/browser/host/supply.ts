@@ -52,10 +52,10 @@ export class Supply {
     if (this.#closed || this.#spares.length >= wanted) return false;
     const spare = this.#make();
     this.#spares.push(spare);
-    return await spare.then(Boolean, () => {
-      this.#spares = this.#spares.filter((other) => other !== spare);
-      return false;
-    });
+    const context = await spare.catch(() => undefined);
+    if (!context) this.#spares = this.#spares.filter((other) => other !== spare);
+    else if (this.#spares.includes(spare)) void context.tabs.current?.warmUp();
+    return context !== undefined;
   }
 
   isRetired(chromium: Chromium): boolean {
