@@ -27,14 +27,28 @@ function requireJsonType(type: string | null): void {
   throw new ErrandError("unsupported-media", "Send the body with Content-Type: application/json.");
 }
 
+/** Refuses before reading if the length is declared, and else as soon as the limit is passed. */
+async function readText(request: Request): Promise<string> {
+  const declared = request.headers.get("content-length");
+  if (declared !== null) {
+    requireSize(Number(declared));
+    return await request.text();
+  }
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of request.body ?? []) {
+    bytes += chunk.length;
+    requireSize(bytes);
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
 /** The body as JSON. An empty one is `whenEmpty`, if that is given. */
 export async function readJson(request: Request, whenEmpty?: unknown): Promise<unknown> {
-  const declaredBytes = request.headers.get("content-length");
-  requireSize(Number(declaredBytes));
   let body: unknown;
   try {
-    const text = await request.text();
-    if (declaredBytes === null) requireSize(Buffer.byteLength(text));
+    const text = await readText(request);
     if (whenEmpty !== undefined && !text.trim()) return whenEmpty;
     requireJsonType(request.headers.get("content-type"));
     body = JSON.parse(text);

@@ -1,7 +1,6 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { ErrandError, messageOf } from "../../core/error.ts";
-import { LIMITS } from "../../core/limits.ts";
 import { parseAddress } from "../../read-settings.ts";
 import type { Settings } from "../../settings.ts";
 import type { Handler } from "./guard.ts";
@@ -51,8 +50,8 @@ export function listen(address: string, handler: Handler, tls: Tls | undefined):
       fetch: handler,
       tls: tls && { ...tls, ...(tls.ca && { requestCert: true, rejectUnauthorized: true }) },
       idleTimeout: IDLE_SECS,
-      // Above our own limit, which refuses with a message; this one is for bodies that declare no length.
-      maxRequestBodySize: 2 * LIMITS.bodyBytes,
+      // Bun's refusal would have no message. It takes in a body only as that is read, and `readJson` has the limit.
+      maxRequestBodySize: Number.MAX_SAFE_INTEGER,
       development: false,
       reusePort: false,
     });
