@@ -26,7 +26,7 @@ async function main(dir: string, tasks: number, seed: number): Promise<string[]>
   for (const [index, faults] of TENTHS.entries()) {
     await soak.run(tenth, faults);
     const progress = `${(index + 2) * tenth} tasks, ${Math.round((Date.now() - startedAt) / 1000)} s`;
-    console.error(`${progress}, ${soak.problems.length} problems, ${JSON.stringify(await soak.target.footprint())}`);
+    console.error(progress, JSON.stringify(await soak.target.footprint()), soak.problems);
   }
   const end = await soak.footprintAtRest(REST_SECS);
   await soak.audit();
