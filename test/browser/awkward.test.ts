@@ -50,6 +50,23 @@ test("framesets, and frames that navigate themselves, each other and the top", a
   expect(await page.click(leave)).toMatch(/Page: .*\/last\nArrived/);
 });
 
+test.concurrent("navigations that come to nothing, or stay in the document or a frame, end", async () => {
+  await using page = await visit(
+    `<meta http-equiv="content-security-policy" content="form-action 'none'"><form action="/sent"><button>Barred</button></form>
+    <a href="mailto:ada@shop.example">Mail</a><a href="/taken">Taken</a><a href="/stopped">Stopped</a><a href="/two" target="f">Frame</a><iframe name="f" src="/one"></iframe><p id="o"></p>
+    <script>navigation.onnavigate = (event) => { const to = event.destination.url;
+      if (to.endsWith("/stopped")) event.preventDefault();
+      if (to.endsWith("/taken")) event.intercept({ handler: async () => (o.innerText = await (await fetch("/text")).text()) }) }</script>`,
+    { "/one": "First", "/two": "Second", "/text": slow(50, "Routed") },
+  );
+  for (const name of ["Barred", "Stopped"]) expect(await page.click(name)).toEndWith("Nothing changed on the page.");
+  expect(await page.click("Frame")).toContain("Second");
+  expect(await page.call("back")).toContain("First");
+  expect(await page.click("Taken")).toContain("Routed");
+  expect(await page.click("Mail")).toStartWith('Clicked link "Mail".');
+  expect(await page.snapshot()).toContain("Routed");
+});
+
 test("a lazy frame does not hold the page, and loads when scrolled to", async () => {
   await using page = await visit('<div style="height:9000px">Top</div><iframe loading="lazy" src="/late"></iframe>', {
     "/late": slow(100, "Loaded", "text/html"),

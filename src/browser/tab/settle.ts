@@ -4,6 +4,8 @@ import { PATIENCE } from "./limits.ts";
 import { within } from "./pulse.ts";
 import type { Tab } from "./tab.ts";
 
+/** A navigation that the page asked for and Chromium has not begun by then was refused. */
+const NAVIGATION_START_MS = 2000;
 const MAX_REDIRECTS = 20;
 /** Chromium announces a download a moment after the page asks for it, unless the page cancels. */
 const DOWNLOAD_START_MS = 1000;
@@ -31,8 +33,11 @@ export async function settle({ traffic, frames, lifeline }: Tab, signal: AbortSi
       );
     }
     const { navigation } = traffic;
-    if (navigation?.scheduled && performance.now() - navigation.since > PATIENCE.settle) traffic.endNavigation();
-    else if (navigation) await (navigation.scheduled ? nextEvent(PATIENCE.settle) : lifeline.guard(traffic.pulse.next));
+    if (navigation?.scheduled && performance.now() - navigation.since >= NAVIGATION_START_MS) traffic.endNavigation();
+    else if (navigation)
+      await (navigation.scheduled
+        ? nextEvent(navigation.since + NAVIGATION_START_MS - performance.now())
+        : lifeline.guard(traffic.pulse.next));
     if (navigation) continue;
     if (documents !== traffic.documents) deadline = performance.now() + PATIENCE.settle;
     documents = traffic.documents;

@@ -147,8 +147,9 @@ export async function resolve(action: Action, given: string, purpose: Purpose, f
   const [, bare, bracketed] = REF.exec(text) ?? [];
   const ref = bare ?? bracketed;
   const { frame, held } = await (ref ? byRef(action, Number(ref), slot) : byQuery(action, text, purpose, slot));
-  action.targets[field] =
-    held.again && !text.startsWith("css=") ? await withoutRef(action.tab, frame, held.again) : text;
+  if (action.targets)
+    action.targets[field] =
+      held.again && !text.startsWith("css=") ? await withoutRef(action.tab, frame, held.again) : text;
   const row = held.again?.within;
   return {
     frame,

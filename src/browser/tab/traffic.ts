@@ -8,7 +8,7 @@ const REDIRECT_SECS = 1;
 export interface Navigation {
   url: string;
   since: number;
-  /** The page has only announced it, and may yet think again. */
+  /** The page has only asked for it, and it may come to nothing. */
   scheduled?: boolean;
 }
 
@@ -41,6 +41,7 @@ export class Traffic {
   readonly #mainId: string;
   readonly #navigations = new Map<string, Navigation>();
   readonly #requests = new Map<string, { url: string; method: string; frameId?: string; holds: boolean }>();
+  #askedToLeave = false;
   #arriving?: { loaderId: string; response?: DocumentResponse };
 
   constructor(mainId: string) {
@@ -69,8 +70,8 @@ export class Traffic {
   }
 
   expectNavigation(url: string, frameId = this.#mainId, scheduled = false): void {
-    const since = this.#navigations.get(frameId)?.since ?? performance.now();
-    if (!url.startsWith("javascript:")) this.#navigations.set(frameId, { url, since, scheduled });
+    this.#navigations.set(frameId, { url, since: performance.now(), scheduled });
+    this.pulse.beat();
   }
 
   endNavigation(frameId = this.#mainId): void {
@@ -85,7 +86,7 @@ export class Traffic {
     });
     cdp.on("Page.frameRequestedNavigation", ({ frameId, url, disposition }) => {
       if (disposition !== "currentTab") this.opened = url;
-      else if (/^(https?|about|blob|data):/.test(url)) this.expectNavigation(url, frameId);
+      else if (/^(https?|about|blob|data):/.test(url)) this.expectNavigation(url, frameId, true);
     });
     cdp.on("Page.frameStartedNavigating", ({ frameId, url }) => this.expectNavigation(url, frameId));
     cdp.on(
@@ -100,7 +101,13 @@ export class Traffic {
       if (url.replace(/\?[^#]*/, "") !== this.url.replace(/\?[^#]*/, "")) this.moves++;
       this.url = url;
     });
-    cdp.on("Page.javascriptDialogClosed", ({ result, frameId }) => result || this.endNavigation(frameId));
+    cdp.on("Page.javascriptDialogOpening", ({ type }) => {
+      this.#askedToLeave = type === "beforeunload";
+    });
+    cdp.on("Page.javascriptDialogClosed", ({ result, frameId }) => {
+      if (this.#askedToLeave && !result) this.endNavigation(frameId);
+      for (const navigation of this.#navigations.values()) navigation.since = performance.now();
+    });
     cdp.on("Page.downloadWillBegin", ({ frameId }) => {
       this.downloads++;
       this.endNavigation(frameId);

@@ -2,6 +2,7 @@ import { Type } from "@sinclair/typebox";
 import type { RegisteredTool } from "../../core/tool.ts";
 import { back, open, scroll, wait } from "../tab/actions/move.ts";
 import { DialogOpen } from "../tab/faults.ts";
+import { capture } from "../tab/view/capture.ts";
 import { defaultView, findView, fullView, partView } from "../tab/view/views.ts";
 import { browserTool, oneOf } from "./define.ts";
 import { perform, withTab } from "./perform.ts";
@@ -33,7 +34,8 @@ export const browseTools: RegisteredTool[] = [
     handler: ({ find, page: part, full }, ctx) =>
       withTab(ctx, async (tab) => {
         const view = async (): Promise<string> => {
-          const page = await look(tab, ctx);
+          // After a look at a part, the next action's changes still count from the last view.
+          const page = await (find?.trim() || part ? capture(tab, ctx.secrets.mask) : look(tab, ctx));
           if (find?.trim()) return findView(page, find);
           if (full && ctx.actor !== "model") return fullView(page);
           return full || part ? partView(page, part ?? 1, full ? MODEL_PARTS : 1) : defaultView(page);

@@ -81,7 +81,7 @@ export function perform(
 ): Promise<string> {
   return withTab(ctx, async (tab) => {
     const { signal, secrets } = ctx;
-    const action: Action = { tab, input: tab.input(signal), signal, secrets, targets: {} };
+    const action: Action = { tab, input: tab.input(signal), signal, secrets, targets: ctx.taskId ? {} : undefined };
     const before = { version: tab.version, documents: tab.traffic.documents };
     let current = tab;
     try {
@@ -111,7 +111,7 @@ export function perform(
         ? new ErrandError(error.kind, await report(ctx, error.message || "The element is no longer on the page."))
         : error;
     } finally {
-      if (Object.keys(action.targets).length > 0) ctx.note({ targets: action.targets });
+      if (Object.keys(action.targets ?? {}).length > 0) ctx.note({ targets: action.targets });
       for (const ended of new Set([tab, current])) ended.end();
     }
   });

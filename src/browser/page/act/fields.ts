@@ -107,6 +107,11 @@ export function readField(): string | undefined {
     .join("");
 }
 
+/** Enters text at this document's caret. Unlike a key, it cannot go to another frame that has just taken the focus. */
+export function insertHere(text: string): void {
+  document.execCommand("insertText", false, text);
+}
+
 export function commitField(): void {
   const element = lastHeld("target") as HTMLElement;
   if (focused() !== element) return;

@@ -94,6 +94,10 @@ export function iconName(element: Element): string {
     wordsOf(element) ||
     first(iconHint) ||
     first((part) => part.getAttribute("data-testid") ?? part.getAttribute("name")) ||
-    clean(element.getAttribute("id") ?? element.getAttribute("href") ?? element.classList[0]).slice(0, 60)
+    clean(
+      [element.getAttribute("id"), element.getAttribute("href"), element.classList[0]].find(
+        (hint) => hint && hint.length <= CAPTION_CHARS,
+      ),
+    )
   );
 }

@@ -8,8 +8,8 @@ export interface Action {
   readonly input: Input;
   readonly signal: AbortSignal;
   readonly secrets: Secrets;
-  /** For each argument that named an element, a target that needs no ref. */
-  readonly targets: Record<string, string>;
+  /** For each argument that named an element, a target that needs no ref. Absent if no step is recorded. */
+  readonly targets?: Record<string, string>;
   /** What happened. Set before the input is sent, since a dialog or a closing tab may cut the rest short. */
   headline?: string;
   /** Runs once the page has settled, and throws if the action did not take. */

@@ -51,6 +51,20 @@ async function enter({ input }: Action, { kind, empty }: Field, text: string, ke
   await input.type(last);
 }
 
+/** The last key carries nothing, and is for the pages that check a field only when a key is released. */
+async function enterSecret(
+  { input, signal }: Action,
+  { frame }: Target,
+  text: string,
+  keyByKey: boolean,
+): Promise<void> {
+  for (const piece of keyByKey ? text : [text]) {
+    signal.throwIfAborted();
+    await frame.call("insertHere", piece);
+  }
+  await input.press("End");
+}
+
 async function fillText(action: Action, target: Target, field: Field, value: string): Promise<void> {
   const { frame, label } = target;
   const revealed = action.secrets.reveal(value, field.origin);
@@ -62,11 +76,13 @@ async function fillText(action: Action, target: Target, field: Field, value: str
   const keyByKey = canType && field.followsKeys;
   await focus(action, target, secret);
   action.headline = `${said}.`;
-  await enter(action, field, text, keyByKey);
+  const write = (into: Field, byKey: boolean): Promise<void> =>
+    secret ? enterSecret(action, target, text, byKey) : enter(action, into, text, byKey);
+  await write(field, keyByKey);
   const first = await frame.call("readField").catch(unlessGone);
   if (first !== undefined && !took(first, text) && canType && !keyByKey) {
     await focus(action, target, secret);
-    await enter(action, { ...field, empty: false }, text, true);
+    await write({ ...field, empty: false }, true);
   }
   if (field.waitsForChange && first !== undefined) await frame.call("commitField").catch(unlessGone);
   const { documents } = action.tab.traffic;

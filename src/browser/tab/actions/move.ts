@@ -34,7 +34,8 @@ export async function back(action: Action): Promise<void> {
     throw new ErrandError("failed", "This tab has no earlier page to go back to.");
   action.headline = `Went back to ${previous.url}.`;
   action.signal.throwIfAborted();
-  traffic.expectNavigation(previous.url);
+  // An entry with the same address may be a frame's, which leaves the main document where it is.
+  if (previous.url !== traffic.url) traffic.expectNavigation(previous.url, undefined, true);
   await lifeline.guard(cdp.send("Page.navigateToHistoryEntry", { entryId: previous.id }));
 }
 
