@@ -9,9 +9,8 @@ const site = startSite({
   ...LOGIN_ROUTES,
   "/stall": () => (stallNext ? new Promise(() => {}) : "<title>Through</title>"),
   "/order": `<form action="/stall"><button>Order</button></form>`,
-  "/flood": `<button onclick="setInterval(() => window.open(), 1)">Flood</button>`,
 });
-const errand = await startErrand({ MAX_TABS: 3 });
+const errand = await startErrand();
 afterAll(() => Promise.all([errand.stop(), site.stop()]));
 
 async function loggedIn(user) {
@@ -49,29 +48,18 @@ test("a task that had clicked when Chromium died is not repeated", async () => {
 });
 
 test("a page that opens tabs without end is stopped, and the context goes on", async () => {
-  const call = await loggedIn("eve");
-  await call("browser.open", { url: `${site.url}/flood` });
-  let said = await call.text("browser.click", { target: "Flood" }).catch(String);
-  await until(async () => {
-    const listing = await call.text("browser.tabs");
-    expect(Number.parseInt(listing, 10)).toBeLessThanOrEqual(3);
-    said += listing;
-    return said.includes("kept opening tabs");
-  });
-  expect(await call.text("browser.open", { url: `${site.url}/me` })).toContain("Hello eve");
-});
-
-test("a frozen Chromium is replaced, and the turn that met it fails as a passing fault", async () => {
-  await using browser = startBrowser({}, { checkEveryMs: 100, frozenAfterChecks: 30 });
+  await using browser = startBrowser({ maxTabs: 3 }, { floodPopups: 5 });
   const session = browser.newSession();
-  await browser.turn(session, ({ open }) => open(`${site.url}/login?user=fay`));
   await browser.turn(session, async ({ open, run }) => {
-    await run("0");
-    process.kill(-session.context.chromium.process.pid, "SIGSTOP");
-    await expect(open(`${site.url}/me`)).rejects.toMatchObject({ kind: "unavailable" });
+    await open(`${site.url}/login?user=eve`);
+    await run("setInterval(() => open(), 1)");
+    await until(() => {
+      expect(session.context.tabs.all.length).toBeLessThanOrEqual(3);
+      return session.takeNotices().join().includes("kept opening tabs");
+    });
+    await open(`${site.url}/me`);
+    expect(await run("document.body.innerText")).toBe("Hello eve");
   });
-  expect(await browser.turn(session, ({ run }) => run("document.body.innerText"))).toBe("Hello fay");
-  expect(browser.stats().launches).toBe(2);
 });
 
 test.skipIf(process.platform !== "linux")("a page that eats memory is killed, and no other", async () => {
@@ -89,7 +77,20 @@ test.skipIf(process.platform !== "linux")("a page that eats memory is killed, an
   expect(await browser.turn(bystander, ({ run }) => run("kept"))).toBe(1);
 });
 
-test("a page that spins between turns is closed, while another context works", async () => {
+test.concurrent("a frozen Chromium is replaced, and the turn that met it fails as a passing fault", async () => {
+  await using browser = startBrowser({}, { checkEveryMs: 100, frozenAfterChecks: 100 });
+  const session = browser.newSession();
+  await browser.turn(session, ({ open }) => open(`${site.url}/login?user=fay`));
+  await browser.turn(session, async ({ open, run }) => {
+    await run("0");
+    process.kill(-session.context.chromium.process.pid, "SIGSTOP");
+    await expect(open(`${site.url}/me`)).rejects.toMatchObject({ kind: "unavailable" });
+  });
+  expect(await browser.turn(session, ({ run }) => run("document.body.innerText"))).toBe("Hello fay");
+  expect(browser.stats().launches).toBe(2);
+});
+
+test.concurrent("a page that spins between turns is closed, while another context works", async () => {
   await using browser = startBrowser({}, { spinCheckEveryMs: 200 });
   const [spinner, bystander] = [browser.newSession(), browser.newSession()];
   await browser.turn(spinner, async ({ open, run }) => {

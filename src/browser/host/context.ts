@@ -64,7 +64,13 @@ export class Context implements TabOwner {
       browserContextId: id,
       notice: (text: string) => this.tenant.notices.add(text),
     };
-    this.tabs = new Tabs({ ...shared, maxTabs: settings.maxTabs, owner: this, switched: () => this.tenant.switched() });
+    this.tabs = new Tabs({
+      ...shared,
+      maxTabs: settings.maxTabs,
+      floodPopups: tuning.floodPopups,
+      owner: this,
+      switched: () => this.tenant.switched(),
+    });
     this.downloads = new Downloads({
       ...shared,
       dir: this.#downloadDir,

@@ -9,15 +9,13 @@ export interface TabsOptions {
   connection: Connection;
   browserContextId: string;
   maxTabs: number;
+  floodPopups: number;
   owner: TabOwner;
   /** Gives a way to take it back. */
   notice(text: string): () => void;
   /** The current tab is another one, or none. */
   switched(): void;
 }
-
-/** Popups refused at the limit, after which a context's pages are taken to open them without end. */
-const FLOOD = 100;
 
 /** The pages of one browser context, and which of them is current. */
 export class Tabs {
@@ -162,8 +160,8 @@ export class Tabs {
   }
 
   async #popup(cdp: CDPSession, targetId: string): Promise<void> {
-    const { notice } = this.#options;
-    if (!this.#isFull() && this.#refused < FLOOD) {
+    const { notice, floodPopups } = this.#options;
+    if (!this.#isFull() && this.#refused < floodPopups) {
       const tab = await this.#setUp(cdp, targetId);
       const announcement = `A new tab opened (tab ${this.all.indexOf(tab) + 1}), and is now current.`;
       this.#popups.set(tab, notice(announcement));
@@ -172,7 +170,7 @@ export class Tabs {
     this.closeTarget(targetId);
     // Its opener stands still for as long as it waits.
     cdp.send("Runtime.runIfWaitingForDebugger").catch(() => {});
-    if (++this.#refused < FLOOD) return void notice(`A new tab was blocked. ${this.#rule()}`);
+    if (++this.#refused < floodPopups) return void notice(`A new tab was blocked. ${this.#rule()}`);
     notice("The page kept opening tabs, so all of them were closed.");
     for (const tab of this.all) this.close(tab);
   }

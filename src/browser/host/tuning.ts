@@ -16,6 +16,8 @@ export const TUNING = {
   recycleAfterMs: 12 * 3600_000,
   /** How long a context must be idle before it is moved off a Chromium that is being recycled. */
   drainAfterIdleMs: 300_000,
+  /** Popups refused at the tab limit, after which a context's pages are taken to open them without end. */
+  floodPopups: 100,
   parkedBytes: 256 * MiB,
   stalledDownloadMs: 60_000,
 };
