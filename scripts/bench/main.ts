@@ -1,0 +1,73 @@
+import { Argument, Command, InvalidArgumentError } from "commander";
+import { machine } from "./machine.ts";
+import { race } from "./race.ts";
+import { detailsTable, markdownTable, type Result, summaryTable } from "./report.ts";
+import { ROWS } from "./rows/index.ts";
+import { newStack, type Options, unwindAll } from "./scene.ts";
+import { DEFAULT_ARTICLE, Site } from "./site.ts";
+import { PROBES } from "./wide/index.ts";
+
+function number(text: string): number {
+  if (Number(text) >= 0) return Number(text);
+  throw new InvalidArgumentError("It must be a number, 0 or more.");
+}
+
+function choose<T extends { id: string }>(all: T[], ids?: string): T[] {
+  const known = all.map(({ id }) => id).join(", ");
+  const find = (id: string): T =>
+    all.find((each) => each.id === id) ?? program.error(`There is no row "${id}". The rows are: ${known}`);
+  return ids?.split(",").map(find) ?? all;
+}
+
+async function compare(options: Options, site: Site): Promise<string> {
+  const results: Result[] = [];
+  for (const row of choose(ROWS, options.rows)) {
+    console.error(`==> ${row.title}`);
+    await using stack = newStack();
+    const entrants = await row.enter({ options, site, stack });
+    const { rounds = row.rounds, warmUps = row.warmUps, think: thinkMs } = options;
+    const standings = await race(entrants, { rounds, warmUps, thinkMs });
+    if (standings.some(({ ours, faults }) => ours && faults.length > 0)) process.exitCode = 1;
+    results.push({ row, standings });
+  }
+  return `${summaryTable(results)}\n\n${detailsTable(results)}`;
+}
+
+async function goWide(options: Options, site: Site): Promise<string> {
+  const lines: string[][] = [];
+  const add = (work: string, figure: string): void => {
+    console.error(`${work}: ${figure}`);
+    lines.push([work, figure]);
+  };
+  for (const { id, run } of choose(PROBES, options.rows)) {
+    await using stack = newStack();
+    try {
+      for await (const [work, figure] of run({ options, site, stack })) add(work, figure);
+    } catch (error) {
+      add(id, `**wrong**: ${error}`);
+      process.exitCode = 1;
+    }
+  }
+  return markdownTable(["Work", "Errand"], lines);
+}
+
+const program: Command = new Command("scripts/bench/run")
+  .addArgument(new Argument("[mode]").choices(["peers", "wide"]).default("peers"))
+  .option("--rows <ids>", "only these rows, separated by commas")
+  .option("--rounds <n>", "measured rounds, in place of each row's own number", number)
+  .option("--warm-ups <n>", "the same for the rounds before those", number)
+  .option("--alone", "leave out the peers")
+  .option("--think <ms>", "the pause before every round", number, 300)
+  .option("--scale <factor>", "multiplies the sizes of inputs and loads", number, 1)
+  .option("--article <file>", "a saved page for the article row", DEFAULT_ARTICLE)
+  .addHelpText("after", `\nRows: ${ROWS.map(({ id }) => id).join(", ")}`)
+  .addHelpText("after", `Rows of wide: ${PROBES.map(({ id }) => id).join(", ")}`)
+  .parse();
+
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => unwindAll().then(() => process.exit(130)));
+
+const options = program.opts<Options>();
+const heading = await machine(options);
+await using site = new Site();
+const tables = await (program.processedArgs[0] === "wide" ? goWide : compare)(options, site);
+console.log(`${heading}\n\n${tables}`);
