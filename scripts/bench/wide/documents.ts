@@ -2,8 +2,8 @@ import { figure, mustHold, timed } from "../measure.ts";
 import { orderName } from "../pages.ts";
 import { tableOf } from "../rows/views.ts";
 import { scaled } from "../scene.ts";
-import { Server } from "../server.ts";
-import { ms, type Probe, tenthAndWhole } from "./probe.ts";
+import type { Server } from "../server.ts";
+import { ms, type Probe, tenthAndWhole, warmServer } from "./probe.ts";
 
 /** Times calls in one context, checks that each holds a text, and lists the times. */
 class Steps {
@@ -28,7 +28,7 @@ class Steps {
 export const longPage: Probe = {
   id: "page",
   async *run(scene) {
-    const server = await Server.start(scene.stack);
+    const server = await warmServer(scene);
     for (const rows of tenthAndWhole(scaled(scene, 50_000))) {
       const { html, check } = tableOf(rows);
       const [first, last] = [orderName(0), orderName(rows - 1)];
@@ -54,8 +54,8 @@ async function print(server: Server, url: string): Promise<Uint8Array<ArrayBuffe
 export const longPdf: Probe = {
   id: "pdf",
   async *run(scene) {
-    const { site, stack } = scene;
-    const server = await Server.start(stack);
+    const { site } = scene;
+    const server = await warmServer(scene);
     const prose = "<p>The committee met and went through the accounts, line by line, until the evening.</p>".repeat(20);
     const sheet = (_: unknown, index: number): string =>
       `<h2 style="break-before: page">Sheet ${index + 1}.</h2>${prose}`;
@@ -70,7 +70,7 @@ export const longPdf: Probe = {
       await steps.time("open", "open", { url }, `${pages}.pdf`);
       const start = await steps.time("read", "read", {}, "Sheet 1.");
       const page = Number(/page 1 of (\d+)/.exec(start)?.[1] ?? 1);
-      await steps.time("read the end", "read", { page }, `PDF page ${pages}`);
+      await steps.time("read the end", "read", { page }, `Sheet ${pages}.`);
       yield [`A PDF of ${pages} pages`, `print ${ms(printing)}, ${await steps.end()}`];
     }
   },

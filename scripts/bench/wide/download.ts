@@ -1,7 +1,6 @@
 import { memoryMB, timed, treeMemoryMB } from "../measure.ts";
 import { scaled } from "../scene.ts";
-import { Server } from "../server.ts";
-import { megabytes, ms, type Probe, tenthAndWhole } from "./probe.ts";
+import { megabytes, ms, type Probe, tenthAndWhole, warmServer } from "./probe.ts";
 
 /** The most that the memory of the server, and of it with Chromium, rose during the work. */
 async function withPeaks(pid: number, work: () => Promise<string>): Promise<string> {
@@ -17,8 +16,7 @@ async function withPeaks(pid: number, work: () => Promise<string>): Promise<stri
 export const download: Probe = {
   id: "download",
   async *run(scene) {
-    const server = await Server.start(scene.stack);
-    await server.run(`open ${scene.site.url("/login")}`);
+    const server = await warmServer(scene);
     const megabyte = crypto.getRandomValues(new Uint8Array(1e6));
     for (const size of tenthAndWhole(scaled(scene, 500))) {
       const chunks = Array.from({ length: size }, () => megabyte);

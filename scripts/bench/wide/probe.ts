@@ -1,5 +1,6 @@
 import { figure, median, quantile } from "../measure.ts";
 import type { Scene } from "../scene.ts";
+import { Server } from "../server.ts";
 
 export type Finding = [work: string, figure: string];
 
@@ -22,3 +23,10 @@ export async function repeat({ options }: Scene, rounds: number, measure: () => 
 
 /** An input comes in two sizes, ten times apart, to show how its cost grows. */
 export const tenthAndWhole = (size: number): number[] => [...new Set([Math.ceil(size / 10), size])];
+
+/** A server whose Chromium is already up. */
+export async function warmServer({ stack, site }: Scene): Promise<Server> {
+  const server = await Server.start(stack);
+  await server.run(`open ${site.url("/login")}`);
+  return server;
+}
