@@ -2,7 +2,7 @@ import { afterAll, expect, test } from "bun:test";
 import { startErrand } from "../support/errand.ts";
 import { startSite } from "../support/site.ts";
 import { until } from "../support/wait.ts";
-import { chromiumOf, LOGIN_ROUTES, newContext, runTask, startBrowser } from "./support.ts";
+import { chromiumOf, descendantsOf, LOGIN_ROUTES, newContext, runTask, startBrowser } from "./support.ts";
 
 let stallNext = false;
 const site = startSite({
@@ -45,6 +45,17 @@ test("a task that had clicked when Chromium died is not repeated", async () => {
     error: expect.stringContaining("Chromium stopped"),
   });
   expect(orders()).toBe(before + 1);
+});
+
+test("contexts get their cookies back when Chromium's network process dies", async () => {
+  await using browser = startBrowser({}, { checkEveryMs: 20, frozenAfterChecks: 3000 });
+  const session = browser.newSession();
+  await browser.turn(session, ({ open }) => open(`${site.url}/login?user=ivy`));
+  await session.export();
+  const below = descendantsOf(session.context.chromium.process.pid);
+  process.kill(below.find(({ args }) => args.includes("NetworkService")).pid, "SIGKILL");
+  await until(() => !session.context);
+  expect(await browser.turn(session, ({ run }) => run("document.body.innerText"))).toBe("Hello ivy");
 });
 
 test("a page that opens tabs without end is stopped, and the context goes on", async () => {

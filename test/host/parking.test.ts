@@ -72,6 +72,28 @@ test("storage goes in and out with no request, and what a page cleared stays cle
   await session.close();
 });
 
+test("cookies keep their scope, prefix, expiry and partition through a copy", async () => {
+  const cookie = {
+    value: "v",
+    domain: "shop.test",
+    path: "/",
+    expires: -1,
+    httpOnly: false,
+    secure: true,
+    sameSite: "Lax",
+  };
+  const cookies = [
+    { ...cookie, name: "__Host-id", httpOnly: true, sameSite: "Strict" },
+    { ...cookie, name: "chip", sameSite: "None", partitionKey: "https://top.test", _crHasCrossSiteAncestor: true },
+    { ...cookie, name: "wide", domain: ".shop.test", path: "/cart", expires: Math.floor(Date.now() / 1000) + 3600 },
+  ];
+  const session = browser.newSession({ storage: { cookies, origins: [] }, tabs: [] });
+  await browser.turn(session, () => session.currentTab());
+  const copied = (await session.export()).storage.cookies;
+  expect(copied.sort((a, b) => (a.name < b.name ? -1 : 1))).toEqual(cookies);
+  await session.close();
+});
+
 test("one bad saved cookie does not cost the others", async () => {
   const cookie = { domain: "127.0.0.1", path: "/", expires: -1, httpOnly: true, secure: false, sameSite: "None" };
   const cookies = [

@@ -131,7 +131,7 @@ export class Tabs {
   dropIfEmptyPopup(targetId: string): void {
     const tab = this.#tabs.get(targetId);
     const retract = tab && this.#popups.get(tab);
-    if (!retract || /^(https?|blob):/.test(tab.url)) return;
+    if (!retract || tab.traffic.actions > 0 || /^(https?|blob):/.test(tab.url)) return;
     retract();
     this.close(tab);
   }

@@ -3,10 +3,13 @@ import type { Logger } from "../../core/log.ts";
 import type { ChromiumProcess, Connection } from "./launch.ts";
 import type { Tuning } from "./tuning.ts";
 
-/** Kills Chromium when it stops answering, and a page's process when it takes too much memory. */
+const NETWORK_SERVICE = "network.mojom.NetworkService";
+
+/** Kills Chromium when it stops answering or loses its cookies, and a page's process when it takes too much memory. */
 export function watchOver(chromium: ChromiumProcess, connection: Connection, tuning: Tuning, log: Logger): void {
   // Counted in checks and not in time, so that a pause of the whole machine is not taken for a freeze.
   let unanswered = 0;
+  let networkPid: number | undefined;
   const check = async (): Promise<void> => {
     if (unanswered++ === tuning.frozenAfterChecks) {
       log.error("Chromium stopped answering, and is being killed");
@@ -16,6 +19,9 @@ export function watchOver(chromium: ChromiumProcess, connection: Connection, tun
     const reply = await connection.send("SystemInfo.getProcessInfo").catch(() => undefined);
     unanswered = 0;
     for (const { type, id } of reply?.processInfo ?? []) {
+      if (type === NETWORK_SERVICE) networkPid ??= id;
+      // It held every context's cookies. Only a new start gives them back.
+      if (type === NETWORK_SERVICE && id !== networkPid) await chromium.kill();
       if (type !== "renderer" || privateBytes(id) <= tuning.rendererBytes) continue;
       log.warn({ limitBytes: tuning.rendererBytes }, "A page took too much memory, and is being killed");
       process.kill(id, "SIGKILL");
