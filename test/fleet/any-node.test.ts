@@ -144,18 +144,14 @@ test("retention holds for the fleet, and leaves nothing in NATS", async () => {
   const hook = startSite({ "/": "" });
   await using brief = await startFleet(nats, 2, { RETENTION_SECS: 1 });
   const [one, other] = brief.nodes;
-  const message = {
-    role: "user",
-    messageId: "m",
-    parts: [{ kind: "text", text: `await ctx.saveFile("a", "a"); return "x".repeat(2e6);` }],
-  };
-  const { result } = await one.rpc("message/send", {
-    message,
-    configuration: { pushNotificationConfig: { url: hook.url } },
-  });
-  expect(result.status.state).toBe("completed");
-  await other.close({ context_id: result.contextId });
+  const text = `await ctx.saveFile("a", "a"); ctx.progress("x".repeat(2e6)); ${gate.wait("kept")}`;
+  const message = { role: "user", messageId: "m", parts: [{ kind: "text", text }] };
+  const configuration = { blocking: false, pushNotificationConfig: { url: hook.url } };
+  const { result } = await one.rpc("message/send", { message, configuration });
+  await until(async () => (await storedIn(nats, brief.name)).objects > 0);
+  gate.open("kept");
   await until(async () => (await other.fetch(`/tasks/${result.id}`)).status === 404);
+  await other.close({ context_id: result.contextId });
   expect((await other.fetch("/tasks")).headers.get("x-total-count")).toBe("0");
   // What stays is the two nodes, the steward's claim and retention's ledger.
   const empty = { nodes: 2, claims: 1, records: 1, turns: 0, index: 0, journal: 0, notes: 0, queue: 0, objects: 0 };
