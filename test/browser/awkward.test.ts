@@ -33,6 +33,82 @@ test("a field that is redrawn on each input, or swapped on focus, is filled", as
   expect(await page.evaluate("[a.firstChild.value, real.value]")).toEqual(["Ada", "tea"]);
 });
 
+test("no key goes to a field that takes the focus meanwhile", async () => {
+  await using page = await visit(
+    '<input aria-label="Whole" oninput="b.focus()"><input aria-label="Keyed" onkeyup="0" oninput="b.focus()"><input id="b">',
+  );
+  for (const name of ["Whole", "Keyed"]) await page.fill(name, "Alice");
+  expect(await page.evaluate("[...document.querySelectorAll('input')].map(({ value }) => value)")).toEqual([
+    "Alice",
+    "Alice",
+    "",
+  ]);
+});
+
+test("a form whose fields are named like its own members", async () => {
+  const names = [
+    "children",
+    "parentNode",
+    "firstChild",
+    "nextSibling",
+    "shadowRoot",
+    "localName",
+    "matches",
+    "getAttribute",
+  ];
+  await using page = await visit(
+    `<form action="/sent">Trip ${names.map((name) => `<input name="${name}" aria-label="${name}">`).join("")}<button>Send</button></form><p>After</p>`,
+    { "/sent": "Thanks" },
+  );
+  expect(page.view).toMatch(/Trip.*After/s);
+  await page.fill("children", "2");
+  expect(await page.click("Send")).toContain("children=2");
+});
+
+test("a target is scrolled into the gap between two large bars", async () => {
+  const bar = (place) => `<div style="position:fixed;left:0;right:0;${place};background:#eee">Bar</div>`;
+  await using page = await visit(
+    `<button style="margin:2000px 0" onclick="got(1)">Go</button>${bar("top:0;height:420px")}${bar("bottom:0;height:150px")}`,
+  );
+  await page.click("Go");
+  expect(await page.log()).toEqual([1]);
+});
+
+test("what a closing popup sets off in its opener is awaited", async () => {
+  await using page = await visit(
+    `<button onclick="window.open('OTHER/allow')">Log in</button><script>onmessage = async () => document.body.append(await (await fetch("/who")).text())</script>`,
+    {
+      "/allow": `<button onclick="opener.postMessage(1, '*'); window.close()">Allow</button>`,
+      "/who": slow(200, "Welcome"),
+    },
+  );
+  await page.click("Log in");
+  expect(await page.click("Allow")).toContain("Welcome");
+});
+
+test("a message that comes and goes is reported", async () => {
+  await using page = await visit(
+    `<p id="o" role="alert"></p><button onclick="o.innerText = 'Declined'; setTimeout(() => (o.innerText = ''), 550)">Pay</button>`,
+  );
+  expect(await page.click("Pay")).toContain("Shown for a moment: Declined");
+});
+
+test("old prices, superscripts, embedded PDFs, and a cursor that shows only on hover", async () => {
+  await using page = await visit(
+    '<style>.a:hover { cursor: pointer }</style><p>Was <del>$20</del> $19<sup>99</sup></p><div class="a">Archive</div><embed type="application/pdf" src="/a">',
+  );
+  expect(page.view).toMatch(/Was ~~\$20~~ \$19\^99\n\[e\d+\] clickable "Archive"\n\(embedded PDF: http.*\/a\)/);
+});
+
+test("a drag that must be held first, and a drop that is not accepted", async () => {
+  await using page =
+    await visit(`<p id="k">Knob</p><p draggable="true">Card</p><p onpointerup="got(window.armed ?? false)">Zone</p>
+    <script>k.onpointerdown = () => { const hold = setTimeout(() => (window.armed = true), 200); onpointermove = () => clearTimeout(hold) }</script>`);
+  expect(await page.call("drag", { target: "Card", to: "Zone" })).toContain("It did not accept the drop.");
+  await page.call("drag", { target: "Knob", to: "Zone" });
+  expect((await page.log()).at(-1)).toBe(true);
+});
+
 test("framesets, and frames that navigate themselves, each other and the top", async () => {
   await using page = await visit(
     () => html('<frameset cols="30%,*"><frame src="/menu"><frame name="main" src="/one"></frameset>'),
@@ -185,6 +261,6 @@ test.concurrent("endless redirects by script, and endless alerts, end in errors"
   });
   expect(await page.refusal("open", { url: `${page.site.url}/loop` })).toContain("keeps redirecting");
   expect(await page.call("open", { url: page.site.url })).toContain("Plain");
-  expect(await page.refusal("open", { url: `${page.site.url}/nag` })).toContain("hung");
+  expect(await page.refusal("open", { url: `${page.site.url}/nag` })).toContain('kept showing the alert "Again"');
   expect(await page.call("open", { url: page.site.url })).toContain("Plain");
 });

@@ -116,7 +116,7 @@ test("scrolling moves the pane that really scrolls, and waits for what it loads"
     <script>new IntersectionObserver(async ([e]) => e.isIntersecting && end.after(await (await fetch("/more")).text())).observe(end)</script>`,
     { "/more": () => new Response("Older posts") },
   );
-  expect(await page.call("scroll", {})).toContain("Older posts");
+  expect(await page.call("scroll", {})).toMatch(/Older posts/);
   expect(await page.evaluate("[n.scrollTop, m.scrollTop > 0]")).toEqual([0, true]);
   expect(await page.call("scroll", { target: page.ref('scrollable "Side"'), direction: "bottom" })).toContain(
     "to its end",

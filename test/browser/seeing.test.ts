@@ -51,6 +51,8 @@ test("hidden text and passwords are left out", async () => {
     "text-indent:-9999px",
     "content-visibility:hidden",
     "transform:scale(0)",
+    "clip-path:inset(100%)",
+    "filter:opacity(0)",
   ];
   await using page = await visit(`${hidden.map((style) => `<div style="${style}">unseen ${style}</div>`).join("")}
     <p hidden>unseen</p><template>unseen</template><input type="hidden" value="unseen">

@@ -3,8 +3,40 @@ export const closedRoots = new WeakMap<Element, ShadowRoot>();
 export const listeners = new WeakMap<Element, readonly string[]>();
 export const frameIds = new WeakMap<Element, string>();
 
+const MEMBERS = [
+  "children",
+  "childNodes",
+  "firstChild",
+  "nextSibling",
+  "parentNode",
+  "parentElement",
+  "localName",
+  "nodeType",
+  "tagName",
+  "matches",
+  "closest",
+  "contains",
+  "getAttribute",
+  "classList",
+  "scrollTop",
+  "scrollLeft",
+];
+
 export function shadowOf(element: Element): ShadowRoot | undefined {
-  return element.shadowRoot ?? closedRoots.get(element);
+  return element instanceof HTMLFormElement ? undefined : (element.shadowRoot ?? closedRoots.get(element));
+}
+
+/** A form's fields hide its members of the same name, in every world. Such a form is passed over for its content. */
+export function isMasked(node: Node): boolean {
+  return node instanceof HTMLFormElement && MEMBERS.some((name) => Object.hasOwn(node, name));
+}
+
+function link(node: Node, name: "firstChild" | "nextSibling" | "parentNode"): Node | null {
+  return node instanceof HTMLFormElement ? Reflect.get(Node.prototype, name, node) : node[name];
+}
+
+export function isRendered(element: Element): boolean {
+  return Element.prototype.checkVisibility.call(element, { opacityProperty: true, visibilityProperty: true });
 }
 
 /** Visits the children as they are rendered: through shadow roots and slots. */
@@ -15,11 +47,12 @@ export function eachChild(
 ): void {
   const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : undefined;
   if (assigned?.length) for (const node of assigned) visit(node);
-  else for (let node = (shadow ?? element).firstChild; node; node = node.nextSibling) visit(node);
+  else for (let node = link(shadow ?? element, "firstChild"); node; node = link(node, "nextSibling")) visit(node);
 }
 
 export function parentOf(node: Node): Element | undefined {
-  const parent = node.parentNode;
+  const parent = link(node, "parentNode");
+  if (parent && isMasked(parent)) return parentOf(parent);
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return undefined;
   // `assignedSlot` is null under a closed root.

@@ -1,5 +1,6 @@
 import { describe } from "./act/held.ts";
 import { noteChange } from "./changes.ts";
+import { forgetFlashes, lastFlash, noticeFlashes } from "./flashes.ts";
 import { CHANNEL } from "./tracker/channel.ts";
 import { nextTask, once, within } from "./wait.ts";
 
@@ -44,6 +45,7 @@ export function begin(): void {
   downloadsAsked = 0;
   refusedField = undefined;
   acted = true;
+  forgetFlashes();
   performance.dispatchEvent(new Event(CHANNEL.begin));
 }
 
@@ -98,6 +100,7 @@ export interface Settled {
   downloadsAsked: number;
   /** Why the browser would not send a form. */
   complaint?: string;
+  flash?: string;
 }
 
 /** Waits until what the action caused in this frame is done. */
@@ -112,10 +115,17 @@ export async function settle(limitMs: number): Promise<Settled> {
     await nextTask();
     await nextTask();
     wait = nextWait();
+    if (wait && acted) noticeFlashes();
     if (wait) await within(deadline - performance.now(), wait.done);
     quiet = !wait && ask().started === started;
     waited ||= !quiet;
   } while (!quiet && performance.now() < deadline);
   noteChange();
-  return { pending: quiet ? [] : (nextWait()?.labels ?? []), waited, downloadsAsked, complaint: complaint() };
+  return {
+    pending: quiet ? [] : (nextWait()?.labels ?? []),
+    waited,
+    downloadsAsked,
+    complaint: complaint(),
+    flash: lastFlash(),
+  };
 }

@@ -11,19 +11,31 @@ const GROUP = "discovered";
 
 type Facts = Map<number, Fact>;
 
-async function findListeners(frame: Frame, { pageDocumentId }: World, facts: Facts): Promise<void> {
+async function listenersIn(frame: Frame): Promise<Protocol.DOMDebugger.EventListener[]> {
+  const { pageDocumentId } = await frame.world();
   // Asked through the isolated world's handle, Chromium mixes up the two worlds' wrappers, and later crashes.
   const { listeners } = await frame.cdp.send("DOMDebugger.getEventListeners", {
     objectId: pageDocumentId,
     depth: -1,
     pierce: true,
   });
+  return listeners;
+}
+
+async function findListeners(frame: Frame, _: World, facts: Facts): Promise<void> {
+  // Those of same-process child frames are reported too. Resolved here, their nodes would get this frame's prototypes.
+  const inner = [...frame.children]
+    .filter(({ cdp }) => cdp === frame.cdp)
+    .map((child) => listenersIn(child).catch(() => []));
+  const [listeners, ...theirs] = await Promise.all([listenersIn(frame), ...inner]);
+  const foreign = new Set(theirs.flat().map(({ backendNodeId }) => backendNodeId));
   const byNode = Map.groupBy(
     listeners.filter(({ type }) => TELLING.test(type)),
     ({ backendNodeId }) => backendNodeId,
   );
   for (const [node, found] of byNode) {
-    if (node && !facts.has(node)) facts.set(node, { listeners: [...new Set(found.map(({ type }) => type))] });
+    if (node && !facts.has(node) && !foreign.has(node))
+      facts.set(node, { listeners: [...new Set(found.map(({ type }) => type))] });
   }
 }
 

@@ -72,6 +72,16 @@ export class Input {
     for (const char of text) await (/[\t\n\r]/.test(char) ? this.insert(char) : this.#keys(characterEvents(char)));
   }
 
+  /** Enters text in one piece, between the press and release of its last character's key. */
+  strike(text: string): Promise<void> {
+    const [down, up] = characterEvents(/[!-~]$/.test(text) ? text.slice(-1) : "a");
+    return this.#send(() => [
+      this.#cdp.send("Input.dispatchKeyEvent", { ...down, type: "rawKeyDown", text: undefined }),
+      this.#cdp.send("Input.insertText", { text }),
+      this.#cdp.send("Input.dispatchKeyEvent", up),
+    ]);
+  }
+
   /** Enters text in one piece, as an input method does. */
   insert(text: string): Promise<void> {
     return this.#send(() => [this.#cdp.send("Input.insertText", { text })]);

@@ -66,7 +66,7 @@ function strokes(definition: KeyDefinition, modifiers: number): [down: KeyEvent,
 }
 
 /** The events of one typed character. */
-export function characterEvents(char: string): KeyEvent[] {
+export function characterEvents(char: string): [down: KeyEvent, up: KeyEvent] {
   const definition = keyNamed(char);
   // The layout puts these on the number pad, where masks and shortcuts do not expect them.
   const main = Object.values(KEYS).find(

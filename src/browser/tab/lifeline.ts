@@ -5,6 +5,7 @@ import { PATIENCE } from "./limits.ts";
 import { ignore, within } from "./pulse.ts";
 
 const KEPT_ALERTS = 5;
+const ENDLESS_ALERTS = 30;
 const RECHECK_MS = 1000;
 const SPINNING_CHECKS = 4;
 const WELL_CHECKS = 5;
@@ -30,6 +31,7 @@ export class Lifeline {
   lastWasAlert = false;
   /** Alerts ask nothing, so they are closed at once. These have not been reported yet. */
   readonly alerts: string[] = [];
+  #alertRun = 0;
   readonly #cdp: CDPSession;
   readonly #navigation: () => { url: string; since: number } | undefined;
   readonly #waiting = new Set<(error: Error) => void>();
@@ -78,7 +80,7 @@ export class Lifeline {
       this.check();
       return await Promise.race([work, stopped]);
     } catch (error) {
-      this.check();
+      if (!(error instanceof ErrandError)) this.check();
       throw error;
     } finally {
       over = true;
@@ -107,6 +109,11 @@ export class Lifeline {
     this.dialogCount++;
     this.lastWasAlert = dialog.type === "alert";
     if (dialog.type === "alert") {
+      this.#alertRun = this.alerts.length > 0 ? this.#alertRun + 1 : 1;
+      if (this.#alertRun === ENDLESS_ALERTS) {
+        this.#stopAll(new ErrandError("failed", `It kept showing the alert "${dialog.message}". ${BREAKAGES.hung}`));
+        this.#break("hung");
+      }
       if (this.alerts.length < KEPT_ALERTS) this.alerts.push(dialog.message);
       this.#cdp.send("Page.handleJavaScriptDialog", { accept: true }).catch(ignore);
       return;

@@ -15,6 +15,8 @@ export interface Outcome {
   pending: string[];
   /** Why the browser would not send a form. */
   complaint?: string;
+  /** A message that came and went. */
+  flash?: string;
 }
 
 /** Waits until what the action caused in a tab is done. */
@@ -54,6 +56,7 @@ export async function settle({ traffic, frames, lifeline }: Tab, signal: AbortSi
     const outcome = {
       pending: [...new Set(pending)],
       complaint: answers.find(({ complaint }) => complaint)?.complaint,
+      flash: answers.find(({ flash }) => flash)?.flash,
     };
     if (left() <= 0) return outcome;
     if (traffic.pending.length > 0) await nextEvent(left());

@@ -24,6 +24,8 @@ export class Tab {
   title = "";
   /** The page as the caller last saw it, for the next action's changes. */
   seen?: { document: number; url: string; title: string; lines: string[] };
+  /** The tab whose action opened it, and which its own actions may set to work. */
+  opener?: Tab;
   readonly #ready: Promise<unknown>;
 
   /** Sends its set-up commands, then lets a target that waits for the debugger run. */
@@ -85,10 +87,12 @@ export class Tab {
   /** From here until `end`, what the page starts is taken to be an action's doing. */
   async begin(): Promise<void> {
     this.traffic.begin();
+    this.opener?.begin().catch(ignore);
     await this.#inEveryFrame((frame) => frame.call("begin"));
   }
 
   end(): void {
+    this.opener?.end();
     this.#inEveryFrame((frame) => frame.call("end")).catch(ignore);
   }
 

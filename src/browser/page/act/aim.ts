@@ -2,10 +2,10 @@ import { mayBeMoving } from "../changes.ts";
 import { elementAt, focused, isWithin, lineage, listensTo, parentOf } from "../dom.ts";
 import { wrapperOf } from "../see/guess.ts";
 import { controlOf, currentScan } from "../see/identity.ts";
-import { GUESSED_ROLES, isNativeField } from "../see/roles.ts";
+import { GUESSED_ROLES, isNativeField, OPTION_ROLES } from "../see/roles.ts";
 import { topModal } from "../see/scan.ts";
 import { isDisabled, isInert } from "../see/states.ts";
-import { isAnimated, isShown } from "../see/visibility.ts";
+import { isAnimated, isShown, scrolls } from "../see/visibility.ts";
 import { nextFrame } from "../wait.ts";
 import { centreOf, imageOf, type Point, pointOutOfFrame, pointsOn, rectsOf } from "./geometry.ts";
 import { expectPress, wasClicked } from "./guard.ts";
@@ -13,6 +13,9 @@ import { describe, held, lastHeld, type Slot } from "./held.ts";
 
 /** The middle comes first, since sticky bars sit at the edges. */
 const ALIGNMENTS = ["center", "end", "start"] as const;
+
+/** Shares of the screen to move a centred target by, to find a gap between large bars. */
+const NUDGES = [0.12, -0.12, 0.24, -0.24, 0.36, -0.36];
 
 /** A point to act at, or what is in the way, as the end of a sentence on the target. */
 export type Aim = { point: Point } | { obstacle: string; hidden?: boolean };
@@ -98,6 +101,14 @@ function scrollTo(surface: Element, block: ScrollLogicalPosition): void {
   (image ?? boxed)?.scrollIntoView({ block, inline: block === "center" ? "nearest" : "center", behavior: "instant" });
 }
 
+function nudge(surface: Element, share: number): void {
+  scrollTo(surface, "center");
+  const pane =
+    lineage(surface).find((at) => at !== surface && !at.matches("html, body") && scrolls(at).y) ??
+    document.scrollingElement;
+  pane?.scrollBy({ top: share * pane.clientHeight, behavior: "instant" });
+}
+
 /** Finds a point where the pointer really reaches the element, scrolling if it must, and watches the next press. */
 export async function aim(slot: Slot, { anyState = false, underDrag = false, realign = 0 }: AimOptions): Promise<Aim> {
   if (await isMoving(held(slot))) return { obstacle: "keeps moving" };
@@ -126,8 +137,9 @@ export async function aim(slot: Slot, { anyState = false, underDrag = false, rea
   };
 
   if (realign > 0) scrollTo(main, ALIGNMENTS[(realign - 1) % ALIGNMENTS.length] ?? "center");
-  for (const block of [undefined, ...ALIGNMENTS]) {
-    if (block) scrollTo(main, block);
+  for (const place of [undefined, ...ALIGNMENTS, ...NUDGES]) {
+    if (typeof place === "number") nudge(main, place);
+    else if (place) scrollTo(main, place);
     const point = findPoint(true) ?? findPoint(false);
     if (!point) continue;
     expectPress((hit) => accepts(hit, false));
@@ -150,10 +162,11 @@ export function slipped(): boolean {
   const leftField = aimed.field?.matches("input, textarea") && aimed.field !== focused();
   currentScan();
   const element = lastHeld("target");
-  if (!element?.isConnected || !/^(button|link|checkbox|radio)$/.test(controlOf(element)?.role ?? "")) return false;
-  if (!leftField && [aimed.element, ...lineage(element)].some((at) => listensTo(at, /^(mouse|pointer)(down|up)$/)))
-    return false;
-  return element !== aimed.element || element.getBoundingClientRect().top !== aimed.top;
+  const role = controlOf(element)?.role;
+  if (!element?.isConnected || !role || OPTION_ROLES.has(role)) return false;
+  const hearsPress = (at: Element): boolean => listensTo(at, /^(mouse|pointer)(down|up)$/);
+  if (hearsPress(aimed.element) || (!leftField && lineage(element).some(hearsPress))) return false;
+  return isDisabled(element) || element !== aimed.element || element.getBoundingClientRect().top !== aimed.top;
 }
 
 /** Carries a point of a child frame into this one, checking that nothing here covers it. */

@@ -89,6 +89,13 @@ export function focusField(secret: boolean): boolean {
   return document.hasFocus() && isWithin(focused(), element);
 }
 
+/** Takes the focus back between two keys, unless it has moved on to the next box of a code. */
+export function keepFocus(): void {
+  const element = lastHeld("target") as HTMLElement;
+  if (element.isConnected && !element.matches('[maxlength="1"]') && focused() !== element)
+    element.focus({ preventScroll: true });
+}
+
 /** The target's value. Where a code is split over boxes of one character, the value is that of them all. */
 export function readField(): string | undefined {
   const element = lastHeld("target");

@@ -50,6 +50,13 @@ function mainPane(axis: "x" | "y"): Element | undefined {
   return ofDialog ?? (dominant ? largest : (page ?? largest));
 }
 
+let scrolled: { pane: Element; size: number } | undefined;
+
+/** Whether the pane that was last scrolled has grown since, as a feed does. */
+export function paneGrew(): boolean {
+  return scrolled !== undefined && scrolled.pane.scrollHeight > scrolled.size;
+}
+
 /** Scrolls by one screen, or to an end. Gives nothing if nothing in this frame scrolls that way. */
 export async function scroll(direction: Direction, fromTarget: boolean): Promise<Scrolled | undefined> {
   const axis = direction === "left" || direction === "right" ? "x" : "y";
@@ -61,6 +68,7 @@ export async function scroll(direction: Direction, fromTarget: boolean): Promise
   const read = (): number => Math.abs(axis === "y" ? pane.scrollTop : pane.scrollLeft);
   const [screen, whole] = axis === "y" ? [pane.clientHeight, pane.scrollHeight] : [pane.clientWidth, pane.scrollWidth];
   const distance = direction === "top" || direction === "bottom" ? whole : screen * SCREEN_SHARE;
+  scrolled = { pane, size: pane.scrollHeight };
   const from = read();
   pane.scrollBy({
     [axis === "y" ? "top" : "left"]: /up|left|top/.test(direction) ? -distance : distance,

@@ -1,4 +1,4 @@
-import { eachChild, frameIds } from "../dom.ts";
+import { eachChild, frameIds, isMasked, isRendered } from "../dom.ts";
 import { isNativeField } from "./roles.ts";
 import { hidesValue, isChecked, valueIn } from "./states.ts";
 import { concealmentOf, showsText } from "./visibility.ts";
@@ -37,6 +37,13 @@ function attributesOf(element: Element): string {
 export function visibleHtml(): string {
   const out: string[] = [];
   const visit = (element: Element): void => {
+    if (isMasked(element)) {
+      if (isRendered(element))
+        eachChild(element, (node) =>
+          node instanceof Element ? visit(node) : node instanceof Text && out.push(escaped(node.data)),
+        );
+      return;
+    }
     if (DROPPED.test(element.localName)) return;
     const style = getComputedStyle(element);
     const { display } = style;

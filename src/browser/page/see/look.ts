@@ -16,6 +16,8 @@ export interface Look {
   readable: boolean;
   keepsLines: boolean;
   scrolls: boolean;
+  /** Its own text is crossed out, as an old price is. */
+  struck: boolean;
 }
 
 /** Elements with the same tag, class and attribute names, within ancestors that are alike too. */
@@ -59,6 +61,7 @@ export class Kind {
       concealment,
       visible: style.visibility === "visible",
       readable: showsText(element, style),
+      struck: display === "inline" && style.textDecorationLine === "line-through",
       keepsLines: style.getPropertyValue("white-space-collapse") !== "collapse",
       scrolls:
         clips &&
@@ -86,5 +89,6 @@ const ABSENT: Look = {
   visible: false,
   readable: false,
   keepsLines: false,
+  struck: false,
   scrolls: false,
 };

@@ -35,6 +35,7 @@ function captionOf(element: Element, side: "previousSibling" | "nextSibling"): s
   let at: Node | undefined = element;
   for (let level = 0; at && level < 3; level++, at = parentOf(at)) {
     for (let node = at[side]; node; node = node[side]) {
+      if (node instanceof HTMLFormElement) return "";
       if (node instanceof Element && node.matches("input[type=hidden], script, style")) continue;
       const controls = "input, select, textarea, button, label[for], h1, h2";
       if (

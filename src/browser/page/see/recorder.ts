@@ -108,7 +108,7 @@ export class Recorder {
     const text = box.to > box.from && !isList ? (this.scan.texts[box.from] as string) : "";
     const name = given || (text.length <= NAME_CHARS ? text : "");
     const repeats = lead?.kind === "words" && lead.text.trim() === name;
-    if (repeats && items[start]?.kind !== "cell") items.splice(first, 1);
+    if (repeats) items.splice(first, 1);
     this.add(box, role, name, start);
   }
 }

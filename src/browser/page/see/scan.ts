@@ -1,13 +1,13 @@
 import { watch } from "../changes.ts";
-import { clean, eachChild, elementAt, shadowOf } from "../dom.ts";
+import { clean, eachChild, elementAt, isMasked, isRendered, shadowOf } from "../dom.ts";
 import { guessRole, hasStandIn, isOnlyContainer, listensForItems } from "./guess.ts";
-import { hoverTriggers } from "./hover-rules.ts";
 import { Kind, type Look } from "./look.ts";
 import type { Around, Box, Scan } from "./model.ts";
 import { ariaName, iconName } from "./names.ts";
 import { Recorder } from "./recorder.ts";
 import { declaredRole, isEditor } from "./roles.ts";
-import { headingLevel, markStart } from "./structure.ts";
+import { BREAK, headingLevel, markStart } from "./structure.ts";
+import { gatherSigns, type Sign } from "./style-rules.ts";
 
 const SKIPPED = new Set(["script", "style", "noscript", "template", "head", "title", "defs", "desc", "symbol"]);
 const FIELDS = new Set(["input", "textarea", "select"]);
@@ -17,16 +17,29 @@ const EMBEDDED = new Set([...FRAMES, "img", "svg", "progress", "meter", "video",
 /** One walk over what a frame renders. */
 class Walk {
   readonly out = new Recorder();
-  readonly #hoverable = new Set<Element>();
+  readonly #signs: Record<Sign, Set<Element>> = {
+    "shows-on-hover": new Set(),
+    "points-on-hover": new Set(),
+    "has-words": new Set(),
+  };
   #visited = 0;
 
   enterTree(root: Document | ShadowRoot): void {
     watch(root);
     this.out.gatherLabels(root);
-    for (const element of hoverTriggers(root)) this.#hoverable.add(element);
+    gatherSigns(root, this.#signs);
   }
 
   visit(element: Element, around: Around): void {
+    if (isMasked(element)) {
+      this.out.scan.items.push(BREAK);
+      eachChild(element, (node) =>
+        node instanceof Element
+          ? this.visit(node, around)
+          : node instanceof Text && isRendered(element) && this.out.words(node.data, node, document.body),
+      );
+      return;
+    }
     const tag = element.localName;
     if (SKIPPED.has(tag)) return;
     const { out } = this;
@@ -49,12 +62,15 @@ class Walk {
       return;
     }
 
-    const hoverable = !around.owned && this.#hoverable.has(element) ? "hoverable" : undefined;
+    const byStyle = around.owned ? undefined : this.#roleByRule(element);
     const delegated = !declared && !around.owned && listensForItems(element, tag, look, around);
-    const guessed = declared || delegated ? undefined : (guessRole(element, tag, look, around, marks) ?? hoverable);
+    const guessed = declared || delegated ? undefined : (guessRole(element, tag, look, around, marks) ?? byStyle);
     const role =
       inert || !look.visible ? undefined : (declared ?? guessed ?? (look.scrolls ? "scrollable" : undefined));
+    const struck = look.struck && !around.owned && !role && around.cursor !== "pointer";
     const end = markStart(items, element, tag, aria, look.display);
+    if (struck || (tag === "sup" && !element.firstElementChild))
+      items.push({ kind: "words", text: struck ? "~~" : "^", node: element });
     const start = items.length;
     if (role && declared && isEditor(element)) out.field(role, box);
     else {
@@ -72,6 +88,7 @@ class Walk {
       const heading = texts.slice(box.from, box.to).join(" ");
       for (let at = box.parent; at && at.heading === undefined; at = at.parent) at.heading = heading;
     }
+    if (struck) items.push({ kind: "words", text: "~~", node: element });
     if (end) items.push(end);
   }
 
@@ -81,14 +98,16 @@ class Walk {
       if (tag !== "svg" && tag !== "object") return;
     }
     const shadow = shadowOf(element) ?? null;
-    if (look.readable && around.kind.attributes.size > 0 && !shadow && !element.firstChild) this.#generated(element);
+    const hasWords = look.readable && this.#signs["has-words"].has(element);
+    if (hasWords) this.#generated(element, "::before");
     if (shadow) this.enterTree(shadow);
     eachChild(
       element,
       (node) => {
-        const type = node.nodeType;
-        if (type === Node.ELEMENT_NODE) this.visit(node as Element, around);
-        else if (type === Node.TEXT_NODE && look.readable) {
+        const isText = node.nodeType === Node.TEXT_NODE;
+        if (!isText && (node instanceof Element || node.nodeType === Node.ELEMENT_NODE))
+          this.visit(node as Element, around);
+        else if (isText && look.readable) {
           const { data } = node as Text;
           if (look.keepsLines && data.includes("\n")) this.out.lines(data, node, element);
           else this.out.words(data, node, element);
@@ -96,14 +115,20 @@ class Walk {
       },
       shadow,
     );
+    if (hasWords) this.#generated(element, "::after");
   }
 
-  /** An empty element may have its words from a style sheet. */
-  #generated(element: Element): void {
-    for (const pseudo of ["::before", "::after"]) {
-      const words = /^"(.*\p{L}{2}.*)"$/u.exec(getComputedStyle(element, pseudo).content)?.[1];
-      if (words) this.out.words(words, element, element);
-    }
+  #roleByRule(element: Element): string | undefined {
+    if (this.#signs["points-on-hover"].has(element) && element.localName !== "label") return "clickable";
+    return this.#signs["shows-on-hover"].has(element) ? "hoverable" : undefined;
+  }
+
+  #generated(element: Element, pseudo: string): void {
+    const { content, display, opacity, visibility } = getComputedStyle(element, pseudo);
+    const words = /^"(.*[\p{L}\p{N}].*)"$/u.exec(content)?.[1];
+    // A single letter is an icon font's glyph.
+    const shown = words && !/^\p{L}$/u.test(words) && display !== "none" && opacity !== "0" && visibility === "visible";
+    if (shown) this.out.words(words, element, element);
   }
 
   /** Content that is not text. */
@@ -111,7 +136,11 @@ class Walk {
     const { out } = this;
     const name = ariaName(element) || clean(element.getAttribute("alt") ?? element.getAttribute("title"));
     const say = (text: string): void => out.words(` ${text} `, element, element);
-    if (FRAMES.has(tag)) {
+    const source =
+      element instanceof HTMLEmbedElement ? element.src : element instanceof HTMLObjectElement && element.data;
+    if (source && /pdf/i.test(`${element.getAttribute("type")} ${source}`) && source.startsWith("http"))
+      say(`(embedded PDF: ${source})`);
+    else if (FRAMES.has(tag)) {
       if (element.clientWidth > 1 && element.clientHeight > 1) out.scan.items.push({ kind: "frame", element, name });
     } else if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement) {
       say(`(${name || tag}: ${element.value} of ${element.max})`);

@@ -58,7 +58,9 @@ function fieldStates(element: Element, role: string, shownText: string): string[
     states.push(`(${bound("min") ?? 0} to ${bound("max") ?? 100})`);
   }
   if (element instanceof HTMLSelectElement) {
-    const labels = [...element.options].filter(({ hidden }) => !hidden).map(({ label }) => clean(label));
+    const labels = [...element.options]
+      .filter(({ hidden }) => !hidden)
+      .map(({ label, disabled }) => `${clean(label)}${disabled ? " (disabled)" : ""}`);
     const more = labels.length > LISTED_OPTIONS ? `, and ${labels.length - LISTED_OPTIONS} more` : "";
     states.push(`(options: ${labels.slice(0, LISTED_OPTIONS).join(", ")}${more})`);
   }

@@ -22,8 +22,16 @@ function isOffPage(element: Element, rect: DOMRect, fixed: boolean): boolean {
   return right <= reach || bottom <= 0;
 }
 
+function isPaintedAway({ transform, clipPath, filter }: CSSStyleDeclaration): boolean {
+  return (
+    transform.startsWith("matrix(0, 0, 0, 0") ||
+    /^(inset\((50|100)%\)|circle\(0(px|%))/.test(clipPath) ||
+    filter.includes("opacity(0)")
+  );
+}
+
 function isClippedAway(element: Element, style: CSSStyleDeclaration): boolean {
-  if (element.hasAttributes() && style.transform.startsWith("matrix(0, 0, 0, 0")) return true;
+  if (element.hasAttributes() && isPaintedAway(style)) return true;
   const { position } = style;
   const floats = position === "absolute" || position === "fixed";
   const clips = style.overflow !== "visible";
@@ -33,7 +41,7 @@ function isClippedAway(element: Element, style: CSSStyleDeclaration): boolean {
     (rect.height <= 1 && style.overflowY !== "visible") || (rect.width <= 1 && style.overflowX !== "visible");
   if (flat) return floats || !hasEscapingChild(element);
   if (!floats) return false;
-  if (/^rect\((?:[01]px,? ?){4}\)$/.test(style.clip) || /^inset\((?:50|100)%\)$/.test(style.clipPath)) return true;
+  if (/^rect\((?:[01]px,? ?){4}\)$/.test(style.clip)) return true;
   return isOffPage(element, rect, position === "fixed" && !(element as HTMLElement).offsetParent);
 }
 

@@ -40,15 +40,22 @@ async function focus(action: Action, target: Target, secret: boolean): Promise<v
     throw new ErrandError("failed", `Could not fill ${label}: it does not take the focus.`);
 }
 
-/** Replaces a text field's content, with real keys for the last character or for all. */
-async function enter({ input }: Action, { kind, empty }: Field, text: string, keyByKey: boolean): Promise<void> {
+/** Replaces a text field's content, in one piece or key by key. */
+async function enter(
+  { input }: Action,
+  { frame }: Target,
+  { kind, empty }: Field,
+  text: string,
+  keyByKey: boolean,
+): Promise<void> {
   // An editor keeps a selection of its own, which follows its shortcut and may lag behind any other change.
   if (kind === "editor") await input.press(`${COMMAND}+a`);
   if (!empty && (text === "" || keyByKey || kind === "editor")) await input.press("Backspace");
-  if (keyByKey) return await input.type(text);
-  const last = kind !== "editor" && /[ -~]$/.test(text) ? text.slice(-1) : "";
-  if (text.length > last.length) await input.insert(text.slice(0, text.length - last.length));
-  await input.type(last);
+  if (!keyByKey) return text ? await (kind === "editor" ? input.insert(text) : input.strike(text)) : undefined;
+  for (const char of text) {
+    await frame.call("keepFocus");
+    await input.type(char);
+  }
 }
 
 /** The last key carries nothing, and is for the pages that check a field only when a key is released. */
@@ -77,7 +84,7 @@ async function fillText(action: Action, target: Target, field: Field, value: str
   await focus(action, target, secret);
   action.headline = `${said}.`;
   const write = (into: Field, byKey: boolean): Promise<void> =>
-    secret ? enterSecret(action, target, text, byKey) : enter(action, into, text, byKey);
+    secret ? enterSecret(action, target, text, byKey) : enter(action, target, into, text, byKey);
   await write(field, keyByKey);
   const first = await frame.call("readField").catch(unlessGone);
   if (first !== undefined && !took(first, text) && canType && !keyByKey) {

@@ -60,6 +60,9 @@ export async function scroll(
     frame = frames.get(await frame.call("largestFrame"));
     scrolled = await frame?.call("scroll", way, false);
   }
+  action.verify = async (): Promise<void> => {
+    if (await frame?.call("paneGrew").catch(unlessGone)) action.headline += " More content then loaded.";
+  };
   const what = scrolled?.pane ?? "the page";
   const where =
     !scrolled || scrolled.position < 0.001

@@ -9,6 +9,7 @@ import { pointOn, reach, stopWatching, verdictOn } from "./reach.ts";
 
 /** Drag libraries wait for the pointer to travel a little, and follow it a frame at a time. */
 const DRAG_START_PX = 12;
+const DRAG_HOLD_MS = 400;
 const DRAG_STEPS = 6;
 
 /** Clicks, and makes sure that the press landed on the target. `headline` is what to say if it did. */
@@ -55,6 +56,18 @@ function along(from: Point, to: Point, share: number): Point {
   return { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
 }
 
+/** Says whether the page took the drop. */
+export async function dropOn(
+  { input }: Action,
+  { frame }: Target,
+  point: Point,
+  data: Protocol.Input.DragData,
+): Promise<boolean> {
+  await frame.call("watchDrop");
+  await input.drop(point, data);
+  return await frame.call("wasDropped");
+}
+
 /** Serves both kinds of drag: if the page starts an HTML one, Chromium hands over its data, which is then dropped. */
 export async function drag(action: Action, given: string, to: string): Promise<void> {
   const { input, tab } = action;
@@ -77,6 +90,8 @@ export async function drag(action: Action, given: string, to: string): Promise<v
       await input.release(point);
       return false;
     });
+    // Some drags begin only once the button has been held for a moment.
+    await source.frame.call("settle", DRAG_HOLD_MS);
     const distance = Math.hypot(planned.x - start.x, planned.y - start.y) || 1;
     for (const share of [0.5, 1])
       if (!data) await input.carry(along(start, planned, Math.min(1, (share * DRAG_START_PX) / distance)));
@@ -85,8 +100,9 @@ export async function drag(action: Action, given: string, to: string): Promise<v
     const end = await pointOn(action, goal, "drop on", { ...anyState, underDrag: true });
     for (let step = 1; step <= DRAG_STEPS && !data; step++) await input.carry(along(start, end, step / DRAG_STEPS));
     action.headline = `Dragged ${source.label} to ${goal.label}.`;
-    if (data) await input.drop(end, data);
-    else {
+    if (data) {
+      if (!(await dropOn(action, goal, end, data))) action.headline = `${action.headline} It did not accept the drop.`;
+    } else {
       await input.carry(end);
       await goal.frame.call("nextFrame");
     }

@@ -4,7 +4,7 @@ import { within } from "../pulse.ts";
 import { settle } from "../settle.ts";
 import { resolve } from "../target.ts";
 import type { Action } from "./action.ts";
-import { clickOn } from "./pointer.ts";
+import { clickOn, dropOn } from "./pointer.ts";
 import { pointOn } from "./reach.ts";
 
 const COPY = 1;
@@ -42,9 +42,7 @@ export async function upload(action: Action, given: string, files: string[]): Pr
       return await attach(chooser.cdp, { backendNodeId: chooser.backendNodeId }, chooser.mode === "selectMultiple");
   }
   const point = await pointOn(action, target, "drop files on");
-  await frame.call("watchDrop");
-  await action.input.drop(point, { items: [], files, dragOperationsMask: COPY });
-  if (!(await frame.call("wasDropped")))
+  if (!(await dropOn(action, target, point, { items: [], files, dragOperationsMask: COPY })))
     throw new ErrandError("failed", `${label} is no file input, opened no file chooser, and took no dropped file.`);
   action.headline = headline;
 }
