@@ -24,18 +24,19 @@ fetch_debian() {
 }
 
 unpack_debian() {
-  local apt=$TOOLS/apt package
+  local apt=$TOOLS/apt package program
   local APT_OPTIONS=(-o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt" -o Debug::NoLocking=1)
   mkdir -p "$apt/lists/partial" "$apt/archives/partial" "$UNPACKED" "$TOOLS/bin"
   fetch_debian --download-only "$@"
   for package in "$apt"/archives/*.deb; do dpkg-deb --extract "$package" "$UNPACKED"; done
   rm -rf "$apt"
-  if [[ -e $UNPACKED/usr/sbin/nats-server ]]; then ln -sf ../debian/usr/sbin/nats-server "$TOOLS/bin/"; fi
-  if [[ -e $UNPACKED/usr/lib/chromium/chromium-headless-shell ]]; then wrap_unpacked_chromium; fi
+  configure_unpacked_fonts
+  for program in usr/lib/chromium/chromium-headless-shell usr/sbin/nats-server {usr/,}bin/{curl,openssl,ps}; do
+    if [[ -e $UNPACKED/$program ]]; then wrap_unpacked "$program"; fi
+  done
 }
 
-# An unpacked Chromium has to be told where its libraries and fonts are.
-wrap_unpacked_chromium() {
+configure_unpacked_fonts() {
   local link
   # These links are absolute, and so lead out of the unpacked tree.
   for link in "$UNPACKED"/etc/fonts/conf.d/*.conf; do
@@ -50,14 +51,19 @@ wrap_unpacked_chromium() {
   <include ignore_missing="yes">etc/fonts/conf.d</include>
 </fontconfig>
 END
-  cat >"$TOOLS/bin/chromium-headless-shell" <<'END'
+}
+
+# An unpacked program has to be told where its libraries and fonts are.
+wrap_unpacked() {
+  local wrapper=$TOOLS/bin/${1##*/}
+  sed "s|PROGRAM|$1|" >"$wrapper" <<'END'
 #!/bin/sh
 root=$(cd "${0%/*}/../debian" && pwd)
 libraries=
 for dir in "$root"/usr/lib/*-linux-gnu "$root"/usr/lib/*-linux-gnu/pulseaudio "$root"/lib/*-linux-gnu; do
   libraries=${libraries:+$libraries:}$dir
 done
-LD_LIBRARY_PATH=$libraries FONTCONFIG_PATH=$root exec "$root/usr/lib/chromium/chromium-headless-shell" "$@"
+LD_LIBRARY_PATH=$libraries FONTCONFIG_PATH=$root exec "$root/PROGRAM" "$@"
 END
-  chmod +x "$TOOLS/bin/chromium-headless-shell"
+  chmod +x "$wrapper"
 }
