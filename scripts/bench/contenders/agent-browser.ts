@@ -10,48 +10,45 @@ export const agentBrowserMcp = (stack: AsyncDisposableStack): Promise<Mcp> =>
   Mcp.start(stack, [binary(), "mcp"], QUIET);
 
 /** The native client, with all the steps that need no look in between sent as one batch. */
-export function agentBrowser(...snapshotFlags: string[]): Contender {
-  const snapshot = ["snapshot", ...snapshotFlags];
-  return {
-    name: ["agent-browser", ...snapshotFlags].join(" "),
-    async start(stack) {
-      const env = {
-        ...QUIET,
-        PATH: process.env.PATH,
-        // Its daemon's socket is under HOME, so each start has a daemon and a Chromium of its own.
-        HOME: scratchDir(stack),
-        AGENT_BROWSER_EXECUTABLE_PATH: CHROMIUM,
-        AGENT_BROWSER_ARGS: PEER_SWITCHES.join("\n"),
-        AGENT_BROWSER_IDLE_TIMEOUT_MS: "600000",
-      };
-      const run = async (args: string[], stdin?: Blob): Promise<string> => {
-        const child = Bun.spawn([binary(), ...args], { env, cwd: env.HOME, stdin, stderr: "pipe" });
-        const [output, errors, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
-        if (code !== 0) throw new Error(errors || output);
-        return output;
-      };
-      const batch = (...steps: string[][]): Promise<string> =>
-        run(["batch", "--bail"], new Blob([JSON.stringify(steps)]));
-      stack.defer(async () => void (await run(["close"])));
-      let used = false;
-      return {
-        async open(url) {
-          // A browser that has just started is fresh already. Its first page stays, since the last cannot be closed.
-          const isFirst = !used;
-          used = true;
-          const firstView = await batch(...(isFirst ? [] : [["window", "new"]]), ["open", url], snapshot);
-          const ref = (name: string): string => `@${refOf(firstView, name, /ref=(e\d+)/)}`;
-          return {
-            firstView,
-            submit(fields, button, awaited) {
-              const fills = Object.entries(fields).map(([name, value]) => ["fill", ref(name), value]);
-              return batch(...fills, ["click", ref(button)], ["wait", "--text", awaited], snapshot);
-            },
-            wholePage: () => run(snapshot),
-            close: async () => void (await run(isFirst ? ["open", "about:blank"] : ["tab", "close"])),
-          };
-        },
-      };
-    },
-  };
-}
+export const agentBrowser: Contender = {
+  name: "agent-browser",
+  async start(stack) {
+    const env = {
+      ...QUIET,
+      PATH: process.env.PATH,
+      // Its daemon's socket is under HOME, so each start has a daemon and a Chromium of its own.
+      HOME: scratchDir(stack),
+      AGENT_BROWSER_EXECUTABLE_PATH: CHROMIUM,
+      AGENT_BROWSER_ARGS: PEER_SWITCHES.join("\n"),
+      AGENT_BROWSER_IDLE_TIMEOUT_MS: "600000",
+    };
+    const run = async (args: string[], stdin?: Blob): Promise<string> => {
+      const child = Bun.spawn([binary(), ...args], { env, cwd: env.HOME, stdin, stderr: "pipe" });
+      const [output, errors, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+      if (code !== 0) throw new Error(errors || output);
+      return output;
+    };
+    const batch = (...steps: string[][]): Promise<string> =>
+      run(["batch", "--bail"], new Blob([JSON.stringify(steps)]));
+    stack.defer(async () => void (await run(["close"])));
+    let used = false;
+    return {
+      async open(url) {
+        // A browser that has just started is fresh already. Its first page stays, since the last cannot be closed.
+        const isFirst = !used;
+        used = true;
+        const firstView = await batch(...(isFirst ? [] : [["window", "new"]]), ["open", url], ["snapshot"]);
+        const ref = (name: string): string => `@${refOf(firstView, name, /ref=(e\d+)/)}`;
+        return {
+          firstView,
+          submit(fields, button, awaited) {
+            const fills = Object.entries(fields).map(([name, value]) => ["fill", ref(name), value]);
+            return batch(...fills, ["click", ref(button)], ["wait", "--text", awaited], ["snapshot"]);
+          },
+          wholePage: () => run(["snapshot"]),
+          close: async () => void (await run(isFirst ? ["open", "about:blank"] : ["tab", "close"])),
+        };
+      },
+    };
+  },
+};

@@ -5,10 +5,10 @@ import { devtools } from "./devtools.ts";
 import { errand } from "./errand.ts";
 import { playwright } from "./playwright.ts";
 
-export function peersOf({ options }: Scene, ...more: Contender[]): Contender[] {
-  return options.alone ? [] : [agentBrowser(), ...more, playwright, devtools];
+export function peersOf({ options }: Scene): Contender[] {
+  return options.alone ? [] : [agentBrowser, playwright, devtools];
 }
 
-export function contendersOf(scene: Scene, ...more: Contender[]): Contender[] {
-  return [errand, ...peersOf(scene, ...more)];
+export function contendersOf(scene: Scene): Contender[] {
+  return [errand, ...peersOf(scene)];
 }

@@ -5,7 +5,7 @@ import { peerFile } from "../machine.ts";
 import type { Entrant } from "../race.ts";
 import { type Scene, scaled } from "../scene.ts";
 import { ECHO, launch, RPC_HEADERS, rpcBody, Server, sendBody } from "../server.ts";
-import type { Row } from "./row.ts";
+import type { Goal, Row } from "./row.ts";
 
 const SECONDS = 3;
 const TASKS_TO_GET = 1000;
@@ -13,8 +13,11 @@ const TASKS_TO_GET = 1000;
 const PEERS = {
   "SDK with Express on Node": ["node", "express"],
   "SDK with Express on Bun": [process.execPath, "express"],
-  "SDK with Bun.serve on Bun": [process.execPath, "bare"],
+  "SDK with Bun.serve": [process.execPath, "bare"],
 };
+
+/** Against the SDK as it is documented, and then against the best peer. */
+const onBun = (times: number): Goal[] => [{ times, against: "Express on Bun" }, { times }];
 
 /** Each server's JSON-RPC URL, by its name. */
 async function startServers({ stack, options }: Scene): Promise<Map<string, string>> {
@@ -49,7 +52,7 @@ function requestRow(facts: Pick<Row, "id" | "title" | "goals">, loadFor: (url: s
 }
 
 export const sendMessage = requestRow(
-  { id: "message", title: "Send answered by a trivial tool", goals: [{ times: 3 }] },
+  { id: "message", title: "Send answered by a trivial tool", goals: onBun(3) },
   async () => ({ body: sendBody({ data: { tool: "bench.echo", args: { text: "KEY" } } }, "KEY"), holds: "ROLE_AGENT" }),
 );
 
@@ -57,15 +60,12 @@ export const sendTask = requestRow(
   {
     id: "send",
     title: "Send that makes a stored task",
-    goals: [
-      { times: 2, against: "on Node" },
-      { times: 1, against: "on Bun" },
-    ],
+    goals: [{ times: 2, against: "Express on Node" }, ...onBun(1)],
   },
   async () => ({ body: sendBody({ text: "KEY" }, "KEY"), holds: "TASK_STATE_COMPLETED" }),
 );
 
-export const getTask = requestRow({ id: "get", title: "GetTask", goals: [{ times: 2.5 }] }, async (url) => {
+export const getTask = requestRow({ id: "get", title: "GetTask", goals: onBun(2.5) }, async (url) => {
   const ids = await Array.fromAsync({ length: TASKS_TO_GET }, async () => {
     const body = sendBody({ text: "Hello" }, crypto.randomUUID());
     return (await (await fetch(url, { method: "POST", headers: RPC_HEADERS, body })).json()).result.task.id;

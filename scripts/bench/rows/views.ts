@@ -1,5 +1,4 @@
 import { basename, join } from "node:path";
-import { agentBrowser } from "../contenders/agent-browser.ts";
 import { errand } from "../contenders/errand.ts";
 import { contendersOf } from "../contenders/index.ts";
 import { countTokens, mustHold, timed } from "../measure.ts";
@@ -48,7 +47,7 @@ async function articleOf(path: string): Promise<Subject> {
 function snapshotRow(subjectOf: (scene: Scene) => Subject | Promise<Subject>): Row["enter"] {
   return async (scene) => {
     const { name, html, check } = await subjectOf(scene);
-    return await entrantsOf(scene, contendersOf(scene, agentBrowser("--compact")), async (driver) => {
+    return await entrantsOf(scene, contendersOf(scene), async (driver) => {
       const page = scene.site.addPage(html);
       const visit = await driver.open(page.url);
       return async () => {
