@@ -15,6 +15,7 @@ export interface ContextState {
   history: readonly Turn[];
   memory: [string, unknown][];
   profile?: string;
+  endsWhenIdle: boolean;
   session?: SessionState;
   callFiles?: { workspaceId: string; names: string[] };
 }
@@ -101,7 +102,8 @@ export class Context implements ContextRef {
   /** For a context that is about to end here and go on elsewhere. Its files are no longer its own to remove. */
   async handOver(): Promise<ContextState> {
     const session = this.browser?.used ? await this.browser.export() : undefined;
-    const state: ContextState = { history: this.history, memory: [...this.memory], profile: this.#profile, session };
+    const { history, endsWhenIdle } = this;
+    const state: ContextState = { history, endsWhenIdle, memory: [...this.memory], profile: this.#profile, session };
     if (!this.#hasFiles) return state;
     const workspace = this.callWorkspace;
     const names = fileNamesIn(await workspace.collect());
@@ -111,8 +113,9 @@ export class Context implements ContextRef {
     return { ...state, callFiles: { workspaceId: workspace.id, names } };
   }
 
-  async takeOver({ history, memory, profile, session, callFiles }: ContextState): Promise<void> {
+  async takeOver({ history, endsWhenIdle, memory, profile, session, callFiles }: ContextState): Promise<void> {
     this.history = history;
+    this.endsWhenIdle = endsWhenIdle;
     this.#profile = profile;
     for (const [key, value] of memory) this.memory.set(key, value);
     if (session) this.browser?.adopt(session);

@@ -1,31 +1,22 @@
 import { afterAll, expect, test } from "bun:test";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { startErrand, tempDir } from "../support/errand.ts";
-import { until } from "../support/wait.ts";
+import { startNats } from "../fleet/nats.ts";
+import { startErrand } from "../support/errand.ts";
 import { files, reaches } from "./script.ts";
 
-const dir = tempDir();
-const nats = Bun.spawn(["nats-server", "-js", "-a", "127.0.0.1", "-p", "-1", "-sd", dir, "--ports_file_dir", dir], {
-  stderr: "ignore",
-});
-const ports = await until(() =>
-  Bun.file(`${dir}/nats-server_${nats.pid}.ports`)
-    .json()
-    .catch(() => {}),
-);
-const errand = await startErrand(
-  { TASK_MODE: "tools", HEADLESS_SCRIPT: "script.js", NATS_URL: ports.nats[0], MCP_ADDR: "127.0.0.1:0" },
-  { files },
-);
+const nats = await startNats();
+const settings = { TASK_MODE: "tools", HEADLESS_SCRIPT: "script.js", NATS_URL: nats.url };
+const nodes = [await startErrand(settings, { files }), await startErrand(settings, { files })];
+const [errand] = nodes;
 afterAll(async () => {
-  await errand.stop();
-  nats.kill();
+  await Promise.all(nodes.map((node) => node.stop()));
+  await nats.stop();
 });
 
-/** Each port has an MCP endpoint of its own, so taking turns between them is what a load balancer does. */
+/** Takes turns between the nodes, as a load balancer does. */
 async function connect() {
   let turn = 0;
-  const balanced = (_, init) => fetch(`${turn++ % 2 ? errand.url : errand.urls.mcp}/mcp`, init);
+  const balanced = (_, init) => fetch(`${nodes[turn++ % 2].url}/mcp`, init);
   const client = new Client({ name: "test", version: "1" });
   await client.connect(new StreamableHTTPClientTransport(new URL(`${errand.url}/mcp`), { fetch: balanced }));
   return {

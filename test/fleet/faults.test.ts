@@ -1,5 +1,7 @@
 import { afterAll, expect, test } from "bun:test";
+import { tempDir } from "../support/errand.ts";
 import { startSite } from "../support/site.ts";
+import { callTool } from "../support/tools.ts";
 import { until } from "../support/wait.ts";
 import { framesOf, startGate } from "../tasks/support.ts";
 import { startCable, startNats } from "./nats.ts";
@@ -133,4 +135,22 @@ test.concurrent("without NATS a node is not ready and refuses work; it rides out
   expect(await late.finished(ids[1])).toMatchObject({ error: LOST });
   for (const node of [...nodes, late]) expect((await node.run(`return "again"`)).output).toBe("again");
   expect(gate.arrivals).toHaveLength(2);
+});
+
+test.concurrent("a direct call whose node dies is answered with an error, and never made again", async () => {
+  using gate = startGate();
+  const handler = `({ url }) => (url ? fetch(url, { method: "POST" }) : process.pid)`;
+  const tools = tempDir({
+    "t.js": `export const tools = [{ name: "t.act", description: "Acts", handler: ${handler} }];`,
+  });
+  await using fleet = await startFleet(nats, 1, { ...SHORT_LEASE, TOOLS: `${tools}/t.js` });
+  const [doomed] = fleet.nodes;
+  await doomed.run(WHO, { context_id: "c" });
+  const other = await fleet.join();
+  const call = callTool(other, "t.act", { url: gate.url("act") }, { contextId: "c" }).catch(String);
+  await gate.reached("act");
+  await doomed.stop("SIGKILL");
+  expect(await call).toContain("stopped answering");
+  expect(await callTool(other, "t.act", {}, { contextId: "c" })).toMatchObject([{ data: other.pid }]);
+  expect(gate.arrivals).toEqual(["act"]);
 });

@@ -3,7 +3,8 @@ import type { Logger } from "../../core/log.ts";
 import type { Settings } from "../../settings.ts";
 import { settingsFault } from "./connect.ts";
 import { prepareLayout, type Shelves } from "./layout.ts";
-import { type Link, pause, UNREACHABLE, unavailable } from "./link.ts";
+import { type Link, UNREACHABLE, unavailable } from "./link.ts";
+import { pause } from "./time.ts";
 
 /** Parts of the lease: when to renew it, when to stop taking work, and when to stop working. */
 const RENEW = 0.1;

@@ -18,11 +18,6 @@ export function unavailable(reason: string): ErrandError {
   return new ErrandError("unavailable", `${reason}. Try again shortly.`, { retryAfterSecs: 5 });
 }
 
-/** Rejects with the signal's own reason. */
-export function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return sleep(ms, undefined, { signal }).catch(() => Promise.reject(signal.reason));
-}
-
 export interface Client {
   nc: NatsConnection;
   jsm: JetStreamManager;

@@ -12,7 +12,7 @@ export const WENT_SILENT = new ErrandError("unavailable", "The node that held th
 export interface CallContext {
   signal: AbortSignal;
   /** Hands the caller an item of a stream, and resolves when the caller is ready for the next. */
-  emit(item: unknown): Promise<void>;
+  emit?(item: unknown): Promise<void>;
 }
 
 export type Serve<Request> = (request: Request, context: CallContext) => Promise<unknown>;
@@ -67,7 +67,7 @@ export class Calls<Request> {
       if (end?.notHere) throw NOT_HERE;
       if (end?.error) throw new ErrandError(end.error.kind, end.error.message, end.error);
       if (end) return resolve(end.value);
-      if (item !== undefined) await context.emit(item);
+      if (item !== undefined) await context.emit?.(item);
       if (message.reply) link.publish(message.reply);
     };
     this.#asked.set(inbox, (message) => void receive(message).catch(reject));

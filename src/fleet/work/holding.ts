@@ -2,7 +2,7 @@ import { type ContextRef, isFinished, type Task } from "../../core/task.ts";
 import type { Context } from "../../tasks/context.ts";
 import { CONTEXT_LOST, SERVER_STOPPING } from "../../tasks/task-run.ts";
 import { contextToken } from "../nats/layout.ts";
-import { pause } from "../nats/link.ts";
+import { pause } from "../nats/time.ts";
 import { NOT_HERE } from "./calls.ts";
 import type { SeenClaim } from "./claims.ts";
 import { packContext, unpackContext } from "./hand-over.ts";
@@ -15,7 +15,7 @@ export interface HoldingEvents {
   swept(turn: Turn): void;
   /** The context has been let go with this turn still to run. */
   returned(turn: Turn): Promise<void>;
-  closed(): void;
+  released(): void;
 }
 
 export interface Visit {
@@ -31,7 +31,8 @@ export class Holding {
   readonly runs = new Map<string, Promise<void>>();
   /** It takes on no more turns, and goes to another node when those under way are done. */
   leaving = false;
-  closing?: Promise<void>;
+  closing = false;
+  readonly #ended = Promise.withResolvers<void>();
   readonly #site: Site;
   readonly #ref: ContextRef;
   readonly #events: HoldingEvents;
@@ -45,6 +46,10 @@ export class Holding {
     this.#ref = { owner, contextId };
     this.#events = events;
     this.#ready = this.#claim(seen);
+  }
+
+  get ended(): Promise<void> {
+    return this.#ended.promise;
   }
 
   /** Does the work once the worker has every turn that was accepted before now, in order. */
@@ -79,7 +84,8 @@ export class Holding {
   settle(): void {
     const needed = this.#visitors > 0 || this.runs.size > 0 || (this.#context && !this.leaving);
     if (needed || this.closing) return;
-    this.closing = this.#site.background(this.#close());
+    this.closing = true;
+    this.#ended.resolve(this.#site.background(this.#close()));
   }
 
   get #context(): Context | undefined {
@@ -154,7 +160,7 @@ export class Holding {
       if (context) await worker.contexts.end(context);
       await (parked ? claims.park(claimKey(this.#ref), seq, parked) : claims.release(seq));
     } finally {
-      this.#events.closed();
+      this.#events.released();
     }
     if (!this.leaving) return;
     for await (const entry of nats.shelves.turns.scan(`${contextToken(this.#ref)}.*`, 0, term.signal)) {

@@ -1,6 +1,6 @@
 import { type ContextRef, contextKey } from "../../core/task.ts";
 import { NOT_HERE } from "./calls.ts";
-import { Holding, type Visit } from "./holding.ts";
+import { Holding, type HoldingEvents, type Visit } from "./holding.ts";
 import type { Line } from "./line.ts";
 import type { Site } from "./site.ts";
 
@@ -9,8 +9,6 @@ export class Holdings {
   readonly #site: Site;
   readonly #line: Line;
   readonly #all = new Map<string, Holding>();
-  #empty?: () => void;
-  readonly #returning = new Set<Promise<void> | undefined>();
 
   constructor(site: Site, line: Line) {
     this.#site = site;
@@ -31,7 +29,7 @@ export class Holdings {
   ): Promise<T> {
     const known = this.#all.get(contextKey(ref));
     if (known?.closing) {
-      await known.closing;
+      await known.ended;
       return await this.visit(ref, work, { taskId });
     }
     const holding = known ?? this.#add(ref, seen);
@@ -40,12 +38,12 @@ export class Holdings {
 
   /** Each context goes to the other nodes as soon as its running turn is over. */
   async handOver(): Promise<void> {
-    for (const holding of this.#all.values()) {
+    const holdings = [...this.#all.values()];
+    for (const holding of holdings) {
       holding.leaving = true;
       holding.settle();
     }
-    if (this.#all.size > 0) await new Promise<void>((resolve) => (this.#empty = resolve));
-    await Promise.all(this.#returning);
+    await Promise.all(holdings.map(({ ended }) => ended));
   }
 
   /** Resolves when no task is running any more. */
@@ -59,17 +57,12 @@ export class Holdings {
     const { worker, term, background } = this.#site;
     if (worker.stopping || term.signal.aborted) throw NOT_HERE;
     const key = contextKey(ref);
-    const closed = (): void => {
-      this.#all.delete(key);
-      if (worker.stopping) this.#returning.add(holding.closing);
-      if (this.#all.size === 0) this.#empty?.();
+    const events: HoldingEvents = {
+      swept: (turn) => background(this.#line.remove(turn)),
+      returned: (turn) => this.#line.add(turn),
+      released: () => this.#all.delete(key),
     };
-    const holding: Holding = new Holding(
-      this.#site,
-      ref,
-      { closed, swept: (turn) => background(this.#line.remove(turn)), returned: (turn) => this.#line.add(turn) },
-      seen,
-    );
+    const holding = new Holding(this.#site, ref, events, seen);
     this.#all.set(key, holding);
     return holding;
   }

@@ -6,6 +6,8 @@ import { REQUEST_MS } from "../nats/link.ts";
 import { token } from "../nats/shelf.ts";
 import type { Site, Turn } from "./site.ts";
 
+const FIRST_LOOK_MS = 10;
+
 function ownerKey(owner: Caller): string {
   return `${LANES[Bun.hash.crc32(owner) % LANES.length]}.${token(owner)}`;
 }
@@ -21,6 +23,7 @@ export class Line {
   #behind = false;
   #pulling = false;
   #lookAgain = false;
+  #misses = 0;
   #stopListening?: () => void;
 
   constructor(site: Site, take: (turn: Turn) => Promise<unknown>) {
@@ -113,13 +116,22 @@ export class Line {
     this.#stopListening ??= nats.link.subscribe(this.#freeNodes, (message) => this.#hear(message), "free");
     this.#lookAgain = false;
     this.#behind = (await nats.shelves.queue.state(undefined, term.signal)).messages > 0;
+    if (!this.#behind) this.#misses = 0;
     if (!this.#behind || !this.#hasSlot) return;
     await this.withSlot(async () => {
       const turn = await this.#next();
       this.#behind = turn !== undefined;
       this.#lookAgain ||= this.#behind;
-      if (turn) await this.#take(turn);
+      if (!turn) return this.#lookSoon();
+      this.#misses = 0;
+      await this.#take(turn);
     });
+  }
+
+  /** In a cluster, a lane may be served by a replica that has yet to hear of the newest turn. */
+  #lookSoon(): void {
+    const delay = FIRST_LOOK_MS * 2 ** this.#misses++;
+    if (delay < this.#site.nats.lease.tickMs) setTimeout(() => this.serve(), delay).unref();
   }
 
   #hear({ reply }: Msg): void {

@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { ContextInfo } from "../../core/service.ts";
 import type { Caller, Task } from "../../core/task.ts";
 import type { Holder, Queue } from "../../tasks/queue.ts";
 import type { Worker } from "../../tasks/worker.ts";
 import type { Nats } from "../nats/index.ts";
 import { PATIENCE_MS, UNREACHABLE, unavailable } from "../nats/link.ts";
+import { within } from "../nats/time.ts";
 import type { NatsStore } from "../store/index.ts";
 import { fleetHolder } from "./holder.ts";
 import { Member } from "./member.ts";
@@ -66,11 +66,9 @@ export class FleetQueue implements Queue {
     const stopped = this.#worker.stop(graceMs);
     router?.line.close();
     const handedOver = router?.holdings.handOver();
-    const orTimeUp = (ms: number, work: unknown): Promise<unknown> =>
-      Promise.race([work, sleep(ms, 0, { ref: false })]);
     // Without NATS, a task can neither keep its files nor record its end.
-    await orTimeUp(graceMs + PATIENCE_MS, stopped);
-    if (link.online) await orTimeUp(PATIENCE_MS, handedOver);
+    await within(graceMs + PATIENCE_MS, stopped);
+    if (handedOver && link.online) await within(PATIENCE_MS, handedOver);
     await lease.leave();
     await this.#serving;
     await this.#worker.contexts.close();

@@ -60,7 +60,7 @@ export async function serveRequest(
   });
   // Outside the visit, so that a viewer never keeps a context from being handed over.
   if (request.op === "watchScreen") {
-    for await (const frame of worker.watchScreen(request.ref, call.signal)) await call.emit(frame);
+    for await (const frame of worker.watchScreen(request.ref, call.signal)) await call.emit?.(frame);
   }
   return result;
 }

@@ -3,8 +3,9 @@ import { ErrandError } from "../../core/error.ts";
 import type { ContextInfo } from "../../core/service.ts";
 import type { Caller, ContextRef, Task } from "../../core/task.ts";
 import { taskKey } from "../nats/layout.ts";
-import { PATIENCE_MS, pause, REQUEST_MS, unavailable } from "../nats/link.ts";
+import { PATIENCE_MS, REQUEST_MS, unavailable } from "../nats/link.ts";
 import { token } from "../nats/shelf.ts";
+import { pause, within } from "../nats/time.ts";
 import { type CallContext, Calls, NOT_HERE, WENT_SILENT } from "./calls.ts";
 import type { Claim, SeenClaim } from "./claims.ts";
 import { hasExpired } from "./hand-over.ts";
@@ -17,15 +18,6 @@ import type { Site, Turn } from "./site.ts";
 /** How long a caller waits for its task to reach a node, once it is stored and will run in any case. */
 const COURTESY_MS = 500;
 const REPEATABLE: ContextRequest["op"][] = ["wake", "cancel", "closeContext", "saveProfile"];
-
-const quiet = (signal: AbortSignal): CallContext => ({ signal, emit: async () => {} });
-
-/** Resolves with whether the work was done in time, and rejects if it failed in time. */
-async function within(ms: number, work: Promise<unknown>): Promise<boolean> {
-  let timer: Timer | undefined;
-  const late = new Promise<boolean>((resolve) => (timer = setTimeout(resolve, ms, false)));
-  return await Promise.race([work.then(() => true), late]).finally(() => clearTimeout(timer));
-}
 
 /** Gets each task and request to the node that holds its context, or to one that can. */
 export class Router {
@@ -66,9 +58,11 @@ export class Router {
   }
 
   /** While the context is moving, or its node is dying, the request waits. */
-  async ask(request: ContextRequest, given: Partial<CallContext> = {}): Promise<unknown> {
+  async ask(
+    request: ContextRequest,
+    { signal = this.#site.term.signal, emit }: Partial<CallContext> = {},
+  ): Promise<unknown> {
     const { nats, term, worker } = this.#site;
-    const call = { ...quiet(term.signal), ...given, signal: given.signal ?? term.signal };
     const isWake = request.op === "wake";
     const deadline = performance.now() + 2 * nats.lease.ms + nats.settings.shutdownGraceSecs * 1000;
     for (let delay = 5; ; delay = Math.min(delay * 2, nats.lease.tickMs / 2)) {
@@ -78,12 +72,12 @@ export class Router {
       const spare =
         elsewhere && (worker.stopping || request.op === "callTool") ? await this.line.freeNode() : undefined;
       try {
-        return await this.#calls.ask(holder ?? spare ?? term.id, request, call);
+        return await this.#calls.ask(holder ?? spare ?? term.id, request, { signal, emit });
       } catch (error) {
         if (error !== NOT_HERE && !(error === WENT_SILENT && REPEATABLE.includes(request.op))) throw error;
         if (!isWake && performance.now() > deadline) throw error;
       }
-      await untilAborted(pause(delay, term.signal), call.signal);
+      await untilAborted(pause(delay, term.signal), signal);
     }
   }
 
@@ -98,7 +92,7 @@ export class Router {
         found.push({ contextId: parked.contextId, lastUsedAt: parked.lastUsedAt, busy: false });
       }
     }
-    const call = quiet(AbortSignal.timeout(REQUEST_MS));
+    const call = { signal: AbortSignal.timeout(REQUEST_MS) };
     const held = [...nodes].map((node) => this.#calls.ask(node, { op: "contexts", owner }, call).catch(() => []));
     found.push(...((await Promise.all(held)).flat() as ContextInfo[]));
     return [...new Map(found.map((info) => [info.contextId, info])).values()].sort(
@@ -122,7 +116,7 @@ export class Router {
   /** Only a refusal counts: a task for a node that has gone quiet will run on another. */
   async #requireRoomAt(node: string, owner: Caller): Promise<void> {
     await this.#calls
-      .ask(node, { op: "requireRoom", owner }, quiet(AbortSignal.timeout(COURTESY_MS)))
+      .ask(node, { op: "requireRoom", owner }, { signal: AbortSignal.timeout(COURTESY_MS) })
       .catch((error) => {
         if (error instanceof ErrandError && error.kind === "busy") throw error;
       });

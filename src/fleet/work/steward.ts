@@ -1,5 +1,5 @@
 import { Lanes } from "../../tasks/push/lanes.ts";
-import { pause } from "../nats/link.ts";
+import { pause } from "../nats/time.ts";
 import type { Claim } from "./claims.ts";
 import { hasExpired } from "./hand-over.ts";
 import { claimKey } from "./holding.ts";
