@@ -53,7 +53,7 @@ configure_unpacked_fonts() {
 END
 }
 
-# An unpacked program has to be told where its libraries and fonts are.
+# An unpacked program has to be told where its libraries, fonts and settings are.
 wrap_unpacked() {
   local wrapper=$TOOLS/bin/${1##*/}
   sed "s|PROGRAM|$1|" >"$wrapper" <<'END'
@@ -63,7 +63,8 @@ libraries=
 for dir in "$root"/usr/lib/*-linux-gnu "$root"/usr/lib/*-linux-gnu/pulseaudio "$root"/lib/*-linux-gnu; do
   libraries=${libraries:+$libraries:}$dir
 done
-LD_LIBRARY_PATH=$libraries FONTCONFIG_PATH=$root exec "$root/PROGRAM" "$@"
+export LD_LIBRARY_PATH="$libraries" FONTCONFIG_PATH="$root" OPENSSL_CONF="$root/etc/ssl/openssl.cnf"
+exec "$root/PROGRAM" "$@"
 END
   chmod +x "$wrapper"
 }

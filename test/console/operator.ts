@@ -9,6 +9,8 @@ export function launchOperatorBrowser() {
   return puppeteer.launch({
     executablePath,
     pipe: true,
+    // In any other encoding, Chromium drops a download's name if it has an accent.
+    env: { ...process.env, LC_ALL: "C.UTF-8" },
     args: ["--disable-gpu", "--disable-quic", "--disable-component-update", ...(noSandbox ? ["--no-sandbox"] : [])],
     defaultViewport: { width: 1440, height: 900 },
   });
