@@ -71,6 +71,10 @@ export async function doctor(settings: Settings): Promise<number> {
     tools.length > 0 && check("Tools", async () => (await loadOperatorTools(tools)).map(({ name }) => name).join(", ")),
     secretsFile &&
       check("Secrets", async () => (await loadSecrets(secretsFile)).list.map(({ name }) => name).join(", ")),
+    settings.natsUrl.length > 0 &&
+      check("Fleet", async () =>
+        (await import("../fleet/index.ts")).checkFleet(settings, await createLogger("silent")),
+      ),
     check("Remotes", () => checkRemotes(settings)),
   ];
   const findings = (await Promise.all(checks)).flatMap((found) => found || []);

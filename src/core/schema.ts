@@ -1,5 +1,6 @@
+import { runInNewContext } from "node:vm";
 import { dereference, type Schema, Validator } from "@cfworker/json-schema";
-import { messageOf } from "./error.ts";
+import { ErrandError, messageOf } from "./error.ts";
 
 /** Any JSON Schema, written by hand or with TypeBox. */
 export type JsonSchema = object;
@@ -39,6 +40,17 @@ export function schemaMismatch(schema: JsonSchema, value: unknown): string | und
     return path ? `${path}: ${reason}` : reason;
   } catch (error) {
     return messageOf(error).split("\n")[0];
+  }
+}
+
+const CHECK_MS = 2000;
+
+/** The same for a caller's schema, whose references or patterns could otherwise hold the event loop for ever. */
+export function outputMismatch(schema: JsonSchema, value: unknown): string | undefined {
+  try {
+    return runInNewContext("check()", { check: () => schemaMismatch(schema, value) }, { timeout: CHECK_MS });
+  } catch {
+    throw new ErrandError("failed", `Checking the answer took over ${CHECK_MS} ms. Give a simpler schema for it.`);
   }
 }
 

@@ -8,7 +8,6 @@ import { type Caller, isFinished, type Task } from "../core/task.ts";
 import type { DiskReserve } from "./disk-reserve.ts";
 import { changesState, TaskTable, type TaskWrite } from "./task-table.ts";
 
-const ROWS_PER_READ = 16;
 const EXPIRED_PER_COMMIT = 500;
 const RETRY_MS = 250;
 const DISK_FULL = "The disk that holds the data folder is full.";
@@ -85,7 +84,7 @@ export class SqliteJournal implements Journal {
     signal.addEventListener("abort", onNews);
     try {
       for (let seq = afterSeq; !signal.aborted && !this.#closed; ) {
-        const events = this.#table.events(id, seq, ROWS_PER_READ);
+        const events = this.#table.events(id, seq, 1);
         for (const event of events) {
           yield event;
           if (event.type === "status" && isFinished(event.state)) return;

@@ -24,7 +24,8 @@ export interface TaskWrite {
 
 export const changesState = (events: TaskEvent[]): boolean => events.some(({ type }) => type === "status");
 
-const EVENTS_PER_ROW = 16;
+/** A reader takes a row at a time, so this is about all that a stalled one holds. */
+const CHARS_PER_ROW = 32 * 1024;
 const UNFINISHED = "('queued', 'running', 'input-required', 'auth-required')";
 
 export function fileBytes(task: Task): number {
@@ -49,11 +50,13 @@ export class TaskTable {
   write({ task, events, isNew }: TaskWrite): void {
     const { id, state, updatedAt } = task;
     let bytes = 0;
-    for (let start = 0; start < events.length; start += EVENTS_PER_ROW) {
-      const run = events.slice(start, start + EVENTS_PER_ROW);
-      const json = JSON.stringify(run);
-      this.#db.query("INSERT INTO events VALUES (?, ?, ?)").run(id, (run.at(-1) as TaskEvent).seq, json);
-      bytes += json.length;
+    let run = "";
+    for (const event of events) {
+      run += `${run ? "," : "["}${JSON.stringify(event)}`;
+      if (run.length < CHARS_PER_ROW && event !== events.at(-1)) continue;
+      this.#db.query("INSERT INTO events VALUES (?, ?, ?)").run(id, event.seq, `${run}]`);
+      bytes += run.length;
+      run = "";
     }
     if (!isNew && !changesState(events)) return;
 

@@ -1,7 +1,7 @@
 import { ErrandError } from "../core/error.ts";
 import { LIMITS } from "../core/limits.ts";
 import { type Part, partOf, plainValue } from "../core/message.ts";
-import { type JsonSchema, schemaMismatch } from "../core/schema.ts";
+import { type JsonSchema, outputMismatch } from "../core/schema.ts";
 import { maskValue, type Secrets } from "../core/secrets.ts";
 import type { Task, TaskState } from "../core/task.ts";
 import type { Terms } from "./terms.ts";
@@ -14,7 +14,7 @@ export async function answerParts(
 ): Promise<Part[] | undefined> {
   const value = maskValue(secrets, await plainValue(returned));
   if (!schema) return value === undefined ? undefined : [partOf(value)];
-  const mismatch = schemaMismatch(schema, value ?? null);
+  const mismatch = outputMismatch(schema, value ?? null);
   if (mismatch) throw new ErrandError("failed", `The answer does not fit the output schema. ${mismatch}`);
   return [{ kind: "data", data: value ?? null, mediaType: "application/json" }];
 }

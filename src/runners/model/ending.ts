@@ -1,4 +1,4 @@
-import { type JsonSchema, schemaMismatch } from "../../core/schema.ts";
+import { type JsonSchema, outputMismatch } from "../../core/schema.ts";
 import { parseJson } from "./repair.ts";
 
 export type Ending = { done: true; answer: unknown } | { done: false; reason: string };
@@ -16,7 +16,7 @@ export function endingOf(
   if (!schema) return { done: true, answer: text };
   const parsed = typeof answer === "string" ? parseJson(answer) : undefined;
   const readings = parsed === undefined ? [answer] : [parsed, answer];
-  const fitting = readings.findIndex((reading) => !schemaMismatch(schema, reading));
+  const fitting = readings.findIndex((reading) => !outputMismatch(schema, reading));
   if (fitting >= 0) return { done: true, answer: readings[fitting] };
-  return `The answer does not fit the output schema: ${schemaMismatch(schema, readings[0])}`;
+  return `The answer does not fit the output schema: ${outputMismatch(schema, readings[0])}`;
 }
