@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { curlLine } from "../../src/console/lib/curl-line.ts";
 import { formatDuration } from "../../src/console/lib/format.ts";
 import { timelineRows } from "../../src/console/lib/timeline-rows.ts";

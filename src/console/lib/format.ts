@@ -1,16 +1,3 @@
-import type { TaskState } from "../../core/task.ts";
-
-export const STATE_LABELS: Record<TaskState, string> = {
-  queued: "Queued",
-  running: "Running",
-  "input-required": "Needs an answer",
-  "auth-required": "Needs a login",
-  succeeded: "Succeeded",
-  failed: "Failed",
-  canceled: "Canceled",
-  rejected: "Rejected",
-};
-
 export function formatDuration(ms: number): string {
   if (ms < 999.5) return `${Math.max(0, Math.round(ms))} ms`;
   if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;

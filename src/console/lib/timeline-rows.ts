@@ -2,8 +2,8 @@ import type { ModelCall, StatusChange, Step, TaskEvent } from "../../core/event.
 import { readableText } from "../../core/message.ts";
 import { isFinished, isWaiting } from "../../core/task.ts";
 import type { IconName } from "../views/icon.tsx";
-import { STATE_LOOKS, type Tone } from "../views/widgets.tsx";
-import { formatDuration, STATE_LABELS } from "./format.ts";
+import { formatDuration } from "./format.ts";
+import { STATE_LABELS, STATE_LOOKS, type Tone } from "./states.ts";
 
 interface RowContent {
   tone: Tone;

@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import { type Artifact, readableText } from "../../core/message.ts";
 import { ANSWER_ARTIFACT_ID, isSettled, isWaiting, type Task, type TaskState } from "../../core/task.ts";
+import { STATE_LOOKS } from "../lib/states.ts";
 import { Composer } from "./composer.tsx";
 import { isFile, Parts } from "./parts.tsx";
-import { CopyButton, STATE_LOOKS } from "./widgets.tsx";
+import { CopyButton } from "./widgets.tsx";
 
 const HEADINGS: Partial<Record<TaskState, string>> = {
   succeeded: "Answer",

@@ -2,11 +2,12 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { MAX_LISTED_TASKS, type TaskListing, type TaskSummary } from "../../api/console/wire.ts";
 import type { TaskState } from "../../core/task.ts";
-import { formatAge, formatCount, STATE_LABELS, shortId } from "../lib/format.ts";
+import { formatAge, formatCount, shortId } from "../lib/format.ts";
 import { useFeed, useNow, useVisible } from "../lib/hooks.ts";
 import { hrefOf } from "../lib/route.ts";
+import { STATE_LABELS, STATE_LOOKS } from "../lib/states.ts";
 import { Icon } from "./icon.tsx";
-import { Marker, Problem, STATE_LOOKS } from "./widgets.tsx";
+import { Marker, Problem } from "./widgets.tsx";
 
 const PAGE_SIZE = 100;
 

@@ -2,9 +2,10 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { TaskEvent } from "../../core/event.ts";
 import { isSettled, type Task } from "../../core/task.ts";
-import { formatCount, formatDuration, formatTime, STATE_LABELS } from "../lib/format.ts";
+import { formatCount, formatDuration, formatTime } from "../lib/format.ts";
+import { STATE_LABELS, STATE_LOOKS } from "../lib/states.ts";
 import { type Row, timelineRows } from "../lib/timeline-rows.ts";
-import { Json, Marker, STATE_LOOKS } from "./widgets.tsx";
+import { Json, Marker } from "./widgets.tsx";
 
 const ROWS_AT_ONCE = 200;
 

@@ -1,21 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { TaskState } from "../../core/task.ts";
-import { STATE_LABELS } from "../lib/format.ts";
+import { STATE_LABELS, STATE_LOOKS, type Tone } from "../lib/states.ts";
 import { Icon, type IconName } from "./icon.tsx";
-
-export type Tone = "neutral" | "active" | "waiting" | "good" | "bad";
-
-export const STATE_LOOKS: Record<TaskState, { tone: Tone; icon: IconName }> = {
-  queued: { tone: "neutral", icon: "clock" },
-  running: { tone: "active", icon: "spinner" },
-  "input-required": { tone: "waiting", icon: "question" },
-  "auth-required": { tone: "waiting", icon: "question" },
-  succeeded: { tone: "good", icon: "check" },
-  failed: { tone: "bad", icon: "cross" },
-  canceled: { tone: "neutral", icon: "minus" },
-  rejected: { tone: "bad", icon: "minus" },
-};
 
 export function StateBadge({ state }: { state: TaskState }): VNode {
   const { tone, icon } = STATE_LOOKS[state];
