@@ -1,21 +1,32 @@
 -- Makes wrk check each reply against a request that is still unanswered. wrk.ts says what the arguments are.
 
 local headers = { ["Content-Type"] = "application/json", ["A2A-Version"] = "1.0" }
-local body, holds, prefix, ids, key_pattern
+local pieces, holds, prefix, ids, key_pattern
+local FIRST_KEY = 100000000 -- Keys are of one length, so that one Content-Length serves.
 local sent, unanswered = 0, {}
 right, wrong, example = 0, 0, ""
 
+local function key_of(number)
+  return #ids > 0 and ids[number % #ids + 1] or prefix .. (FIRST_KEY + number)
+end
+
 function init(args)
-  body, holds, prefix = args[1], args[2], args[3]
+  holds, prefix = args[2], args[3]
   ids = { unpack(args, 4) }
   key_pattern = #ids > 0 and '"id":"([^"]+)"' or '"text":"([^"]+)"'
+  local blank = ("@"):rep(#key_of(0))
+  local template = wrk.format("POST", nil, headers, (args[1]:gsub("KEY", blank)))
+  pieces = {}
+  for piece in template:gmatch("[^@]+") do
+    table.insert(pieces, piece)
+  end
 end
 
 function request()
   sent = sent + 1
-  local key = #ids > 0 and ids[sent % #ids + 1] or prefix .. sent
+  local key = key_of(sent)
   unanswered[key] = (unanswered[key] or 0) + 1
-  return wrk.format("POST", nil, headers, (body:gsub("KEY", key)))
+  return table.concat(pieces, key)
 end
 
 function response(status, _, reply)

@@ -49,7 +49,7 @@ export const streams: Probe = {
       });
       for (const statuses of seen) mustHold(String(statuses.at(-1)?.output), answer);
       yield [
-        `${figure(open.length)} open streams on ${tasks} tasks`,
+        `${figure(open.length)} open streams on ${tasks} waiting scripts`,
         `opened in ${ms(opening)}; memory from ${before} to ${during}; another task meanwhile ${other}; all answered in ${ms(ending)}`,
       ];
     }
