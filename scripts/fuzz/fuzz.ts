@@ -2,6 +2,7 @@ import { join } from "node:path";
 import * as grpc from "@grpc/grpc-js";
 import { rawRequest } from "../../test/safety/raw-http.ts";
 import { startErrand } from "../../test/support/errand.ts";
+import { until } from "../../test/support/wait.ts";
 import { Random } from "../lib/random.ts";
 import { A2A_PARAMS, EXAMPLES, type Example, MCP_HEADERS, MCP_HELLO, rpc } from "./examples.ts";
 import { callGrpc, encodeRequest } from "./grpc.ts";
@@ -128,6 +129,9 @@ export async function fuzz(dir: string, requests: number, seed: number): Promise
     await Promise.all(Array.from({ length: AT_ONCE }, sendSome));
   }
   await fuzzer.prepare();
+  const metrics = async (): Promise<string> => (await server.fetch("/metrics")).text();
+  const isAtRest = async (): Promise<boolean> => !/^errand_(streams|tasks_running) [^0]/m.test(await metrics());
+  await until(isAtRest, "every stream and task to end").catch((error) => report.findings.push(String(error)));
   const lines = server.log().split("\n");
   report.findings.push(...lines.filter((line) => line && !/^\{"level":"(info|warn)"/.test(line)));
   return report;

@@ -1,0 +1,23 @@
+import { expect, test } from "bun:test";
+import { fuzz } from "../../scripts/fuzz/fuzz.ts";
+import { Soak } from "../../scripts/soak/soak.ts";
+import { tempDir } from "../support/errand.ts";
+
+test("mutated requests give no 500, crash or hang, and get past the checks of every door", async () => {
+  const { doors, findings } = await fuzz(tempDir(), 1000, 1);
+  expect(findings).toEqual([]);
+  expect(Object.values(doors).filter(({ taken, refused }) => taken > 0 && refused > 0)).toHaveLength(10);
+});
+
+test.if(process.platform === "linux")(
+  "a short soak loses no task and mixes no contexts",
+  async () => {
+    await using soak = new Soak(tempDir(), 1);
+    await soak.run(32, ["browser kill", "SIGKILL"]);
+    await soak.run(8);
+    await soak.audit();
+    expect(soak.problems).toEqual([]);
+    expect(soak.counts.SIGKILL).toBe(1);
+  },
+  180_000,
+);
