@@ -65,3 +65,20 @@ test("a server that only reads pages can be watched, and not taken over", async 
   await operator.sees(".live-view [role=alert]", "ERRAND_TASK_MODE");
   expect(await operator.page.$(".input-layer")).toBeNull();
 });
+
+test("taking over brings back a context whose pages were closed", async () => {
+  await using errand = await startErrand({ MAX_LIVE_CONTEXTS: 1, CONCURRENCY: 1 });
+  for (const contextId of ["parked", "live"]) {
+    const { id } = await (await errand.post("/console/api/send", { text: `open ${site.url}`, contextId })).json();
+    await (await errand.post("/console/api/watch-task", { id })).text();
+  }
+  await using operator = await openConsole(browser, `${errand.url}/#contexts?id=parked`);
+  await operator.sees(".screen", "No picture yet");
+  await operator.press("Take over");
+  await operator.page.waitForSelector(".input-layer");
+  await operator.page.waitForFunction(
+    (url) => document.querySelector("[name=url]").value.startsWith(url),
+    {},
+    site.url,
+  );
+});

@@ -59,7 +59,7 @@ export function LiveView({ contextId }: { contextId: string }): VNode {
         <button
           type="button"
           class={takenOver ? "primary" : ""}
-          disabled={!frame}
+          disabled={problem !== undefined}
           onClick={() => send({ type: takenOver ? "release" : "take" })}
         >
           <Icon name={takenOver ? "reply" : "pointer"} />
@@ -70,7 +70,9 @@ export function LiveView({ contextId }: { contextId: string }): VNode {
         {frame ? (
           <img src={`data:image/jpeg;base64,${frame.jpegBase64}`} alt="The page that the browser shows now" />
         ) : (
-          <p class="muted">{problem ?? "Waiting for a page…"}</p>
+          <p class="muted">
+            {problem ?? "No picture yet. If the page was closed to save memory, taking over opens it again."}
+          </p>
         )}
         {frame && takenOver && <InputLayer frame={frame} send={send} />}
       </div>
