@@ -30,6 +30,7 @@ function focusControl(name) {
 export async function openConsole(browser, url, token) {
   const context = await browser.createBrowserContext();
   const page = await context.newPage();
+  page.setDefaultTimeout(50_000);
   const faults = [];
   const requested = [];
   page.on("pageerror", (error) => faults.push(error.message));

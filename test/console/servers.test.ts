@@ -18,7 +18,7 @@ test("a model's calls show in the timeline, and their tokens add up to the task'
   await operator.sees(".timeline", "Succeeded");
   await provider.stop();
 
-  const [first, second] = provider.requests.map((request) => request.tokens());
+  const [first, second] = provider.requests.map((request) => request.tokens);
   const count = (tokens) => tokens.toLocaleString("en-US");
   expect(await operator.texts(".timeline .label")).toEqual(["Started", "Model", "browser.open", "Model", "Succeeded"]);
   await operator.sees(".timeline", `${count(second)} tokens in, 20 out`);
