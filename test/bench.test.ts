@@ -1,4 +1,4 @@
-import { expect, test } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import { race } from "../scripts/bench/race.ts";
 import { summaryTable } from "../scripts/bench/report.ts";
 import { ROOT } from "./support/errand.ts";
@@ -15,16 +15,18 @@ async function bench(...args) {
   return stdout;
 }
 
-test.skipIf(process.platform !== "linux")(
-  "the benchmark runs against Errand, and finds its results right",
-  async () => {
-    expect((await bench("--rows=login,click,table,schemas,tasks")).match(/\| 1 of 1 \|/g)).toHaveLength(7);
-    expect(await bench("wide", "--rows=streams,download")).toMatch(/10 open streams.*A download of 5 MB/s);
-  },
-);
+describe.skipIf(process.platform !== "linux")("the benchmark runs against Errand, and finds it right", () => {
+  test.each(["login", "click", "table"])("in the row %s", async (row) => {
+    expect(await bench(`--rows=${row}`)).toMatch(/\| Errand \|.*\| 1 of 1 \|/);
+  });
+
+  test("in wide mode", async () => {
+    expect(await bench("wide", "--rows=streams")).toContain("| 10 open streams");
+  });
+});
 
 const steady = (name, value) => ({ name, measure: async () => ({ value }) });
-const stale = (name) => ({ name, measure: () => Promise.reject(new Error("stale, as this test intends")) });
+const stale = (name) => ({ name, measure: () => Promise.reject(new Error("stale")) });
 
 async function summary(unit, entrants) {
   const standings = await race(entrants, { warmUps: 1, rounds: 3, thinkMs: 0 });

@@ -27,7 +27,10 @@ async function compare(options: Options, site: Site): Promise<string> {
     const entrants = await row.enter({ options, site, stack });
     const { rounds = row.rounds, warmUps = row.warmUps, think: thinkMs } = options;
     const standings = await race(entrants, { rounds, warmUps, thinkMs });
-    if (standings.some(({ ours, faults }) => ours && faults.length > 0)) process.exitCode = 1;
+    for (const { name, ours, faults } of standings.filter(({ faults }) => faults.length > 0)) {
+      console.error(`${name}: ${faults[0]}`);
+      if (ours) process.exitCode = 1;
+    }
     results.push({ row, standings });
   }
   return `${summaryTable(results)}\n\n${detailsTable(results)}`;

@@ -37,7 +37,6 @@ export async function race(entrants: Entrant[], { warmUps, rounds, thinkMs }: Sc
         const sample = await entrant.measure();
         if (round >= 0) standing.samples.push(sample);
       } catch (error) {
-        console.error(`${entrant.name}: ${error}`);
         // A peer is forgiven its warm-up.
         if (round >= 0 || standing.ours) standing.faults.push(String(error));
       }
