@@ -6,6 +6,7 @@ const { visit } = await startRig();
 
 test.each([
   ["moves", "e.innerHTML = '<p>Checked</p><p>twice</p>'"],
+  ["disables", "b.firstChild.disabled = true; setTimeout(() => (b.firstChild.disabled = false), 200)"],
   ["redraws", "b.innerHTML = b.innerHTML"],
 ])("a click happens once though leaving a field %s its target", async (_, code) => {
   await using page = await visit(
@@ -107,6 +108,23 @@ test("a drag that must be held first, and a drop that is not accepted", async ()
   expect(await page.call("drag", { target: "Card", to: "Zone" })).toContain("It did not accept the drop.");
   await page.call("drag", { target: "Knob", to: "Zone" });
   expect((await page.log()).at(-1)).toBe(true);
+});
+
+test("a dialog of a tab that is no longer current is dismissed and reported", async () => {
+  await using page = await visit(
+    `<button onclick="window.open('/a'); confirm('Stay?') && fetch('/accepted')">Go</button>`,
+    { "/a": "Popup" },
+  );
+  expect(await page.click("Go")).toMatch(/asked "Stay\?", and was dismissed.*Popup/s);
+  expect(page.site.requests.map(({ path }) => path)).not.toContain("/accepted");
+});
+
+test("a strip of page numbers, a state in a class, spaced words and a very deep tree", async () => {
+  await using page = await visit(`<style>span { padding: 9px }</style><p><span>56</span><span>78</span></p>
+    <div style="cursor:pointer" onclick="event.target.className = 'selected'"><span>Prev</span><span>2</span><span>Next</span></div>
+    <script>let at = document.body; for (let i = 0; i < 1200; i++) at = at.appendChild(document.createElement("div")); at.innerHTML = "<button>Deep</button>"</script>`);
+  expect(page.view).toMatch(/56 78.*button "Deep"/s);
+  expect(await page.click(page.ref('clickable "2"'))).toContain('clickable "2" selected');
 });
 
 test("framesets, and frames that navigate themselves, each other and the top", async () => {

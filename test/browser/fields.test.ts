@@ -94,6 +94,28 @@ test("editable regions and frames, and custom sliders", async () => {
   ]);
 });
 
+test("fields fed by a store, under a label, opening another, or given very many lines", async () => {
+  await using page =
+    await visit(`<input id="a" aria-label="Store" oninput="const typed = value; value = ''; setTimeout(() => (value = typed), 20)">
+    <div style="position:relative"><input id="b" aria-label="Mail"><span style="position:absolute;inset:0" onclick="b.focus()">Your address</span></div>
+    <textarea id="c" aria-label="Log"></textarea><input aria-label="Search" onfocus="v.hidden = false; d.focus()"><div id="v" hidden style="position:fixed;inset:0"><input id="d"></div>`);
+  const values = { Store: "hello world", Mail: "ada", Log: "line\n".repeat(2000), Search: "shoes" };
+  for (const [name, value] of Object.entries(values)) await page.fill(name, value);
+  expect(await page.evaluate("[a.value, b.value, c.value, d.value]")).toEqual(Object.values(values));
+});
+
+test("a list that loads as it is scrolled, and one that ignores the choice", async () => {
+  await using page = await visit(
+    `<div id="l" role="listbox" aria-label="Paged" style="height:99px;overflow:auto" onclick="got(event.target.innerText)"></div><div role="listbox" aria-label="Deaf"><div role="option">Red</div></div>
+    <script>let count = 0, busy; function more() { for (let i = 0; i < 20; i++) l.insertAdjacentHTML("beforeend", "<div role=option>No " + count++); busy = false } more();
+    l.onscroll = () => { if (!busy && l.scrollTop + 110 > l.scrollHeight) busy = fetch("/more").then(more) }</script>`,
+    { "/more": slow(250, "") },
+  );
+  await page.select("Paged", "No 85");
+  expect(await page.log()).toEqual(["No 85"]);
+  expect(await page.select("Deaf", "Red")).toContain("the page shows no sign of it");
+});
+
 test("keys and chords", async () => {
   await using page = await visit(
     `<input id="a" aria-label="A"><input id="b" aria-label="B" onkeydown="got([event.key, event.code, event.ctrlKey, event.shiftKey].join())">`,

@@ -41,6 +41,22 @@ test.concurrent("a cover that the pointer's arrival raises never gets the click"
   expect(await page.log()).toEqual([]);
 });
 
+test("a press that the page keeps from becoming a click is not called one", async () => {
+  await using page =
+    await visit(`<div onpointerdown="this.setPointerCapture(event.pointerId)"><button onclick="got('taken')">Taken</button></div>
+    <button onpointerdown="v.hidden = false">Menu</button><div id="v" hidden style="${COVER}">Items</div>`);
+  expect(await page.refusal("click", { target: "Taken" })).toContain("it got no click");
+  expect(await page.click("Menu")).toContain("Items");
+  expect(await page.log()).toEqual([]);
+});
+
+test("a pane that scrolls by its own script gets a real wheel", async () => {
+  await using page = await visit(
+    `<div style="height:300px;overflow:hidden" onwheel="innerText = 'Row ' + event.deltaY">Row 0</div>`,
+  );
+  expect(await page.call("scroll", {})).toContain("Row 400");
+});
+
 test("a click waits for its target to be enabled, uncovered and still", async () => {
   await using page = await visit(
     `<button id="b" disabled style="position:relative;left:0" onclick="got(getComputedStyle(this).left)">Go</button><div id="c" style="${COVER}"></div>`,

@@ -38,6 +38,7 @@ test.each(
     "a transition": "o.innerText = 'Fading'; await o.animate({ opacity: 0.1 }, 300).finished; done()",
     "a worker": "const w = new Worker('/worker.js'); w.onmessage = done; w.postMessage(1)",
     "a body that comes in pieces": "for await (const piece of (await fetch('/pieces')).body); done()",
+    "an idle callback": "requestIdleCallback(done)",
     "a fragment": "onhashchange = done; location.hash = 'x'",
     "a database": "indexedDB.open('x').onsuccess = done",
     "script and meta redirects": "await sleep(50); location = '/next'",
@@ -83,6 +84,11 @@ test("a service worker runs", async () => {
       "navigator.serviceWorker.register('/sw.js').then(() => navigator.serviceWorker.ready).then(({ active }) => active.scriptURL)",
     ),
   ).toEndWith("/sw.js");
+});
+
+test("a poll that an action begins is mentioned", async () => {
+  await using page = await visit(`<button onclick="setInterval(() => fetch('/b'), 50)">Go</button>`, ROUTES);
+  expect(await page.click("Go")).toContain("began a poll");
 });
 
 test("what a click causes is awaited while the page polls", async () => {

@@ -1,11 +1,12 @@
 // The entry of the isolated world: all that a tab can ask of one frame.
-import { aim, aimNear, aimThrough, isHovered, slipped } from "./act/aim.ts";
+import { aim, aimNear, aimThrough, isHovered } from "./act/aim.ts";
 import * as clipboard from "./act/clipboard.ts";
 import * as fields from "./act/fields.ts";
 import * as files from "./act/files.ts";
 import type { Point } from "./act/geometry.ts";
-import { pressVerdict, type Verdict } from "./act/guard.ts";
+import { pressVerdict } from "./act/guard.ts";
 import { describe, Gone, held, holdMatch, holdRef, listMatches, match } from "./act/held.ts";
+import { clickVerdict } from "./act/missed-click.ts";
 import * as options from "./act/options.ts";
 import * as scrolling from "./act/scroll.ts";
 import { nextChange, noteChange } from "./changes.ts";
@@ -45,6 +46,8 @@ const methods = {
   nextChange,
   nextFrame,
   reveal,
+  clickVerdict,
+  pressVerdict,
   rehearse,
   settle,
   visibleHtml,
@@ -77,11 +80,6 @@ const methods = {
 
   shownFrames: (): string[] =>
     currentScan().items.flatMap((item) => (item.kind === "frame" && frameIds.get(item.element)) || []),
-
-  pressVerdict(wantsClick = false): Verdict {
-    const verdict = pressVerdict();
-    return wantsClick && verdict === "landed" && slipped() ? "stopped" : verdict;
-  },
 
   begin(): void {
     // A dialog may have kept the last action from ending its watch.

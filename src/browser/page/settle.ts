@@ -53,7 +53,7 @@ export function end(): void {
   performance.dispatchEvent(new Event(CHANNEL.end));
 }
 
-function ask(): { started: string; pending: string[] } {
+function ask(): { started: string; polling: boolean; pending: string[] } {
   let answer = "";
   const hear = (event: Event): void => {
     answer = String((event as CustomEvent).detail);
@@ -61,8 +61,8 @@ function ask(): { started: string; pending: string[] } {
   performance.addEventListener(CHANNEL.answer, hear);
   performance.dispatchEvent(new Event(CHANNEL.ask));
   performance.removeEventListener(CHANNEL.answer, hear);
-  const [started = "", ...pending] = answer.split("\n");
-  return { started, pending };
+  const [started = "", polling, ...pending] = answer.split("\n");
+  return { started, polling: Boolean(polling), pending };
 }
 
 function isRevealing(animation: Animation): boolean {
@@ -101,6 +101,7 @@ export interface Settled {
   /** Why the browser would not send a form. */
   complaint?: string;
   flash?: string;
+  polling: boolean;
 }
 
 /** Waits until what the action caused in this frame is done. */
@@ -127,5 +128,6 @@ export async function settle(limitMs: number): Promise<Settled> {
     downloadsAsked,
     complaint: complaint(),
     flash: lastFlash(),
+    polling: ask().polling,
   };
 }

@@ -4,7 +4,7 @@ import type { Frame, World } from "./frame.ts";
 import { ignore } from "./pulse.ts";
 
 const TELLING =
-  /^(click|dblclick|contextmenu|(mouse|pointer)(down|up|enter|over)|drop|key(down|press|up)|input|change|gotpointercapture)$/;
+  /^(click|dblclick|contextmenu|(mouse|pointer)(down|up|enter|over)|drop|key(down|press|up)|input|change|wheel|gotpointercapture)$/;
 /** A call takes only so many arguments. */
 const BATCH = 5000;
 const GROUP = "discovered";

@@ -51,8 +51,8 @@ export class Input {
     return this.#mouse({ ...point, type: "mouseReleased", button: "left", clickCount: 1 });
   }
 
-  wheel(point: Point, deltaX: number, deltaY: number): Promise<void> {
-    return this.#mouse({ ...point, type: "mouseWheel", deltaX, deltaY });
+  wheel(point: Point, delta: { deltaX: number; deltaY: number }): Promise<void> {
+    return this.#mouse({ ...point, type: "mouseWheel", ...delta });
   }
 
   async drop(point: Point, data: Protocol.Input.DragData): Promise<void> {

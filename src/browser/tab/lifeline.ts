@@ -29,8 +29,8 @@ export class Lifeline {
   dialog?: Protocol.Page.JavascriptDialogOpeningEvent;
   dialogCount = 0;
   lastWasAlert = false;
-  /** Alerts ask nothing, so they are closed at once. These have not been reported yet. */
-  readonly alerts: string[] = [];
+  /** Dialogs that were closed at once, and have not been reported yet. Alerts are, since they ask nothing. */
+  readonly closedDialogs: string[] = [];
   #alertRun = 0;
   readonly #cdp: CDPSession;
   readonly #navigation: () => { url: string; since: number } | undefined;
@@ -89,6 +89,10 @@ export class Lifeline {
     }
   }
 
+  noteClosed(notice: string): void {
+    if (this.closedDialogs.length < KEPT_ALERTS) this.closedDialogs.push(notice);
+  }
+
   /** Chromium itself has gone, which no event of the page tells. */
   lose(): void {
     this.#break("lost");
@@ -109,12 +113,12 @@ export class Lifeline {
     this.dialogCount++;
     this.lastWasAlert = dialog.type === "alert";
     if (dialog.type === "alert") {
-      this.#alertRun = this.alerts.length > 0 ? this.#alertRun + 1 : 1;
+      this.#alertRun = this.closedDialogs.length > 0 ? this.#alertRun + 1 : 1;
       if (this.#alertRun === ENDLESS_ALERTS) {
         this.#stopAll(new ErrandError("failed", `It kept showing the alert "${dialog.message}". ${BREAKAGES.hung}`));
         this.#break("hung");
       }
-      if (this.alerts.length < KEPT_ALERTS) this.alerts.push(dialog.message);
+      this.noteClosed(`An alert dialog said "${dialog.message}", and was closed.`);
       this.#cdp.send("Page.handleJavaScriptDialog", { accept: true }).catch(ignore);
       return;
     }

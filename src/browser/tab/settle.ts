@@ -17,6 +17,8 @@ export interface Outcome {
   complaint?: string;
   /** A message that came and went. */
   flash?: string;
+  /** The action began a poll, which goes on. */
+  polling?: boolean;
 }
 
 /** Waits until what the action caused in a tab is done. */
@@ -57,6 +59,7 @@ export async function settle({ traffic, frames, lifeline }: Tab, signal: AbortSi
       pending: [...new Set(pending)],
       complaint: answers.find(({ complaint }) => complaint)?.complaint,
       flash: answers.find(({ flash }) => flash)?.flash,
+      polling: answers.some(({ polling }) => polling),
     };
     if (left() <= 0) return outcome;
     if (traffic.pending.length > 0) await nextEvent(left());

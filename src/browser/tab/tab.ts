@@ -41,6 +41,7 @@ export class Tab {
     this.traffic = new Traffic(targetId);
     this.lifeline = new Lifeline(cdp, () => this.traffic.navigation);
     this.frames = new Frames(cdp, targetId, this.lifeline, (session) => this.traffic.listen(session));
+    cdp.on("Page.javascriptDialogOpening", () => this.dialog && this.dismissIfBehind().catch(ignore));
     this.#ready = Promise.all([cdp.send("Inspector.enable"), this.frames.adopt(cdp)]).catch(ignore);
   }
 
@@ -78,6 +79,16 @@ export class Tab {
   /** For an empty tab that waits for its first page, which then comes sooner. */
   warmUp(): void {
     this.#ready.then(() => (this.traffic.actions === 0 ? this.frames.main.call("rehearse") : undefined)).catch(ignore);
+  }
+
+  /** A dialog in a tab that is not current would stop every tab of its process, where nobody could answer it. */
+  async dismissIfBehind(): Promise<void> {
+    const current = await this.owner.currentTab();
+    if (!this.dialog || current === this) return;
+    current.lifeline.noteClosed(
+      `Another tab's ${this.dialog.type} dialog asked "${this.dialog.message}", and was dismissed.`,
+    );
+    await this.lifeline.answer(false);
   }
 
   input(signal?: AbortSignal): Input {

@@ -46,13 +46,14 @@ async function settleAll(ctx: ToolContext, tab: Tab): Promise<Outcome & { curren
   await within(PATIENCE.settle, session.idle());
   const current = await session.currentTab();
   if (current === tab) return { ...outcome, current };
+  if (tab.dialog) await tab.dismissIfBehind();
   if (opened !== undefined && current.seen === undefined) current.opener = tab;
   // A popup's first navigation may have begun before anyone listened.
   if (opened?.startsWith("http") && current.traffic.documents === 0) current.traffic.expectNavigation(opened);
   return await settleAll(ctx, current);
 }
 
-function noticesOn(tab: Tab, { pending, complaint, flash }: Outcome, navigated: boolean): string[] {
+function noticesOn(tab: Tab, { pending, complaint, flash, polling }: Outcome, navigated: boolean): string[] {
   const { response, traffic } = tab;
   const more = pending.length > LISTED_PENDING ? `, and ${pending.length - LISTED_PENDING} more` : "";
   return [
@@ -62,6 +63,7 @@ function noticesOn(tab: Tab, { pending, complaint, flash }: Outcome, navigated: 
       `A request of the page failed: ${traffic.failedRequests.join(", ")}.`,
     complaint && `The form was not sent: ${complaint}`,
     flash && `Shown for a moment: ${flash}`,
+    polling && "The action began a poll, which goes on. Use browser.wait if a job is to end.",
     traffic.fileChooser && "A file chooser opened. Use browser.upload on that target.",
     pending.length > 0 &&
       `Still loading after ${PATIENCE.settle / 1000} s: ${pending.slice(0, LISTED_PENDING).join(", ")}${more}.`,

@@ -45,8 +45,7 @@ async function viewOrChanges(tab: Tab, ctx: ToolContext, show: ReportOptions["sh
 
 /** What happened around the page and has not been told yet. */
 export function takeNotices(tab: Tab, ctx: ToolContext, more: string[] = []): string[] {
-  const alerts = tab.lifeline.alerts.splice(0).map((message) => `An alert dialog said "${message}", and was closed.`);
-  return [...alerts, ...sessionOf(ctx).takeNotices(), ...more].map((notice) =>
+  return [...tab.lifeline.closedDialogs.splice(0), ...sessionOf(ctx).takeNotices(), ...more].map((notice) =>
     clip(ctx.secrets.mask(notice), NOTICE_CHARS),
   );
 }

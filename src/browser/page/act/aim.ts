@@ -1,15 +1,16 @@
 import { mayBeMoving } from "../changes.ts";
-import { elementAt, focused, isWithin, lineage, listensTo, parentOf } from "../dom.ts";
+import { elementAt, isWithin, lineage, parentOf } from "../dom.ts";
 import { wrapperOf } from "../see/guess.ts";
-import { controlOf, currentScan } from "../see/identity.ts";
-import { GUESSED_ROLES, isNativeField, OPTION_ROLES } from "../see/roles.ts";
+import { controlOf } from "../see/identity.ts";
+import { GUESSED_ROLES, isNativeField } from "../see/roles.ts";
 import { topModal } from "../see/scan.ts";
 import { isDisabled, isInert } from "../see/states.ts";
 import { isAnimated, isShown, scrolls } from "../see/visibility.ts";
 import { nextFrame } from "../wait.ts";
 import { centreOf, imageOf, type Point, pointOutOfFrame, pointsOn, rectsOf } from "./geometry.ts";
-import { expectPress, wasClicked } from "./guard.ts";
+import { expectPress } from "./guard.ts";
 import { describe, held, lastHeld, type Slot } from "./held.ts";
+import { rememberAim } from "./missed-click.ts";
 
 /** The middle comes first, since sticky bars sit at the edges. */
 const ALIGNMENTS = ["center", "end", "start"] as const;
@@ -28,8 +29,6 @@ export interface AimOptions {
   /** Counts the tries that an outer frame has turned down, each of which asks for another scroll position. */
   realign?: number;
 }
-
-let aimed: { element: Element; top: number; field: Element | undefined } | undefined;
 
 /** What a person presses to work an element: itself, its labels, or for a hidden field the wrapper that draws it. */
 function surfacesOf(element: Element): Element[] {
@@ -54,7 +53,8 @@ function reaches(hit: Element | undefined, element: Element, surfaces: Element[]
 
 /** A field's own placeholder or icon, drawn over it by the small wrapper that they share. */
 function isOwnOrnament(hit: Element | undefined, element: Element): boolean {
-  if (!hit || !element.matches("input:not([type=button], [type=submit]), textarea") || controlOf(hit)) return false;
+  if (!hit || !element.matches("input:not([type=button], [type=submit]), textarea")) return false;
+  if (!GUESSED_ROLES.has(controlOf(hit)?.role ?? "clickable")) return false;
   const wrapper = lineage(element)
     .slice(1, 4)
     .find((at) => isWithin(hit, at));
@@ -143,7 +143,7 @@ export async function aim(slot: Slot, { anyState = false, underDrag = false, rea
     const point = findPoint(true) ?? findPoint(false);
     if (!point) continue;
     expectPress((hit) => accepts(hit, false));
-    aimed = { element, top: element.getBoundingClientRect().top, field: focused() };
+    rememberAim(element);
     return { point };
   }
   cover = undefined;
@@ -151,22 +151,6 @@ export async function aim(slot: Slot, { anyState = false, underDrag = false, rea
   findPoint(true);
   if (cover) return { obstacle: nameCover(cover, element) };
   return { obstacle: isInert(element) ? "is inert" : "lies outside the page's visible area" };
-}
-
-/**
- * Whether the press made no click, because the target was moved or redrawn before the release, and nothing can have
- * acted on the press alone: either nothing listens to it, or it was leaving a field that changed the page.
- */
-export function slipped(): boolean {
-  if (!aimed || wasClicked()) return false;
-  const leftField = aimed.field?.matches("input, textarea") && aimed.field !== focused();
-  currentScan();
-  const element = lastHeld("target");
-  const role = controlOf(element)?.role;
-  if (!element?.isConnected || !role || OPTION_ROLES.has(role)) return false;
-  const hearsPress = (at: Element): boolean => listensTo(at, /^(mouse|pointer)(down|up)$/);
-  if (hearsPress(aimed.element) || (!leftField && lineage(element).some(hearsPress))) return false;
-  return isDisabled(element) || element !== aimed.element || element.getBoundingClientRect().top !== aimed.top;
 }
 
 /** Carries a point of a child frame into this one, checking that nothing here covers it. */

@@ -33,6 +33,8 @@ export interface Field {
   opensOnClick: boolean;
 }
 
+let focusedBefore: Element | undefined;
+
 function kindOf(element: Element): FieldKind {
   if (element instanceof HTMLSelectElement) return "select";
   if (element instanceof HTMLTextAreaElement) return "lines";
@@ -58,6 +60,7 @@ function fieldFor(element: Element): Element {
 /** Makes the target the field that it stands for, and tells how that takes a value. */
 export function inspectField(): Field {
   const element = fieldFor(held("target"));
+  focusedBefore = focused();
   if (element !== lastHeld("target")) holdElement("target", element);
   return {
     kind: kindOf(element),
@@ -71,10 +74,14 @@ export function inspectField(): Field {
   };
 }
 
-/** Makes the target the text field that has the focus, as after a click on something that opens one. */
+/** Makes the target the text field that has newly got the focus, as when one field opens another. */
 export function holdFocused(): boolean {
   const element = focused();
-  const typeable = element && /^(line|lines|editor)$/.test(kindOf(element)) && !element.hasAttribute("readonly");
+  const typeable =
+    element &&
+    (element !== focusedBefore || element === lastHeld("target")) &&
+    /^(line|lines|editor)$/.test(kindOf(element)) &&
+    !element.hasAttribute("readonly");
   if (typeable) holdElement("target", element);
   return Boolean(typeable);
 }
@@ -117,6 +124,11 @@ export function readField(): string | undefined {
 /** Enters text at this document's caret. Unlike a key, it cannot go to another frame that has just taken the focus. */
 export function insertHere(text: string): void {
   document.execCommand("insertText", false, text);
+}
+
+export function preload(text: string): void {
+  const area = held("target") as HTMLTextAreaElement;
+  area.value = area.maxLength >= 0 ? text.slice(0, area.maxLength) : text;
 }
 
 export function commitField(): void {

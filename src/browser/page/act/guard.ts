@@ -1,4 +1,4 @@
-import { elementAt } from "../dom.ts";
+import { elementAt, shadowOf } from "../dom.ts";
 
 // The page can change between the hit test and the press. A press that would land elsewhere is stopped here.
 
@@ -13,7 +13,8 @@ const PRESS_EVENTS = [
   "contextmenu",
 ];
 
-export type Verdict = "landed" | "stopped" | "unseen";
+/** Only `landed` and `diverted` reached the target; the page kept the second from becoming a click. */
+export type Verdict = "landed" | "diverted" | "stopped" | "unseen";
 
 let accepts: ((hit: Element | undefined) => boolean) | undefined;
 let verdict: Verdict = "unseen";
@@ -23,7 +24,10 @@ function check(event: Event): void {
   if (!accepts || !event.isTrusted || !(event instanceof MouseEvent)) return;
   if (verdict === "unseen") verdict = accepts(elementAt(event)) ? "landed" : "stopped";
   if (verdict === "landed") {
-    if (event.type === "click" && accepts(elementAt(event))) clicked = true;
+    // Seen from the window, an event from within a shadow tree comes from its host.
+    const { target } = event;
+    if (event.type === "click" && target instanceof Element)
+      clicked ||= accepts(shadowOf(target) ? elementAt(event) : target);
     return;
   }
   event.preventDefault();

@@ -154,6 +154,18 @@ function isAtEnd(pane: Element): boolean {
   return pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 1;
 }
 
+let lookBeforeChoice = "";
+
+function wholeLook(): string {
+  const { texts, controls } = currentScan();
+  return [...texts, ...controls.map(({ state }) => state)].join();
+}
+
+/** Whether the page shows no sign at all that an option was clicked. */
+export function choiceIgnored(): boolean {
+  return wholeLook() === lookBeforeChoice;
+}
+
 export type OptionSearch = { option: Held; chosen: boolean } | { seen: string; atEnd: boolean };
 
 /** Looks for an option and holds it. With a time limit, it also scrolls through the list, from the top unless `resume`. */
@@ -166,6 +178,7 @@ export async function findOption(wanted: string, limitMs: number, resume = false
     const options = optionsOnShow();
     const found = pick(options, wanted)?.element;
     if (found) {
+      lookBeforeChoice = wholeLook();
       const inMultiple = found.closest('[aria-multiselectable="true"]') !== null;
       return {
         option: holdElement("other", found),

@@ -1,8 +1,10 @@
 import { mayBeMoving } from "../changes.ts";
-import { elementAt, frameIds, lineage } from "../dom.ts";
+import { elementAt, frameIds, lineage, listensTo, queryDeep } from "../dom.ts";
+import { FRAMEWORK_ROOT } from "../see/guess.ts";
 import { currentScan } from "../see/identity.ts";
 import { scrolls } from "../see/visibility.ts";
 import { nextFrame } from "../wait.ts";
+import { type Point, pointsOn } from "./geometry.ts";
 import { describe, held } from "./held.ts";
 
 export type Direction = "up" | "down" | "left" | "right" | "top" | "bottom";
@@ -86,6 +88,15 @@ export async function scroll(direction: Direction, fromTarget: boolean): Promise
 export async function scrollToTarget(): Promise<void> {
   held("target").scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
   await nextFrame();
+}
+
+/** A point of the largest pane that scrolls by its own script, as grids and code editors do. */
+export function wheelPoint(): Point | undefined {
+  const panes = queryDeep("body *").filter(
+    (at) => listensTo(at, /^wheel$/) && !listensTo(at, FRAMEWORK_ROOT) && visibleArea(at) > 0,
+  );
+  const [largest] = panes.sort((a, b) => visibleArea(b) - visibleArea(a));
+  return largest && pointsOn(largest).next().value;
 }
 
 export function isPane(): boolean {

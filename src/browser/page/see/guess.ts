@@ -6,7 +6,7 @@ import { isShown } from "./visibility.ts";
 
 const PRESS = /^(mousedown|mouseup|pointerdown|pointerup|contextmenu)$/;
 /** A framework's root listens to every kind of event, even this one. */
-const FRAMEWORK_ROOT = /^gotpointercapture$/;
+export const FRAMEWORK_ROOT = /^gotpointercapture$/;
 const DRAG_CURSOR = /^(grab|move|\w+-resize)$/;
 /** A listener on more than this is delegation for a region. */
 const REGION = { controls: 8, texts: 20, height: 150 };
@@ -47,10 +47,15 @@ function isTabStop(element: Element): boolean {
 /** Whether a list, a table or a run of like elements has one listener for all its items. */
 export function listensForItems(element: Element, tag: string, look: Look, around: Around): boolean {
   if (tag === "tbody" && around.delegated) return true;
-  if (!listeners.has(element) || look.cursor === "pointer" || listensTo(element, FRAMEWORK_ROOT)) return false;
+  if (!listeners.has(element) || listensTo(element, FRAMEWORK_ROOT)) return false;
   if (!listensTo(element, /^(click|dblclick|mousedown|pointerdown)$/) || tag === "tr") return false;
   if (/^(ul|ol|table|tbody)$/.test(tag)) return true;
   const [first, ...others] = element.children;
+  // With a pointer cursor it is one thing, such as a card, unless it is a strip of short words, such as page numbers.
+  const inStrip = (item: Element): boolean =>
+    /^.{1,12}$/.test(item.textContent.trim()) &&
+    item.getBoundingClientRect().top === first?.getBoundingClientRect().top;
+  if (look.cursor === "pointer" && !(others.length >= 2 && others.every(inStrip))) return false;
   const data = first?.getAttributeNames().find((name) => name.startsWith("data-") && !name.startsWith("data-v-"));
   const alike = (other: Element): boolean =>
     other.localName === first?.localName &&

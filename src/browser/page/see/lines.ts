@@ -61,7 +61,8 @@ function linesInViewport(anchors: Anchor[], inDialog: Set<number>): number[] {
 /** A caption says no more than the name of the field beside it, so it is left out. */
 function repeatedLabels(items: Item[]): Set<Item> {
   const repeated = new Set<Item>();
-  const isBlank = (item: Item): boolean => item.kind === "break" || (item.kind === "words" && !item.text.trim());
+  const isBlank = (item: Item): boolean =>
+    item.kind === "break" || item.kind === "gap" || (item.kind === "words" && !item.text.trim());
   items.forEach((item, at) => {
     if (item.kind !== "control" || !(FIELD_ROLES.has(item.role) || TOGGLE_ROLES.has(item.role) || item.role === "file"))
       return;
@@ -91,6 +92,7 @@ export function layOut({ items }: Scan): FrameText {
   let dialogs = 0;
   let hasRef = false;
   let afterControl = false;
+  let afterGap = false;
   let spaced = true;
 
   const flush = (): void => {
@@ -118,13 +120,13 @@ export function layOut({ items }: Scan): FrameText {
         const keepsIndent = item.offset !== undefined && !anchor && rows === 0;
         const text: string = spaced && !keepsIndent ? item.text.trimStart() : item.text;
         if (!text) break;
-        if (afterControl && /^[\p{L}\p{N}]/u.test(text)) space();
+        if ((afterControl || afterGap) && /^[\p{L}\p{N}]/u.test(text)) space();
         // The page's own words must not pass for a ref.
         line += text.includes("[") ? text.replace(/\[(?=e\d|e?$)/g, "[\u2060") : text;
         spaced = text.endsWith(" ");
         if (blank) break;
         anchor ??= item;
-        afterControl = false;
+        afterControl = afterGap = false;
         break;
       }
       case "control":
@@ -157,6 +159,9 @@ export function layOut({ items }: Scan): FrameText {
           flush();
           prefix = item.text;
         }
+        break;
+      case "gap":
+        afterGap = true;
         break;
       case "cell":
         if (rows === 0) flush();

@@ -18,6 +18,8 @@ export interface Look {
   scrolls: boolean;
   /** Its own text is crossed out, as an old price is. */
   struck: boolean;
+  /** It is inline, and set apart from its neighbours. */
+  spaced: boolean;
 }
 
 /** Elements with the same tag, class and attribute names, within ancestors that are alike too. */
@@ -62,6 +64,7 @@ export class Kind {
       visible: style.visibility === "visible",
       readable: showsText(element, style),
       struck: display === "inline" && style.textDecorationLine === "line-through",
+      spaced: display === "inline" && /(^| )([4-9]|\d\d)/.test(`${style.marginInline} ${style.paddingInline}`),
       keepsLines: style.getPropertyValue("white-space-collapse") !== "collapse",
       scrolls:
         clips &&
@@ -89,6 +92,7 @@ const ABSENT: Look = {
   visible: false,
   readable: false,
   keepsLines: false,
+  spaced: false,
   struck: false,
   scrolls: false,
 };

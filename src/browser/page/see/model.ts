@@ -20,6 +20,7 @@ export interface Around {
   inert: boolean;
   /** Its parent is a list that listens for its items. */
   delegated: boolean;
+  depth: number;
 }
 
 /** Something that can be acted on. */
@@ -50,7 +51,7 @@ export type Item =
   | { kind: "frame"; element: Element; name: string }
   /** Starts a line, with a mark such as a heading's `#`. */
   | { kind: "prefix"; text: string }
-  | { kind: "break" | "cell" | "row" | "row-end" | "dialog" | "dialog-end" };
+  | { kind: "break" | "gap" | "cell" | "row" | "row-end" | "dialog" | "dialog-end" };
 
 /** One walk over a frame, in reading order. */
 export interface Scan {

@@ -91,7 +91,7 @@ export class Recorder {
     let words = "";
     for (const item of this.scan.items.slice(start)) {
       if (item.kind === "words") words += item.text;
-      else if (item.kind === "break" || item.kind === "prefix") words += " ";
+      else if (item.kind === "break" || item.kind === "gap" || item.kind === "prefix") words += " ";
       else return undefined;
     }
     return clean(words);

@@ -21,6 +21,7 @@ export const GUESSED_ROLES = new Set(["clickable", "hoverable", "draggable", "dr
 export const ROLES = new Set([...ARIA_ROLES, ...GUESSED_ROLES, "file"]);
 
 export function isEditor(element: Element): element is HTMLElement {
+  if ((element as { editContext?: unknown }).editContext) return true;
   const editable = element instanceof HTMLElement && element.isContentEditable;
   return editable && (element === document.body || !element.parentElement?.isContentEditable);
 }

@@ -8,8 +8,11 @@ import { Recorder } from "./recorder.ts";
 import { declaredRole, isEditor } from "./roles.ts";
 import { BREAK, headingLevel, markStart } from "./structure.ts";
 import { gatherSigns, type Sign } from "./style-rules.ts";
+import { isShown } from "./visibility.ts";
 
 const SKIPPED = new Set(["script", "style", "noscript", "template", "head", "title", "defs", "desc", "symbol"]);
+const MAX_DEPTH = 600;
+const NATIVE_CONTROLS = "a[href], button, input, select, textarea";
 const FIELDS = new Set(["input", "textarea", "select"]);
 const FRAMES = new Set(["iframe", "frame", "object", "embed"]);
 const EMBEDDED = new Set([...FRAMES, "img", "svg", "progress", "meter", "video", "audio", "canvas"]);
@@ -31,6 +34,10 @@ class Walk {
   }
 
   visit(element: Element, around: Around): void {
+    if (around.depth > MAX_DEPTH) {
+      this.#flatten(element, around);
+      return;
+    }
     if (isMasked(element)) {
       this.out.scan.items.push(BREAK);
       eachChild(element, (node) =>
@@ -68,7 +75,7 @@ class Walk {
     const role =
       inert || !look.visible ? undefined : (declared ?? guessed ?? (look.scrolls ? "scrollable" : undefined));
     const struck = look.struck && !around.owned && !role && around.cursor !== "pointer";
-    const end = markStart(items, element, tag, aria, look.display);
+    const end = markStart(items, element, tag, aria, look);
     if (struck || (tag === "sup" && !element.firstElementChild))
       items.push({ kind: "words", text: struck ? "~~" : "^", node: element });
     const start = items.length;
@@ -77,7 +84,15 @@ class Walk {
       const labels = (tag === "label" && (element as HTMLLabelElement).control) || undefined;
       const owned = around.owned || labels !== undefined || (declared !== undefined && declared !== "listbox");
       const before = controls.length;
-      this.#content(element, tag, look, { box, kind, cursor: look.cursor, owned, inert, delegated });
+      this.#content(element, tag, look, {
+        box,
+        kind,
+        cursor: look.cursor,
+        owned,
+        inert,
+        delegated,
+        depth: around.depth + 1,
+      });
       box.to = texts.length;
       if (labels) for (const item of items.slice(start)) if (item.kind === "words") item.labels = labels;
       const doubtful = role === "clickable" || role === "hoverable";
@@ -116,6 +131,18 @@ class Walk {
       shadow,
     );
     if (hasWords) this.#generated(element, "::after");
+  }
+
+  /** Gives the words and native controls of a tree that is too deep to walk by recursion. */
+  #flatten(root: Element, around: Around): void {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
+    for (let node: Node | null = root; node; node = walker.nextNode()) {
+      const holder = node.parentElement as Element;
+      if (holder.closest(NATIVE_CONTROLS)) continue;
+      if (node instanceof Element && node.matches(NATIVE_CONTROLS))
+        this.visit(node, { ...around, depth: MAX_DEPTH - 50 });
+      else if (node instanceof Text && isShown(holder)) this.out.words(` ${node.data} `, node, holder);
+    }
   }
 
   #roleByRule(element: Element): string | undefined {
@@ -188,6 +215,7 @@ export function scanPage(): Scan {
       owned: false,
       inert: false,
       delegated: false,
+      depth: 0,
     });
   return { ...walk.out.scan, modal: modal !== undefined };
 }

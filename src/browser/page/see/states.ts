@@ -5,6 +5,9 @@ import { scrolls } from "./visibility.ts";
 const LISTED_OPTIONS = 15;
 const STATEFUL =
   'summary, :disabled, [aria-expanded], [aria-pressed], [aria-selected], [aria-current], [aria-disabled], [aria-disabled="true"] *';
+/** Where markup says nothing, a class often does. */
+const STATE_CLASS = /(?:^|\s|\bis-|--|Mui-)(selected|active|checked|current)(?:\s|$)/i;
+const CLASS_ROLES = /^(link|button|clickable|tab)$/;
 const SHOWN_TYPES = /^(password|date|time|month|week|datetime-local|color)$/;
 
 /** Fields that hold a secret or were once password fields, so that "show password" does not reveal them. */
@@ -79,8 +82,11 @@ function scrollStates(element: Element): string[] {
 
 /** What follows a control's name in a view. `shownText` is what a custom field shows in place of a value. */
 export function stateOf(element: Element, role: string, shownText: string): string {
-  // Most links and buttons have no state, which one question shows.
-  if ((role === "link" || role === "button") && !element.matches(STATEFUL)) return "";
+  const byClass = CLASS_ROLES.test(role)
+    ? (STATE_CLASS.exec(element.getAttribute("class") ?? "")?.[1]?.toLowerCase() ?? "")
+    : "";
+  // Most links and buttons have no other state, which one question shows.
+  if ((role === "link" || role === "button") && !element.matches(STATEFUL)) return byClass;
   const isField = FIELD_ROLES.has(role) || role === "file" || element instanceof HTMLSelectElement;
   const states = isField ? fieldStates(element, role, shownText) : [];
   if (role === "scrollable" || role === "listbox") states.push(...scrollStates(element));
@@ -95,5 +101,5 @@ export function stateOf(element: Element, role: string, shownText: string): stri
   if (element.getAttribute("aria-selected") === "true") states.push("selected");
   if ((element.getAttribute("aria-current") ?? "false") !== "false") states.push("current");
   if (isDisabled(element)) states.push("disabled");
-  return states.join(" ");
+  return states.join(" ") || byClass;
 }

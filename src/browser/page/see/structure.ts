@@ -1,7 +1,9 @@
+import type { Look } from "./look.ts";
 import type { Item } from "./model.ts";
 import { ariaName } from "./names.ts";
 
 export const BREAK: Item = { kind: "break" };
+const GAP: Item = { kind: "gap" };
 const CELL: Item = { kind: "cell" };
 const CELL_ROLES = new Set(["cell", "gridcell", "columnheader", "rowheader"]);
 const HEADINGS: Record<string, number | undefined> = { h1: 1, h2: 2, h3: 3, h4: 4, h5: 5, h6: 6 };
@@ -18,7 +20,7 @@ export function markStart(
   element: Element,
   tag: string,
   aria: string | null,
-  display: string,
+  { display, spaced }: Look,
 ): Item | undefined {
   if (tag === "td" || tag === "th" || (aria && CELL_ROLES.has(aria))) {
     items.push(CELL);
@@ -36,6 +38,10 @@ export function markStart(
       BREAK,
     );
     return { kind: "dialog-end" };
+  }
+  if (spaced && tag !== "br") {
+    items.push(GAP);
+    return GAP;
   }
   if (tag !== "br" && (display === "inline" || display === "contents")) return undefined;
   if (tag !== "br" && display.startsWith("inline")) {

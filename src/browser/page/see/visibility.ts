@@ -22,10 +22,13 @@ function isOffPage(element: Element, rect: DOMRect, fixed: boolean): boolean {
   return right <= reach || bottom <= 0;
 }
 
-function isPaintedAway({ transform, clipPath, filter }: CSSStyleDeclaration): boolean {
+function isPaintedAway({ transform, scale, clipPath, filter, opacity }: CSSStyleDeclaration): boolean {
   return (
     transform.startsWith("matrix(0, 0, 0, 0") ||
     /^(inset\((50|100)%\)|circle\(0(px|%))/.test(clipPath) ||
+    /^polygon\((0px 0px(, )?)+\)/.test(clipPath) ||
+    scale === "0" ||
+    opacity.startsWith("0.00") ||
     filter.includes("opacity(0)")
   );
 }
@@ -58,7 +61,7 @@ export function isAnimated(element: Element): boolean {
 function isAboutToShow(element: Element, style: CSSStyleDeclaration): boolean {
   if (isAnimated(element)) return true;
   const inFlow = style.position === "static" || style.position === "relative";
-  const fades = style.transitionDuration !== "0s" && style.transform !== "none";
+  const fades = style.transitionDuration !== "0s" && /all|opacity/.test(style.transitionProperty);
   return inFlow && fades && element.getBoundingClientRect().top > innerHeight;
 }
 
@@ -75,12 +78,19 @@ export function concealmentOf(element: Element, style: CSSStyleDeclaration, disp
 
 /** Text with no colour, or the colour of its plain background. Where anything might be drawn behind it, it counts as seen. */
 function isUninked(element: Element, style: CSSStyleDeclaration): boolean {
-  const { color } = style;
-  if (color === TRANSPARENT) return lineage(element).every((at) => getComputedStyle(at).backgroundClip !== "text");
+  if (element instanceof SVGElement)
+    return element.localName === "text" && style.fill === "none" && style.stroke === "none";
+  const color = style.webkitTextFillColor;
+  if (color === TRANSPARENT) {
+    return (
+      style.webkitTextStrokeWidth === "0px" &&
+      lineage(element).every((at) => getComputedStyle(at).backgroundClip !== "text")
+    );
+  }
   if (
     (color !== WHITE && !element.hasAttribute("style")) ||
     style.textShadow !== "none" ||
-    !(element instanceof HTMLElement)
+    style.mixBlendMode !== "normal"
   )
     return false;
   for (const at of lineage(element)) {

@@ -3,7 +3,7 @@ export const CHANNEL = {
   begin: "errand:begin",
   end: "errand:end",
   ask: "errand:ask",
-  /** Its detail has a line for each piece of pending work, after a first line that counts all the work so far. */
+  /** Its lines: a count of all work so far, whether a poll goes on, then each piece of pending work. */
   answer: "errand:answer",
   idle: "errand:idle",
 } as const;

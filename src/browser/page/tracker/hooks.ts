@@ -17,6 +17,7 @@ import {
 } from "./natives.ts";
 
 const SHORT_TIMER_MS = 600;
+const IDLE_MS = 300;
 const REPLY_MS = 500;
 
 // biome-ignore lint/suspicious/noExplicitAny: the receiver and arguments are the page's
@@ -38,7 +39,13 @@ function hookScheduler(set: string, clears: string[], scheduled: Record<string, 
     const delayMs = takesDelay ? +args[1] || 0 : 0;
     const source: string = sourceOf(callback);
     const family = `${source.length} ${slice(source, 0, 80)}`;
-    const kind = { key: `${delayMs} ${family}`, family, label: "a timer", delayMs };
+    const kind = {
+      key: `${delayMs} ${family}`,
+      family,
+      label: "a timer",
+      delayMs,
+      patienceMs: set === "requestIdleCallback" ? IDLE_MS : undefined,
+    };
     const schedule = (): Work => (delayMs > SHORT_TIMER_MS ? BACKGROUND : start(kind));
     args[0] = function (this: unknown, ...given: unknown[]): unknown {
       const work = scheduled[id] ?? BACKGROUND;
@@ -47,6 +54,8 @@ function hookScheduler(set: string, clears: string[], scheduled: Record<string, 
       else delete scheduled[id];
       return apply(callback, this, given);
     };
+    // An idle period comes only after a frame.
+    if (set === "requestIdleCallback") requestAnimationFrame(() => {});
     const id: number = call();
     scheduled[id] = schedule();
     return id;
@@ -92,7 +101,7 @@ function requestKind(url: string, body: unknown): WorkKind {
       digits = "";
     }
   }
-  return { key: typeof body === "string" ? key + slice(body, 0, 500) : key, label: url };
+  return { key: typeof body === "string" ? key + slice(body, 0, 500) : key, label: url, isRequest: true };
 }
 
 function isEventStream(type: string | null): boolean {

@@ -25,6 +25,7 @@ export interface WorkKind {
   /** For work that may never call back: how long to wait. */
   patienceMs?: number;
   loopMs?: number;
+  isRequest?: boolean;
 }
 
 let action = 0;
@@ -34,6 +35,9 @@ let pending = table<string>();
 let pendingCount = 0;
 let firstSeen = table<number>();
 let rounds = table<number>();
+let repeatsRequest = false;
+/** The action began a loop of requests, which is no longer followed. */
+let polling = false;
 /** Work that the page was seen to start with no action under way. */
 let habits = table<true>();
 let habitCount = 0;
@@ -43,7 +47,7 @@ let scopeCount = 0;
 
 export const BACKGROUND: Work = { id: 0, action: undefined };
 
-function isCaused({ key, family, delayMs = 0, loopMs }: WorkKind): boolean {
+function isCaused({ key, family, delayMs = 0, loopMs, isRequest }: WorkKind): boolean {
   if (!watching || scope === "background") {
     if (!habits[key] && ++habitCount > REMEMBERED_KEYS) {
       habits = table();
@@ -58,7 +62,12 @@ function isCaused({ key, family, delayMs = 0, loopMs }: WorkKind): boolean {
     rounds[family] = (rounds[family] ?? 0) + 1;
   }
   const since = firstSeen[family && (rounds[family] ?? 0) > VARIED_ROUNDS ? family : key];
-  if (since !== undefined) return now() + delayMs - since <= (loopMs ?? LOOP_MS[action ? "action" : "load"]);
+  if (since !== undefined) {
+    repeatsRequest ||= isRequest === true;
+    const followed = now() + delayMs - since <= (loopMs ?? LOOP_MS[action ? "action" : "load"]);
+    polling ||= !followed && repeatsRequest && action > 0;
+    return followed;
+  }
   firstSeen[key] = now();
   return true;
 }
@@ -112,6 +121,7 @@ hear(CHANNEL.begin, () => {
   watching = true;
   pending = table();
   pendingCount = 0;
+  repeatsRequest = polling = false;
   forgetLoops();
   enter({ id: 0, action });
 });
@@ -121,7 +131,7 @@ hear(CHANNEL.end, () => {
 });
 
 hear(CHANNEL.ask, () => {
-  let answer = `${started}`;
+  let answer = `${started}\n${polling ? "polling" : ""}`;
   for (const id in pending) answer += `\n${pending[id]}`;
   tell(CHANNEL.answer, answer);
 });

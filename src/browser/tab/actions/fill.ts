@@ -12,6 +12,8 @@ import { choose } from "./select.ts";
 
 /** Longer text is never typed key by key. */
 const TYPED_CHARS = 300;
+/** Chromium inserts text a line at a time, in a time that grows with the square of their number. */
+const INSERTED_LINES = 30;
 const SLIDER_KEYS = 1000;
 
 const essence = (text: string): string =>
@@ -34,8 +36,10 @@ function took(shown: string, text: string): boolean {
 async function focus(action: Action, target: Target, secret: boolean): Promise<void> {
   const { frame, label } = target;
   if (await frame.call("focusField", secret)) return;
-  await clickOn(action, target, `Clicked ${label}.`);
-  await frame.call("holdFocused");
+  if (!(await frame.call("holdFocused"))) {
+    await clickOn(action, target, `Clicked ${label}.`);
+    await frame.call("holdFocused");
+  }
   if (!(await frame.call("focusField", secret)))
     throw new ErrandError("failed", `Could not fill ${label}: it does not take the focus.`);
 }
@@ -51,6 +55,11 @@ async function enter(
   // An editor keeps a selection of its own, which follows its shortcut and may lag behind any other change.
   if (kind === "editor") await input.press(`${COMMAND}+a`);
   if (!empty && (text === "" || keyByKey || kind === "editor")) await input.press("Backspace");
+  if (kind === "lines" && text.split("\n").length > INSERTED_LINES) {
+    const last = [...text.slice(-2)].at(-1) as string;
+    await frame.call("preload", text.slice(0, -last.length));
+    return await input.strike(last);
+  }
   if (!keyByKey) return text ? await (kind === "editor" ? input.insert(text) : input.strike(text)) : undefined;
   for (const char of text) {
     await frame.call("keepFocus");
@@ -86,12 +95,13 @@ async function fillText(action: Action, target: Target, field: Field, value: str
   const write = (into: Field, byKey: boolean): Promise<void> =>
     secret ? enterSecret(action, target, text, byKey) : enter(action, target, into, text, byKey);
   await write(field, keyByKey);
-  const first = await frame.call("readField").catch(unlessGone);
-  if (first !== undefined && !took(first, text) && canType && !keyByKey) {
+  const dropped = async (): Promise<boolean> => !took((await frame.call("readField").catch(unlessGone)) ?? text, text);
+  // A field that is driven from a store shows its value a moment later.
+  if (canType && !keyByKey && (await dropped()) && (await settle(action.tab, action.signal).then(dropped))) {
     await focus(action, target, secret);
     await write({ ...field, empty: false }, true);
   }
-  if (field.waitsForChange && first !== undefined) await frame.call("commitField").catch(unlessGone);
+  if (field.waitsForChange) await frame.call("commitField").catch(unlessGone);
   const { documents } = action.tab.traffic;
   action.verify = async (): Promise<void> => {
     const shown =

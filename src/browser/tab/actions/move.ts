@@ -6,6 +6,7 @@ import type { Frame } from "../frame.ts";
 import { resolve, shownFrames } from "../target.ts";
 import type { Action } from "./action.ts";
 
+const WHEEL_PX = 400;
 const WAIT_RETRY_MS = 200;
 
 /** `example.com` means https, and this machine's own names http. */
@@ -54,11 +55,22 @@ export async function scroll(
   }
   const way = direction ?? "down";
   let frame: Frame | undefined = target?.frame ?? frames.main;
+  await discover(frame);
   let scrolled = await frame.call("scroll", way, target !== undefined);
   while (!scrolled && frame) {
-    await discover(frame);
     frame = frames.get(await frame.call("largestFrame"));
+    if (frame) await discover(frame);
     scrolled = await frame?.call("scroll", way, false);
+  }
+  const point = scrolled ? undefined : await frames.main.call("wheelPoint");
+  if (point) {
+    const distance = /up|left|top/.test(way) ? -WHEEL_PX : WHEEL_PX;
+    action.headline = `Turned the wheel ${/left|right/.test(way) ? way : distance < 0 ? "up" : "down"}.`;
+    await action.input.wheel(
+      point,
+      /left|right/.test(way) ? { deltaX: distance, deltaY: 0 } : { deltaX: 0, deltaY: distance },
+    );
+    return await frames.main.call("nextFrame");
   }
   action.verify = async (): Promise<void> => {
     if (await frame?.call("paneGrew").catch(unlessGone)) action.headline += " More content then loaded.";

@@ -1,6 +1,7 @@
 import type { Protocol } from "puppeteer-core";
 import { ErrandError } from "../../../core/error.ts";
 import type { Point } from "../../page/act/geometry.ts";
+import { NeedsView } from "../faults.ts";
 import type { Press } from "../input.ts";
 import { ignore } from "../pulse.ts";
 import { resolve, type Target } from "../target.ts";
@@ -18,9 +19,13 @@ export async function clickOn(action: Action, target: Target, headline: string, 
     const before = action.headline;
     action.headline = headline;
     await action.input.click(point, press);
-    if ((await verdictOn(target, target.slot === "target" && press?.button !== "right")) === "landed") return true;
-    action.headline = before;
-    return false;
+    const verdict = await verdictOn(target, target.slot === "target" && press?.button !== "right");
+    if (verdict === "diverted")
+      throw new NeedsView(
+        `Pressed ${target.label}, but it got no click: the page covered it or took the pointer before the release.`,
+      );
+    if (verdict !== "landed") action.headline = before;
+    return verdict === "landed";
   });
 }
 

@@ -28,7 +28,7 @@ export async function verdictOn({ frame }: Target, wantsClick = false): Promise<
   // Only what a press set off can take its document away so soon.
   const verdicts = framesAround(frame).map((at) =>
     at
-      .call("pressVerdict", wantsClick && at === frame)
+      .call(wantsClick && at === frame ? "clickVerdict" : "pressVerdict")
       .catch((error) => (error instanceof DocumentGone ? "landed" : Promise.reject(error))),
   );
   return (await Promise.all(verdicts))[0] as Verdict;

@@ -35,8 +35,9 @@ async function findOption(
   const deadline = performance.now() + PATIENCE.list;
   for (let resume = false; "seen" in search && !search.atEnd && performance.now() < deadline; resume = true) {
     signal.throwIfAborted();
+    // Each stretch may ask the server for more, which is no poll.
+    await frame.call("begin");
     search = await look(SLICE_MS, resume);
-    // Reaching the end may have asked the server for more.
     if ("seen" in search && search.atEnd) search = await after(Promise.resolve());
   }
   if ("option" in search)
@@ -69,7 +70,13 @@ export async function choose(action: Action, target: Target, values: string[]): 
     const { option, chosen } = await findOption(action, target, value);
     const headline = said(values.slice(0, at + 1).join(", "));
     if (chosen) action.headline = headline;
-    else await clickOn(action, option, headline);
+    else {
+      await clickOn(action, option, headline);
+      action.verify = async (): Promise<void> => {
+        if (await frame.call("choiceIgnored").catch(unlessGone))
+          action.headline = `Clicked the option ${JSON.stringify(value)} of ${label}, but the page shows no sign of it.`;
+      };
+    }
   }
 }
 

@@ -63,10 +63,11 @@ function outline(lines: Line[], starts: number[], shown: (line: number) => boole
   }
 }
 
-/** Dialogs come first, then the viewport, then what follows it and what precedes it. */
+/** Dialogs and alerts come first, then the viewport, then what follows it and what precedes it. */
 function* byImportance(lines: Line[]): Generator<number> {
   const inViewport = [...lines.keys()].filter((at) => lines[at]?.inViewport);
   yield* inViewport.filter((at) => lines[at]?.inDialog);
+  yield* [...lines.keys()].filter((at) => lines[at]?.text.startsWith("alert: ")).slice(0, 3);
   yield* inViewport;
   // Bars that are fixed to the window are in the viewport wherever they are in the page, so the longest run counts.
   let [best, length, run] = [0, 0, 0];
