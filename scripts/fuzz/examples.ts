@@ -132,6 +132,7 @@ const BY_DOOR: Record<string, Row[]> = {
     ["GET /tasks?status=succeeded&limit=2&context_id=c"],
     ["GET /tasks/@DONE@"],
     ["GET /tasks/@DONE@/events"],
+    ["GET /tasks/@WAITING@/events"],
     ["GET /tasks/@DONE@/artifacts/a.txt", undefined, { range: "bytes=1-2" }],
     ["POST /tasks/@WAITING@/input", text],
     ["DELETE /tasks/@WAITING@"],

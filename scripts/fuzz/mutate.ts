@@ -47,7 +47,7 @@ const VALUES: unknown[] = [
 ];
 const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE"];
 const HEADERS: Record<string, string[]> = {
-  host: ["a b", "[", "x:99999", "u@x", "x/y", "x?"],
+  host: ["a", "a b", "[", "x:99999", "u@x", "x/y", "x?"],
   authorization: ["Bearer", "Basic eDp5", "Bearer a.b.c"],
   "content-type": ["text/plain", "multipart/form-data", "application/json; charset=utf-16", "application/a2a+json"],
   "content-encoding": ["gzip"],

@@ -87,6 +87,7 @@ test("a full queue is refused on every door, for one caller and then for all, un
 
 test("streams are limited for each caller, a refused one starts no task, and a dropped one frees its place", async () => {
   const id = await ada.submit("ask");
+  expect((await ada.fetch(`/tasks/${id}/events`, { method: "HEAD" })).status).toBe(200);
   const held = [await ada.fetch(`/tasks/${id}/events`), await ada.fetch(`/tasks/${id}/events`)];
   const before = await taskCount();
   for (const [path, body] of sendsOf("hello", true).filter(([path]) => path !== "/mcp")) {

@@ -7,6 +7,7 @@ import { createApp } from "../../src/app.ts";
 import { createServer, ErrandError } from "../../src/index.ts";
 import { readSettings, withDefaults } from "../../src/read-settings.ts";
 import { runErrand, tempDir } from "../support/errand.ts";
+import { until } from "../support/wait.ts";
 import { grpcStatus } from "./grpc.ts";
 import { rawRequest } from "./raw-http.ts";
 import { clientOf, EVERY_PORT, MCP_ACCEPT, sendsOf, startScripted, TOKENS } from "./support.ts";
@@ -85,12 +86,31 @@ test("no spelling of a path or Host makes a guarded route pass for a public one"
   const hosts = ["x/healthz?", "x/healthz#", "x?", "x#", "x/metrics?", "", undefined];
   const requests = [
     ...paths.map((path) => ({ path })),
+    // A router that skips a host of the usual length would start reading the path inside the query.
+    ...["a", "ab"].map((host) => ({ path: "/?x/metrics", headers: { host } })),
     ...hosts.flatMap((host) => ["/metrics", "/healthz"].map((path) => ({ path, headers: { host } }))),
   ];
   for (const request of requests) {
     const { status, body } = await rawRequest(errand.url, request);
     expect([request, status < 500, /errand_queue_depth|"tasks"|^\[/.test(body)]).toEqual([request, true, false]);
   }
+});
+
+test("a short Host, as a proxy or a service's name gives, is served like any other", async () => {
+  const headers = { host: "app", authorization: "Bearer token-of-all", "content-type": "application/json" };
+  const send = (path, body) =>
+    rawRequest(errand.url, { method: body && "POST", path, headers, body: JSON.stringify(body) });
+  expect(JSON.parse((await send("/.well-known/agent-card.json")).body).url).toBe("http://app/a2a");
+  expect((await send("/v1/responses", { input: "short host" })).body).toContain("short host");
+
+  // Leaving is still noticed, and on this route it cancels the task.
+  const client = clientOf(errand, "token-of-all");
+  const leave = new AbortController();
+  const body = JSON.stringify({ input: "hang" });
+  errand.fetch("/v1/responses", { method: "POST", headers, body, signal: leave.signal }).catch(() => {});
+  const { id } = await until(async () => (await client.get("/tasks?status=running"))[0]);
+  leave.abort();
+  expect((await client.ended(id)).status).toBe("canceled");
 });
 
 test("a token is taken whole, from either header and from nowhere else", async () => {

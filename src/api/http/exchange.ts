@@ -9,6 +9,8 @@ export type Connection = Pick<Bun.Server<unknown>, "requestIP" | "timeout">;
 export interface Exchange {
   /** Absent on a public route. */
   caller?: Caller;
+  /** As the server got it. A route may have been given a copy with another URL. */
+  received: Request;
   connection?: Connection;
   publicUrl?: string;
   streams: StreamLimit;
@@ -41,10 +43,12 @@ export function originOf(request: Request): string {
 
 /** The base of links, with no trailing slash. */
 export function baseUrlOf(request: Request): string {
-  return exchangeOf(request).publicUrl ?? originOf(request);
+  const { publicUrl, received } = exchangeOf(request);
+  return publicUrl ?? originOf(received);
 }
 
 /** Lifts the idle timeout, for a request that may be quiet for long. */
 export function keepOpen(request: Request): void {
-  exchangeOf(request).connection?.timeout(request, 0);
+  const { connection, received } = exchangeOf(request);
+  connection?.timeout(received, 0);
 }

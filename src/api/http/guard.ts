@@ -22,15 +22,25 @@ export function isPublicPath(path: string): boolean {
   return PUBLIC_PATH.test(path);
 }
 
-function isPublic({ method, url }: Request): boolean {
+function urlOf(request: Request): URL {
   try {
+    const url = new URL(request.url);
     // The router hands a route null for a parameter that does not decode, so those stop here.
-    const { pathname } = new URL(url);
-    decodeURIComponent(pathname);
-    return (method === "GET" || method === "HEAD") && isPublicPath(pathname);
+    decodeURIComponent(url.pathname);
+    return url;
   } catch {
     throw new ErrandError("invalid", "The request's Host or path is not that of a valid URL.");
   }
+}
+
+/**
+ * The router must see the path that the guard judged. It takes the path from the first slash past 11 characters,
+ * so with a short Host it would read `http://a/?x/metrics`, which is the public `/`, as `/metrics`.
+ */
+function routable(request: Request, { pathname, search }: URL): Request {
+  const { url } = request;
+  const agrees = url.substring(url.indexOf("/", 11)) === pathname + search;
+  return agrees ? request : new Request(`http://localhost${pathname}${search}`, request);
 }
 
 /** Stands in front of the router, so that a route is guarded unless it is listed here as public. */
@@ -41,15 +51,18 @@ export function guarded(route: (request: Request) => Response | Promise<Response
     // A host's framework may pass something else in this place.
     const connection = server?.requestIP ? server : undefined;
     try {
-      const caller = isPublic(request)
+      const url = urlOf(request);
+      const isPublic = (request.method === "GET" || request.method === "HEAD") && isPublicPath(url.pathname);
+      const caller = isPublic
         ? undefined
         : await auth.authenticate({
             headers: request.headers,
             address: () => connection?.requestIP(request)?.address,
             addressed: () => originOf(request),
           });
-      admit(request, { caller, connection, publicUrl, streams });
-      return await route(request);
+      const routed = routable(request, url);
+      admit(routed, { caller, received: request, connection, publicUrl, streams });
+      return await route(routed);
     } catch (error) {
       if (!(error instanceof ErrandError)) log.error({ err: error }, "A request failed");
       return errorResponse(error);

@@ -1,6 +1,7 @@
 import { callerOf, exchangeOf, keepOpen } from "./exchange.ts";
 
 const KEEP_ALIVE_MS = 10_000;
+const HEADERS = { "content-type": "text/event-stream", "cache-control": "no-cache", "x-accel-buffering": "no" };
 
 export interface SseFrame {
   event?: string;
@@ -22,6 +23,8 @@ export function lastEventId(request: Request): number | undefined {
 
 /** The one SSE writer. Frames are pulled as fast as the client reads; the signal aborts when it leaves. */
 export function eventStream(request: Request, frames: (signal: AbortSignal) => AsyncIterable<SseFrame>): Response {
+  // The router answers HEAD by reading the whole body, which here may never end.
+  if (request.method === "HEAD") return new Response(null, { headers: HEADERS });
   const over = new AbortController();
   exchangeOf(request).streams.hold(callerOf(request), over.signal);
   keepOpen(request);
@@ -53,6 +56,5 @@ export function eventStream(request: Request, frames: (signal: AbortSignal) => A
   });
   if (request.signal.aborted) end();
   request.signal.addEventListener("abort", end);
-  const headers = { "content-type": "text/event-stream", "cache-control": "no-cache", "x-accel-buffering": "no" };
-  return new Response(body, { headers });
+  return new Response(body, { headers: HEADERS });
 }
