@@ -32,6 +32,7 @@ async function compare(options: Options, site: Site): Promise<string> {
       if (ours) process.exitCode = 1;
     }
     results.push({ row, standings });
+    console.error(summaryTable(results).split("\n").at(-1));
   }
   return `${summaryTable(results)}\n\n${detailsTable(results)}`;
 }

@@ -20,9 +20,9 @@ export interface Row {
 export async function entrantsOf(
   { stack }: Scene,
   contenders: Contender[],
-  prepare: (driver: Driver) => Entrant["measure"] | Promise<Entrant["measure"]>,
+  prepare: (driver: Driver) => Entrant["measure"],
 ): Promise<Entrant[]> {
   const entrants: Entrant[] = [];
-  for (const { name, start } of contenders) entrants.push({ name, measure: await prepare(await start(stack)) });
+  for (const { name, start } of contenders) entrants.push({ name, measure: prepare(await start(stack)) });
   return entrants;
 }

@@ -1,4 +1,5 @@
 import { basename, join } from "node:path";
+import type { Visit } from "../contenders/contender.ts";
 import { errand } from "../contenders/errand.ts";
 import { contendersOf } from "../contenders/index.ts";
 import { countTokens, mustHold, timed } from "../measure.ts";
@@ -47,10 +48,11 @@ async function articleOf(path: string): Promise<Subject> {
 function snapshotRow(subjectOf: (scene: Scene) => Subject | Promise<Subject>): Row["enter"] {
   return async (scene) => {
     const { name, html, check } = await subjectOf(scene);
-    return await entrantsOf(scene, contendersOf(scene), async (driver) => {
+    return await entrantsOf(scene, contendersOf(scene), (driver) => {
       const page = scene.site.addPage(html);
-      const visit = await driver.open(page.url);
+      let visit: Visit | undefined;
       return async () => {
+        visit ??= await driver.open(page.url);
         const stamp = await page.restamp();
         await Bun.sleep(scene.options.think);
         const [ms, view] = await timed(visit.wholePage);
