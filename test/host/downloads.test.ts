@@ -15,7 +15,7 @@ const megabytes = (count) =>
   new ReadableStream({ pull: (stream) => (count-- > 0 ? stream.enqueue(new Uint8Array(MiB)) : stream.close()) });
 let finishSlow = () => {};
 const site = startSite({
-  "/": () => `<a href="/report">Report</a> <a href="/report" target="_blank">Elsewhere</a>
+  "/": () => `<a href="/missing" download>Missing</a> <a href="/report">Report</a> <a href="/report" target="_blank">Elsewhere</a>
     <button onclick="Object.assign(document.createElement('a'), { href: window.URL.createObjectURL(new Blob(['a,b'])), download: '../rows.csv' }).click()">Export</button>
     <iframe src="http://localhost:${site.port}/framed"></iframe>`,
   "/framed": `<a href="/report">Framed</a>`,
@@ -52,6 +52,12 @@ test("downloads come back as files with safe names: from a link, a blob, a popup
   });
   expect(new Set(files.map(({ filename }) => filename)).size).toBe(4);
   expect(await call.text("browser.tabs")).toStartWith("1 tab is open");
+});
+
+test("a download that the server refuses says so", async () => {
+  const call = newContext(errand);
+  await call("browser.open", { url: site.url });
+  expect(await call.text("browser.click", { target: "Missing" })).toContain("failed: the server refused it");
 });
 
 test.skipIf(process.platform !== "linux")("a large download passes through without being held", async () => {

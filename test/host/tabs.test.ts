@@ -1,20 +1,25 @@
 import { afterAll, expect, test } from "bun:test";
 import { startErrand } from "../support/errand.ts";
 import { startSite } from "../support/site.ts";
+import { until } from "../support/wait.ts";
 import { newContext } from "./support.ts";
 
 const site = startSite({
   "/": `<title>Start</title><a href="/help" target="_blank">Help</a> <button onclick="window.open('/consent')">Sign in</button>
     <p id="who"></p><script>onmessage = ({ data }) => who.append(data)</script>`,
+  "/more": `<a href="/help" target="side">One</a> <a href="/consent" target="side">Two</a>
+    <button onclick="window.open('/asker')">Ask</button><script>onmessage = () => document.body.append(confirm("Stay?"))</script>`,
+  "/asker": `<button onclick="opener.postMessage(1)">Tell</button>`,
+  "/draft": `<input aria-label="Note"><script>onbeforeunload = (event) => event.preventDefault()</script>`,
   "/help": "<title>Help</title><p>Some help</p>",
   "/consent": `<button onclick="opener.postMessage('Signed in'); window.close()">Allow</button>`,
 });
 const errand = await startErrand({ MAX_TABS: 2 });
 afterAll(() => Promise.all([errand.stop(), site.stop()]));
 
-async function atStart() {
+async function atStart(path = "/") {
   const call = newContext(errand);
-  await call("browser.open", { url: site.url });
+  await call("browser.open", { url: site.url + path });
   return call.text;
 }
 
@@ -43,4 +48,30 @@ test("past the limit a tab is refused, by name of the setting, and one that does
   expect(await call("browser.tabs", { open: site.url })).toStartWith("Opened");
   expect(await call("browser.click", { target: "Help" })).toMatch(/blocked.*ERRAND_MAX_TABS/);
   await expect(call("browser.tabs", { open: site.url })).rejects.toThrow("ERRAND_MAX_TABS");
+});
+
+test("a link that names an open tab as its target makes that tab current", async () => {
+  const call = await atStart("/more");
+  await call("browser.click", { target: "One" });
+  await call("browser.tabs", { select: 1 });
+  expect(await call("browser.click", { target: "Two" })).toMatch(
+    /Tab 2 was sent to another page, and is now current.*Allow/s,
+  );
+});
+
+test("a dialog in the opener holds up nothing, and is answered there", async () => {
+  const call = await atStart("/more");
+  await call("browser.click", { target: "Ask" });
+  const said = [await call("browser.click", { target: "Tell" }), await call("browser.snapshot")];
+  expect(said.join()).toMatch(/Tab 1 shows a dialog.*Stay\?/s);
+  expect(await call("browser.dialog", { accept: true })).toContain("true");
+});
+
+test("a tab with unsaved changes closes only once its warning is accepted", async () => {
+  const call = await atStart();
+  await call("browser.tabs", { open: `${site.url}/draft` });
+  await call("browser.click", { target: "Note" });
+  expect(await call("browser.tabs", { close: 2 })).toMatch(/^Tab 2 is still open.*unsaved changes/s);
+  await call("browser.dialog", { accept: true });
+  await until(async () => (await call("browser.tabs")).startsWith("1 tab is open"));
 });

@@ -72,11 +72,13 @@ export class Downloads {
     const download = this.#unsaved.get(guid);
     if (download?.state !== "running") return;
     if (receivedBytes > download.bytes) download.stall.refresh();
-    download.bytes = receivedBytes;
+    download.bytes = Math.max(download.bytes, receivedBytes);
     const failure = this.#pastLimit(Math.max(receivedBytes, totalBytes));
     if (failure) this.#fail(download, failure);
     else if (state === "canceled") {
-      this.#fail(download, this.#options.whyFailed(download.url)?.message ?? "it broke off, or the disk is full.");
+      const guess =
+        download.bytes > 0 ? "it broke off, or the disk is full." : "the server refused it, or sent nothing.";
+      this.#fail(download, this.#options.whyFailed(download.url)?.message ?? guess);
     } else if (state === "completed") {
       clearTimeout(download.stall);
       download.state = "complete";

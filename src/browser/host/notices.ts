@@ -5,8 +5,8 @@ export class Notices {
   readonly #texts = new Set<string>();
   #dropped = 0;
 
-  /** Gives a way to take it back. */
-  add(text: string): () => void {
+  /** Gives a way to take it back, which is false if it has been told. */
+  add(text: string): () => boolean {
     const [oldest = text] = this.#texts.add(text);
     if (this.#texts.size > MAX_NOTICES && this.#texts.delete(oldest)) this.#dropped++;
     return () => this.#texts.delete(text);

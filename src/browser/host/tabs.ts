@@ -1,5 +1,6 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
+import { DialogOpen } from "../tab/faults.ts";
 import type { TabOwner } from "../tab/owner.ts";
 import { Tab } from "../tab/tab.ts";
 import type { Connection } from "./launch.ts";
@@ -12,7 +13,7 @@ export interface TabsOptions {
   floodPopups: number;
   owner: TabOwner;
   /** Gives a way to take it back. */
-  notice(text: string): () => void;
+  notice(text: string): () => boolean;
   /** The current tab is another one, or none. */
   switched(): void;
 }
@@ -29,8 +30,9 @@ export class Tabs {
   readonly #unclaimed = new Map<string, CDPSession>();
   readonly #creating = new Set<Promise<unknown>>();
   readonly #arriving = new Set<Promise<unknown>>();
-  /** For each popup, a way to take back the news of it. */
-  readonly #popups = new WeakMap<Tab, () => void>();
+  readonly #popups = new WeakSet<Tab>();
+  /** Why the current tab became current. It is taken back if it stops being true before it is told. */
+  #news?: { tab: Tab; event: string; retract(): boolean };
   #settingUp = 0;
   #refused = 0;
   #switches = 0;
@@ -62,8 +64,15 @@ export class Tabs {
     return this.#switches;
   }
 
+  numberOf(tab: Tab): number {
+    return this.all.indexOf(tab) + 1;
+  }
+
   /** The current tab, or a new one in place of one that is of no further use. */
   async usable(): Promise<Tab> {
+    // A dialog also holds up the other tabs of its process.
+    const asking = this.#byUse.findLast(({ dialog, broken }) => dialog && !broken);
+    if (asking && asking !== this.current) this.#bringForward(asking, `Tab ${this.numberOf(asking)} shows a dialog`);
     const tab = this.current;
     if (tab && !tab.broken) return tab;
     if (tab?.broken === "closed") {
@@ -130,10 +139,7 @@ export class Tabs {
   /** A popup that only started a download goes, as it does in a desktop browser. */
   dropIfEmptyPopup(targetId: string): void {
     const tab = this.#tabs.get(targetId);
-    const retract = tab && this.#popups.get(tab);
-    if (!retract || tab.traffic.actions > 0 || /^(https?|blob):/.test(tab.url)) return;
-    retract();
-    this.close(tab);
+    if (tab && this.#popups.has(tab) && tab.traffic.actions === 0 && !/^(https?|blob):/.test(tab.url)) this.close(tab);
   }
 
   /** Settles once the popups that have been announced are tabs. */
@@ -155,7 +161,7 @@ export class Tabs {
     const wasCurrent = tab === this.current;
     this.#forget(tab);
     if (!wasCurrent) return;
-    const now = this.current ? `tab ${this.all.indexOf(this.current) + 1} is current again` : "no page is open";
+    const now = this.current ? `tab ${this.numberOf(this.current)} is current again` : "no page is open";
     this.#options.notice(`The current tab closed; ${now}.`);
   }
 
@@ -163,9 +169,8 @@ export class Tabs {
     const { notice, floodPopups } = this.#options;
     if (!this.#isFull() && this.#refused < floodPopups) {
       const tab = await this.#setUp(cdp, targetId);
-      const announcement = `A new tab opened (tab ${this.all.indexOf(tab) + 1}), and is now current.`;
-      this.#popups.set(tab, notice(announcement));
-      return;
+      this.#popups.add(tab);
+      return this.#bringForward(tab, `A new tab opened (tab ${this.numberOf(tab)})`);
     }
     this.closeTarget(targetId);
     // Its opener stands still for as long as it waits.
@@ -180,6 +185,7 @@ export class Tabs {
     try {
       const tab = await Tab.attach(cdp, targetId, this.#options.owner);
       this.#tabs.set(targetId, tab);
+      this.#listen(tab);
       this.select(tab);
       return tab;
     } catch (error) {
@@ -188,6 +194,23 @@ export class Tabs {
     } finally {
       this.#settingUp--;
     }
+  }
+
+  #listen(tab: Tab): void {
+    tab.cdp.on("Page.javascriptDialogOpening", (dialog) => {
+      if (tab.dialog && tab !== this.current) this.current?.lifeline.interrupt(new DialogOpen(dialog));
+    });
+    tab.cdp.on("Page.frameRequestedNavigation", ({ frameId, reason, disposition }) => {
+      // Nobody clicks in a tab that is not current, so this is another tab's link or form that names it as its target.
+      const targeted = frameId === tab.targetId && disposition === "currentTab" && /^(anchor|form)/.test(reason);
+      if (targeted && tab !== this.current)
+        this.#bringForward(tab, `Tab ${this.numberOf(tab)} was sent to another page`);
+    });
+  }
+
+  #bringForward(tab: Tab, event: string): void {
+    this.select(tab);
+    this.#news = { tab, event, retract: this.#options.notice(`${event}, and is now current.`) };
   }
 
   #claim(targetId: string): CDPSession | undefined {
@@ -204,6 +227,9 @@ export class Tabs {
   }
 
   #switched(): void {
+    const news = this.#news;
+    this.#news = undefined;
+    if (news?.retract() && this.#tabs.has(news.tab.targetId)) this.#options.notice(`${news.event}.`);
     this.#switches++;
     this.#options.switched();
   }

@@ -2,9 +2,12 @@ import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
 import { sessionOf } from "../host/session-of.ts";
 import type { Tabs } from "../host/tabs.ts";
+import { ignore } from "../tab/pulse.ts";
 import type { Tab } from "../tab/tab.ts";
 import { browserTool } from "./define.ts";
 import { report } from "./report.ts";
+
+const LEAVE_MS = 2000;
 
 export const tabsTool = browserTool("tabs", {
   description: "List tabs; select or close one by number; open a new one.",
@@ -27,7 +30,9 @@ export const tabsTool = browserTool("tabs", {
       return await report(ctx, `Switched to tab ${select}.`);
     }
     if (close !== undefined) {
-      tabs.close(numbered(tabs, close));
+      const tab = numbered(tabs, close);
+      if (await warnsOnLeaving(tab)) return await report(ctx, `Tab ${close} is still open.`);
+      tabs.close(tab);
       return await report(ctx, `Closed tab ${close}.\n${listing(tabs)}`);
     }
     if (open !== undefined) {
@@ -36,11 +41,20 @@ export const tabsTool = browserTool("tabs", {
         tabs.close(tab);
         throw error;
       });
-      return await report(ctx, `Opened tab ${tabs.all.indexOf(tab) + 1}.`);
+      return await report(ctx, `Opened tab ${tabs.numberOf(tab)}.`);
     }
     return [listing(tabs), ...session.takeNotices()].join("\n");
   },
 });
+
+/** Asks the page as a person's closing would. One that is already asking, or does not answer, has no say. */
+async function warnsOnLeaving({ cdp, lifeline, dialog }: Tab): Promise<boolean> {
+  if (dialog) return false;
+  cdp.send("Page.close").catch(ignore);
+  // The guard ends the wait as soon as the tab closes or shows its warning.
+  await lifeline.guard(Bun.sleep(LEAVE_MS)).catch(ignore);
+  return lifeline.dialog !== undefined;
+}
 
 function numbered(tabs: Tabs, number: number): Tab {
   const tab = tabs.all[number - 1];
