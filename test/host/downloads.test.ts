@@ -98,7 +98,7 @@ test("a turn's end waits for its downloads, unless it was stopped", async () => 
 test("a download that finishes between turns goes to the next", async () => {
   const session = browser.newSession();
   await browser.turn(session, ({ open }) => open(site.url));
-  await session.context.tabs.current.evaluate(() => document.links[0].click());
+  await session.context.tabs.current.evaluate(() => document.links[1].click());
   const { chromium, id } = session.context;
   const staging = join(chromium.process.downloadDir, id);
   await until(() => existsSync(staging) && readdirSync(staging).some((name) => !name.endsWith(".crdownload")));
