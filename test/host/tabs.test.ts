@@ -8,8 +8,8 @@ const site = startSite({
   "/": `<title>Start</title><a href="/help" target="_blank">Help</a> <button onclick="window.open('/consent')">Sign in</button>
     <p id="who"></p><script>onmessage = ({ data }) => who.append(data)</script>`,
   "/more": `<a href="/help" target="side">One</a> <a href="/consent" target="side">Two</a>
-    <button onclick="window.open('/asker')">Ask</button><script>onmessage = () => document.body.append(confirm("Stay?"))</script>`,
-  "/asker": `<button onclick="opener.postMessage(1)">Tell</button>`,
+    <button onclick="window.open('/asker')">Ask</button><script>onmessage = () => document.body.append(alert("Heard") ?? confirm("Stay?"))</script>`,
+  "/asker": `<button onclick="opener.postMessage(1)">Tell</button> <button onclick="confirm('Sure?')">Confirm</button>`,
   "/draft": `<input aria-label="Note"><script>onbeforeunload = (event) => event.preventDefault()</script>`,
   "/help": "<title>Help</title><p>Some help</p>",
   "/consent": `<button onclick="opener.postMessage('Signed in'); window.close()">Allow</button>`,
@@ -59,12 +59,16 @@ test("a link that names an open tab as its target makes that tab current", async
   );
 });
 
-test("a dialog in the opener holds up nothing, and is answered there", async () => {
+test("a dialog in a tab that is not current holds up nothing, and is reported", async () => {
   const call = await atStart("/more");
   await call("browser.click", { target: "Ask" });
-  const said = [await call("browser.click", { target: "Tell" }), await call("browser.snapshot")];
-  expect(said.join()).toMatch(/Tab 1 shows a dialog.*Stay\?/s);
-  expect(await call("browser.dialog", { accept: true })).toContain("true");
+  let said = await call("browser.click", { target: "Tell" });
+  await until(async () => {
+    said += await call("browser.snapshot");
+    return /In tab 1: .*"Heard"/.test(said) && /"Stay\?", and was dismissed/.test(said);
+  });
+  await call("browser.click", { target: "Confirm" });
+  expect(await call("browser.tabs", { select: 1 })).toMatch(/"Sure\?", and was dismissed.*false/s);
 });
 
 test("a tab with unsaved changes closes only once its warning is accepted", async () => {

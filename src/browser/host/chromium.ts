@@ -42,7 +42,7 @@ export class Chromium {
     // Full Chromium takes room for toolbars out of the window.
     const metrics = { ...VIEWPORT, deviceScaleFactor: 1, mobile: false };
     if (!this.#isShell) cdp.send("Emulation.setDeviceMetricsOverride", metrics).catch(() => {});
-    this.contexts.get(targetInfo.browserContextId ?? "")?.tabs.attached(cdp, targetInfo);
+    this.contexts.get(targetInfo.browserContextId ?? "")?.tabs.attached({ cdp, targetId: targetInfo.targetId });
   }
 
   #downloading(event: Protocol.Browser.DownloadWillBeginEvent): void {

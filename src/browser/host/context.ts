@@ -102,7 +102,10 @@ export class Context implements TabOwner {
 
   takeNotices(): string[] {
     const running = this.downloads.running.map((name) => `Still downloading ${JSON.stringify(name)}.`);
-    return [...this.tenant.notices.take(), ...running];
+    const dialogs = this.tabs.all.flatMap((tab) =>
+      tab.lifeline.closedDialogs.splice(0).map((notice) => `In tab ${this.tabs.numberOf(tab)}: ${notice}`),
+    );
+    return [...this.tenant.notices.take(), ...dialogs, ...running];
   }
 
   whyUnreachable(url: string): Error | undefined {

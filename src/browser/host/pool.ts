@@ -8,7 +8,7 @@ import { Supply } from "./supply.ts";
 /** Making a context takes more CPU than loading a small page, so it waits for a gap this long between turns. */
 const QUIET_MS = 15;
 /** A turn that lasts this long is waiting on a site or a model, and leaves the CPU free. */
-const LONG_TURN_MS = 250;
+const LONG_TURN_MS = 1000;
 
 /** All sessions' share of Chromium: which of them hold pages, and what the parked ones may keep. */
 export class Pool implements Browser {
@@ -95,6 +95,7 @@ export class Pool implements Browser {
   #restockIn(ms: number): void {
     clearTimeout(this.#restocking);
     const timer = setTimeout(async () => {
+      this.#supply.warmUp();
       const made = await this.#supply.restock(this.deps.tuning.spareContexts);
       if (made && this.#restocking === timer) this.#restockIn(0);
     }, ms).unref();

@@ -87,7 +87,7 @@ async function atEachOrigin(
   work: (cdp: CDPSession, origin: string) => Promise<void>,
 ): Promise<void> {
   if (origins.length === 0) return;
-  const { cdp, targetId } = await tabs.createTarget();
+  const { cdp, targetId } = await tabs.targets.create();
   try {
     const moveTo = await standIn(cdp);
     for (const origin of origins) {
@@ -96,6 +96,6 @@ async function atEachOrigin(
         .catch(() => tenant.notices.add(`The localStorage of ${origin} could not be carried over.`));
     }
   } finally {
-    tabs.closeTarget(targetId);
+    tabs.targets.close(targetId);
   }
 }

@@ -19,13 +19,15 @@ export class Supply {
   #starting?: Promise<Chromium>;
   #running?: Chromium;
   #spares: Promise<Context>[] = [];
+  readonly #warm = new WeakSet<Promise<Context>>();
   #making = 0;
   #failure?: { message: string; at: number };
   #closed = false;
 
   constructor(deps: HostDeps) {
     this.#deps = deps;
-    this.restock(1);
+    void this.restock(1);
+    this.warmUp();
     const unsandboxed = whyUnsandboxed(deps.settings);
     if (unsandboxed) deps.log.warn(`Chromium runs without its sandbox: ${unsandboxed}`);
     void clearLeftovers(deps.settings.dataDir);
@@ -54,8 +56,19 @@ export class Supply {
     this.#spares.push(spare);
     const context = await spare.catch(() => undefined);
     if (!context) this.#spares = this.#spares.filter((other) => other !== spare);
-    else if (this.#spares.includes(spare)) void context.tabs.current?.warmUp();
     return context !== undefined;
+  }
+
+  /** Spends idle CPU on the spares, so that their first page comes sooner. */
+  warmUp(): void {
+    for (const spare of this.#spares) {
+      if (this.#warm.has(spare)) continue;
+      this.#warm.add(spare);
+      spare.then(
+        ({ tabs }) => this.#spares.includes(spare) && tabs.current?.warmUp(),
+        () => {},
+      );
+    }
   }
 
   isRetired(chromium: Chromium): boolean {

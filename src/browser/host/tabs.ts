@@ -1,9 +1,8 @@
-import type { CDPSession, Protocol } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
-import { DialogOpen } from "../tab/faults.ts";
 import type { TabOwner } from "../tab/owner.ts";
 import { Tab } from "../tab/tab.ts";
 import type { Connection } from "./launch.ts";
+import { type Target, Targets } from "./targets.ts";
 import { Trail } from "./trail.ts";
 
 export interface TabsOptions {
@@ -21,14 +20,12 @@ export interface TabsOptions {
 /** The pages of one browser context, and which of them is current. */
 export class Tabs {
   readonly trail = new Trail();
+  readonly targets: Targets;
   readonly #options: TabsOptions;
   /** In the order that they opened. */
   readonly #tabs = new Map<string, Tab>();
   /** The same tabs, the current one last. */
   #byUse: Tab[] = [];
-  /** Targets that may be Errand's own or popups: Chromium announces a page before it says that it made it. */
-  readonly #unclaimed = new Map<string, CDPSession>();
-  readonly #creating = new Set<Promise<unknown>>();
   readonly #arriving = new Set<Promise<unknown>>();
   readonly #popups = new WeakSet<Tab>();
   /** Why the current tab became current. It is taken back if it stops being true before it is told. */
@@ -40,6 +37,7 @@ export class Tabs {
 
   constructor(options: TabsOptions) {
     this.#options = options;
+    this.targets = new Targets(options.connection, options.browserContextId);
   }
 
   get limit(): number {
@@ -70,9 +68,6 @@ export class Tabs {
 
   /** The current tab, or a new one in place of one that is of no further use. */
   async usable(): Promise<Tab> {
-    // A dialog also holds up the other tabs of its process.
-    const asking = this.#byUse.findLast(({ dialog, broken }) => dialog && !broken);
-    if (asking && asking !== this.current) this.#bringForward(asking, `Tab ${this.numberOf(asking)} shows a dialog`);
     const tab = this.current;
     if (tab && !tab.broken) return tab;
     if (tab?.broken === "closed") {
@@ -92,25 +87,9 @@ export class Tabs {
   /** Opens an empty tab, which becomes current. */
   async add(): Promise<Tab> {
     if (this.#isFull()) throw new ErrandError("failed", `${this.#rule()} Close one first.`);
-    const { cdp, targetId } = await this.createTarget();
+    const target = await this.targets.create();
     this.#refused = 0;
-    return await this.#setUp(cdp, targetId);
-  }
-
-  /** A paused page that is no tab, for the caller to run and close. */
-  async createTarget(): Promise<{ cdp: CDPSession; targetId: string }> {
-    const { connection, browserContextId } = this.#options;
-    const create = async (): Promise<{ cdp: CDPSession; targetId: string }> => {
-      const { targetId } = await connection.send("Target.createTarget", { url: "about:blank", browserContextId });
-      const cdp = this.#claim(targetId);
-      if (!cdp) throw new ErrandError("unavailable", "Chromium closed a page as it opened; try again.");
-      return { cdp, targetId };
-    };
-    return await tracked(this.#creating, create());
-  }
-
-  closeTarget(targetId: string): void {
-    this.#options.connection.send("Target.closeTarget", { targetId }).catch(() => {});
+    return await this.#setUp(target);
   }
 
   select(tab: Tab): void {
@@ -120,7 +99,7 @@ export class Tabs {
 
   close(tab: Tab): void {
     this.#forget(tab);
-    this.closeTarget(tab.targetId);
+    this.targets.close(tab.targetId);
   }
 
   /** Asks each tab for a sign of life, and closes those that give none. */
@@ -147,12 +126,15 @@ export class Tabs {
     await Promise.allSettled(this.#arriving);
   }
 
-  attached(cdp: CDPSession, { targetId }: Protocol.Target.TargetInfo): void {
-    this.#unclaimed.set(targetId, cdp);
-    this.trail.follow(cdp, targetId);
-    const arrival = Promise.allSettled(this.#creating).then(() => this.#claim(targetId) && this.#popup(cdp, targetId));
-    // A popup may close before it is set up.
-    tracked(this.#arriving, arrival).catch(() => {});
+  attached(target: Target): void {
+    this.trail.follow(target.cdp, target.targetId);
+    const arrival = this.targets
+      .isPopup(target)
+      .then((popup) => (popup ? this.#popup(target) : undefined))
+      // A popup may close before it is set up.
+      .catch(() => {})
+      .finally(() => this.#arriving.delete(arrival));
+    this.#arriving.add(arrival);
   }
 
   detached(targetId: string): void {
@@ -165,14 +147,14 @@ export class Tabs {
     this.#options.notice(`The current tab closed; ${now}.`);
   }
 
-  async #popup(cdp: CDPSession, targetId: string): Promise<void> {
+  async #popup({ cdp, targetId }: Target): Promise<void> {
     const { notice, floodPopups } = this.#options;
     if (!this.#isFull() && this.#refused < floodPopups) {
-      const tab = await this.#setUp(cdp, targetId);
+      const tab = await this.#setUp({ cdp, targetId });
       this.#popups.add(tab);
       return this.#bringForward(tab, `A new tab opened (tab ${this.numberOf(tab)})`);
     }
-    this.closeTarget(targetId);
+    this.targets.close(targetId);
     // Its opener stands still for as long as it waits.
     cdp.send("Runtime.runIfWaitingForDebugger").catch(() => {});
     if (++this.#refused < floodPopups) return void notice(`A new tab was blocked. ${this.#rule()}`);
@@ -180,26 +162,23 @@ export class Tabs {
     for (const tab of this.all) this.close(tab);
   }
 
-  async #setUp(cdp: CDPSession, targetId: string): Promise<Tab> {
+  async #setUp({ cdp, targetId }: Target): Promise<Tab> {
     this.#settingUp++;
     try {
       const tab = await Tab.attach(cdp, targetId, this.#options.owner);
       this.#tabs.set(targetId, tab);
-      this.#listen(tab);
+      this.#followTargetedLinks(tab);
       this.select(tab);
       return tab;
     } catch (error) {
-      this.closeTarget(targetId);
+      this.targets.close(targetId);
       throw error;
     } finally {
       this.#settingUp--;
     }
   }
 
-  #listen(tab: Tab): void {
-    tab.cdp.on("Page.javascriptDialogOpening", (dialog) => {
-      if (tab.dialog && tab !== this.current) this.current?.lifeline.interrupt(new DialogOpen(dialog));
-    });
+  #followTargetedLinks(tab: Tab): void {
     tab.cdp.on("Page.frameRequestedNavigation", ({ frameId, reason, disposition }) => {
       // Nobody clicks in a tab that is not current, so this is another tab's link or form that names it as its target.
       const targeted = frameId === tab.targetId && disposition === "currentTab" && /^(anchor|form)/.test(reason);
@@ -213,12 +192,6 @@ export class Tabs {
     this.#news = { tab, event, retract: this.#options.notice(`${event}, and is now current.`) };
   }
 
-  #claim(targetId: string): CDPSession | undefined {
-    const cdp = this.#unclaimed.get(targetId);
-    this.#unclaimed.delete(targetId);
-    return cdp;
-  }
-
   #forget(tab: Tab): void {
     const wasCurrent = tab === this.current;
     this.#tabs.delete(tab.targetId);
@@ -230,6 +203,7 @@ export class Tabs {
     const news = this.#news;
     this.#news = undefined;
     if (news?.retract() && this.#tabs.has(news.tab.targetId)) this.#options.notice(`${news.event}.`);
+    for (const tab of this.#byUse.slice(0, -1)) if (tab.dialog) tab.dismissIfBehind().catch(() => {});
     this.#switches++;
     this.#options.switched();
   }
@@ -241,9 +215,4 @@ export class Tabs {
   #rule(): string {
     return `A context may have ${this.#options.maxTabs} tabs (ERRAND_MAX_TABS).`;
   }
-}
-
-function tracked<T>(pending: Set<Promise<unknown>>, work: Promise<T>): Promise<T> {
-  pending.add(work);
-  return work.finally(() => pending.delete(work));
 }

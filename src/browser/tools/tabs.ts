@@ -31,7 +31,7 @@ export const tabsTool = browserTool("tabs", {
     }
     if (close !== undefined) {
       const tab = numbered(tabs, close);
-      if (await warnsOnLeaving(tab)) return await report(ctx, `Tab ${close} is still open.`);
+      if (await warnsOnLeaving(tab, tabs)) return await report(ctx, `Tab ${close} is still open.`);
       tabs.close(tab);
       return await report(ctx, `Closed tab ${close}.\n${listing(tabs)}`);
     }
@@ -48,8 +48,11 @@ export const tabsTool = browserTool("tabs", {
 });
 
 /** Asks the page as a person's closing would. One that is already asking, or does not answer, has no say. */
-async function warnsOnLeaving({ cdp, lifeline, dialog }: Tab): Promise<boolean> {
+async function warnsOnLeaving(tab: Tab, tabs: Tabs): Promise<boolean> {
+  const { cdp, lifeline, dialog } = tab;
   if (dialog) return false;
+  // Only the current tab's dialog is kept open.
+  tabs.select(tab);
   cdp.send("Page.close").catch(ignore);
   // The guard ends the wait as soon as the tab closes or shows its warning.
   await lifeline.guard(Bun.sleep(LEAVE_MS)).catch(ignore);
