@@ -157,7 +157,7 @@ test.concurrent("navigations that come to nothing, or stay in the document or a 
   expect(await page.click("Frame")).toContain("Second");
   expect(await page.call("back")).toContain("First");
   expect(await page.click("Taken")).toContain("Routed");
-  expect(await page.click("Mail")).toStartWith('Clicked link "Mail".');
+  expect(await page.click("Mail")).toContain("mailto:ada@shop.example, which is not a web address");
   expect(await page.snapshot()).toContain("Routed");
 });
 

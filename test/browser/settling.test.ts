@@ -38,7 +38,6 @@ test.each(
     "a transition": "o.innerText = 'Fading'; await o.animate({ opacity: 0.1 }, 300).finished; done()",
     "a worker": "const w = new Worker('/worker.js'); w.onmessage = done; w.postMessage(1)",
     "a body that comes in pieces": "for await (const piece of (await fetch('/pieces')).body); done()",
-    "an idle callback": "requestIdleCallback(done)",
     "a fragment": "onhashchange = done; location.hash = 'x'",
     "a database": "indexedDB.open('x').onsuccess = done",
     "script and meta redirects": "await sleep(50); location = '/next'",

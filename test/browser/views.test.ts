@@ -60,6 +60,15 @@ test("a table of 5,000 rows is one line a row, and its last row can be worked", 
   expect(await page.log()).toEqual([4999, 2500]);
 });
 
+test("a large page's view shows what a script or a style changed with no mutation", async () => {
+  await using page = await visit(
+    `<style>p { display: none } :checked ~ p { display: block }</style><input id="i" aria-label="Total"><input type="checkbox" aria-label="More"><p>Extra</p>${times(1200, (at) => `<div>Row ${at}</div>`)}`,
+  );
+  await page.evaluate("i.value = '42'");
+  expect(await page.snapshot()).toContain('value="42"');
+  expect(await page.click("More")).toContain("Extra");
+});
+
 test("no text takes a view past its budget", async () => {
   const words = [
     fc.lorem({ maxCount: 30 }),

@@ -14,7 +14,7 @@ import { closedRoots, elementAt, frameIds, listeners, loosely, Refusal } from ".
 import { rehearse } from "./rehearse.ts";
 import { conceal, reveal } from "./see/conceal.ts";
 import { visibleHtml } from "./see/html.ts";
-import { countWithoutRefs, currentScan, giveRefs, rescan } from "./see/identity.ts";
+import { countWithoutRefs, currentScan, freshScan, giveRefs, rescan } from "./see/identity.ts";
 import { type FrameText, layOut } from "./see/lines.ts";
 import type { Scan } from "./see/model.ts";
 import { begin, end, settle } from "./settle.ts";
@@ -69,7 +69,7 @@ const methods = {
 
   /** Walks the frame, and says how many refs `show` will need. */
   look(): number {
-    toShow = rescan();
+    toShow = freshScan();
     return countWithoutRefs(toShow);
   },
 

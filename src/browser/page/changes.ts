@@ -1,6 +1,18 @@
 import { nextFrame, within } from "./wait.ts";
 
 const MOTION_MS = 120;
+/** Events after which a page may look different though its DOM is the same. */
+const RESTYLING = [
+  "pointerover",
+  "pointerup",
+  "keyup",
+  "input",
+  "focusin",
+  "load",
+  "toggle",
+  "transitionend",
+  "animationend",
+];
 
 let count = 0;
 let scrolledAt = Number.NEGATIVE_INFINITY;
@@ -22,10 +34,10 @@ const observer = new MutationObserver(note);
 
 export function watch(root: Document | ShadowRoot): void {
   observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  for (const type of RESTYLING) root.addEventListener(type, noteChange, true);
   root.addEventListener("scroll", noteScroll, { capture: true, passive: true });
 }
 
-/** For what changes a page's looks and not its DOM, such as hovering. */
 export function noteChange(): void {
   count++;
   changed.resolve();

@@ -22,17 +22,23 @@ const MEMBERS = [
   "scrollLeft",
 ];
 
+function getter<T extends object, Name extends keyof T>(owner: T, name: Name): (this: T) => T[Name] {
+  return Object.getOwnPropertyDescriptor(owner, name)?.get as () => T[Name];
+}
+
+// These work on a masked form too.
+const firstChildOf = getter(Node.prototype, "firstChild");
+const nextSiblingOf = getter(Node.prototype, "nextSibling");
+const parentNodeOf = getter(Node.prototype, "parentNode");
+const openRootOf = getter(Element.prototype, "shadowRoot");
+
 export function shadowOf(element: Element): ShadowRoot | undefined {
-  return element instanceof HTMLFormElement ? undefined : (element.shadowRoot ?? closedRoots.get(element));
+  return openRootOf.call(element) ?? closedRoots.get(element);
 }
 
 /** A form's fields hide its members of the same name, in every world. Such a form is passed over for its content. */
 export function isMasked(node: Node): boolean {
   return node instanceof HTMLFormElement && MEMBERS.some((name) => Object.hasOwn(node, name));
-}
-
-function link(node: Node, name: "firstChild" | "nextSibling" | "parentNode"): Node | null {
-  return node instanceof HTMLFormElement ? Reflect.get(Node.prototype, name, node) : node[name];
 }
 
 export function isRendered(element: Element): boolean {
@@ -47,11 +53,11 @@ export function eachChild(
 ): void {
   const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : undefined;
   if (assigned?.length) for (const node of assigned) visit(node);
-  else for (let node = link(shadow ?? element, "firstChild"); node; node = link(node, "nextSibling")) visit(node);
+  else for (let node = firstChildOf.call(shadow ?? element); node; node = nextSiblingOf.call(node)) visit(node);
 }
 
 export function parentOf(node: Node): Element | undefined {
-  const parent = link(node, "parentNode");
+  const parent = parentNodeOf.call(node);
   if (parent && isMasked(parent)) return parentOf(parent);
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return undefined;

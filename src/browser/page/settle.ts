@@ -1,5 +1,4 @@
 import { describe } from "./act/held.ts";
-import { noteChange } from "./changes.ts";
 import { forgetFlashes, lastFlash, noticeFlashes } from "./flashes.ts";
 import { CHANNEL } from "./tracker/channel.ts";
 import { nextTask, once, within } from "./wait.ts";
@@ -121,7 +120,6 @@ export async function settle(limitMs: number): Promise<Settled> {
     quiet = !wait && ask().started === started;
     waited ||= !quiet;
   } while (!quiet && performance.now() < deadline);
-  noteChange();
   return {
     pending: quiet ? [] : (nextWait()?.labels ?? []),
     waited,

@@ -45,6 +45,7 @@ const NETWORK_CAUSES: [RegExp, string][] = [
   [/SSL_/, "the TLS handshake failed; the server may speak plain http"],
   [/TOO_MANY_REDIRECTS/, "it redirects without end"],
   [/EMPTY_RESPONSE|CONNECTION_(CLOSED|RESET)/, "the server closed the connection without an answer"],
+  [/CACHE_MISS/, "it was the answer to a form, which is not sent again"],
   [/UNSAFE_PORT/, "Chromium refuses that port"],
   [/INVALID_AUTH/, "it asks for HTTP authentication (HTTP 401)"],
 ];

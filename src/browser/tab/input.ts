@@ -72,9 +72,9 @@ export class Input {
     for (const char of text) await (/[\t\n\r]/.test(char) ? this.insert(char) : this.#keys(characterEvents(char)));
   }
 
-  /** Enters text in one piece, between the press and release of its last character's key. */
+  /** Enters text in one piece, during the keystroke of its last letter or digit. Editors act on other keys themselves. */
   strike(text: string): Promise<void> {
-    const [down, up] = characterEvents(/[!-~]$/.test(text) ? text.slice(-1) : "a");
+    const [down, up] = characterEvents(/[a-z\d](?=[^a-z\d]*$)/i.exec(text.slice(-100))?.[0] ?? "a");
     return this.#send(() => [
       this.#cdp.send("Input.dispatchKeyEvent", { ...down, type: "rawKeyDown", text: undefined }),
       this.#cdp.send("Input.insertText", { text }),

@@ -93,6 +93,11 @@ export class Lifeline {
     if (this.closedDialogs.length < KEPT_ALERTS) this.closedDialogs.push(notice);
   }
 
+  /** Ends every wait, as when another tab's dialog holds up the process that they share. */
+  interrupt(error: Error): void {
+    for (const stop of this.#waiting) stop(error);
+  }
+
   /** Chromium itself has gone, which no event of the page tells. */
   lose(): void {
     this.#break("lost");
@@ -115,7 +120,7 @@ export class Lifeline {
     if (dialog.type === "alert") {
       this.#alertRun = this.closedDialogs.length > 0 ? this.#alertRun + 1 : 1;
       if (this.#alertRun === ENDLESS_ALERTS) {
-        this.#stopAll(new ErrandError("failed", `It kept showing the alert "${dialog.message}". ${BREAKAGES.hung}`));
+        this.interrupt(new ErrandError("failed", `It kept showing the alert "${dialog.message}". ${BREAKAGES.hung}`));
         this.#break("hung");
       }
       this.noteClosed(`An alert dialog said "${dialog.message}", and was closed.`);
@@ -123,7 +128,7 @@ export class Lifeline {
       return;
     }
     this.dialog = dialog;
-    this.#stopAll(new DialogOpen(dialog));
+    this.interrupt(new DialogOpen(dialog));
   }
 
   /** Metrics are given even in the middle of a script, but not of a layout. That tells an endless script from a huge page. */
@@ -144,17 +149,13 @@ export class Lifeline {
 
   #giveUp(url: string): void {
     this.#cdp.send("Page.stopLoading").catch(ignore);
-    this.#stopAll(new ErrandError("timeout", `${url} did not answer within ${PATIENCE.navigation / 1000} s.`));
+    this.interrupt(new ErrandError("timeout", `${url} did not answer within ${PATIENCE.navigation / 1000} s.`));
   }
 
   #break(how: Breakage): void {
     this.broken ??= how;
     // Other tabs of the site may share its process, and are held up for as long as the script runs.
     if (how === "hung") this.#cdp.send("Runtime.terminateExecution").catch(ignore);
-    this.#stopAll(breakageError(this.broken));
-  }
-
-  #stopAll(error: Error): void {
-    for (const stop of this.#waiting) stop(error);
+    this.interrupt(breakageError(this.broken));
   }
 }

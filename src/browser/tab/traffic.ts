@@ -37,6 +37,8 @@ export class Traffic {
   actions = 0;
   /** The address of the window that the page last opened. */
   opened?: string;
+  /** An address for another program, such as `mailto:`, that the page asked for. */
+  external?: string;
   fileChooser?: { cdp: CDPSession; backendNodeId?: number; mode: string };
   readonly #mainId: string;
   readonly #navigations = new Map<string, Navigation>();
@@ -64,7 +66,7 @@ export class Traffic {
     this.actions++;
     for (const id of this.#navigations.keys()) if (id !== this.#mainId) this.#navigations.delete(id);
     this.#requests.clear();
-    this.failure = this.opened = this.fileChooser = undefined;
+    this.failure = this.external = this.opened = this.fileChooser = undefined;
     this.failedRequests = [];
     this.downloads = 0;
   }
@@ -87,6 +89,7 @@ export class Traffic {
     cdp.on("Page.frameRequestedNavigation", ({ frameId, url, disposition }) => {
       if (disposition !== "currentTab") this.opened = url;
       else if (/^(https?|about|blob|data):/.test(url)) this.expectNavigation(url, frameId, true);
+      else if (!url.startsWith("javascript:")) this.external = url;
     });
     cdp.on("Page.frameStartedNavigating", ({ frameId, url }) => this.expectNavigation(url, frameId));
     cdp.on(

@@ -64,6 +64,7 @@ function noticesOn(tab: Tab, { pending, complaint, flash, polling }: Outcome, na
     complaint && `The form was not sent: ${complaint}`,
     flash && `Shown for a moment: ${flash}`,
     polling && "The action began a poll, which goes on. Use browser.wait if a job is to end.",
+    traffic.external && `The page asked for ${traffic.external}, which is not a web address.`,
     traffic.fileChooser && "A file chooser opened. Use browser.upload on that target.",
     pending.length > 0 &&
       `Still loading after ${PATIENCE.settle / 1000} s: ${pending.slice(0, LISTED_PENDING).join(", ")}${more}.`,

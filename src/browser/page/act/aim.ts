@@ -143,7 +143,7 @@ export async function aim(slot: Slot, { anyState = false, underDrag = false, rea
     const point = findPoint(true) ?? findPoint(false);
     if (!point) continue;
     expectPress((hit) => accepts(hit, false));
-    rememberAim(element);
+    rememberAim(element, main);
     return { point };
   }
   cover = undefined;

@@ -1,5 +1,5 @@
 import { isWithin, lineage, loosely, queryDeep, Refusal } from "../dom.ts";
-import { controlOf, currentScan } from "../see/identity.ts";
+import { controlOf, freshScan } from "../see/identity.ts";
 import type { Control, Scan } from "../see/model.ts";
 import { FIELD_ROLES, GUESSED_ROLES, ROLES } from "../see/roles.ts";
 import { twinsOf } from "../see/rows.ts";
@@ -125,7 +125,7 @@ function bySelector(css: string): Matches {
 }
 
 export function findMatches(query: Query): Matches {
-  const scan = currentScan();
+  const scan = freshScan();
   if (query.css !== undefined) return bySelector(query.css);
   const { role, name } = query;
   if (role && !ROLES.has(role)) return byName(scan, { ...query, role: undefined });

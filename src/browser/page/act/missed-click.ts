@@ -5,10 +5,10 @@ import { isDisabled } from "../see/states.ts";
 import { pressVerdict, type Verdict, wasClicked } from "./guard.ts";
 import { lastHeld } from "./held.ts";
 
-let aimed: { element: Element; top: number; field: Element | undefined } | undefined;
+let aimed: { element: Element; surface: Element; top: number; field: Element | undefined } | undefined;
 
-export function rememberAim(element: Element): void {
-  aimed = { element, top: element.getBoundingClientRect().top, field: focused() };
+export function rememberAim(element: Element, surface: Element): void {
+  aimed = { element, surface, top: surface.getBoundingClientRect().top, field: focused() };
 }
 
 function hearsPress(element: Element): boolean {
@@ -27,7 +27,8 @@ export function clickVerdict(): Verdict {
   const role = controlOf(element)?.role;
   if (!element?.isConnected || !role || OPTION_ROLES.has(role) || hearsPress(aimed.element)) return verdict;
   const leftField = aimed.field?.matches("input, textarea") && aimed.field !== focused();
-  const changed = isDisabled(element) || element !== aimed.element || element.getBoundingClientRect().top !== aimed.top;
+  const changed =
+    isDisabled(element) || element !== aimed.element || aimed.surface.getBoundingClientRect().top !== aimed.top;
   if (changed && (leftField || !lineage(element).some(hearsPress))) return "stopped";
   // Some menus open on the press, and want no click.
   const wantsClick =

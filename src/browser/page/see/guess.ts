@@ -55,7 +55,11 @@ export function listensForItems(element: Element, tag: string, look: Look, aroun
   const inStrip = (item: Element): boolean =>
     /^.{1,12}$/.test(item.textContent.trim()) &&
     item.getBoundingClientRect().top === first?.getBoundingClientRect().top;
-  if (look.cursor === "pointer" && !(others.length >= 2 && others.every(inStrip))) return false;
+  if (look.cursor === "pointer")
+    return (
+      others.length >= 2 &&
+      [first as Element, ...others].every((item) => item.localName === first?.localName && inStrip(item))
+    );
   const data = first?.getAttributeNames().find((name) => name.startsWith("data-") && !name.startsWith("data-v-"));
   const alike = (other: Element): boolean =>
     other.localName === first?.localName &&

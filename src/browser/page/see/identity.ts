@@ -1,10 +1,12 @@
 import { changeCount } from "../changes.ts";
 import type { Box, Control, Scan } from "./model.ts";
 import { boxWithText, listRowOf, type Twins, twinsOf } from "./rows.ts";
-import { scanPage } from "./scan.ts";
+import { isLarge, scanPage } from "./scan.ts";
+import { stateOf } from "./states.ts";
 
 /** How many vanished controls are remembered, in case an equivalent takes their place. */
 const MISSING_LIMIT = 20_000;
+const REUSE_MS = 10_000;
 /** With these, another name means another thing. A button's name changes with its state. */
 const NAMED_FOR_GOOD = new Set(["link", "option", "treeitem", "checkbox", "radio", "draggable"]);
 
@@ -22,7 +24,14 @@ const identities = new WeakMap<Element, Identity>();
 const byRef = new Map<number, Identity>();
 const missing = new Set<Identity>();
 let latest:
-  | { scan: Scan; changes: number; controls: Map<Element, Control>; hrefs: Map<Element, string | null> }
+  | {
+      scan: Scan;
+      changes: number;
+      at: number;
+      address: string;
+      controls: Map<Element, Control>;
+      hrefs: Map<Element, string | null>;
+    }
   | undefined;
 
 const withoutNumbers = (text: string): string => text.replace(/\d+/g, "");
@@ -132,13 +141,28 @@ export function rescan(): Scan {
     missing.delete(identity);
     hrefs.set(element, element.getAttribute("href"));
   }
-  latest = { scan, changes: changeCount(), controls, hrefs };
+  latest = { scan, changes: changeCount(), at: performance.now(), address: location.href, controls, hrefs };
   return scan;
 }
 
 /** The last scan, unless the page has changed since. */
 export function currentScan(): Scan {
   return latest?.changes === changeCount() ? latest.scan : rescan();
+}
+
+/**
+ * A scan for a view. A script can change a field's value or a style rule with no sign, so a small page is always
+ * walked again. A large one that shows no sign of change only has its fields read again.
+ */
+export function freshScan(): Scan {
+  const recent = latest && performance.now() - latest.at < REUSE_MS && latest.address === location.href;
+  if (!recent || !isLarge() || document.getAnimations().length > 0) return rescan();
+  const scan = currentScan();
+  for (const control of scan.controls) {
+    if (control.role !== "link" && control.role !== "button")
+      control.state = stateOf(control.element, control.role, control.words ?? "");
+  }
+  return scan;
 }
 
 /** As of the last scan. */

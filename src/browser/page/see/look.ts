@@ -1,28 +1,58 @@
 import { type Concealment, concealmentOf, scrolls, showsText } from "./visibility.ts";
 
-/** Up to this many elements, every style of every element is read. */
-const EXACT_ELEMENTS = 2000;
-/** After that, a kind of element that has had one plain look this often is taken to keep it. */
-const SAMPLES = 4;
+/** On a large page, a kind of element that has had one plain look this often is taken to keep it. */
+const SAMPLES = 2;
 const SEEN = { opacityProperty: true, visibilityProperty: true };
 
 /** What an element's styles mean for a view. */
-export interface Look {
-  display: string;
-  cursor: string;
-  concealment: Concealment;
-  visible: boolean;
-  /** Its own text can be read. */
-  readable: boolean;
-  keepsLines: boolean;
-  scrolls: boolean;
-  /** Its own text is crossed out, as an old price is. */
-  struck: boolean;
+export class Look {
+  readonly display: string;
+  readonly cursor: string = "auto";
+  readonly concealment: Concealment;
+  readonly visible: boolean = false;
+  readonly scrolls: boolean = false;
+  /** It is crossed out, as an old price is. */
+  readonly struck: boolean = false;
   /** It is inline, and set apart from its neighbours. */
-  spaced: boolean;
+  readonly spaced: boolean = false;
+  /** Nothing about it depends on its size or place. */
+  readonly plain: boolean = false;
+  readonly #element: Element;
+  readonly #style: CSSStyleDeclaration;
+  #readable?: boolean;
+  #keepsLines?: boolean;
+
+  constructor(element: Element) {
+    const style = getComputedStyle(element);
+    this.#element = element;
+    this.#style = style;
+    this.display = style.display;
+    this.concealment = concealmentOf(element, style, this.display);
+    if (this.concealment === "absent") return;
+    const clips = style.overflow !== "visible";
+    const isRoot = element === document.documentElement || element === document.scrollingElement;
+    this.cursor = style.cursor;
+    this.visible = style.visibility === "visible";
+    this.scrolls = clips && !isRoot && scrolls(element, style).y;
+    this.plain = this.visible && !this.concealment && !clips && /^(static|relative)$/.test(style.position);
+    if (this.display !== "inline") return;
+    this.struck = style.textDecorationLine === "line-through";
+    this.spaced = /(^| )([4-9]|\d\d)/.test(`${style.marginInline} ${style.paddingInline}`);
+  }
+
+  /** Its own text can be read. Most elements have none, and are never asked. */
+  get readable(): boolean {
+    this.#readable ??= showsText(this.#element, this.#style);
+    return this.#readable;
+  }
+
+  get keepsLines(): boolean {
+    this.#keepsLines ??= this.#style.getPropertyValue("white-space-collapse") !== "collapse";
+    return this.#keepsLines;
+  }
 }
 
-/** Elements with the same tag, class and attribute names, within ancestors that are alike too. */
+/** Elements with the same tag, class, style and attribute names, within ancestors that are alike too. */
 export class Kind {
   readonly attributes: ReadonlySet<string>;
   #inner?: Map<string, Kind>;
@@ -35,10 +65,11 @@ export class Kind {
 
   of(child: Element, tag: string): Kind {
     const names = child.hasAttributes() ? child.getAttributeNames() : undefined;
-    const column = tag === "td" ? (child as HTMLTableCellElement).cellIndex : "";
-    const key = names
-      ? `${tag}${column} ${names} ${child.getAttribute("class")} ${child.getAttribute("style")}`
-      : tag + column;
+    let key = tag === "td" ? tag + (child as HTMLTableCellElement).cellIndex : tag;
+    for (const name of names ?? []) {
+      if (name === "id") key += ` #${child.getAttribute(name)?.replace(/\d+/g, "")}`;
+      else key += name === "class" || name === "style" ? ` ${name}=${child.getAttribute(name)}` : ` ${name}`;
+    }
     this.#inner ??= new Map();
     let kind = this.#inner.get(key);
     if (!kind) {
@@ -48,51 +79,15 @@ export class Kind {
     return kind;
   }
 
-  /** Reading styles is most of a walk's cost. Whether each element is rendered at all is still asked. */
-  lookOf(element: Element, visited: number): Look {
-    if (this.#look && this.#samples >= SAMPLES && visited > EXACT_ELEMENTS && element.checkVisibility(SEEN))
-      return this.#look;
-    const style = getComputedStyle(element);
-    const { display, cursor } = style;
-    const concealment = concealmentOf(element, style, display);
-    if (concealment === "absent") return ABSENT;
-    const clips = style.overflow !== "visible";
-    const look = {
-      display,
-      cursor,
-      concealment,
-      visible: style.visibility === "visible",
-      readable: showsText(element, style),
-      struck: display === "inline" && style.textDecorationLine === "line-through",
-      spaced: display === "inline" && /(^| )([4-9]|\d\d)/.test(`${style.marginInline} ${style.paddingInline}`),
-      keepsLines: style.getPropertyValue("white-space-collapse") !== "collapse",
-      scrolls:
-        clips &&
-        element !== document.documentElement &&
-        element !== document.scrollingElement &&
-        scrolls(element, style).y,
-    };
-    const plain =
-      look.readable &&
-      !concealment &&
-      !clips &&
-      /^(static|relative)$/.test(style.position) &&
-      element.localName !== "details";
-    const alike = !this.#look || (this.#look.display === display && this.#look.cursor === cursor);
-    this.#samples = plain && alike ? this.#samples + 1 : Number.NEGATIVE_INFINITY;
+  /** Reading styles is most of a walk's cost, so they may be shared. Whether each element is rendered is still asked. */
+  lookOf(element: Element, share: boolean): Look {
+    const last = this.#look;
+    if (share && last && this.#samples >= SAMPLES && element.checkVisibility(SEEN)) return last;
+    const look = new Look(element);
+    if (look.concealment === "absent") return look;
+    const alike = !last || (last.display === look.display && last.cursor === look.cursor);
+    this.#samples = look.plain && alike ? this.#samples + 1 : Number.NEGATIVE_INFINITY;
     this.#look = look;
     return look;
   }
 }
-
-const ABSENT: Look = {
-  display: "none",
-  cursor: "auto",
-  concealment: "absent",
-  visible: false,
-  readable: false,
-  keepsLines: false,
-  spaced: false,
-  struck: false,
-  scrolls: false,
-};

@@ -17,6 +17,13 @@ const FIELDS = new Set(["input", "textarea", "select"]);
 const FRAMES = new Set(["iframe", "frame", "object", "embed"]);
 const EMBEDDED = new Set([...FRAMES, "img", "svg", "progress", "meter", "video", "audio", "canvas"]);
 
+/** Up to this many elements, every style of every element is read afresh for each view. */
+const SMALL_PAGE = 1000;
+
+export function isLarge(): boolean {
+  return document.getElementsByTagName("*").item(SMALL_PAGE) !== null;
+}
+
 /** One walk over what a frame renders. */
 class Walk {
   readonly out = new Recorder();
@@ -25,7 +32,7 @@ class Walk {
     "points-on-hover": new Set(),
     "has-words": new Set(),
   };
-  #visited = 0;
+  readonly #large = isLarge();
 
   enterTree(root: Document | ShadowRoot): void {
     watch(root);
@@ -38,7 +45,8 @@ class Walk {
       this.#flatten(element, around);
       return;
     }
-    if (isMasked(element)) {
+    const tag = element.localName;
+    if ((tag === "form" || typeof tag !== "string") && isMasked(element)) {
       this.out.scan.items.push(BREAK);
       eachChild(element, (node) =>
         node instanceof Element
@@ -47,13 +55,12 @@ class Walk {
       );
       return;
     }
-    const tag = element.localName;
     if (SKIPPED.has(tag)) return;
     const { out } = this;
     const { items, texts, controls } = out.scan;
     const kind = around.kind.of(element, tag);
     const marks = kind.attributes;
-    const look = kind.lookOf(element, ++this.#visited);
+    const look = kind.lookOf(element, this.#large);
     const box: Box = { element, parent: around.box, from: texts.length, to: texts.length, heading: undefined };
     const aria = marks.has("role") ? element.getAttribute("role") : null;
     const inert = around.inert || marks.has("inert");
@@ -113,7 +120,7 @@ class Walk {
       if (tag !== "svg" && tag !== "object") return;
     }
     const shadow = shadowOf(element) ?? null;
-    const hasWords = look.readable && this.#signs["has-words"].has(element);
+    const hasWords = this.#signs["has-words"].has(element) && look.readable;
     if (hasWords) this.#generated(element, "::before");
     if (shadow) this.enterTree(shadow);
     eachChild(
@@ -122,11 +129,7 @@ class Walk {
         const isText = node.nodeType === Node.TEXT_NODE;
         if (!isText && (node instanceof Element || node.nodeType === Node.ELEMENT_NODE))
           this.visit(node as Element, around);
-        else if (isText && look.readable) {
-          const { data } = node as Text;
-          if (look.keepsLines && data.includes("\n")) this.out.lines(data, node, element);
-          else this.out.words(data, node, element);
-        }
+        else if (isText) this.#text(node as Text, element, look);
       },
       shadow,
     );
@@ -143,6 +146,13 @@ class Walk {
         this.visit(node, { ...around, depth: MAX_DEPTH - 50 });
       else if (node instanceof Text && isShown(holder)) this.out.words(` ${node.data} `, node, holder);
     }
+  }
+
+  #text(node: Text, holder: Element, look: Look): void {
+    const { data } = node;
+    if (/\S/.test(data) && !look.readable) return;
+    if (data.includes("\n") && look.keepsLines) this.out.lines(data, node, holder);
+    else this.out.words(data, node, holder);
   }
 
   #roleByRule(element: Element): string | undefined {

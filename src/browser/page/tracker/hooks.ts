@@ -17,7 +17,7 @@ import {
 } from "./natives.ts";
 
 const SHORT_TIMER_MS = 600;
-const IDLE_MS = 300;
+const IDLE_MS = 1500;
 const REPLY_MS = 500;
 
 // biome-ignore lint/suspicious/noExplicitAny: the receiver and arguments are the page's

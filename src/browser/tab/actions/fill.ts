@@ -1,6 +1,6 @@
 import { ErrandError } from "../../../core/error.ts";
 import type { Field } from "../../page/act/fields.ts";
-import { unlessGone } from "../faults.ts";
+import { NeedsView, unlessGone } from "../faults.ts";
 import { COMMAND } from "../keys.ts";
 import { settle } from "../settle.ts";
 import { resolve, type Target } from "../target.ts";
@@ -109,10 +109,7 @@ async function fillText(action: Action, target: Target, field: Field, value: str
     if (shown === undefined || spaced(shown) === spaced(text)) return;
     const holds = secret || field.hidden ? "something else" : quote(shown);
     if (!took(shown, text))
-      throw new ErrandError(
-        "failed",
-        `Typed into ${label}, but the page did not keep the text: the field now holds ${holds}.`,
-      );
+      throw new NeedsView(`Typed into ${label}, but the page did not keep the text: the field now holds ${holds}.`);
     if (!secret && !field.hidden) action.headline = `${said}; it now shows ${holds}.`;
   };
 }
