@@ -101,7 +101,7 @@ async function openBackend({ settings, role, log }: AppOptions): Promise<Backend
 async function scriptRunner(settings: Settings, opened: AsyncDisposableStack): Promise<Runner | undefined> {
   if (!settings.headlessScript) return undefined;
   const { createScriptRunner } = await import("./runners/script/index.ts");
-  return opened.use(await createScriptRunner(settings.headlessScript, settings.concurrency)).run;
+  return opened.use(await createScriptRunner(settings.headlessScript)).run;
 }
 
 async function runnerOfLastResort({ taskMode }: Settings): Promise<Runner> {

@@ -55,7 +55,7 @@ async function checkRemotes(settings: Settings): Promise<string | Finding[]> {
 }
 
 async function checkScript(path: string): Promise<string> {
-  using _ = await createScriptRunner(path, 0);
+  using _ = await createScriptRunner(path);
   return `${path} loads`;
 }
 
