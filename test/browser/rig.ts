@@ -1,4 +1,4 @@
-import { afterAll, expect, setDefaultTimeout } from "bun:test";
+import { afterAll, expect } from "bun:test";
 import { startErrand } from "../support/errand.ts";
 import { startSite } from "../support/site.ts";
 
@@ -17,7 +17,6 @@ export function refOf(view, described, near = "") {
 /** One server for a test file. `visit` serves a page, and opens it in a context of its own. */
 export async function startRig(settings = {}, options = {}) {
   const errand = await startErrand({ POLICY_ALLOW_EVALUATE: 1, POLICY_ALLOW_UPLOAD: 1, ...settings }, options);
-  setDefaultTimeout(60_000);
   afterAll(() => errand.stop());
 
   function connect() {

@@ -149,7 +149,7 @@ test("the items of a list with one listener each get a ref", async () => {
   expect(await page.log()).toEqual(["Green", 1, "2"]);
 });
 
-test("a modal dialog is all that is shown, and is named as the cover", async () => {
+test.concurrent("a modal dialog is all that is shown, and is named as the cover", async () => {
   await using page = await visit(`<button onclick="d.showModal()">Open</button>
     <dialog id="d" aria-label="Sure?"><button onclick="d.close()">Yes</button></dialog>`);
   const opened = await page.click("Open");

@@ -53,7 +53,7 @@ test.each(
   expect(result).not.toContain("Still loading");
 });
 
-test.each(
+test.concurrent.each(
   Object.entries({
     "an interval that polls": "setInterval(() => fetch('/a?t=' + Date.now()), 100)",
     "a chained poll":

@@ -93,8 +93,7 @@ export class Lifeline {
     if (this.closedDialogs.length < KEPT_ALERTS) this.closedDialogs.push(notice);
   }
 
-  /** Ends every wait, as when another tab's dialog holds up the process that they share. */
-  interrupt(error: Error): void {
+  #stopAll(error: Error): void {
     for (const stop of this.#waiting) stop(error);
   }
 
@@ -120,7 +119,7 @@ export class Lifeline {
     if (dialog.type === "alert") {
       this.#alertRun = this.closedDialogs.length > 0 ? this.#alertRun + 1 : 1;
       if (this.#alertRun === ENDLESS_ALERTS) {
-        this.interrupt(new ErrandError("failed", `It kept showing the alert "${dialog.message}". ${BREAKAGES.hung}`));
+        this.#stopAll(new ErrandError("failed", `It kept showing the alert "${dialog.message}". ${BREAKAGES.hung}`));
         this.#break("hung");
       }
       this.noteClosed(`An alert dialog said "${dialog.message}", and was closed.`);
@@ -128,7 +127,7 @@ export class Lifeline {
       return;
     }
     this.dialog = dialog;
-    this.interrupt(new DialogOpen(dialog));
+    this.#stopAll(new DialogOpen(dialog));
   }
 
   /** Metrics are given even in the middle of a script, but not of a layout. That tells an endless script from a huge page. */
@@ -149,13 +148,13 @@ export class Lifeline {
 
   #giveUp(url: string): void {
     this.#cdp.send("Page.stopLoading").catch(ignore);
-    this.interrupt(new ErrandError("timeout", `${url} did not answer within ${PATIENCE.navigation / 1000} s.`));
+    this.#stopAll(new ErrandError("timeout", `${url} did not answer within ${PATIENCE.navigation / 1000} s.`));
   }
 
   #break(how: Breakage): void {
     this.broken ??= how;
     // Other tabs of the site may share its process, and are held up for as long as the script runs.
     if (how === "hung") this.#cdp.send("Runtime.terminateExecution").catch(ignore);
-    this.interrupt(breakageError(this.broken));
+    this.#stopAll(breakageError(this.broken));
   }
 }

@@ -45,12 +45,9 @@ async function viewOrChanges(tab: Tab, ctx: ToolContext, show: ReportOptions["sh
 
 /** What happened around the page and has not been told yet. */
 export function takeNotices(tab: Tab, ctx: ToolContext, more: string[] = []): string[] {
-  const session = sessionOf(ctx);
-  return [
-    ...(session.context?.tabs.all ?? [tab]).flatMap(({ lifeline }) => lifeline.closedDialogs.splice(0)),
-    ...session.takeNotices(),
-    ...more,
-  ].map((notice) => clip(ctx.secrets.mask(notice), NOTICE_CHARS));
+  return [...tab.lifeline.closedDialogs.splice(0), ...sessionOf(ctx).takeNotices(), ...more].map((notice) =>
+    clip(ctx.secrets.mask(notice), NOTICE_CHARS),
+  );
 }
 
 /** A tool's result: what happened, what happened around the page, and the current tab's view or its changes. */

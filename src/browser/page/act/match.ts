@@ -63,8 +63,8 @@ function likeliest(controls: Control[]): Element[] {
   return oneLink ? elements.slice(0, 1) : elements;
 }
 
-/** The elements whose own text fits, each as the control that it is part of, if any. */
-export function holdersOf(scan: Scan, fits: (text: string) => boolean): Element[] {
+/** The elements whose own text fits. */
+function holdersOf(scan: Scan, fits: (text: string) => boolean): Element[] {
   const holders = scan.holders.filter((_, at) => fits(scan.texts[at] as string));
   return [...new Set(holders)];
 }

@@ -11,7 +11,7 @@ import { describe, type Held, held, holdElement, lastHeld } from "./held.ts";
 
 const LISTED = 20;
 
-export function listed(names: string[]): string {
+function listed(names: string[]): string {
   const more = names.length > LISTED ? `, and ${names.length - LISTED} more` : "";
   return (
     names

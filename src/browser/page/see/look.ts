@@ -35,7 +35,7 @@ export class Look {
     this.visible = style.visibility === "visible";
     this.scrolls = clips && !isRoot && scrolls(element, style).y;
     this.plain = this.visible && !this.concealment && !clips && /^(static|relative)$/.test(style.position);
-    if (this.display !== "inline") return;
+    if (this.display !== "inline" || element.localName === "a") return;
     this.struck = style.textDecorationLine === "line-through";
     this.spaced = /(^| )([4-9]|\d\d)/.test(`${style.marginInline} ${style.paddingInline}`);
   }

@@ -6,7 +6,7 @@ const ICON_STYLES = /^(solid|regular|light|brands|fw|lg|sm|xs|\dx|only|btn|butto
 const CAPTION_CHARS = 80;
 
 /** The words of a label, without those of a field inside it. Text that is only for screen readers counts. */
-export function wordsOf(root: Element): string {
+function wordsOf(root: Element): string {
   let words = "";
   const visit = (node: Node): void => {
     if (node instanceof Text) words += node.data;

@@ -33,8 +33,11 @@ function isPaintedAway({ transform, scale, clipPath, filter, opacity }: CSSStyle
   );
 }
 
-function isClippedAway(element: Element, style: CSSStyleDeclaration): boolean {
-  if (element.hasAttributes() && isPaintedAway(style)) return true;
+function isClippedAway(element: Element, style: CSSStyleDeclaration, display: string): boolean {
+  if ((display === "inline" ? element.hasAttribute("style") : element.hasAttributes()) && isPaintedAway(style))
+    return true;
+  // An inline box neither floats nor clips.
+  if (display === "inline" && element instanceof HTMLElement) return false;
   const { position } = style;
   const floats = position === "absolute" || position === "fixed";
   const clips = style.overflow !== "visible";
@@ -72,7 +75,7 @@ export function concealmentOf(element: Element, style: CSSStyleDeclaration, disp
     if (!element.checkVisibility()) return "absent";
     if (style.opacity === "0" && !isAboutToShow(element, style)) return "unseen";
   }
-  const clipped = !TABLE_PARTS.has(display) && isClippedAway(element, style);
+  const clipped = !TABLE_PARTS.has(display) && isClippedAway(element, style, display);
   return clipped && !isAnimated(element) ? "unseen" : undefined;
 }
 
