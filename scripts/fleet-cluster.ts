@@ -7,7 +7,6 @@ import { join } from "node:path";
 import { startCluster } from "../test/fleet/nats.ts";
 import { startFleet } from "../test/fleet/support.ts";
 import { sendTraffic } from "../test/fleet/traffic.ts";
-import { until } from "../test/support/wait.ts";
 
 const [tasks = 600, seed = 1] = process.argv.slice(2).map(Number);
 
@@ -27,10 +26,8 @@ async function killServer(): Promise<void> {
 }
 
 async function killNode(): Promise<void> {
-  const [victim] = fleet.nodes;
-  await until(async () => (await victim.metric("tasks_running")) > 0);
   console.log("Killing a node");
-  await victim.stop("SIGKILL");
+  await fleet.nodes[0].stop("SIGKILL");
   nodeKilledAt = performance.now();
 }
 

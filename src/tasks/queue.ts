@@ -20,8 +20,8 @@ export interface Holder {
 export interface Queue {
   /** Starts feeding this node's worker. What a stopped server left unfinished is taken up, and `resume` called. */
   start(resume?: () => Promise<void>): Promise<void>;
-  /** Journals a new task and queues it. Refuses with `busy` or `unavailable`. */
-  add(task: Task): Promise<void>;
+  /** Journals a new task and queues it. Refuses with `busy` or `unavailable`. No node knows a context just minted. */
+  add(task: Task, contextIsMinted?: boolean): Promise<void>;
   readonly holder: Holder;
   contexts(owner: Caller): Promise<ContextInfo[]>;
   /** Tasks waiting to start. */

@@ -52,7 +52,7 @@ export class Tasks implements TaskService {
       const endContext = options.endContext || (contextless && !sessionMode) || undefined;
       const history = options.history && recentTurns(options.history);
       const task = newTask(id, context, request, { ...options, endContext, history });
-      await this.#queue.add(task);
+      await this.#queue.add(task, !message.contextId && !(contextless && sessionMode));
       return task;
     };
     if (!message.parts.some(({ kind }) => kind === "bytes")) return accept(message);

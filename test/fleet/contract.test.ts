@@ -302,7 +302,7 @@ test("of two nodes that have read a task, the second to write is shut out for go
   await using other = await createApp(options);
   const stale = newTask(unique(), { owner: "ann", contextId: "c" }, textMessage("user", "hi"), {});
   await one.store.journal.create(stale);
-  const taken = await other.store.journal.take(stale, { id: "other", signal: never }, () => {});
+  const taken = await other.store.journal.take(stale, { id: "other", signal: never });
   const write = ({ store }, task, change) => {
     const event = { ...change, seq: task.seq + 1, at: Date.now() };
     applyEvent(task, event);

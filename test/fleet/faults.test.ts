@@ -16,11 +16,7 @@ const LOST = "The server stopped while this task was running.";
 // Each of these mostly waits for a lease to run out, so they wait together.
 test.concurrent("three nodes, one killed midway: no accepted task is lost, and none acts twice", async () => {
   await using fleet = await startFleet(nats, 3, { ...SHORT_LEASE, CONCURRENCY: 3 });
-  const [victim] = fleet.nodes;
-  const kill = async () => {
-    await until(async () => (await victim.metric("tasks_running")) > 0);
-    await victim.stop("SIGKILL");
-  };
+  const kill = () => fleet.nodes[0].stop("SIGKILL");
   const result = await sendTraffic(fleet.nodes, { tasks: 120, upsets: { 50: kill } });
   expect(result.faults).toEqual([]);
   expect(result.succeeded).toBeGreaterThan(50);

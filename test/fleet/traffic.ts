@@ -19,7 +19,15 @@ function seeded(seed) {
  */
 export async function sendTraffic(nodes, { tasks, upsets, seed = 1, senders = 6, workMs = 30 }) {
   const random = seeded(seed);
-  const anyNode = () => nodes[Math.floor(random() * nodes.length)];
+  const pool = [...nodes];
+  const onAnyNode = (ask) => {
+    const node = pool[Math.floor(random() * pool.length)];
+    return ask(node).catch((error) => {
+      // A connection's error has a code, and a refusal has none.
+      if (error.code && pool.includes(node)) pool.splice(pool.indexOf(node), 1);
+      return Bun.sleep(100);
+    });
+  };
   const shop = startSite({
     "/look": () => Bun.sleep(workMs).then(() => ""),
     "/buy": () => Bun.sleep(workMs).then(() => ""),
@@ -33,9 +41,7 @@ export async function sendTraffic(nodes, { tasks, upsets, seed = 1, senders = 6,
       await upsets[number]?.();
       const context = number % 2 ? `sender-${sender}` : undefined;
       const task = `await fetch("${shop.url}/look"); await fetch("${shop.url}/buy", { method: "POST", body: "${number}" }); return "${number}";`;
-      const id = await anyNode()
-        .submit(task, { context_id: context })
-        .catch(() => Bun.sleep(100));
+      const id = await onAnyNode((node) => node.submit(task, { context_id: context }));
       if (id) accepted.push({ id, number, context });
       else refused += 1;
     }
@@ -45,12 +51,10 @@ export async function sendTraffic(nodes, { tasks, upsets, seed = 1, senders = 6,
   const ends = [];
   for (const { id } of accepted) {
     const read = async () => {
-      const task = await anyNode()
-        .get(id)
-        .catch(() => undefined);
+      const task = await onAnyNode((node) => node.get(id));
       return (["succeeded", "failed", "canceled"].includes(task?.status) || task?.error?.code === 404) && task;
     };
-    ends.push(await until(read, `task ${id} to end`, 90_000));
+    ends.push(await until(read, `task ${id} to end`, 45_000));
   }
   const bought = shop.requests.filter(({ path }) => path === "/buy").map(({ body }) => Number(body));
   await shop.stop();

@@ -29,7 +29,7 @@ export class NatsJournal implements Journal {
   }
 
   /** Reads a task in order to go on writing it. Whichever of two such copies is written first shuts the other out. */
-  async take(ref: ContextRef & { id: string }, term: Term, onBroken: () => void): Promise<Task | undefined> {
+  async take(ref: ContextRef & { id: string }, term: Term): Promise<Task | undefined> {
     const [found, row] = await Promise.all([
       readTask(this.#nats, ref.id, term.signal),
       this.#nats.shelves.index.last(taskKey(ref), term.signal),
@@ -37,16 +37,18 @@ export class NatsJournal implements Journal {
     if (!found) return undefined;
     const { task, last } = found;
     const writer = new Writer(this.#nats, task, term, last, row?.seq);
-    writer.onBroken = onBroken;
     this.#writers.set(task, writer);
     if (row?.json<Row>().state !== task.state) await writer.writeRow();
     return task;
   }
 
+  /** Calls back if an event of this copy cannot be stored, after which none can. */
+  whenBroken(task: Task, broken: () => void): void {
+    this.#writerOf(task).onBroken = broken;
+  }
+
   append(task: Task, event: TaskEvent): Promise<void> {
-    const writer = this.#writers.get(task);
-    if (!writer) throw new Error(`This copy of task ${task.id} was neither created nor taken here`);
-    return writer.append(event);
+    return this.#writerOf(task).append(event);
   }
 
   async get(id: string): Promise<Task | undefined> {
@@ -67,5 +69,11 @@ export class NatsJournal implements Journal {
 
   expire(retention: Retention): Promise<Pick<Task, "id" | "owner">[]> {
     return expireTasks(this.#nats, retention);
+  }
+
+  #writerOf(task: Task): Writer {
+    const writer = this.#writers.get(task);
+    if (writer) return writer;
+    throw new Error(`This copy of task ${task.id} was neither created nor taken here`);
   }
 }

@@ -18,7 +18,6 @@ const OVERTAKEN = new ErrandError("unavailable", "Another node has written to th
 
 /** One node's right to add to one task's journal. It ends for good with the term, or at another node's write. */
 export class Writer {
-  /** Called when a page could not be written, after which none can. */
   onBroken?: () => void;
   readonly #nats: Nats;
   readonly #task: Task;

@@ -20,7 +20,7 @@ export interface SeenClaim {
   key: string;
   /** 0 if there is none. */
   seq: number;
-  /** Set if it is another node's, and that node is alive. */
+  /** The other node that has it. */
   rival?: string;
   parked?: Parked;
 }
@@ -31,11 +31,16 @@ export class Claims {
     private readonly term: Term,
   ) {}
 
-  async look(key: string, signal?: AbortSignal): Promise<SeenClaim> {
+  async read(key: string, signal?: AbortSignal): Promise<SeenClaim> {
     const entry = await this.nats.shelves.claims.last(key, signal);
     const { node, parked } = entry?.json<Claim>() ?? {};
-    const held = node && node !== this.term.id && (await this.nats.lease.isAlive(node, signal));
-    return { key, seq: entry?.seq ?? 0, rival: held ? node : undefined, parked };
+    return { key, seq: entry?.seq ?? 0, rival: node === this.term.id ? undefined : node, parked };
+  }
+
+  /** Like `read`, but a node that is gone is no rival. */
+  async look(key: string, signal?: AbortSignal): Promise<SeenClaim> {
+    const seen = await this.read(key, signal);
+    return seen.rival && !(await this.nats.lease.isAlive(seen.rival, signal)) ? { ...seen, rival: undefined } : seen;
   }
 
   /** Gives the claim's place, or undefined if it is another node's. */

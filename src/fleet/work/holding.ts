@@ -18,11 +18,19 @@ export interface HoldingEvents {
   released(): void;
 }
 
+/** A task that this node may write, and the place of its turn. */
+export interface StoredTask {
+  task: Task;
+  turnSeq: number;
+}
+
 export interface Visit {
   /** The claim as it was just read, which saves reading it again. */
   seen?: SeenClaim;
   /** The task that prompted the visit, and is known not to be in the queue. */
   taskId?: string;
+  /** The first task of a context that nobody else knows of. It is stored while the claim is made, and not read back. */
+  first?: Promise<StoredTask | undefined>;
 }
 
 /** This node's hold on one context, from claiming it until it is neither in use nor remembered. */
@@ -53,11 +61,15 @@ export class Holding {
   }
 
   /** Does the work once the worker has every turn that was accepted before now, in order. */
-  async visit<T>(work: () => Promise<T> | T, taskId?: string): Promise<T> {
-    const first = this.#claimSeq === undefined;
+  async visit<T>(work: () => Promise<T> | T, { taskId, first }: Visit): Promise<T> {
+    const claiming = this.#claimSeq === undefined;
     this.#visitors += 1;
     try {
-      this.#ready = this.#ready.then(() => this.#takeTurns(taskId));
+      this.#ready = this.#ready.then(async () => {
+        const stored = await first;
+        if (stored && this.#readTo === 0) this.#start(stored);
+        else await this.#takeTurns(taskId);
+      });
       await this.#ready;
       if (this.#site.nats.lease.current() !== this.#site.term) throw NOT_HERE;
       return await work();
@@ -67,7 +79,7 @@ export class Holding {
       throw error;
     } finally {
       this.#visitors -= 1;
-      if (first) this.#declineIfFull();
+      if (claiming) this.#declineIfFull();
       this.settle();
     }
   }
@@ -105,39 +117,46 @@ export class Holding {
     if (this.leaving) return;
     for await (const entry of nats.shelves.turns.scan(`${contextToken(this.#ref)}.*`, this.#readTo, term.signal)) {
       const turn = entry.json<Turn>();
-      const writing = { broken: false };
-      const task = await this.#take(turn, () => {
-        writing.broken = true;
-        this.abandon();
-      });
-      if (this.leaving || nats.lease.current() !== term) return;
       this.#readTo = entry.seq;
+      if (this.runs.has(turn.id)) continue;
+      const task = await this.#take(turn);
+      if (this.leaving) return;
       if (turn.id !== named) this.#events.swept(turn);
-      const run = this.#run(task, entry.seq, writing).finally(() => {
-        this.runs.delete(turn.id);
-        this.settle();
-      });
-      this.runs.set(turn.id, this.#site.background(run));
+      if (task && !isFinished(task.state)) this.#start({ task, turnSeq: entry.seq });
+      else await nats.shelves.turns.remove(entry.seq, term.signal);
     }
   }
 
   /** A task and its turn are written side by side, so the task may come a moment later; or, if that failed, never. */
-  async #take(turn: Turn, onBroken: () => void): Promise<Task | undefined> {
+  async #take(turn: Turn): Promise<Task | undefined> {
     const { nats, term, store } = this.#site;
     for (let waited = 0, delay = 5; ; waited += delay, delay = Math.min(delay * 2, nats.lease.tickMs)) {
-      const task = await store.journal.take(turn, term, onBroken);
+      const task = await store.journal.take(turn, term);
       if (task || waited > nats.lease.ms) return task;
       await pause(delay, term.signal);
     }
   }
 
-  async #run(task: Task | undefined, turnSeq: number, writing: { broken: boolean }): Promise<void> {
+  #start(stored: StoredTask): void {
+    const { nats, term, background } = this.#site;
+    if (nats.lease.current() !== term || this.leaving) return;
+    const run = this.#run(stored).finally(() => {
+      this.runs.delete(stored.task.id);
+      this.settle();
+    });
+    this.runs.set(stored.task.id, background(run));
+  }
+
+  async #run({ task, turnSeq }: StoredTask): Promise<void> {
     const { nats, term, store, worker } = this.#site;
-    if (task && !isFinished(task.state)) {
-      await worker.run(task);
-      if (!isFinished(task.state)) return await store.files.release(store.files.workspace(task.owner, task.id));
-    }
-    if (!writing.broken) await nats.shelves.turns.remove(turnSeq, term.signal);
+    let broken = false;
+    store.journal.whenBroken(task, () => {
+      broken = true;
+      this.abandon();
+    });
+    await worker.run(task);
+    if (isFinished(task.state) && !broken) await nats.shelves.turns.remove(turnSeq, term.signal);
+    else await store.files.release(store.files.workspace(task.owner, task.id));
   }
 
   /** A full node claims a context to cancel a task in it, or to record a dead node's. The rest should not wait here. */

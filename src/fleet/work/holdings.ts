@@ -22,18 +22,14 @@ export class Holdings {
   }
 
   /** Claims the context if need be. Throws NOT_HERE if it is another node's. */
-  async visit<T>(
-    ref: ContextRef,
-    work: (holding: Holding) => Promise<T> | T,
-    { seen, taskId }: Visit = {},
-  ): Promise<T> {
+  async visit<T>(ref: ContextRef, work: (holding: Holding) => Promise<T> | T, visit: Visit = {}): Promise<T> {
     const known = this.#all.get(contextKey(ref));
     if (known?.closing) {
       await known.ended;
-      return await this.visit(ref, work, { taskId });
+      return await this.visit(ref, work, { ...visit, seen: undefined });
     }
-    const holding = known ?? this.#add(ref, seen);
-    return await holding.visit(() => work(holding), taskId);
+    const holding = known ?? this.#add(ref, visit.seen);
+    return await holding.visit(() => work(holding), visit);
   }
 
   /** Each context goes to the other nodes as soon as its running turn is over. */

@@ -34,8 +34,8 @@ export class FleetQueue implements Queue {
     });
   }
 
-  async add(task: Task): Promise<void> {
-    await this.#router(true).add(task);
+  async add(task: Task, contextIsMinted = false): Promise<void> {
+    await this.#router(true).add(task, contextIsMinted);
   }
 
   async contexts(owner: Caller): Promise<ContextInfo[]> {

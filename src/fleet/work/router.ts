@@ -9,7 +9,7 @@ import { pause, within } from "../nats/time.ts";
 import { type CallContext, Calls, NOT_HERE, WENT_SILENT } from "./calls.ts";
 import type { Claim, SeenClaim } from "./claims.ts";
 import { hasExpired } from "./hand-over.ts";
-import { claimKey } from "./holding.ts";
+import { claimKey, type StoredTask, type Visit } from "./holding.ts";
 import { Holdings } from "./holdings.ts";
 import { Line } from "./line.ts";
 import { type ContextRequest, type NodeRequest, serveRequest } from "./requests.ts";
@@ -33,28 +33,37 @@ export class Router {
     this.#calls = new Calls(site.nats, site.term, (request, call) => serveRequest(site, this.holdings, request, call));
   }
 
-  async add(task: Task): Promise<void> {
-    const { claims, worker } = this.#site;
+  async add(task: Task, contextIsMinted: boolean): Promise<void> {
+    const { claims, worker, background } = this.#site;
     const turn = { id: task.id, owner: task.owner, contextId: task.contextId };
-    const seen = this.holdings.has(turn) ? undefined : await claims.look(claimKey(turn));
+    const key = claimKey(turn);
+    const isHere = this.holdings.has(turn);
+    const seen: SeenClaim = isHere || contextIsMinted ? { key, seq: 0 } : await claims.read(key);
     const accept = async (deliver: () => Promise<unknown>): Promise<void> => {
       await this.#store(task, turn);
-      await within(COURTESY_MS, this.#site.background(deliver()));
+      await within(COURTESY_MS, background(deliver()));
     };
-    if (!seen || seen.rival) {
-      await (seen?.rival ? this.#requireRoomAt(seen.rival, turn.owner) : worker.scheduler.requireRoom(turn.owner));
-      await accept(() => this.wake(turn));
-    } else if (this.line.hasRoom) {
-      await this.line.withSlot(() => accept(() => this.wakeHere(turn, seen)));
-    } else {
+    if (isHere || seen.rival) {
+      await (seen.rival ? this.#requireRoomAt(seen.rival, turn.owner) : worker.scheduler.requireRoom(turn.owner));
+      await accept(() => this.wake(turn, seen.rival));
+    } else if (!this.line.hasRoom) {
       await this.line.requireRoom(turn.owner);
       await accept(() => this.line.add(turn));
-    }
+    } else if (contextIsMinted) {
+      await this.line.withSlot(async () => {
+        const stored = this.#store(structuredClone(task), turn);
+        const started = background(this.wakeHere(turn, { seen, first: stored.catch(() => undefined) }));
+        await stored;
+        await within(COURTESY_MS, started);
+      });
+    } else await this.line.withSlot(() => accept(() => this.wakeHere(turn, { seen })));
   }
 
-  /** Resolves once some node's worker has the turn, however long that takes. */
-  async wake(turn: Turn): Promise<void> {
-    await this.ask({ op: "wake", ref: turn });
+  /** Resolves once some node's worker, or the queue, has the turn, however long that takes. */
+  async wake(turn: Turn, likelyHolder?: string): Promise<void> {
+    const request = { op: "wake", ref: turn } as const;
+    const askHolder = (): Promise<unknown> => this.ask(request);
+    await (likelyHolder ? this.#calls.ask(likelyHolder, request, this.#site.term).catch(askHolder) : askHolder());
   }
 
   /** While the context is moving, or its node is dying, the request waits. */
@@ -101,11 +110,13 @@ export class Router {
   }
 
   /** Claims the context for this node, whether or not it has room, unless a live node has it. */
-  async wakeHere(turn: Turn, seen?: SeenClaim): Promise<void> {
+  async wakeHere(turn: Turn, visit: Visit = {}): Promise<void> {
     const taken = await this.holdings
-      .visit(turn, ({ leaving }) => !leaving, { seen, taskId: turn.id })
+      .visit(turn, ({ leaving }) => !leaving, { ...visit, taskId: turn.id })
       .catch((error) => (error === NOT_HERE ? false : Promise.reject(error)));
-    if (!taken) this.#site.background(this.wake(turn));
+    if (taken) return;
+    await visit.first;
+    this.#site.background(this.wake(turn));
   }
 
   async #holderOf(ref: ContextRef, signal?: AbortSignal): Promise<string | undefined> {
@@ -122,14 +133,17 @@ export class Router {
       });
   }
 
-  async #store(task: Task, turn: Turn): Promise<void> {
+  async #store(task: Task, turn: Turn): Promise<StoredTask | undefined> {
     const { nats, term, store } = this.#site;
     const stored = Promise.all([
       store.journal.create(task),
       nats.shelves.turns.swap(taskKey(turn), JSON.stringify(turn), 0, term.signal),
     ]);
     // Half a lease, so that a turn whose task is missing is never dropped while its caller may yet be told yes.
-    if (await within(Math.min(PATIENCE_MS, nats.lease.ms / 2), stored).catch(() => false)) return;
+    if (await within(Math.min(PATIENCE_MS, nats.lease.ms / 2), stored).catch(() => false)) {
+      const [, turnSeq] = await stored;
+      return turnSeq ? { task, turnSeq } : undefined;
+    }
     this.#site.background(stored.then(() => this.ask({ op: "cancel", ref: turn })));
     throw unavailable(`NATS did not confirm the task. If it was stored after all, its id is ${task.id}`);
   }

@@ -42,12 +42,14 @@ export class Steward {
   /** Any turn may have been on its way through the lost node, so each is made sure of. */
   async #recoverTurns(signal: AbortSignal): Promise<void> {
     const { nats, claims } = this.#site;
+    const turns = await Array.fromAsync(nats.shelves.turns.scan(">", 0, signal), (entry) => entry.json<Turn>());
+    // The newest are on their way through nodes that are well, and should be left to arrive.
+    if (turns.length > 0) await pause(nats.lease.tickMs / 2, signal);
     const inLine = new Set(await Array.fromAsync(nats.shelves.queue.scan(">", 0, signal), (it) => it.json<Turn>().id));
     const claimed = new Set<string>();
     for await (const entry of claims.scan("context.>", signal)) if (entry.json<Claim>().node) claimed.add(entry.key);
     const contexts = new Map<string, Turn>();
-    for await (const entry of nats.shelves.turns.scan(">", 0, signal)) {
-      const turn = entry.json<Turn>();
+    for (const turn of turns) {
       const key = claimKey(turn);
       if (!contexts.has(key) && (claimed.has(key) || !inLine.has(turn.id))) contexts.set(key, turn);
     }
@@ -56,7 +58,7 @@ export class Steward {
       const seen = await claims.look(claimKey(turn), signal);
       // Even a full node takes it, since a task that was running must be failed or queued again now.
       if (seen.rival) this.#site.background(this.#router.wake(turn));
-      else await this.#router.wakeHere(turn, seen);
+      else await this.#router.wakeHere(turn, { seen });
     };
     await Promise.all([...contexts.values()].map((turn) => lanes.run("", () => this.#site.background(recover(turn)))));
   }
