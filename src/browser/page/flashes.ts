@@ -1,4 +1,5 @@
 import { clean, renderedText } from "./dom.ts";
+import { nextTask } from "./wait.ts";
 
 const MESSAGES = '[role="alert"], [aria-live="assertive"], [class*="toast" i], [class*="snackbar" i]';
 
@@ -11,9 +12,15 @@ function messagesOnShow(): string[] {
   );
 }
 
+function noticeSoon(): void {
+  void nextTask().then(noticeFlashes);
+}
+
 export function forgetFlashes(): void {
   before = messagesOnShow();
   noticed.clear();
+  // On a busy machine, settling may begin too late for a message that the click itself put up.
+  window.addEventListener("click", noticeSoon, { capture: true, once: true });
 }
 
 export function noticeFlashes(): void {

@@ -49,8 +49,8 @@ export class Frames {
     return undefined;
   }
 
-  /** Sets up a page's or a cross-site frame's session, and lets it run. */
-  async adopt(cdp: CDPSession): Promise<void> {
+  /** Sets up a page's or a cross-site frame's session, and lets it run. A blank that is only to be left needs no tracker. */
+  async adopt(cdp: CDPSession, keepsDocument = true): Promise<void> {
     this.#listen(cdp);
     cdp.on("Page.frameAttached", ({ frameId, parentFrameId }) => this.#place(frameId, parentFrameId, cdp));
     cdp.on("Page.frameNavigated", ({ frame }) => this.#navigated(frame, cdp));
@@ -74,7 +74,7 @@ export class Frames {
         worldName: WORLD,
         runImmediately: true,
       }),
-      cdp.send("Page.addScriptToEvaluateOnNewDocument", { source: scripts.tracker, runImmediately: true }),
+      cdp.send("Page.addScriptToEvaluateOnNewDocument", { source: scripts.tracker, runImmediately: keepsDocument }),
       cdp.send("Target.setAutoAttach", {
         autoAttach: true,
         waitForDebuggerOnStart: true,

@@ -29,12 +29,12 @@ export class Tab {
   readonly #ready: Promise<unknown>;
 
   /** Sends its set-up commands, then lets a target that waits for the debugger run. */
-  static attach(cdp: CDPSession, targetId: string, owner: TabOwner): Promise<Tab> {
+  static attach(cdp: CDPSession, targetId: string, owner: TabOwner, { popup = true } = {}): Promise<Tab> {
     // A popup answers none of them until its first document has arrived, so they are not awaited here.
-    return Promise.resolve(new Tab(cdp, targetId, owner));
+    return Promise.resolve(new Tab(cdp, targetId, owner, popup));
   }
 
-  private constructor(cdp: CDPSession, targetId: string, owner: TabOwner) {
+  private constructor(cdp: CDPSession, targetId: string, owner: TabOwner, popup: boolean) {
     this.cdp = cdp;
     this.targetId = targetId;
     this.owner = owner;
@@ -42,7 +42,7 @@ export class Tab {
     this.lifeline = new Lifeline(cdp, () => this.traffic.navigation);
     this.frames = new Frames(cdp, targetId, this.lifeline, (session) => this.traffic.listen(session));
     cdp.on("Page.javascriptDialogOpening", () => this.dialog && this.dismissIfBehind().catch(ignore));
-    this.#ready = Promise.all([cdp.send("Inspector.enable"), this.frames.adopt(cdp)]).catch(ignore);
+    this.#ready = Promise.all([cdp.send("Inspector.enable"), this.frames.adopt(cdp, popup)]).catch(ignore);
   }
 
   get url(): string {
