@@ -89,7 +89,7 @@ export class Tabs {
     if (this.#isFull()) throw new ErrandError("failed", `${this.#rule()} Close one first.`);
     const target = await this.targets.create();
     this.#refused = 0;
-    return await this.#setUp(target);
+    return await this.#setUp(target, { popup: false });
   }
 
   select(tab: Tab): void {
@@ -150,7 +150,7 @@ export class Tabs {
   async #popup({ cdp, targetId }: Target): Promise<void> {
     const { notice, floodPopups } = this.#options;
     if (!this.#isFull() && this.#refused < floodPopups) {
-      const tab = await this.#setUp({ cdp, targetId });
+      const tab = await this.#setUp({ cdp, targetId }, { popup: true });
       this.#popups.add(tab);
       return this.#bringForward(tab, `A new tab opened (tab ${this.numberOf(tab)})`);
     }
@@ -162,10 +162,10 @@ export class Tabs {
     for (const tab of this.all) this.close(tab);
   }
 
-  async #setUp({ cdp, targetId }: Target): Promise<Tab> {
+  async #setUp({ cdp, targetId }: Target, kind: { popup: boolean }): Promise<Tab> {
     this.#settingUp++;
     try {
-      const tab = await Tab.attach(cdp, targetId, this.#options.owner);
+      const tab = await Tab.attach(cdp, targetId, this.#options.owner, kind);
       this.#tabs.set(targetId, tab);
       this.#followTargetedLinks(tab);
       this.select(tab);
