@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { ErrandError, messageOf } from "../core/error.ts";
 import { REMOTE_TYPES, type RemoteType } from "../core/remote.ts";
+import { parseToml } from "../core/toml.ts";
 import type { Environment } from "../read-settings.ts";
 
 interface ServerBase {
@@ -105,29 +106,12 @@ async function readEntries(file: string, isBorrowed: boolean): Promise<Table[]> 
   const text = await Bun.file(file)
     .text()
     .catch((error) => refuse(`cannot be read (${error.code ?? messageOf(error)}). Check ERRAND_MCP_SERVERS.`));
-  const problem = syntaxProblem(text);
-  if (problem) {
-    // The parser gives no position, so the line is the first at which the same problem shows.
-    const line = text
-      .split("\n")
-      .findIndex((_, at, lines) => syntaxProblem(`${lines.slice(0, at + 1).join("\n")}\n`) === problem);
-    refuse(`is not valid TOML${line < 0 ? "" : ` at line ${line + 1}`}: ${problem}`);
-  }
-  const { servers = [], ...others } = Bun.TOML.parse(text) as Table;
+  const tables = parseToml(text, (line, problem) => refuse(`is not valid TOML at line ${line}: ${problem}`));
+  const { servers = [], ...others } = tables as Table;
   const [stray] = isBorrowed ? [] : Object.keys(others);
   if (stray) refuse(`has ${JSON.stringify(stray)} outside any entry. Start each entry with [[servers]].`);
   if (Array.isArray(servers) && servers.every(isTable)) return servers;
   return refuse("must start each entry with [[servers]], in double brackets.");
-}
-
-function syntaxProblem(text: string): string | undefined {
-  try {
-    Bun.TOML.parse(text);
-    return undefined;
-  } catch (error) {
-    // What it quotes may be a token.
-    return messageOf(error).replace(/^TOML Parse error: |: ".*"$/gs, "");
-  }
 }
 
 function toServer(entry: Table, place: (path: string) => string): ServerConfig {
