@@ -16,17 +16,17 @@ import { conceal, reveal } from "./see/conceal.ts";
 import { visibleHtml } from "./see/html.ts";
 import { countWithoutRefs, currentScan, freshScan, giveRefs, rescan } from "./see/identity.ts";
 import { type FrameText, layOut } from "./see/lines.ts";
-import type { Scan } from "./see/model.ts";
 import { begin, end, settle } from "./settle.ts";
 import { nextFrame } from "./wait.ts";
 
 /** A fact about a node that only the DevTools protocol can see. */
 export type Fact = { listeners: string[] } | { frameId: string } | "closed-root";
 
+export type Shown = FrameText & { title: string; modal: boolean };
+
 export type Reply = { value: unknown } | { refusal: string; gone: boolean };
 
 const frameElements = new Map<string, Element>();
-let toShow: Scan;
 
 const methods = {
   ...clipboard,
@@ -67,15 +67,13 @@ const methods = {
     noteChange();
   },
 
-  /** Walks the frame, and says how many refs `show` will need. */
-  look(): number {
-    toShow = freshScan();
-    return countWithoutRefs(toShow);
-  },
-
-  show(firstRef: number): FrameText & { title: string; modal: boolean } {
-    giveRefs(toShow, firstRef);
-    return { ...layOut(toShow), title: document.title, modal: toShow.modal };
+  /** Says how many new refs the frame needs, and gives its text if that many have been set aside. */
+  show(firstRef: number, setAside: number): { needed: number; shown?: Shown } {
+    const scan = freshScan();
+    const needed = countWithoutRefs(scan);
+    if (needed > setAside) return { needed };
+    giveRefs(scan, firstRef);
+    return { needed, shown: { ...layOut(scan), title: document.title, modal: scan.modal } };
   },
 
   shownFrames: (): string[] =>

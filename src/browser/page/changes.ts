@@ -2,17 +2,9 @@ import { nextFrame, within } from "./wait.ts";
 
 const MOTION_MS = 120;
 /** Events after which a page may look different though its DOM is the same. */
-const RESTYLING = [
-  "pointerover",
-  "pointerup",
-  "keyup",
-  "input",
-  "focusin",
-  "load",
-  "toggle",
-  "transitionend",
-  "animationend",
-];
+const RESTYLING = ["load", "toggle", "transitionend", "animationend"];
+/** These are heard on the window, where they are not taken for the page's own listeners. */
+const INPUT = ["pointerover", "pointerup", "keyup", "input", "focusin"];
 
 let count = 0;
 let scrolledAt = Number.NEGATIVE_INFINITY;
@@ -35,6 +27,7 @@ const observer = new MutationObserver(note);
 export function watch(root: Document | ShadowRoot): void {
   observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
   for (const type of RESTYLING) root.addEventListener(type, noteChange, true);
+  if (root === document) for (const type of INPUT) window.addEventListener(type, noteChange, true);
   root.addEventListener("scroll", noteScroll, { capture: true, passive: true });
 }
 

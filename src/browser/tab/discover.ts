@@ -77,8 +77,8 @@ async function findFrameElements(frame: Frame, world: World, facts: Facts): Prom
   );
 }
 
-/** Tells a frame's agent what no script can see: listeners, closed shadow roots, and which element holds which frame. */
-export async function discover(frame: Frame): Promise<void> {
+/** Tells a frame's agent what no script can see: listeners, closed shadow roots, and which element holds which frame. True if any was news. */
+export async function discover(frame: Frame): Promise<boolean> {
   const world = await frame.world();
   const facts: Facts = new Map();
   await frame.answer(
@@ -97,4 +97,5 @@ export async function discover(frame: Frame): Promise<void> {
     for (const [node, fact] of batch) world.told.set(node, JSON.stringify(fact));
   }
   if (news.length > 0) frame.cdp.send("Runtime.releaseObjectGroup", { objectGroup: GROUP }).catch(ignore);
+  return news.length > 0;
 }

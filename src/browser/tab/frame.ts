@@ -11,7 +11,7 @@ export const WORLD = "errand";
 
 const GONE =
   /context|Inspected target|frame for given id|find object with given id|Session|Target closed|was collected/i;
-const SLOW_CALLS = new Set<keyof Agent>(["look", "show", "visibleHtml", "findOption"]);
+const SLOW_CALLS = new Set<keyof Agent>(["show", "visibleHtml", "findOption"]);
 
 /** The isolated world of one document, and what its agent has been told. */
 export interface World {
@@ -34,6 +34,8 @@ export class Frame {
   cdp: CDPSession;
   /** The runs of refs that its document was given. */
   refs: [from: number, to: number][] = [];
+  /** Its document has been viewed, and a second walk costs little. */
+  small = false;
   /** It is another site's, and has left a call unanswered for long. */
   stalled = false;
   readonly #lifeline: Lifeline;
@@ -50,7 +52,7 @@ export class Frame {
   reset(cdp: CDPSession): void {
     this.cdp = cdp;
     this.refs = [];
-    this.stalled = false;
+    this.small = this.stalled = false;
     this.#world = undefined;
   }
 

@@ -99,6 +99,7 @@ async function byQuery(
 }
 
 async function byRef({ tab }: Action, ref: number, slot: Slot): Promise<{ frame: Frame; held: Held }> {
+  tab.lifeline.check();
   const frame = tab.frames.all.find(({ refs }) => refs.some(([from, to]) => ref >= from && ref < to));
   const stale = `The ref e${ref} is stale: it is from a page that has gone, or from another tab.`;
   if (!frame) throw new NeedsView(ref > 0 && ref < tab.owner.refs.next ? stale : `There is no ref e${ref}.`);

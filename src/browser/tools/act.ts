@@ -11,6 +11,7 @@ import { browserTool } from "./define.ts";
 import { perform } from "./perform.ts";
 
 const target = Type.String();
+const targeted = { targeted: true };
 const flag = Type.Optional(Type.Boolean());
 const oneOrMore = Type.Union([Type.String(), Type.Array(Type.String())]);
 
@@ -21,7 +22,11 @@ export const actTools: RegisteredTool[] = [
     description: "Click. A target is a ref (e12), a visible name, or css=SELECTOR.",
     args: { target, double: flag, right: flag },
     handler: ({ target, double, right }, ctx) =>
-      perform(ctx, (action) => click(action, target, { button: right ? "right" : "left", count: double ? 2 : 1 })),
+      perform(
+        ctx,
+        (action) => click(action, target, { button: right ? "right" : "left", count: double ? 2 : 1 }),
+        targeted,
+      ),
   }),
   browserTool("click_at", {
     needs: "act",
@@ -33,13 +38,13 @@ export const actTools: RegisteredTool[] = [
     needs: "act",
     description: "Replace the value of a field, editor or slider.",
     args: { target, value: Type.String() },
-    handler: ({ target, value }, ctx) => perform(ctx, (action) => fill(action, target, value)),
+    handler: ({ target, value }, ctx) => perform(ctx, (action) => fill(action, target, value), targeted),
   }),
   browserTool("select", {
     needs: "act",
     description: "Choose an option by its text in any kind of list.",
     args: { target, value: oneOrMore },
-    handler: ({ target, value }, ctx) => perform(ctx, (action) => select(action, target, value)),
+    handler: ({ target, value }, ctx) => perform(ctx, (action) => select(action, target, value), targeted),
   }),
   browserTool("press", {
     needs: "act",
@@ -51,7 +56,7 @@ export const actTools: RegisteredTool[] = [
     needs: "act",
     description: "Hover.",
     args: { target },
-    handler: ({ target }, ctx) => perform(ctx, (action) => hover(action, target)),
+    handler: ({ target }, ctx) => perform(ctx, (action) => hover(action, target), targeted),
   }),
   browserTool("drag", {
     needs: "act",

@@ -74,6 +74,8 @@ function noticesOn(tab: Tab, { pending, complaint, flash, polling }: Outcome, na
 export interface PerformOptions {
   /** It works whatever state the page is in, and begins its own watch on what it causes. */
   navigates?: boolean;
+  /** It first asks the page for its target, which puts its input after the start of the watch with no wait. */
+  targeted?: boolean;
   /** Nobody reads its text, so the changes and notices are kept for the next. */
   silent?: boolean;
 }
@@ -82,7 +84,7 @@ export interface PerformOptions {
 export function perform(
   ctx: ToolContext,
   work: (action: Action) => Promise<void>,
-  { navigates, silent }: PerformOptions = {},
+  { navigates, targeted, silent }: PerformOptions = {},
 ): Promise<string> {
   return withTab(ctx, async (tab) => {
     const { signal, secrets } = ctx;
@@ -90,7 +92,10 @@ export function perform(
     const before = { version: tab.version, documents: tab.traffic.documents };
     let current = tab;
     try {
-      if (!navigates) await begin(tab, ctx);
+      if (!navigates) requirePage(tab, ctx);
+      const begun = navigates ? undefined : tab.begin();
+      if (targeted) begun?.catch(ignore);
+      else await begun;
       await work(action).catch((error) => {
         const cutShort = error instanceof DialogOpen || error instanceof DocumentGone || tab.broken === "closed";
         if (!cutShort || !action.headline) throw error;
@@ -126,9 +131,4 @@ export function perform(
 export function requirePage(tab: Tab, ctx: ToolContext): void {
   if (tab.url !== "about:blank" || tab.seen?.lines.length) return;
   throw new ErrandError("failed", [...takeNotices(tab, ctx), "No page is open. Use browser.open first."].join(" "));
-}
-
-async function begin(tab: Tab, ctx: ToolContext): Promise<void> {
-  requirePage(tab, ctx);
-  await tab.begin();
 }

@@ -1,4 +1,5 @@
 import { tokensOf } from "../../../core/tokens.ts";
+import type { Shown } from "../../page/agent.ts";
 import { discover } from "../discover.ts";
 import { DocumentGone } from "../faults.ts";
 import type { Frame } from "../frame.ts";
@@ -7,6 +8,9 @@ import type { Tab } from "../tab.ts";
 /** A longer line is wrapped, so that any line fits in a view. */
 const LINE_TOKENS = 500;
 const ATTEMPTS = 5;
+/** Child frames are walked side by side, where refs that go unused could not be handed back, so they ask first. */
+const SPARE_REFS = 500;
+const SMALL_CHARS = 10_000;
 
 export interface Line {
   text: string;
@@ -32,14 +36,26 @@ function wrap(text: string): string[] {
   return [...wrap(text.slice(0, cut)), ...wrap(text.slice(cut).trimStart())];
 }
 
-async function frameLines(tab: Tab, frame: Frame, mask: (text: string) => string): Promise<Line[]> {
-  await discover(frame);
-  const needed = await frame.call("look");
+/** Refs are set aside before the page numbers anything, so that none is used twice even if its answer is lost. */
+async function show(tab: Tab, frame: Frame, setAside = frame.parent ? 0 : SPARE_REFS): Promise<Shown> {
   const { refs } = tab.owner;
   const first = refs.next;
-  refs.next += needed;
-  if (needed > 0) frame.refs.push([first, refs.next]);
-  const shown = await frame.call("show", first);
+  refs.next += setAside;
+  const run: [number, number] = [first, refs.next];
+  frame.refs.push(run);
+  const { needed, shown } = await frame.call("show", first, setAside);
+  run[1] = shown ? first + needed : first;
+  if (run[1] === first) frame.refs = frame.refs.filter((other) => other !== run);
+  if (refs.next === first + setAside) refs.next = run[1];
+  // A frame that keeps growing is given room to do so.
+  return shown ?? (await show(tab, frame, setAside > 0 ? needed * 2 : needed));
+}
+
+async function frameLines(tab: Tab, frame: Frame, mask: (text: string) => string): Promise<Line[]> {
+  // Discovery seldom has news of a page that was seen before, so the walk need not wait for it.
+  const [news, early] = await Promise.all([discover(frame), frame.small ? show(tab, frame) : undefined]);
+  const shown = early && !news ? early : await show(tab, frame);
+  frame.small = shown.text.length < SMALL_CHARS;
   if (!frame.parent) tab.title = shown.title;
 
   const children = new Map(
