@@ -42,13 +42,15 @@ const site = startSite(
       const shared = new SharedWorker("/shared.js").port;
       shared.start();
       navigator.sendBeacon("http://${OFF}/");
+      const ways = {
+        fetch: ${tryFetch}, image: embed("img"), frame: embed("iframe"), script: embed("script"), webrtc: gather(),
+        socket: on(new WebSocket("ws://${OFF}/"), "error"), events: on(new EventSource("http://${OFF}/"), "error"),
+        worker: on(new Worker("/worker.js"), "message"), shared: on(shared, "message"),
+        service: on(window.channel = new BroadcastChannel("sw"), "message"),
+        transport: new WebTransport("https://127.0.0.1:${udp.port}/").ready.catch(() => {}),
+      };
       navigator.serviceWorker.register("/service.js");
-      Promise.all([
-        ${tryFetch}, embed("img"), embed("iframe"), embed("script"), gather(),
-        on(new WebSocket("ws://${OFF}/"), "error"), on(new EventSource("http://${OFF}/"), "error"),
-        on(new Worker("/worker.js"), "message"), on(shared, "message"), on(new BroadcastChannel("sw"), "message"),
-        new WebTransport("https://127.0.0.1:${udp.port}/").ready.catch(() => {}),
-      ]).then(() => fetch("/tried"));
+      for (const way in ways) ways[way].then(() => fetch("/tried/" + way));
     </script>`,
     "/socket": (request, server) => void server.upgrade(request),
     "/chat": ({ url }) => `<body><script>
@@ -93,7 +95,9 @@ test("a refusal names the host and the setting, after a redirect too, and the ne
 test("frames, images, sockets, workers, WebRTC, popups and downloads are all held to the rule", async () => {
   const call = newContext(errand);
   await call("browser.open", { url: at("/everything") });
-  await until(() => site.requests.some(({ path }) => path === "/tried"));
+  for (const way of "fetch image frame script webrtc socket events worker shared service transport".split(" ")) {
+    await until(() => site.requests.some(({ path }) => path === `/tried/${way}`), way);
+  }
   for (const target of ["Popup", "Download"]) {
     await call("browser.open", { url: at("/links") });
     expect(await call.text("browser.click", { target }).catch(String)).toContain("127.0.0.1 is refused");
