@@ -42,6 +42,13 @@ test("a dialog at the end of a long page comes first in the budget", async () =>
   expect(page.view).toContain('button "Accept"');
 });
 
+test("a very long value does not push its form out of the view", async () => {
+  await using page = await visit(
+    `<textarea aria-label="Text">${"many words\n".repeat(3000)}</textarea><button>Save</button>${article}`,
+  );
+  expect(page.view).toContain('button "Save"');
+});
+
 test("an action gives only what changed", async () => {
   await using page = await visit(`<h1>List</h1><p>Intro</p><ul id="u"><li>One<li>Two<li>Three</ul><button>Idle</button>
     <button onclick="u.append(Object.assign(document.createElement('li'), { textContent: 'Four' })); u.firstChild.remove()">Step</button>`);

@@ -7,8 +7,6 @@ import type { Tab } from "./tab.ts";
 /** A navigation that the page asked for and Chromium has not begun by then was refused. */
 const NAVIGATION_START_MS = 2000;
 const MAX_REDIRECTS = 20;
-/** Chromium announces a download a moment after the page asks for it, unless the page cancels. */
-const DOWNLOAD_START_MS = 1000;
 
 export interface Outcome {
   /** What was still loading at the limit. */
@@ -65,8 +63,8 @@ export async function settle({ traffic, frames, lifeline }: Tab, signal: AbortSi
     if (traffic.pending.length > 0) await nextEvent(left());
     else if (commits === traffic.commits && (answers.length === 1 || !answers.some(({ waited }) => waited))) {
       const asked = answers.reduce((sum, { downloadsAsked }) => sum + downloadsAsked, 0);
-      const until = performance.now() + DOWNLOAD_START_MS;
-      while (traffic.downloads < asked && performance.now() < until) await nextEvent(until - performance.now());
+      // Chromium announces a download only once its server has answered.
+      while (traffic.downloads < asked && left() > 0) await nextEvent(left());
       return outcome;
     }
   }

@@ -75,7 +75,9 @@ async function frameLines(tab: Tab, frame: Frame, mask: (text: string) => string
     const inDialog = ofDialog.has(at);
     const inner = children.get(at);
     if (inner?.length === 0) return;
-    for (const text of wrap(whole)) lines.push({ text, inViewport, inDialog });
+    // The rest of a very long value must not crowd out what stands beside it.
+    for (const [piece, text] of wrap(whole).entries())
+      lines.push({ text, inViewport: inViewport && piece < 2, inDialog });
     for (const line of inner ?? []) {
       lines.push({
         text: `  ${line.text}`,
