@@ -4,18 +4,23 @@ import { ErrandError } from "../../core/error.ts";
 import { eventStream, type SseFrame } from "../http/sse.ts";
 import type { SessionTransport } from "./sessions.ts";
 
+/** A client that is this many messages behind has stopped reading, and its session ends. */
+const MAX_UNREAD = 1000;
+
 /** The HTTP transport of revision 2024-11-05: one event stream carries every reply, and names where to post. */
 export class SseTransport implements SessionTransport {
   onclose?: () => void;
   onmessage?: (message: JSONRPCMessage) => void;
   readonly #outbox = new EventEmitter();
+  #unread = 0;
 
   constructor(readonly sessionId: string) {}
 
   async start(): Promise<void> {}
 
   async send(message: JSONRPCMessage): Promise<void> {
-    this.#outbox.emit("message", message);
+    if (++this.#unread > MAX_UNREAD) await this.close();
+    else this.#outbox.emit("message", message);
   }
 
   async close(): Promise<void> {
@@ -40,6 +45,9 @@ export class SseTransport implements SessionTransport {
     // This transport cannot resume a stream, so the session ends with it.
     signal.addEventListener("abort", () => this.close());
     yield { event: "endpoint", data: `mcp?session=${this.sessionId}` };
-    for await (const [data] of messages) yield { event: "message", data };
+    for await (const [data] of messages) {
+      this.#unread--;
+      yield { event: "message", data };
+    }
   }
 }

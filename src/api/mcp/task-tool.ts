@@ -18,6 +18,8 @@ import { type Call, callMessage, newTurn } from "./call.ts";
 import { failure, toResult } from "./content.ts";
 
 const NAME = "run_browser_task";
+/** The transports hold whatever a client has not read, so one call sends no more progress than this. */
+const PROGRESS_CHARS = 1_000_000;
 
 const INPUT = {
   type: "object",
@@ -67,10 +69,13 @@ export async function runTask(call: Call): Promise<CallToolResult | InputRequire
 /** Reports progress until the task settles, and cancels it if the client gives up. */
 async function follow({ deps: { service }, client, request }: Call, task: Task): Promise<Task> {
   const progressToken = request._meta?.progressToken;
+  let progressChars = 0;
   for await (const event of progressToken === undefined ? [] : service.events(task, task.seq, request.signal)) {
     if (event.type === "status" && isSettled(event.state)) break;
     const message = progressLine(event);
     if (!message) continue;
+    progressChars += message.length + 100;
+    if (progressChars > PROGRESS_CHARS) break;
     await request
       .notify({ method: "notifications/progress", params: { progressToken, progress: event.seq, message } })
       .catch(() => {});
