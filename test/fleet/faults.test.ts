@@ -150,3 +150,20 @@ test.concurrent("a direct call whose node dies is answered with an error, and ne
   expect(await callTool(other, "t.act", {}, { contextId: "c" })).toMatchObject([{ data: other.pid }]);
   expect(gate.arrivals).toEqual(["act"]);
 });
+
+test.concurrent("a dead node's task is failed while every other node is full and the queue is long", async () => {
+  using gate = startGate();
+  await using fleet = await startFleet(nats, 1, { ...SHORT_LEASE, CONCURRENCY: 1 });
+  const [doomed] = fleet.nodes;
+  const lost = await doomed.submit(gate.wait("buy", "POST"));
+  await gate.reached("buy");
+  const other = await fleet.join();
+  await other.submit(gate.wait("busy"), { idempotent: true });
+  await gate.reached("busy");
+  const queued = await Promise.all(Array.from({ length: 50 }, () => other.submit(WHO)));
+  await doomed.stop("SIGKILL");
+  expect(await other.finished(lost)).toMatchObject({ error: LOST });
+  await until(async () => (await other.metric("queue_depth")) === 50);
+  gate.open("busy");
+  for (const id of queued) expect((await other.finished(id)).output).toBe(String(other.pid));
+});

@@ -4,7 +4,7 @@ import {
   type StreamInfoRequestOptions,
   type StreamState,
 } from "@nats-io/jetstream";
-import type { Link } from "./link.ts";
+import { type Link, REQUEST_MS } from "./link.ts";
 
 /** A scan asks for this many messages one by one before it sets up a consumer for the rest. */
 const ONE_BY_ONE = 32;
@@ -73,11 +73,14 @@ export class Shelf {
       if (++count === ONE_BY_ONE) break;
     }
     if (count < ONE_BY_ONE) return;
-    for await (const entry of this.#fetch(filter, seq, signal)) {
-      yield entry;
-      seq = entry.seq;
+    try {
+      for await (const entry of this.#fetch(filter, seq)) {
+        yield entry;
+        seq = entry.seq;
+      }
+    } catch {
+      // A consumer only saves time: the walk makes up for one that failed, or whose replica lags.
     }
-    // A consumer may have been served by a replica that lags.
     yield* this.walk(filter, seq, signal);
   }
 
@@ -128,21 +131,15 @@ export class Shelf {
     return found ? this.#entry(found) : undefined;
   }
 
-  async *#fetch(filter: string, afterSeq: number, signal?: AbortSignal): AsyncIterable<Entry> {
-    const { consumer, pending } = await this.link.retry(async ({ jsm }) => {
-      const options = {
-        filter_subjects: this.prefix + filter,
-        opt_start_seq: afterSeq + 1,
-        inactive_threshold: 10_000,
-      };
-      const consumer = await jsm.jetstream().consumers.get(this.stream, options);
-      return { consumer, pending: (await consumer.info(true)).num_pending };
-    }, signal);
+  async *#fetch(filter: string, afterSeq: number): AsyncIterable<Entry> {
+    const options = { filter_subjects: this.prefix + filter, opt_start_seq: afterSeq + 1, inactive_threshold: 10_000 };
+    const consumer = await this.link.retry(({ jsm }) => jsm.jetstream().consumers.get(this.stream, options));
     try {
-      for (let left = pending; left > 0; ) {
-        const batch = consumer.fetch({ max_messages: Math.min(left, PER_FETCH), expires: 1000 });
-        // The walk that follows makes up for whatever a failed fetch leaves out.
-        const messages = await batch.then((fetched) => Array.fromAsync(fetched)).catch(() => []);
+      for (let left = (await consumer.info(true)).num_pending; left > 0; ) {
+        const batch = await consumer.fetch({ max_messages: Math.min(left, PER_FETCH), expires: 1000 });
+        // The consumer may be lost with its server.
+        const giveUp = setTimeout(() => batch.stop(), 2 * REQUEST_MS);
+        const messages = await Array.fromAsync(batch).finally(() => clearTimeout(giveUp));
         for (const message of messages) yield this.#entry(message);
         left = messages.at(-1)?.info.pending ?? 0;
       }

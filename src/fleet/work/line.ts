@@ -75,6 +75,14 @@ export class Line {
     }
   }
 
+  /** Whether a turn is in the queue as it is now. A work queue allows no consumer that only reads, so its keys tell. */
+  async snapshot(): Promise<(turn: Turn) => boolean> {
+    const { nats, term } = this.#site;
+    const { subjects = {} } = await nats.shelves.queue.state(">", term.signal);
+    const waiting = new Set(Object.keys(subjects).map((subject) => subject.split(".").at(-2)));
+    return ({ id }) => waiting.has(token(id));
+  }
+
   /** Some node with a free slot. */
   freeNode(): Promise<string | undefined> {
     return this.#site.nats.link.request(this.#freeNodes, "", REQUEST_MS / 4);

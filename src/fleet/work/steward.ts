@@ -45,13 +45,13 @@ export class Steward {
     const turns = await Array.fromAsync(nats.shelves.turns.scan(">", 0, signal), (entry) => entry.json<Turn>());
     // The newest are on their way through nodes that are well, and should be left to arrive.
     if (turns.length > 0) await pause(nats.lease.tickMs / 2, signal);
-    const inLine = new Set(await Array.fromAsync(nats.shelves.queue.scan(">", 0, signal), (it) => it.json<Turn>().id));
+    const isInLine = await this.#router.line.snapshot();
     const claimed = new Set<string>();
     for await (const entry of claims.scan("context.>", signal)) if (entry.json<Claim>().node) claimed.add(entry.key);
     const contexts = new Map<string, Turn>();
     for (const turn of turns) {
       const key = claimKey(turn);
-      if (!contexts.has(key) && (claimed.has(key) || !inLine.has(turn.id))) contexts.set(key, turn);
+      if (!contexts.has(key) && (claimed.has(key) || !isInLine(turn))) contexts.set(key, turn);
     }
     const lanes = new Lanes(AT_ONCE);
     const recover = async (turn: Turn): Promise<void> => {
