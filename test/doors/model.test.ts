@@ -39,5 +39,5 @@ test.each([
   const { usage } = await send();
   const [first, second] = provider.requests;
   expect(second.raw).toContain(PNG.toBase64());
-  expect(usage).toMatchObject({ [input]: first.tokens() + second.tokens(), [output]: 40 });
+  expect(usage).toMatchObject({ [input]: first.tokens + second.tokens, [output]: 40 });
 });
