@@ -9,6 +9,7 @@ import type { RegisteredTool, Runner, ToolSource } from "./core/tool.ts";
 import { Egress } from "./net/egress.ts";
 import { type Environment, policyOf } from "./read-settings.ts";
 import { connectRemotes } from "./remote/index.ts";
+import { settingWarnings } from "./setting-warnings.ts";
 import type { Settings } from "./settings.ts";
 import { Profiles } from "./store/profiles.ts";
 import { openLocalStore } from "./store/sqlite.ts";
@@ -65,6 +66,7 @@ export async function createApp(options: AppOptions): Promise<App> {
     browser = opened.adopt(createBrowser({ settings, egress, policy, log }), (it) => it.close());
   }
 
+  for (const warning of settingWarnings(settings, env)) log.warn(warning);
   const profiles = new Profiles(settings, store.records);
   for (const name of [settings.taskProfile ?? [], settings.offeredProfiles].flat()) await profiles.loadOperator(name);
   const { secretsFile } = settings;

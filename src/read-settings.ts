@@ -76,13 +76,11 @@ export function readSettings(
 ): SettingsInput {
   const settings: Record<string, unknown> = {};
   for (const [key, schema] of SETTINGS) {
-    const variables = [variableName(key), variableName(key, "NEVOFLUX")];
+    const variables = schema.flagOnly ? [] : [variableName(key), variableName(key, "NEVOFLUX")];
     const sources = [[nameOfFlag(key), flags[key]] as const, ...variables.map((name) => [name, env[name]] as const)];
     const found = sources.find(([, value]) => (typeof value === "string" ? value.trim() : value !== undefined));
     if (found) settings[key] = parseValue(found[0], schema, found[1]);
   }
-  // Two spellings of one address: a flag for the long one also wins over a variable for the short one.
-  if (flags.httpAddr && flags.port === undefined) delete settings.port;
   return settings;
 }
 

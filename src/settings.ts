@@ -22,7 +22,8 @@ const oneOf = <const T extends string>(description: string, values: readonly T[]
 /** Every setting. `taskMode` is the variable ERRAND_TASK_MODE and, unless it is secret, the flag --task-mode. */
 export const SettingsSchema = Type.Object({
   httpAddr: Type.String({ description: "Serves every HTTP route", default: "127.0.0.1:8080", accepts: "address" }),
-  port: optionalCount("Short for an HTTP address of 127.0.0.1:PORT", { minimum: 0, maximum: 65535 }),
+  // Kubernetes sets ERRAND_PORT, to a URL, wherever a service is named errand.
+  port: optionalCount("Short for an HTTP address of 127.0.0.1:PORT", { minimum: 0, maximum: 65535, flagOnly: true }),
   a2aAddr: address("A further port with only A2A and artifact downloads"),
   openaiAddr: address("A further port with only the OpenAI routes"),
   anthropicAddr: address("A further port with only the Anthropic route"),

@@ -75,6 +75,7 @@ test.each([
   [{ tools: [greet, greet] }, "Two tools are named app.greet"],
   [{ tools: [{ ...greet, input: { type: "obj" } }] }, "bad input schema"],
   [{ registry: { list: () => [{ name: "x", description: "X" }] } }, "dotted namespace"],
+  [{ tools: [{ ...greet, inputSchema: {} }] }, "inputSchema under the name input"],
   [{ taskMode: "all" }, "taskMode"],
   [{ a2aTokn: "secret" }, "a2aTokn"],
 ])("bad options throw at once: %#", (options, cause) => {

@@ -60,3 +60,13 @@ test.each([
   const { code, stderr } = await runErrand(["serve", "--port", "0"], { settings, cwd: tempDir(files) });
   expect([code, stderr]).toEqual([1, expect.stringMatching(message)]);
 });
+
+test("errand send calls a tool, and fails when the tool does", async () => {
+  const send = (call) => runErrand(["send", errand.url, JSON.stringify(call)]);
+  expect(await send({ tool: "t.double", args: { n: 4 } })).toMatchObject({ code: 0, stdout: "8\n" });
+  expect(await send({ tool: "t.throws" })).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining("none left"),
+  });
+});

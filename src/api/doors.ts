@@ -28,6 +28,8 @@ const DOORS = {
   mcp: mcpDoor,
 };
 
+const WHERE_TO_LOOK = "The main port lists its routes at /openapi.json, and its card at /.well-known/agent-card.json.";
+
 export type DoorName = keyof typeof DOORS;
 export const DOOR_NAMES = Object.keys(DOORS) as DoorName[];
 
@@ -36,7 +38,9 @@ function basicRoutes(deps: PortDeps): AnyElysia {
   return new Elysia()
     .onError(({ code, error, request }) => {
       if (code === "NOT_FOUND")
-        return errorResponse(new ErrandError("not-found", `There is no ${request.method} route here.`));
+        return errorResponse(
+          new ErrandError("not-found", `There is no ${request.method} route here. ${WHERE_TO_LOOK}`),
+        );
       if (!(error instanceof ErrandError)) deps.log.error({ err: error }, "A request failed");
       return errorResponse(error);
     })

@@ -1,5 +1,6 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { withDefaults } from "../read-settings.ts";
+import { SEND_TOKEN_VARIABLE } from "../setting-warnings.ts";
 import type { Settings } from "../settings.ts";
 import { VERSION } from "../version.ts";
 import { givenSettings, secretVariables, withSettingFlags } from "./setting-flags.ts";
@@ -44,13 +45,13 @@ function addRun(program: Command): void {
   const run = program
     .command("run")
     .description("Run one task with no server; the answer goes to standard output")
-    .argument("<task>", "Plain steps, or anything if a model or script is set")
+    .argument("<task...>", "Plain steps, or anything if a model or script is set")
     .option("--out <dir>", "Where the task's files and result.json go")
     .option("--json", "Print the result as JSON");
   withSettingFlags(run, ["model", "headlessScript", "taskMode", "taskProfile", "wallClockSecs"])
     .addHelpText("after", RUN_NOTES)
     .action(async (task, options) => {
-      process.exitCode = await (await import("./run.ts")).run(task, givenSettings(run), options);
+      process.exitCode = await (await import("./run.ts")).run(task.join(" "), givenSettings(run), options);
     });
 }
 
@@ -59,10 +60,10 @@ function addSend(program: Command): void {
     .command("send")
     .description("Hand a task to any A2A agent, show its progress and save its files")
     .argument("<url>", "The agent's base URL, or its card's")
-    .argument("<task>")
+    .argument("<task>", 'What to do, or a tool call as {"tool": NAME, "args": {…}}')
     .option("--context <id>", "Go on in this context")
     .option("--task <id>", "Answer this task's question")
-    .option("--token <token>", "The agent's bearer token")
+    .addOption(new Option("--token <token>", "The agent's bearer token").env(SEND_TOKEN_VARIABLE))
     .option("--out <dir>", "Where files go (default: the current folder)")
     .option("--json", "Print the result as JSON")
     .addHelpText("after", SEND_NOTES)

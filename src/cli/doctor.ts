@@ -6,8 +6,10 @@ import { Egress } from "../net/egress.ts";
 import { connectRemotes } from "../remote/index.ts";
 import { checkModel } from "../runners/model/index.ts";
 import { createScriptRunner } from "../runners/script/index.ts";
+import { settingWarnings } from "../setting-warnings.ts";
 import type { Settings } from "../settings.ts";
 import { openDatabase } from "../store/database.ts";
+import { ProfileFiles } from "../store/profile-files.ts";
 import { loadOperatorTools } from "../tools/operator.ts";
 import { loadSecrets } from "../tools/secrets/index.ts";
 
@@ -62,9 +64,16 @@ async function checkScript(path: string): Promise<string> {
 /** `errand doctor`: gives the exit code. */
 export async function doctor(settings: Settings): Promise<number> {
   const { taskMode, model, headlessScript, tools, secretsFile } = settings;
+  const profiles = [settings.taskProfile ?? [], settings.offeredProfiles].flat();
   const noModel = "none set, so tasks must be plain steps. ERRAND_MODEL sets one, such as anthropic/NAME.";
   const checks = [
     check("Chromium", async () => (taskMode === "tools" ? "not needed in tools mode" : checkBrowser(settings))),
+    settingWarnings(settings, process.env).map((detail): Finding => ({ name: "Settings", status: "warn", detail })),
+    profiles.length > 0 &&
+      check("Profiles", async () => {
+        for (const name of profiles) await new ProfileFiles(settings.baseProfiles).read(name);
+        return profiles.join(", ");
+      }),
     check("Data folder", () => checkDataDir(settings)),
     (model || !headlessScript) && check("Model", async () => (model ? checkModel(settings, process.env) : noModel)),
     headlessScript && check("Script", () => checkScript(headlessScript)),

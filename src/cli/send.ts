@@ -43,7 +43,7 @@ export async function send(address: string, text: string, options: SendOptions =
   let answers: AsyncIterator<string> | undefined;
 
   let outgoing: Outgoing = {
-    part: { text },
+    part: options.task ? { text } : partFor(text),
     contextId: options.context,
     answers: options.task ? { taskId: options.task } : undefined,
   };
@@ -77,8 +77,19 @@ export async function send(address: string, text: string, options: SendOptions =
   }
 }
 
+function partFor(text: string): Outgoing["part"] {
+  if (!/^\s*\{\s*"(tool|args)"\s*:/.test(text)) return { text };
+  try {
+    return { data: JSON.parse(text) };
+  } catch (error) {
+    throw new ErrandError("invalid", `The tool call is not valid JSON: ${messageOf(error)}`);
+  }
+}
+
 function report(task: RemoteTask, files: string[], { json }: SendOptions): number {
-  const { id, contextId, state } = task;
+  const { id, contextId } = task;
+  const toolError = id ? undefined : task.toolError;
+  const state = toolError === undefined ? task.state : "failed";
   const output = readableText(task.parts);
   if (json) printAnswer(JSON.stringify({ id, context_id: contextId, state, output, files }));
   else if (state === "succeeded" && output) printAnswer(output);
@@ -88,7 +99,7 @@ function report(task: RemoteTask, files: string[], { json }: SendOptions): numbe
   }
   if (contextId) note(`To go on from here, add --context ${contextId}`);
   if (state === "succeeded") return EXIT.succeeded;
-  printError(task.failure);
+  printError(toolError ?? task.failure);
   return EXIT.failed;
 }
 

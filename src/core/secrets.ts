@@ -1,3 +1,5 @@
+import { ErrandError } from "./error.ts";
+
 /** Values that a runner may type and never see. Text names one by a placeholder: `{{secret:NAME}}`. */
 export interface Secrets {
   readonly list: readonly { name: string; placeholder: string; domains: readonly string[] }[];
@@ -7,7 +9,15 @@ export interface Secrets {
   mask(text: string): string;
 }
 
-export const NO_SECRETS: Secrets = { list: [], reveal: (text) => text, mask: (text) => text };
+export const NO_SECRETS: Secrets = {
+  list: [],
+  mask: (text) => text,
+  reveal(text) {
+    if (!/\{\{ ?secret:[\w:-]+ ?\}\}/i.test(text)) return text;
+    // Typed as it stands, it would be a wrong password.
+    throw new ErrandError("invalid", "The text names a secret, but ERRAND_SECRETS_FILE is not set. Nothing was typed.");
+  },
+};
 
 /** Masks every string in a JSON value. */
 export function maskValue<T>(secrets: Secrets, value: T): T {

@@ -170,7 +170,7 @@ export class Tasks implements TaskService {
       throw new ErrandError("invalid", `The contextId is not that of task ${id}.`, { field: "contextId" });
     }
     if (isFinished(state)) {
-      throw new ErrandError("unsupported", `Task ${id} has finished. To go on, send its contextId and no taskId.`);
+      throw new ErrandError("unsupported", `Task ${id} has finished. To go on, send a new task in its context.`);
     }
     return this.#queue.holder.answer({ id, owner, contextId }, message);
   }

@@ -20,6 +20,8 @@ function faultIn(tool: Partial<Tool> | undefined): string | undefined {
   if (typeof tool.handler !== "function") return "needs a handler function";
   if (typeof tool.description !== "string" || !tool.description.trim()) return "needs a description";
   if (tool.input !== undefined && typeof tool.input !== "object") return "needs a JSON Schema as its input";
+  const misnamed = ["inputSchema", "input_schema", "parameters", "schema"].find((key) => key in tool);
+  if (misnamed && !tool.input) return `needs its ${misnamed} under the name input`;
   const fault = tool.input && schemaFault(tool.input);
   return fault && `has a bad input schema (${fault})`;
 }

@@ -35,6 +35,10 @@ export class ToolRegistry {
   /** The tool, if this actor may call it under this policy. */
   async find(name: string, actor: Actor, policy: Policy): Promise<RegisteredTool> {
     const tool = this.#fixed.get(name) ?? (await this.ready.then(() => this.#changing().find((t) => t.name === name)));
+    if (tool?.source === "builtin" && !serves(tool, actor)) {
+      const unless = name === "browser.evaluate" ? ", unless ERRAND_POLICY_ALLOW_EVALUATE is set" : "";
+      throw new ErrandError("forbidden", `${name} is only for scripts${unless}.`);
+    }
     if (!tool || !serves(tool, actor)) {
       const names = this.offered(actor, policy).map((known) => known.name);
       const known =

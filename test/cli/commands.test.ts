@@ -5,7 +5,10 @@ import { runErrand, spawnErrand, startErrand, tempDir } from "../support/errand.
 import { startSite } from "../support/site.ts";
 
 const other = startSite({ "/": "<title>Other</title>" });
-const site = startSite({ "/": "<title>Home</title><p>Hello", "/away": () => Response.redirect(other.url) });
+const site = startSite({
+  "/": "<title>Home</title><p>Hello <label>Code <input></label>",
+  "/away": () => Response.redirect(other.url),
+});
 afterAll(() => Promise.all([site.stop(), other.stop()]));
 
 const scripted = (source) => ({
@@ -53,6 +56,11 @@ test("run allows only the host and port that were typed to be private", async ()
   expect([code, JSON.parse(stdout).error, other.requests]).toEqual([1, expect.stringContaining("ERRAND_POLICY"), []]);
 });
 
+test("a secret's placeholder is never typed as it stands", async () => {
+  const { code, stderr } = await runErrand(["run", "open", site.url, "and fill Code with {{secret:pin}}"]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining("ERRAND_SECRETS_FILE is not set")]);
+});
+
 test("run prints a long answer whole", async () => {
   expect((await runErrand(["run", "x"], scripted('return "x".repeat(3_000_000)'))).stdout).toHaveLength(3_000_001);
 });
@@ -77,9 +85,15 @@ test("with no Chromium, run and doctor say how to get one", async () => {
 test("doctor passes a sound set-up, and names each thing that is not", async () => {
   const sound = await runErrand(["doctor"]);
   expect([sound.code, sound.stdout]).toEqual([0, expect.stringMatching(/^ok +Chromium.*Sandbox.*ok +Data folder/s)]);
-  const settings = { TASK_MODE: "tools", DATA_DIR: "file/data", MODEL: "nobody/x", TOOLS: "gone.ts" };
+  const settings = {
+    TASK_MODE: "tools",
+    DATA_DIR: "file/data",
+    MODEL: "nobody/x",
+    TOOLS: "gone.ts",
+    TASK_PROFILE: "nope",
+  };
   const { code, stdout } = await runErrand(["doctor"], { settings, cwd: tempDir({ file: "" }) });
-  expect([code, stdout.match(/^fail \w+/gm)]).toEqual([1, ["fail Data", "fail Model", "fail Tools"]]);
+  expect([code, stdout.match(/^fail \w+/gm)]).toEqual([1, ["fail Profiles", "fail Data", "fail Model", "fail Tools"]]);
 });
 
 test("the binary does not read its folder's .env, as bun itself would", async () => {

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { readSettings, SETTINGS, variableName, withDefaults } from "../../src/read-settings.ts";
+import { settingWarnings } from "../../src/setting-warnings.ts";
 import { ROOT } from "../support/errand.ts";
 
 test("a flag wins over ERRAND_, which wins over NEVOFLUX_, and an empty value is unset", () => {
@@ -8,7 +9,7 @@ test("a flag wins over ERRAND_, which wins over NEVOFLUX_, and an empty value is
   expect(readSettings(env).name).toBe("errand");
   expect(readSettings({ ...env, ERRAND_NAME: " " }).name).toBe("nevoflux");
   expect(readSettings({ ERRAND_A2A_TOKEN: "" })).toEqual({});
-  expect(withDefaults(readSettings({ ERRAND_PORT: "1" }, { httpAddr: ":2" })).httpAddr).toBe(":2");
+  expect(readSettings({ ERRAND_PORT: "tcp://127.0.0.1:80" })).toEqual({});
   expect(withDefaults(readSettings({ ERRAND_HTTP_ADDR: ":2" }, { port: "1" })).httpAddr).toBe("127.0.0.1:1");
 });
 
@@ -42,9 +43,28 @@ test.each([
   expect(() => readSettings({ [name]: value })).toThrow(new RegExp(`^${name} is .*${accepted}`));
 });
 
+test("a variable that has no effect is pointed out", () => {
+  const env = {
+    ERRAND_MODLE: "x",
+    ERRAND_DOMAIN_ALLOWLIST: "x",
+    errand_a2a_token: "x",
+    ERRAND_ZZZ: "x",
+    ERRAND_NAME: "x",
+  };
+  expect(settingWarnings(withDefaults({ policyAllowShell: true }), env)).toEqual([
+    expect.stringMatching(/^ERRAND_MODLE .* ERRAND_MODEL\?$/),
+    expect.stringMatching(/ ERRAND_POLICY_DOMAIN_ALLOWLIST\?$/),
+    expect.stringMatching(/ ERRAND_A2A_TOKEN\?$/),
+    "ERRAND_ZZZ is not a setting, and is ignored.",
+    "ERRAND_POLICY_ALLOW_SHELL has no effect unless ERRAND_TASK_MODE is agent.",
+  ]);
+});
+
 test("the manual lists every setting, with its default", async () => {
   const page = await Bun.file(`${ROOT}/docs/settings.md`).text();
   const listed = [...page.matchAll(/^\| `(ERRAND_\w+)` \| *(.*?) *\|/gm)].map(([, name, fallback]) => [name, fallback]);
   const shown = (value) => (value === false ? "off" : String(value ?? "") && `\`${value}\``);
-  expect(listed).toEqual(SETTINGS.map(([key, schema]) => [variableName(key), shown(schema.default)]));
+  expect(listed).toEqual(
+    SETTINGS.filter(([, { flagOnly }]) => !flagOnly).map(([key, schema]) => [variableName(key), shown(schema.default)]),
+  );
 });

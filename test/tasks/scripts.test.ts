@@ -84,3 +84,12 @@ test("a script saved with a BOM and CRLF imports its own modules and packages", 
   });
   expect(stdout).toBe("AB\n");
 });
+
+test("a slip in a script's code is reported with its line", async () => {
+  const cwd = tempDir({ "s.ts": "export default (task: string) => {\n\n  return JSON.parse(task).y;\n};" });
+  const { stderr } = await runErrand(["run", "null"], {
+    settings: { HEADLESS_SCRIPT: "s.ts", TASK_MODE: "tools" },
+    cwd,
+  });
+  expect(stderr).toEndWith("(s.ts:3)\n");
+});

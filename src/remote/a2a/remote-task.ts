@@ -53,6 +53,13 @@ export class RemoteTask {
     return readableText(this.#said);
   }
 
+  /** The reason, if its answer is the data part with which a direct tool call fails. */
+  get toolError(): string | undefined {
+    const [only, ...others] = this.parts;
+    const { error, type } = Object(only?.kind === "data" && others.length === 0 && only.data);
+    return typeof error === "string" && typeof type === "string" ? error : undefined;
+  }
+
   /** How it ended and why, for a task that did not succeed. */
   get failure(): string {
     const reason = this.statusText || readableText(this.parts);

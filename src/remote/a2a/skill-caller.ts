@@ -35,10 +35,8 @@ export class SkillCaller {
   }
 
   async callTool(agent: Agent, tool: string, args: unknown, ctx: ToolContext): Promise<unknown> {
-    const { parts } = await this.#send(agent, tool, { data: { tool, args } }, ctx);
-    const [only] = parts;
-    const data = (parts.length === 1 && only?.kind === "data" && only.data) as Record<string, unknown>;
-    if (typeof data?.error === "string" && typeof data.type === "string") throw new ErrandError("failed", data.error);
+    const { parts, toolError } = await this.#send(agent, tool, { data: { tool, args } }, ctx);
+    if (toolError !== undefined) throw new ErrandError("failed", toolError);
     return await toolValue(parts, ctx, this.reach.files(this.server, ctx.policy));
   }
 

@@ -1,10 +1,11 @@
 // The thread that the operator's script runs in. Everything on `ctx` is a message to the server.
 import { Console } from "node:console";
 import { mkdirSync } from "node:fs";
+import { basename } from "node:path";
 import { ErrandError, messageOf } from "../../../core/error.ts";
 import { plainValue } from "../../../core/message.ts";
 import type { Runner, TaskContext } from "../../../core/tool.ts";
-import type { LoadFailure } from "../../../tools/load-failure.ts";
+import { type LoadFailure, placeIn } from "../../../tools/load-failure.ts";
 import type { Failure, FromThread, Method, ToThread } from "../protocol.ts";
 import { watchSideEffects } from "./side-effects.ts";
 
@@ -26,7 +27,10 @@ function send(message: FromThread): void {
 }
 
 function failureOf(error: unknown): Failure {
-  return { message: messageOf(error), kind: error instanceof ErrandError ? error.kind : undefined };
+  if (error instanceof ErrandError) return { message: error.message, kind: error.kind };
+  // A slip in the script's code means little without its place; what it throws on purpose is left as written.
+  const place = (error instanceof TypeError || error instanceof ReferenceError) && placeIn(error.stack);
+  return { message: place ? `${messageOf(error)} (${basename(place)})` : messageOf(error) };
 }
 
 function contextFor({ facts, workspaceDir }: ToThread & { type: "run" }, signal: AbortSignal): TaskContext {
