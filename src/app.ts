@@ -59,7 +59,6 @@ export async function createApp(options: AppOptions): Promise<App> {
   opened.defer(() => store.close());
   const egress = new Egress(env);
 
-  // Chromium takes the longest to start, so it starts first.
   let browser: Browser | undefined;
   if (settings.taskMode !== "tools") {
     const { createBrowser } = await import("./browser/index.ts");

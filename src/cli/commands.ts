@@ -1,7 +1,7 @@
 import { Command, Option } from "commander";
 import { withDefaults } from "../read-settings.ts";
 import { SEND_TOKEN_VARIABLE } from "../setting-warnings.ts";
-import type { Settings } from "../settings.ts";
+import type { Settings, SettingsInput } from "../settings.ts";
 import { VERSION } from "../version.ts";
 import { givenSettings, secretVariables, withSettingFlags } from "./setting-flags.ts";
 
@@ -32,13 +32,23 @@ Examples:
 
 const settingsOf = (command: Command): Settings => withDefaults(givenSettings(command));
 
+/** Gives the command's settings, and lets Chromium boot while the command's own code loads. */
+async function withBrowserStarting(command: Command): Promise<SettingsInput> {
+  const given = givenSettings(command);
+  if (given.taskMode !== "tools") (await import("../browser/host/head-start.ts")).launchEarly(withDefaults(given));
+  return given;
+}
+
 function addServe(program: Command): void {
   const serve = program.command("serve").description("Serve A2A and the other front doors, in the foreground");
   withSettingFlags(serve, "all")
     .option("--daemon", "Has no effect; `errand --daemon --headless` is `errand serve`")
     .option("--headless", "Has no effect")
     .addHelpText("after", SERVE_NOTES)
-    .action(async () => (await import("./serve.ts")).serve(givenSettings(serve)));
+    .action(async () => {
+      const given = await withBrowserStarting(serve);
+      await (await import("./serve.ts")).serve(given);
+    });
 }
 
 function addRun(program: Command): void {
@@ -51,7 +61,8 @@ function addRun(program: Command): void {
   withSettingFlags(run, ["model", "headlessScript", "taskMode", "taskProfile", "wallClockSecs"])
     .addHelpText("after", RUN_NOTES)
     .action(async (task, options) => {
-      process.exitCode = await (await import("./run.ts")).run(task.join(" "), givenSettings(run), options);
+      const given = await withBrowserStarting(run);
+      process.exitCode = await (await import("./run.ts")).run(task.join(" "), given, options);
     });
 }
 

@@ -48,7 +48,10 @@ test("a task that had clicked when Chromium died is not repeated", async () => {
 });
 
 test("contexts get their cookies back when Chromium's network process dies", async () => {
-  await using browser = startBrowser({}, { checkEveryMs: 20, frozenAfterChecks: 3000 });
+  await using browser = startBrowser(
+    { browserArgs: "--disable-features=NetworkServiceInProcess2" },
+    { checkEveryMs: 20, frozenAfterChecks: 3000 },
+  );
   const session = browser.newSession();
   await browser.turn(session, ({ open }) => open(`${site.url}/login?user=ivy`));
   await session.export();

@@ -2,7 +2,8 @@ import { ErrandError, messageOf, toErrandError } from "../../core/error.ts";
 import { Chromium } from "./chromium.ts";
 import type { Context } from "./context.ts";
 import type { HostDeps } from "./deps.ts";
-import { type ChromiumProcess, launch } from "./launch.ts";
+import { nextChromium } from "./head-start.ts";
+import type { ChromiumProcess } from "./launch.ts";
 import { clearLeftovers } from "./scratch.ts";
 import { whyUnsandboxed } from "./switches.ts";
 import { watchOver } from "./watchdog.ts";
@@ -121,7 +122,7 @@ export class Supply {
   async #start(): Promise<Chromium> {
     const { settings, tuning, log } = this.#deps;
     try {
-      const process = launch(settings);
+      const process = nextChromium(settings);
       this.launches++;
       this.#processes.add(process);
       void process.gone.then(() => this.#processes.delete(process));

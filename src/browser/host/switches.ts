@@ -24,6 +24,8 @@ const QUIET = [
 const HEADLESS = [
   "--headless",
   "--no-startup-window",
+  // No page uses the default profile, so it need not be written to disk.
+  "--incognito",
   `--window-size=${VIEWPORT.width},${VIEWPORT.height}`,
   "--screen-info={1920x1080}",
   // A mouse, as on a desktop, so that pages offer their hover menus.
@@ -65,6 +67,9 @@ const DISABLED_FEATURES = [
   "WebUIOmniboxPopup",
 ];
 
+/** On Linux the network service has no sandbox, so a process of its own costs time and keeps nothing out. */
+const ENABLED_FEATURES = process.platform === "linux" ? ["NetworkServiceInProcess2"] : [];
+
 /** Chromium's own needs: fonts, locale, libraries, certificates, a display. No key or token is among them. */
 const INHERITED =
   /^(PATH|HOME|USER|TZ|LANG(UAGE)?|LC_\w+|XDG_\w+|FONTCONFIG_\w+|LD_LIBRARY_PATH|SSL_CERT_(FILE|DIR)|CHROME_DEVEL_SANDBOX|(WAYLAND_)?DISPLAY|XAUTHORITY)$/;
@@ -104,16 +109,19 @@ function sharedMemoryIsSmall(): boolean {
 export function chromiumSwitches(settings: LaunchSettings, profileDir: string, windowAt?: string): string[] {
   const extra = operatorSwitches(settings);
   // Chromium reads only the last of a repeated switch, so the two lists are joined.
-  const isFeatureList = (name: string): boolean => name.startsWith("--disable-features=");
-  const disabled = [...DISABLED_FEATURES, ...extra.filter(isFeatureList).map((name) => name.split("=")[1])];
+  const features = (name: string, own: string[]): string => {
+    const given = extra.filter((other) => other.startsWith(name)).map((other) => other.slice(name.length));
+    return name + [...own, ...given].join(",");
+  };
   return [
     "--remote-debugging-pipe",
     `--user-data-dir=${profileDir}`,
-    `--disable-features=${disabled.join(",")}`,
+    features("--disable-features=", DISABLED_FEATURES),
+    features("--enable-features=", ENABLED_FEATURES),
     ...QUIET,
     ...(windowAt ? [windowAt] : HEADLESS),
     ...(sharedMemoryIsSmall() ? ["--disable-dev-shm-usage"] : []),
     ...(whyUnsandboxed(settings) ? ["--no-sandbox"] : []),
-    ...extra.filter((name) => !isFeatureList(name)),
+    ...extra.filter((name) => !/^--(en|dis)able-features=/.test(name)),
   ];
 }
