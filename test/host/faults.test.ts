@@ -47,6 +47,16 @@ test("a task that had clicked when Chromium died is not repeated", async () => {
   expect(orders()).toBe(before + 1);
 });
 
+test("an address that a cancelled task was still loading opens for the next", async () => {
+  const request = { task: `open ${site.url}/stall?again and report the title`, context_id: crypto.randomUUID() };
+  stallNext = true;
+  const { id } = await (await errand.post("/tasks", request)).json();
+  await until(() => site.requests.some(({ url }) => url.search === "?again"));
+  stallNext = false;
+  await errand.fetch(`/tasks/${id}`, { method: "DELETE" });
+  expect(await runTask(errand, request)).toMatchObject({ output: "Through", attempts: 1 });
+});
+
 test("contexts get their cookies back when Chromium's network process dies", async () => {
   await using browser = startBrowser(
     { browserArgs: "--disable-features=NetworkServiceInProcess2" },

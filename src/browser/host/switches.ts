@@ -56,6 +56,8 @@ const HEADLESS = [
 const DISABLED_FEATURES = [
   "BackForwardCache",
   "HttpsUpgrades",
+  // It would drop the opening of an address that a cancelled task had just begun to load.
+  "IgnoreDuplicateNavs",
   "MediaRouter",
   "OptimizationHints",
   "RenderDocument",
