@@ -59,6 +59,17 @@ test("refs are never reused by a later page", async () => {
   expect(await page.refusal("click", { target: "e999" })).toContain("There is no ref e999");
 });
 
+test("a candidate that has no ref is listed with a target that finds it", async () => {
+  await using page = await visit(
+    "<p>5</p><p>5</p><script>onclick = ({ target }) => got([...document.querySelectorAll('p')].indexOf(target))</script>",
+  );
+  for (const target of ["5", "css=p"]) {
+    const listed = await page.refusal("click", { target });
+    await page.click(listed.split("\n").at(-1).split(" is ")[0]);
+  }
+  expect(await page.log()).toEqual([1, 1]);
+});
+
 test("an ambiguous name lists the candidates, and each form of target picks one", async () => {
   await using page = await visit(`${REDRAWN}<button onclick="got('all')">Delete all</button>
     <a href="#top" onclick="got('link')">Top</a><a href="#top">Top</a><span onclick="got('quoted')">Say "hi"</span>`);

@@ -68,6 +68,17 @@ test("hidden text and passwords are left out", async () => {
   expect(await page.fill("Password", "hunter2")).not.toContain("hunter2");
 });
 
+test("a collapsed box hides only what it really clips", async () => {
+  await using page =
+    await visit(`<div style="overflow:hidden"><div><div style="position:absolute;top:50px"><button onclick="got(1)">Go</button> hello</div></div></div>
+    <div style="overflow:hidden;position:relative"><div style="position:absolute">unseen</div></div>
+    <div style="overflow:hidden;height:0">unseen<span style="position:absolute;clip:rect(0 0 0 0)">unseen</span></div>`);
+  expect(page.view).not.toContain("unseen");
+  expect(await page.call("read")).toContain("hello");
+  await page.click(page.ref('button "Go"'));
+  expect(await page.log()).toEqual([1]);
+});
+
 test("frames: cross-site, nested, transformed, and out of view", async () => {
   const button = (name) => `<button style="margin:20px" onclick="got('${name} ' + event.isTrusted)">${name}</button>`;
   await using page = await visit(

@@ -23,7 +23,8 @@ export interface Target {
 }
 
 function parse(text: string, purpose: Purpose): Query & { nth?: number } {
-  if (text.startsWith("css=")) return { css: text.slice(4), name: "", purpose };
+  const [, css, place] = /^css=(.*?)(?: #([1-9]\d*))?$/s.exec(text) ?? [];
+  if (css !== undefined) return { css, name: "", purpose, nth: place ? Number(place) : undefined };
   const [, role, name, within, nth] = DESCRIBED.exec(text) ?? [];
   if (name === undefined) return { name: text.replace(/^text=/, ""), purpose };
   return {
@@ -66,9 +67,13 @@ async function ambiguity({ tab, secrets }: Action, text: string, query: Query): 
   await capture(tab, secrets.mask);
   const found = await search(tab, query);
   const total = found.reduce((sum, { count }) => sum + count, 0);
-  const listed = (await Promise.all(found.map(({ frame }) => frame.call("listMatches")))).flat();
-  const more = total > listed.length ? [`… and ${total - listed.length} more`] : [];
   const quoted = /^css=|"/.test(text) ? text : JSON.stringify(text);
+  const lists = await Promise.all(found.map(({ frame }) => frame.call("listMatches")));
+  const listed = lists.flatMap((lines, at) => {
+    const before = found.slice(0, at).reduce((sum, { count }) => sum + count, 0);
+    return lines.map((line, index) => (line.startsWith("[e") ? line : `${quoted} #${before + index + 1} is ${line}`));
+  });
+  const more = total > listed.length ? [`… and ${total - listed.length} more`] : [];
   const problem = `${quoted} is ambiguous: it matches ${total} elements. Use a ref, or a form such as button "Name" in "text of its row" or "Name" #2:`;
   return new ErrandError("failed", [problem, ...listed, ...more].join("\n"));
 }

@@ -7,7 +7,7 @@ import { isShown } from "./visibility.ts";
 const PRESS = /^(mousedown|mouseup|pointerdown|pointerup|contextmenu)$/;
 /** A framework's root listens to every kind of event, even this one. */
 export const FRAMEWORK_ROOT = /^gotpointercapture$/;
-const DRAG_CURSOR = /^(grab|move|\w+-resize)$/;
+const DRAG_CURSOR = /^(grab|move)$/;
 /** A listener on more than this is delegation for a region. */
 const REGION = { controls: 8, texts: 20, height: 150 };
 
@@ -21,6 +21,8 @@ export function guessRole(
 ): string | undefined {
   if (tag === "body" || tag === "html" || (tag === "label" && (element as HTMLLabelElement).control)) return undefined;
   const { owned } = around;
+  // Such as the toggle of a tree's item.
+  if (tag === "img" && look.cursor === "pointer" && around.cursor !== "pointer") return "clickable";
   if (!owned) {
     if (tag === "canvas") return "canvas";
     if (marks.has("draggable") && element.getAttribute("draggable") === "true") return "draggable";

@@ -90,7 +90,7 @@ export function stateOf(element: Element, role: string, shownText: string): stri
   const isField = FIELD_ROLES.has(role) || role === "file" || element instanceof HTMLSelectElement;
   const states = isField ? fieldStates(element, role, shownText) : [];
   if (role === "scrollable" || role === "listbox") states.push(...scrollStates(element));
-  if (TOGGLE_ROLES.has(role)) {
+  if (TOGGLE_ROLES.has(role) || element.hasAttribute("aria-checked")) {
     if (element.matches('[type="checkbox"]:indeterminate, [aria-checked="mixed"]')) states.push("mixed");
     else if (isChecked(element)) states.push("checked");
   }

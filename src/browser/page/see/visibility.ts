@@ -45,15 +45,23 @@ function isClippedAway(element: Element, style: CSSStyleDeclaration, display: st
   const rect = element.getBoundingClientRect();
   const flat =
     (rect.height <= 1 && style.overflowY !== "visible") || (rect.width <= 1 && style.overflowX !== "visible");
-  if (flat) return floats || !hasEscapingChild(element);
+  if (flat) return !hasEscapingContent(element);
   if (!floats) return false;
   if (/^rect\((?:[01]px,? ?){4}\)$/.test(style.clip)) return true;
   return isOffPage(element, rect, position === "fixed" && !(element as HTMLElement).offsetParent);
 }
 
-/** A collapsed box does not clip a child that is fixed to the window. */
-function hasEscapingChild(element: Element): boolean {
-  return [...element.children].some((child) => getComputedStyle(child).position === "fixed");
+/** A box does not clip content that is placed against the window, or against something outside the box. */
+function hasEscapingContent(box: Element): boolean {
+  return [...box.querySelectorAll<HTMLElement>("*")].some((inner) => {
+    const style = getComputedStyle(inner);
+    if (!/^(absolute|fixed)$/.test(style.position) || box.contains(inner.offsetParent)) return false;
+    const hasContent =
+      inner.textContent.trim() !== "" ||
+      inner.querySelector("img, input, button, iframe") !== null ||
+      inner.matches("input, button, iframe");
+    return hasContent && style.visibility === "visible" && !concealmentOf(inner, style, style.display);
+  });
 }
 
 export function isAnimated(element: Element): boolean {

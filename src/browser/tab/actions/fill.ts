@@ -86,7 +86,7 @@ async function fillText(action: Action, target: Target, field: Field, value: str
   const revealed = action.secrets.reveal(value, field.origin);
   const secret = revealed !== value;
   const text = revealed.replace(/\r\n?/g, "\n").replaceAll("\n", field.kind === "line" ? " " : "\n");
-  const quote = (shown: string): string => JSON.stringify(clip(action.secrets.mask(shown), 200));
+  const quote = (shown: string): string => JSON.stringify(clip(action.secrets.mask(shown), 80));
   const said = `Filled ${label}${field.hidden && !secret ? "" : ` with ${quote(value)}`}`;
   const canType = text.length <= TYPED_CHARS && field.kind === "line";
   const keyByKey = canType && field.followsKeys;
