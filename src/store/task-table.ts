@@ -38,7 +38,10 @@ export function parseCursor(cursor: string): number[] {
   return position.slice(1).map(Number);
 }
 
-/** The journal's SQL. A task is stored as a snapshot at each change of state, and the events since. */
+/**
+ * The journal's SQL. A task is stored as a snapshot at each change of state, and the events since.
+ * `LIMIT +?` keeps SQLite from planning the query anew for each value.
+ */
 export class TaskTable {
   readonly #db: Database;
 
@@ -90,7 +93,7 @@ export class TaskTable {
   events(id: string, afterSeq: number, rows = -1): TaskEvent[] {
     return this.#db
       .query<{ run: string }, Value[]>(
-        "SELECT run FROM events WHERE task_id = ? AND last_seq > ? ORDER BY last_seq LIMIT ?",
+        "SELECT run FROM events WHERE task_id = ? AND last_seq > ? ORDER BY last_seq LIMIT +?",
       )
       .all(id, afterSeq, rows)
       .flatMap(({ run }): TaskEvent[] => JSON.parse(run))
@@ -117,7 +120,7 @@ export class TaskTable {
     if (cursor) narrow("(updated_at, num) < (?, ?)", ...parseCursor(cursor));
     const rows = this.#db
       .query<SnapshotRow, Value[]>(
-        `SELECT num, snapshot FROM ${source} WHERE ${filter} ORDER BY updated_at DESC, num DESC LIMIT ?`,
+        `SELECT num, snapshot FROM ${source} WHERE ${filter} ORDER BY updated_at DESC, num DESC LIMIT +?`,
       )
       .all(...values, limit + 1);
     const tasks = rows.slice(0, limit).map((row) => this.#revive(row));
@@ -142,7 +145,7 @@ export class TaskTable {
     const expired: SizeRow[] = [];
     const oldest = this.#db.query<SizeRow, Value[]>(
       `SELECT id, owner, state, updated_at AS updatedAt, bytes FROM tasks
-       WHERE state NOT IN ${UNFINISHED} OR (owner = ? AND updated_at < ?) ORDER BY num LIMIT ?`,
+       WHERE state NOT IN ${UNFINISHED} OR (owner = ? AND updated_at < ?) ORDER BY num LIMIT +?`,
     );
     const cutoff = Date.now() - maxAgeMs;
     for (const row of oldest.all(COMMAND_LINE_CALLER, cutoff, limit)) {

@@ -1,7 +1,7 @@
 import { ErrandError } from "../core/error.ts";
 import { fileNamesIn, type Part, partOf } from "../core/message.ts";
 import type { DirectCall, ToolReply } from "../core/service.ts";
-import { callTool, maskError } from "../tools/call.ts";
+import { maskError } from "../tools/call.ts";
 import { landFiles } from "./input-files.ts";
 import type { WorkerParts } from "./parts.ts";
 import { createRunContext } from "./run-context.ts";
@@ -42,9 +42,7 @@ async function replyParts(parts: WorkerParts, ticket: Ticket, { name, args, mess
       if (change.type === "artifact") published.push(...change.artifact.parts);
     },
   });
-  const { value, mediaType } = await callTool(parts.registry, ctx, { name, args, actor: "caller" }).finally(() =>
-    context.browser?.end(),
-  );
+  const { value, mediaType } = await ctx.invoke(name, args, { actor: "caller" }).finally(() => context.browser?.end());
   // Read only now, since a download may finish as the turn ends.
   const files = workspace.saved.slice(filesBefore);
   if (files.length > 0) await parts.store.files.keep(workspace, fileNamesIn(files));

@@ -3,9 +3,9 @@ import type { TaskChange } from "../core/event.ts";
 import { asJson, type Message, type Turn } from "../core/message.ts";
 import type { JsonSchema } from "../core/schema.ts";
 import { maskValue } from "../core/secrets.ts";
-import type { RunContext } from "../core/tool.ts";
+import type { RunContext, ToolContext } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
-import { callTool, withWorkspaceDir } from "../tools/call.ts";
+import { type CallFacts, callTool } from "../tools/call.ts";
 import type { WorkerParts } from "./parts.ts";
 import { checkedArtifact } from "./published-artifact.ts";
 import type { Terms } from "./terms.ts";
@@ -23,12 +23,18 @@ export interface TurnSetup extends Pick<RunContext, "taskId" | "ask" | "sideEffe
   record(change: TaskChange): void;
 }
 
-/** The `ctx` of one turn. Its members are closures, so that a script may take them apart. */
-export function createRunContext({ registry, secrets, checkLease }: WorkerParts, setup: TurnSetup): RunContext {
+const OUTSIDE_A_CALL: CallFacts = { actor: "script", note: () => {} };
+
+/** The `ctx` of a turn, or of one call in it. Its members are closures, so that a script may take them apart. */
+export function createRunContext(parts: WorkerParts, setup: TurnSetup, call = OUTSIDE_A_CALL): ToolContext {
+  const { registry, secrets, checkLease } = parts;
   const { ticket, terms, workspace, record } = setup;
   const { context, signal } = ticket;
   const report = (change: TaskChange): void => record(maskValue(secrets, change));
-  const ctx: RunContext = withWorkspaceDir<RunContext>({
+  const ctx: ToolContext = {
+    actor: call.actor,
+    quiet: call.quiet,
+    note: call.note,
     owner: context.owner,
     contextId: context.contextId,
     taskId: setup.taskId,
@@ -43,6 +49,9 @@ export function createRunContext({ registry, secrets, checkLease }: WorkerParts,
     signal,
     secrets: context.secrets,
     workspace,
+    get workspaceDir() {
+      return workspace.ensure();
+    },
     async sideEffect() {
       await setup.sideEffect();
       checkLease?.();
@@ -50,13 +59,15 @@ export function createRunContext({ registry, secrets, checkLease }: WorkerParts,
     },
     ask: (question, options) => setup.ask(secrets.mask(String(question)), options),
     tools: (actor) => registry.ready.then(() => registry.offered(actor, terms.policy)),
-    // As JSON, because a script can pass anything and the step goes into the journal.
-    invoke: async (name, args, options) =>
+    invoke: async (name, args, { actor, quiet }) =>
       callTool(registry, ctx, {
-        ...options,
         name,
-        args: asJson(args),
-        record: (step) => record({ type: "step", step }),
+        // A script can pass anything, and the step goes into the journal.
+        args: actor === "script" ? asJson(args) : args,
+        actor,
+        quiet,
+        record: setup.taskId ? (step) => record({ type: "step", step }) : undefined,
+        contextFor: (facts) => createRunContext(parts, setup, facts),
       }),
     call: async (name, args) => (await ctx.invoke(name, args, { actor: "script" })).value,
     progress: (text) => report({ type: "progress", text: String(text) }),
@@ -71,6 +82,6 @@ export function createRunContext({ registry, secrets, checkLease }: WorkerParts,
     reject(reason) {
       throw new ErrandError("rejected", reason);
     },
-  });
+  };
   return ctx;
 }

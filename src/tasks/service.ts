@@ -176,7 +176,7 @@ export class Tasks implements TaskService {
   }
 
   #context(owner: Caller, named: string | undefined): ContextRef {
-    const asked = { owner, contextId: named || crypto.randomUUID() };
+    const asked = { owner, contextId: named || Bun.randomUUIDv7() };
     if (!this.#parts.settings.singleContext) return asked;
     const [current = this.#localContexts.obtain(asked)] = this.#localContexts.all();
     if (current.owner === owner && (!named || named === current.contextId)) return current;

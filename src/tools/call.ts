@@ -5,35 +5,26 @@ import { plainValue } from "../core/message.ts";
 import { schemaMismatch } from "../core/schema.ts";
 import { maskValue, type Secrets } from "../core/secrets.ts";
 import type { CallOptions, RunContext, ToolContext, ToolResult } from "../core/tool.ts";
-import type { Workspace } from "../core/workspace.ts";
 import type { ToolRegistry } from "./registry.ts";
 
 const SUMMARY_CHARS = 300;
 const ANY_OBJECT = { type: "object" };
 
+export type CallFacts = Pick<ToolContext, "actor" | "quiet" | "note">;
+
 export interface ToolCall extends CallOptions {
   name: string;
   args: unknown;
+  /** Absent where no steps are kept. */
   record?(step: Step): void;
+  /** The `ctx` for the handler. */
+  contextFor(call: CallFacts): ToolContext;
 }
 
 function summarize(value: unknown): string {
   if (value instanceof Uint8Array) return `${value.length} bytes`;
   const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "done");
   return text.trimStart().slice(0, SUMMARY_CHARS).split("\n", 1)[0]?.toWellFormed() ?? "";
-}
-
-/** On a prototype, so that copying a `ctx` does not make the folder. */
-class LazyWorkspaceDir {
-  declare readonly workspace: Workspace;
-
-  get workspaceDir(): string {
-    return this.workspace.ensure();
-  }
-}
-
-export function withWorkspaceDir<T extends RunContext>(members: Omit<T, "workspaceDir">): T {
-  return Object.assign(new LazyWorkspaceDir(), members) as T;
 }
 
 export function maskError(secrets: Secrets, thrown: unknown): ErrandError {
@@ -64,8 +55,7 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
     signal.throwIfAborted();
 
     const note = (more: StepDetail): void => void Object.assign(detail, more);
-    const toolContext = withWorkspaceDir<ToolContext>({ ...ctx, actor, quiet, note });
-    const returned = await untilAborted(tool.handler(args, toolContext), signal);
+    const returned = await untilAborted(tool.handler(args, call.contextFor({ actor, quiet, note })), signal);
     const value = maskValue(secrets, await plainValue(returned));
     recordStep(true, value);
     const mediaType = (returned instanceof Blob && returned.type) || tool.mediaType;
