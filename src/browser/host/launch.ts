@@ -1,4 +1,5 @@
 import { rmSync } from "node:fs";
+import type { Socket } from "node:net";
 import type { Connection } from "puppeteer-core";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import { findChromium } from "./find.ts";
@@ -87,13 +88,21 @@ async function connect(writeFd: number, readFd: number, closed: () => void): Pro
     import("puppeteer-core/internal/node/PipeTransport.js"),
     import("node:net"),
   ]);
-  const open = (fd: number): NodeJS.ReadWriteStream =>
+  const open = (fd: number): Socket =>
     net
       .connect({ fd } as never)
       .on("error", closed)
       .on("close", closed);
   const silent = (): undefined => undefined;
-  const transport = new PipeTransport(open(writeFd), open(readFd), silent);
+  const output = open(writeFd);
+  const transport = new (class extends PipeTransport {
+    // Commands that are sent together go in one write, and wake Chromium once.
+    override send(message: string): void {
+      output.cork();
+      queueMicrotask(() => output.uncork());
+      super.send(message);
+    }
+  })(output, open(readFd), silent);
   return new cdp.Connection("", transport, 0, undefined, false, undefined, silent) as unknown as Connection;
 }
 
