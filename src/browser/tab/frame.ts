@@ -120,9 +120,10 @@ export class Frame {
     );
     const evaluate = async (expression: string): Promise<string | undefined> =>
       (await send(cdp.send("Runtime.evaluate", { expression, contextId }))).result.objectId;
-    // A document that began before its tab was set up has no agent yet.
+    // A document that began before its tab was set up has no agent yet. The same source shares its compiled code.
     const documentId =
-      (await evaluate("globalThis.errand?.call && document")) ?? (await evaluate(`${scripts.agent};document`));
+      (await evaluate("globalThis.errand?.call && document")) ??
+      (await evaluate(scripts.agent).then(() => evaluate("document")));
     if (!documentId) throw new DocumentGone();
     const resolve = async (): Promise<Protocol.Runtime.RemoteObject> => {
       const { node } = await send(cdp.send("DOM.describeNode", { objectId: documentId }));

@@ -49,7 +49,7 @@ export class Frames {
     return undefined;
   }
 
-  /** Sets up a page's or a cross-site frame's session, and lets it run. A blank that is only to be left needs no tracker. */
+  /** Sets up a page's or a cross-site frame's session, and lets it run. A blank that is only to be left needs no scripts. */
   async adopt(cdp: CDPSession, keepsDocument = true): Promise<void> {
     this.#listen(cdp);
     cdp.on("Page.frameAttached", ({ frameId, parentFrameId }) => this.#place(frameId, parentFrameId, cdp));
@@ -72,7 +72,7 @@ export class Frames {
       cdp.send("Page.addScriptToEvaluateOnNewDocument", {
         source: scripts.agent,
         worldName: WORLD,
-        runImmediately: true,
+        runImmediately: keepsDocument,
       }),
       cdp.send("Page.addScriptToEvaluateOnNewDocument", { source: scripts.tracker, runImmediately: keepsDocument }),
       cdp.send("Target.setAutoAttach", {
