@@ -94,6 +94,17 @@ test("cookies keep their scope, prefix, expiry and partition through a copy", as
   await session.close();
 });
 
+test("a session that closes just after its turn leaves no command unanswered", async () => {
+  for (const pause of [() => {}, () => new Promise(setImmediate)]) {
+    const session = browser.newSession();
+    await browser.turn(session, ({ open }) => open(site.url));
+    const { connection } = session.context.chromium;
+    await pause();
+    await session.close();
+    await until(() => connection.getPendingProtocolErrors().length === 0);
+  }
+});
+
 test("one bad saved cookie does not cost the others", async () => {
   const cookie = { domain: "127.0.0.1", path: "/", expires: -1, httpOnly: true, secure: false, sameSite: "None" };
   const cookies = [

@@ -1,15 +1,20 @@
 import { join } from "node:path";
 import type { Protocol } from "puppeteer-core";
+import type { StorageState } from "../../core/browser.ts";
 import type { FilePart } from "../../core/message.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import { ContextProxy } from "../../net/proxy.ts";
 import type { TabOwner } from "../tab/owner.ts";
+import { within } from "../tab/pulse.ts";
 import type { Tab } from "../tab/tab.ts";
 import type { Chromium } from "./chromium.ts";
+import { readCookies } from "./cookies.ts";
 import type { HostDeps } from "./deps.ts";
 import { Downloads } from "./downloads.ts";
 import { Notices } from "./notices.ts";
 import { Tabs } from "./tabs.ts";
+
+const LAST_READ_MS = 2000;
 
 /** The session that has taken a context. */
 export interface Tenant {
@@ -36,6 +41,7 @@ export class Context implements TabOwner {
   tenant: Tenant = { refs: { next: 1 }, notices: new Notices(), switched() {}, lost() {} };
   #pdf?: { file: DownloadedPdf; moment: string };
   #closed?: Promise<void>;
+  #readingCookies: Promise<unknown> = Promise.resolve();
 
   /** With one empty tab, ready for use. */
   static async create(chromium: Chromium, deps: HostDeps): Promise<Context> {
@@ -112,6 +118,12 @@ export class Context implements TabOwner {
     return this.proxy.explain(url);
   }
 
+  cookies(): Promise<StorageState["cookies"]> {
+    const cookies = readCookies(this.chromium.connection, this.id);
+    this.#readingCookies = cookies.catch(() => {});
+    return cookies;
+  }
+
   downloading(event: Protocol.Browser.DownloadWillBeginEvent): void {
     this.downloads.begin(event);
     void this.tabs.arrived().then(() => this.tabs.dropIfEmptyPopup(event.frameId));
@@ -133,6 +145,8 @@ export class Context implements TabOwner {
     const { contexts, connection } = this.chromium;
     contexts.delete(this.id);
     this.proxy.close();
+    // Chromium never answers for a context that has gone, and the open command would hold all of it in memory.
+    await within(LAST_READ_MS, this.#readingCookies);
     await Promise.all([
       this.downloads.close(),
       connection.send("Target.disposeBrowserContext", { browserContextId: this.id }),

@@ -206,13 +206,13 @@ export class Session implements BrowserSession, TabOwner, Tenant {
     downloads.deliverTo(this.#turn?.workspace);
   }
 
+  /** After the reply, and not at all for a context that closes with its turn. */
   #checkpoint(context: Context): void {
-    checkpoint(context, this.#state ?? EMPTY_STATE).then(
-      (state) => {
-        if (context === this.context) this.#state = state;
-      },
-      () => {},
-    );
+    setImmediate(async () => {
+      if (context !== this.context) return;
+      const state = await checkpoint(context, this.#state ?? EMPTY_STATE).catch(() => undefined);
+      if (state && context === this.context) this.#state = state;
+    });
   }
 
   #leave(): Context | undefined {

@@ -4,7 +4,7 @@ import type { SessionState } from "../../core/browser.ts";
 import { messageOf } from "../../core/error.ts";
 import type { Tab } from "../tab/tab.ts";
 import type { Context } from "./context.ts";
-import { readCookies, writeCookies } from "./cookies.ts";
+import { writeCookies } from "./cookies.ts";
 import { type Items, readItems, seedSessionItems, standIn, writeLocalItems } from "./web-storage.ts";
 
 type TabState = SessionState["tabs"][number];
@@ -16,9 +16,9 @@ const RELOAD_TIMEOUT_MS = 15_000;
 const MAX_STORAGE_CHARS = 32 * 2 ** 20;
 
 /** The cookies and open addresses as they are now, over the storage last known. It asks nothing of any page. */
-export async function checkpoint({ chromium, id, tabs }: Context, known: SessionState): Promise<SessionState> {
-  const addresses = tabs.reloadable.map(({ url }) => ({ url }));
-  return { storage: { ...known.storage, cookies: await readCookies(chromium.connection, id) }, tabs: addresses };
+export async function checkpoint(context: Context, known: SessionState): Promise<SessionState> {
+  const addresses = context.tabs.reloadable.map(({ url }) => ({ url }));
+  return { storage: { ...known.storage, cookies: await context.cookies() }, tabs: addresses };
 }
 
 /** All of a context's state. `known` stands for the origins that its pages have not visited. */
@@ -52,7 +52,7 @@ export async function capture(context: Context, known: SessionState): Promise<Se
     ...known.storage.origins.filter(({ origin }) => !local.has(origin)),
     ...local.entries().flatMap(([origin, localStorage]) => (localStorage.length > 0 ? [{ origin, localStorage }] : [])),
   ];
-  return { storage: { cookies: await readCookies(context.chromium.connection, context.id), origins }, tabs };
+  return { storage: { cookies: await context.cookies(), origins }, tabs };
 }
 
 /** Puts the state into a new context. Only the reloading of its tabs sends requests. */
