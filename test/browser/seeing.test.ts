@@ -68,6 +68,26 @@ test("hidden text and passwords are left out", async () => {
   expect(await page.fill("Password", "hunter2")).not.toContain("hunter2");
 });
 
+test("a flip card shows only the side that faces the reader", async () => {
+  const card = (turn, front, back) => `<div style="transform-style:preserve-3d;transform:rotateY(${turn}deg)">
+    <p style="backface-visibility:hidden">${front}</p>
+    <p style="backface-visibility:hidden;transform:rotateY(180deg)">${back}</p></div>`;
+  await using page = await visit(card(0, "Question", "unseen") + card(180, "unseen", "Answer"));
+  expect(page.view).toMatch(/Question.*Answer/s);
+  expect(page.view).not.toContain("unseen");
+});
+
+test("a tree's toggle and a grid's tick can be told, and resize handles are left out", async () => {
+  await using page = await visit(`<ul role="tree"><li role="treeitem">
+      <img alt="Expand" width="16" height="16" style="cursor:pointer" onclick="got('toggle')"> Docs</li></ul>
+    <div title="Paid" aria-checked="true" onclick="got('cell')" style="width:20px;height:20px"></div>
+    <div class="resize-handle" style="cursor:col-resize;width:6px;height:20px"></div>`);
+  expect(page.view).toContain('"Paid" checked');
+  expect(page.view).not.toContain("resize-handle");
+  await page.click(page.ref('clickable "Expand"'));
+  expect(await page.log()).toEqual(["toggle"]);
+});
+
 test("a collapsed box hides only what it really clips", async () => {
   await using page =
     await visit(`<div style="overflow:hidden"><div><div style="position:absolute;top:50px"><button onclick="got(1)">Go</button> hello</div></div></div>

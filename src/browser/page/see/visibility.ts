@@ -33,11 +33,26 @@ function isPaintedAway({ transform, scale, clipPath, filter, opacity }: CSSStyle
   );
 }
 
+/** The far side of a flip card. Turns add up through parents that keep their children in 3D. */
+function isTurnedAway(element: Element, style: CSSStyleDeclaration): boolean {
+  if (style.backfaceVisibility !== "hidden") return false;
+  let turn = new DOMMatrix(style.transform);
+  for (let at = element.parentElement; at; at = at.parentElement) {
+    const { transform, transformStyle } = getComputedStyle(at);
+    if (transformStyle !== "preserve-3d") break;
+    // A card that is still turning is about to show its other side.
+    if (isAnimated(at)) return false;
+    turn = new DOMMatrix(transform).multiply(turn);
+  }
+  return turn.m33 < 0;
+}
+
 function isClippedAway(element: Element, style: CSSStyleDeclaration, display: string): boolean {
   if ((display === "inline" ? element.hasAttribute("style") : element.hasAttributes()) && isPaintedAway(style))
     return true;
   // An inline box neither floats nor clips.
   if (display === "inline" && element instanceof HTMLElement) return false;
+  if (isTurnedAway(element, style)) return true;
   const { position } = style;
   const floats = position === "absolute" || position === "fixed";
   const clips = style.overflow !== "visible";
