@@ -5,7 +5,7 @@ import { toView } from "../api/task-api/codec.ts";
 import type { App } from "../app.ts";
 import { webAddressesIn } from "../core/addresses.ts";
 import { progressLine } from "../core/event.ts";
-import { numberedName } from "../core/file-names.ts";
+import { freeName } from "../core/file-names.ts";
 import { readableText, textMessage } from "../core/message.ts";
 import { COMMAND_LINE_CALLER as CALLER, isWaiting, type Task } from "../core/task.ts";
 import { endpointOf } from "../net/rules.ts";
@@ -47,8 +47,7 @@ async function attend({ service }: App, task: Task, interrupted: Promise<void>):
 function copyFiles({ store }: App, task: Task, names: string[], dir: string): string[] {
   const workspace = store.files.workspace(CALLER, task.id);
   return names.map((name) => {
-    let free = name;
-    for (let copy = 2; free === RESULT_FILE || existsSync(join(dir, free)); copy++) free = numberedName(name, copy);
+    const free = freeName(name, (candidate) => candidate === RESULT_FILE || existsSync(join(dir, candidate)));
     copyFileSync(workspace.pathOf(name), join(dir, free), constants.COPYFILE_EXCL);
     note(`Saved ${join(dir, free)}`);
     return free;

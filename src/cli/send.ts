@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { createInterface, type Interface } from "node:readline";
 import { untilAborted } from "../core/abort.ts";
 import { ErrandError, messageOf } from "../core/error.ts";
-import { numberedName, safeFileName } from "../core/file-names.ts";
+import { freeName, safeFileName } from "../core/file-names.ts";
 import { readableText } from "../core/message.ts";
 import { isWaiting } from "../core/task.ts";
 import { findAgent } from "../remote/a2a/agent.ts";
@@ -112,9 +112,8 @@ function folderSink(folder: string, download: Fetch): FileSink {
   return {
     download,
     async save(wanted, content) {
-      const name = safeFileName(wanted);
-      let path = join(folder, name);
-      for (let copy = 2; existsSync(path); copy++) path = join(folder, numberedName(name, copy));
+      const name = freeName(safeFileName(wanted), (candidate) => existsSync(join(folder, candidate)));
+      const path = join(folder, name);
       try {
         await mkdir(folder, { recursive: true });
         await writeFile(path, new Response(content as BodyInit).body ?? "", { flag: "wx" });

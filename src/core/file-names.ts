@@ -20,10 +20,13 @@ export function safeFileName(name: string): string {
   return (stem.join("") || "file") + extension;
 }
 
-/** `report.pdf`, then `report-2.pdf`, and so on. */
-export function numberedName(name: string, copy: number): string {
+/** The first of `report.pdf`, `report-2.pdf` and so on that is not taken. */
+export function freeName(name: string, isTaken: (candidate: string) => boolean): string {
   const extension = extname(name);
-  return copy === 1 ? name : `${name.slice(0, name.length - extension.length)}-${copy}${extension}`;
+  const stem = name.slice(0, name.length - extension.length);
+  let candidate = name;
+  for (let copy = 2; isTaken(candidate); copy++) candidate = `${stem}-${copy}${extension}`;
+  return candidate;
 }
 
 export function mediaTypeOf(name: string): string {

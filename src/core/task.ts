@@ -3,8 +3,17 @@ import type { Artifact, Message, Part, Turn } from "./message.ts";
 import type { PolicyRequest } from "./policy.ts";
 import type { JsonSchema } from "./schema.ts";
 
-export type TaskState =
-  "queued" | "running" | "input-required" | "auth-required" | "succeeded" | "failed" | "canceled" | "rejected";
+export const TASK_STATES = [
+  "queued",
+  "running",
+  "input-required",
+  "auth-required",
+  "succeeded",
+  "failed",
+  "canceled",
+  "rejected",
+] as const;
+export type TaskState = (typeof TASK_STATES)[number];
 
 /** Whoever a request came from. Tasks, contexts, files, profiles and webhooks belong to one. */
 export type Caller = string;

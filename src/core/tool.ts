@@ -36,6 +36,8 @@ export interface RegisteredTool<Args = any> extends ToolInfo {
   needs?: Capability;
   /** Everyone, unless given. */
   actors?: readonly Actor[];
+  /** The setting that would offer it to the other actors, for a refusal's message. */
+  openedBy?: string;
   handler(args: Args, ctx: ToolContext): unknown;
 }
 

@@ -3,7 +3,7 @@ import { copyFile, readdir, rename, rm, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { ErrandError, messageOf } from "../core/error.ts";
-import { isPlainName, mediaTypeOf, numberedName, safeFileName } from "../core/file-names.ts";
+import { freeName, isPlainName, mediaTypeOf, safeFileName } from "../core/file-names.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { FilePart } from "../core/message.ts";
 import type { Caller } from "../core/task.ts";
@@ -110,14 +110,11 @@ export class DiskWorkspace implements Workspace {
 
   /** Takes a free name by creating the file, which also never follows a link that was planted there. */
   #claim(wanted: string): string {
-    const name = safeFileName(wanted);
-    this.ensure();
-    for (let copy = 1; ; copy++) {
-      const candidate = numberedName(name, copy);
-      if (lstatSync(join(this.dir, candidate), { throwIfNoEntry: false })) continue;
-      closeSync(openSync(join(this.dir, candidate), "wx", 0o600));
-      return candidate;
-    }
+    const dir = this.ensure();
+    const isTaken = (name: string): boolean => lstatSync(join(dir, name), { throwIfNoEntry: false }) !== undefined;
+    const name = freeName(safeFileName(wanted), isTaken);
+    closeSync(openSync(join(dir, name), "wx", 0o600));
+    return name;
   }
 
   #part(filename: string, size: number, mediaType = mediaTypeOf(filename)): FilePart {

@@ -36,7 +36,7 @@ export class ToolRegistry {
   async find(name: string, actor: Actor, policy: Policy): Promise<RegisteredTool> {
     const tool = this.#fixed.get(name) ?? (await this.ready.then(() => this.#changing().find((t) => t.name === name)));
     if (tool?.source === "builtin" && !serves(tool, actor)) {
-      const unless = name === "browser.evaluate" ? ", unless ERRAND_POLICY_ALLOW_EVALUATE is set" : "";
+      const unless = tool.openedBy ? `, unless ${tool.openedBy} is set` : "";
       throw new ErrandError("forbidden", `${name} is only for scripts${unless}.`);
     }
     if (!tool || !serves(tool, actor)) {

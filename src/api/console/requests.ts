@@ -2,7 +2,7 @@ import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { schemaMismatch } from "../../core/schema.ts";
-import type { TaskState } from "../../core/task.ts";
+import { TASK_STATES } from "../../core/task.ts";
 import { MAX_LISTED_TASKS } from "./wire.ts";
 
 const oneOf = <const T extends string>(...values: T[]) => Type.Unsafe<T>({ type: "string", enum: values });
@@ -12,21 +12,7 @@ const pixels = Type.Number({ minimum: -1e6, maximum: 1e6 });
 export const ListRequest = Type.Object({
   limit: Type.Integer({ minimum: 1, maximum: MAX_LISTED_TASKS }),
   contextId: Type.Optional(id),
-  states: Type.Optional(
-    Type.Array(
-      oneOf<TaskState>(
-        "queued",
-        "running",
-        "input-required",
-        "auth-required",
-        "succeeded",
-        "failed",
-        "canceled",
-        "rejected",
-      ),
-      { maxItems: 8 },
-    ),
-  ),
+  states: Type.Optional(Type.Array(oneOf(...TASK_STATES), { maxItems: 8 })),
 });
 
 export const TaskRequest = Type.Object({ id });

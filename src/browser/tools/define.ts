@@ -2,7 +2,7 @@ import { type Static, type TObject, type TProperties, Type } from "@sinclair/typ
 import type { RegisteredTool, ToolContext } from "../../core/tool.ts";
 
 interface Definition<Properties extends TProperties>
-  extends Pick<RegisteredTool, "description" | "needs" | "readOnly" | "actors"> {
+  extends Pick<RegisteredTool, "description" | "needs" | "readOnly" | "actors" | "openedBy"> {
   args: Properties;
   handler(args: Static<TObject<Properties>>, ctx: ToolContext): unknown;
 }

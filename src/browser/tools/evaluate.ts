@@ -14,6 +14,7 @@ export function evaluateTool(openToAll: boolean): RegisteredTool {
   return browserTool("evaluate", {
     needs: "act",
     actors: openToAll ? undefined : ["script"],
+    openedBy: "ERRAND_POLICY_ALLOW_EVALUATE",
     description: "Run a JavaScript expression in the page and return its value as JSON.",
     args: { expression: Type.String() },
     async handler({ expression }, ctx): Promise<unknown> {
