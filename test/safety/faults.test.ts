@@ -6,7 +6,7 @@ import { startErrand, tempDir } from "../support/errand.ts";
 import { startSite } from "../support/site.ts";
 import { until } from "../support/wait.ts";
 import { requestBytes } from "./raw-http.ts";
-import { clientOf, metric, startScripted } from "./support.ts";
+import { clientOf, MCP_ACCEPT, metric, rpc, startScripted } from "./support.ts";
 
 const MiB = 2 ** 20;
 const never = () => new Promise(() => {});
@@ -29,6 +29,44 @@ test("clients that stop reading cost little memory and hold up nobody, and miss 
   for (const socket of gone) socket.destroy();
   const text = Buffer.concat(await Array.fromAsync(patient)).toString();
   expect(text.match(/^event: step/gm)).toHaveLength(300);
+  await until(async () => (await metric(client, "streams")) === 0);
+});
+
+test("an MCP client that stops reading is held to its streams, and can still cancel", async () => {
+  await using errand = await startScripted({ MAX_STREAMS_PER_CALLER: 3 });
+  const client = clientOf(errand);
+  const hello = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "test", version: "1" } };
+  const started = await errand.post("/mcp", rpc("initialize", hello), MCP_ACCEPT);
+  const headers = {
+    ...MCP_ACCEPT,
+    "content-type": "application/json",
+    "mcp-session-id": started.headers.get("mcp-session-id"),
+  };
+  const call = (id, task) => ({
+    ...rpc("tools/call", { name: "run_browser_task", arguments: { task }, _meta: { progressToken: id } }),
+    id,
+  });
+  const { host, port } = new URL(errand.url);
+  const stall = (request) => {
+    const socket = connect(port, "127.0.0.1").pause();
+    socket.write(requestBytes({ path: "/mcp", headers: { host, ...headers }, ...request }));
+    return once(socket, "readable").then(() => socket);
+  };
+  const flooded = await stall({ method: "POST", body: JSON.stringify(call(2, "flood 300")) });
+  await until(async () => (await client.get("/tasks?status=succeeded")).length === 1);
+  // Of 15 MB of progress, no more than a megabyte was kept for it.
+  const text = Buffer.concat(await Array.fromAsync(flooded)).toString();
+  expect([text.length < 1.1e6, text.includes("flooded")]).toEqual([true, true]);
+
+  const posts = [3, 4].map((id) => ({ method: "POST", body: JSON.stringify(call(id, "hang")) }));
+  const stalled = await Array.fromAsync([{ method: "GET" }, ...posts], stall);
+  const refused = await errand.post("/mcp", call(5, "hello"), headers);
+  expect([refused.status, refused.headers.get("retry-after")]).toEqual([429, "5"]);
+  const cancel = { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 3 } };
+  expect((await errand.post("/mcp", cancel, headers)).status).toBe(202);
+  await until(async () => (await client.get("/tasks?status=canceled")).length === 1);
+  await until(async () => (await metric(client, "streams")) === 2);
+  for (const socket of stalled) socket.destroy();
   await until(async () => (await metric(client, "streams")) === 0);
 });
 

@@ -90,8 +90,8 @@ test("streams are limited for each caller, a refused one starts no task, and a d
   expect((await ada.fetch(`/tasks/${id}/events`, { method: "HEAD" })).status).toBe(200);
   const held = [await ada.fetch(`/tasks/${id}/events`), await ada.fetch(`/tasks/${id}/events`)];
   const before = await taskCount();
-  for (const [path, body] of sendsOf("hello", true).filter(([path]) => path !== "/mcp")) {
-    await expectRefusal(path, await ada.post(path, body), 429, "ERRAND_MAX_STREAMS_PER_CALLER");
+  for (const [path, body] of sendsOf("hello", true)) {
+    await expectRefusal(path, await ada.post(path, body, MCP_ACCEPT), 429, "ERRAND_MAX_STREAMS_PER_CALLER");
     expect([path, await taskCount()]).toEqual([path, before]);
   }
   expect((await ben.run("hello")).output).toBe("hello");

@@ -12,21 +12,28 @@ import { ErrandError } from "../../core/error.ts";
 import { Presenter } from "../../tasks/presenter.ts";
 import { readJson } from "../http/body.ts";
 import type { DoorDeps } from "../http/door.ts";
-import { HTTP_STATUS } from "../http/errors.ts";
-import { baseUrlOf, callerOf, keepOpen } from "../http/exchange.ts";
+import { errorHeaders, HTTP_STATUS } from "../http/errors.ts";
+import { baseUrlOf, callerOf, exchangeOf, keepOpen } from "../http/exchange.ts";
 import { NAME_THE_CLIENT } from "./call.ts";
 import type { McpClient } from "./client.ts";
 import { serveFleetSession } from "./fleet-session.ts";
 import { createServer } from "./server.ts";
 import { Sessions, type SessionTransport } from "./sessions.ts";
 import { SseTransport } from "./sse-transport.ts";
+import { untilRead } from "./until-read.ts";
 
 function rpcError(
-  status: number,
+  init: ResponseInit,
   error: { code: number; message: string; data?: object },
   id: unknown = null,
 ): Response {
-  return Response.json({ jsonrpc: "2.0", id, error }, { status });
+  return Response.json({ jsonrpc: "2.0", id, error }, init);
+}
+
+/** A tool's call, or a session's listening. An answer or a cancel must get through even at the limit. */
+function opensStream({ method, headers }: Request, body: unknown): boolean {
+  if (method === "GET") return headers.has("mcp-session-id");
+  return [body].flat().some((message) => isJSONRPCRequest(message) && message.method === "tools/call");
 }
 
 /** Every revision of MCP over HTTP, at one path. */
@@ -47,10 +54,20 @@ export class McpEndpoint {
       const body = request.method === "POST" ? await readJson(request) : undefined;
       code = ProtocolErrorCode.InvalidRequest;
       keepOpen(request);
-      return await this.#route(request, body);
+      if (!opensStream(request, body)) return await this.#route(request, body);
+      const over = new AbortController();
+      exchangeOf(request).streams.hold(callerOf(request), over.signal);
+      return await untilRead(
+        request,
+        () => this.#route(request, body),
+        () => over.abort(),
+      );
     } catch (error) {
       if (!(error instanceof ErrandError)) throw error;
-      return rpcError(HTTP_STATUS[error.kind], { code, message: error.message });
+      return rpcError(
+        { status: HTTP_STATUS[error.kind], headers: errorHeaders(error) },
+        { code, message: error.message },
+      );
     }
   }
 
@@ -99,7 +116,7 @@ export class McpEndpoint {
     ) {
       const data = { supported: SUPPORTED_PROTOCOL_VERSIONS, requested: request.headers.get("mcp-protocol-version") };
       return rpcError(
-        400,
+        { status: 400 },
         { code: ProtocolErrorCode.UnsupportedProtocolVersion, message: NAME_THE_CLIENT, data },
         body.id,
       );

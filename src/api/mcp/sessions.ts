@@ -1,15 +1,17 @@
-import type { Server, Transport } from "@modelcontextprotocol/server";
+import { isJSONRPCNotification, type RequestId, type Server, type Transport } from "@modelcontextprotocol/server";
 import { ErrandError } from "../../core/error.ts";
 import type { Caller } from "../../core/task.ts";
 import type { DoorDeps } from "../http/door.ts";
 import { endContext, type McpClient } from "./client.ts";
 import { createServer } from "./server.ts";
+import { untilRead } from "./until-read.ts";
 
 /** How long a client whose event stream has closed may take to open it again. */
 const RECONNECT_MS = 5000;
 
 export interface SessionTransport extends Transport {
   handleRequest(request: Request, options: { parsedBody?: unknown }): Promise<Response>;
+  closeSSEStream?(requestId: RequestId): void;
 }
 
 /** A client of a revision that has sessions. Few clients say goodbye, so it also ends when its connections have. */
@@ -31,25 +33,19 @@ export class Session {
   async serve(request: Request, parsedBody: unknown): Promise<Response> {
     clearTimeout(this.#timer);
     this.#open += 1;
-    let isOver = false;
-    const over = (): void => {
-      if (isOver) return;
-      isOver = true;
+    const respond = async (): Promise<Response> => {
+      const response = await this.transport.handleRequest(request, { parsedBody });
+      this.#listened ||= response.ok && request.method === "GET";
+      // A cancelled call gets no reply, so nothing else would end its stream.
+      if (isJSONRPCNotification(parsedBody) && parsedBody.method === "notifications/cancelled")
+        this.transport.closeSSEStream?.(parsedBody.params?.requestId as RequestId);
+      return response;
+    };
+    return await untilRead(request, respond, () => {
       this.#open -= 1;
       const graceMs = this.#listened ? Math.min(RECONNECT_MS, this.idleMs) : this.idleMs;
       if (this.isIdle && this.server.transport) this.#timer = setTimeout(() => this.end(), graceMs).unref();
-    };
-    request.signal.addEventListener("abort", over);
-    const response = await this.transport.handleRequest(request, { parsedBody }).catch((error) => {
-      over();
-      throw error;
     });
-    if (request.signal.aborted || !response.ok || !response.body) over();
-    else this.#listened ||= request.method === "GET";
-    if (isOver || !response.body) return response;
-    // The comment sends the headers on their way, which a stream with nothing to say yet would hold back.
-    const watched = new TransformStream({ start: (stream) => stream.enqueue(Buffer.from(":\n\n")), flush: over });
-    return new Response(response.body.pipeThrough(watched), response);
   }
 
   end(): Promise<void> {
