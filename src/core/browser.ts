@@ -58,8 +58,8 @@ export interface BrowserSession {
   readonly used: boolean;
   /** Starts a turn; a session is never parked during one. Says whether its pages were closed since the last. */
   begin(turn: BrowserTurn): { reloaded: boolean };
-  /** Ends the turn: waits for its downloads unless it was aborted, and keeps the cookies against a crash. */
-  end(): Promise<void>;
+  /** Ends the turn: waits for its downloads unless it was aborted, and keeps the cookies against a crash unless it is the last. */
+  end(turn?: { last?: boolean }): Promise<void>;
   export(): Promise<SessionState>;
   /** Makes a new session the parked copy of one that was exported. */
   adopt(state: SessionState): void;

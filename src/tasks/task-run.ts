@@ -93,7 +93,7 @@ export class TaskRun {
     try {
       answer = await this.#attempts(terms, message);
     } finally {
-      await context.browser?.end();
+      await context.browser?.end({ last: options.endContext && context.tickets.length === 1 });
     }
     if (options.saveProfileAs) await untilAborted(context.saveProfile(options.saveProfileAs), signal);
     signal.throwIfAborted();

@@ -16,9 +16,32 @@ afterAll(() => Promise.all([errand.stop(), site.stop()]));
 async function loggedIn(user) {
   const call = newContext(errand);
   await call("browser.open", { url: `${site.url}/login?user=${user}` });
-  await call("browser.snapshot");
   return call;
 }
+
+test("a context keeps the cookies of a turn though Chromium dies the moment that it ends", async () => {
+  await using browser = startBrowser();
+  const session = browser.newSession();
+  await browser.turn(session, ({ open }) => open(`${site.url}/login?user=kim`));
+  await session.context.chromium.process.kill();
+  expect(await browser.turn(session, ({ run }) => run("document.body.innerText"))).toBe("Hello kim");
+});
+
+test("a tab that crashes fails its call and no other context's, and the next call gets a new tab", async () => {
+  const [victim, bystander] = [await loggedIn("vic"), await loggedIn("bea")];
+  await bystander("browser.open", { url: `${site.url}/order` });
+  const renderers = () => descendantsOf(errand.pid).filter(({ args }) => args.includes("--type=renderer"));
+  const before = renderers().map(({ pid }) => pid);
+  // Another site's page gets a new process.
+  await victim("browser.open", { url: `http://localhost:${site.port}/me` });
+  const waiting = victim("browser.wait", { text: "Never" }).catch((error) => error.message);
+  for (const { pid } of renderers()) if (!before.includes(pid)) process.kill(pid, "SIGKILL");
+  expect(await waiting).toContain("crashed");
+  expect(await victim.text("browser.open", { url: `${site.url}/me` })).toContain("Hello vic");
+  const view = await bystander.text("browser.snapshot");
+  expect(view).toContain('button "Order"');
+  expect(view).not.toMatch(/crash|afresh/);
+});
 
 test("after Chromium is killed, the running task is retried and each context has its own cookies", async () => {
   const [ann, bob] = [await loggedIn("ann"), await loggedIn("bob")];

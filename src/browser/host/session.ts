@@ -3,6 +3,7 @@ import type { BrowserSession, BrowserTurn, ScreenCommand, ScreenFrame, SessionSt
 import { ErrandError } from "../../core/error.ts";
 import type { NetworkPolicy } from "../../core/policy.ts";
 import type { TabOwner } from "../tab/owner.ts";
+import { ignore } from "../tab/pulse.ts";
 import type { Tab } from "../tab/tab.ts";
 import type { Context, Tenant } from "./context.ts";
 import { Notices } from "./notices.ts";
@@ -59,18 +60,19 @@ export class Session implements BrowserSession, TabOwner, Tenant {
     return { reloaded: !this.context && this.page !== undefined };
   }
 
-  async end(): Promise<void> {
+  async end({ last = false } = {}): Promise<void> {
     const turn = this.#turn;
     if (turn && this.context) {
       const { downloads } = this.context;
       await untilAborted(downloads.finished(), turn.signal).catch(() => downloads.abandon("its task was stopped."));
+      // A turn that was stopped does not wait for a Chromium that may be frozen.
+      if (!last) await untilAborted(this.#checkpoint(), turn.signal).catch(ignore);
     }
     if (turn !== this.#turn) return;
     this.#turn = undefined;
     this.#idleSince = Date.now();
     if (!this.context) return;
     this.#bind(this.context);
-    this.#checkpoint(this.context);
     this.#pool.rested(this);
   }
 
@@ -122,7 +124,7 @@ export class Session implements BrowserSession, TabOwner, Tenant {
   async control(command: ScreenCommand): Promise<void> {
     await this.#screen.control(command);
     this.#idleSince = Date.now();
-    if (command.type === "release" && this.context) this.#checkpoint(this.context);
+    if (command.type === "release") await this.#checkpoint();
   }
 
   async close(): Promise<void> {
@@ -206,13 +208,10 @@ export class Session implements BrowserSession, TabOwner, Tenant {
     downloads.deliverTo(this.#turn?.workspace);
   }
 
-  /** After the reply, and not at all for a context that closes with its turn. */
-  #checkpoint(context: Context): void {
-    setImmediate(async () => {
-      if (context !== this.context) return;
-      const state = await checkpoint(context, this.#state ?? EMPTY_STATE).catch(() => undefined);
-      if (state && context === this.context) this.#state = state;
-    });
+  async #checkpoint(): Promise<void> {
+    const { context } = this;
+    const state = context && (await checkpoint(context, this.#state ?? EMPTY_STATE).catch(ignore));
+    if (state && context === this.context) this.#state = state;
   }
 
   #leave(): Context | undefined {
