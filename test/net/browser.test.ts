@@ -189,3 +189,20 @@ test("an upstream proxy carries pages, sockets and TLS, unless NO_PROXY says oth
   secure.stop();
   upstream.stop();
 });
+
+test("an upstream proxy may be reached over TLS, if its certificate is trusted", async () => {
+  const { path, tls } = await certificateFor("localhost");
+  const upstream = await startUpstream(tls);
+  const openThrough = async (env) => {
+    const settings = { POLICY_DOMAIN_ALLOWLIST: "a.localhost" };
+    await using proxied = await startErrand(settings, { env: { HTTP_PROXY: upstream.url, ...env } });
+    const call = newContext(proxied);
+    await call("browser.open", { url: at("/chat?host=a.localhost", "a.localhost") });
+    return await call.text("browser.wait", { text: "Connected" });
+  };
+  await expect(openThrough({})).rejects.toThrow(/proxy.*certificate/i);
+  expect(upstream.asked).toEqual([]);
+  expect(await openThrough({ NODE_EXTRA_CA_CERTS: path })).toContain("Connected");
+  expect(upstream.asked).toContain(`CONNECT a.localhost:${site.port} ${upstream.credentials}`);
+  upstream.stop();
+});

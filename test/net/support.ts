@@ -1,14 +1,16 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { tempDir } from "../support/errand.ts";
 
-/** An HTTP proxy that takes every name to be 127.0.0.1, and records what it is asked. */
-export async function startUpstream() {
+/** An HTTP proxy that takes every name to be 127.0.0.1, and records what it is asked. Given `tls`, it is reached over that. */
+export async function startUpstream(tls) {
   const asked = [];
   const record = ({ method, url, headers }) => asked.push(`${method} ${url} ${headers["proxy-authorization"]}`);
-  const server = createServer(async (request, response) => {
+  const server = tls ? createTlsServer({ key: await tls.key.text(), cert: await tls.cert.text() }) : createServer();
+  server.on("request", async (request, response) => {
     record(request);
     const { port, pathname, search } = new URL(request.url);
     const reply = await fetch(`http://127.0.0.1:${port}${pathname}${search}`);
@@ -25,7 +27,7 @@ export async function startUpstream() {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
-    url: `http://me:p%40ss@127.0.0.1:${server.address().port}`,
+    url: `${tls ? "https" : "http"}://me:p%40ss@${tls ? "localhost" : "127.0.0.1"}:${server.address().port}`,
     credentials: `Basic ${btoa("me:p@ss")}`,
     asked,
     stop: () => server.close().closeAllConnections(),
