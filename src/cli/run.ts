@@ -1,6 +1,5 @@
 import { constants, copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { toView } from "../api/task-api/codec.ts";
 import type { App } from "../app.ts";
 import { webAddressesIn } from "../core/addresses.ts";
@@ -10,6 +9,7 @@ import { readableText, textMessage } from "../core/message.ts";
 import { COMMAND_LINE_CALLER as CALLER, isWaiting, type Task } from "../core/task.ts";
 import { endpointOf } from "../net/rules.ts";
 import type { SettingsInput } from "../settings.ts";
+import { Answers } from "./answers.ts";
 import { startCommandApp } from "./command-app.ts";
 import { stopRequested } from "./signals.ts";
 import { note, printAnswer, printError } from "./terminal.ts";
@@ -25,11 +25,11 @@ const RESULT_FILE = "result.json";
 async function attend({ service }: App, task: Task, interrupted: Promise<void>): Promise<Task> {
   const cancel = (): Promise<unknown> => service.cancel(CALLER, task.id).catch(() => {});
   void interrupted.then(cancel);
-  let lines: AsyncIterator<string> | undefined;
+  using answers = new Answers();
   const answer = async (): Promise<unknown> => {
-    lines ??= createInterface({ input: process.stdin, terminal: false })[Symbol.asyncIterator]();
-    const { value, done } = await lines.next();
-    if (!done) return service.submit(CALLER, { message: { ...textMessage("user", value), taskId: task.id } });
+    const text = await answers.next();
+    if (text !== undefined)
+      return service.submit(CALLER, { message: { ...textMessage("user", text), taskId: task.id } });
     note("Standard input has no answer to that.");
     return cancel();
   };

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { createInterface, type Interface } from "node:readline";
 import { untilAborted } from "../core/abort.ts";
 import { ErrandError, messageOf } from "../core/error.ts";
 import { freeName, safeFileName } from "../core/file-names.ts";
@@ -14,6 +13,7 @@ import { DEFAULT_TIMEOUT_SECS, webAddress } from "../remote/config.ts";
 import { describeFault } from "../remote/fault.ts";
 import { type FileSink, keepFiles } from "../remote/files.ts";
 import { directHop, type Fetch, originFetch } from "../remote/origin-fetch.ts";
+import { Answers } from "./answers.ts";
 import { note, printAnswer, printError } from "./terminal.ts";
 
 export interface SendOptions {
@@ -38,9 +38,7 @@ export async function send(address: string, text: string, options: SendOptions =
   const interrupt = new AbortController();
   const { signal } = interrupt;
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort());
-  // Stdin is left alone until there is a question, for the sake of shell loops and background jobs.
-  let input: Interface | undefined;
-  let answers: AsyncIterator<string> | undefined;
+  using answers = new Answers(signal);
 
   let outgoing: Outgoing = {
     part: options.task ? { text } : partFor(text),
@@ -56,14 +54,12 @@ export async function send(address: string, text: string, options: SendOptions =
       for (const line of [...saved.map((path) => `Saved ${path}`), ...links]) note(line);
       if (!isWaiting(task.state) || !task.id) return report(task, files, options);
       note(`The agent asks: ${task.statusText}`);
-      input ??= createInterface({ input: process.stdin, terminal: false, signal });
-      answers ??= input[Symbol.asyncIterator]();
       const answer = await answers.next();
       if (signal.aborted) await cancelTask(agent, task.id);
       signal.throwIfAborted();
-      if (answer.done) return report(task, files, options);
+      if (answer === undefined) return report(task, files, options);
       outgoing = {
-        part: { text: answer.value },
+        part: { text: answer },
         contextId: task.contextId,
         answers: { taskId: task.id, statusKey: task.statusKey },
       };
@@ -72,8 +68,6 @@ export async function send(address: string, text: string, options: SendOptions =
     if (!signal.aborted) throw new ErrandError("failed", describeFault(error), { cause: error });
     note("Interrupted. The agent was asked to cancel the task.");
     return EXIT.interrupted;
-  } finally {
-    input?.close();
   }
 }
 

@@ -98,7 +98,9 @@ test("events tell the whole story, and Last-Event-ID gives the rest of it", asyn
     ["status", "succeeded"],
   ]);
   expect(frames.at(-1).data).toEqual(await errand.get(id));
-  const rest = await errand.fetch(`/tasks/${id}/events`, { headers: { "last-event-id": frames[2].id } });
+  const after = (seen) => errand.fetch(`/tasks/${id}/events`, { headers: { "last-event-id": seen } });
+  expect([(await after("soon")).status, (await after("999")).status]).toEqual([400, 400]);
+  const rest = await after(frames[2].id);
   expect(await framesOf(rest)).toEqual(frames.slice(3));
 });
 

@@ -5,6 +5,7 @@ import type { DirectCall, TaskService } from "../../core/service.ts";
 import { type Caller, isFinished, type Task, type TaskOptions } from "../../core/task.ts";
 import { Presenter } from "../../tasks/presenter.ts";
 import type { Webhooks } from "../../tasks/push/webhooks.ts";
+import { lastEventSeq } from "../http/sse.ts";
 import type { Codec, SendRequest, Update } from "./codec/codec.ts";
 import { invalid, isObject } from "./codec/reader.ts";
 import { readEmpty, readList } from "./codec/v1.ts";
@@ -88,7 +89,8 @@ export class Operations {
   async subscribeToTask(params: unknown, call: Call): Promise<Stream> {
     const { service } = this.#deps;
     const task = await service.get(call.caller, call.codec.readTask(params).id);
-    const afterSeq = missedSince(call.lastEventId, task);
+    const seen = lastEventSeq(call.lastEventId, task);
+    const afterSeq = seen === task.seq ? undefined : seen;
     if (isFinished(task.state) && afterSeq === undefined && call.codec.version !== "0.3") {
       throw new ErrandError("unsupported", `Task ${task.id} has finished, so it has no updates. Read it with GetTask.`);
     }
@@ -202,12 +204,4 @@ function optionsOf({ message, metadata }: SendRequest): TaskOptions | undefined 
 
 function modesOf({ outputModes }: SendRequest, presenter: Presenter): OutputModes | undefined {
   return outputModes?.length ? new OutputModes(outputModes, presenter) : undefined;
-}
-
-/** The last event that a subscriber saw, if it missed any. */
-function missedSince(lastEventId: string | undefined, task: Task): number | undefined {
-  if (!lastEventId) return undefined;
-  const seq = /^\d+$/.test(lastEventId) ? Number(lastEventId) : Number.POSITIVE_INFINITY;
-  if (seq > task.seq) throw invalid("Last-Event-ID", `expected the id of an event of this task, from 0 to ${task.seq}`);
-  return seq < task.seq ? seq : undefined;
 }

@@ -1,3 +1,5 @@
+import { ErrandError } from "../../core/error.ts";
+import type { Task } from "../../core/task.ts";
 import { callerOf, exchangeOf, keepOpen } from "./exchange.ts";
 
 const KEEP_ALIVE_MS = 10_000;
@@ -15,10 +17,12 @@ function format({ event, id, data }: SseFrame): string {
   return `${event ? `event: ${event}\n` : ""}${id === undefined ? "" : `id: ${id}\n`}data: ${lines}\n\n`;
 }
 
-/** The number in a `Last-Event-ID` header, if the request has one. */
-export function lastEventId(request: Request): number | undefined {
-  const header = request.headers.get("last-event-id") ?? "";
-  return /^\d{1,15}$/.test(header) ? Number(header) : undefined;
+/** The number of the task's event that a `Last-Event-ID` header names, if there is such a header. */
+export function lastEventSeq(header: string | null | undefined, task: Task): number | undefined {
+  if (!header) return undefined;
+  if (/^\d+$/.test(header) && Number(header) <= task.seq) return Number(header);
+  const problem = `Last-Event-ID: expected the id of an event of this task, from 0 to ${task.seq}.`;
+  throw new ErrandError("invalid", problem, { field: "Last-Event-ID" });
 }
 
 /** The one SSE writer. Frames are pulled as fast as the client reads; the signal aborts when it leaves. */

@@ -5,7 +5,7 @@ import { readJson } from "../http/body.ts";
 import type { DoorDeps } from "../http/door.ts";
 import { baseUrlOf, callerOf } from "../http/exchange.ts";
 import { described } from "../http/openapi.ts";
-import { eventStream, lastEventId } from "../http/sse.ts";
+import { eventStream, lastEventSeq } from "../http/sse.ts";
 import { decode, statesWith, toSubmission, toView } from "./codec.ts";
 import { taskFrames } from "./events.ts";
 import { CloseSession, ListQuery, NewTask, TaskInput, TaskView, ToolList } from "./schemas.ts";
@@ -54,7 +54,8 @@ export function taskApiDoor({ service }: DoorDeps): AnyElysia {
       "/tasks/:id/events",
       async ({ request, params }) => {
         const task = await service.get(callerOf(request), params.id);
-        return eventStream(request, (signal) => taskFrames(service, task, lastEventId(request), signal));
+        const afterSeq = lastEventSeq(request.headers.get("last-event-id"), task);
+        return eventStream(request, (signal) => taskFrames(service, task, afterSeq, signal));
       },
       described("Stream a task's status and step events until it ends", { replyType: "text/event-stream" }),
     )
