@@ -20,6 +20,7 @@ const site = startSite({
   "/framed": `<p>In a frame, with <a href="/b">a link</a></p>`,
   "/layout": "<table><tr><td><p>Intro</p><table><tr><th>A<th>B<tr><td>1<td>2</table></table>",
   "/long": `<table><tr><th onclick="this.closest('table').remove()">Name<th>Count${rows}</table>`,
+  "/very-long": `<table><tr><th>Name<th>Count${rows.repeat(3)}</table>`,
   "/letter": `<title>Letter</title><p>Total due: 42 euros.</p><p style="break-before: page">See <a href="/terms">terms</a></p>`,
   "/invoices": `<a href="/letter.pdf">Here</a> <a href="/letter.pdf" target="_blank">In a new tab</a>
     <button onclick="this.after('Older invoices')">More</button>`,
@@ -52,6 +53,13 @@ test("a page reads as Markdown, with tables, links, frames and shadow content, a
     expect(text).toContain(part);
   }
   expect(text).not.toMatch(/unseen|base64|<\w+>/);
+});
+
+test("a page long enough to be converted in a thread reads the same", async () => {
+  const call = await at("/very-long");
+  expect(await call.text("browser.read")).toContain("| Name | Count |\n| --- | --- |\n| item 0 | 0 |");
+  const { output } = await runTask(errand, { task: `open ${site.url}/very-long and report the text` });
+  expect(output.match(/item 2499\b/g)).toHaveLength(3);
 });
 
 test("a table that only lays out the page is no table", async () => {

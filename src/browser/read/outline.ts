@@ -15,13 +15,13 @@ function textOf(html: string): string {
   return toPlainText(html).replace(/\s+/g, " ").trim();
 }
 
-/** The first paragraph with text, of the main content if that is marked. */
-export function firstParagraph(html: string): string | undefined {
+/** The first paragraph with text, of the main content if that is marked. Empty if there is none. */
+export function firstParagraph(html: string): string {
   for (const selector of ["main p, article p", "p"]) {
     const text = select(html, selector).values().map(textOf).find(Boolean);
     if (text) return text;
   }
-  return undefined;
+  return "";
 }
 
 /** A `NAME: URL` for each link, without repeats. */

@@ -1,5 +1,5 @@
 import { extractLinks, extractText, getDocumentProxy, getMeta } from "unpdf";
-import type { PdfContent, PdfReply } from "./pdf.ts";
+import type { PdfContent } from "./pdf.ts";
 
 async function parse(bytes: Uint8Array): Promise<PdfContent> {
   const pdf = await getDocumentProxy(bytes, { verbosity: 0 });
@@ -7,10 +7,12 @@ async function parse(bytes: Uint8Array): Promise<PdfContent> {
   return { title: String(info.Title ?? ""), pages: text, links: links.flat() };
 }
 
-addEventListener("message", async ({ data }: MessageEvent<Uint8Array>) => {
-  const reply: PdfReply = await parse(data).catch((error) => ({
-    problem:
-      error?.name === "PasswordException" ? "it needs a password" : `it is damaged or is no PDF (${error?.message})`,
-  }));
-  postMessage(reply);
-});
+addEventListener("message", ({ data }: MessageEvent<ArrayBuffer>) =>
+  parse(new Uint8Array(data)).then(
+    (result) => postMessage({ result }),
+    (error) => {
+      const locked = error?.name === "PasswordException";
+      postMessage({ problem: locked ? "it needs a password" : `it is damaged or is no PDF (${error?.message})` });
+    },
+  ),
+);

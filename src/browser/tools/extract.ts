@@ -1,4 +1,5 @@
 import { ErrandError } from "../../core/error.ts";
+import { convert } from "../read/convert.ts";
 import { type NamedPdf, pdfToRead, withPage } from "../read/source.ts";
 import type { Tab } from "../tab/tab.ts";
 import { browserTool, oneOf } from "./define.ts";
@@ -14,19 +15,16 @@ export const extractTool = browserTool("extract", {
   readOnly: true,
   async handler({ what }, ctx): Promise<string> {
     const pdf = await pdfToRead(ctx);
-    const text = pdf ? fromPdf(pdf, what) : await withPage(ctx, (tab) => fromPage(tab, what));
-    if (text === undefined) throw new ErrandError("failed", "The page has no paragraph; report its text instead.");
-    return text;
+    return pdf ? fromPdf(pdf, what) : await withPage(ctx, (tab) => fromPage(tab, what, ctx.signal));
   },
 });
 
-async function fromPage(tab: Tab, what: Part): Promise<string | undefined> {
+async function fromPage(tab: Tab, what: Part, signal: AbortSignal): Promise<string> {
   if (what === "url") return tab.url;
   if (what === "title") return await tab.evaluate(() => document.title);
-  const html = await tab.html();
-  if (what === "text") return (await import("../read/markdown.ts")).toPlainText(html);
-  const { firstParagraph, links } = await import("../read/outline.ts");
-  return what === "links" ? links(html).join("\n") : firstParagraph(html);
+  const text = await convert(await tab.html(), what, signal);
+  if (text || what !== "first paragraph") return text;
+  throw new ErrandError("failed", "The page has no paragraph; report its text instead.");
 }
 
 function fromPdf({ name, url, title, pages, links }: NamedPdf, what: Part): string {

@@ -2,6 +2,7 @@ import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import { sessionOf } from "../host/session-of.ts";
+import { convert } from "../read/convert.ts";
 import { paginate } from "../read/paginate.ts";
 import { Recent } from "../read/recent.ts";
 import { type NamedPdf, pdfToRead, withPage } from "../read/source.ts";
@@ -45,13 +46,9 @@ async function readOn(tab: Tab, page: number, ctx: ToolContext): Promise<Reading
 }
 
 async function readPage(tab: Tab, ctx: ToolContext): Promise<Reading> {
-  const [html, title, { toMarkdown }] = await Promise.all([
-    tab.html(),
-    tab.evaluate(() => document.title),
-    import("../read/markdown.ts"),
-  ]);
+  const [html, title] = await Promise.all([tab.html(), tab.evaluate(() => document.title)]);
   // Masked before Markdown's escapes change its spelling.
-  const pages = pagesOf(toMarkdown(ctx.secrets.mask(html)), ctx);
+  const pages = pagesOf(await convert(ctx.secrets.mask(html), "markdown", ctx.signal), ctx);
   return { subject: title ? `${JSON.stringify(title)} at ${tab.url}` : tab.url, pages };
 }
 

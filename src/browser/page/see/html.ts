@@ -25,6 +25,7 @@ function fieldText(field: Element): string {
 }
 
 function attributesOf(element: Element): string {
+  if (!element.hasAttributes()) return "";
   const pairs = KEPT_ATTRIBUTES.map((name) => [name, element.getAttribute(name)]);
   if (element instanceof HTMLAnchorElement && !element.href.startsWith("javascript:"))
     pairs.push(["href", element.href]);
