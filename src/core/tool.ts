@@ -89,8 +89,8 @@ export interface TaskContext extends ContextRef {
 
 export interface CallOptions {
   actor: Actor;
-  /** More actions follow at once, so a browser tool leaves out its view unless the page changes under it. */
-  quiet?: boolean;
+  /** A browser action leaves out its view: in a model's batch unless the page changes under it, and for steps always. */
+  quiet?: "unless-moved" | "always";
 }
 
 /** What Errand's own runners and tools see beyond that. */

@@ -53,11 +53,15 @@ async function settleAll(ctx: ToolContext, tab: Tab): Promise<Outcome & { curren
   return await settleAll(ctx, current);
 }
 
+function isErrorPage({ response }: Tab): boolean {
+  return (response?.status ?? 0) >= 400;
+}
+
 function noticesOn(tab: Tab, { pending, complaint, flash, polling }: Outcome, navigated: boolean): string[] {
   const { response, traffic } = tab;
   const more = pending.length > LISTED_PENDING ? `, and ${pending.length - LISTED_PENDING} more` : "";
   return [
-    navigated && (response?.status ?? 0) >= 400 && `Error: the server answered HTTP ${response?.status}.`,
+    navigated && isErrorPage(tab) && `Error: the server answered HTTP ${response?.status}.`,
     !navigated &&
       traffic.failedRequests.length > 0 &&
       `A request of the page failed: ${traffic.failedRequests.join(", ")}.`,
@@ -110,7 +114,9 @@ export function perform(
       if (action.verify) await unlessInterrupted(tab, action.verify());
       if (silent) return "";
       const navigated = current !== tab || tab.traffic.documents !== before.documents;
-      const quiet = ctx.quiet && current === tab && tab.version === before.version;
+      const moved = current !== tab || tab.version !== before.version;
+      // An error page is shown to everyone, since it says what went wrong.
+      const quiet = ctx.quiet && (!moved || (ctx.quiet === "always" && !isErrorPage(current)));
       const show = quiet ? "nothing" : current !== tab ? "view" : action.scrolled ? "scrolled" : "changes";
       return await report(ctx, action.headline ?? "Done.", {
         notices: noticesOn(current, settled, navigated),

@@ -17,7 +17,7 @@ export function labelOf(name: string, args: unknown): string {
 export async function perform(ctx: RunContext, name: string, args: unknown, quiet = false): Promise<Outcome> {
   const label = labelOf(name, args);
   try {
-    const result = await ctx.invoke(name, args, { actor: "model", quiet });
+    const result = await ctx.invoke(name, args, { actor: "model", quiet: quiet ? "unless-moved" : undefined });
     return { label, ok: true, text: await textOf(result, ctx), images: await imagesAmong(result.files, ctx) };
   } catch (error) {
     ctx.signal.throwIfAborted();

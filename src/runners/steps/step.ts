@@ -12,7 +12,7 @@ const HTTP_ERROR = /^Error: the server answered HTTP/m;
  * Nobody would notice an error page, so that fails the step.
  */
 export async function runStep(ctx: RunContext, tool: string, args: unknown): Promise<string> {
-  const text = String((await ctx.invoke(tool, args, { actor: "script", quiet: true })).value);
+  const text = String((await ctx.invoke(tool, args, { actor: "script", quiet: "always" })).value);
   if (tool === REPORT_TOOL || tool === "browser.read") return text;
   const [account = ""] = text.split(VIEW_START, 1);
   if (HTTP_ERROR.test(account))
