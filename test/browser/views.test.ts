@@ -76,6 +76,14 @@ test("a large page's view shows what a script or a style changed with no mutatio
   expect(await page.click("More")).toContain("Extra");
 });
 
+test("on a large page, what a state attribute folds away is left out, though its like are open", async () => {
+  const panel = (state, at) => `<section data-state="${state}"><div>Panel ${at} is ${state}</div></section>`;
+  await using page = await visit(
+    `<style>[data-state=closed] div { height: 0; overflow: hidden }</style>${["open", "open", "open", "closed"].map(panel).join("")}${times(1200, (at) => `<p>Row ${at}</p>`)}`,
+  );
+  expect(page.view).toContain("Panel 2 is open\nRow 0");
+});
+
 test("no text takes a view past its budget", async () => {
   const words = [
     fc.lorem({ maxCount: 30 }),

@@ -52,7 +52,15 @@ export class Look {
   }
 }
 
-/** Elements with the same tag, class, style and attribute names, within ancestors that are alike too. */
+/** As much of an attribute's value as a style rule is likely to go by. A state is one short word, such as `closed`. */
+function tellingValue(element: Element, name: string): string | undefined {
+  if (name === "href" || name === "title") return undefined;
+  const value = element.getAttribute(name) ?? "";
+  if (name === "id") return value.replace(/\d+/g, "");
+  return name === "class" || name === "style" || /^([a-z-]{1,12}|[01])$/.test(value) ? value : undefined;
+}
+
+/** Elements with the same tag, class, style, states and attribute names, within ancestors that are alike too. */
 export class Kind {
   readonly attributes: ReadonlySet<string>;
   #inner?: Map<string, Kind>;
@@ -67,8 +75,7 @@ export class Kind {
     const names = child.hasAttributes() ? child.getAttributeNames() : undefined;
     let key = tag === "td" ? tag + (child as HTMLTableCellElement).cellIndex : tag;
     for (const name of names ?? []) {
-      if (name === "id") key += ` #${child.getAttribute(name)?.replace(/\d+/g, "")}`;
-      else key += name === "class" || name === "style" ? ` ${name}=${child.getAttribute(name)}` : ` ${name}`;
+      key += ` ${name}=${tellingValue(child, name)}`;
     }
     this.#inner ??= new Map();
     let kind = this.#inner.get(key);
