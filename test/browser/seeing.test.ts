@@ -138,10 +138,23 @@ test("open and closed shadow roots, and slots", async () => {
   await page.fill(page.ref('textbox "Code"'), "x");
   await page.click(refOf(await page.click("Add"), 'button "Late"'));
   expect(await page.log()).toEqual(["slotted", 1, "declared", "x", 2]);
-  expect(await page.evaluate("[a.shadowRoot, String(Element.prototype.attachShadow)]")).toEqual([
-    null,
-    "function attachShadow() { [native code] }",
-  ]);
+  expect(await page.evaluate("a.shadowRoot")).toBeNull();
+});
+
+test("a large page's later closed roots are found, however they come", async () => {
+  await using page = await visit(
+    `<p id="a"></p><p id="b"></p><late-card></late-card>${"<p>A line of a long page</p>".repeat(1200)}`,
+  );
+  const ways = {
+    Attached: `a.attachShadow({ mode: "closed" }).innerHTML = "Attached"`,
+    Parsed: `b.setHTMLUnsafe('<div><template shadowrootmode="closed">Parsed</template></div>')`,
+    Upgraded: `customElements.define("late-card", class extends HTMLElement { root = this.attachShadow({ mode: "closed" }).append("Upgraded") })`,
+  };
+  for (const [text, code] of Object.entries(ways)) {
+    expect(await page.snapshot()).not.toContain(text);
+    await page.evaluate(code);
+    expect(await page.snapshot()).toContain(text);
+  }
 });
 
 test("controls with no markup to say so", async () => {

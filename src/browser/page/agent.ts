@@ -9,7 +9,7 @@ import { describe, Gone, held, holdMatch, holdRef, listMatches, match } from "./
 import { clickVerdict } from "./act/missed-click.ts";
 import * as options from "./act/options.ts";
 import * as scrolling from "./act/scroll.ts";
-import { nextChange, noteChange } from "./changes.ts";
+import { growthCount, nextChange, noteChange } from "./changes.ts";
 import { closedRoots, elementAt, frameIds, listeners, loosely, Refusal } from "./dom.ts";
 import { rehearse } from "./rehearse.ts";
 import { conceal, reveal } from "./see/conceal.ts";
@@ -39,6 +39,7 @@ const methods = {
   isHovered,
   conceal,
   end,
+  growthCount,
   holdMatch,
   holdRef,
   listMatches,

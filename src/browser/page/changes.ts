@@ -1,3 +1,4 @@
+import { CHANNEL } from "./tracker/channel.ts";
 import { nextFrame, within } from "./wait.ts";
 
 const MOTION_MS = 120;
@@ -7,6 +8,7 @@ const RESTYLING = ["load", "toggle", "transitionend", "animationend"];
 const INPUT = ["pointerover", "pointerup", "keyup", "input", "focusin"];
 
 let count = 0;
+let growth = 0;
 let scrolledAt = Number.NEGATIVE_INFINITY;
 let changed = Promise.withResolvers<void>();
 const restyledAt = new WeakMap<Node, number>();
@@ -15,7 +17,12 @@ function note(records: MutationRecord[]): void {
   if (records.length === 0) return;
   const now = performance.now();
   for (const { attributeName, target } of records) if (attributeName === "style") restyledAt.set(target, now);
+  if (records.some(addsElement)) growth++;
   noteChange();
+}
+
+function addsElement({ addedNodes }: MutationRecord): boolean {
+  return [...addedNodes].some((node) => !(node instanceof CharacterData));
 }
 
 function noteScroll(): void {
@@ -23,6 +30,10 @@ function noteScroll(): void {
 }
 
 const observer = new MutationObserver(note);
+performance.addEventListener(CHANNEL.shadow, () => {
+  growth++;
+  noteChange();
+});
 
 export function watch(root: Document | ShadowRoot): void {
   observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
@@ -40,6 +51,13 @@ export function noteChange(): void {
 export function changeCount(): number {
   note(observer.takeRecords());
   return count;
+}
+
+/** Goes up whenever the document may have gained a shadow root. */
+export function growthCount(): number {
+  watch(document);
+  note(observer.takeRecords());
+  return growth;
 }
 
 /** Waits for the DOM to change. Styles, media and shadow roots can change with no sign, hence the limit. */

@@ -22,7 +22,7 @@ async function listenersIn(frame: Frame): Promise<Protocol.DOMDebugger.EventList
   return listeners;
 }
 
-async function findListeners(frame: Frame, _: World, facts: Facts): Promise<void> {
+async function findListeners(frame: Frame, facts: Facts): Promise<void> {
   // Those of same-process child frames are reported too. Resolved here, their nodes would get this frame's prototypes.
   const inner = [...frame.children]
     .filter(({ cdp }) => cdp === frame.cdp)
@@ -40,8 +40,7 @@ async function findListeners(frame: Frame, _: World, facts: Facts): Promise<void
 }
 
 /** Serialising a page is many times quicker than describing its nodes, so that is how closed roots are noticed. */
-async function findClosedRoots(frame: Frame, world: World, facts: Facts): Promise<void> {
-  const objectId = world.documentId;
+async function findClosedRoots(frame: Frame, { documentId: objectId }: World, facts: Facts): Promise<void> {
   const { outerHTML } = await frame.cdp.send("DOM.getOuterHTML", { objectId, includeShadowDOM: true });
   if (!outerHTML.includes('<template shadowrootmode="closed"')) return;
   // A chain that is too deep for one reply is described in parts.
@@ -81,8 +80,13 @@ async function findFrameElements(frame: Frame, world: World, facts: Facts): Prom
 export async function discover(frame: Frame): Promise<boolean> {
   const world = await frame.world();
   const facts: Facts = new Map();
+  // The search costs as much as the page is long, so a page that has not grown is spared it.
+  const growth = frame.small ? undefined : frame.call("growthCount");
+  const search = async (): Promise<void> => {
+    if (!growth || world.searchedAt !== (await growth)) await findClosedRoots(frame, world, facts);
+  };
   await frame.answer(
-    Promise.all([findListeners, findClosedRoots, findFrameElements].map((find) => find(frame, world, facts))),
+    Promise.all([growth, search(), findListeners(frame, facts), findFrameElements(frame, world, facts)]),
   );
   const news = [...facts].filter(([node, fact]) => world.told.get(node) !== JSON.stringify(fact));
   for (let start = 0; start < news.length; start += BATCH) {
@@ -96,6 +100,7 @@ export async function discover(frame: Frame): Promise<boolean> {
     await frame.callWith("learn", [{ value: batch.map(([, fact]) => fact) }, ...nodes]);
     for (const [node, fact] of batch) world.told.set(node, JSON.stringify(fact));
   }
+  world.searchedAt = await growth;
   if (news.length > 0) frame.cdp.send("Runtime.releaseObjectGroup", { objectGroup: GROUP }).catch(ignore);
   return news.length > 0;
 }

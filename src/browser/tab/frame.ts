@@ -23,6 +23,8 @@ export interface World {
   told: Map<number, string>;
   /** Child frames whose elements the agent knows. */
   frames: Set<string>;
+  /** The document's count of growth when it was last searched for closed shadow roots. */
+  searchedAt?: number;
 }
 
 /** One frame of a tab, through all its documents and processes. */

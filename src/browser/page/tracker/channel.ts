@@ -6,4 +6,6 @@ export const CHANNEL = {
   /** Its lines: a count of all work so far, whether a poll goes on, then each piece of pending work. */
   answer: "errand:answer",
   idle: "errand:idle",
+  /** The page has attached a shadow root, which no observer of mutations sees. */
+  shadow: "errand:shadow",
 } as const;

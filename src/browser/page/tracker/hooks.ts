@@ -1,5 +1,6 @@
 // Chromium reports neither timers nor what caused a request, so the page's ways of starting work are wrapped.
 // Each wrapper is a Proxy of the native function, and changes nothing about what it does.
+import { CHANNEL } from "./channel.ts";
 import { BACKGROUND, enter, finish, resume, start, type Work, type WorkKind } from "./ledger.ts";
 import {
   andThen,
@@ -14,6 +15,7 @@ import {
   slice,
   sourceOf,
   table,
+  tell,
 } from "./natives.ts";
 
 const SHORT_TIMER_MS = 600;
@@ -216,3 +218,8 @@ for (const { prototype } of [IntersectionObserver, ResizeObserver]) {
     return call();
   });
 }
+
+hook(Element.prototype, "attachShadow", (call) => {
+  tell(CHANNEL.shadow);
+  return call();
+});
