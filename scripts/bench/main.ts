@@ -3,7 +3,7 @@ import { machine } from "./machine.ts";
 import { race } from "./race.ts";
 import { detailsTable, markdownTable, type Result, summaryTable } from "./report.ts";
 import { ROWS } from "./rows/index.ts";
-import { newStack, type Options, unwindAll } from "./scene.ts";
+import { interrupt, interrupted, type Options } from "./scene.ts";
 import { DEFAULT_ARTICLE, Site } from "./site.ts";
 import { PROBES } from "./wide/index.ts";
 
@@ -23,7 +23,7 @@ async function compare(options: Options, site: Site): Promise<string> {
   const results: Result[] = [];
   for (const row of choose(ROWS, options.rows)) {
     console.error(`==> ${row.title}`);
-    await using stack = newStack();
+    await using stack = new AsyncDisposableStack();
     const entrants = await row.enter({ options, site, stack });
     const { rounds = row.rounds, warmUps = row.warmUps, think: thinkMs } = options;
     const standings = await race(entrants, { rounds, warmUps, thinkMs });
@@ -44,10 +44,14 @@ async function goWide(options: Options, site: Site): Promise<string> {
     lines.push([work, figure]);
   };
   for (const { id, run } of choose(PROBES, options.rows)) {
-    await using stack = newStack();
+    await using stack = new AsyncDisposableStack();
     try {
-      for await (const [work, figure] of run({ options, site, stack })) add(work, figure);
+      for await (const [work, figure] of run({ options, site, stack })) {
+        add(work, figure);
+        interrupted.throwIfAborted();
+      }
     } catch (error) {
+      interrupted.throwIfAborted();
       add(id, `**wrong**: ${error}`);
       process.exitCode = 1;
     }
@@ -68,10 +72,12 @@ const program: Command = new Command("scripts/bench/run")
   .addHelpText("after", `Rows of wide: ${PROBES.map(({ id }) => id).join(", ")}`)
   .parse();
 
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => unwindAll().then(() => process.exit(130)));
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, interrupt);
 
 const options = program.opts<Options>();
 const heading = await machine(options);
 await using site = new Site();
-const tables = await (program.processedArgs[0] === "wide" ? goWide : compare)(options, site);
+const tables = await (program.processedArgs[0] === "wide" ? goWide : compare)(options, site).catch((error) =>
+  interrupted.aborted ? process.exit(130) : Promise.reject(error),
+);
 console.log(`${heading}\n\n${tables}`);

@@ -1,3 +1,5 @@
+import { interrupted } from "./scene.ts";
+
 export interface Sample {
   value: number;
   /** Of the text that a model would be given. */
@@ -33,6 +35,7 @@ export async function race(entrants: Entrant[], { warmUps, rounds, thinkMs }: Sc
   for (let round = -warmUps; round < rounds; round++) {
     for (const { entrant, standing } of order) {
       await Bun.sleep(thinkMs);
+      interrupted.throwIfAborted();
       try {
         const sample = await entrant.measure();
         if (round >= 0) standing.samples.push(sample);

@@ -24,17 +24,13 @@ export function scaled({ options }: Scene, size: number): number {
   return Math.ceil(size * options.scale);
 }
 
-const stacks: AsyncDisposableStack[] = [];
+const interruption = new AbortController();
+export const interrupted = interruption.signal;
 
-/** A stack that is also unwound if the run is interrupted, so that no daemon or browser is left behind. */
-export function newStack(): AsyncDisposableStack {
-  const stack = new AsyncDisposableStack();
-  stacks.push(stack);
-  return stack;
-}
-
-export async function unwindAll(): Promise<void> {
-  await Promise.allSettled(stacks.map((stack) => stack.disposeAsync()));
+/** The step under way ends, and then each stack unwinds in turn, so that no daemon or browser is left behind. */
+export function interrupt(): void {
+  console.error("Stopping after this step");
+  interruption.abort();
 }
 
 export function scratchDir(stack: AsyncDisposableStack): string {

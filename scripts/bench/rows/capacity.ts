@@ -3,7 +3,7 @@ import { driverOf } from "../contenders/errand.ts";
 import { peersOf } from "../contenders/index.ts";
 import { freshMark, inLanes, mustHold, timed, treeMemoryMB } from "../measure.ts";
 import type { Entrant } from "../race.ts";
-import { newStack, type Scene, scaled } from "../scene.ts";
+import { type Scene, scaled } from "../scene.ts";
 import { Server } from "../server.ts";
 import type { Row } from "./row.ts";
 import { openLogin } from "./steps.ts";
@@ -63,7 +63,7 @@ export const memory: Row = {
   async enter(scene) {
     const count = scaled(scene, CONTEXTS);
     const measure: Entrant["measure"] = async () => {
-      await using stack = newStack();
+      await using stack = new AsyncDisposableStack();
       const server = await Server.start(stack, { MAX_LIVE_CONTEXTS: 2 * count + 8 });
       const memoryWithMore = async (): Promise<number> => {
         for (let opened = 0; opened < count; opened++) await openLogin(driverOf(server), scene.site);

@@ -2,7 +2,6 @@ import type { Driver, Visit } from "../contenders/contender.ts";
 import { contendersOf } from "../contenders/index.ts";
 import { countTokens, freshMark, mustHold, timed } from "../measure.ts";
 import type { Sample } from "../race.ts";
-import { newStack } from "../scene.ts";
 import { FETCH_MS, PASSWORD, type Site } from "../site.ts";
 import { entrantsOf, type Row } from "./row.ts";
 
@@ -68,7 +67,7 @@ export const coldStart: Row = {
     return contendersOf(scene).map(({ name, start }) => ({
       name,
       async measure() {
-        await using stack = newStack();
+        await using stack = new AsyncDisposableStack();
         const [ms] = await timed(async () => await openLogin(await start(stack), scene.site));
         return { value: ms };
       },

@@ -3,7 +3,6 @@ import { driverOf } from "../contenders/errand.ts";
 import { CHROMIUM } from "../machine.ts";
 import { timed } from "../measure.ts";
 import { openLogin, timeClick, timeFirstView, timeLogin } from "../rows/steps.ts";
-import { newStack } from "../scene.ts";
 import { Server } from "../server.ts";
 import { ms, type Probe, repeat } from "./probe.ts";
 
@@ -17,7 +16,7 @@ export const browsers: Probe = {
       "The headless shell": CHROMIUM,
       "Full Chromium": "chromium",
     })) {
-      await using stack = newStack();
+      await using stack = new AsyncDisposableStack();
       const [starting, driver] = await timed(async (): Promise<Driver> => {
         const started = driverOf(await Server.start(stack, { BROWSER_BIN }));
         await openLogin(started, site);

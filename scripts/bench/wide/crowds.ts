@@ -1,7 +1,7 @@
 import { driverOf } from "../contenders/errand.ts";
 import { figure, freshMark, inLanes, memoryMB, mustHold, timed, treeMemoryMB } from "../measure.ts";
 import { openLogin } from "../rows/steps.ts";
-import { newStack, type Scene, scaled } from "../scene.ts";
+import { type Scene, scaled } from "../scene.ts";
 import { ECHO, rpcBody, Server, sendBody } from "../server.ts";
 import { megabytes, ms, type Probe, repeat, spread, tenthAndWhole } from "./probe.ts";
 
@@ -90,7 +90,7 @@ export const contexts: Probe = {
   id: "contexts",
   async *run(scene) {
     for (const count of tenthAndWhole(scaled(scene, 200))) {
-      await using stack = newStack();
+      await using stack = new AsyncDisposableStack();
       const server = await Server.start(stack);
       const opened = await Array.fromAsync({ length: count }, () =>
         timed(() => openLogin(driverOf(server), scene.site)),
