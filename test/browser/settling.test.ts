@@ -40,6 +40,9 @@ test.each(
     "a body that comes in pieces": "for await (const piece of (await fetch('/pieces')).body); done()",
     "a fragment": "onhashchange = done; location.hash = 'x'",
     "a database": "indexedDB.open('x').onsuccess = done",
+    "a long transaction": `const open = indexedDB.open('y'); open.onupgradeneeded = () => open.result.createObjectStore('s');
+      open.onsuccess = () => { const work = open.result.transaction('s'), end = Date.now() + 900; work.oncomplete = done;
+        (function more() { if (Date.now() < end) work.objectStore('s').get(1).onsuccess = more })() }`,
     "script and meta redirects": "await sleep(50); location = '/next'",
     "a frame that it adds":
       "document.body.append(Object.assign(document.createElement('iframe'), { src: 'OTHER/last' }))",

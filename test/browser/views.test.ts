@@ -84,6 +84,13 @@ test("on a large page, what a state attribute folds away is left out, though its
   expect(page.view).toContain("Panel 2 is open\nRow 0");
 });
 
+test("find sees the options that a list's line has no room for", async () => {
+  await using page = await visit(`<select aria-label="Port">${times(200, (at) => `<option>Pier ${at}`)}</select>`);
+  expect(page.view).not.toContain("Pier 170");
+  expect(await page.snapshot({ find: "pier 170" })).toMatch(/combobox "Port" .*further options: Pier 170\)/);
+  expect(await page.snapshot({ find: "pier 270" })).toStartWith("No line has");
+});
+
 test("no text takes a view past its budget", async () => {
   const words = [
     fc.lorem({ maxCount: 30 }),

@@ -18,6 +18,7 @@ const site = startSite({
   "/": () => `<a href="/missing" download>Missing</a> <a href="/report">Report</a> <a href="/report" target="_blank">Elsewhere</a>
     <button onclick="Object.assign(document.createElement('a'), { href: window.URL.createObjectURL(new Blob(['a,b'])), download: '../rows.csv' }).click()">Export</button>
     <iframe src="http://localhost:${site.port}/framed"></iframe>`,
+  "/picker": `<button onclick="window.showSaveFilePicker ? showSaveFilePicker() : location = '/report'">Save</button>`,
   "/framed": `<a href="/report">Framed</a>`,
   "/report": () => attachment("figures", "résumé 1.txt"),
   "/large": () => attachment(megabytes(200), "large.bin"),
@@ -33,6 +34,12 @@ const site = startSite({
 const errand = await startErrand();
 const browser = startBrowser({ maxDownloadBytes: MiB });
 afterAll(() => Promise.all([errand.stop(), browser.close(), site.stop()]));
+
+test("a page that would rather use a save dialog gives a download", async () => {
+  const call = newContext(errand);
+  await call("browser.open", { url: `${site.url}/picker` });
+  expect(String((await call("browser.click", { target: "Save" })).files[0]?.bytes)).toBe("figures");
+});
 
 test("downloads come back as files with safe names: from a link, a blob, a popup and another site's frame", async () => {
   const call = newContext(errand);

@@ -110,20 +110,25 @@ function sharedMemoryIsSmall(): boolean {
 
 export function chromiumSwitches(settings: LaunchSettings, profileDir: string, windowAt?: string): string[] {
   const extra = operatorSwitches(settings);
-  // Chromium reads only the last of a repeated switch, so the two lists are joined.
-  const features = (name: string, own: string[]): string => {
+  const lists = {
+    "--disable-features=": DISABLED_FEATURES,
+    "--enable-features=": ENABLED_FEATURES,
+    // Nobody could answer those file pickers. Without them, pages offer a download or a file input, as in Firefox.
+    "--disable-blink-features=": windowAt ? [] : ["FileSystemAccessLocal"],
+  };
+  // Chromium reads only the last of a repeated switch, so the operator's lists are joined to these.
+  const joined = Object.entries(lists).map(([name, own]) => {
     const given = extra.filter((other) => other.startsWith(name)).map((other) => other.slice(name.length));
     return name + [...own, ...given].join(",");
-  };
+  });
   return [
     "--remote-debugging-pipe",
     `--user-data-dir=${profileDir}`,
-    features("--disable-features=", DISABLED_FEATURES),
-    features("--enable-features=", ENABLED_FEATURES),
+    ...joined,
     ...QUIET,
     ...(windowAt ? [windowAt] : HEADLESS),
     ...(sharedMemoryIsSmall() ? ["--disable-dev-shm-usage"] : []),
     ...(whyUnsandboxed(settings) ? ["--no-sandbox"] : []),
-    ...extra.filter((name) => !/^--(en|dis)able-features=/.test(name)),
+    ...extra.filter((given) => !Object.keys(lists).some((name) => given.startsWith(name))),
   ];
 }

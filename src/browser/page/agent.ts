@@ -14,8 +14,9 @@ import { closedRoots, elementAt, frameIds, listeners, loosely, Refusal } from ".
 import { rehearse } from "./rehearse.ts";
 import { conceal, reveal } from "./see/conceal.ts";
 import { visibleHtml } from "./see/html.ts";
-import { countWithoutRefs, currentScan, freshScan, giveRefs, rescan } from "./see/identity.ts";
+import { countWithoutRefs, currentScan, freshScan, giveRefs, identityOf, rescan } from "./see/identity.ts";
 import { type FrameText, layOut } from "./see/lines.ts";
+import { unlistedOptions } from "./see/states.ts";
 import { begin, end, settle } from "./settle.ts";
 import { nextFrame } from "./wait.ts";
 
@@ -76,6 +77,13 @@ const methods = {
     giveRefs(scan, firstRef);
     return { needed, shown: { ...layOut(scan), title: document.title, modal: scan.modal } };
   },
+
+  /** For each native list whose further options hold the text, its ref and those options. */
+  furtherOptions: (text: string): { ref: string; options: string[] }[] =>
+    currentScan().controls.flatMap(({ element }) => {
+      const found = element instanceof HTMLSelectElement ? unlistedOptions(element, text) : [];
+      return found.length > 0 ? { ref: `[e${identityOf(element)?.ref}]`, options: found } : [];
+    }),
 
   shownFrames: (): string[] =>
     currentScan().items.flatMap((item) => (item.kind === "frame" && frameIds.get(item.element)) || []),

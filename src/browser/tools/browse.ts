@@ -2,7 +2,7 @@ import { Type } from "@sinclair/typebox";
 import type { RegisteredTool } from "../../core/tool.ts";
 import { back, open, scroll, wait } from "../tab/actions/move.ts";
 import { DialogOpen } from "../tab/faults.ts";
-import { capture } from "../tab/view/capture.ts";
+import { capture, captureFor } from "../tab/view/capture.ts";
 import { defaultView, findView, fullView, partView } from "../tab/view/views.ts";
 import { browserTool, oneOf } from "./define.ts";
 import { perform, withTab } from "./perform.ts";
@@ -35,8 +35,8 @@ export const browseTools: RegisteredTool[] = [
       withTab(ctx, async (tab) => {
         const view = async (): Promise<string> => {
           // After a look at a part, the next action's changes still count from the last view.
-          const page = await (find?.trim() || part ? capture(tab, ctx.secrets.mask) : look(tab, ctx));
-          if (find?.trim()) return findView(page, find);
+          if (find?.trim()) return findView(await captureFor(find, tab, ctx.secrets.mask), find);
+          const page = await (part ? capture(tab, ctx.secrets.mask) : look(tab, ctx));
           if (full && ctx.actor !== "model") return fullView(page);
           return full || part ? partView(page, part ?? 1, full ? MODEL_PARTS : 1) : defaultView(page);
         };

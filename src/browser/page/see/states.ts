@@ -48,6 +48,21 @@ export function isChecked(element: Element): boolean {
   return element instanceof HTMLInputElement ? element.checked : element.getAttribute("aria-checked") === "true";
 }
 
+function optionLabels(list: HTMLSelectElement): string[] {
+  return [...list.options]
+    .filter(({ hidden }) => !hidden)
+    .map(({ label, disabled }) => `${clean(label)}${disabled ? " (disabled)" : ""}`);
+}
+
+/** The first options that hold a text, of those that a view has no room for. */
+export function unlistedOptions(list: HTMLSelectElement, text: string): string[] {
+  const wanted = clean(text).toLowerCase();
+  return optionLabels(list)
+    .slice(LISTED_OPTIONS)
+    .filter((label) => label.toLowerCase().includes(wanted))
+    .slice(0, LISTED_OPTIONS);
+}
+
 function fieldStates(element: Element, role: string, shownText: string): string[] {
   const states: string[] = [];
   const input = element instanceof HTMLInputElement ? element : undefined;
@@ -61,9 +76,7 @@ function fieldStates(element: Element, role: string, shownText: string): string[
     states.push(`(${bound("min") ?? 0} to ${bound("max") ?? 100})`);
   }
   if (element instanceof HTMLSelectElement) {
-    const labels = [...element.options]
-      .filter(({ hidden }) => !hidden)
-      .map(({ label, disabled }) => `${clean(label)}${disabled ? " (disabled)" : ""}`);
+    const labels = optionLabels(element);
     const more = labels.length > LISTED_OPTIONS ? `, and ${labels.length - LISTED_OPTIONS} more` : "";
     states.push(`(options: ${labels.slice(0, LISTED_OPTIONS).join(", ")}${more})`);
   }

@@ -183,13 +183,12 @@ hookEvents(
 );
 hookEvents(History.prototype, ["back", "forward", "go"], ["popstate"], "a move in the history", () => window);
 hookEvents(IDBFactory.prototype, ["open"], ["success", "error"], "a database", (request) => request);
-hookEvents(
-  IDBDatabase.prototype,
-  ["transaction"],
-  ["complete", "abort"],
-  "a transaction",
-  (transaction) => transaction,
-);
+// Unlike a reply, its end is sure to come.
+hook(IDBDatabase.prototype, "transaction", (call) => {
+  const transaction = call();
+  followEvents(transaction, ["complete", "abort"], { key: "transaction", label: "a transaction" });
+  return transaction;
+});
 
 // Frameworks render in slices, which they chain by messages.
 hook(MessagePort.prototype, "postMessage", (call) => {

@@ -1,9 +1,10 @@
 import { tokensOf } from "../../../core/tokens.ts";
 import type { Shown } from "../../page/agent.ts";
 import { discover } from "../discover.ts";
-import { DocumentGone } from "../faults.ts";
+import { DocumentGone, unlessGone } from "../faults.ts";
 import type { Frame } from "../frame.ts";
 import type { Tab } from "../tab.ts";
+import { clip } from "./fit.ts";
 
 /** A longer line is wrapped, so that any line fits in a view. */
 const LINE_TOKENS = 500;
@@ -100,4 +101,18 @@ export async function capture(tab: Tab, mask: (text: string) => string): Promise
       if (!(error instanceof DocumentGone) || attempt === ATTEMPTS) throw error;
     }
   }
+}
+
+/** The page for a search: the line of a native list also has its further options that hold the text. */
+export async function captureFor(wanted: string, tab: Tab, mask: (text: string) => string): Promise<PageText> {
+  const page = await capture(tab, mask);
+  if (!page.lines.some(({ text }) => text.includes("(options: "))) return page;
+  const asking = tab.frames.all
+    .filter(({ refs }) => refs.length > 0)
+    .map((frame) => tab.frames.ifAble(frame, () => frame.call("furtherOptions", wanted)).catch(unlessGone));
+  for (const { ref, options } of (await Promise.all(asking)).flatMap((lists) => lists ?? [])) {
+    const line = page.lines.find(({ text }) => text.includes(ref));
+    if (line) line.text += ` (among its further options: ${clip(mask(options.join(", ")), LINE_TOKENS)})`;
+  }
+  return page;
 }
