@@ -83,7 +83,8 @@ export async function discover(frame: Frame): Promise<boolean> {
   // The search costs as much as the page is long, so a page that has not grown is spared it.
   const growth = frame.small ? undefined : frame.call("growthCount");
   const search = async (): Promise<void> => {
-    if (!growth || world.searchedAt !== (await growth)) await findClosedRoots(frame, world, facts);
+    if (!growth || world.searchedAt === undefined || world.searchedAt !== (await growth))
+      await findClosedRoots(frame, world, facts);
   };
   await frame.answer(
     Promise.all([growth, search(), findListeners(frame, facts), findFrameElements(frame, world, facts)]),
