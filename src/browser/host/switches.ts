@@ -55,6 +55,8 @@ const HEADLESS = [
 
 const DISABLED_FEATURES = [
   "BackForwardCache",
+  // After each click or key it would hold the page's tasks, a form's submission among them, until the next frame.
+  "DeferRendererTasksAfterInput",
   "HttpsUpgrades",
   // It would drop the opening of an address that a cancelled task had just begun to load.
   "IgnoreDuplicateNavs",

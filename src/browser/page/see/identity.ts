@@ -46,27 +46,31 @@ function placeOf(scan: Scan, { box, element }: Control, href = element.getAttrib
   return href && href !== "#" ? `${tags} ${href}` : `${tags} ${scan.path} ${withoutNumbers(heading ?? "")}`;
 }
 
-function nearbyText(scan: Scan, control: Control): string {
+function nearbyTexts(scan: Scan, control: Control): string[] {
   const { from, to } = listRowOf(control) ?? boxWithText(control);
-  return scan.texts.slice(from, Math.min(to, from + 12)).join("\n");
+  return scan.texts.slice(from, Math.min(to, from + 12));
+}
+
+function areSame(texts: string[], others: string[]): boolean {
+  return texts.length === others.length && texts.every((text, at) => text === others[at]);
 }
 
 /** Finds the elements that the page has kept and now uses for something else, as virtual lists do. */
 function findReused(before: NonNullable<typeof latest>, scan: Scan): Set<Element> {
   const reused = new Set<Element>();
   const moved = new Map<Twins, Control[]>();
-  const { texts } = before.scan;
-  const sameTexts = texts.length === scan.texts.length && texts.every((text, at) => text === scan.texts[at]);
+  const sameTexts = areSame(before.scan.texts, scan.texts);
   for (const control of scan.controls) {
     const old = before.controls.get(control.element);
     if (!old || (sameTexts && old.name === control.name && old.box.from === control.box.from)) continue;
+    if (old.name === control.name && areSame(nearbyTexts(before.scan, old), nearbyTexts(scan, control))) continue;
     const twins = twinsOf(before.scan, old);
     if (old.name !== control.name) {
       const href = control.element.getAttribute("href");
       const sameLink = href !== null && href === before.hrefs.get(control.element);
       const tookName = twins.controls.length === 1 && twinsOf(before.scan, control).controls.length === 1;
       if (!sameLink && (NAMED_FOR_GOOD.has(old.role) || tookName)) reused.add(control.element);
-    } else if (nearbyText(before.scan, old) !== nearbyText(scan, control)) {
+    } else {
       const label = twins.labelOf(old);
       const row = twinsOf(scan, control).rowOf(control);
       if (label === undefined || row.includes(label)) continue;

@@ -29,12 +29,13 @@ export class Look {
     this.display = style.display;
     this.concealment = concealmentOf(element, style, this.display);
     if (this.concealment === "absent") return;
-    const clips = style.overflow !== "visible";
-    const isRoot = element === document.documentElement || element === document.scrollingElement;
+    // An inline box neither floats nor clips.
+    const flows = this.display === "inline" && element instanceof HTMLElement;
+    const clips = !flows && style.overflow !== "visible";
     this.cursor = style.cursor;
     this.visible = style.visibility === "visible";
-    this.scrolls = clips && !isRoot && scrolls(element, style).y;
-    this.plain = this.visible && !this.concealment && !clips && /^(static|relative)$/.test(style.position);
+    this.scrolls = clips && element !== document.documentElement && element !== document.scrollingElement && scrolls(element, style).y;
+    this.plain = this.visible && !this.concealment && !clips && (flows || /^(static|relative)$/.test(style.position));
     if (this.display !== "inline" || element.localName === "a") return;
     this.struck = style.textDecorationLine === "line-through";
     this.spaced = /(^| )([4-9]|\d\d)/.test(`${style.marginInline} ${style.paddingInline}`);

@@ -8,6 +8,8 @@ export interface Box {
   to: number;
   /** The first heading inside it. */
   heading?: string;
+  /** It is a row, an item or a dialog. Noted when first asked, since many controls lie in one box. */
+  isRow?: boolean;
 }
 
 /** What an element takes from those around it. */

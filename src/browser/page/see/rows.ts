@@ -62,7 +62,10 @@ export class Twins {
 
 export function listRowOf({ box }: Control): Box | undefined {
   let at = box.parent;
-  while (at && !at.element.matches(ROW_LIKE)) at = at.parent;
+  for (; at; at = at.parent) {
+    at.isRow ??= at.element.matches(ROW_LIKE);
+    if (at.isRow) break;
+  }
   return at && at.to - at.from > box.to - box.from ? at : undefined;
 }
 
