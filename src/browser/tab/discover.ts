@@ -77,7 +77,7 @@ async function findFrameElements(frame: Frame, world: World, facts: Facts): Prom
 }
 
 /** Tells a frame's agent what no script can see: listeners, closed shadow roots, and which element holds which frame. True if any was news. */
-export async function discover(frame: Frame): Promise<boolean> {
+export async function discover(frame: Frame, { listeners = true } = {}): Promise<boolean> {
   const world = await frame.world();
   const facts: Facts = new Map();
   // The search costs as much as the page is long, so a page that has not grown is spared it.
@@ -87,7 +87,7 @@ export async function discover(frame: Frame): Promise<boolean> {
       await findClosedRoots(frame, world, facts);
   };
   await frame.answer(
-    Promise.all([growth, search(), findListeners(frame, facts), findFrameElements(frame, world, facts)]),
+    Promise.all([growth, search(), listeners && findListeners(frame, facts), findFrameElements(frame, world, facts)]),
   );
   const news = [...facts].filter(([node, fact]) => world.told.get(node) !== JSON.stringify(fact));
   for (let start = 0; start < news.length; start += BATCH) {

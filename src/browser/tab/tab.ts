@@ -141,7 +141,7 @@ export class Tab {
   /** The visible page as one HTML document: shadow roots and frames in place, links absolute. */
   async html(): Promise<string> {
     const htmlOf = async (frame: Frame): Promise<string> => {
-      await discover(frame);
+      await discover(frame, { listeners: false });
       const parts = (await frame.call("visibleHtml")).split(/<!--frame (\w+)-->/);
       const inner = (id: string): Promise<string | undefined> | undefined => {
         const child = this.frames.get(id);

@@ -34,7 +34,11 @@ export class Look {
     const clips = !flows && style.overflow !== "visible";
     this.cursor = style.cursor;
     this.visible = style.visibility === "visible";
-    this.scrolls = clips && element !== document.documentElement && element !== document.scrollingElement && scrolls(element, style).y;
+    this.scrolls =
+      clips &&
+      element !== document.documentElement &&
+      element !== document.scrollingElement &&
+      scrolls(element, style).y;
     this.plain = this.visible && !this.concealment && !clips && (flows || /^(static|relative)$/.test(style.position));
     if (this.display !== "inline" || element.localName === "a") return;
     this.struck = style.textDecorationLine === "line-through";

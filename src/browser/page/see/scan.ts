@@ -61,7 +61,14 @@ class Walk {
     const kind = around.kind.of(element, tag);
     const marks = kind.attributes;
     const look = kind.lookOf(element, this.#large);
-    const box: Box = { element, parent: around.box, from: texts.length, to: texts.length, heading: undefined, isRow: undefined };
+    const box: Box = {
+      element,
+      parent: around.box,
+      from: texts.length,
+      to: texts.length,
+      heading: undefined,
+      isRow: undefined,
+    };
     const aria = marks.has("role") ? element.getAttribute("role") : null;
     const inert = around.inert || marks.has("inert");
     const declared = inert ? undefined : declaredRole(element, tag, aria, marks);
