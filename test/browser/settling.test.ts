@@ -56,6 +56,29 @@ test.each(
   expect(result).not.toContain("Still loading");
 });
 
+// Each of these is heard only with the next frame.
+test.each(
+  Object.entries({
+    "comes into view": [
+      "new IntersectionObserver(([seen]) => seen.isIntersecting && load()).observe(box)",
+      "box.hidden = false",
+    ],
+    "changes size": ["new ResizeObserver(() => box.hidden || load()).observe(box)", "box.hidden = false"],
+    "is scrolled": ["onscroll = load", "window.scrollTo(0, 50)"],
+    "is scrolled in a pane": ["pane.onscroll = load", "pane.scrollTop = 50"],
+    "is jumped to": ["onscroll = load", "far.scrollIntoView()"],
+    "takes the focus far away": ["onscroll = load", "far.focus()"],
+  }),
+)("a click waits for what follows when something %s", async (_, [watch, act]) => {
+  await using page = await visit(
+    `${PAGE}<button onclick="${act}">Go</button>
+    <p id="box" hidden>Box</p><div id="pane" style="height: 40px; overflow: auto"><p style="height: 200px"></div>
+    <input id="far" style="margin-top: 3000px"><script>const load = () => fetch('/a').then(done); ${watch}</script>`,
+    ROUTES,
+  );
+  expect(await page.click("Go")).toContain("Finished");
+});
+
 test.concurrent.each(
   Object.entries({
     "an interval that polls": "setInterval(() => fetch('/a?t=' + Date.now()), 100)",

@@ -1,7 +1,7 @@
 import { describe } from "./act/held.ts";
 import { forgetFlashes, lastFlash, noticeFlashes } from "./flashes.ts";
 import { CHANNEL } from "./tracker/channel.ts";
-import { nextTask, once, within } from "./wait.ts";
+import { nextFrame, nextTask, once, within } from "./wait.ts";
 
 /** Pages start work on `load`, but a stalled image must not hold the result. */
 const LOAD_GRACE_MS = 400;
@@ -14,6 +14,7 @@ let earlierAnimations = new Set<Animation>();
 let loadGraceEnds: number | undefined;
 /** An action has begun in this document, so what is left of its load is not that action's doing. */
 let acted = false;
+let gotInput = false;
 let downloadsAsked = 0;
 let refusedField: HTMLInputElement | undefined;
 
@@ -31,6 +32,10 @@ window.addEventListener(
   true,
 );
 
+function noteInput(): void {
+  gotInput = true;
+}
+
 function complaint(): string | undefined {
   const field = refusedField;
   return field && field === document.activeElement && field.validationMessage
@@ -44,6 +49,8 @@ export function begin(): void {
   downloadsAsked = 0;
   refusedField = undefined;
   acted = true;
+  gotInput = false;
+  for (const type of ["pointerdown", "keydown", "input"]) window.addEventListener(type, noteInput, true);
   forgetFlashes();
   performance.dispatchEvent(new Event(CHANNEL.begin));
 }
@@ -106,6 +113,9 @@ export interface Settled {
 /** Waits until what the action caused in this frame is done. */
 export async function settle(limitMs: number): Promise<Settled> {
   const deadline = performance.now() + limitMs;
+  // Scripts hear of a scroll only with the next frame, and of what their observers see only after it.
+  const frame = gotInput && document.scripts.length > 0 ? nextFrame().then(nextTask) : undefined;
+  gotInput = false;
   let waited = false;
   let wait: ReturnType<typeof nextWait>;
   let quiet = false;
@@ -114,6 +124,7 @@ export async function settle(limitMs: number): Promise<Settled> {
     // Events such as `hashchange` and `toggle`, and a framework's rendering, come in tasks of their own.
     await nextTask();
     await nextTask();
+    if (frame && !nextWait()) await frame;
     wait = nextWait();
     if (wait && acted) noticeFlashes();
     if (wait) await within(deadline - performance.now(), wait.done);
