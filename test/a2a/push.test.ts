@@ -76,6 +76,13 @@ test("a failed try is repeated before the next event, a refused body is passed o
   expect(elsewhere.requests).toEqual([]);
 });
 
+test("a webhook that says it is gone gets nothing more", async () => {
+  await using hook = startWebhook(() => 410);
+  const { id } = await send(errand, "work", { url: hook.url });
+  await until(() => new RegExp(`${id}.*HTTP 410.*Gave up on a webhook`).test(errand.log()));
+  expect(hook.requests).toHaveLength(1);
+});
+
 test("delivery goes on where it stopped after kill -9, under the policy of that time", async () => {
   let down = true;
   await using hook = startWebhook((n) => (n > 1 && down ? 500 : 200));

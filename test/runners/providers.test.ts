@@ -107,6 +107,8 @@ describe.each(Object.keys(MODELS))("%s", async (kind) => {
     [400, "API key not valid. Please pass a valid API key.", "refused the key"],
     [404, "No such model", "was not found"],
     [429, "insufficient_quota", "out of credit"],
+    [429, "credit_balance_exhausted", "out of credit"],
+    [429, "project_spend_limit_exceeded", "out of credit"],
     [400, "prompt is too long: 300000 tokens > 200000 maximum", "too long for the context"],
   ])("HTTP %d %j fails at once", async (status, message, cause) => {
     provider.script(failure(status, { message }));

@@ -30,10 +30,12 @@ function rpcError(
   return Response.json({ jsonrpc: "2.0", id, error }, init);
 }
 
-/** A tool's call, or a session's listening. An answer or a cancel must get through even at the limit. */
+/** Anything else, such as an answer or a cancel, must get through even at the limit on streams. */
+const STREAMING_METHODS = new Set(["tools/call", "subscriptions/listen"]);
+
 function opensStream({ method, headers }: Request, body: unknown): boolean {
   if (method === "GET") return headers.has("mcp-session-id");
-  return [body].flat().some((message) => isJSONRPCRequest(message) && message.method === "tools/call");
+  return [body].flat().some((message) => isJSONRPCRequest(message) && STREAMING_METHODS.has(message.method));
 }
 
 /** Every revision of MCP over HTTP, at one path. */

@@ -21,7 +21,7 @@ interface ProviderError {
 const TOO_LONG =
   /context.{0,20}(length|window|size|limit)|(prompt|input) is too long|token count.{0,40}exceeds|too many (input )?tokens|request too large/i;
 const IMAGES = /image|vision\b|multi-?modal/i;
-const NO_CREDIT = /insufficient_quota|credit balance/i;
+const NO_CREDIT = /insufficient_quota|credit.balance|(spend|usage)_limit/i;
 const BAD_KEY = /api.key.(not.valid|invalid|expired)/i;
 
 export function faultOf(error: unknown, model: Model, sentImages: boolean): Fault {
