@@ -13,8 +13,8 @@ const site = startSite({
 const errand = await startErrand();
 afterAll(() => Promise.all([errand.stop(), site.stop()]));
 
-async function loggedIn(user) {
-  const call = newContext(errand);
+async function loggedIn(user, server = errand) {
+  const call = newContext(server);
   await call("browser.open", { url: `${site.url}/login?user=${user}` });
   return call;
 }
@@ -28,9 +28,11 @@ test("a context keeps the cookies of a turn though Chromium dies the moment that
 });
 
 test("a tab that crashes fails its call and no other context's, and the next call gets a new tab", async () => {
-  const [victim, bystander] = [await loggedIn("vic"), await loggedIn("bea")];
+  // A server of its own, since the pages of contexts made in advance may be killed too.
+  await using server = await startErrand();
+  const [victim, bystander] = [await loggedIn("vic", server), await loggedIn("bea", server)];
   await bystander("browser.open", { url: `${site.url}/order` });
-  const renderers = () => descendantsOf(errand.pid).filter(({ args }) => args.includes("--type=renderer"));
+  const renderers = () => descendantsOf(server.pid).filter(({ args }) => args.includes("--type=renderer"));
   const before = renderers().map(({ pid }) => pid);
   // Another site's page gets a new process.
   await victim("browser.open", { url: `http://localhost:${site.port}/me` });

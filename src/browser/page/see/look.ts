@@ -79,9 +79,7 @@ export class Kind {
   of(child: Element, tag: string): Kind {
     const names = child.hasAttributes() ? child.getAttributeNames() : undefined;
     let key = tag === "td" ? tag + (child as HTMLTableCellElement).cellIndex : tag;
-    for (const name of names ?? []) {
-      key += ` ${name}=${tellingValue(child, name)}`;
-    }
+    for (const name of names ?? []) key += ` ${name}=${tellingValue(child, name)}`;
     this.#inner ??= new Map();
     let kind = this.#inner.get(key);
     if (!kind) {
