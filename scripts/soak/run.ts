@@ -12,20 +12,22 @@ const REST_SECS = 20;
 const KILLS: Fault[] = ["browser kill", "browser kill", "browser kill"];
 const ALL: Fault[] = ["SIGKILL", "browser kill", "SIGTERM", "SIGKILL", "browser kill", "SIGKILL", "SIGTERM"];
 /**
- * The faults of each tenth of the run after the first, which is the warm-up. A restart would hide a leak, so the
- * last server does half of all the work, and the last Chromium a fifth.
+ * The faults of each tenth of the run after the first two, which are the warm-up. A restart would hide a leak, so the
+ * last server does half of all the work.
  */
-const TENTHS: Fault[][] = [ALL, ALL, ALL, ALL, KILLS, KILLS, KILLS, [], []];
+const TENTHS: Fault[][] = [ALL, ALL, ALL, KILLS, KILLS, KILLS, [], []];
 
 async function main(dir: string, tasks: number, seed: number): Promise<string[]> {
   await using soak = new Soak(dir, seed);
   const tenth = Math.ceil(tasks / 10);
   const startedAt = Date.now();
+  // With kills, so that the code which recovers from them is warm too.
+  await soak.run(tenth, KILLS);
   await soak.run(tenth);
   const warm = await soak.footprintAtRest(REST_SECS);
   for (const [index, faults] of TENTHS.entries()) {
     await soak.run(tenth, faults);
-    const progress = `${(index + 2) * tenth} tasks, ${Math.round((Date.now() - startedAt) / 1000)} s`;
+    const progress = `${(index + 3) * tenth} tasks, ${Math.round((Date.now() - startedAt) / 1000)} s`;
     console.error(progress, JSON.stringify(await soak.target.footprint()), soak.problems);
   }
   const end = await soak.footprintAtRest(REST_SECS);

@@ -3,7 +3,7 @@ import { createLogger } from "../log.ts";
 import { withDefaults } from "../read-settings.ts";
 import type { SettingsInput } from "../settings.ts";
 import { VERSION } from "../version.ts";
-import { collectAtRest } from "./rest.ts";
+import { collectRegularly } from "./garbage.ts";
 import { stopRequested } from "./signals.ts";
 
 /** `errand serve`: resolves once the server has stopped. */
@@ -22,7 +22,7 @@ export async function serve(given: SettingsInput): Promise<void> {
     const urls = await server.listen();
     const { taskMode: mode, concurrency, dataDir } = settings;
     log.info({ urls, version: VERSION, mode, concurrency, dataDir }, `Errand is listening on ${urls.http}`);
-    collectAtRest();
+    collectRegularly();
     await stop;
     log.info(`Stopping; running tasks have ${settings.shutdownGraceSecs} s to finish`);
   } finally {

@@ -169,3 +169,19 @@ test("Chromium is recycled around a running turn, and an idle session moves over
   await until(() => !isRunning(first));
   expect(await aging.turn(session, ({ run }) => run("document.body.innerText"))).toBe("Hello di");
 });
+
+test("at rest Chromium is recycled sooner, but not under a context that holds pages", async () => {
+  await using browser = startBrowser(
+    {},
+    { recycleAtRestAfterContexts: 3, restMs: 0, checkEveryMs: 20, frozenAfterChecks: 3000 },
+  );
+  const session = browser.newSession();
+  await browser.turn(session, ({ open }) => open(`${site.url}/me`));
+  const { chromium } = session.context;
+  await until(() => chromium.contextsMade >= 3);
+  await Bun.sleep(100);
+  expect(browser.stats().launches).toBe(1);
+  await session.close();
+  await chromium.process.gone;
+  await until(() => browser.stats().launches === 2);
+});

@@ -19,6 +19,7 @@ export class Pool implements Browser {
   readonly #parkedBytes = new Map<Session, number>();
   readonly #upkeep: Timer[];
   #parkedTotal = 0;
+  #releasedAt = 0;
   #restocking?: Timer;
 
   constructor(deps: HostDeps) {
@@ -63,7 +64,7 @@ export class Pool implements Browser {
   }
 
   release(session: Session): void {
-    this.#live.delete(session);
+    if (this.#live.delete(session)) this.#releasedAt = Date.now();
     this.#parkedTotal -= this.#parkedBytes.get(session) ?? 0;
     this.#parkedBytes.delete(session);
   }
@@ -114,7 +115,8 @@ export class Pool implements Browser {
   }
 
   #recycle(): void {
-    this.#supply.recycle();
+    const atRest = this.#live.size === 0 && Date.now() - this.#releasedAt >= this.deps.tuning.restMs;
+    if (this.#supply.recycle(atRest)) this.#restockIn(0);
     const draining = this.#live.values().filter(({ context, idleMs = -1 }) => {
       return context && this.#supply.isRetired(context.chromium) && idleMs >= this.deps.tuning.drainAfterIdleMs;
     });

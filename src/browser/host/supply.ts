@@ -76,20 +76,20 @@ export class Supply {
     return this.#retired.has(chromium);
   }
 
-  /** Replaces a Chromium that has served long enough, and ends those that nobody uses any more. */
-  recycle(): void {
+  /** Replaces a Chromium that has served long enough, and ends those that nobody uses any more. True if it replaced one. */
+  recycle(atRest: boolean): boolean {
     // A context that is being made belongs to its Chromium before it is listed there.
     if (this.#making === 0) {
       for (const old of this.#retired) if (old.contexts.size === 0) void old.process.kill();
     }
     const chromium = this.#running;
-    const { recycleAfterContexts, recycleAfterMs } = this.#deps.tuning;
-    if (!chromium) return;
-    if (chromium.contextsMade < recycleAfterContexts && Date.now() - chromium.startedAt < recycleAfterMs) return;
+    const { recycleAfterContexts, recycleAtRestAfterContexts, recycleAfterMs } = this.#deps.tuning;
+    const most = atRest ? Math.min(recycleAtRestAfterContexts, recycleAfterContexts) : recycleAfterContexts;
+    if (!chromium || (chromium.contextsMade < most && Date.now() - chromium.startedAt < recycleAfterMs)) return false;
     this.#deps.log.info({ contexts: chromium.contextsMade }, "Recycling Chromium");
     this.#retired.add(chromium);
     this.#forgetRunning();
-    void this.restock(1);
+    return true;
   }
 
   problem(): string | undefined {

@@ -1,20 +1,20 @@
 const CHECK_MS = 3000;
 /** Less CPU than this between two checks is rest. */
 const RESTING_MS = 60;
-/** Less work than this leaves too little to collect. */
-const WORKED_MS = 1000;
+/** The CPU time after which there is enough to collect. */
+const WORK_MS = { resting: 500, busy: 5000 };
 
 function cpuMs(): number {
   const { user, system } = process.cpuUsage();
   return (user + system) / 1000;
 }
 
-/** Gives back memory once the process has come to rest. The runtime would keep a burst's garbage until the next burst. */
-export function collectAtRest(): void {
+/** Left alone, the runtime lets old garbage double the process's size, and keeps it however long the server then rests. */
+export function collectRegularly(): void {
   let checkedAt = 0;
   let collectedAt = 0;
   setInterval(() => {
-    if (cpuMs() - checkedAt < RESTING_MS && cpuMs() - collectedAt > WORKED_MS) {
+    if (cpuMs() - collectedAt > WORK_MS[cpuMs() - checkedAt < RESTING_MS ? "resting" : "busy"]) {
       Bun.gc(true);
       collectedAt = cpuMs();
     }
