@@ -62,9 +62,12 @@ test("downloads come back as files with safe names: from a link, a blob, a popup
 });
 
 test("a download that the server refuses says so", async () => {
-  const call = newContext(errand);
-  await call("browser.open", { url: site.url });
-  expect(await call.text("browser.click", { target: "Missing" })).toContain("failed: the server refused it");
+  // Several times, since the page's and the browser's news of a download race with the end of the click.
+  for (const call of Array.from({ length: 3 }, () => newContext(errand))) {
+    await call("browser.open", { url: site.url });
+    for (let click = 0; click < 5; click++)
+      expect(await call.text("browser.click", { target: "Missing" })).toContain("failed: the server refused it");
+  }
 });
 
 test.skipIf(process.platform !== "linux")("a large download passes through without being held", async () => {

@@ -5,7 +5,7 @@ import type { FilePart } from "../../core/message.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import { ContextProxy } from "../../net/proxy.ts";
 import type { TabOwner } from "../tab/owner.ts";
-import { within } from "../tab/pulse.ts";
+import { ignore, within } from "../tab/pulse.ts";
 import type { Tab } from "../tab/tab.ts";
 import type { Chromium } from "./chromium.ts";
 import { readCookies } from "./cookies.ts";
@@ -103,6 +103,9 @@ export class Context implements TabOwner {
 
   async idle(): Promise<void> {
     await this.tabs.arrived();
+    // A page announces a download just before the browser does. Any reply comes after both.
+    if (this.tabs.all.some(({ traffic }) => traffic.downloads > 0))
+      await this.chromium.connection.send("Browser.getVersion").catch(ignore);
     await this.downloads.finished();
   }
 
