@@ -56,7 +56,8 @@ test("the site gets the value and a valid code, and nothing else does", async ()
     entry.isFile(),
   );
   const outputs = {
-    model: provider.requests.map(({ text }) => text.replace(/^[\w+/=]{2000,}$/gm, "")).join(),
+    // Without images and the mock's random call ids, which may spell a part of the secret by chance.
+    model: provider.requests.map(({ text }) => text.replace(/^([\w+/=]{2000,}|toolu_[\w-]{16})$/gm, "")).join(),
     task: JSON.stringify(task),
     events: await (await errand.fetch(`/tasks/${task.id}/events`)).text(),
     log: errand.log(),
