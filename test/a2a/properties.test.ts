@@ -3,6 +3,7 @@ import * as proto from "@a2a-js/sdk";
 import * as fc from "fast-check";
 import { v1 } from "../../src/api/a2a/codec/v1.ts";
 import { v03 } from "../../src/api/a2a/codec/v03.ts";
+import { TASK_STATES } from "../../src/core/task.ts";
 import { envelope, message, oldMessage, rpc, startAgent } from "./support/server.ts";
 
 const wire = (value) => JSON.parse(JSON.stringify(value));
@@ -50,20 +51,10 @@ test("a webhook's config comes back from either codec as it went in", () => {
 });
 
 test("the official types read every key of a 1.0 task", () => {
-  const states = [
-    "queued",
-    "running",
-    "input-required",
-    "auth-required",
-    "succeeded",
-    "failed",
-    "canceled",
-    "rejected",
-  ];
   // Those types cannot hold `{data: null}`.
   const readable = messages(true).filter(({ parts }) => parts.every(({ data }) => data !== null));
   holds(
-    fc.property(readable, fc.constantFrom(...states), fc.nat(), (m, state, at) => {
+    fc.property(readable, fc.constantFrom(...TASK_STATES), fc.nat(), (m, state, at) => {
       const artifacts = [{ id: m.id, name: m.id, parts: m.parts, metadata: m.metadata }];
       const view = { id: "t", contextId: "c", status: { state, at, message: m }, artifacts, history: [m] };
       const task = wire(v1.writeTask(view));
