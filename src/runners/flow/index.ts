@@ -33,9 +33,9 @@ async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): P
       // Neither a refusal by policy nor a lost browser says that the page has changed.
       if (kind === "forbidden" || kind === "unavailable") throw error;
       const cause = messageOf(error).split("\n", 1)[0];
-      const misfit = `Step ${at + 1} of the flow (${describe(step)}) no longer fits the page: ${cause}`;
-      if (model) return handOver(model, flow, { done: ran ? at + 1 : at, misfit }, ctx);
-      throw new ErrandError("failed", `${misfit} Save the flow again, or set ERRAND_MODEL to let a model take over.`);
+      const mismatch = `Step ${at + 1} of the flow (${describe(step)}) no longer fits the page: ${cause}`;
+      if (model) return handOver(model, flow, { done: ran ? at + 1 : at, mismatch }, ctx);
+      throw new ErrandError("failed", `${mismatch} Save the flow again, or set ERRAND_MODEL to let a model take over.`);
     }
   }
   return reports.length > 0 ? reports.join("\n") : runStep(ctx, "browser.read", {});
@@ -65,10 +65,10 @@ function describe({ tool, args }: FlowStep): string {
 async function handOver(
   model: Runner,
   flow: Flow,
-  { done, misfit }: { done: number; misfit: string },
+  { done, mismatch }: { done: number; mismatch: string },
   ctx: RunContext,
 ): Promise<string> {
-  const notice = `${misfit} The model took over from there.`;
+  const notice = `${mismatch} The model took over from there.`;
   ctx.progress(notice);
   const list = (steps: FlowStep[]): string =>
     steps.map(({ tool, args }) => `${tool} ${JSON.stringify(args)}`).join("\n") || "none";

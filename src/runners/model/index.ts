@@ -2,9 +2,9 @@ import { ErrandError } from "../../core/error.ts";
 import type { Runner } from "../../core/tool.ts";
 import type { Environment } from "../../read-settings.ts";
 import type { Settings } from "../../settings.ts";
-import { faultOf } from "./faults.ts";
 import { runModel } from "./loop.ts";
-import { FINISH, offer } from "./prompt.ts";
+import { FINISH, toolDefinition } from "./prompt.ts";
+import { classifyFailure } from "./provider-errors.ts";
 import { loadModel } from "./providers.ts";
 import { type ModelRequest, streamReply } from "./stream.ts";
 
@@ -14,20 +14,20 @@ export async function createModelRunner(settings: Settings, env: Environment): P
   return (task, ctx) => runModel(model, settings.maxSteps, task, ctx);
 }
 
-/** Makes one small request. Gives a line to show, or throws with the cause and how to mend it. */
+/** Makes one small request. Gives a line to show, or throws with the cause and how to fix it. */
 export async function checkModel(settings: Settings, env: Environment): Promise<string> {
   const model = await loadModel(settings, env);
   const request: ModelRequest = {
     prompt: [{ role: "user", content: [{ type: "text", text: 'Call finish with the answer "ok".' }] }],
-    tools: [offer(FINISH.name, FINISH)],
+    tools: [toolDefinition(FINISH.name, FINISH)],
     maxOutputTokens: 256,
   };
   try {
     await streamReply(model, request, AbortSignal.timeout(60_000));
     return `${model.name} answers`;
   } catch (error) {
-    const { kind, message } = faultOf(error, model, false);
+    const { kind, message } = classifyFailure(error, model, false);
     const unreachable = `${model.name} did not answer (${message}). Check ERRAND_MODEL_BASE_URL and the network.`;
-    throw new ErrandError("failed", kind === "lasting" ? message : unreachable);
+    throw new ErrandError("failed", kind === "permanent" ? message : unreachable);
   }
 }

@@ -2,20 +2,20 @@ import type { LanguageModelV4FunctionTool } from "@ai-sdk/provider";
 import { ErrandError } from "../../core/error.ts";
 import type { RunContext } from "../../core/tool.ts";
 import { safeToolNames } from "../../tools/names.ts";
-import { Allowance } from "./allowance.ts";
-import { type Batch, runBatch, type Workbench } from "./batch.ts";
-import type { Ending } from "./ending.ts";
-import { firstLook, hasPage, openingOf } from "./opening.ts";
-import { ASK, FINISH, offer } from "./prompt.ts";
+import { type Batch, type LoopContext, runBatch } from "./batch.ts";
+import { Budget } from "./budget.ts";
+import type { FinalAnswer } from "./final-answer.ts";
+import { hasPage, initialPromptOf, openFirstPage } from "./initial-prompt.ts";
+import { ASK, FINISH, toolDefinition } from "./prompt.ts";
 import type { Model } from "./providers.ts";
-import { type ReadReply, readReply } from "./repair.ts";
-import { Repeats } from "./repeats.ts";
+import { type ParsedReply, parseReply } from "./repair.ts";
+import { RepetitionDetector } from "./repetition.ts";
 import { requestReply } from "./request.ts";
-import { perform } from "./results.ts";
+import { callForModel } from "./results.ts";
 import { clip, estimateTokens } from "./tokens.ts";
 import { Transcript } from "./transcript.ts";
 
-interface Run extends Workbench {
+interface Run extends LoopContext {
   model: Model;
   transcript: Transcript;
   offered: LanguageModelV4FunctionTool[];
@@ -23,34 +23,34 @@ interface Run extends Workbench {
   said: Set<string>;
 }
 
-const MOST_MISTAKES = 3;
+const MAX_MISTAKES = 3;
 const LAST_CALL = "This is your last reply. Call finish; if the task is not done, as failed, with all that you found.";
 
 /** By request, so that a flow which hands over to the model spends from the task that called it. */
-const allowances = new WeakMap<object, Allowance>();
+const budgets = new WeakMap<object, Budget>();
 
 export async function runModel(model: Model, maxSteps: number, task: string, ctx: RunContext): Promise<unknown> {
-  const [available, opening, outcomes] = await Promise.all([
+  const [available, initial, results] = await Promise.all([
     ctx.tools("model"),
-    openingOf(task, ctx),
-    firstLook(task, ctx),
+    initialPromptOf(task, ctx),
+    openFirstPage(task, ctx),
   ]);
   const tools = safeToolNames(available);
   const offered = [...tools, [ASK.name, ASK] as const, [FINISH.name, FINISH] as const].map(([name, tool]) =>
-    offer(name, tool),
+    toolDefinition(name, tool),
   );
-  const transcript = new Transcript(opening);
-  transcript.add({ reply: [], note: "", outcomes, remarks: [] });
-  const allowance = allowances.get(ctx.message) ?? new Allowance(maxSteps, ctx.tokenBudget);
-  allowances.set(ctx.message, allowance);
-  const run: Run = { ctx, tools, allowance, model, transcript, offered, said: new Set() };
+  const transcript = new Transcript(initial);
+  transcript.add({ reply: [], note: "", results, notices: [] });
+  const budget = budgets.get(ctx.message) ?? new Budget(maxSteps, ctx.tokenBudget);
+  budgets.set(ctx.message, budget);
+  const run: Run = { ctx, tools, budget, model, transcript, offered, said: new Set() };
 
-  const ending = await converse(run).catch((error: unknown) => {
+  const final = await runLoop(run).catch((error: unknown) => {
     if (ctx.signal.aborted || !(error instanceof ErrandError) || error.kind !== "failed") throw error;
     return { done: false as const, reason: [error.message, ...findings(run)].join("\n") };
   });
-  if (!ending.done) throw new ErrandError("failed", ending.reason);
-  return ending.answer;
+  if (!final.done) throw new ErrandError("failed", final.reason);
+  return final.answer;
 }
 
 function findings({ said, ctx }: Run): string[] {
@@ -59,30 +59,30 @@ function findings({ said, ctx }: Run): string[] {
   return [...(notes.length > 0 ? ["Found so far:", ...notes] : []), ...(url ? [`The last page was ${url}`] : [])];
 }
 
-async function converse(run: Run): Promise<Ending> {
+async function runLoop(run: Run): Promise<FinalAnswer> {
   const { ctx, transcript } = run;
-  const repeats = new Repeats();
+  const repetition = new RepetitionDetector();
   for (let mistakes = 0; ; ) {
     const reply = await nextReply(run);
     const batch: Batch = reply.problem
-      ? { outcomes: [], mistake: reply.problem, viewIsOwed: false }
+      ? { results: [], mistake: reply.problem, needsSnapshot: false }
       : await runBatch(reply.calls, run);
-    if (batch.ending) return batch.ending;
+    if (batch.final) return batch.final;
 
     mistakes = batch.mistake ? mistakes + 1 : 0;
-    if (mistakes === MOST_MISTAKES) {
+    if (mistakes === MAX_MISTAKES) {
       throw new ErrandError(
         "failed",
         `The model gave ${mistakes} unusable replies in a row. The last: ${batch.mistake}`,
       );
     }
-    const remark = batch.mistake ? reply.problem : repeats.check(batch.outcomes);
-    // A fold drops the view that later changes were told against.
-    if (hasPage(ctx) && (batch.viewIsOwed || transcript.foldIsDue)) {
-      const view = await perform(ctx, "browser.snapshot", {});
-      if (!batch.outcomes.some(({ text }) => text.endsWith(view.text))) batch.outcomes.push(view);
+    const notice = batch.mistake ? reply.problem : repetition.check(batch.results);
+    // Compaction drops the view that later changes were told against.
+    if (hasPage(ctx) && (batch.needsSnapshot || transcript.compactionIsDue)) {
+      const view = await callForModel(ctx, "browser.snapshot", {});
+      if (!batch.results.some(({ text }) => text.endsWith(view.text))) batch.results.push(view);
     }
-    transcript.add({ reply: reply.parts, note: reply.text, outcomes: batch.outcomes, remarks: remark ? [remark] : [] });
+    transcript.add({ reply: reply.parts, note: reply.text, results: batch.results, notices: notice ? [notice] : [] });
   }
 }
 
@@ -91,13 +91,13 @@ async function nextReply({
   model,
   transcript,
   offered,
-  allowance,
+  budget,
   said,
   ctx,
-}: Run): Promise<ReadReply & { problem?: string }> {
+}: Run): Promise<ParsedReply & { problem?: string }> {
   const size = (): number => transcript.tokens() + estimateTokens(JSON.stringify(offered));
-  const { maxOutputTokens, last } = allowance.admitCall(size());
-  if (last) transcript.remark(LAST_CALL);
+  const { maxOutputTokens, last } = budget.admitCall(size());
+  if (last) transcript.notify(LAST_CALL);
   const started = performance.now();
   const { parts, usage, finishReason } = await requestReply(
     model,
@@ -105,8 +105,8 @@ async function nextReply({
     { tools: offered, maxOutputTokens },
     ctx,
   );
-  const reply = readReply(parts);
-  allowance.spend(usage, { input: size(), output: estimateTokens(reply.text + JSON.stringify(reply.calls)) });
+  const reply = parseReply(parts);
+  budget.spend(usage, { input: size(), output: estimateTokens(reply.text + JSON.stringify(reply.calls)) });
   if (reply.text) said.add(reply.text);
   ctx.recordModelCall({
     inputTokens: usage.inputTokens.total ?? 0,

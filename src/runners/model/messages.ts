@@ -5,13 +5,13 @@ import type {
   LanguageModelV4ToolResultPart,
 } from "@ai-sdk/provider";
 import { untrusted } from "./prompt.ts";
-import type { Image, Opening, Outcome, Round } from "./round.ts";
+import type { CallResult, Image, InitialPrompt, Round } from "./round.ts";
 
 /** Anthropic caches only up to a mark. The other providers find a repeated prefix by themselves. */
 const CACHE_HERE = { anthropic: { cacheControl: { type: "ephemeral" } } };
 
 export function toPrompt(
-  { system, history, task, images }: Opening,
+  { system, history, task, images }: InitialPrompt,
   summary: string,
   rounds: readonly Round[],
 ): LanguageModelV4Prompt {
@@ -29,25 +29,25 @@ export function toPrompt(
   }
   say(task, images);
   say(summary);
-  for (const { reply, outcomes, remarks } of rounds) {
+  for (const { reply, results, notices } of rounds) {
     if (reply.length > 0) messages.push({ role: "assistant", content: reply });
-    const unasked = outcomes.flatMap((outcome) => (outcome.call ? [] : `${outcome.label}\n${marked(outcome)}`));
-    const more = [...unasked, ...remarks].join("\n");
-    const lastResult = outcomes.findLast(({ call }) => call);
+    const unasked = results.flatMap((result) => (result.call ? [] : `${result.label}\n${marked(result)}`));
+    const more = [...unasked, ...notices].join("\n");
+    const lastResult = results.findLast(({ call }) => call);
     // More words join the last result, as some servers refuse a user message after one.
-    const results = outcomes.flatMap((outcome) => resultPart(outcome, outcome === lastResult ? more : ""));
-    if (lastResult) messages.push({ role: "tool", content: results });
+    const parts = results.flatMap((result) => resultPart(result, result === lastResult ? more : ""));
+    if (lastResult) messages.push({ role: "tool", content: parts });
     // Images go in a user message all the same: it is the one place where every provider takes them.
     say(
       lastResult ? "" : more,
-      outcomes.flatMap(({ images = [] }) => images),
+      results.flatMap(({ images = [] }) => images),
     );
   }
   (messages.at(-1) as LanguageModelV4Message).providerOptions = CACHE_HERE;
   return messages;
 }
 
-function marked({ text, trusted }: Outcome): string {
+function marked({ text, trusted }: CallResult): string {
   return trusted ? text : untrusted(text);
 }
 
@@ -55,11 +55,11 @@ function filePart({ mediaType, base64 }: Image): LanguageModelV4FilePart {
   return { type: "file", mediaType, data: { type: "data", data: base64 } };
 }
 
-function resultPart(outcome: Outcome, more: string): LanguageModelV4ToolResultPart[] {
-  if (!outcome.call) return [];
+function resultPart(result: CallResult, more: string): LanguageModelV4ToolResultPart[] {
+  if (!result.call) return [];
   const output = {
-    type: outcome.ok ? ("text" as const) : ("error-text" as const),
-    value: `${marked(outcome)}\n${more}`.trimEnd().toWellFormed(),
+    type: result.ok ? ("text" as const) : ("error-text" as const),
+    value: `${marked(result)}\n${more}`.trimEnd().toWellFormed(),
   };
-  return [{ type: "tool-result", toolCallId: outcome.call.id, toolName: outcome.call.name, output }];
+  return [{ type: "tool-result", toolCallId: result.call.id, toolName: result.call.name, output }];
 }

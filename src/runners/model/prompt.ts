@@ -36,7 +36,7 @@ export const ASK = {
 /** Providers refuse these at the top of a schema, or they only cost tokens. The tool call still enforces them. */
 const LEFT_OUT = ["$schema", "additionalProperties", "oneOf", "anyOf", "allOf", "not"];
 
-export function offer(name: string, { description, input = {} }: ToolInfo): LanguageModelV4FunctionTool {
+export function toolDefinition(name: string, { description, input = {} }: ToolInfo): LanguageModelV4FunctionTool {
   const kept = Object.entries(input).filter(([keyword]) => !LEFT_OUT.includes(keyword));
   return {
     type: "function",

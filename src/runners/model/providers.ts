@@ -14,7 +14,7 @@ export interface Model {
   seesImages: boolean;
 }
 
-interface Connection {
+interface ProviderConfig {
   baseURL: string | undefined;
   apiKey: string;
   fetch: typeof fetch;
@@ -26,7 +26,7 @@ interface Provider {
   /** Added to a base URL with no path, which is how the providers' own clients take it. */
   versionPath?: string;
   options?: SharedV4ProviderOptions;
-  load(id: string, connection: Connection): Promise<LanguageModelV4>;
+  load(id: string, connection: ProviderConfig): Promise<LanguageModelV4>;
 }
 
 const PROVIDERS: Record<string, Provider> = {
@@ -67,7 +67,8 @@ function invalid(message: string): ErrandError {
 }
 
 /** Bun would otherwise end any request after about five minutes, whatever its signal says. */
-const patientFetch = ((url, init) => fetch(url, { ...init, timeout: false } as BunFetchRequestInit)) as typeof fetch;
+const fetchWithoutTimeout = ((url, init) =>
+  fetch(url, { ...init, timeout: false } as BunFetchRequestInit)) as typeof fetch;
 
 /** Loads the one provider that the settings name. Makes no request. */
 export async function loadModel(settings: Settings, env: Environment): Promise<Model> {
@@ -85,6 +86,6 @@ export async function loadModel(settings: Settings, env: Environment): Promise<M
   if (!apiKey && !baseURL && keyVariables.length > 0) {
     throw invalid(`The model ${name} needs a key: set ERRAND_MODEL_API_KEY or ${keyVariables[0]}.`);
   }
-  const api = await provider.load(id, { baseURL, apiKey, fetch: patientFetch });
+  const api = await provider.load(id, { baseURL, apiKey, fetch: fetchWithoutTimeout });
   return { name, api, options, apiKey, timeoutSecs: settings.modelTimeoutSecs, seesImages: true };
 }

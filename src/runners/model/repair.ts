@@ -2,22 +2,22 @@ import type { LanguageModelV4ToolCallPart } from "@ai-sdk/provider";
 import type { JsonSchema } from "../../core/schema.ts";
 import type { ReplyPart } from "./stream.ts";
 
-export interface Call {
+export interface RequestedCall {
   id: string;
   name: string;
   /** Undefined when the model's arguments were not a JSON object. */
   args: Record<string, unknown> | undefined;
 }
 
-export interface ReadReply {
+export interface ParsedReply {
   /** What to send back as the model's turn. */
   parts: ReplyPart[];
   text: string;
-  calls: Call[];
+  calls: RequestedCall[];
 }
 
-/** Reads a reply, mending what small models get wrong: think blocks, calls written as text, missing or repeated ids. */
-export function readReply(given: readonly ReplyPart[]): ReadReply {
+/** Reads a reply, repairing what small models get wrong: think blocks, calls written as text, missing or repeated ids. */
+export function parseReply(given: readonly ReplyPart[]): ParsedReply {
   let parts = given.flatMap((part): ReplyPart[] => {
     if (part.type !== "text") return [part];
     const text = withoutThinking(part.text);
@@ -29,7 +29,7 @@ export function readReply(given: readonly ReplyPart[]): ReadReply {
     parts = written;
     text = text.includes("<tool_call>") ? text.slice(0, text.indexOf("<tool_call>")).trim() : "";
   }
-  const calls: Call[] = [];
+  const calls: RequestedCall[] = [];
   parts = parts.map((part) => {
     if (part.type !== "tool-call") return part;
     const usable = part.toolCallId && !calls.some(({ id }) => id === part.toolCallId);
@@ -57,10 +57,10 @@ export function parseJson(text: string): unknown {
   }
 }
 
-function argumentsIn(input: unknown): Call["args"] {
+function argumentsIn(input: unknown): RequestedCall["args"] {
   if (typeof input === "string") return input.trim() ? argumentsIn(parseJson(input)) : {};
   if (input === null) return {};
-  return typeof input === "object" && !Array.isArray(input) ? (input as Call["args"]) : undefined;
+  return typeof input === "object" && !Array.isArray(input) ? (input as RequestedCall["args"]) : undefined;
 }
 
 function callsWrittenIn(text: string): LanguageModelV4ToolCallPart[] {
@@ -73,8 +73,8 @@ function callsWrittenIn(text: string): LanguageModelV4ToolCallPart[] {
   });
 }
 
-/** Mends the slips that have one meaning: `42` for `"42"`, `"true"` for `true`, `null` for an argument left out. */
-export function fitArguments(args: Record<string, unknown>, schema: JsonSchema = {}): Record<string, unknown> {
+/** Repairs the slips that have one meaning: `42` for `"42"`, `"true"` for `true`, `null` for an argument left out. */
+export function coerceArguments(args: Record<string, unknown>, schema: JsonSchema = {}): Record<string, unknown> {
   const { properties = {} } = schema as { properties?: Record<string, { type?: unknown }> };
   const fitted = Object.entries(args).flatMap(([name, value]) => {
     const type = properties[name]?.type;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ErrandError } from "../../core/error.ts";
 import type { RunContext } from "../../core/tool.ts";
-import { faultOf } from "./faults.ts";
+import { classifyFailure } from "./provider-errors.ts";
 import type { Model } from "./providers.ts";
 import { type ModelRequest, type Reply, streamReply } from "./stream.ts";
 import type { Transcript } from "./transcript.ts";
@@ -11,7 +11,7 @@ const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 120_000;
 const IMAGE_TOO_BIG = /exceed|too (large|big)|dimension|could not process|invalid image/i;
 
-/** The model's next reply. Passing faults are waited out, and a request that it cannot take is cut to fit. */
+/** The model's next reply. Transient failures are waited out, and a request that it cannot take is cut to fit. */
 export async function requestReply(
   model: Model,
   transcript: Transcript,
@@ -24,8 +24,8 @@ export async function requestReply(
       return await streamReply(model, { ...request, prompt: transcript.prompt() }, ctx.signal);
     } catch (error) {
       ctx.signal.throwIfAborted();
-      const { kind, message, retryAfterMs } = faultOf(error, model, transcript.hasImages());
-      if (kind === "lasting") throw new ErrandError("failed", message);
+      const { kind, message, retryAfterMs } = classifyFailure(error, model, transcript.hasImages());
+      if (kind === "permanent") throw new ErrandError("failed", message);
       if (kind === "images") {
         if (IMAGE_TOO_BIG.test(message)) transcript.dropImages("the provider could not take it");
         else model.seesImages = false;

@@ -1,20 +1,20 @@
 import { messageOf } from "../../core/error.ts";
 import type { FilePart } from "../../core/message.ts";
 import type { RunContext, ToolResult } from "../../core/tool.ts";
-import type { Image, Outcome } from "./round.ts";
+import type { CallResult, Image } from "./round.ts";
 import { clip } from "./tokens.ts";
 
 const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;
 /** Anthropic's limit, the lowest, is 5 MiB of base64. */
-const MOST_IMAGE_BYTES = 3_750_000;
-const MOST_IMAGES = 4;
+const MAX_IMAGE_BYTES = 3_750_000;
+const MAX_IMAGES = 4;
 
 export function labelOf(name: string, args: unknown): string {
   return clip(`${name} ${JSON.stringify(args)}`, 80);
 }
 
 /** Calls a tool for the model, to which a failure is a result like any other. */
-export async function perform(ctx: RunContext, name: string, args: unknown, quiet = false): Promise<Outcome> {
+export async function callForModel(ctx: RunContext, name: string, args: unknown, quiet = false): Promise<CallResult> {
   const label = labelOf(name, args);
   try {
     const result = await ctx.invoke(name, args, { actor: "model", quiet: quiet ? "unless-moved" : undefined });
@@ -33,9 +33,9 @@ async function textOf({ value, files, mediaType }: ToolResult, ctx: RunContext):
 }
 
 export function imagesAmong(files: readonly FilePart[], ctx: RunContext): Promise<Image[]> {
-  const images = files.filter(({ mediaType, size }) => IMAGE_TYPE.test(mediaType) && size <= MOST_IMAGE_BYTES);
+  const images = files.filter(({ mediaType, size }) => IMAGE_TYPE.test(mediaType) && size <= MAX_IMAGE_BYTES);
   return Promise.all(
-    images.slice(0, MOST_IMAGES).map(async ({ filename, mediaType }) => {
+    images.slice(0, MAX_IMAGES).map(async ({ filename, mediaType }) => {
       const bytes = await Bun.file(ctx.workspace.pathOf(filename)).bytes();
       return { mediaType, base64: bytes.toBase64() };
     }),

@@ -7,7 +7,7 @@ export interface Image {
 }
 
 /** What came of one call. */
-export interface Outcome {
+export interface CallResult {
   /** Absent for what Errand did unasked, such as opening the task's page. */
   call?: { id: string; name: string };
   /** The call, in short. */
@@ -24,12 +24,12 @@ export interface Round {
   reply: ReplyPart[];
   /** What the model said beside its calls. */
   note: string;
-  outcomes: Outcome[];
+  results: CallResult[];
   /** Errand's own words to the model. */
-  remarks: string[];
+  notices: string[];
 }
 
-export interface Opening {
+export interface InitialPrompt {
   system: string;
   history: readonly Turn[];
   task: string;

@@ -10,8 +10,8 @@ import type {
 import { untilAborted } from "../../core/abort.ts";
 import type { Model } from "./providers.ts";
 
-type Prose = LanguageModelV4TextPart | LanguageModelV4ReasoningPart;
-export type ReplyPart = Prose | LanguageModelV4ToolCallPart;
+type TextBlock = LanguageModelV4TextPart | LanguageModelV4ReasoningPart;
+export type ReplyPart = TextBlock | LanguageModelV4ToolCallPart;
 
 export interface Reply {
   /** Ready to be sent back, with the signatures and encrypted reasoning that the provider wants to see again. */
@@ -43,17 +43,17 @@ export async function streamReply(model: Model, request: ModelRequest, signal: A
   }
 }
 
-async function collect(stream: ReadableStream<LanguageModelV4StreamPart>, heard: () => void): Promise<Reply> {
+async function collect(stream: ReadableStream<LanguageModelV4StreamPart>, onChunk: () => void): Promise<Reply> {
   const parts: ReplyPart[] = [];
-  const blocks = new Map<string, Prose>();
+  const blocks = new Map<string, TextBlock>();
   let reply: Reply | undefined;
   for await (const chunk of stream) {
-    heard();
+    onChunk();
     switch (chunk.type) {
       case "text-start":
       case "reasoning-start": {
         const type = chunk.type === "text-start" ? "text" : "reasoning";
-        const block: Prose = { type, text: "", providerOptions: chunk.providerMetadata };
+        const block: TextBlock = { type, text: "", providerOptions: chunk.providerMetadata };
         blocks.set(type + chunk.id, block);
         parts.push(block);
         break;

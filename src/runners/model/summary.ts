@@ -1,10 +1,10 @@
 import { VIEW_START } from "../steps/step.ts";
 import { untrusted } from "./prompt.ts";
-import type { Outcome, Round } from "./round.ts";
+import type { CallResult, Round } from "./round.ts";
 import { clip, clipAll, estimateTokens } from "./tokens.ts";
 
-/** What is kept of a result once it is folded: a short one whole, else what happened and on which page. */
-export function gist({ text, trusted }: Outcome): string {
+/** What is kept of a result once it is compacted: a short one whole, else what happened and on which page. */
+export function abridge({ text, trusted }: CallResult): string {
   if (trusted) return text;
   if (text.length <= 240) return text.replaceAll("\n", " ");
   const [first = "", second = ""] = text.split("\n", 2);
@@ -12,15 +12,15 @@ export function gist({ text, trusted }: Outcome): string {
 }
 
 /**
- * Folded rounds as notes. The model's own words and the caller's answers come first, since they only ever grow at
+ * Compacted rounds as notes. The model's own words and the caller's answers come first, since they only ever grow at
  * their end and so stay cached; of the actions, the newest that fit in `logTokens`.
  */
 export function summarize(rounds: readonly Round[], logTokens: number): string {
   const notes = new Set<string>();
   const actions: string[] = [];
-  for (const { note, outcomes } of rounds) {
+  for (const { note, results } of rounds) {
     if (note) notes.add(note);
-    for (const { label, text, ok, trusted } of outcomes) {
+    for (const { label, text, ok, trusted } of results) {
       if (!trusted) actions.push(`${label} → ${ok ? "" : "failed: "}${text}`);
       else if (ok) notes.add(`${label} → ${text}`);
     }

@@ -1,14 +1,14 @@
 import { tokensOf } from "../../core/tokens.ts";
 
 /** No token is taken to be longer than this, which bounds the work on a huge text. */
-const MOST_CHARS_A_TOKEN = 16;
+const MAX_CHARS_PER_TOKEN = 16;
 
 export function estimateTokens(text: string): number {
   return text.split("\n").reduce((sum, line) => sum + tokensOf(line), 0);
 }
 
 function upTo(text: string, tokens: number): string {
-  return text.slice(0, tokens * MOST_CHARS_A_TOKEN);
+  return text.slice(0, tokens * MAX_CHARS_PER_TOKEN);
 }
 
 /** The start of the text, within `tokens`, followed by a note of what was left out. */

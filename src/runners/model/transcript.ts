@@ -1,12 +1,12 @@
 import type { LanguageModelV4Prompt } from "@ai-sdk/provider";
 import type { Turn } from "../../core/message.ts";
 import { toPrompt } from "./messages.ts";
-import type { Image, Opening, Outcome, Round } from "./round.ts";
-import { gist, summarize } from "./summary.ts";
+import type { CallResult, Image, InitialPrompt, Round } from "./round.ts";
+import { abridge, summarize } from "./summary.ts";
 import { clipAll, estimateTokens } from "./tokens.ts";
 
-// In tokens. With the system prompt and the built-in tools, FOLD_AT + ROUND keeps a request under 25,000.
-const FOLD_AT = 13_000;
+// In tokens. With the system prompt and the built-in tools, COMPACT_AT + ROUND keeps a request under 25,000.
+const COMPACT_AT = 13_000;
 const ROUND = 8000;
 const HISTORY = 4000;
 const ACTION_LOG = 2500;
@@ -14,35 +14,35 @@ const IMAGE = 1300;
 const PER_CALL = 30;
 const SMALLEST_SCALE = 1 / 16;
 
-const FOLD_WARNING =
+const COMPACTION_WARNING =
   "After your next reply the results above get dropped. Write down in it the facts that you still need.";
 
 /**
- * The conversation as the model is sent it. Between folds it only grows at its end, which is what caches need.
- * A fold restarts it from notes instead of editing old turns, because providers bind reasoning to all that came before.
+ * The conversation as the model is sent it. Between compactions it only grows at its end, which is what caches need.
+ * Compaction restarts it from notes instead of editing old turns, because providers bind reasoning to all that came before.
  */
 export class Transcript {
-  readonly #opening: Opening;
-  #folded: Round[] = [];
+  readonly #initial: InitialPrompt;
+  #compacted: Round[] = [];
   #rounds: Round[] = [];
   #summary = "";
   #scale = 1;
-  /** The model has been warned, and the next round folds the earlier ones. */
-  foldIsDue = false;
+  /** The model has been warned, and the next round compacts the earlier ones. */
+  compactionIsDue = false;
 
-  constructor(opening: Opening) {
-    this.#opening = opening;
+  constructor(initial: InitialPrompt) {
+    this.#initial = initial;
   }
 
   add(round: Round): void {
     this.#rounds.push(this.#fitted(round));
-    if (this.foldIsDue) this.#fold();
-    this.foldIsDue = this.#workTokens() > FOLD_AT * this.#scale;
-    if (this.foldIsDue) this.remark(FOLD_WARNING);
+    if (this.compactionIsDue) this.#compact();
+    this.compactionIsDue = this.#workTokens() > COMPACT_AT * this.#scale;
+    if (this.compactionIsDue) this.notify(COMPACTION_WARNING);
   }
 
-  remark(text: string): void {
-    this.#rounds.at(-1)?.remarks.push(text);
+  notify(text: string): void {
+    this.#rounds.at(-1)?.notices.push(text);
   }
 
   /** Halves every limit, for a model with a small context. False once nothing more can be gained. */
@@ -51,7 +51,7 @@ export class Transcript {
     while (this.#scale > SMALLEST_SCALE && this.tokens() >= before) {
       this.#scale /= 2;
       this.#rounds = this.#rounds.map((round) => this.#fitted(round));
-      this.#fold();
+      this.#compact();
     }
     return this.tokens() < before;
   }
@@ -63,49 +63,49 @@ export class Transcript {
   dropImages(reason: string): void {
     if (!this.hasImages()) return;
     for (const holder of this.#imageHolders()) holder.images = [];
-    this.remark(`An image is not shown, as ${reason}. Work from text.`);
+    this.notify(`An image is not shown, as ${reason}. Work from text.`);
   }
 
   tokens(): number {
-    const { system, task, images } = this.#opening;
+    const { system, task, images } = this.#initial;
     return estimateTokens(system + task) + images.length * IMAGE + this.#workTokens();
   }
 
   prompt(): LanguageModelV4Prompt {
-    return toPrompt({ ...this.#opening, history: this.#history() }, this.#summary, this.#rounds);
+    return toPrompt({ ...this.#initial, history: this.#history() }, this.#summary, this.#rounds);
   }
 
   #imageHolders(): { images?: Image[] }[] {
-    return [this.#opening, ...this.#rounds.flatMap(({ outcomes }) => outcomes)];
+    return [this.#initial, ...this.#rounds.flatMap(({ results }) => results)];
   }
 
   #fitted(round: Round): Round {
-    const images = round.outcomes.flatMap((outcome) => outcome.images ?? []).length;
+    const images = round.results.flatMap((result) => result.images ?? []).length;
     const room = Math.max(ROUND / 4, ROUND - images * IMAGE) * this.#scale;
     const texts = clipAll(
-      round.outcomes.map(({ text }) => text),
+      round.results.map(({ text }) => text),
       room,
     );
-    return { ...round, outcomes: round.outcomes.map((outcome, at) => ({ ...outcome, text: texts[at] as string })) };
+    return { ...round, results: round.results.map((result, at) => ({ ...result, text: texts[at] as string })) };
   }
 
   /** The model has not seen the last round's results yet, so they stay whole. */
-  #fold(): void {
+  #compact(): void {
     const last = this.#rounds.pop();
     if (!last) return;
-    const brief = (outcome: Outcome): Outcome => ({ ...outcome, text: gist(outcome), images: [] });
-    for (const round of this.#rounds) this.#folded.push({ ...round, reply: [], outcomes: round.outcomes.map(brief) });
-    if (last.note) this.#folded.push({ ...last, reply: [], outcomes: [] });
-    const outcomes = last.outcomes.map((outcome) => ({ ...outcome, call: undefined }));
-    this.#rounds = [{ ...last, reply: [], note: "", outcomes }];
-    this.#summary = summarize(this.#folded, ACTION_LOG * this.#scale);
+    const brief = (result: CallResult): CallResult => ({ ...result, text: abridge(result), images: [] });
+    for (const round of this.#rounds) this.#compacted.push({ ...round, reply: [], results: round.results.map(brief) });
+    if (last.note) this.#compacted.push({ ...last, reply: [], results: [] });
+    const results = last.results.map((result) => ({ ...result, call: undefined }));
+    this.#rounds = [{ ...last, reply: [], note: "", results }];
+    this.#summary = summarize(this.#compacted, ACTION_LOG * this.#scale);
   }
 
   /** The newest turns that fit. */
   #history(): Turn[] {
     let left = HISTORY * this.#scale;
     const turns: Turn[] = [];
-    for (const turn of this.#opening.history.toReversed()) {
+    for (const turn of this.#initial.history.toReversed()) {
       if (left <= 100) break;
       const [task, answer] = clipAll([turn.task, turn.answer], left).map((text) => text.trim() || "(empty)");
       turns.unshift({ task, answer } as Turn);
@@ -121,10 +121,10 @@ export class Transcript {
           .map(({ task, answer }) => task + answer)
           .join(),
     );
-    for (const { reply, outcomes, remarks } of this.#rounds) {
+    for (const { reply, results, notices } of this.#rounds) {
       const said = reply.map((part) => (part.type === "tool-call" ? JSON.stringify(part.input) : part.text));
-      tokens += estimateTokens([...said, ...remarks].join());
-      for (const { text, images = [] } of outcomes) tokens += PER_CALL + estimateTokens(text) + images.length * IMAGE;
+      tokens += estimateTokens([...said, ...notices].join());
+      for (const { text, images = [] } of results) tokens += PER_CALL + estimateTokens(text) + images.length * IMAGE;
     }
     return tokens;
   }

@@ -3,15 +3,15 @@ import type { FilePart } from "../../core/message.ts";
 import { maskValue } from "../../core/secrets.ts";
 import type { RunContext } from "../../core/tool.ts";
 import { systemPrompt, untrusted } from "./prompt.ts";
-import { imagesAmong, perform } from "./results.ts";
-import type { Opening, Outcome } from "./round.ts";
+import { callForModel, imagesAmong } from "./results.ts";
+import type { CallResult, InitialPrompt } from "./round.ts";
 import { clipAll } from "./tokens.ts";
 
 const TEXT_TYPE = /^text\/|json|xml|yaml/;
 const ATTACHED_TOKENS = 8000;
 
 /** All that the model is told before its first reply. */
-export async function openingOf(task: string, ctx: RunContext): Promise<Opening> {
+export async function initialPromptOf(task: string, ctx: RunContext): Promise<InitialPrompt> {
   const { parts } = ctx.message;
   const data = parts.flatMap((part) => (part.kind === "data" ? JSON.stringify(part.data) : []));
   const files = parts.filter((part) => part.kind === "file");
@@ -53,9 +53,9 @@ export function hasPage({ browser }: RunContext): boolean {
 }
 
 /** The page that the work starts on, which saves the call that would only have asked for it. */
-export async function firstLook(task: string, ctx: RunContext): Promise<Outcome[]> {
+export async function openFirstPage(task: string, ctx: RunContext): Promise<CallResult[]> {
   if (!ctx.browser) return [];
-  if (hasPage(ctx) || ctx.pagesReloaded) return [await perform(ctx, "browser.snapshot", {})];
+  if (hasPage(ctx) || ctx.pagesReloaded) return [await callForModel(ctx, "browser.snapshot", {})];
   const [address, ...others] = webAddressesIn(task);
-  return address && others.length === 0 ? [await perform(ctx, "browser.open", { url: address.href })] : [];
+  return address && others.length === 0 ? [await callForModel(ctx, "browser.open", { url: address.href })] : [];
 }

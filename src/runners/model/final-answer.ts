@@ -1,13 +1,13 @@
 import { type JsonSchema, outputMismatch } from "../../core/schema.ts";
 import { parseJson } from "./repair.ts";
 
-export type Ending = { done: true; answer: unknown } | { done: false; reason: string };
+export type FinalAnswer = { done: true; answer: unknown } | { done: false; reason: string };
 
 /** What a call of `finish` says, or the words that send it back for repair. */
-export function endingOf(
+export function finalAnswerOf(
   { outcome, answer }: Record<string, unknown>,
   schema: JsonSchema | undefined,
-): Ending | string {
+): FinalAnswer | string {
   const verdict = String(outcome).toLowerCase();
   const text = typeof answer === "string" ? answer : JSON.stringify(answer);
   if (verdict === "failed") return { done: false, reason: text?.trim() || "The model gave up, and gave no reason." };

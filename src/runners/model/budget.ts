@@ -1,14 +1,14 @@
 import type { LanguageModelV4Usage } from "@ai-sdk/provider";
 import { ErrandError } from "../../core/error.ts";
 
-const LEAST_OUTPUT = 64;
+const MIN_OUTPUT = 64;
 /** With more room than this, the provider's own cap on a reply applies. */
 const AMPLE_OUTPUT = 8192;
 
 /** What one task may still spend. Both its model calls and its actions are held to the most steps. */
-export class Allowance {
+export class Budget {
   readonly #maxSteps: number;
-  readonly #budget: number;
+  readonly #maxTokens: number;
   #calls = 0;
   #actions = 0;
   #tokens = 0;
@@ -17,19 +17,19 @@ export class Allowance {
 
   constructor(maxSteps: number, tokenBudget = Number.POSITIVE_INFINITY) {
     this.#maxSteps = maxSteps;
-    this.#budget = tokenBudget;
+    this.#maxTokens = tokenBudget;
   }
 
   /** Admits a request of about this size, or throws. `last` says that there will be no room for another. */
   admitCall(estimate: number): { maxOutputTokens?: number; last: boolean } {
     if (this.#calls >= this.#maxSteps) throw this.#outOfSteps();
     const input = Math.max(0, estimate + this.#error);
-    const room = this.#budget - this.#tokens - input;
-    if (room < LEAST_OUTPUT) throw this.#outOfTokens(`, and the next call needs about ${input + LEAST_OUTPUT}`);
+    const room = this.#maxTokens - this.#tokens - input;
+    if (room < MIN_OUTPUT) throw this.#outOfTokens(`, and the next call needs about ${input + MIN_OUTPUT}`);
     this.#calls += 1;
     return {
       maxOutputTokens: room < AMPLE_OUTPUT ? room : undefined,
-      last: this.#calls === this.#maxSteps || this.#actions === this.#maxSteps || room < input + LEAST_OUTPUT,
+      last: this.#calls === this.#maxSteps || this.#actions === this.#maxSteps || room < input + MIN_OUTPUT,
     };
   }
 
@@ -41,7 +41,7 @@ export class Allowance {
   }
 
   admitAction(): void {
-    if (this.#tokens >= this.#budget) throw this.#outOfTokens("");
+    if (this.#tokens >= this.#maxTokens) throw this.#outOfTokens("");
     if (this.#actions >= this.#maxSteps) throw this.#outOfSteps();
     this.#actions += 1;
   }
@@ -52,6 +52,6 @@ export class Allowance {
 
   #outOfTokens(more: string): ErrandError {
     const used = `${this.#tokens} tokens were used${more}`;
-    return new ErrandError("failed", `The token budget of ${this.#budget} is spent (ERRAND_TOKEN_BUDGET): ${used}.`);
+    return new ErrandError("failed", `The token budget of ${this.#maxTokens} is spent (ERRAND_TOKEN_BUDGET): ${used}.`);
   }
 }
