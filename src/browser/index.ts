@@ -2,16 +2,16 @@ import type { Browser } from "../core/browser.ts";
 import { messageOf } from "../core/error.ts";
 import type { HostDeps } from "./host/deps.ts";
 import { launch } from "./host/launch.ts";
-import { Pool } from "./host/pool.ts";
+import { SessionPool } from "./host/session-pool.ts";
 import { type LaunchSettings, whyUnsandboxed } from "./host/switches.ts";
 import { TUNING, type Tuning } from "./host/tuning.ts";
 
 /** Returns at once. Chromium starts in the background, and `problem()` says if it could not. */
 export function createBrowser(deps: Omit<HostDeps, "tuning">, tuning: Partial<Tuning> = {}): Browser {
-  return new Pool({ ...deps, tuning: { ...TUNING, ...tuning } });
+  return new SessionPool({ ...deps, tuning: { ...TUNING, ...tuning } });
 }
 
-/** A line of `errand doctor`. Unless all is well, `detail` says how to mend it. */
+/** A line of `errand doctor`. Unless all is well, `detail` says how to fix it. */
 export interface BrowserCheck {
   name: string;
   status: "ok" | "warn" | "fail";
@@ -44,10 +44,10 @@ function checkSandbox(settings: LaunchSettings): BrowserCheck {
   // Chromium refuses to start with a sandbox that does not work.
   const why = whyUnsandboxed(settings);
   if (!why) return { name: "Sandbox", status: "ok", detail: "on" };
-  const mend = process.getuid?.() === 0 ? "Run Errand as another user" : "Unset that";
+  const fix = process.getuid?.() === 0 ? "Run Errand as another user" : "Unset that";
   return {
     name: "Sandbox",
     status: "warn",
-    detail: `off: ${why}. ${mend} before opening pages that you do not trust.`,
+    detail: `off: ${why}. ${fix} before opening pages that you do not trust.`,
   };
 }

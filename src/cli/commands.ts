@@ -35,7 +35,7 @@ const settingsOf = (command: Command): Settings => withDefaults(givenSettings(co
 /** Gives the command's settings, and lets Chromium boot while the command's own code loads. */
 async function withBrowserStarting(command: Command): Promise<SettingsInput> {
   const given = givenSettings(command);
-  if (given.taskMode !== "tools") (await import("../browser/host/head-start.ts")).launchEarly(withDefaults(given));
+  if (given.taskMode !== "tools") (await import("../browser/host/prelaunch.ts")).prelaunch(withDefaults(given));
   return given;
 }
 

@@ -1,9 +1,9 @@
 import ipaddr from "ipaddr.js";
 
-/** `private` addresses are for the policy to allow. `barred` ones are refused whatever it says. */
-export type AddressClass = "public" | "private" | "barred";
+/** `private` addresses are for the policy to allow. `blocked` ones are refused whatever it says. */
+export type AddressClass = "public" | "private" | "blocked";
 
-const BARRED_RANGES = new Set(["unspecified", "broadcast", "multicast", "linkLocal", "teredo", "discard"]);
+const BLOCKED_RANGES = new Set(["unspecified", "broadcast", "multicast", "linkLocal", "teredo", "discard"]);
 
 /** Cloud metadata services outside the link-local range: Alibaba, Azure, Oracle, AWS and Google. */
 const METADATA = new Set(["100.100.100.200", "168.63.129.16", "192.0.0.192", "fd00:ec2::254", "fd20:ce::254"]);
@@ -22,7 +22,7 @@ function unwrap(text: string): ipaddr.IPv4 | ipaddr.IPv6 {
 export function classify(text: string): AddressClass {
   const address = unwrap(text);
   const range = address.range();
-  if (BARRED_RANGES.has(range) || METADATA.has(address.toString())) return "barred";
+  if (BLOCKED_RANGES.has(range) || METADATA.has(address.toString())) return "blocked";
   return range === "unicast" ? "public" : "private";
 }
 

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect, type LookupFunction, type Socket } from "node:net";
 import { literalAddress } from "./address.ts";
 import type { Destination } from "./egress.ts";
-import { unreachable, unresolved } from "./fault.ts";
+import { unreachable, unresolved } from "./errors.ts";
 import { endpointOf } from "./rules.ts";
 import { readUntil } from "./socket.ts";
 
@@ -32,18 +32,18 @@ export async function dialDirect(destination: Destination): Promise<Socket> {
 
 /** Connects the way that the client's first bytes call for, TLS or plain HTTP, and passes them on. */
 export async function dialUpstream(destination: Destination, client: Socket): Promise<Socket> {
-  const opening = await readUntil(client, (bytes) => bytes[0] === TLS_HANDSHAKE || bytes.includes(END_OF_HEAD));
-  const secure = opening[0] === TLS_HANDSHAKE;
+  const firstBytes = await readUntil(client, (bytes) => bytes[0] === TLS_HANDSHAKE || bytes.includes(END_OF_HEAD));
+  const secure = firstBytes[0] === TLS_HANDSHAKE;
   const proxy = secure ? destination.upstreams.tls : destination.upstreams.plain;
-  if (!proxy) return sent(await dialDirect(destination), opening);
+  if (!proxy) return sent(await dialDirect(destination), firstBytes);
   try {
     const socket = await dialProxy(proxy);
     const authority = `${destination.host}:${destination.port}`;
-    const request = opening.toString("latin1");
+    const request = firstBytes.toString("latin1");
     // Many proxies allow CONNECT to port 443 only, so plain HTTP goes as a proxy request.
     const plain = !secure && !/^upgrade: websocket\r$/im.test(request.slice(0, request.indexOf(END_OF_HEAD) + 2));
     if (plain) return sent(socket, Buffer.from(asProxyRequest(request, authority, proxy), "latin1"));
-    return sent(await tunnel(socket, authority, proxy), opening);
+    return sent(await tunnel(socket, authority, proxy), firstBytes);
   } catch (error) {
     throw unreachable(destination, error, proxy);
   }

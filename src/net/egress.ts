@@ -2,7 +2,7 @@ import { networkInterfaces } from "node:os";
 import type { ErrandError } from "../core/error.ts";
 import type { NetworkPolicy } from "../core/policy.ts";
 import { classify, isAmong, literalAddress } from "./address.ts";
-import { unresolved } from "./fault.ts";
+import { unresolved } from "./errors.ts";
 import { type GuardedInit, guardedFetch } from "./fetch.ts";
 import { addressRefusal, classifyName, type Endpoint, endpointOf, nameRefusal, webUrl } from "./rules.ts";
 import { readUpstreams, type Upstreams } from "./upstream.ts";
@@ -31,7 +31,7 @@ export class Egress {
     this.#lookup = lookup;
   }
 
-  /** Bars a port on every address of this machine. Gives a way to lift that. */
+  /** Blocks a port on every address of this machine. Gives a way to lift that. */
   addOwnPort(port: number): () => void {
     this.#ownPorts.add(port);
     return () => this.#ownPorts.delete(port);

@@ -2,7 +2,7 @@ import { untilAborted } from "../core/abort.ts";
 import { ErrandError } from "../core/error.ts";
 import { literalAddress } from "./address.ts";
 import type { Destination } from "./egress.ts";
-import { codeOf, unreachable, unresolved } from "./fault.ts";
+import { codeOf, unreachable, unresolved } from "./errors.ts";
 import { webUrl } from "./rules.ts";
 
 export interface GuardedInit extends Pick<RequestInit, "method" | "headers" | "signal"> {
@@ -58,17 +58,17 @@ async function send(url: URL, request: GuardedInit, destination: Destination): P
     proxy: upstream ? { url: upstream, respectNoProxy: false } : false,
     ...(!literalAddress(host) && { tls: { serverName: host } }),
   } as const;
-  let fault: unknown = unresolved(host);
+  let failure: unknown = unresolved(host);
   for (const target of upstream ? [url] : addresses.map((address) => atAddress(url, address))) {
     try {
       return await fetch(target, options);
     } catch (error) {
       request.signal?.throwIfAborted();
-      fault = error;
+      failure = error;
       if (!NEVER_CONNECTED.test(codeOf(error))) break;
     }
   }
-  throw unreachable(destination, fault, upstream);
+  throw unreachable(destination, failure, upstream);
 }
 
 function atAddress(url: URL, address: string): URL {

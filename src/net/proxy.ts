@@ -16,7 +16,7 @@ const NOT_ALLOWED = Buffer.from([5, 2, 0, 1, 0, 0, 0, 0, 0, 0]);
 const REMEMBERED_FAILURES = 64;
 
 /**
- * The way out of one browser context. It speaks SOCKS5, so that Chromium keeps its connections alive end to end,
+ * The egress proxy of one browser context. It speaks SOCKS5, so that Chromium keeps its connections alive end to end,
  * no byte of HTTP is parsed twice, and a refusal is a network error that no page can imitate.
  */
 export class ContextProxy {
@@ -65,7 +65,7 @@ export class ContextProxy {
     if (!endpoint) return void client.destroy();
     let answered = false;
     try {
-      const destination = await this.#admit(client, endpoint);
+      const destination = await this.#authorize(client, endpoint);
       // Which upstream proxy applies shows only in the client's first bytes, and those follow the answer.
       answered = Boolean(destination.upstreams.plain ?? destination.upstreams.tls);
       if (answered) client.write(SUCCEEDED);
@@ -79,11 +79,11 @@ export class ContextProxy {
     }
   }
 
-  async #admit(client: Socket, endpoint: Endpoint): Promise<Destination> {
+  async #authorize(client: Socket, endpoint: Endpoint): Promise<Destination> {
     const policy = this.#policy;
     if (!policy) throw new Error("No task has used this context yet");
     const destination = await this.#egress.decide(endpoint, policy);
-    if (policy !== this.#policy) return await this.#admit(client, endpoint);
+    if (policy !== this.#policy) return await this.#authorize(client, endpoint);
     if (client.destroyed) throw new Error("The browser gave up");
     this.#clients.set(client, destination);
     return destination;

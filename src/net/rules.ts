@@ -39,7 +39,7 @@ export function addressRefusal(
   const refuse = (why: string): ErrandError => new ErrandError("forbidden", why);
   const is = `${host} is refused: it ${literalAddress(host) ? "is" : "resolves to"}`;
   if (kind === "own") return refuse(`${host}:${port} is refused: it is Errand's own port, which no setting allows.`);
-  if (kind === "barred") return refuse(`${is} a link-local, metadata or unroutable address, which no setting allows.`);
+  if (kind === "blocked") return refuse(`${is} a link-local, metadata or unroutable address, which no setting allows.`);
   if (kind === "public" || policy.allowPrivateNetwork) return undefined;
   if (policy.privateHosts.includes(host) || policy.privateHosts.includes(`${host}:${port}`)) return undefined;
   return refuse(
@@ -49,6 +49,6 @@ export function addressRefusal(
 
 /** What to assume of a name that only an upstream proxy can resolve. */
 export function classifyName(host: string): AddressClass {
-  if (host === "metadata.google.internal") return "barred";
+  if (host === "metadata.google.internal") return "blocked";
   return /^[^.]*$|\.(internal|local|localdomain|lan|corp|home\.arpa)$/.test(host) ? "private" : "public";
 }

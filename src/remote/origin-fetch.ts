@@ -1,5 +1,5 @@
 import { ErrandError } from "../core/error.ts";
-import { unreachable } from "../net/fault.ts";
+import { unreachable } from "../net/errors.ts";
 import type { GuardedInit } from "../net/fetch.ts";
 import { endpointOf } from "../net/rules.ts";
 import type { WebServer } from "./config.ts";

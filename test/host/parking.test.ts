@@ -173,7 +173,7 @@ test("Chromium is recycled around a running turn, and an idle session moves over
 test("at rest Chromium is recycled sooner, but not under a context that holds pages", async () => {
   await using browser = startBrowser(
     {},
-    { recycleAtRestAfterContexts: 3, restMs: 0, checkEveryMs: 20, frozenAfterChecks: 3000 },
+    { recycleIdleAfterContexts: 3, idleMs: 0, checkEveryMs: 20, frozenAfterChecks: 3000 },
   );
   const session = browser.newSession();
   await browser.turn(session, ({ open }) => open(`${site.url}/me`));

@@ -1,11 +1,11 @@
 import type { Protocol } from "puppeteer-core";
-import type { Context } from "./context.ts";
+import type { BrowserContext } from "./browser-context.ts";
 import type { ChromiumProcess, Connection } from "./launch.ts";
 import { VIEWPORT } from "./switches.ts";
 
 /** One running Chromium. It hands each browser-wide event to the context that it concerns. */
 export class Chromium {
-  readonly contexts = new Map<string, Context>();
+  readonly contexts = new Map<string, BrowserContext>();
   readonly startedAt = Date.now();
   readonly process: ChromiumProcess;
   readonly connection: Connection;
@@ -52,7 +52,7 @@ export class Chromium {
     else for (const { downloads } of this.contexts.values()) downloads.cancel(event.guid);
   }
 
-  #ownerOf(frameId: string): Context | undefined {
-    return this.contexts.values().find(({ tabs }) => tabs.trail.frames.has(frameId));
+  #ownerOf(frameId: string): BrowserContext | undefined {
+    return this.contexts.values().find(({ tabs }) => tabs.visited.frames.has(frameId));
   }
 }

@@ -3,8 +3,8 @@ import type { Socket } from "node:net";
 import type { Connection } from "puppeteer-core";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import { findChromium } from "./find.ts";
-import { makeScratch, startReaper } from "./scratch.ts";
 import { chromiumEnvironment, chromiumSwitches, type LaunchSettings } from "./switches.ts";
+import { makeTempDirs, startReaper } from "./temp-dirs.ts";
 
 export type { Connection };
 
@@ -28,20 +28,20 @@ const KEPT_STDERR_CHARS = 4096;
 /** Starts Chromium at once, so that it boots while the rest of Errand loads. Given a URL, it shows a window. */
 export function launch(settings: LaunchSettings, windowAt?: string): ChromiumProcess {
   const path = findChromium(settings.browserBin, windowAt !== undefined);
-  const scratch = makeScratch(settings.dataDir);
+  const dirs = makeTempDirs(settings.dataDir);
   let child: Bun.Subprocess<"ignore", "ignore", "pipe">;
   try {
-    child = Bun.spawn([path, ...chromiumSwitches(settings, scratch.profileDir, windowAt)], {
-      env: chromiumEnvironment(scratch.tempDir),
+    child = Bun.spawn([path, ...chromiumSwitches(settings, dirs.profileDir, windowAt)], {
+      env: chromiumEnvironment(dirs.tempDir),
       stdio: ["ignore", "ignore", "pipe", "socket-fd", "socket-fd"],
       // Its own process group: Ctrl-C must reach Errand alone, and one signal must reach all of Chromium.
       detached: true,
     });
   } catch (error) {
-    rmSync(scratch.tempDir, { recursive: true });
+    rmSync(dirs.tempDir, { recursive: true });
     throw startFailure(path, messageOf(error));
   }
-  const reap = startReaper(child.pid, scratch);
+  const reap = startReaper(child.pid, dirs);
   const stderr = lastOutput(child.stderr);
   // A wrapper script may outlive the browser that it started, so a closed pipe ends it too.
   const connected = connect(child.stdio[3] as number, child.stdio[4] as number, () => void kill());
@@ -70,7 +70,7 @@ export function launch(settings: LaunchSettings, windowAt?: string): ChromiumPro
   return {
     path,
     pid: child.pid,
-    downloadDir: scratch.downloadDir,
+    downloadDir: dirs.downloadDir,
     ready,
     closed: closed.promise,
     get alive() {
@@ -114,11 +114,11 @@ async function lastOutput(stream: ReadableStream<Uint8Array>): Promise<string> {
 
 function startFailure(path: string, output: string): ErrandError {
   const lines = output.split("\n").filter((line) => line.trim() && !/dbus|^#\d|^\s/.test(line));
-  const telling = lines.find((line) => /FATAL|sandbox|error while loading|Missing X/i.test(line)) ?? lines.at(-1);
-  const said = telling?.replace(/^\[.*?\] /, "").slice(0, 200) ?? "it gave no reason";
-  const mend = /sandbox|namespace/i.test(said)
+  const relevant = lines.find((line) => /FATAL|sandbox|error while loading|Missing X/i.test(line)) ?? lines.at(-1);
+  const reason = relevant?.replace(/^\[.*?\] /, "").slice(0, 200) ?? "it gave no reason";
+  const fix = /sandbox|namespace/i.test(reason)
     ? "Its sandbox needs unprivileged user namespaces or the chromium-sandbox package; " +
       "where neither can be had, set ERRAND_BROWSER_NO_SANDBOX=1."
     : "Check that it runs by itself, or set ERRAND_BROWSER_BIN to another.";
-  return new ErrandError("failed", `Chromium (${path}) did not start: ${said.replace(/\.$/, "")}. ${mend}`);
+  return new ErrandError("failed", `Chromium (${path}) did not start: ${reason.replace(/\.$/, "")}. ${fix}`);
 }

@@ -5,34 +5,34 @@ import type { NetworkPolicy } from "../../core/policy.ts";
 import type { TabOwner } from "../tab/owner.ts";
 import { ignore } from "../tab/pulse.ts";
 import type { Tab } from "../tab/tab.ts";
-import type { Context, Tenant } from "./context.ts";
+import type { BrowserContext, BrowserContextOwner } from "./browser-context.ts";
+import { LiveView } from "./live-view.ts";
 import { Notices } from "./notices.ts";
-import type { Pool } from "./pool.ts";
-import { Screen } from "./screen.ts";
+import type { SessionPool } from "./session-pool.ts";
 import { capture, checkpoint, EMPTY_STATE, restore } from "./state.ts";
 
 /** One context's browser through all its turns: with pages, parked, or lost in a crash and brought back. */
-export class Session implements BrowserSession, TabOwner, Tenant {
+export class ChromiumSession implements BrowserSession, TabOwner, BrowserContextOwner {
   readonly refs = { next: 1 };
   readonly notices = new Notices();
   used = false;
   /** While it holds pages. */
-  context?: Context;
-  readonly #pool: Pool;
+  context?: BrowserContext;
+  readonly #pool: SessionPool;
   readonly #initial: () => Promise<SessionState | undefined>;
-  readonly #screen = new Screen({ current: () => this.context?.tabs.current, open: () => this.#usableTab() });
+  readonly #liveView = new LiveView({ current: () => this.context?.tabs.current, open: () => this.#usableTab() });
   #policy: NetworkPolicy;
   #turn?: BrowserTurn;
   #idleSince = Date.now();
   /** What to come back to. */
   #state?: SessionState;
-  #opening?: Promise<Context>;
+  #opening?: Promise<BrowserContext>;
   #parking?: Promise<void>;
   #crashedInTurn = false;
   #closed = false;
   #page = { seen: "", version: 0 };
 
-  constructor(pool: Pool, initial: () => Promise<SessionState | undefined>) {
+  constructor(pool: SessionPool, initial: () => Promise<SessionState | undefined>) {
     this.#pool = pool;
     this.#initial = initial;
     this.#policy = pool.deps.policy;
@@ -49,7 +49,7 @@ export class Session implements BrowserSession, TabOwner, Tenant {
 
   /** Undefined while a turn or a person is using it. */
   get idleMs(): number | undefined {
-    return this.#turn || this.#screen.inUse || !this.context ? undefined : Date.now() - this.#idleSince;
+    return this.#turn || this.#liveView.inUse || !this.context ? undefined : Date.now() - this.#idleSince;
   }
 
   begin(turn: BrowserTurn): { reloaded: boolean } {
@@ -73,20 +73,20 @@ export class Session implements BrowserSession, TabOwner, Tenant {
     this.#idleSince = Date.now();
     if (!this.context) return;
     this.#bind(this.context);
-    this.#pool.rested(this);
+    this.#pool.turnEnded(this);
   }
 
   /** The pages, for a tool: it waits while a person has taken over, and opens them if there are none. */
-  async pages(): Promise<Context> {
+  async pages(): Promise<BrowserContext> {
     const signal = this.#turn?.signal;
-    if (this.#screen.handedBack)
-      await (signal ? untilAborted(this.#screen.handedBack, signal) : this.#screen.handedBack);
+    if (this.#liveView.released)
+      await (signal ? untilAborted(this.#liveView.released, signal) : this.#liveView.released);
     if (this.#crashedInTurn) {
       // Going on in silence would act on pages that have lost what this turn did to them.
       this.#crashedInTurn = false;
       throw new ErrandError("unavailable", "Chromium stopped during this task, and its pages were lost. Try again.");
     }
-    this.#pool.working();
+    this.#pool.turnActive();
     return await this.#ensureOpen();
   }
 
@@ -114,23 +114,23 @@ export class Session implements BrowserSession, TabOwner, Tenant {
 
   adopt(state: SessionState): void {
     this.used = true;
-    this.#keep(state);
+    this.#storeParked(state);
   }
 
   watch(signal: AbortSignal): AsyncIterable<ScreenFrame> {
-    return this.#screen.watch(signal);
+    return this.#liveView.watch(signal);
   }
 
   async control(command: ScreenCommand): Promise<void> {
-    await this.#screen.control(command);
+    await this.#liveView.control(command);
     this.#idleSince = Date.now();
     if (command.type === "release") await this.#checkpoint();
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    this.#screen.close();
-    await this.#leave()?.close();
+    this.#liveView.close();
+    await this.#detach()?.close();
   }
 
   /** Closes the pages, and keeps what is needed to bring them back. */
@@ -139,54 +139,54 @@ export class Session implements BrowserSession, TabOwner, Tenant {
     if (!context) return;
     const known = this.#state ?? EMPTY_STATE;
     this.#state = { ...known, tabs: context.tabs.reloadable.map(({ url }) => ({ url })) };
-    this.#leave();
+    this.#detach();
     this.#parking = capture(context, known)
       .catch(() => this.#state ?? known)
       .then((state) => {
         void context.close();
-        this.#keep(state);
+        this.#storeParked(state);
       });
   }
 
   /** Gives up parked state: first web storage, then the rest. */
-  shed(): void {
+  evictState(): void {
     const { storage, tabs } = this.#state ?? EMPTY_STATE;
     const hadStorage = storage.origins.length > 0 || tabs.some((tab) => tab.sessionStorage);
     const what = hadStorage ? "local and session storage" : "cookies and tabs";
     this.notices.add(`This context's ${what} were too large to keep while it was parked, and are gone.`);
     this.#state = EMPTY_STATE;
-    if (hadStorage) this.#keep({ storage: { ...storage, origins: [] }, tabs: tabs.map(({ url }) => ({ url })) });
+    if (hadStorage) this.#storeParked({ storage: { ...storage, origins: [] }, tabs: tabs.map(({ url }) => ({ url })) });
   }
 
   switched(): void {
-    this.#screen.follow();
+    this.#liveView.follow();
   }
 
-  lost(context: Context): void {
+  lost(context: BrowserContext): void {
     if (context !== this.context) return;
-    this.#leave();
+    this.#detach();
     this.#crashedInTurn = this.#turn !== undefined;
     this.notices.add("Chromium was restarted; this context has the cookies of its last finished turn.");
-    this.#keep(this.#state ?? EMPTY_STATE);
+    this.#storeParked(this.#state ?? EMPTY_STATE);
   }
 
   async #usableTab(): Promise<Tab> {
     return await (await this.#ensureOpen()).currentTab();
   }
 
-  #ensureOpen(): Promise<Context> {
+  #ensureOpen(): Promise<BrowserContext> {
     this.used = true;
     this.#opening ??= this.#open();
     return this.#opening;
   }
 
-  async #open(): Promise<Context> {
-    let context: Context | undefined;
+  async #open(): Promise<BrowserContext> {
+    let context: BrowserContext | undefined;
     try {
       await this.#parking;
       this.#state ??= (await this.#initial()) ?? EMPTY_STATE;
-      context = await this.#pool.admit(this);
-      context.tenant = this;
+      context = await this.#pool.acquire(this);
+      context.session = this;
       this.#bind(context);
       await restore(context, this.#state);
       if (this.#closed) throw new ErrandError("canceled", "The context was closed.");
@@ -194,16 +194,16 @@ export class Session implements BrowserSession, TabOwner, Tenant {
       this.context = context;
       // The turn may have changed while the pages loaded.
       this.#bind(context);
-      this.#screen.follow();
+      this.#liveView.follow();
       return context;
     } catch (error) {
-      this.#leave();
+      this.#detach();
       void context?.close();
       throw error;
     }
   }
 
-  #bind({ proxy, downloads }: Context): void {
+  #bind({ proxy, downloads }: BrowserContext): void {
     proxy.setPolicy(this.#policy);
     downloads.deliverTo(this.#turn?.workspace);
   }
@@ -214,15 +214,15 @@ export class Session implements BrowserSession, TabOwner, Tenant {
     if (state && context === this.context) this.#state = state;
   }
 
-  #leave(): Context | undefined {
+  #detach(): BrowserContext | undefined {
     const { context } = this;
     this.context = this.#opening = undefined;
     this.#pool.release(this);
-    this.#screen.follow();
+    this.#liveView.follow();
     return context;
   }
 
-  #keep(state: SessionState): void {
+  #storeParked(state: SessionState): void {
     this.#state = state;
     if (!this.#closed) this.#pool.parked(this, JSON.stringify(state).length);
   }

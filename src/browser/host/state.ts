@@ -3,9 +3,9 @@ import { untilAborted } from "../../core/abort.ts";
 import type { SessionState } from "../../core/browser.ts";
 import { messageOf } from "../../core/error.ts";
 import type { Tab } from "../tab/tab.ts";
-import type { Context } from "./context.ts";
+import type { BrowserContext } from "./browser-context.ts";
 import { writeCookies } from "./cookies.ts";
-import { type Items, readItems, seedSessionItems, standIn, writeLocalItems } from "./web-storage.ts";
+import { type Items, readItems, seedSessionItems, serveBlankPages, writeLocalItems } from "./web-storage.ts";
 
 type TabState = SessionState["tabs"][number];
 
@@ -16,13 +16,13 @@ const RELOAD_TIMEOUT_MS = 15_000;
 const MAX_STORAGE_CHARS = 32 * 2 ** 20;
 
 /** The cookies and open addresses as they are now, over the storage last known. It asks nothing of any page. */
-export async function checkpoint(context: Context, known: SessionState): Promise<SessionState> {
+export async function checkpoint(context: BrowserContext, known: SessionState): Promise<SessionState> {
   const addresses = context.tabs.reloadable.map(({ url }) => ({ url }));
   return { storage: { ...known.storage, cookies: await context.cookies() }, tabs: addresses };
 }
 
 /** All of a context's state. `known` stands for the origins that its pages have not visited. */
-export async function capture(context: Context, known: SessionState): Promise<SessionState> {
+export async function capture(context: BrowserContext, known: SessionState): Promise<SessionState> {
   const local = new Map<string, Items>();
   const readTab = async ({ url, cdp, dialog }: Tab): Promise<TabState> => {
     if (dialog) return { url };
@@ -35,12 +35,12 @@ export async function capture(context: Context, known: SessionState): Promise<Se
       local.set(origin, items);
       return sessionStorage.length > 0 ? { url, sessionStorage } : { url };
     } catch {
-      // A busy page, or one with no access to storage: a stand-in reads what can be read.
+      // A busy page, or one with no access to storage: a blank page at its origin reads what can be read.
       return { url };
     }
   };
   const tabs = await Promise.all(context.tabs.reloadable.map(readTab));
-  const unread = [...context.tabs.trail.origins].filter((origin) => !local.has(origin));
+  const unread = [...context.tabs.visited.origins].filter((origin) => !local.has(origin));
   let room = MAX_STORAGE_CHARS;
   await atEachOrigin(context, unread.reverse(), async (cdp, origin) => {
     if (room < 0) throw new Error("There is no room left");
@@ -56,8 +56,8 @@ export async function capture(context: Context, known: SessionState): Promise<Se
 }
 
 /** Puts the state into a new context. Only the reloading of its tabs sends requests. */
-export async function restore(context: Context, { storage, tabs }: SessionState): Promise<void> {
-  const { notices } = context.tenant;
+export async function restore(context: BrowserContext, { storage, tabs }: SessionState): Promise<void> {
+  const { notices } = context.session;
   const refused = await writeCookies(context.chromium.connection, context.id, storage.cookies);
   if (refused.length > 0) notices.add(`Chromium refused these saved cookies: ${refused.join(", ")}.`);
   const local = new Map(storage.origins.map((entry) => [entry.origin, entry]));
@@ -82,18 +82,18 @@ async function reload(tab: Tab, { url, sessionStorage }: TabState): Promise<void
 
 /** An origin that fails, such as one that Chromium now upgrades to HTTPS, does not cost the others their storage. */
 async function atEachOrigin(
-  { tabs, tenant }: Context,
+  { tabs, session }: BrowserContext,
   origins: string[],
   work: (cdp: CDPSession, origin: string) => Promise<void>,
 ): Promise<void> {
   if (origins.length === 0) return;
   const { cdp, targetId } = await tabs.targets.create();
   try {
-    const moveTo = await standIn(cdp);
+    const moveTo = await serveBlankPages(cdp);
     for (const origin of origins) {
       await moveTo(origin)
         .then(() => work(cdp, origin))
-        .catch(() => tenant.notices.add(`The localStorage of ${origin} could not be carried over.`));
+        .catch(() => session.notices.add(`The localStorage of ${origin} could not be carried over.`));
     }
   } finally {
     tabs.targets.close(targetId);

@@ -1,9 +1,9 @@
 import { ErrandError } from "../../core/error.ts";
 import type { TabOwner } from "../tab/owner.ts";
 import { Tab } from "../tab/tab.ts";
+import { FrameOrigins } from "./frame-origins.ts";
 import type { Connection } from "./launch.ts";
 import { type Target, Targets } from "./targets.ts";
-import { Trail } from "./trail.ts";
 
 export interface TabsOptions {
   connection: Connection;
@@ -19,7 +19,7 @@ export interface TabsOptions {
 
 /** The pages of one browser context, and which of them is current. */
 export class Tabs {
-  readonly trail = new Trail();
+  readonly visited = new FrameOrigins();
   readonly targets: Targets;
   readonly #options: TabsOptions;
   /** In the order that they opened. */
@@ -29,7 +29,7 @@ export class Tabs {
   readonly #arriving = new Set<Promise<unknown>>();
   readonly #popups = new WeakSet<Tab>();
   /** Why the current tab became current. It is taken back if it stops being true before it is told. */
-  #news?: { tab: Tab; event: string; retract(): boolean };
+  #switchNotice?: { tab: Tab; event: string; retract(): boolean };
   #settingUp = 0;
   #refused = 0;
   #switches = 0;
@@ -127,7 +127,7 @@ export class Tabs {
   }
 
   attached(target: Target): void {
-    this.trail.follow(target.cdp, target.targetId);
+    this.visited.follow(target.cdp, target.targetId);
     const arrival = this.targets
       .isPopup(target)
       .then((popup) => (popup ? this.#popup(target) : undefined))
@@ -189,7 +189,7 @@ export class Tabs {
 
   #bringForward(tab: Tab, event: string): void {
     this.select(tab);
-    this.#news = { tab, event, retract: this.#options.notice(`${event}, and is now current.`) };
+    this.#switchNotice = { tab, event, retract: this.#options.notice(`${event}, and is now current.`) };
   }
 
   #forget(tab: Tab): void {
@@ -200,9 +200,9 @@ export class Tabs {
   }
 
   #switched(): void {
-    const news = this.#news;
-    this.#news = undefined;
-    if (news?.retract() && this.#tabs.has(news.tab.targetId)) this.#options.notice(`${news.event}.`);
+    const pending = this.#switchNotice;
+    this.#switchNotice = undefined;
+    if (pending?.retract() && this.#tabs.has(pending.tab.targetId)) this.#options.notice(`${pending.event}.`);
     for (const tab of this.#byUse.slice(0, -1)) if (tab.dialog) tab.dismissIfBehind().catch(() => {});
     this.#switches++;
     this.#options.switched();

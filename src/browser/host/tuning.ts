@@ -14,9 +14,9 @@ export const TUNING = {
   rendererBytes: Math.min(2048 * MiB, Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2),
   recycleAfterContexts: 5000,
   recycleAfterMs: 12 * 3600_000,
-  /** Once no context has held pages for `restMs`, a new Chromium costs nobody anything, so it comes this much sooner. */
-  recycleAtRestAfterContexts: 500,
-  restMs: 5000,
+  /** Once no context has held pages for `idleMs`, a new Chromium costs nobody anything, so it comes this much sooner. */
+  recycleIdleAfterContexts: 500,
+  idleMs: 5000,
   /** How long a context must be idle before it is moved off a Chromium that is being recycled. */
   drainAfterIdleMs: 300_000,
   /** Popups refused at the tab limit, after which a context's pages are taken to open them without end. */

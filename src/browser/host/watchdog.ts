@@ -6,7 +6,7 @@ import type { Tuning } from "./tuning.ts";
 const NETWORK_SERVICE = "network.mojom.NetworkService";
 
 /** Kills Chromium when it stops answering or loses its cookies, and a page's process when it takes too much memory. */
-export function watchOver(chromium: ChromiumProcess, connection: Connection, tuning: Tuning, log: Logger): void {
+export function startWatchdog(chromium: ChromiumProcess, connection: Connection, tuning: Tuning, log: Logger): void {
   // Counted in checks and not in time, so that a pause of the whole machine is not taken for a freeze.
   let unanswered = 0;
   let networkPid: number | undefined;

@@ -22,10 +22,10 @@ export async function writeLocalItems(cdp: CDPSession, { origin, localStorage }:
 }
 
 /**
- * Chromium reaches an origin's storage only through a page at that origin. This makes an unused page stand in for any:
+ * Chromium reaches an origin's storage only through a page at that origin. This lets an unused page serve for any:
  * it gives a way to move there that loads an empty document and sends no request.
  */
-export async function standIn(cdp: CDPSession): Promise<(origin: string) => Promise<void>> {
+export async function serveBlankPages(cdp: CDPSession): Promise<(origin: string) => Promise<void>> {
   const responseHeaders = [{ name: "Content-Type", value: "text/html" }];
   // Full Chromium would ask the site for its icon.
   const body = btoa('<link rel="icon" href="data:,">');

@@ -11,7 +11,6 @@ import * as options from "./act/options.ts";
 import * as scrolling from "./act/scroll.ts";
 import { growthCount, nextChange, noteChange } from "./changes.ts";
 import { closedRoots, elementAt, frameIds, listeners, loosely, Refusal } from "./dom.ts";
-import { rehearse } from "./rehearse.ts";
 import { conceal, reveal } from "./see/conceal.ts";
 import { visibleHtml } from "./see/html.ts";
 import { countWithoutRefs, currentScan, freshScan, giveRefs, identityOf, rescan } from "./see/identity.ts";
@@ -19,6 +18,7 @@ import { type FrameText, layOut } from "./see/lines.ts";
 import { unlistedOptions } from "./see/states.ts";
 import { begin, end, settle } from "./settle.ts";
 import { nextFrame } from "./wait.ts";
+import { warmUp } from "./warm-up.ts";
 
 /** A fact about a node that only the DevTools protocol can see. */
 export type Fact = { listeners: string[] } | { frameId: string } | "closed-root";
@@ -50,7 +50,7 @@ const methods = {
   reveal,
   clickVerdict,
   pressVerdict,
-  rehearse,
+  warmUp,
   settle,
   visibleHtml,
 

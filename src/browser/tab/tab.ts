@@ -78,7 +78,7 @@ export class Tab {
 
   /** For an empty tab that waits for its first page, which then comes sooner. */
   warmUp(): void {
-    this.#ready.then(() => (this.traffic.actions === 0 ? this.frames.main.call("rehearse") : undefined)).catch(ignore);
+    this.#ready.then(() => (this.traffic.actions === 0 ? this.frames.main.call("warmUp") : undefined)).catch(ignore);
   }
 
   /** A dialog in a tab that is not current would stop every tab of its process, where nobody could answer it. */

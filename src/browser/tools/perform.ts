@@ -1,7 +1,7 @@
 import { untilAborted } from "../../core/abort.ts";
 import { ErrandError, toErrandError } from "../../core/error.ts";
 import type { ToolContext } from "../../core/tool.ts";
-import type { Session } from "../host/session.ts";
+import type { ChromiumSession } from "../host/session.ts";
 import { sessionOf } from "../host/session-of.ts";
 import type { Action } from "../tab/actions/action.ts";
 import { DialogOpen, DocumentGone, NeedsView } from "../tab/faults.ts";
@@ -13,7 +13,7 @@ import { report, takeNotices } from "./report.ts";
 
 const LISTED_PENDING = 3;
 
-const turns = new WeakMap<Session, Promise<unknown>>();
+const turns = new WeakMap<ChromiumSession, Promise<unknown>>();
 
 /** Runs work in the current tab, after any other that is under way there: a script may call tools side by side. */
 export function withTab<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {

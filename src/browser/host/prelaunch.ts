@@ -1,20 +1,20 @@
 import { type ChromiumProcess, launch } from "./launch.ts";
 import type { LaunchSettings } from "./switches.ts";
 
-let early: ChromiumProcess | undefined;
+let prelaunched: ChromiumProcess | undefined;
 
 /** For a command to call before it loads anything else, since Chromium takes the longest to start. */
-export function launchEarly(settings: LaunchSettings): void {
+export function prelaunch(settings: LaunchSettings): void {
   // A failure is reported by whoever needs the browser.
   try {
-    early = launch(settings);
-    early.ready.catch(() => {});
+    prelaunched = launch(settings);
+    prelaunched.ready.catch(() => {});
   } catch {}
 }
 
 /** The Chromium that was launched early, once; after that, a new one. */
 export function nextChromium(settings: LaunchSettings): ChromiumProcess {
-  const chromium = early ?? launch(settings);
-  early = undefined;
+  const chromium = prelaunched ?? launch(settings);
+  prelaunched = undefined;
   return chromium;
 }

@@ -18,7 +18,7 @@ export function unresolved(host: string): ErrandError {
   return new ErrandError("unavailable", `The name ${host} could not be resolved; check its spelling.`);
 }
 
-/** A passing network fault, on the way to an endpoint or to the proxy in front of it. */
+/** A transient network error, on the way to an endpoint or to the proxy in front of it. */
 export function unreachable({ host, port }: Endpoint, cause: unknown, upstream?: URL): ErrandError {
   if (cause instanceof ErrandError) return cause;
   const reason = REASONS[codeOf(cause)] ?? messageOf(cause).split(/\. |\.$/)[0];

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 
 /** The folders that one Chromium writes to. */
-export interface Scratch {
+export interface TempDirs {
   tempDir: string;
   profileDir: string;
   /** Beside the workspaces, since the temporary folder may be memory and a move from there a copy. */
@@ -17,7 +17,7 @@ const PREFERENCES = { plugins: { always_open_pdf_externally: true } };
 const OWNER = /^errand-chromium-(\d+)-/;
 const madeHere = new Set<string>();
 
-export function makeScratch(dataDir: string): Scratch {
+export function makeTempDirs(dataDir: string): TempDirs {
   const tempDir = mkdtempSync(join(tmpdir(), `errand-chromium-${process.pid}-`));
   madeHere.add(basename(tempDir));
   const profileDir = join(tempDir, "profile");
@@ -30,7 +30,7 @@ export function makeScratch(dataDir: string): Scratch {
  * Starts a shell that kills Chromium's process group and removes its folders once its input closes. The kernel closes
  * that input however this process ends, so not even a frozen Chromium outlives `kill -9`. Gives a way to do it now.
  */
-export function startReaper(processGroup: number, { tempDir, downloadDir }: Scratch): () => Promise<void> {
+export function startReaper(processGroup: number, { tempDir, downloadDir }: TempDirs): () => Promise<void> {
   // A dying process may still add a file, hence the second try.
   const script = 'trap "" INT TERM HUP; read _; kill -9 "-$1"; shift; rm -rf "$@" || { sleep 1; rm -rf "$@"; }';
   const reaper = Bun.spawn(["/bin/sh", "-c", script, "errand-reaper", String(processGroup), tempDir, downloadDir], {
@@ -53,7 +53,7 @@ function isRunning(pid: number): boolean {
 }
 
 /** Removes what an earlier Errand left when its reaper died with it, as in a killed container. */
-export async function clearLeftovers(dataDir: string): Promise<void> {
+export async function removeStaleDirs(dataDir: string): Promise<void> {
   for (const parent of [tmpdir(), dataDir]) {
     for (const name of await readdir(parent).catch(() => [])) {
       const owner = Number(OWNER.exec(name)?.[1]);

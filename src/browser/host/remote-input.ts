@@ -9,7 +9,7 @@ const MOUSE_EVENTS = { down: "mousePressed", up: "mouseReleased", move: "mouseMo
 const OPEN_TIMEOUT_MS = 60_000;
 
 /** A person's mouse and keyboard, as trusted input. */
-export class Hands {
+export class RemoteInput {
   #held: "left" | "right" | "none" = "none";
 
   async perform(tab: Tab, input: Input): Promise<void> {

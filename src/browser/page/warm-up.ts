@@ -9,8 +9,8 @@ import { settle } from "./settle.ts";
 const SAMPLE = `<h1>A</h1><p>A <b>b</b> <a href="#">c</a></p><table><tr><td>A<td><button>B</button></table>
   <form><label>C <input></label><input type="password"><select><option>D</select></form>`;
 
-/** Works a sample in an empty tab, so that its process has loaded its fonts and compiled this code before a page needs them. */
-export async function rehearse(): Promise<void> {
+/** Runs on a sample in an empty tab, so that its process has loaded its fonts and compiled this code before a page needs them. */
+export async function warmUp(): Promise<void> {
   if (location.href !== "about:blank") return;
   document.body.innerHTML = SAMPLE;
   // The sample is gone before this task ends, so no view can show it.

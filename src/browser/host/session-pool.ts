@@ -1,9 +1,9 @@
 import type { Browser, SessionState } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
-import type { Context } from "./context.ts";
+import type { BrowserContext } from "./browser-context.ts";
+import { ChromiumManager } from "./chromium-manager.ts";
 import type { HostDeps } from "./deps.ts";
-import { Session } from "./session.ts";
-import { Supply } from "./supply.ts";
+import { ChromiumSession } from "./session.ts";
 
 /** Making a context takes more CPU than loading a small page, so it waits for a gap this long between turns. */
 const QUIET_MS = 15;
@@ -11,46 +11,46 @@ const QUIET_MS = 15;
 const LONG_TURN_MS = 1000;
 
 /** All sessions' share of Chromium: which of them hold pages, and what the parked ones may keep. */
-export class Pool implements Browser {
+export class SessionPool implements Browser {
   readonly deps: HostDeps;
-  readonly #supply: Supply;
+  readonly #manager: ChromiumManager;
   /** The one idle longest first. */
-  readonly #live = new Set<Session>();
-  readonly #parkedBytes = new Map<Session, number>();
-  readonly #upkeep: Timer[];
+  readonly #live = new Set<ChromiumSession>();
+  readonly #parkedBytes = new Map<ChromiumSession, number>();
+  readonly #timers: Timer[];
   #parkedTotal = 0;
   #releasedAt = 0;
-  #restocking?: Timer;
+  #spareTimer?: Timer;
 
   constructor(deps: HostDeps) {
     this.deps = deps;
-    this.#supply = new Supply(deps);
-    this.#upkeep = [
+    this.#manager = new ChromiumManager(deps);
+    this.#timers = [
       setInterval(() => this.#recycle(), deps.tuning.checkEveryMs).unref(),
       setInterval(() => this.#closeSpinning(), deps.tuning.spinCheckEveryMs).unref(),
     ];
   }
 
-  session(initial: () => Promise<SessionState | undefined>): Session {
-    return new Session(this, initial);
+  session(initial: () => Promise<SessionState | undefined>): ChromiumSession {
+    return new ChromiumSession(this, initial);
   }
 
   stats(): { live: number; parked: number; launches: number } {
-    return { live: this.#live.size, parked: this.#parkedBytes.size, launches: this.#supply.launches };
+    return { live: this.#live.size, parked: this.#parkedBytes.size, launches: this.#manager.launches };
   }
 
   problem(): string | undefined {
-    return this.#supply.problem();
+    return this.#manager.problem();
   }
 
   async close(): Promise<void> {
-    for (const timer of this.#upkeep) clearInterval(timer);
-    clearTimeout(this.#restocking);
-    await this.#supply.close();
+    for (const timer of this.#timers) clearInterval(timer);
+    clearTimeout(this.#spareTimer);
+    await this.#manager.close();
   }
 
   /** A new context for this session, which counts as live from now on. */
-  async admit(session: Session): Promise<Context> {
+  async acquire(session: ChromiumSession): Promise<BrowserContext> {
     const { maxLiveContexts, concurrency } = this.deps.settings;
     // Tasks that wait for an answer keep their pages and hold no slot in the queue, so nothing else bounds them.
     if (this.#live.size >= 2 * maxLiveContexts + concurrency) {
@@ -60,47 +60,47 @@ export class Pool implements Browser {
     this.release(session);
     this.#live.add(session);
     this.#parkSurplus();
-    return await this.#supply.take();
+    return await this.#manager.take();
   }
 
-  release(session: Session): void {
+  release(session: ChromiumSession): void {
     if (this.#live.delete(session)) this.#releasedAt = Date.now();
     this.#parkedTotal -= this.#parkedBytes.get(session) ?? 0;
     this.#parkedBytes.delete(session);
   }
 
   /** Counts what a session keeps without pages. Past the limit the largest gives way, so none can crowd out the rest. */
-  parked(session: Session, bytes: number): void {
+  parked(session: ChromiumSession, bytes: number): void {
     this.release(session);
     this.#parkedBytes.set(session, bytes);
     this.#parkedTotal += bytes;
     if (this.#parkedTotal <= this.deps.tuning.parkedBytes) return;
     const [largest] = this.#parkedBytes.entries().reduce((most, next) => (next[1] > most[1] ? next : most));
     this.release(largest);
-    largest.shed();
+    largest.evictState();
   }
 
   /** A turn is using the browser. */
-  working(): void {
-    this.#restockIn(LONG_TURN_MS);
+  turnActive(): void {
+    this.#addSparesIn(LONG_TURN_MS);
   }
 
-  rested(session: Session): void {
+  turnEnded(session: ChromiumSession): void {
     if (this.#live.delete(session)) this.#live.add(session);
     this.#parkSurplus();
     // After the reply has gone out.
-    setImmediate(() => void this.#supply.restock(1));
-    this.#restockIn(QUIET_MS);
+    setImmediate(() => void this.#manager.addSpare(1));
+    this.#addSparesIn(QUIET_MS);
   }
 
-  #restockIn(ms: number): void {
-    clearTimeout(this.#restocking);
+  #addSparesIn(ms: number): void {
+    clearTimeout(this.#spareTimer);
     const timer = setTimeout(async () => {
-      this.#supply.warmUp();
-      const made = await this.#supply.restock(this.deps.tuning.spareContexts);
-      if (made && this.#restocking === timer) this.#restockIn(0);
+      this.#manager.warmUp();
+      const made = await this.#manager.addSpare(this.deps.tuning.spareContexts);
+      if (made && this.#spareTimer === timer) this.#addSparesIn(0);
     }, ms).unref();
-    this.#restocking = timer;
+    this.#spareTimer = timer;
   }
 
   #parkSurplus(): void {
@@ -115,10 +115,10 @@ export class Pool implements Browser {
   }
 
   #recycle(): void {
-    const atRest = this.#live.size === 0 && Date.now() - this.#releasedAt >= this.deps.tuning.restMs;
-    if (this.#supply.recycle(atRest)) this.#restockIn(0);
+    const idle = this.#live.size === 0 && Date.now() - this.#releasedAt >= this.deps.tuning.idleMs;
+    if (this.#manager.recycle(idle)) this.#addSparesIn(0);
     const draining = this.#live.values().filter(({ context, idleMs = -1 }) => {
-      return context && this.#supply.isRetired(context.chromium) && idleMs >= this.deps.tuning.drainAfterIdleMs;
+      return context && this.#manager.isRetired(context.chromium) && idleMs >= this.deps.tuning.drainAfterIdleMs;
     });
     for (const session of draining) session.park();
   }

@@ -17,12 +17,12 @@ import { Tabs } from "./tabs.ts";
 const LAST_READ_MS = 2000;
 
 /** The session that has taken a context. */
-export interface Tenant {
+export interface BrowserContextOwner {
   readonly refs: { next: number };
   readonly notices: Notices;
   switched(): void;
   /** Chromium has gone, and the context with it. */
-  lost(context: Context): void;
+  lost(context: BrowserContext): void;
 }
 
 interface DownloadedPdf {
@@ -32,26 +32,26 @@ interface DownloadedPdf {
 }
 
 /** One of Chromium's isolated contexts, with its proxy, tabs and downloads. It serves one session, once. */
-export class Context implements TabOwner {
+export class BrowserContext implements TabOwner {
   readonly chromium: Chromium;
   readonly id: string;
   readonly proxy: ContextProxy;
   readonly tabs: Tabs;
   readonly downloads: Downloads;
-  tenant: Tenant = { refs: { next: 1 }, notices: new Notices(), switched() {}, lost() {} };
-  #pdf?: { file: DownloadedPdf; moment: string };
+  session: BrowserContextOwner = { refs: { next: 1 }, notices: new Notices(), switched() {}, lost() {} };
+  #pdf?: { file: DownloadedPdf; pageVersion: string };
   #closed?: Promise<void>;
   #readingCookies: Promise<unknown> = Promise.resolve();
 
   /** With one empty tab, ready for use. */
-  static async create(chromium: Chromium, deps: HostDeps): Promise<Context> {
+  static async create(chromium: Chromium, deps: HostDeps): Promise<BrowserContext> {
     const proxy = new ContextProxy(deps.egress);
-    let context: Context | undefined;
+    let context: BrowserContext | undefined;
     try {
       // Without that rule, Chromium would reach loopback directly.
       const route = { proxyServer: await proxy.listen(), proxyBypassList: "<-loopback>" };
       const { browserContextId } = await chromium.connection.send("Target.createBrowserContext", route);
-      context = new Context(chromium, browserContextId, proxy, deps);
+      context = new BrowserContext(chromium, browserContextId, proxy, deps);
       await Promise.all([context.tabs.add(), context.#allowDownloads()]);
       return context;
     } catch (error) {
@@ -68,14 +68,14 @@ export class Context implements TabOwner {
     const shared = {
       connection: chromium.connection,
       browserContextId: id,
-      notice: (text: string) => this.tenant.notices.add(text),
+      notice: (text: string) => this.session.notices.add(text),
     };
     this.tabs = new Tabs({
       ...shared,
       maxTabs: settings.maxTabs,
       floodPopups: tuning.floodPopups,
       owner: this,
-      switched: () => this.tenant.switched(),
+      switched: () => this.session.switched(),
     });
     this.downloads = new Downloads({
       ...shared,
@@ -89,12 +89,12 @@ export class Context implements TabOwner {
   }
 
   get refs(): { next: number } {
-    return this.tenant.refs;
+    return this.session.refs;
   }
 
   /** The PDF that was downloaded last, until the next action, navigation or change of tab. */
   get pdf(): DownloadedPdf | undefined {
-    return this.#pdf?.moment === this.#moment ? this.#pdf.file : undefined;
+    return this.#pdf?.pageVersion === this.#pageVersion ? this.#pdf.file : undefined;
   }
 
   currentTab(): Promise<Tab> {
@@ -114,7 +114,7 @@ export class Context implements TabOwner {
     const dialogs = this.tabs.all.flatMap((tab) =>
       tab.lifeline.closedDialogs.splice(0).map((notice) => `In tab ${this.tabs.numberOf(tab)}: ${notice}`),
     );
-    return [...this.tenant.notices.take(), ...dialogs, ...running];
+    return [...this.session.notices.take(), ...dialogs, ...running];
   }
 
   whyUnreachable(url: string): Error | undefined {
@@ -136,7 +136,7 @@ export class Context implements TabOwner {
     for (const tab of this.tabs.all) tab.lifeline.lose();
     this.downloads.abandon("Chromium stopped.");
     void this.close();
-    this.tenant.lost(this);
+    this.session.lost(this);
   }
 
   close(): Promise<void> {
@@ -156,7 +156,7 @@ export class Context implements TabOwner {
     ]);
   }
 
-  get #moment(): string {
+  get #pageVersion(): string {
     const tab = this.tabs.current;
     return `${tab?.targetId} ${tab?.version} ${tab?.traffic.actions}`;
   }
@@ -177,8 +177,8 @@ export class Context implements TabOwner {
 
   #saved({ filename: name, mediaType, size }: FilePart, workspace: Workspace, url: string): void {
     const readable = mediaType === "application/pdf";
-    if (readable) this.#pdf = { file: { name, url, path: workspace.pathOf(name) }, moment: this.#moment };
+    if (readable) this.#pdf = { file: { name, url, path: workspace.pathOf(name) }, pageVersion: this.#pageVersion };
     const hint = readable ? " browser.read gives its text." : "";
-    this.tenant.notices.add(`Downloaded ${JSON.stringify(name)} (${size} bytes).${hint}`);
+    this.session.notices.add(`Downloaded ${JSON.stringify(name)} (${size} bytes).${hint}`);
   }
 }

@@ -4,7 +4,7 @@ const KEPT_FRAMES = 10_000;
 const KEPT_ORIGINS = 100;
 
 /** Where a context's pages have been. Chromium lists neither its frames nor the origins that hold storage. */
-export class Trail {
+export class FrameOrigins {
   /** A download names only its frame. A page's main frame has its target's id. */
   readonly frames = new Set<string>();
   readonly origins = new Set<string>();

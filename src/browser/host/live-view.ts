@@ -2,9 +2,9 @@ import type { Protocol } from "puppeteer-core";
 import type { ScreenCommand, ScreenFrame } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { Tab } from "../tab/tab.ts";
-import { Hands } from "./hands.ts";
+import { RemoteInput } from "./remote-input.ts";
 
-export interface ScreenSource {
+export interface LiveViewSource {
   current(): Tab | undefined;
   /** The current tab, opened if there is none. */
   open(): Promise<Tab>;
@@ -17,16 +17,16 @@ const FRAME_INTERVAL_MS = 50;
 const ABANDONED_MS = 600_000;
 
 /** The live view of one session, and a person's taking it over. It does no work while nobody watches. */
-export class Screen {
-  readonly #source: ScreenSource;
-  readonly #hands = new Hands();
+export class LiveView {
+  readonly #source: LiveViewSource;
+  readonly #input = new RemoteInput();
   readonly #watchers = new Set<() => void>();
-  #casting?: { tab: Tab; stop(): void };
+  #screencast?: { tab: Tab; stop(): void };
   #picture?: Picture;
   #takeover?: { done: PromiseWithResolvers<void>; timer: NodeJS.Timeout };
   #closed = false;
 
-  constructor(source: ScreenSource) {
+  constructor(source: LiveViewSource) {
     this.#source = source;
   }
 
@@ -35,7 +35,7 @@ export class Screen {
   }
 
   /** While a person has taken over: settles when they hand back. */
-  get handedBack(): Promise<void> | undefined {
+  get released(): Promise<void> | undefined {
     return this.#takeover?.done.promise;
   }
 
@@ -54,7 +54,7 @@ export class Screen {
     this.follow();
     try {
       while (!signal.aborted && !this.#closed) {
-        const url = this.#casting?.tab.url ?? "";
+        const url = this.#screencast?.tab.url ?? "";
         if (this.#picture) yield { ...this.#picture, url, takenOver: this.#takeover !== undefined };
         await changed.promise;
         changed = Promise.withResolvers();
@@ -68,10 +68,10 @@ export class Screen {
   /** Casts the current tab while someone watches. */
   follow(): void {
     const tab = this.#watchers.size > 0 ? this.#source.current() : undefined;
-    if (tab === this.#casting?.tab) return;
-    this.#casting?.stop();
+    if (tab === this.#screencast?.tab) return;
+    this.#screencast?.stop();
     this.#picture = undefined;
-    this.#casting = tab && { tab, stop: this.#cast(tab) };
+    this.#screencast = tab && { tab, stop: this.#startScreencast(tab) };
   }
 
   async control(command: ScreenCommand): Promise<void> {
@@ -81,7 +81,7 @@ export class Screen {
     }
     const tab = await this.#source.open();
     this.#takeover?.timer.refresh();
-    if (command.type !== "take") return await this.#hands.perform(tab, command);
+    if (command.type !== "take") return await this.#input.perform(tab, command);
     this.#takeover ??= {
       done: Promise.withResolvers(),
       timer: setTimeout(() => this.#release(), ABANDONED_MS).unref(),
@@ -105,7 +105,7 @@ export class Screen {
     for (const wake of this.#watchers) wake();
   }
 
-  #cast({ cdp }: Tab): () => void {
+  #startScreencast({ cdp }: Tab): () => void {
     const ignore = (): void => {};
     const show = ({ data, metadata, sessionId }: Protocol.Page.ScreencastFrameEvent): void => {
       this.#picture = { jpegBase64: data, width: metadata.deviceWidth, height: metadata.deviceHeight };

@@ -1,17 +1,17 @@
 import { ErrandError, messageOf, toErrandError } from "../../core/error.ts";
+import type { BrowserContext } from "./browser-context.ts";
 import { Chromium } from "./chromium.ts";
-import type { Context } from "./context.ts";
 import type { HostDeps } from "./deps.ts";
-import { nextChromium } from "./head-start.ts";
 import type { ChromiumProcess } from "./launch.ts";
-import { clearLeftovers } from "./scratch.ts";
+import { nextChromium } from "./prelaunch.ts";
 import { whyUnsandboxed } from "./switches.ts";
-import { watchOver } from "./watchdog.ts";
+import { removeStaleDirs } from "./temp-dirs.ts";
+import { startWatchdog } from "./watchdog.ts";
 
 const RELAUNCH_AFTER_FAILURE_MS = 5000;
 
 /** Keeps a Chromium running, and unused contexts ready in it. */
-export class Supply {
+export class ChromiumManager {
   launches = 0;
   readonly #deps: HostDeps;
   readonly #processes = new Set<ChromiumProcess>();
@@ -19,23 +19,23 @@ export class Supply {
   readonly #retired = new Set<Chromium>();
   #starting?: Promise<Chromium>;
   #running?: Chromium;
-  #spares: Promise<Context>[] = [];
-  readonly #warm = new WeakSet<Promise<Context>>();
+  #spares: Promise<BrowserContext>[] = [];
+  readonly #warm = new WeakSet<Promise<BrowserContext>>();
   #making = 0;
   #failure?: { message: string; at: number };
   #closed = false;
 
   constructor(deps: HostDeps) {
     this.#deps = deps;
-    void this.restock(1);
+    void this.addSpare(1);
     this.warmUp();
     const unsandboxed = whyUnsandboxed(deps.settings);
     if (unsandboxed) deps.log.warn(`Chromium runs without its sandbox: ${unsandboxed}`);
-    void clearLeftovers(deps.settings.dataDir);
+    void removeStaleDirs(deps.settings.dataDir);
   }
 
   /** A context that nobody has used. */
-  async take(): Promise<Context> {
+  async take(): Promise<BrowserContext> {
     for (let tries = this.#spares.length + 3; ; tries--) {
       try {
         const context = await (this.#spares.shift() ?? this.#make());
@@ -51,7 +51,7 @@ export class Supply {
   }
 
   /** Starts making one more spare if there are fewer than this. Settles when it is made; true if it was. */
-  async restock(wanted: number): Promise<boolean> {
+  async addSpare(wanted: number): Promise<boolean> {
     if (this.#closed || this.#spares.length >= wanted) return false;
     const spare = this.#make();
     this.#spares.push(spare);
@@ -77,14 +77,14 @@ export class Supply {
   }
 
   /** Replaces a Chromium that has served long enough, and ends those that nobody uses any more. True if it replaced one. */
-  recycle(atRest: boolean): boolean {
+  recycle(idle: boolean): boolean {
     // A context that is being made belongs to its Chromium before it is listed there.
     if (this.#making === 0) {
       for (const old of this.#retired) if (old.contexts.size === 0) void old.process.kill();
     }
     const chromium = this.#running;
-    const { recycleAfterContexts, recycleAtRestAfterContexts, recycleAfterMs } = this.#deps.tuning;
-    const most = atRest ? Math.min(recycleAtRestAfterContexts, recycleAfterContexts) : recycleAfterContexts;
+    const { recycleAfterContexts, recycleIdleAfterContexts, recycleAfterMs } = this.#deps.tuning;
+    const most = idle ? Math.min(recycleIdleAfterContexts, recycleAfterContexts) : recycleAfterContexts;
     if (!chromium || (chromium.contextsMade < most && Date.now() - chromium.startedAt < recycleAfterMs)) return false;
     this.#deps.log.info({ contexts: chromium.contextsMade }, "Recycling Chromium");
     this.#retired.add(chromium);
@@ -93,8 +93,8 @@ export class Supply {
   }
 
   problem(): string | undefined {
-    // A server that is not ready gets no task, so no task would find out that Chromium was mended.
-    if (this.#failure && Date.now() - this.#failure.at > RELAUNCH_AFTER_FAILURE_MS) void this.restock(1);
+    // A server that is not ready gets no task, so no task would find out that Chromium was fixed.
+    if (this.#failure && Date.now() - this.#failure.at > RELAUNCH_AFTER_FAILURE_MS) void this.addSpare(1);
     return this.#failure?.message;
   }
 
@@ -103,7 +103,7 @@ export class Supply {
     await Promise.all(this.#processes.values().map((process) => process.kill()));
   }
 
-  async #make(): Promise<Context> {
+  async #make(): Promise<BrowserContext> {
     if (this.#closed) throw new ErrandError("unavailable", "Errand is shutting down.");
     this.#making++;
     try {
@@ -111,9 +111,9 @@ export class Supply {
         this.#starting = undefined;
         throw error;
       });
-      const [chromium, { Context }] = await Promise.all([this.#starting, import("./context.ts")]);
+      const [chromium, { BrowserContext }] = await Promise.all([this.#starting, import("./browser-context.ts")]);
       chromium.contextsMade++;
-      return await Context.create(chromium, this.#deps);
+      return await BrowserContext.create(chromium, this.#deps);
     } finally {
       this.#making--;
     }
@@ -129,7 +129,7 @@ export class Supply {
       const { connection, version } = await process.ready;
       const chromium = new Chromium(process, connection, version);
       log.debug({ path: process.path, version, chromiumPid: process.pid }, "Chromium started");
-      watchOver(process, connection, tuning, log);
+      startWatchdog(process, connection, tuning, log);
       void process.closed.then(() => this.#ended(chromium));
       this.#failure = undefined;
       this.#running = chromium;
