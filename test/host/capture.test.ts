@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { locateSecrets } from "../../src/browser/read/locate.ts";
+import { locateSecrets } from "../../src/browser/read/locate-secrets.ts";
 import { startErrand } from "../support/errand.ts";
 import { startSite } from "../support/site.ts";
 import { newContext } from "./support.ts";

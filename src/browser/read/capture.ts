@@ -1,20 +1,20 @@
 import type { ToolContext } from "../../core/tool.ts";
 import type { FileContent } from "../../core/workspace.ts";
 import type { Tab } from "../tab/tab.ts";
-import { concealing } from "./conceal.ts";
+import { withSecretsHidden } from "./hide-secrets.ts";
 import { withPage } from "./source.ts";
 
 /** Printing or painting a very long page takes this long with nothing wrong. */
-const PATIENCE_MS = 120_000;
+const CAPTURE_TIMEOUT_MS = 120_000;
 
 const MEDIA_TYPES = { png: "image/png", pdf: "application/pdf" };
 
-/** Runs `take` on the page with no secret on show. */
+/** Runs `take` on the page with no secret visible. */
 export function capturePage<T>(ctx: ToolContext, take: (tab: Tab) => Promise<T>): Promise<T> {
   return withPage(ctx, (tab) => {
-    const guarded = (): Promise<T> => tab.lifeline.guard(take(tab), PATIENCE_MS);
-    if (ctx.secrets.list.length > 0) return concealing(tab, ctx.secrets.mask, guarded);
-    // A page that hangs is found out here, long before that patience ends.
+    const guarded = (): Promise<T> => tab.lifeline.guard(take(tab), CAPTURE_TIMEOUT_MS);
+    if (ctx.secrets.list.length > 0) return withSecretsHidden(tab, ctx.secrets.mask, guarded);
+    // A page that hangs is found out here, long before that timeout.
     return tab.evaluate(() => {}).then(guarded);
   });
 }

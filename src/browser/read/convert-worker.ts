@@ -1,5 +1,5 @@
-import { FORMS, type Form } from "./forms.ts";
+import { FORMATS, type Format } from "./formats.ts";
 
-addEventListener("message", ({ data: { html, form } }: MessageEvent<{ html: string; form: Form }>) =>
-  postMessage({ result: FORMS[form](html) }),
+addEventListener("message", ({ data: { html, format } }: MessageEvent<{ html: string; format: Format }>) =>
+  postMessage({ result: FORMATS[format](html) }),
 );

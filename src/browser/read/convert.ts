@@ -1,15 +1,15 @@
 import { ErrandError } from "../../core/error.ts";
-import type { Form } from "./forms.ts";
+import type { Format } from "./formats.ts";
 import { threadJob } from "./thread.ts";
 
 /** Less than this takes about as long to convert as a thread does to start. */
 const THREAD_CHARS = 200_000;
 
-const convertInThread = threadJob<{ html: string; form: Form }, string>(() => import("./convert-worker.bundle.ts"));
+const convertInThread = threadJob<{ html: string; format: Format }, string>(() => import("./convert-worker.bundle.ts"));
 
-export async function convert(html: string, form: Form, signal: AbortSignal): Promise<string> {
-  if (html.length < THREAD_CHARS) return (await import("./forms.ts")).FORMS[form](html);
-  const reply = await convertInThread({ html, form }, signal);
+export async function convert(html: string, format: Format, signal: AbortSignal): Promise<string> {
+  if (html.length < THREAD_CHARS) return (await import("./formats.ts")).FORMATS[format](html);
+  const reply = await convertInThread({ html, format }, signal);
   if ("problem" in reply) throw new ErrandError("failed", `The page cannot be read: ${reply.problem}.`);
   return reply.result;
 }

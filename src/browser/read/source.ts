@@ -2,8 +2,8 @@ import type { ToolContext } from "../../core/tool.ts";
 import { sessionOf } from "../host/session-of.ts";
 import type { Tab } from "../tab/tab.ts";
 import { requirePage, withTab } from "../tools/perform.ts";
+import { LastResultCache } from "./last-result-cache.ts";
 import { type PdfContent, parsePdf } from "./pdf.ts";
-import { Recent } from "./recent.ts";
 
 export interface NamedPdf extends PdfContent {
   name: string;
@@ -11,7 +11,7 @@ export interface NamedPdf extends PdfContent {
   url?: string;
 }
 
-const parsed = new Recent<NamedPdf>();
+const parsed = new LastResultCache<NamedPdf>();
 
 /** Runs work on the page, unless there is none or a dialog blocks it. */
 export function withPage<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {
@@ -33,5 +33,5 @@ export async function pdfToRead(ctx: ToolContext, file?: string): Promise<NamedP
   const blob = Bun.file(source.path);
   const key = `${source.path} ${blob.lastModified}`;
   const pdf = parsed.get(session, key) ?? { ...(await parsePdf(blob, source.name, ctx.signal)), ...source };
-  return parsed.keep(session, key, pdf);
+  return parsed.set(session, key, pdf);
 }

@@ -3,11 +3,11 @@ import { untilAborted } from "../../core/abort.ts";
 const TIMEOUT_MS = 60_000;
 
 /** A job that a document can make take any time runs in a thread of its own, so that the server goes on meanwhile. */
-export function threadJob<Order, Result>(
+export function threadJob<Input, Result>(
   load: () => Promise<{ default: string }>,
-): (order: Order, signal: AbortSignal) => Promise<{ result: Result } | { problem: string }> {
+): (order: Input, signal: AbortSignal) => Promise<{ result: Result } | { problem: string }> {
   let url: Promise<string> | undefined;
-  return async (order, signal) => {
+  return async (input, signal) => {
     url ??= load().then((code) => URL.createObjectURL(new Blob([code.default], { type: "text/javascript" })));
     const { promise, resolve } = Promise.withResolvers<{ result: Result } | { problem: string }>();
     const worker = new Worker(await url);
@@ -15,7 +15,7 @@ export function threadJob<Order, Result>(
     try {
       worker.onmessage = ({ data }) => resolve(data);
       worker.onerror = ({ message }) => resolve({ problem: message });
-      worker.postMessage(order, order instanceof ArrayBuffer ? [order] : []);
+      worker.postMessage(input, input instanceof ArrayBuffer ? [input] : []);
       return await untilAborted(promise, signal);
     } finally {
       clearTimeout(timer);

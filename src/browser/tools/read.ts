@@ -3,20 +3,20 @@ import { ErrandError } from "../../core/error.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import { sessionOf } from "../host/session-of.ts";
 import { convert } from "../read/convert.ts";
+import { LastResultCache } from "../read/last-result-cache.ts";
 import { paginate } from "../read/paginate.ts";
-import { Recent } from "../read/recent.ts";
 import { type NamedPdf, pdfToRead, withPage } from "../read/source.ts";
 import type { Tab } from "../tab/tab.ts";
 import { browserTool } from "./define.ts";
 
 const PAGE_CHARS = 20_000;
 
-interface Reading {
+interface PagedText {
   subject: string;
   pages: string[];
 }
 
-const readings = new Recent<Reading>();
+const lastRead = new LastResultCache<PagedText>();
 
 export const readTool = browserTool("read", {
   description: "Read the page, or a PDF just downloaded, as Markdown.",
@@ -28,7 +28,7 @@ export const readTool = browserTool("read", {
   readOnly: true,
   async handler({ page = 1, file }, ctx): Promise<string> {
     const pdf = await pdfToRead(ctx, file);
-    const { subject, pages } = pdf ? readPdf(pdf, ctx) : await withPage(ctx, (tab) => readOn(tab, page, ctx));
+    const { subject, pages } = pdf ? readPdf(pdf, ctx) : await withPage(ctx, (tab) => readCached(tab, page, ctx));
     const text = pages[page - 1];
     if (text === undefined) throw new ErrandError("invalid", `There is no page ${page}; the last is ${pages.length}.`);
     const position = pages.length > 1 ? `, page ${page} of ${pages.length}` : "";
@@ -39,20 +39,20 @@ export const readTool = browserTool("read", {
 });
 
 /** The next page comes from the same reading as the last, unless something was done in the tab in between. */
-async function readOn(tab: Tab, page: number, ctx: ToolContext): Promise<Reading> {
+async function readCached(tab: Tab, page: number, ctx: ToolContext): Promise<PagedText> {
   const keyFor = (wanted: number): string => `${tab.version} ${tab.traffic.actions} ${wanted}`;
-  const reading = readings.get(tab, keyFor(page)) ?? (await readPage(tab, ctx));
-  return page < reading.pages.length ? readings.keep(tab, keyFor(page + 1), reading) : reading;
+  const reading = lastRead.get(tab, keyFor(page)) ?? (await readPage(tab, ctx));
+  return page < reading.pages.length ? lastRead.set(tab, keyFor(page + 1), reading) : reading;
 }
 
-async function readPage(tab: Tab, ctx: ToolContext): Promise<Reading> {
+async function readPage(tab: Tab, ctx: ToolContext): Promise<PagedText> {
   const [html, title] = await Promise.all([tab.html(), tab.evaluate(() => document.title)]);
   // Masked before Markdown's escapes change its spelling.
   const pages = pagesOf(await convert(ctx.secrets.mask(html), "markdown", ctx.signal), ctx);
   return { subject: title ? `${JSON.stringify(title)} at ${tab.url}` : tab.url, pages };
 }
 
-function readPdf({ name, pages }: NamedPdf, ctx: ToolContext): Reading {
+function readPdf({ name, pages }: NamedPdf, ctx: ToolContext): PagedText {
   const subject = `the PDF ${JSON.stringify(name)}`;
   if (!pages.some((text) => text.trim())) return { subject, pages: ["(It has no text; it may be a scan.)"] };
   const sheets = pages.map((text, index) => (pages.length > 1 ? `## PDF page ${index + 1}\n\n${text}` : text));

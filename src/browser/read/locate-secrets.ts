@@ -12,16 +12,16 @@ function leastCount(most: number, holds: (count: number) => boolean): number {
 
 /** The indexes of the texts that hold a secret, alone or run together. `mask` only tells whether a text holds one. */
 export function locateSecrets(texts: readonly string[], mask: (text: string) => string): Set<number> {
-  const guilty = (from: number, to: number): boolean => {
+  const holdsSecret = (from: number, to: number): boolean => {
     const joined = texts.slice(from, to).join("");
     return mask(joined) !== joined;
   };
   const found = new Set<number>();
   for (let start = 0; start < texts.length; ) {
     const from = start;
-    const end = from + leastCount(texts.length - from, (count) => guilty(from, from + count));
-    if (!guilty(from, end)) break;
-    const length = leastCount(end - from, (count) => guilty(end - count, end));
+    const end = from + leastCount(texts.length - from, (count) => holdsSecret(from, from + count));
+    if (!holdsSecret(from, end)) break;
+    const length = leastCount(end - from, (count) => holdsSecret(end - count, end));
     for (let index = end - length; index < end; index++) found.add(index);
     start = end;
   }

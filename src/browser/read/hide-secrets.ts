@@ -4,27 +4,27 @@ import type { Frame } from "../tab/frame.ts";
 import { PATIENCE } from "../tab/limits.ts";
 import { ignore } from "../tab/pulse.ts";
 import type { Tab } from "../tab/tab.ts";
-import { locateSecrets } from "./locate.ts";
-import { type ShownText, shownText } from "./shown-text.ts";
+import { locateSecrets } from "./locate-secrets.ts";
+import { type VisibleText, visibleText } from "./visible-text.ts";
 
 type Mask = (text: string) => string;
 
-const TRIES = 3;
+const MAX_ATTEMPTS = 3;
 const OBJECT_GROUP = "concealed";
 
 /**
- * Runs `capture` with the secrets on show hidden, and keeps its result only if none shows afterwards. Text comes out
+ * Runs `capture` with visible secrets hidden, and keeps its result only if none shows afterwards. Text comes out
  * of the page to be searched; no secret goes in.
  */
-export async function concealing<T>(tab: Tab, mask: Mask, capture: () => Promise<T>): Promise<T> {
+export async function withSecretsHidden<T>(tab: Tab, mask: Mask, capture: () => Promise<T>): Promise<T> {
   const inEveryFrame = (work: (frame: Frame) => Promise<void>): Promise<unknown> =>
     Promise.all(tab.frames.all.map((frame) => tab.frames.ifAble(frame, work).catch(unlessGone)));
   try {
-    let showing = await secretsOnShow(tab, mask);
-    for (let tries = 0; tries < TRIES; tries++) {
+    let showing = await visibleSecrets(tab, mask);
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       await inEveryFrame((frame) => hide(frame, showing.get(frame.id) ?? []));
       const result = await capture();
-      showing = await secretsOnShow(tab, mask);
+      showing = await visibleSecrets(tab, mask);
       if (showing.size === 0) return result;
     }
     throw new ErrandError("failed", "The page shows a secret that could not be hidden, so nothing was saved.");
@@ -34,11 +34,11 @@ export async function concealing<T>(tab: Tab, mask: Mask, capture: () => Promise
 }
 
 /** By frame id, the elements that show one. */
-async function secretsOnShow({ frames }: Tab, mask: Mask): Promise<Map<string, number[]>> {
+async function visibleSecrets({ frames }: Tab, mask: Mask): Promise<Map<string, number[]>> {
   const showing = new Map<string, number[]>();
   const search = async (root: Frame): Promise<void> => {
-    for (const [frameId, shown] of await root.answer(shownText(root.cdp), PATIENCE.walk)) {
-      const elements = guiltyElements(shown, mask);
+    for (const [frameId, shown] of await root.answer(visibleText(root.cdp), PATIENCE.walk)) {
+      const elements = elementsWithSecrets(shown, mask);
       if (elements.length > 0) showing.set(frameId, elements);
     }
   };
@@ -53,7 +53,7 @@ async function secretsOnShow({ frames }: Tab, mask: Mask): Promise<Map<string, n
   return showing;
 }
 
-function guiltyElements(shown: ShownText[], mask: Mask): number[] {
+function elementsWithSecrets(shown: VisibleText[], mask: Mask): number[] {
   const texts = shown.map(({ text }) => text);
   // A code may be spread over boxes, with white space between them.
   const found = locateSecrets(texts, mask).union(

@@ -28,7 +28,7 @@ interface Grid {
 }
 
 /** Makes layout tables plain blocks, and gives data tables an empty cell wherever a row span reaches. */
-function tidyTables(rewriter: HTMLRewriter, layout: Set<number>): HTMLRewriter {
+function normalizeTables(rewriter: HTMLRewriter, layout: Set<number>): HTMLRewriter {
   const open: Grid[] = [];
   let count = 0;
   return rewriter.on("table, caption, thead, tbody, tfoot, tr, td, th", {
@@ -57,7 +57,7 @@ function placeCell(cell: HTMLRewriterTypes.Element, grid: Grid): void {
 }
 
 /** Rewrites what the converter would get wrong, run together, or pass through as HTML. */
-export function tidy(html: string): string {
+export function normalizeHtml(html: string): string {
   const rewriter = new HTMLRewriter()
     .on("details, summary, dl, dt, dd, address, a h1, a h2, a h3, a h4, a h5, a h6", {
       element(block) {
@@ -76,5 +76,5 @@ export function tidy(html: string): string {
         if (/^(data|blob):|^$/i.test(link.getAttribute("href") ?? "")) link.removeAndKeepContent();
       },
     });
-  return (html.includes("<table") ? tidyTables(rewriter, layoutTables(html)) : rewriter).transform(html);
+  return (html.includes("<table") ? normalizeTables(rewriter, layoutTables(html)) : rewriter).transform(html);
 }

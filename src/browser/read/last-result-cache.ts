@@ -1,7 +1,7 @@
 const KEEP_MS = 60_000;
 
 /** The last result for each owner, for a while, so that paging through a long document works on it only once. */
-export class Recent<T> {
+export class LastResultCache<T> {
   readonly #entries = new WeakMap<object, { key: string; value: T; expiry: Timer }>();
 
   get(owner: object, key: string): T | undefined {
@@ -9,7 +9,7 @@ export class Recent<T> {
     return entry?.key === key ? entry.value : undefined;
   }
 
-  keep(owner: object, key: string, value: T): T {
+  set(owner: object, key: string, value: T): T {
     clearTimeout(this.#entries.get(owner)?.expiry);
     const expiry = setTimeout(() => this.#entries.delete(owner), KEEP_MS).unref();
     this.#entries.set(owner, { key, value, expiry });
