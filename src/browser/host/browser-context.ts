@@ -5,8 +5,8 @@ import type { FilePart } from "../../core/message.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import { ContextProxy } from "../../net/proxy.ts";
 import type { TabOwner } from "../tab/owner.ts";
-import { ignore, within } from "../tab/pulse.ts";
 import type { Tab } from "../tab/tab.ts";
+import { ignore, within } from "../tab/wait.ts";
 import type { Chromium } from "./chromium.ts";
 import { readCookies } from "./cookies.ts";
 import type { HostDeps } from "./deps.ts";
@@ -104,7 +104,7 @@ export class BrowserContext implements TabOwner {
   async idle(): Promise<void> {
     await this.tabs.arrived();
     // A page announces a download just before the browser does. Any reply comes after both.
-    if (this.tabs.all.some(({ traffic }) => traffic.downloads > 0))
+    if (this.tabs.all.some(({ navigations }) => navigations.downloads > 0))
       await this.chromium.connection.send("Browser.getVersion").catch(ignore);
     await this.downloads.finished();
   }
@@ -112,7 +112,7 @@ export class BrowserContext implements TabOwner {
   takeNotices(): string[] {
     const running = this.downloads.running.map((name) => `Still downloading ${JSON.stringify(name)}.`);
     const dialogs = this.tabs.all.flatMap((tab) =>
-      tab.lifeline.closedDialogs.splice(0).map((notice) => `In tab ${this.tabs.numberOf(tab)}: ${notice}`),
+      tab.watchdog.closedDialogs.splice(0).map((notice) => `In tab ${this.tabs.numberOf(tab)}: ${notice}`),
     );
     return [...this.session.notices.take(), ...dialogs, ...running];
   }
@@ -133,7 +133,7 @@ export class BrowserContext implements TabOwner {
   }
 
   lost(): void {
-    for (const tab of this.tabs.all) tab.lifeline.lose();
+    for (const tab of this.tabs.all) tab.watchdog.browserLost();
     this.downloads.abandon("Chromium stopped.");
     void this.close();
     this.session.lost(this);
@@ -158,7 +158,7 @@ export class BrowserContext implements TabOwner {
 
   get #pageVersion(): string {
     const tab = this.tabs.current;
-    return `${tab?.targetId} ${tab?.version} ${tab?.traffic.actions}`;
+    return `${tab?.targetId} ${tab?.version} ${tab?.navigations.actions}`;
   }
 
   get #downloadDir(): string {

@@ -1,6 +1,6 @@
 import type { ScreenCommand } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
-import { DialogOpen } from "../tab/faults.ts";
+import { DialogOpen } from "../tab/errors.ts";
 import type { Tab } from "../tab/tab.ts";
 
 type Input = Exclude<ScreenCommand, { type: "take" | "release" }>;
@@ -15,7 +15,7 @@ export class RemoteInput {
   async perform(tab: Tab, input: Input): Promise<void> {
     if (tab.dialog) return await answerDialog(tab, input);
     if (input.type === "open") return await tab.open(input.url, AbortSignal.timeout(OPEN_TIMEOUT_MS));
-    await tab.lifeline.guard(this.#send(tab, input)).catch((error) => {
+    await tab.watchdog.guard(this.#send(tab, input)).catch((error) => {
       if (!(error instanceof DialogOpen) && tab.broken !== "closed") throw error;
     });
   }
@@ -40,11 +40,11 @@ export class RemoteInput {
 }
 
 /** A dialog is not part of the picture, so the refusal of other input is how a person learns of it. */
-async function answerDialog({ lifeline, dialog }: Tab, input: Input): Promise<void> {
+async function answerDialog({ watchdog, dialog }: Tab, input: Input): Promise<void> {
   if (input.type === "mouse" && input.action !== "down") return;
   if (input.type !== "key" || (input.key !== "Enter" && input.key !== "Escape")) {
     const shown = `The page shows a dialog (${dialog?.type}): ${JSON.stringify(dialog?.message)}.`;
     throw new ErrandError("invalid", `${shown} Press Enter to accept it or Escape to dismiss it.`);
   }
-  await lifeline.answer(input.key === "Enter");
+  await watchdog.answerDialog(input.key === "Enter");
 }

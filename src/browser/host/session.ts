@@ -3,8 +3,8 @@ import type { BrowserSession, BrowserTurn, ScreenCommand, ScreenFrame, SessionSt
 import { ErrandError } from "../../core/error.ts";
 import type { NetworkPolicy } from "../../core/policy.ts";
 import type { TabOwner } from "../tab/owner.ts";
-import { ignore } from "../tab/pulse.ts";
 import type { Tab } from "../tab/tab.ts";
+import { ignore } from "../tab/wait.ts";
 import type { BrowserContext, BrowserContextOwner } from "./browser-context.ts";
 import { LiveView } from "./live-view.ts";
 import { Notices } from "./notices.ts";

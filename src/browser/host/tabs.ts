@@ -118,7 +118,8 @@ export class Tabs {
   /** A popup that only started a download goes, as it does in a desktop browser. */
   dropIfEmptyPopup(targetId: string): void {
     const tab = this.#tabs.get(targetId);
-    if (tab && this.#popups.has(tab) && tab.traffic.actions === 0 && !/^(https?|blob):/.test(tab.url)) this.close(tab);
+    if (tab && this.#popups.has(tab) && tab.navigations.actions === 0 && !/^(https?|blob):/.test(tab.url))
+      this.close(tab);
   }
 
   /** Settles once the popups that have been announced are tabs. */

@@ -12,7 +12,7 @@ const MEDIA_TYPES = { png: "image/png", pdf: "application/pdf" };
 /** Runs `take` on the page with no secret visible. */
 export function capturePage<T>(ctx: ToolContext, take: (tab: Tab) => Promise<T>): Promise<T> {
   return withPage(ctx, (tab) => {
-    const guarded = (): Promise<T> => tab.lifeline.guard(take(tab), CAPTURE_TIMEOUT_MS);
+    const guarded = (): Promise<T> => tab.watchdog.guard(take(tab), CAPTURE_TIMEOUT_MS);
     if (ctx.secrets.list.length > 0) return withSecretsHidden(tab, ctx.secrets.mask, guarded);
     // A page that hangs is found out here, long before that timeout.
     return tab.evaluate(() => {}).then(guarded);

@@ -1,9 +1,9 @@
 import { ErrandError } from "../../core/error.ts";
-import { unlessGone } from "../tab/faults.ts";
+import { unlessGone } from "../tab/errors.ts";
 import type { Frame } from "../tab/frame.ts";
-import { PATIENCE } from "../tab/limits.ts";
-import { ignore } from "../tab/pulse.ts";
 import type { Tab } from "../tab/tab.ts";
+import { TIMEOUTS } from "../tab/timeouts.ts";
+import { ignore } from "../tab/wait.ts";
 import { locateSecrets } from "./locate-secrets.ts";
 import { type VisibleText, visibleText } from "./visible-text.ts";
 
@@ -18,7 +18,7 @@ const OBJECT_GROUP = "concealed";
  */
 export async function withSecretsHidden<T>(tab: Tab, mask: Mask, capture: () => Promise<T>): Promise<T> {
   const inEveryFrame = (work: (frame: Frame) => Promise<void>): Promise<unknown> =>
-    Promise.all(tab.frames.all.map((frame) => tab.frames.ifAble(frame, work).catch(unlessGone)));
+    Promise.all(tab.frames.all.map((frame) => tab.frames.ifResponsive(frame, work).catch(unlessGone)));
   try {
     let showing = await visibleSecrets(tab, mask);
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
@@ -37,13 +37,13 @@ export async function withSecretsHidden<T>(tab: Tab, mask: Mask, capture: () => 
 async function visibleSecrets({ frames }: Tab, mask: Mask): Promise<Map<string, number[]>> {
   const showing = new Map<string, number[]>();
   const search = async (root: Frame): Promise<void> => {
-    for (const [frameId, shown] of await root.answer(visibleText(root.cdp), PATIENCE.walk)) {
+    for (const [frameId, shown] of await root.guard(visibleText(root.cdp), TIMEOUTS.scan)) {
       const elements = elementsWithSecrets(shown, mask);
       if (elements.length > 0) showing.set(frameId, elements);
     }
   };
   const processRoots = frames.all.filter(({ cdp, parent }) => cdp !== parent?.cdp);
-  await Promise.all(processRoots.map((root) => frames.ifAble(root, search)));
+  await Promise.all(processRoots.map((root) => frames.ifResponsive(root, search)));
   if (processRoots.some(({ stalled }) => stalled)) {
     throw new ErrandError(
       "failed",
@@ -74,7 +74,7 @@ async function hide(frame: Frame, elements: number[]): Promise<void> {
   const resolving = elements.map((backendNodeId) =>
     frame.cdp.send("DOM.resolveNode", { backendNodeId, executionContextId, objectGroup: OBJECT_GROUP }).catch(ignore),
   );
-  const handles = await frame.answer(Promise.all(resolving));
+  const handles = await frame.guard(Promise.all(resolving));
   await frame.callWith(
     "conceal",
     handles.map((handle) => ({ objectId: handle?.object.objectId })),

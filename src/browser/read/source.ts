@@ -16,7 +16,7 @@ const parsed = new LastResultCache<NamedPdf>();
 /** Runs work on the page, unless there is none or a dialog blocks it. */
 export function withPage<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {
   return withTab(ctx, (tab) => {
-    tab.lifeline.check();
+    tab.watchdog.check();
     requirePage(tab, ctx);
     // What Chromium shows then is its own error page.
     if (tab.loadError) throw tab.loadError;

@@ -1,9 +1,9 @@
 import type { Protocol } from "puppeteer-core";
 import type { Fact } from "../page/agent.ts";
 import type { Frame, World } from "./frame.ts";
-import { ignore } from "./pulse.ts";
+import { ignore } from "./wait.ts";
 
-const TELLING =
+const INTERACTION_EVENTS =
   /^(click|dblclick|contextmenu|(mouse|pointer)(down|up|enter|over)|drop|key(down|press|up)|input|change|wheel|gotpointercapture)$/;
 /** A call takes only so many arguments. */
 const BATCH = 5000;
@@ -30,7 +30,7 @@ async function findListeners(frame: Frame, facts: Facts): Promise<void> {
   const [listeners, ...theirs] = await Promise.all([listenersIn(frame), ...inner]);
   const foreign = new Set(theirs.flat().map(({ backendNodeId }) => backendNodeId));
   const byNode = Map.groupBy(
-    listeners.filter(({ type }) => TELLING.test(type)),
+    listeners.filter(({ type }) => INTERACTION_EVENTS.test(type)),
     ({ backendNodeId }) => backendNodeId,
   );
   for (const [node, found] of byNode) {
@@ -76,7 +76,7 @@ async function findFrameElements(frame: Frame, world: World, facts: Facts): Prom
   );
 }
 
-/** Tells a frame's agent what no script can see: listeners, closed shadow roots, and which element holds which frame. True if any was news. */
+/** Tells a frame's agent what no script can see: listeners, closed shadow roots, and which element holds which frame. True if any was new. */
 export async function discover(frame: Frame, { listeners = true } = {}): Promise<boolean> {
   const world = await frame.world();
   const facts: Facts = new Map();
@@ -86,22 +86,22 @@ export async function discover(frame: Frame, { listeners = true } = {}): Promise
     if (!growth || world.searchedAt === undefined || world.searchedAt !== (await growth))
       await findClosedRoots(frame, world, facts);
   };
-  await frame.answer(
+  await frame.guard(
     Promise.all([growth, search(), listeners && findListeners(frame, facts), findFrameElements(frame, world, facts)]),
   );
-  const news = [...facts].filter(([node, fact]) => world.told.get(node) !== JSON.stringify(fact));
-  for (let start = 0; start < news.length; start += BATCH) {
-    const batch = news.slice(start, start + BATCH);
+  const added = [...facts].filter(([node, fact]) => world.sentFacts.get(node) !== JSON.stringify(fact));
+  for (let start = 0; start < added.length; start += BATCH) {
+    const batch = added.slice(start, start + BATCH);
     const resolving = batch.map(([backendNodeId]) =>
       frame.cdp
         .send("DOM.resolveNode", { backendNodeId, executionContextId: world.contextId, objectGroup: GROUP })
         .catch(ignore),
     );
-    const nodes = (await frame.answer(Promise.all(resolving))).map((node) => ({ objectId: node?.object.objectId }));
+    const nodes = (await frame.guard(Promise.all(resolving))).map((node) => ({ objectId: node?.object.objectId }));
     await frame.callWith("learn", [{ value: batch.map(([, fact]) => fact) }, ...nodes]);
-    for (const [node, fact] of batch) world.told.set(node, JSON.stringify(fact));
+    for (const [node, fact] of batch) world.sentFacts.set(node, JSON.stringify(fact));
   }
   world.searchedAt = await growth;
-  if (news.length > 0) frame.cdp.send("Runtime.releaseObjectGroup", { objectGroup: GROUP }).catch(ignore);
-  return news.length > 0;
+  if (added.length > 0) frame.cdp.send("Runtime.releaseObjectGroup", { objectGroup: GROUP }).catch(ignore);
+  return added.length > 0;
 }

@@ -2,10 +2,10 @@ import type { CDPSession, Protocol } from "puppeteer-core";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import type { Agent, Reply } from "../page/agent.ts";
 import scripts from "../page/scripts.bundle.ts";
-import { DocumentGone, TargetGone, thrownText } from "./faults.ts";
-import type { Lifeline } from "./lifeline.ts";
-import { PATIENCE } from "./limits.ts";
-import { ignore } from "./pulse.ts";
+import { DocumentGone, TargetGone, thrownText } from "./errors.ts";
+import type { PageWatchdog } from "./page-watchdog.ts";
+import { TIMEOUTS } from "./timeouts.ts";
+import { ignore } from "./wait.ts";
 
 export const WORLD = "errand";
 
@@ -20,7 +20,7 @@ export interface World {
   /** The same document, as the page's own world sees it. */
   pageDocumentId: string;
   /** By the node's id: the last fact sent about it. */
-  told: Map<number, string>;
+  sentFacts: Map<number, string>;
   /** Child frames whose elements the agent knows. */
   frames: Set<string>;
   /** The document's count of growth when it was last searched for closed shadow roots. */
@@ -36,18 +36,18 @@ export class Frame {
   cdp: CDPSession;
   /** The runs of refs that its document was given. */
   refs: [from: number, to: number][] = [];
-  /** Its document has been viewed, and a second walk costs little. */
+  /** Its document has had a snapshot, and a second walk costs little. */
   small = false;
   /** It is another site's, and has left a call unanswered for long. */
   stalled = false;
-  readonly #lifeline: Lifeline;
+  readonly #watchdog: PageWatchdog;
   #world?: Promise<World>;
 
-  constructor(id: string, parent: Frame | undefined, cdp: CDPSession, lifeline: Lifeline) {
+  constructor(id: string, parent: Frame | undefined, cdp: CDPSession, watchdog: PageWatchdog) {
     this.id = id;
     this.parent = parent;
     this.cdp = cdp;
-    this.#lifeline = lifeline;
+    this.#watchdog = watchdog;
   }
 
   /** It has a new document. */
@@ -67,9 +67,9 @@ export class Frame {
   }
 
   /** Awaits the answer to a command about this frame's document. */
-  async answer<T>(command: Promise<T>, patienceMs?: number): Promise<T> {
+  async guard<T>(command: Promise<T>, timeoutMs?: number): Promise<T> {
     try {
-      return await this.#lifeline.guard(command, patienceMs);
+      return await this.#watchdog.guard(command, timeoutMs);
     } catch (error) {
       if (error instanceof ErrandError || !GONE.test(messageOf(error))) throw error;
       this.#world = undefined;
@@ -90,9 +90,9 @@ export class Frame {
 
   /** The same, with arguments that may be handles of the page's objects. */
   async callWith(name: keyof Agent, args: Protocol.Runtime.CallArgument[]): Promise<unknown> {
-    const patienceMs = SLOW_CALLS.has(name) ? PATIENCE.walk : PATIENCE.answer;
+    const timeoutMs = SLOW_CALLS.has(name) ? TIMEOUTS.scan : TIMEOUTS.response;
     const reply: Reply = (
-      await this.run("(...args) => errand.call(...args)", [{ value: name }, ...args], { patienceMs })
+      await this.run("(...args) => errand.call(...args)", [{ value: name }, ...args], { timeoutMs })
     ).value;
     if (!("refusal" in reply)) return reply.value;
     throw reply.gone ? new TargetGone(reply.refusal) : new ErrandError("failed", reply.refusal);
@@ -102,20 +102,19 @@ export class Frame {
   async run(
     functionDeclaration: string,
     args: Protocol.Runtime.CallArgument[],
-    { returnByValue = true, patienceMs }: { returnByValue?: boolean; patienceMs?: number } = {},
+    { returnByValue = true, timeoutMs }: { returnByValue?: boolean; timeoutMs?: number } = {},
   ): Promise<Protocol.Runtime.RemoteObject> {
     // The document's handle, unlike a context's number, can never mean something in another process.
     const { documentId: objectId } = await this.world();
     const call = { functionDeclaration, objectId, arguments: args, returnByValue, awaitPromise: true };
-    const { result, exceptionDetails } = await this.answer(this.cdp.send("Runtime.callFunctionOn", call), patienceMs);
-    if (exceptionDetails)
-      throw new ErrandError("failed", `The page could not be worked: ${thrownText(exceptionDetails)}`);
+    const { result, exceptionDetails } = await this.guard(this.cdp.send("Runtime.callFunctionOn", call), timeoutMs);
+    if (exceptionDetails) throw new ErrandError("failed", `The page's script threw: ${thrownText(exceptionDetails)}`);
     return result;
   }
 
   async #enter(): Promise<World> {
     const { cdp } = this;
-    const send = <T>(command: Promise<T>): Promise<T> => this.answer(command);
+    const send = <T>(command: Promise<T>): Promise<T> => this.guard(command);
     const own = this.parent ? undefined : send(cdp.send("Runtime.evaluate", { expression: "document" })).catch(ignore);
     const { executionContextId: contextId } = await send(
       cdp.send("Page.createIsolatedWorld", { frameId: this.id, worldName: WORLD }),
@@ -132,6 +131,6 @@ export class Frame {
       return (await send(cdp.send("DOM.resolveNode", { backendNodeId: node.backendNodeId }))).object;
     };
     const pageDocumentId = ((await own)?.result ?? (await resolve())).objectId as string;
-    return { contextId, documentId, pageDocumentId, told: new Map(), frames: new Set() };
+    return { contextId, documentId, pageDocumentId, sentFacts: new Map(), frames: new Set() };
   }
 }

@@ -1,23 +1,23 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import scripts from "../page/scripts.bundle.ts";
-import { DocumentGone } from "./faults.ts";
+import { DocumentGone } from "./errors.ts";
 import { Frame, WORLD } from "./frame.ts";
-import type { Lifeline } from "./lifeline.ts";
-import { PATIENCE } from "./limits.ts";
-import { ignore, within } from "./pulse.ts";
+import type { PageWatchdog } from "./page-watchdog.ts";
+import { TIMEOUTS } from "./timeouts.ts";
+import { ignore, within } from "./wait.ts";
 
 /** A tab's tree of frames, kept up to date across the sessions of all their processes. */
 export class Frames {
   readonly main: Frame;
   readonly #byId = new Map<string, Frame>();
-  readonly #lifeline: Lifeline;
+  readonly #watchdog: PageWatchdog;
   readonly #listen: (cdp: CDPSession) => void;
 
   /** `listen` is given each session before any of its events arrive. */
-  constructor(cdp: CDPSession, id: string, lifeline: Lifeline, listen: (cdp: CDPSession) => void) {
-    this.#lifeline = lifeline;
+  constructor(cdp: CDPSession, id: string, watchdog: PageWatchdog, listen: (cdp: CDPSession) => void) {
+    this.#watchdog = watchdog;
     this.#listen = listen;
-    this.main = new Frame(id, undefined, cdp, lifeline);
+    this.main = new Frame(id, undefined, cdp, watchdog);
     this.#byId.set(id, this.main);
   }
 
@@ -31,7 +31,7 @@ export class Frames {
   }
 
   /** Does the work in a frame that the page can do without: nothing comes of it if the frame goes, or its process is stuck. */
-  async ifAble<T>(frame: Frame, work: (frame: Frame) => Promise<T>, extraMs = 0): Promise<T | undefined> {
+  async ifResponsive<T>(frame: Frame, work: (frame: Frame) => Promise<T>, extraMs = 0): Promise<T | undefined> {
     if (frame === this.main) return await work(frame);
     if (frame.stalled) return undefined;
     const done = work(frame).then(
@@ -42,7 +42,7 @@ export class Frames {
       },
     );
     if (frame.cdp === this.main.cdp) return (await done).value;
-    const result = await within(PATIENCE.frame + extraMs, done);
+    const result = await within(TIMEOUTS.frame + extraMs, done);
     if (result) return result.value;
     frame.stalled = true;
     void frame.cdp.send("Runtime.evaluate", { expression: "0" }).then(() => (frame.stalled = false), ignore);
@@ -87,7 +87,7 @@ export class Frames {
   #place(id: string, parentId: string | undefined, cdp: CDPSession): Frame | undefined {
     const parent = this.get(parentId);
     if (this.#byId.has(id) || !parent) return this.get(id);
-    const frame = new Frame(id, parent, cdp, this.#lifeline);
+    const frame = new Frame(id, parent, cdp, this.#watchdog);
     parent.children.add(frame);
     this.#byId.set(id, frame);
     return frame;

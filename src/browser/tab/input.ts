@@ -2,7 +2,7 @@ import type { CDPSession, Protocol } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
 import type { Point } from "../page/act/geometry.ts";
 import { characterEvents, chordEvents, clipboardUse } from "./keys.ts";
-import type { Lifeline } from "./lifeline.ts";
+import type { PageWatchdog } from "./page-watchdog.ts";
 
 export interface Press {
   button?: "left" | "right";
@@ -14,12 +14,12 @@ type MouseEvent = Protocol.Input.DispatchMouseEventRequest;
 /** Trusted input for one action. Once its signal aborts, nothing more is sent. */
 export class Input {
   readonly #cdp: CDPSession;
-  readonly #lifeline: Lifeline;
+  readonly #watchdog: PageWatchdog;
   readonly #signal?: AbortSignal;
 
-  constructor(cdp: CDPSession, lifeline: Lifeline, signal?: AbortSignal) {
+  constructor(cdp: CDPSession, watchdog: PageWatchdog, signal?: AbortSignal) {
     this.#cdp = cdp;
-    this.#lifeline = lifeline;
+    this.#watchdog = watchdog;
     this.#signal = signal;
   }
 
@@ -36,18 +36,18 @@ export class Input {
     return this.#mouse({ ...point, type: "mouseMoved" });
   }
 
-  grab(point: Point): Promise<void> {
+  mouseDown(point: Point): Promise<void> {
     return this.#mouse(
       { ...point, type: "mouseMoved" },
       { ...point, type: "mousePressed", button: "left", buttons: 1, clickCount: 1, force: 0.5 },
     );
   }
 
-  carry(point: Point): Promise<void> {
+  dragTo(point: Point): Promise<void> {
     return this.#mouse({ ...point, type: "mouseMoved", button: "left", buttons: 1, force: 0.5 });
   }
 
-  release(point: Point): Promise<void> {
+  mouseUp(point: Point): Promise<void> {
     return this.#mouse({ ...point, type: "mouseReleased", button: "left", clickCount: 1 });
   }
 
@@ -73,7 +73,7 @@ export class Input {
   }
 
   /** Enters text in one piece, during the keystroke of its last letter or digit. Editors act on other keys themselves. */
-  strike(text: string): Promise<void> {
+  insertWithKeystroke(text: string): Promise<void> {
     const [down, up] = characterEvents(/[a-z\d](?=[^a-z\d]*$)/i.exec(text.slice(-100))?.[0] ?? "a");
     return this.#send(() => [
       this.#cdp.send("Input.dispatchKeyEvent", { ...down, type: "rawKeyDown", text: undefined }),
@@ -97,7 +97,7 @@ export class Input {
 
   async #send(commands: () => Promise<unknown>[]): Promise<void> {
     this.#signal?.throwIfAborted();
-    this.#lifeline.check();
-    await this.#lifeline.guard(Promise.all(commands()));
+    this.#watchdog.check();
+    await this.#watchdog.guard(Promise.all(commands()));
   }
 }

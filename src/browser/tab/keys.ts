@@ -47,7 +47,7 @@ function keyNamed(name: string): KeyDefinition {
   throw new ErrandError("invalid", `${JSON.stringify(name)} is not a key. Name one ${examples}.`);
 }
 
-function strokes(definition: KeyDefinition, modifiers: number): [down: KeyEvent, up: KeyEvent] {
+function keyEvents(definition: KeyDefinition, modifiers: number): [down: KeyEvent, up: KeyEvent] {
   const shifted = modifiers & SHIFT ? KEYS[definition.code ?? ""]?.shiftKey : undefined;
   const key = (definition.code?.startsWith("Numpad") ? undefined : shifted) ?? definition.key ?? "";
   const text = modifiers & ~SHIFT ? undefined : (definition.text ?? ([...key].length === 1 ? key : undefined));
@@ -73,7 +73,7 @@ export function characterEvents(char: string): [down: KeyEvent, up: KeyEvent] {
     (key) => key?.shiftKey === char || (key?.key === char && !key.code?.startsWith("Numpad")),
   );
   const shifted = /[A-Z~!@#$%^&*()_+{}|:"<>?]/.test(char);
-  return strokes(
+  return keyEvents(
     definition.code?.startsWith("Numpad") && main && !main.code?.startsWith("Numpad")
       ? { ...main, key: char }
       : definition,
@@ -104,7 +104,7 @@ export function chordEvents(chord: string): KeyEvent[] {
     const key = keyNamed(names.length > 1 && name.length === 1 ? name.toLowerCase() : name);
     const before = modifiers;
     modifiers |= MODIFIERS[key.key ?? ""] ?? 0;
-    const [down, up] = strokes(key, modifiers);
+    const [down, up] = keyEvents(key, modifiers);
     downs.push(down);
     ups.unshift({ ...up, modifiers: before });
   }

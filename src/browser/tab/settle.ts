@@ -1,14 +1,14 @@
 import { ErrandError } from "../../core/error.ts";
-import { unlessGone } from "./faults.ts";
-import { PATIENCE } from "./limits.ts";
-import { within } from "./pulse.ts";
+import { unlessGone } from "./errors.ts";
 import type { Tab } from "./tab.ts";
+import { TIMEOUTS } from "./timeouts.ts";
+import { within } from "./wait.ts";
 
 /** A navigation that the page asked for and Chromium has not begun by then was refused. */
 const NAVIGATION_START_MS = 2000;
 const MAX_REDIRECTS = 20;
 
-export interface Outcome {
+export interface SettleResult {
   /** What was still loading at the limit. */
   pending: string[];
   /** Why the browser would not send a form. */
@@ -20,52 +20,53 @@ export interface Outcome {
 }
 
 /** Waits until what the action caused in a tab is done. */
-export async function settle({ traffic, frames, lifeline }: Tab, signal: AbortSignal): Promise<Outcome> {
-  const first = traffic.documents;
+export async function settle({ navigations, frames, watchdog }: Tab, signal: AbortSignal): Promise<SettleResult> {
+  const first = navigations.documents;
   let documents = first;
-  let deadline = performance.now() + PATIENCE.settle;
+  let deadline = performance.now() + TIMEOUTS.settle;
   const left = (): number => deadline - performance.now();
-  const nextEvent = (ms: number): Promise<unknown> => lifeline.guard(within(ms, traffic.pulse.next));
+  const nextEvent = (ms: number): Promise<unknown> => watchdog.guard(within(ms, navigations.changed.next));
   for (;;) {
     signal.throwIfAborted();
-    if (traffic.documents - first > MAX_REDIRECTS) {
+    if (navigations.documents - first > MAX_REDIRECTS) {
       throw new ErrandError(
         "failed",
-        `${traffic.url} keeps redirecting: it was given up after ${MAX_REDIRECTS} pages.`,
+        `${navigations.url} keeps redirecting: it was given up after ${MAX_REDIRECTS} pages.`,
       );
     }
-    const { navigation } = traffic;
-    if (navigation?.scheduled && performance.now() - navigation.since >= NAVIGATION_START_MS) traffic.endNavigation();
+    const navigation = navigations.main;
+    if (navigation?.scheduled && performance.now() - navigation.since >= NAVIGATION_START_MS)
+      navigations.endNavigation();
     else if (navigation)
       await (navigation.scheduled
         ? nextEvent(navigation.since + NAVIGATION_START_MS - performance.now())
-        : lifeline.guard(traffic.pulse.next));
+        : watchdog.guard(navigations.changed.next));
     if (navigation) continue;
-    if (documents !== traffic.documents) deadline = performance.now() + PATIENCE.settle;
-    documents = traffic.documents;
+    if (documents !== navigations.documents) deadline = performance.now() + TIMEOUTS.settle;
+    documents = navigations.documents;
 
-    const { commits } = traffic;
+    const { commits } = navigations;
     const limit = Math.max(0, left());
     const asking = frames.all.map((frame) =>
-      frames.ifAble(frame, () => frame.call("settle", limit), limit).catch(unlessGone),
+      frames.ifResponsive(frame, () => frame.call("settle", limit), limit).catch(unlessGone),
     );
     const answers = (await Promise.all(asking)).filter((answer) => answer !== undefined);
-    if (traffic.navigation || documents !== traffic.documents) continue;
+    if (navigations.main || documents !== navigations.documents) continue;
 
-    const pending = [...traffic.pending, ...answers.flatMap((answer) => answer.pending)];
-    const outcome = {
+    const pending = [...navigations.pending, ...answers.flatMap((answer) => answer.pending)];
+    const result = {
       pending: [...new Set(pending)],
       complaint: answers.find(({ complaint }) => complaint)?.complaint,
       flash: answers.find(({ flash }) => flash)?.flash,
       polling: answers.some(({ polling }) => polling),
     };
-    if (left() <= 0) return outcome;
-    if (traffic.pending.length > 0) await nextEvent(left());
-    else if (commits === traffic.commits && (answers.length === 1 || !answers.some(({ waited }) => waited))) {
+    if (left() <= 0) return result;
+    if (navigations.pending.length > 0) await nextEvent(left());
+    else if (commits === navigations.commits && (answers.length === 1 || !answers.some(({ waited }) => waited))) {
       const asked = answers.reduce((sum, { downloadsAsked }) => sum + downloadsAsked, 0);
       // Chromium announces a download only once its server has answered.
-      while (traffic.downloads < asked && left() > 0) await nextEvent(left());
-      return outcome;
+      while (navigations.downloads < asked && left() > 0) await nextEvent(left());
+      return result;
     }
   }
 }

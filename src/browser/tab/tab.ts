@@ -2,28 +2,28 @@ import type { CDPSession } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
 import { webUrl } from "../../net/rules.ts";
 import { discover } from "./discover.ts";
-import { DialogOpen, loadFailure, unlessGone } from "./faults.ts";
+import { DialogOpen, loadFailure, unlessGone } from "./errors.ts";
 import type { Frame } from "./frame.ts";
 import { Frames } from "./frames.ts";
 import { Input } from "./input.ts";
-import { type Breakage, Lifeline } from "./lifeline.ts";
+import { type DocumentResponse, NavigationTracker } from "./navigation-tracker.ts";
 import type { TabOwner } from "./owner.ts";
-import { ignore } from "./pulse.ts";
+import { type BrokenReason, PageWatchdog } from "./page-watchdog.ts";
 import { settle } from "./settle.ts";
-import { type DocumentResponse, Traffic } from "./traffic.ts";
+import { ignore } from "./wait.ts";
 
 /** One page, over its raw CDP session. */
 export class Tab {
   readonly cdp: CDPSession;
   readonly targetId: string;
   readonly owner: TabOwner;
-  readonly traffic: Traffic;
-  readonly lifeline: Lifeline;
+  readonly navigations: NavigationTracker;
+  readonly watchdog: PageWatchdog;
   readonly frames: Frames;
-  /** As of the last view or action. */
+  /** As of the last snapshot or action. */
   title = "";
   /** The page as the caller last saw it, for the next action's changes. */
-  seen?: { document: number; url: string; title: string; lines: string[] };
+  lastSnapshot?: { document: number; url: string; title: string; lines: string[] };
   /** The tab whose action opened it, and which its own actions may set to work. */
   opener?: Tab;
   readonly #ready: Promise<unknown>;
@@ -38,66 +38,68 @@ export class Tab {
     this.cdp = cdp;
     this.targetId = targetId;
     this.owner = owner;
-    this.traffic = new Traffic(targetId);
-    this.lifeline = new Lifeline(cdp, () => this.traffic.navigation);
-    this.frames = new Frames(cdp, targetId, this.lifeline, (session) => this.traffic.listen(session));
+    this.navigations = new NavigationTracker(targetId);
+    this.watchdog = new PageWatchdog(cdp, () => this.navigations.main);
+    this.frames = new Frames(cdp, targetId, this.watchdog, (session) => this.navigations.listen(session));
     cdp.on("Page.javascriptDialogOpening", () => this.dialog && this.dismissIfBehind().catch(ignore));
     this.#ready = Promise.all([cdp.send("Inspector.enable"), this.frames.adopt(cdp, popup)]).catch(ignore);
   }
 
   get url(): string {
-    return this.traffic.url;
+    return this.navigations.url;
   }
 
   /** Grows with each navigation and dialog. */
   get version(): number {
-    return this.traffic.moves + this.lifeline.dialogCount;
+    return this.navigations.moves + this.watchdog.dialogCount;
   }
 
   /** The main document's response. */
   get response(): DocumentResponse | undefined {
-    return this.traffic.response;
+    return this.navigations.response;
   }
 
   /** Why the tab is of no further use. Its owner replaces it. */
-  get broken(): Breakage | undefined {
-    return this.lifeline.broken;
+  get broken(): BrokenReason | undefined {
+    return this.watchdog.broken;
   }
 
   /** The dialog that blocks the page. */
   get dialog(): { type: string; message: string } | undefined {
-    return this.lifeline.dialog;
+    return this.watchdog.dialog;
   }
 
   /** Why the main document did not load, if it did not. An error status with no body is left to `response`. */
   get loadError(): Error | undefined {
-    const { failure } = this.traffic;
+    const { failure } = this.navigations;
     if (!failure || failure.errorText.includes("HTTP_RESPONSE_CODE")) return undefined;
     return this.owner.whyUnreachable(failure.url) ?? loadFailure(failure.url, failure.errorText);
   }
 
   /** For an empty tab that waits for its first page, which then comes sooner. */
   warmUp(): void {
-    this.#ready.then(() => (this.traffic.actions === 0 ? this.frames.main.call("warmUp") : undefined)).catch(ignore);
+    this.#ready
+      .then(() => (this.navigations.actions === 0 ? this.frames.main.call("warmUp") : undefined))
+      .catch(ignore);
   }
 
   /** A dialog in a tab that is not current would stop every tab of its process, where nobody could answer it. */
   async dismissIfBehind(): Promise<void> {
     const current = await this.owner.currentTab();
     if (!this.dialog || current === this) return;
-    current.lifeline.noteClosed(
+    current.watchdog.noteClosed(
       `Another tab's ${this.dialog.type} dialog asked "${this.dialog.message}", and was dismissed.`,
     );
-    await this.lifeline.answer(false);
+    await this.watchdog.answerDialog(false);
   }
 
   input(signal?: AbortSignal): Input {
-    return new Input(this.cdp, this.lifeline, signal);
+    return new Input(this.cdp, this.watchdog, signal);
   }
 
   /** From here until `end`, what the page starts is taken to be an action's doing. */
   async begin(): Promise<void> {
-    this.traffic.begin();
+    this.navigations.begin();
     this.opener?.begin().catch(ignore);
     await this.#inEveryFrame((frame) => frame.call("begin"));
   }
@@ -110,16 +112,16 @@ export class Tab {
   /** Starts to load an address, and waits for its server. A dialog that was open is turned down. */
   async navigate(address: string, signal: AbortSignal): Promise<void> {
     const url = address === "about:blank" ? address : webUrl(address).href;
-    if (this.dialog) await this.lifeline.answer(false);
-    await this.lifeline.guard(this.#ready);
-    this.traffic.begin();
+    if (this.dialog) await this.watchdog.answerDialog(false);
+    await this.watchdog.guard(this.#ready);
+    this.navigations.begin();
     // Within one document, it is the page's script that does the work.
     if (url.includes("#")) await this.begin();
     signal.throwIfAborted();
-    this.traffic.endNavigation();
-    this.traffic.expectNavigation(url);
-    const { errorText, loaderId, isDownload } = await this.lifeline.guard(this.cdp.send("Page.navigate", { url }));
-    if (!loaderId || (errorText === "net::ERR_ABORTED" && !isDownload)) this.traffic.endNavigation();
+    this.navigations.endNavigation();
+    this.navigations.expectNavigation(url);
+    const { errorText, loaderId, isDownload } = await this.watchdog.guard(this.cdp.send("Page.navigate", { url }));
+    if (!loaderId || (errorText === "net::ERR_ABORTED" && !isDownload)) this.navigations.endNavigation();
     if (errorText === "net::ERR_ABORTED" && !isDownload) {
       throw new ErrandError("failed", `${url} gave no page to show (net::ERR_ABORTED), so the tab is where it was.`);
     }
@@ -145,7 +147,7 @@ export class Tab {
       const parts = (await frame.call("visibleHtml")).split(/<!--frame (\w+)-->/);
       const inner = (id: string): Promise<string | undefined> | undefined => {
         const child = this.frames.get(id);
-        return child && this.frames.ifAble(child, htmlOf);
+        return child && this.frames.ifResponsive(child, htmlOf);
       };
       return (await Promise.all(parts.map((part, at) => (at % 2 ? inner(part) : part)))).join("");
     };
@@ -171,6 +173,6 @@ export class Tab {
   }
 
   async #inEveryFrame(work: (frame: Frame) => Promise<void>): Promise<void> {
-    await Promise.all(this.frames.all.map((frame) => this.frames.ifAble(frame, work).catch(unlessGone)));
+    await Promise.all(this.frames.all.map((frame) => this.frames.ifResponsive(frame, work).catch(unlessGone)));
   }
 }

@@ -3,11 +3,11 @@ import type { Held, Slot } from "../page/act/held.ts";
 import type { Purpose, Query } from "../page/act/match.ts";
 import type { Action } from "./actions/action.ts";
 import { discover } from "./discover.ts";
-import { DocumentGone, NeedsView, TargetGone, unlessGone } from "./faults.ts";
+import { DocumentGone, NeedsSnapshot, TargetGone, unlessGone } from "./errors.ts";
 import type { Frame } from "./frame.ts";
-import { PATIENCE } from "./limits.ts";
+import { capture } from "./snapshot/capture.ts";
 import type { Tab } from "./tab.ts";
-import { capture } from "./view/capture.ts";
+import { TIMEOUTS } from "./timeouts.ts";
 
 const REF = /^(?:ref=|@)?(?:e(\d+)$|\[e(\d+)\])/;
 const QUOTED = String.raw`"(?:[^"\\]|\\["\\/bfnrt]|\\u[\da-f]{4})*"`;
@@ -38,7 +38,7 @@ function parse(text: string, purpose: Purpose): Query & { nth?: number } {
 
 /** The frames that are on show. */
 export async function shownFrames(tab: Tab, frame = tab.frames.main): Promise<Frame[]> {
-  const ids = await tab.frames.ifAble(frame, async () => {
+  const ids = await tab.frames.ifResponsive(frame, async () => {
     await discover(frame);
     return frame.children.size > 0 ? await frame.call("shownFrames") : [];
   });
@@ -54,7 +54,7 @@ async function search(tab: Tab, query: Query): Promise<{ frame: Frame; count: nu
       frame,
       count: 0,
       rank: 0,
-      ...(await tab.frames.ifAble(frame, () => frame.call("match", query))),
+      ...(await tab.frames.ifResponsive(frame, () => frame.call("match", query))),
     })),
   );
   const found = answers.filter(({ count }) => count > 0);
@@ -86,7 +86,7 @@ async function byQuery(
 ): Promise<{ frame: Frame; held: Held }> {
   const { tab, signal } = action;
   const { nth, ...query } = parse(text, purpose);
-  const deadline = performance.now() + PATIENCE.target;
+  const deadline = performance.now() + TIMEOUTS.target;
   for (;;) {
     const found = (await search(tab, query).catch(unlessGone)) ?? [];
     if (nth === undefined && (found.length > 1 || (found[0]?.count ?? 0) > 1))
@@ -97,17 +97,17 @@ async function byQuery(
       index -= count;
     }
     if (performance.now() >= deadline)
-      throw new NeedsView(`Nothing on the page matches ${/^css=|"/.test(text) ? text : JSON.stringify(text)}.`);
+      throw new NeedsSnapshot(`Nothing on the page matches ${/^css=|"/.test(text) ? text : JSON.stringify(text)}.`);
     await tab.frames.main.call("nextChange", RETRY_MS).catch(unlessGone);
     signal.throwIfAborted();
   }
 }
 
 async function byRef({ tab }: Action, ref: number, slot: Slot): Promise<{ frame: Frame; held: Held }> {
-  tab.lifeline.check();
+  tab.watchdog.check();
   const frame = tab.frames.all.find(({ refs }) => refs.some(([from, to]) => ref >= from && ref < to));
   const stale = `The ref e${ref} is stale: it is from a page that has gone, or from another tab.`;
-  if (!frame) throw new NeedsView(ref > 0 && ref < tab.owner.refs.next ? stale : `There is no ref e${ref}.`);
+  if (!frame) throw new NeedsSnapshot(ref > 0 && ref < tab.owner.refs.next ? stale : `There is no ref e${ref}.`);
   const hold = (): Promise<Held> => frame.call("holdRef", slot, ref);
   try {
     // What stands in its place may be known only by a listener, or lie in a new closed root.
@@ -116,9 +116,9 @@ async function byRef({ tab }: Action, ref: number, slot: Slot): Promise<{ frame:
     );
     return { frame, held };
   } catch (error) {
-    if (error instanceof DocumentGone) throw new NeedsView(stale);
+    if (error instanceof DocumentGone) throw new NeedsSnapshot(stale);
     if (!(error instanceof TargetGone)) throw error;
-    throw new NeedsView(
+    throw new NeedsSnapshot(
       `The ref e${ref} is stale: ${error.message || "its element"} is no longer on the page, and no single equivalent stands in its place.`,
     );
   }
@@ -130,18 +130,18 @@ async function withoutRef(
   frame: Frame,
   { role, name, within, index, count }: NonNullable<Held["again"]>,
 ): Promise<string> {
-  const rivals = tab.frames.all.length > 1 ? await search(tab, { role, name, within, purpose: "click" }) : [];
-  const before = rivals
+  const matches = tab.frames.all.length > 1 ? await search(tab, { role, name, within, purpose: "click" }) : [];
+  const before = matches
     .slice(
       0,
       Math.max(
         0,
-        rivals.findIndex((rival) => rival.frame === frame),
+        matches.findIndex((match) => match.frame === frame),
       ),
     )
-    .reduce((sum, rival) => sum + rival.count, 0);
+    .reduce((sum, match) => sum + match.count, 0);
   const row = within === undefined ? "" : ` in ${JSON.stringify(within)}`;
-  return `${role} ${JSON.stringify(name)}${row}${count > 1 || rivals.length > 1 ? ` #${before + index + 1}` : ""}`;
+  return `${role} ${JSON.stringify(name)}${row}${count > 1 || matches.length > 1 ? ` #${before + index + 1}` : ""}`;
 }
 
 /** Finds what the argument `field` names: a ref, a visible name, a role and name, or `css=SELECTOR`. */

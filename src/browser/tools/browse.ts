@@ -1,14 +1,14 @@
 import { Type } from "@sinclair/typebox";
 import type { RegisteredTool } from "../../core/tool.ts";
 import { back, open, scroll, wait } from "../tab/actions/move.ts";
-import { DialogOpen } from "../tab/faults.ts";
-import { capture, captureFor } from "../tab/view/capture.ts";
-import { defaultView, findView, fullView, partView } from "../tab/view/views.ts";
+import { DialogOpen } from "../tab/errors.ts";
+import { capture, captureFor } from "../tab/snapshot/capture.ts";
+import { defaultSnapshot, findSnapshot, fullSnapshot, partSnapshot } from "../tab/snapshot/format.ts";
 import { browserTool, oneOf } from "./define.ts";
 import { perform, withTab } from "./perform.ts";
-import { look, takeNotices } from "./report.ts";
+import { takeNotices, takeSnapshot } from "./report.ts";
 
-/** A model's `full` view ends after this many parts, since a huge page would fill its context. */
+/** A model's `full` snapshot ends after this many parts, since a huge page would fill its context. */
 const MODEL_PARTS = 8;
 const WAIT_SECS = 10;
 
@@ -33,14 +33,14 @@ export const browseTools: RegisteredTool[] = [
     },
     handler: ({ find, page: part, full }, ctx) =>
       withTab(ctx, async (tab) => {
-        const view = async (): Promise<string> => {
-          // After a look at a part, the next action's changes still count from the last view.
-          if (find?.trim()) return findView(await captureFor(find, tab, ctx.secrets.mask), find);
-          const page = await (part ? capture(tab, ctx.secrets.mask) : look(tab, ctx));
-          if (full && ctx.actor !== "model") return fullView(page);
-          return full || part ? partView(page, part ?? 1, full ? MODEL_PARTS : 1) : defaultView(page);
+        const snapshot = async (): Promise<string> => {
+          // After a look at a part, the next action's changes still count from the last snapshot.
+          if (find?.trim()) return findSnapshot(await captureFor(find, tab, ctx.secrets.mask), find);
+          const page = await (part ? capture(tab, ctx.secrets.mask) : takeSnapshot(tab, ctx));
+          if (full && ctx.actor !== "model") return fullSnapshot(page);
+          return full || part ? partSnapshot(page, part ?? 1, full ? MODEL_PARTS : 1) : defaultSnapshot(page);
         };
-        const shown = await view().catch((error) =>
+        const shown = await snapshot().catch((error) =>
           error instanceof DialogOpen ? error.message : Promise.reject(error),
         );
         ctx.note({ url: tab.url, title: tab.title });

@@ -3,9 +3,9 @@ import type { Protocol } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
 import type { Action } from "../tab/actions/action.ts";
-import { thrownText } from "../tab/faults.ts";
-import { PATIENCE } from "../tab/limits.ts";
-import { within } from "../tab/pulse.ts";
+import { thrownText } from "../tab/errors.ts";
+import { TIMEOUTS } from "../tab/timeouts.ts";
+import { within } from "../tab/wait.ts";
 import { browserTool } from "./define.ts";
 import { perform } from "./perform.ts";
 
@@ -39,9 +39,9 @@ export function evaluateTool(openToAll: boolean): RegisteredTool {
             returnByValue: true,
           });
         };
-        const reply = await within(PATIENCE.script, frames.main.answer(evaluate(), PATIENCE.walk));
+        const reply = await within(TIMEOUTS.script, frames.main.guard(evaluate(), TIMEOUTS.scan));
         if (!reply)
-          throw new ErrandError("timeout", `The expression gave no value within ${PATIENCE.script / 1000} s.`);
+          throw new ErrandError("timeout", `The expression gave no value within ${TIMEOUTS.script / 1000} s.`);
         if (reply.exceptionDetails)
           throw new ErrandError("failed", `The expression threw ${thrownText(reply.exceptionDetails)}`);
         value = reply.result.value ?? reply.result.unserializableValue;

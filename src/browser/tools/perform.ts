@@ -4,11 +4,11 @@ import type { ToolContext } from "../../core/tool.ts";
 import type { ChromiumSession } from "../host/session.ts";
 import { sessionOf } from "../host/session-of.ts";
 import type { Action } from "../tab/actions/action.ts";
-import { DialogOpen, DocumentGone, NeedsView } from "../tab/faults.ts";
-import { PATIENCE } from "../tab/limits.ts";
-import { ignore, within } from "../tab/pulse.ts";
-import { type Outcome, settle } from "../tab/settle.ts";
+import { DialogOpen, DocumentGone, NeedsSnapshot } from "../tab/errors.ts";
+import { type SettleResult, settle } from "../tab/settle.ts";
 import type { Tab } from "../tab/tab.ts";
+import { TIMEOUTS } from "../tab/timeouts.ts";
+import { ignore, within } from "../tab/wait.ts";
 import { report, takeNotices } from "./report.ts";
 
 const LISTED_PENDING = 3;
@@ -39,17 +39,17 @@ async function unlessInterrupted<T>(tab: Tab, work: Promise<T>): Promise<T | und
 }
 
 /** Settles the tab, then any tab that has become current. Gives the last of them, and what is still loading there. */
-async function settleAll(ctx: ToolContext, tab: Tab): Promise<Outcome & { current: Tab }> {
+async function settleAll(ctx: ToolContext, tab: Tab): Promise<SettleResult & { current: Tab }> {
   const session = sessionOf(ctx);
-  const outcome = (await unlessInterrupted(tab, settle(tab, ctx.signal))) ?? { pending: [] };
-  const { opened } = tab.traffic;
-  await within(PATIENCE.settle, session.idle());
+  const result = (await unlessInterrupted(tab, settle(tab, ctx.signal))) ?? { pending: [] };
+  const { opened } = tab.navigations;
+  await within(TIMEOUTS.settle, session.idle());
   const current = await session.currentTab();
-  if (current === tab) return { ...outcome, current };
+  if (current === tab) return { ...result, current };
   if (tab.dialog) await tab.dismissIfBehind();
-  if (opened !== undefined && current.seen === undefined) current.opener = tab;
+  if (opened !== undefined && current.lastSnapshot === undefined) current.opener = tab;
   // A popup's first navigation may have begun before anyone listened.
-  if (opened?.startsWith("http") && current.traffic.documents === 0) current.traffic.expectNavigation(opened);
+  if (opened?.startsWith("http") && current.navigations.documents === 0) current.navigations.expectNavigation(opened);
   return await settleAll(ctx, current);
 }
 
@@ -57,21 +57,21 @@ function isErrorPage({ response }: Tab): boolean {
   return (response?.status ?? 0) >= 400;
 }
 
-function noticesOn(tab: Tab, { pending, complaint, flash, polling }: Outcome, navigated: boolean): string[] {
-  const { response, traffic } = tab;
+function noticesOn(tab: Tab, { pending, complaint, flash, polling }: SettleResult, navigated: boolean): string[] {
+  const { response, navigations } = tab;
   const more = pending.length > LISTED_PENDING ? `, and ${pending.length - LISTED_PENDING} more` : "";
   return [
     navigated && isErrorPage(tab) && `Error: the server answered HTTP ${response?.status}.`,
     !navigated &&
-      traffic.failedRequests.length > 0 &&
-      `A request of the page failed: ${traffic.failedRequests.join(", ")}.`,
+      navigations.failedRequests.length > 0 &&
+      `A request of the page failed: ${navigations.failedRequests.join(", ")}.`,
     complaint && `The form was not sent: ${complaint}`,
     flash && `Shown for a moment: ${flash}`,
     polling && "The action began a poll, which goes on. Use browser.wait if a job is to end.",
-    traffic.external && `The page asked for ${traffic.external}, which is not a web address.`,
-    traffic.fileChooser && "A file chooser opened. Use browser.upload on that target.",
+    navigations.external && `The page asked for ${navigations.external}, which is not a web address.`,
+    navigations.fileChooser && "A file chooser opened. Use browser.upload on that target.",
     pending.length > 0 &&
-      `Still loading after ${PATIENCE.settle / 1000} s: ${pending.slice(0, LISTED_PENDING).join(", ")}${more}.`,
+      `Still loading after ${TIMEOUTS.settle / 1000} s: ${pending.slice(0, LISTED_PENDING).join(", ")}${more}.`,
   ].filter((notice) => typeof notice === "string");
 }
 
@@ -93,7 +93,7 @@ export function perform(
   return withTab(ctx, async (tab) => {
     const { signal, secrets } = ctx;
     const action: Action = { tab, input: tab.input(signal), signal, secrets, targets: ctx.taskId ? {} : undefined };
-    const before = { version: tab.version, documents: tab.traffic.documents };
+    const before = { version: tab.version, documents: tab.navigations.documents };
     let current = tab;
     try {
       if (!navigates) requirePage(tab, ctx);
@@ -102,7 +102,7 @@ export function perform(
       else await begun;
       await work(action).catch((error) => {
         const cutShort = error instanceof DialogOpen || error instanceof DocumentGone || tab.broken === "closed";
-        if (!cutShort || !action.headline) throw error;
+        if (!cutShort || !action.summary) throw error;
       });
       const settled = await settleAll(ctx, tab);
       current = settled.current;
@@ -110,20 +110,20 @@ export function perform(
       if (failure)
         throw navigates
           ? failure
-          : new ErrandError(toErrandError(failure).kind, `${action.headline} ${failure.message}`);
+          : new ErrandError(toErrandError(failure).kind, `${action.summary} ${failure.message}`);
       if (action.verify) await unlessInterrupted(tab, action.verify());
       if (silent) return "";
-      const navigated = current !== tab || tab.traffic.documents !== before.documents;
+      const navigated = current !== tab || tab.navigations.documents !== before.documents;
       const moved = current !== tab || tab.version !== before.version;
       // An error page is shown to everyone, since it says what went wrong.
       const quiet = ctx.quiet && (!moved || (ctx.quiet === "always" && !isErrorPage(current)));
-      const show = quiet ? "nothing" : current !== tab ? "view" : action.scrolled ? "scrolled" : "changes";
-      return await report(ctx, action.headline ?? "Done.", {
+      const show = quiet ? "nothing" : current !== tab ? "snapshot" : action.scrolled ? "scrolled" : "changes";
+      return await report(ctx, action.summary ?? "Done.", {
         notices: noticesOn(current, settled, navigated),
         show,
       });
     } catch (error) {
-      throw error instanceof NeedsView
+      throw error instanceof NeedsSnapshot
         ? new ErrandError(error.kind, await report(ctx, error.message || "The element is no longer on the page."))
         : error;
     } finally {
@@ -135,6 +135,6 @@ export function perform(
 
 /** There is nothing to act on in an empty tab. */
 export function requirePage(tab: Tab, ctx: ToolContext): void {
-  if (tab.url !== "about:blank" || tab.seen?.lines.length) return;
+  if (tab.url !== "about:blank" || tab.lastSnapshot?.lines.length) return;
   throw new ErrandError("failed", [...takeNotices(tab, ctx), "No page is open. Use browser.open first."].join(" "));
 }

@@ -33,14 +33,14 @@ export const readTool = browserTool("read", {
     if (text === undefined) throw new ErrandError("invalid", `There is no page ${page}; the last is ${pages.length}.`);
     const position = pages.length > 1 ? `, page ${page} of ${pages.length}` : "";
     const more = page < pages.length ? [`(For more, browser.read ${JSON.stringify({ page: page + 1, file })})`] : [];
-    const headline = [`Read ${subject}${position}.`, ...sessionOf(ctx).takeNotices()].join("\n");
-    return [headline, text || "(It has no text.)", ...more].join("\n\n");
+    const summary = [`Read ${subject}${position}.`, ...sessionOf(ctx).takeNotices()].join("\n");
+    return [summary, text || "(It has no text.)", ...more].join("\n\n");
   },
 });
 
 /** The next page comes from the same reading as the last, unless something was done in the tab in between. */
 async function readCached(tab: Tab, page: number, ctx: ToolContext): Promise<PagedText> {
-  const keyFor = (wanted: number): string => `${tab.version} ${tab.traffic.actions} ${wanted}`;
+  const keyFor = (wanted: number): string => `${tab.version} ${tab.navigations.actions} ${wanted}`;
   const reading = lastRead.get(tab, keyFor(page)) ?? (await readPage(tab, ctx));
   return page < reading.pages.length ? lastRead.set(tab, keyFor(page + 1), reading) : reading;
 }

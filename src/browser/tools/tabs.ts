@@ -2,8 +2,8 @@ import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
 import { sessionOf } from "../host/session-of.ts";
 import type { Tabs } from "../host/tabs.ts";
-import { ignore } from "../tab/pulse.ts";
 import type { Tab } from "../tab/tab.ts";
+import { ignore } from "../tab/wait.ts";
 import { browserTool } from "./define.ts";
 import { report } from "./report.ts";
 
@@ -49,14 +49,14 @@ export const tabsTool = browserTool("tabs", {
 
 /** Asks the page as a person's closing would. One that is already asking, or does not answer, has no say. */
 async function warnsOnLeaving(tab: Tab, tabs: Tabs): Promise<boolean> {
-  const { cdp, lifeline, dialog } = tab;
+  const { cdp, watchdog, dialog } = tab;
   if (dialog) return false;
   // Only the current tab's dialog is kept open.
   tabs.select(tab);
   cdp.send("Page.close").catch(ignore);
   // The guard ends the wait as soon as the tab closes or shows its warning.
-  await lifeline.guard(Bun.sleep(LEAVE_MS)).catch(ignore);
-  return lifeline.dialog !== undefined;
+  await watchdog.guard(Bun.sleep(LEAVE_MS)).catch(ignore);
+  return watchdog.dialog !== undefined;
 }
 
 function numbered(tabs: Tabs, number: number): Tab {

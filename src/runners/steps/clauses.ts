@@ -2,9 +2,9 @@
 export interface Clause {
   text: string;
   /** The same length as `text`, with all that stands in quotes blanked out, so that patterns see only the grammar. */
-  shape: string;
+  masked: string;
   /** The words that joined it to the clause before. */
-  joint: string;
+  separator: string;
 }
 
 const CLOSERS: Record<string, string> = { '"': '"', "'": "'", "`": "`", "“": "”", "‘": "’", "„": "“", "«": "»" };
@@ -14,7 +14,7 @@ const UNCLOSED = "\uE001";
 export const VERBS = "open|click|fill|select|press|wait|report|take|save";
 
 /** A mark with no space after it joins only before a verb, so `1,000` and the commas of a URL stay whole. */
-const JOINT = new RegExp(
+const SEPARATOR = new RegExp(
   [
     String.raw`\n`,
     String.raw`[,;](?=\s|$|(?:${VERBS}|and|then)\s)`,
@@ -27,25 +27,29 @@ const JOINT = new RegExp(
 
 export function clausesOf(task: string): Clause[] {
   const text = task.trim().replace(/\r\n?/g, "\n");
-  const shape = shapeOf(text);
+  const masked = maskQuoted(text);
   const clauses: Clause[] = [];
   let start = 0;
   let lastEnd = 0;
-  for (const { index, 0: joint } of [...shape.matchAll(JOINT), { index: text.length, 0: "" }]) {
-    const from = index - shape.slice(start, index).trimStart().length;
-    const to = from + shape.slice(from, index).trimEnd().length;
+  for (const { index, 0: separator } of [...masked.matchAll(SEPARATOR), { index: text.length, 0: "" }]) {
+    const from = index - masked.slice(start, index).trimStart().length;
+    const to = from + masked.slice(from, index).trimEnd().length;
     if (to > from) {
-      clauses.push({ text: text.slice(from, to), shape: shape.slice(from, to), joint: text.slice(lastEnd, from) });
+      clauses.push({
+        text: text.slice(from, to),
+        masked: masked.slice(from, to),
+        separator: text.slice(lastEnd, from),
+      });
       lastEnd = to;
     }
-    start = index + joint.length;
+    start = index + separator.length;
   }
   return clauses;
 }
 
 /** A quote opens only at the start of a word and closes only at the end of one, which leaves `O'Brien` alone. */
-function shapeOf(text: string): string {
-  let shape = "";
+function maskQuoted(text: string): string {
+  let masked = "";
   let closer: string | undefined;
   let openedAt = 0;
   for (let at = 0; at < text.length; at++) {
@@ -53,21 +57,21 @@ function shapeOf(text: string): string {
     if (!closer) {
       closer = /\s/.test(text.charAt(at - 1)) ? CLOSERS[char] : undefined;
       openedAt = at;
-      shape += closer ? QUOTED : char;
+      masked += closer ? QUOTED : char;
       continue;
     }
-    shape += QUOTED;
+    masked += QUOTED;
     if (char === closer && text.charAt(at - 1) !== "\\" && /^[\s,;.]?$/.test(text.charAt(at + 1))) closer = undefined;
   }
-  return closer ? shape.slice(0, openedAt).padEnd(text.length, UNCLOSED) : shape;
+  return closer ? masked.slice(0, openedAt).padEnd(text.length, UNCLOSED) : masked;
 }
 
-export function hasUnclosedQuote({ shape }: Clause): boolean {
-  return shape.endsWith(UNCLOSED);
+export function hasUnclosedQuote({ masked }: Clause): boolean {
+  return masked.endsWith(UNCLOSED);
 }
 
-export function isQuoted({ shape }: Clause): boolean {
-  return shape !== "" && shape.replaceAll(QUOTED, "") === "";
+export function isQuoted({ masked }: Clause): boolean {
+  return masked !== "" && masked.replaceAll(QUOTED, "") === "";
 }
 
 /** What the clause says, without the quotes around it. */
@@ -78,10 +82,14 @@ export function literalOf(clause: Clause): string {
 }
 
 export function slice(clause: Clause, from: number, to?: number): Clause {
-  return { text: clause.text.slice(from, to), shape: clause.shape.slice(from, to), joint: clause.joint };
+  return { text: clause.text.slice(from, to), masked: clause.masked.slice(from, to), separator: clause.separator };
 }
 
 export function join(first: Clause, second: Clause): Clause {
-  const { joint } = second;
-  return { text: first.text + joint + second.text, shape: first.shape + joint + second.shape, joint: first.joint };
+  const { separator } = second;
+  return {
+    text: first.text + separator + second.text,
+    masked: first.masked + separator + second.masked,
+    separator: first.separator,
+  };
 }

@@ -11,7 +11,7 @@ export interface Action {
   /** For each argument that named an element, a target that needs no ref. Absent if no step is recorded. */
   readonly targets?: Record<string, string>;
   /** What happened. Set before the input is sent, since a dialog or a closing tab may cut the rest short. */
-  headline?: string;
+  summary?: string;
   /** Runs once the page has settled, and throws if the action did not take. */
   verify?(): Promise<void>;
   /** The caller wants the part of a long page that is now at the viewport. */

@@ -2,18 +2,18 @@ import { ErrandError } from "../../../core/error.ts";
 import type { Action } from "./action.ts";
 
 export async function answerDialog(action: Action, accept: boolean, text: string | undefined): Promise<void> {
-  const { lifeline } = action.tab;
-  const { dialog } = lifeline;
-  if (!dialog && !lifeline.lastWasAlert) throw new ErrandError("failed", "No dialog is open.");
+  const { watchdog } = action.tab;
+  const { dialog } = watchdog;
+  if (!dialog && !watchdog.lastWasAlert) throw new ErrandError("failed", "No dialog is open.");
   if (!dialog) {
-    lifeline.lastWasAlert = false;
-    action.headline = "The alert is already closed.";
+    watchdog.lastWasAlert = false;
+    action.summary = "The alert is already closed.";
     return;
   }
   const typed =
     text === undefined ? dialog.defaultPrompt : action.secrets.reveal(text, URL.parse(dialog.url)?.origin ?? "null");
   const kind = dialog.type === "beforeunload" ? "leave-page warning" : `${dialog.type} dialog`;
-  action.headline = `${accept ? "Accepted" : "Dismissed"} the ${kind}.`;
+  action.summary = `${accept ? "Accepted" : "Dismissed"} the ${kind}.`;
   action.signal.throwIfAborted();
-  await lifeline.answer(accept, typed);
+  await watchdog.answerDialog(accept, typed);
 }

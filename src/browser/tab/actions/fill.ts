@@ -1,13 +1,13 @@
 import { ErrandError } from "../../../core/error.ts";
 import type { Field } from "../../page/act/fields.ts";
-import { NeedsView, unlessGone } from "../faults.ts";
+import { NeedsSnapshot, unlessGone } from "../errors.ts";
 import { COMMAND } from "../keys.ts";
 import { settle } from "../settle.ts";
+import { clip } from "../snapshot/fit.ts";
 import { resolve, type Target } from "../target.ts";
-import { clip } from "../view/fit.ts";
 import type { Action } from "./action.ts";
+import { actionablePoint } from "./actionability.ts";
 import { clickOn } from "./pointer.ts";
-import { pointOn } from "./reach.ts";
 import { choose } from "./select.ts";
 
 /** Longer text is never typed key by key. */
@@ -16,7 +16,7 @@ const TYPED_CHARS = 300;
 const INSERTED_LINES = 30;
 const SLIDER_KEYS = 1000;
 
-const essence = (text: string): string =>
+const alphanumerics = (text: string): string =>
   text
     .normalize("NFKC")
     .toLowerCase()
@@ -24,13 +24,13 @@ const essence = (text: string): string =>
 const spaced = (text: string): string => text.replace(/\s+/g, " ").trim();
 
 /** Whether a field took the text, though it may have formatted or completed it. */
-function took(shown: string, text: string): boolean {
+function accepted(shown: string, text: string): boolean {
   if (spaced(shown) === spaced(text)) return true;
-  if (!essence(text)) return !essence(shown) && (text === "" || shown !== "");
+  if (!alphanumerics(text)) return !alphanumerics(shown) && (text === "" || shown !== "");
   const [given, now] = [Number(text), Number(shown.replace(/[^\d.-]/g, "") || Number.NaN)];
   // "12.5" must not pass for "125", but "555.1234" is a telephone number.
   if (/^-?\d+\.\d{1,2}$|^-\d+$/.test(text) && /^[^,]*$/.test(shown) && !Number.isNaN(now)) return given === now;
-  return essence(shown).includes(essence(text));
+  return alphanumerics(shown).includes(alphanumerics(text));
 }
 
 async function focus(action: Action, target: Target, secret: boolean): Promise<void> {
@@ -58,9 +58,10 @@ async function enter(
   if (kind === "lines" && text.split("\n").length > INSERTED_LINES) {
     const last = [...text.slice(-2)].at(-1) as string;
     await frame.call("preload", text.slice(0, -last.length));
-    return await input.strike(last);
+    return await input.insertWithKeystroke(last);
   }
-  if (!keyByKey) return text ? await (kind === "editor" ? input.insert(text) : input.strike(text)) : undefined;
+  if (!keyByKey)
+    return text ? await (kind === "editor" ? input.insert(text) : input.insertWithKeystroke(text)) : undefined;
   for (const char of text) {
     await frame.call("keepFocus");
     await input.type(char);
@@ -91,26 +92,27 @@ async function fillText(action: Action, target: Target, field: Field, value: str
   const canType = text.length <= TYPED_CHARS && field.kind === "line";
   const keyByKey = canType && field.followsKeys;
   await focus(action, target, secret);
-  action.headline = `${said}.`;
+  action.summary = `${said}.`;
   const write = (into: Field, byKey: boolean): Promise<void> =>
     secret ? enterSecret(action, target, text, byKey) : enter(action, target, into, text, byKey);
   await write(field, keyByKey);
-  const dropped = async (): Promise<boolean> => !took((await frame.call("readField").catch(unlessGone)) ?? text, text);
+  const dropped = async (): Promise<boolean> =>
+    !accepted((await frame.call("readField").catch(unlessGone)) ?? text, text);
   // A field that is driven from a store shows its value a moment later.
   if (canType && !keyByKey && (await dropped()) && (await settle(action.tab, action.signal).then(dropped))) {
     await focus(action, target, secret);
     await write({ ...field, empty: false }, true);
   }
   if (field.waitsForChange) await frame.call("commitField").catch(unlessGone);
-  const { documents } = action.tab.traffic;
+  const { documents } = action.tab.navigations;
   action.verify = async (): Promise<void> => {
     const shown =
-      documents === action.tab.traffic.documents ? await frame.call("readField").catch(unlessGone) : undefined;
+      documents === action.tab.navigations.documents ? await frame.call("readField").catch(unlessGone) : undefined;
     if (shown === undefined || spaced(shown) === spaced(text)) return;
     const holds = secret || field.hidden ? "something else" : quote(shown);
-    if (!took(shown, text))
-      throw new NeedsView(`Typed into ${label}, but the page did not keep the text: the field now holds ${holds}.`);
-    if (!secret && !field.hidden) action.headline = `${said}; it now shows ${holds}.`;
+    if (!accepted(shown, text))
+      throw new NeedsSnapshot(`Typed into ${label}, but the page did not keep the text: the field now holds ${holds}.`);
+    if (!secret && !field.hidden) action.summary = `${said}; it now shows ${holds}.`;
   };
 }
 
@@ -132,11 +134,11 @@ async function fillSlider(action: Action, target: Target, value: string): Promis
     if (now === before) break;
   }
   if (now !== wanted) throw new ErrandError("failed", `${label} could not be set to ${wanted}; it stands at ${now}.`);
-  action.headline = `Set ${label} to ${now}.`;
+  action.summary = `Set ${label} to ${now}.`;
 }
 
 /** Some fields are only pictures of one, or read-only, until they are clicked. */
-async function wake(action: Action, target: Target, field: Field): Promise<Field> {
+async function activate(action: Action, target: Target, field: Field): Promise<Field> {
   const { frame, label } = target;
   if (field.opensOnClick) {
     await clickOn(action, target, `Clicked ${label}.`);
@@ -161,13 +163,13 @@ export async function fill(action: Action, given: string, value: string): Promis
       `${label} takes no text. Use browser.${field.kind === "file" ? "upload" : "click"}.`,
     );
   }
-  await pointOn(action, target, "fill");
-  if (field.kind === "other" || field.readOnly) field = await wake(action, target, field);
+  await actionablePoint(action, target, "fill");
+  if (field.kind === "other" || field.readOnly) field = await activate(action, target, field);
   if (field.kind === "slider") return await fillSlider(action, target, value);
   if (field.kind !== "picked") return await fillText(action, target, field, value);
   const revealed = action.secrets.reveal(value, field.origin);
   action.signal.throwIfAborted();
-  action.headline = `Filled ${label} with ${JSON.stringify(value)}.`;
+  action.summary = `Filled ${label} with ${JSON.stringify(value)}.`;
   const set = await frame.call("setPicked", revealed, revealed !== value);
   action.verify = async (): Promise<void> => {
     const shown = await frame.call("readField").catch(unlessGone);

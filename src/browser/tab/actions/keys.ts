@@ -5,7 +5,7 @@ import type { TabOwner } from "../owner.ts";
 import type { Tab } from "../tab.ts";
 import { resolve } from "../target.ts";
 import type { Action } from "./action.ts";
-import { pointOn } from "./reach.ts";
+import { actionablePoint } from "./actionability.ts";
 
 /** Each context has a clipboard of its own, which holds text and never a secret. */
 const clipboards = new WeakMap<TabOwner, string>();
@@ -14,7 +14,7 @@ async function inFocusedFrame<T>(
   { frames }: Tab,
   ask: (frame: Frame) => Promise<T | undefined>,
 ): Promise<T | undefined> {
-  const answers = await Promise.all(frames.all.map((frame) => frames.ifAble(frame, ask)));
+  const answers = await Promise.all(frames.all.map((frame) => frames.ifResponsive(frame, ask)));
   return answers.find((answer) => answer !== undefined);
 }
 
@@ -37,11 +37,11 @@ async function paste({ tab, input, signal }: Action): Promise<void> {
 export async function press(action: Action, key: string, given: string | undefined): Promise<void> {
   const target = given === undefined ? undefined : await resolve(action, given, "click");
   if (target) {
-    await pointOn(action, target, "press a key in");
+    await actionablePoint(action, target, "press a key in");
     if (!(await target.frame.call("focusTarget")))
       throw new ErrandError("failed", `${target.label} does not take the focus.`);
   }
-  action.headline = `Pressed ${key === " " ? "Space" : key}${target ? ` in ${target.label}` : ""}.`;
+  action.summary = `Pressed ${key === " " ? "Space" : key}${target ? ` in ${target.label}` : ""}.`;
   action.scrolled = /^(page ?(up|down)|home|end)$/i.test(key);
   const use = clipboardUse(key);
   if (use === "copy") await copy(action);

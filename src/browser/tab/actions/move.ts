@@ -1,7 +1,7 @@
 import { ErrandError } from "../../../core/error.ts";
 import type { Direction } from "../../page/act/scroll.ts";
 import { discover } from "../discover.ts";
-import { NeedsView, unlessGone } from "../faults.ts";
+import { NeedsSnapshot, unlessGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
 import { resolve, shownFrames } from "../target.ts";
 import type { Action } from "./action.ts";
@@ -17,27 +17,27 @@ function withScheme(address: string): string {
 
 export async function open(action: Action, address: string): Promise<void> {
   const url = withScheme(address.trim());
-  action.headline = `Opening ${url}.`;
+  action.summary = `Opening ${url}.`;
   await action.tab.navigate(url, action.signal);
   action.verify = async (): Promise<void> => {
-    const { response, traffic } = action.tab;
-    const status = traffic.downloads === 0 ? (response?.status ?? 0) : 0;
-    if (status >= 400) throw new NeedsView(`${action.tab.url} answered HTTP ${status}.`);
-    action.headline = `Opened ${url}.`;
+    const { response, navigations } = action.tab;
+    const status = navigations.downloads === 0 ? (response?.status ?? 0) : 0;
+    if (status >= 400) throw new NeedsSnapshot(`${action.tab.url} answered HTTP ${status}.`);
+    action.summary = `Opened ${url}.`;
   };
 }
 
 export async function back(action: Action): Promise<void> {
-  const { cdp, traffic, lifeline } = action.tab;
+  const { cdp, navigations, watchdog } = action.tab;
   const { currentIndex, entries } = await cdp.send("Page.getNavigationHistory");
   const previous = entries[currentIndex - 1];
   if (!previous || previous.url === "about:blank")
     throw new ErrandError("failed", "This tab has no earlier page to go back to.");
-  action.headline = `Went back to ${previous.url}.`;
+  action.summary = `Went back to ${previous.url}.`;
   action.signal.throwIfAborted();
   // An entry with the same address may be a frame's, which leaves the main document where it is.
-  if (previous.url !== traffic.url) traffic.expectNavigation(previous.url, undefined, true);
-  await lifeline.guard(cdp.send("Page.navigateToHistoryEntry", { entryId: previous.id }));
+  if (previous.url !== navigations.url) navigations.expectNavigation(previous.url, undefined, true);
+  await watchdog.guard(cdp.send("Page.navigateToHistoryEntry", { entryId: previous.id }));
 }
 
 export async function scroll(
@@ -50,7 +50,7 @@ export async function scroll(
   action.scrolled = true;
   if (target && !direction && !(await target.frame.call("isPane"))) {
     await target.frame.call("scrollToTarget");
-    action.headline = `Scrolled to ${target.label}.`;
+    action.summary = `Scrolled to ${target.label}.`;
     return;
   }
   const way = direction ?? "down";
@@ -65,7 +65,7 @@ export async function scroll(
   const point = scrolled ? undefined : await frames.main.call("wheelPoint");
   if (point) {
     const distance = /up|left|top/.test(way) ? -WHEEL_PX : WHEEL_PX;
-    action.headline = `Turned the wheel ${/left|right/.test(way) ? way : distance < 0 ? "up" : "down"}.`;
+    action.summary = `Turned the wheel ${/left|right/.test(way) ? way : distance < 0 ? "up" : "down"}.`;
     await action.input.wheel(
       point,
       /left|right/.test(way) ? { deltaX: distance, deltaY: 0 } : { deltaX: 0, deltaY: distance },
@@ -73,7 +73,7 @@ export async function scroll(
     return await frames.main.call("nextFrame");
   }
   action.verify = async (): Promise<void> => {
-    if (await frame?.call("paneGrew").catch(unlessGone)) action.headline += " More content then loaded.";
+    if (await frame?.call("paneGrew").catch(unlessGone)) action.summary += " More content then loaded.";
   };
   const what = scrolled?.pane ?? "the page";
   const where =
@@ -82,9 +82,9 @@ export async function scroll(
       : scrolled.position > 0.999
         ? "its end"
         : `${Math.round(scrolled.position * 100)}%`;
-  if (!scrolled) action.headline = "Nothing scrolled: the page has no more to show that way.";
+  if (!scrolled) action.summary = "Nothing scrolled: the page has no more to show that way.";
   else
-    action.headline = scrolled.moved
+    action.summary = scrolled.moved
       ? `Scrolled ${what} ${/top|bottom/.test(way) ? "" : `${way} `}to ${where}.`
       : `Nothing scrolled: ${what} is already at ${where}.`;
 }
@@ -93,14 +93,16 @@ export async function wait(action: Action, text: string, gone: boolean, seconds:
   const { tab, signal } = action;
   const deadline = performance.now() + seconds * 1000;
   const isShown = async (): Promise<boolean> => {
-    const asking = (await shownFrames(tab)).map((frame) => tab.frames.ifAble(frame, () => frame.call("shows", text)));
+    const asking = (await shownFrames(tab)).map((frame) =>
+      tab.frames.ifResponsive(frame, () => frame.call("shows", text)),
+    );
     return (await Promise.all(asking)).includes(true);
   };
   while ((await isShown().catch(unlessGone)) !== !gone) {
     if (performance.now() >= deadline)
-      throw new NeedsView(`${JSON.stringify(text)} did not ${gone ? "go away" : "appear"} within ${seconds} s.`);
+      throw new NeedsSnapshot(`${JSON.stringify(text)} did not ${gone ? "go away" : "appear"} within ${seconds} s.`);
     await tab.frames.main.call("nextChange", WAIT_RETRY_MS).catch(unlessGone);
     signal.throwIfAborted();
   }
-  action.headline = `${JSON.stringify(text)} is ${gone ? "gone" : "on the page"}.`;
+  action.summary = `${JSON.stringify(text)} is ${gone ? "gone" : "on the page"}.`;
 }

@@ -1,11 +1,11 @@
 import { ErrandError } from "../../../core/error.ts";
-import { NeedsView, unlessGone } from "../faults.ts";
-import { PATIENCE } from "../limits.ts";
+import { NeedsSnapshot, unlessGone } from "../errors.ts";
 import { settle } from "../settle.ts";
 import { resolve, type Target } from "../target.ts";
+import { TIMEOUTS } from "../timeouts.ts";
 import type { Action } from "./action.ts";
+import { actionablePoint } from "./actionability.ts";
 import { clickOn } from "./pointer.ts";
-import { pointOn } from "./reach.ts";
 
 /** A long search is made in slices, between which a cancel is heard. */
 const SLICE_MS = 500;
@@ -32,7 +32,7 @@ async function findOption(
     if ("seen" in search && search.atEnd)
       search = await after(frame.call("focusFilter").then(() => input.press("Backspace")));
   } else if ("seen" in search && !search.seen) search = await after(input.press("ArrowDown"));
-  const deadline = performance.now() + PATIENCE.list;
+  const deadline = performance.now() + TIMEOUTS.list;
   for (let resume = false; "seen" in search && !search.atEnd && performance.now() < deadline; resume = true) {
     signal.throwIfAborted();
     // Each stretch may ask the server for more, which is no poll.
@@ -43,7 +43,7 @@ async function findOption(
   if ("option" in search)
     return { option: { frame, slot: "other", label: search.option.label }, chosen: search.chosen };
   const seen = unfiltered || search.seen;
-  throw new NeedsView(
+  throw new NeedsSnapshot(
     `${label} has no option ${JSON.stringify(wanted)}. ${seen ? `It shows ${seen}.` : "No list opened."}`,
   );
 }
@@ -52,15 +52,15 @@ export async function choose(action: Action, target: Target, values: string[]): 
   const { frame, label } = target;
   const said = (names: string): string => `Selected ${JSON.stringify(names)} in ${label}.`;
   if (await frame.call("isNativeList")) {
-    await pointOn(action, target, "select in");
+    await actionablePoint(action, target, "select in");
     action.signal.throwIfAborted();
-    action.headline = said(values.join(", "));
+    action.summary = said(values.join(", "));
     const chosen = await frame.call("selectNative", values);
-    action.headline = said(chosen);
+    action.summary = said(chosen);
     action.verify = async (): Promise<void> => {
       const shown = await frame.call("readField").catch(unlessGone);
       if (shown !== undefined && shown !== chosen)
-        action.headline = `${said(chosen)} The page then set it to ${JSON.stringify(shown)}.`;
+        action.summary = `${said(chosen)} The page then set it to ${JSON.stringify(shown)}.`;
     };
     return;
   }
@@ -68,13 +68,13 @@ export async function choose(action: Action, target: Target, values: string[]): 
   for (const [at, value] of values.entries()) {
     if (at > 0) await settle(action.tab, action.signal);
     const { option, chosen } = await findOption(action, target, value);
-    const headline = said(values.slice(0, at + 1).join(", "));
-    if (chosen) action.headline = headline;
+    const summary = said(values.slice(0, at + 1).join(", "));
+    if (chosen) action.summary = summary;
     else {
-      await clickOn(action, option, headline);
+      await clickOn(action, option, summary);
       action.verify = async (): Promise<void> => {
         if (await frame.call("choiceIgnored").catch(unlessGone))
-          action.headline = `Clicked the option ${JSON.stringify(value)} of ${label}, but the page shows no sign of it.`;
+          action.summary = `Clicked the option ${JSON.stringify(value)} of ${label}, but the page shows no sign of it.`;
       };
     }
   }

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
 import { ErrandError } from "../../../core/error.ts";
-import { within } from "../pulse.ts";
 import { settle } from "../settle.ts";
 import { resolve } from "../target.ts";
+import { within } from "../wait.ts";
 import type { Action } from "./action.ts";
+import { actionablePoint } from "./actionability.ts";
 import { clickOn, dropOn } from "./pointer.ts";
-import { pointOn } from "./reach.ts";
 
 const COPY = 1;
 const CHOOSER_MS = 1000;
@@ -15,7 +15,7 @@ export async function upload(action: Action, given: string, files: string[]): Pr
   const { tab, signal } = action;
   const target = await resolve(action, given, "upload");
   const { frame, label } = target;
-  const headline = `Attached ${files.map((path) => JSON.stringify(basename(path))).join(", ")} to ${label}.`;
+  const summary = `Attached ${files.map((path) => JSON.stringify(basename(path))).join(", ")} to ${label}.`;
   const attach = async (
     cdp: typeof frame.cdp,
     input: { objectId?: string; backendNodeId?: number },
@@ -23,8 +23,8 @@ export async function upload(action: Action, given: string, files: string[]): Pr
   ): Promise<void> => {
     if (files.length > 1 && !multiple) throw new ErrandError("invalid", `${label} takes one file.`);
     signal.throwIfAborted();
-    action.headline = headline;
-    await frame.answer(cdp.send("DOM.setFileInputFiles", { ...input, files }));
+    action.summary = summary;
+    await frame.guard(cdp.send("DOM.setFileInputFiles", { ...input, files }));
   };
 
   const taker = await frame.call("inspectUpload");
@@ -35,14 +35,14 @@ export async function upload(action: Action, given: string, files: string[]): Pr
   if (taker.kind === "button") {
     await clickOn(action, target, `Clicked ${label}, and attached nothing yet.`);
     await settle(tab, signal);
-    if (!tab.traffic.fileChooser) await within(CHOOSER_MS, tab.traffic.pulse.next);
-    const chooser = tab.traffic.fileChooser;
-    tab.traffic.fileChooser = undefined;
+    if (!tab.navigations.fileChooser) await within(CHOOSER_MS, tab.navigations.changed.next);
+    const chooser = tab.navigations.fileChooser;
+    tab.navigations.fileChooser = undefined;
     if (chooser)
       return await attach(chooser.cdp, { backendNodeId: chooser.backendNodeId }, chooser.mode === "selectMultiple");
   }
-  const point = await pointOn(action, target, "drop files on");
+  const point = await actionablePoint(action, target, "drop files on");
   if (!(await dropOn(action, target, point, { items: [], files, dragOperationsMask: COPY })))
     throw new ErrandError("failed", `${label} is no file input, opened no file chooser, and took no dropped file.`);
-  action.headline = headline;
+  action.summary = summary;
 }

@@ -1,10 +1,10 @@
 import { ErrandError } from "../../../core/error.ts";
 import { tokensOf } from "../../../core/tokens.ts";
-import type { Line, PageText } from "./capture.ts";
+import type { PageText, SnapshotLine } from "./capture.ts";
 import { clip, fitting } from "./fit.ts";
 
 /** With the line that says what happened, and the notices, a result stays within 2,500 tokens. */
-export const VIEW_TOKENS = 2400;
+export const SNAPSHOT_TOKENS = 2400;
 const PART_TOKENS = 2150;
 const OUTLINE_TOKENS = 350;
 const FOOTER_TOKENS = 90;
@@ -14,7 +14,7 @@ export function headerOf({ title, url }: Pick<PageText, "title" | "url">): strin
 }
 
 /** Where each of a long page's parts starts. */
-function partStarts(lines: Line[]): number[] {
+function partStarts(lines: SnapshotLine[]): number[] {
   const starts = [0];
   let used = 0;
   lines.forEach(({ text }, at) => {
@@ -38,10 +38,10 @@ function spread<T>(items: T[], count: number): T[] {
 }
 
 /** The headings that are not shown, the higher ones first if there are too many; else how the parts begin. */
-function outline(lines: Line[], starts: number[], shown: (line: number) => boolean): string[] {
+function outline(lines: SnapshotLine[], starts: number[], shown: (line: number) => boolean): string[] {
   const entry = (at: number): string =>
-    `${clip((lines[at] as Line).text.trim().replace(/\[e\d+\] (?:\w+ )?/g, ""), 60)} (page ${partOf(starts, at)})`;
-  const levelOf = (at: number): number => /^\s*(#{1,6}) /.exec((lines[at] as Line).text)?.[1]?.length ?? 9;
+    `${clip((lines[at] as SnapshotLine).text.trim().replace(/\[e\d+\] (?:\w+ )?/g, ""), 60)} (page ${partOf(starts, at)})`;
+  const levelOf = (at: number): number => /^\s*(#{1,6}) /.exec((lines[at] as SnapshotLine).text)?.[1]?.length ?? 9;
   let entries = [...lines.keys()].filter((at) => levelOf(at) <= 6 && !shown(at));
   for (let level = 5; level >= 1 && entries.length > 24; level--) {
     const higher = entries.filter((at) => levelOf(at) <= level);
@@ -64,7 +64,7 @@ function outline(lines: Line[], starts: number[], shown: (line: number) => boole
 }
 
 /** Dialogs and alerts come first, then the viewport, then what follows it and what precedes it. */
-function* byImportance(lines: Line[]): Generator<number> {
+function* byImportance(lines: SnapshotLine[]): Generator<number> {
   const inViewport = [...lines.keys()].filter((at) => lines[at]?.inViewport);
   yield* inViewport.filter((at) => lines[at]?.inDialog);
   yield* [...lines.keys()].filter((at) => lines[at]?.text.startsWith("alert: ")).slice(0, 3);
@@ -79,12 +79,12 @@ function* byImportance(lines: Line[]): Generator<number> {
   for (let at = best; at >= 0; at--) yield at;
 }
 
-export function fitsWhole(page: PageText, budget = VIEW_TOKENS): boolean {
+export function fitsWhole(page: PageText, budget = SNAPSHOT_TOKENS): boolean {
   const texts = page.lines.values().map(({ text }) => text);
   return fitting(texts, budget - tokensOf(headerOf(page))).length === page.lines.length;
 }
 
-export function fullView(page: PageText): string {
+export function fullSnapshot(page: PageText): string {
   return [
     headerOf(page),
     ...(page.lines.length > 0 ? page.lines.map(({ text }) => text) : ["(The page is empty.)"]),
@@ -92,22 +92,22 @@ export function fullView(page: PageText): string {
 }
 
 /** The whole page if it fits; else the part at the viewport, and an outline of the rest. */
-export function defaultView(page: PageText, budget = VIEW_TOKENS): string {
-  if (fitsWhole(page, budget)) return fullView(page);
+export function defaultSnapshot(page: PageText, budget = SNAPSHOT_TOKENS): string {
+  if (fitsWhole(page, budget)) return fullSnapshot(page);
   const { lines } = page;
   const starts = partStarts(lines);
   const picked = new Set<number>();
   let left = budget - tokensOf(headerOf(page)) - OUTLINE_TOKENS - FOOTER_TOKENS;
   for (const at of byImportance(lines)) {
     if (picked.has(at)) continue;
-    left -= tokensOf((lines[at] as Line).text) + (picked.has(at - 1) || picked.has(at + 1) ? 0 : 10);
+    left -= tokensOf((lines[at] as SnapshotLine).text) + (picked.has(at - 1) || picked.has(at + 1) ? 0 : 10);
     if (left < 0) break;
     picked.add(at);
   }
   const order = [...picked].sort((a, b) => a - b);
   const body = order.flatMap((at, index) => {
     const skipped = at - (order[index - 1] ?? -1) - 1;
-    return [...(skipped > 0 ? [`… (${skipped} lines)`] : []), (lines[at] as Line).text];
+    return [...(skipped > 0 ? [`… (${skipped} lines)`] : []), (lines[at] as SnapshotLine).text];
   });
   const how = `browser.snapshot gives more with find: TEXT, page: 1 to ${starts.length}, or full: true`;
   const rest = outline(lines, starts, (at) => picked.has(at));
@@ -120,7 +120,7 @@ export function defaultView(page: PageText, budget = VIEW_TOKENS): string {
 }
 
 /** One numbered part of the page, or several in a row. */
-export function partView(page: PageText, part: number, count = 1): string {
+export function partSnapshot(page: PageText, part: number, count = 1): string {
   const starts = partStarts(page.lines);
   if (part > starts.length)
     throw new ErrandError("invalid", `page: there is no page ${part}; the last is ${starts.length}.`, {
@@ -128,18 +128,18 @@ export function partView(page: PageText, part: number, count = 1): string {
     });
   const last = Math.min(part + count - 1, starts.length);
   const next = last < starts.length ? `browser.snapshot with page: ${last + 1} goes on.` : "This is the end.";
-  const view = fullView({ ...page, lines: page.lines.slice(starts[part - 1], starts[last]) });
-  return `${view}\n… Page ${last > part ? `${part} to ${last}` : part} of ${starts.length}. ${next}`;
+  const snapshot = fullSnapshot({ ...page, lines: page.lines.slice(starts[part - 1], starts[last]) });
+  return `${snapshot}\n… Page ${last > part ? `${part} to ${last}` : part} of ${starts.length}. ${next}`;
 }
 
 /** The lines that hold a text, each with its neighbours while there is room. */
-export function findView(page: PageText, text: string): string {
+export function findSnapshot(page: PageText, text: string): string {
   const { lines } = page;
   const plain = (words: string): string => words.toLowerCase().replace(/\s+/g, " ");
   const wanted = plain(text.trim());
   const bare = (line: string): string => line.replace(/\[e\d+\] \w+ "((?:[^"\\]|\\.)*)"/g, "$1");
   const hits = [...lines.keys()].filter((at) => {
-    const line = plain((lines[at] as Line).text);
+    const line = plain((lines[at] as SnapshotLine).text);
     return line.includes(wanted) || (wanted.includes(" ") && bare(line).includes(wanted));
   });
   if (hits.length === 0) return `No line has ${JSON.stringify(text)}.\n${headerOf(page)}`;

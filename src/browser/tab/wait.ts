@@ -1,12 +1,12 @@
 /** Wakes those who wait for something to change. */
-export class Pulse {
+export class ChangeSignal {
   #next = Promise.withResolvers<void>();
 
   get next(): Promise<void> {
     return this.#next.promise;
   }
 
-  beat(): void {
+  notify(): void {
     this.#next.resolve();
     this.#next = Promise.withResolvers();
   }

@@ -19,15 +19,15 @@ export class DialogOpen extends ErrandError {
   }
 }
 
-/** A failure that the caller can only mend by seeing the page as it is now, so the view is added to it. */
-export class NeedsView extends ErrandError {
+/** A failure that the caller can only mend by seeing the page as it is now, so the snapshot is added to it. */
+export class NeedsSnapshot extends ErrandError {
   constructor(message: string) {
     super("failed", message);
   }
 }
 
 /** The element is no longer in its page. */
-export class TargetGone extends NeedsView {}
+export class TargetGone extends NeedsSnapshot {}
 
 /** For `catch`: lets a call to a document that has gone count as done. */
 export function unlessGone(error: unknown): undefined {

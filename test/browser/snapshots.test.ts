@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import { changesBetween } from "../../src/browser/tab/view/changes.ts";
-import { defaultView, partView } from "../../src/browser/tab/view/views.ts";
+import { changesBetween } from "../../src/browser/tab/snapshot/changes.ts";
+import { defaultSnapshot, partSnapshot } from "../../src/browser/tab/snapshot/format.ts";
 import { browserTools } from "../../src/browser/tools/index.ts";
 import { refOf, startRig } from "./rig.ts";
 
@@ -116,7 +116,8 @@ test("no text takes a view past its budget", async () => {
         inDialog: false,
       }));
       const page = { url: "http://shop.example/", title: "Shop", lines };
-      for (const view of [defaultView(page), partView(page, 1)]) expect(countTokens(view)).toBeLessThanOrEqual(2500);
+      for (const view of [defaultSnapshot(page), partSnapshot(page, 1)])
+        expect(countTokens(view)).toBeLessThanOrEqual(2500);
     });
     await fc.assert(property, { seed: 1, numRuns: 3, endOnFailure: true });
   }

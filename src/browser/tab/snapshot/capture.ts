@@ -1,19 +1,19 @@
 import { tokensOf } from "../../../core/tokens.ts";
 import type { Shown } from "../../page/agent.ts";
 import { discover } from "../discover.ts";
-import { DocumentGone, unlessGone } from "../faults.ts";
+import { DocumentGone, unlessGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
 import type { Tab } from "../tab.ts";
 import { clip } from "./fit.ts";
 
-/** A longer line is wrapped, so that any line fits in a view. */
+/** A longer line is wrapped, so that any line fits in a snapshot. */
 const LINE_TOKENS = 500;
 const ATTEMPTS = 5;
 /** Child frames are walked side by side, where refs that go unused could not be handed back, so they ask first. */
 const SPARE_REFS = 500;
 const SMALL_CHARS = 10_000;
 
-export interface Line {
+export interface SnapshotLine {
   text: string;
   inViewport: boolean;
   inDialog: boolean;
@@ -23,7 +23,7 @@ export interface Line {
 export interface PageText {
   url: string;
   title: string;
-  lines: Line[];
+  lines: SnapshotLine[];
 }
 
 function wrap(text: string): string[] {
@@ -52,10 +52,10 @@ async function show(tab: Tab, frame: Frame, setAside = frame.parent ? 0 : SPARE_
   return shown ?? (await show(tab, frame, setAside > 0 ? needed * 2 : needed));
 }
 
-async function frameLines(tab: Tab, frame: Frame, mask: (text: string) => string): Promise<Line[]> {
+async function frameLines(tab: Tab, frame: Frame, mask: (text: string) => string): Promise<SnapshotLine[]> {
   // Discovery seldom has news of a page that was seen before, so the walk need not wait for it.
-  const [news, early] = await Promise.all([discover(frame), frame.small ? show(tab, frame) : undefined]);
-  const shown = early && !news ? early : await show(tab, frame);
+  const [added, early] = await Promise.all([discover(frame), frame.small ? show(tab, frame) : undefined]);
+  const shown = early && !added ? early : await show(tab, frame);
   frame.small = shown.text.length < SMALL_CHARS;
   if (!frame.parent) tab.title = shown.title;
 
@@ -63,14 +63,14 @@ async function frameLines(tab: Tab, frame: Frame, mask: (text: string) => string
     await Promise.all(
       shown.frames.map(async ({ line, id }) => {
         const child = tab.frames.get(id);
-        const inner = child && (await tab.frames.ifAble(child, () => frameLines(tab, child, mask)));
+        const inner = child && (await tab.frames.ifResponsive(child, () => frameLines(tab, child, mask)));
         return [line, inner ?? [{ text: "(not responding)", inViewport: true, inDialog: false }]] as const;
       }),
     ),
   );
   const visible = new Set(shown.inViewport);
   const ofDialog = new Set(shown.inDialog);
-  const lines: Line[] = [];
+  const lines: SnapshotLine[] = [];
   (shown.text ? mask(shown.text).split("\n") : []).forEach((whole, at) => {
     const inViewport = visible.has(at);
     const inDialog = ofDialog.has(at);
@@ -109,7 +109,7 @@ export async function captureFor(wanted: string, tab: Tab, mask: (text: string) 
   if (!page.lines.some(({ text }) => text.includes("(options: "))) return page;
   const asking = tab.frames.all
     .filter(({ refs }) => refs.length > 0)
-    .map((frame) => tab.frames.ifAble(frame, () => frame.call("furtherOptions", wanted)).catch(unlessGone));
+    .map((frame) => tab.frames.ifResponsive(frame, () => frame.call("furtherOptions", wanted)).catch(unlessGone));
   for (const { ref, options } of (await Promise.all(asking)).flatMap((lists) => lists ?? [])) {
     const line = page.lines.find(({ text }) => text.includes(ref));
     if (line) line.text += ` (among its further options: ${clip(mask(options.join(", ")), LINE_TOKENS)})`;

@@ -1,31 +1,31 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
-import { DialogOpen } from "./faults.ts";
-import { PATIENCE } from "./limits.ts";
-import { ignore, within } from "./pulse.ts";
+import { DialogOpen } from "./errors.ts";
+import { TIMEOUTS } from "./timeouts.ts";
+import { ignore, within } from "./wait.ts";
 
 const KEPT_ALERTS = 5;
 const ENDLESS_ALERTS = 30;
 const RECHECK_MS = 1000;
 const SPINNING_CHECKS = 4;
-const WELL_CHECKS = 5;
+const RESPONSIVE_CHECKS = 5;
 
-export type Breakage = "crashed" | "hung" | "closed" | "lost";
+export type BrokenReason = "crashed" | "hung" | "closed" | "lost";
 
-const BREAKAGES: Record<Breakage, string> = {
+const BROKEN_MESSAGES: Record<BrokenReason, string> = {
   crashed: "The tab crashed. The next action gets a new tab; open the page again.",
   hung: "The page hung: it stopped responding. The next action gets a new tab; open the page again.",
   closed: "The tab was closed.",
   lost: "Chromium stopped, and the page was lost. Try again.",
 };
 
-function breakageError(how: Breakage): ErrandError {
-  return new ErrandError(how === "lost" ? "unavailable" : "failed", BREAKAGES[how]);
+function brokenError(how: BrokenReason): ErrandError {
+  return new ErrandError(how === "lost" ? "unavailable" : "failed", BROKEN_MESSAGES[how]);
 }
 
 /** Keeps every wait on a page from lasting for ever: through dialogs, crashes, endless scripts and silent servers. */
-export class Lifeline {
-  broken?: Breakage;
+export class PageWatchdog {
+  broken?: BrokenReason;
   dialog?: Protocol.Page.JavascriptDialogOpeningEvent;
   dialogCount = 0;
   lastWasAlert = false;
@@ -50,30 +50,30 @@ export class Lifeline {
   /** Throws if the page cannot answer now. */
   check(): void {
     if (this.#cdp.detached) this.broken ??= "closed";
-    if (this.broken) throw breakageError(this.broken);
+    if (this.broken) throw brokenError(this.broken);
     if (this.dialog) throw new DialogOpen(this.dialog);
   }
 
   /** Settles as `work` does, or rejects as soon as it is clear that it will not. */
-  async guard<T>(work: Promise<T>, patienceMs: number = PATIENCE.answer): Promise<T> {
+  async guard<T>(work: Promise<T>, timeoutMs: number = TIMEOUTS.response): Promise<T> {
     const { promise: stopped, reject: stop } = Promise.withResolvers<never>();
     const started = performance.now();
     let over = false;
-    let wellChecks = 0;
+    let responsiveChecks = 0;
     const overdue = async (): Promise<void> => {
       // Chromium holds back calls to a page while its next document is on the way.
       const navigation = this.#navigation();
-      if (navigation && performance.now() - navigation.since >= PATIENCE.navigation)
+      if (navigation && performance.now() - navigation.since >= TIMEOUTS.navigation)
         return this.#giveUp(navigation.url);
-      const state = navigation ? "busy" : await this.#examine();
+      const state = navigation ? "busy" : await this.#probe();
       if (over) return;
-      const late = performance.now() - started > PATIENCE.walk;
+      const late = performance.now() - started > TIMEOUTS.scan;
       if (this.#navigation() || (state === "busy" && !late)) timer = setTimeout(overdue, RECHECK_MS);
-      else if (state !== "well") this.#break("hung");
-      else if (++wellChecks < WELL_CHECKS) timer = setTimeout(overdue, RECHECK_MS);
+      else if (state !== "responsive") this.#break("hung");
+      else if (++responsiveChecks < RESPONSIVE_CHECKS) timer = setTimeout(overdue, RECHECK_MS);
       else stop(new ErrandError("failed", "A frame of the page has hung: it does not respond."));
     };
-    let timer = setTimeout(overdue, patienceMs);
+    let timer = setTimeout(overdue, timeoutMs);
     this.#waiting.add(stop);
     try {
       work.catch(ignore);
@@ -98,11 +98,11 @@ export class Lifeline {
   }
 
   /** Chromium itself has gone, which no event of the page tells. */
-  lose(): void {
+  browserLost(): void {
     this.#break("lost");
   }
 
-  async answer(accept: boolean, promptText?: string): Promise<void> {
+  async answerDialog(accept: boolean, promptText?: string): Promise<void> {
     this.dialog = undefined;
     await this.#cdp.send("Page.handleJavaScriptDialog", { accept, promptText });
   }
@@ -119,7 +119,9 @@ export class Lifeline {
     if (dialog.type === "alert") {
       this.#alertRun = this.closedDialogs.length > 0 ? this.#alertRun + 1 : 1;
       if (this.#alertRun === ENDLESS_ALERTS) {
-        this.#stopAll(new ErrandError("failed", `It kept showing the alert "${dialog.message}". ${BREAKAGES.hung}`));
+        this.#stopAll(
+          new ErrandError("failed", `It kept showing the alert "${dialog.message}". ${BROKEN_MESSAGES.hung}`),
+        );
         this.#break("hung");
       }
       this.noteClosed(`An alert dialog said "${dialog.message}", and was closed.`);
@@ -131,7 +133,7 @@ export class Lifeline {
   }
 
   /** Metrics are given even in the middle of a script, but not of a layout. That tells an endless script from a huge page. */
-  async #examine(): Promise<"well" | "busy" | "spinning"> {
+  async #probe(): Promise<"responsive" | "busy" | "spinning"> {
     const answered = (command: Promise<unknown>): Promise<boolean> =>
       command.then(
         () => true,
@@ -141,20 +143,20 @@ export class Lifeline {
     for (let checks = 0; checks < SPINNING_CHECKS; checks++) {
       const inScript = await within(RECHECK_MS, answered(this.#cdp.send("Performance.getMetrics")));
       if (!inScript) return "busy";
-      if (await within(RECHECK_MS, ping)) return checks === 0 ? "well" : "busy";
+      if (await within(RECHECK_MS, ping)) return checks === 0 ? "responsive" : "busy";
     }
     return "spinning";
   }
 
   #giveUp(url: string): void {
     this.#cdp.send("Page.stopLoading").catch(ignore);
-    this.#stopAll(new ErrandError("timeout", `${url} did not answer within ${PATIENCE.navigation / 1000} s.`));
+    this.#stopAll(new ErrandError("timeout", `${url} did not answer within ${TIMEOUTS.navigation / 1000} s.`));
   }
 
-  #break(how: Breakage): void {
+  #break(how: BrokenReason): void {
     this.broken ??= how;
     // Other tabs of the site may share its process, and are held up for as long as the script runs.
     if (how === "hung") this.#cdp.send("Runtime.terminateExecution").catch(ignore);
-    this.#stopAll(breakageError(this.broken));
+    this.#stopAll(brokenError(this.broken));
   }
 }

@@ -1,5 +1,5 @@
 /** How long a tab waits, in milliseconds. */
-export const PATIENCE = {
+export const TIMEOUTS = {
   /** For a target to be there, enabled, still and uncovered. */
   target: 3000,
   /** For what an action caused, once the document has arrived. */
@@ -7,10 +7,10 @@ export const PATIENCE = {
   /** For a document to arrive, redirects included. */
   navigation: 30_000,
   /** For a page to answer, before it is examined for an endless script. */
-  answer: 6000,
+  response: 6000,
   /** The same for a walk over a whole page, which may be huge. */
-  walk: 60_000,
-  /** For another site's frame to answer, before views go on without it. */
+  scan: 60_000,
+  /** For another site's frame to answer, before snapshots go on without it. */
   frame: 4000,
   /** For the value of a caller's expression. */
   script: 30_000,

@@ -1,11 +1,11 @@
 import type { Aim, AimOptions } from "../../page/act/aim.ts";
 import type { Point } from "../../page/act/geometry.ts";
 import type { Verdict } from "../../page/act/guard.ts";
-import { DocumentGone, NeedsView, TargetGone } from "../faults.ts";
+import { DocumentGone, NeedsSnapshot, TargetGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
-import { PATIENCE } from "../limits.ts";
-import { ignore } from "../pulse.ts";
 import type { Target } from "../target.ts";
+import { TIMEOUTS } from "../timeouts.ts";
+import { ignore } from "../wait.ts";
 import type { Action } from "./action.ts";
 
 const RETRY_MS = 60;
@@ -16,11 +16,11 @@ function framesAround(frame: Frame): Frame[] {
 }
 
 /** Carries a point out through the frames around it, to the tab's viewport. */
-async function lift(frame: Frame, aim: Aim): Promise<Aim> {
+async function toViewport(frame: Frame, aim: Aim): Promise<Aim> {
   if (!("point" in aim) || !frame.parent) return aim;
   // Another process scrolls its own frames a moment later, and routes input by what was last painted.
   if (frame.parent.cdp !== frame.cdp) await Promise.all([frame.call("nextFrame"), frame.parent.call("nextFrame")]);
-  return await lift(frame.parent, await frame.parent.call("aimThrough", frame.id, aim.point));
+  return await toViewport(frame.parent, await frame.parent.call("aimThrough", frame.id, aim.point));
 }
 
 /** Ends the watch on the press, and says whether it reached the target's frame and landed there. */
@@ -42,7 +42,7 @@ export function stopWatching(target: Target): void {
  * Waits until the pointer can reach the target, then calls `use` with a point on it, again and again until that
  * gives true. The next press is watched from then on, so `use` must end with `verdictOn` or `stopWatching`.
  */
-export async function reach(
+export async function whenActionable(
   action: Action,
   target: Target,
   verb: string,
@@ -50,14 +50,14 @@ export async function reach(
   options: AimOptions = {},
 ): Promise<Point> {
   const { frame, slot, label } = target;
-  const deadline = performance.now() + PATIENCE.target;
+  const deadline = performance.now() + TIMEOUTS.target;
   let realign = 0;
   let hovers = 0;
   try {
     for (let tries = 1; ; tries++) {
       action.signal.throwIfAborted();
       const inner = await frame.call("aim", slot, { ...options, realign });
-      const aim = await lift(frame, inner);
+      const aim = await toViewport(frame, inner);
       if ("point" in aim && (await use(aim.point))) return aim.point;
       if ("point" in inner) {
         stopWatching(target);
@@ -65,27 +65,32 @@ export async function reach(
       }
       if ("obstacle" in aim && aim.hidden && hovers++ < HOVER_TRIES) {
         const point = await frame.call("aimNear", slot);
-        const near = point && (await lift(frame, { point }));
+        const near = point && (await toViewport(frame, { point }));
         stopWatching(target);
         if (near && "point" in near) await action.input.move(near.point);
       }
       if (performance.now() >= deadline && tries > 3) {
         const obstacle =
           "obstacle" in aim ? aim.obstacle : "slips from under the pointer, or something else takes the press";
-        throw new NeedsView(`Could not ${verb} ${label}: it ${obstacle} (waited ${PATIENCE.target / 1000} s).`);
+        throw new NeedsSnapshot(`Could not ${verb} ${label}: it ${obstacle} (waited ${TIMEOUTS.target / 1000} s).`);
       }
       await frame.call("nextChange", "point" in inner && tries < 4 ? 0 : RETRY_MS);
     }
   } catch (error) {
     stopWatching(target);
     if (!(error instanceof TargetGone || error instanceof DocumentGone)) throw error;
-    throw new NeedsView(`Could not ${verb} ${label}: it is no longer on the page.`);
+    throw new NeedsSnapshot(`Could not ${verb} ${label}: it is no longer on the page.`);
   }
 }
 
 /** A point where the pointer reaches the target, once there is one. */
-export async function pointOn(action: Action, target: Target, verb: string, options?: AimOptions): Promise<Point> {
-  const point = await reach(action, target, verb, async () => true, options);
+export async function actionablePoint(
+  action: Action,
+  target: Target,
+  verb: string,
+  options?: AimOptions,
+): Promise<Point> {
+  const point = await whenActionable(action, target, verb, async () => true, options);
   stopWatching(target);
   return point;
 }

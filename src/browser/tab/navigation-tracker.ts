@@ -1,5 +1,5 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
-import { Pulse } from "./pulse.ts";
+import { ChangeSignal } from "./wait.ts";
 
 const KEPT_FAILURES = 3;
 /** A `<meta>` refresh up to this many seconds is a redirect. */
@@ -18,8 +18,8 @@ export interface DocumentResponse {
 }
 
 /** What a tab's frames are loading, and what came of it since the action began. */
-export class Traffic {
-  readonly pulse = new Pulse();
+export class NavigationTracker {
+  readonly changed = new ChangeSignal();
   url = "about:blank";
   response?: DocumentResponse;
   /** Counts the main frame's documents. */
@@ -41,7 +41,7 @@ export class Traffic {
   external?: string;
   fileChooser?: { cdp: CDPSession; backendNodeId?: number; mode: string };
   readonly #mainId: string;
-  readonly #navigations = new Map<string, Navigation>();
+  readonly #byFrame = new Map<string, Navigation>();
   readonly #requests = new Map<string, { url: string; method: string; frameId?: string; holds: boolean }>();
   #askedToLeave = false;
   #arriving?: { loaderId: string; response?: DocumentResponse };
@@ -50,21 +50,19 @@ export class Traffic {
     this.#mainId = mainId;
   }
 
-  get navigation(): Navigation | undefined {
-    return this.#navigations.get(this.#mainId);
+  get main(): Navigation | undefined {
+    return this.#byFrame.get(this.#mainId);
   }
 
   /** The frames, scripts and styles that the action set loading. */
   get pending(): string[] {
-    return [...this.#navigations.values(), ...this.#requests.values().filter(({ holds }) => holds)].map(
-      ({ url }) => url,
-    );
+    return [...this.#byFrame.values(), ...this.#requests.values().filter(({ holds }) => holds)].map(({ url }) => url);
   }
 
   /** Forgets what earlier actions caused. */
   begin(): void {
     this.actions++;
-    for (const id of this.#navigations.keys()) if (id !== this.#mainId) this.#navigations.delete(id);
+    for (const id of this.#byFrame.keys()) if (id !== this.#mainId) this.#byFrame.delete(id);
     this.#requests.clear();
     this.failure = this.external = this.opened = this.fileChooser = undefined;
     this.failedRequests = [];
@@ -72,13 +70,13 @@ export class Traffic {
   }
 
   expectNavigation(url: string, frameId = this.#mainId, scheduled = false): void {
-    this.#navigations.set(frameId, { url, since: performance.now(), scheduled });
-    this.pulse.beat();
+    this.#byFrame.set(frameId, { url, since: performance.now(), scheduled });
+    this.changed.notify();
   }
 
   endNavigation(frameId = this.#mainId): void {
-    this.#navigations.delete(frameId);
-    this.pulse.beat();
+    this.#byFrame.delete(frameId);
+    this.changed.notify();
   }
 
   listen(cdp: CDPSession): void {
@@ -94,12 +92,12 @@ export class Traffic {
     cdp.on("Page.frameStartedNavigating", ({ frameId, url }) => this.expectNavigation(url, frameId));
     cdp.on(
       "Page.frameStoppedLoading",
-      ({ frameId }) => this.#navigations.get(frameId)?.scheduled || this.endNavigation(frameId),
+      ({ frameId }) => this.#byFrame.get(frameId)?.scheduled || this.endNavigation(frameId),
     );
     cdp.on("Page.frameDetached", ({ frameId, reason }) => reason === "remove" && this.#left(frameId));
     cdp.on("Page.frameNavigated", ({ frame }) => this.#committed(frame));
     cdp.on("Page.navigatedWithinDocument", ({ frameId, url }) => {
-      if (this.#navigations.get(frameId)?.url === url) this.endNavigation(frameId);
+      if (this.#byFrame.get(frameId)?.url === url) this.endNavigation(frameId);
       if (frameId !== this.#mainId) return;
       if (url.replace(/\?[^#]*/, "") !== this.url.replace(/\?[^#]*/, "")) this.moves++;
       this.url = url;
@@ -109,7 +107,7 @@ export class Traffic {
     });
     cdp.on("Page.javascriptDialogClosed", ({ result, frameId }) => {
       if (this.#askedToLeave && !result) this.endNavigation(frameId);
-      for (const navigation of this.#navigations.values()) navigation.since = performance.now();
+      for (const navigation of this.#byFrame.values()) navigation.since = performance.now();
     });
     cdp.on("Page.downloadWillBegin", ({ frameId }) => {
       this.downloads++;
@@ -120,7 +118,7 @@ export class Traffic {
     });
     cdp.on("Page.fileChooserOpened", ({ backendNodeId, mode }) => {
       this.fileChooser = { cdp, backendNodeId, mode };
-      this.pulse.beat();
+      this.changed.notify();
     });
     cdp.on("Network.requestWillBeSent", (event) => this.#requested(event));
     cdp.on("Network.responseReceived", (event) => this.#answered(event));
@@ -152,12 +150,7 @@ export class Traffic {
     if (request && !canceled && requestId === this.#arriving?.loaderId) this.failure = { url: request.url, errorText };
     else if (!canceled && (type === "Fetch" || type === "XHR")) this.#noteFailed(requestId, errorText);
     // A navigation that comes to nothing, as on a 204, leaves the old document in place.
-    if (
-      type === "Document" &&
-      canceled &&
-      request?.url === this.#navigations.get(request?.frameId ?? "")?.url &&
-      request
-    ) {
+    if (type === "Document" && canceled && request?.url === this.#byFrame.get(request?.frameId ?? "")?.url && request) {
       this.endNavigation(request.frameId);
     }
     this.#finished(requestId);
@@ -170,7 +163,7 @@ export class Traffic {
   }
 
   #finished(requestId: string): void {
-    if (this.#requests.delete(requestId)) this.pulse.beat();
+    if (this.#requests.delete(requestId)) this.changed.notify();
   }
 
   #committed({ id, loaderId, url, urlFragment = "", unreachableUrl }: Protocol.Page.Frame): void {
@@ -182,7 +175,7 @@ export class Traffic {
       this.response = loaderId === this.#arriving?.loaderId ? this.#arriving.response : undefined;
       if (unreachableUrl) this.failure ??= { url: unreachableUrl, errorText: "net::ERR_FAILED" };
       else this.failure = undefined;
-      this.#navigations.clear();
+      this.#byFrame.clear();
       for (const request of this.#requests.values()) request.holds = false;
     }
     this.#left(id);

@@ -1,7 +1,7 @@
 import { diffArrays } from "diff";
 import { clip, fitting } from "./fit.ts";
 
-/** Past this many changed lines, a fresh view says more than a list of them. */
+/** Past this many changed lines, a fresh snapshot says more than a list of them. */
 const MAX_EDITS = 400;
 const LISTED_REMOVALS = 4;
 
@@ -17,11 +17,11 @@ function describeHunk(removed: string[], added: string[]): string[] {
   const [before, after] = [new Set(removed.flatMap(refsIn)), new Set(added.flatMap(refsIn))];
   const gone = removed.filter((line) => !refsIn(line).some((ref) => after.has(ref)));
   const more = gone.length > LISTED_REMOVALS ? [`- … and ${gone.length - LISTED_REMOVALS} more lines`] : [];
-  const news = added.map((line) => `${refsIn(line).some((ref) => before.has(ref)) ? "~" : "+"} ${line}`);
-  return [...gone.slice(0, LISTED_REMOVALS).map(removal), ...more, ...news];
+  const marked = added.map((line) => `${refsIn(line).some((ref) => before.has(ref)) ? "~" : "+"} ${line}`);
+  return [...gone.slice(0, LISTED_REMOVALS).map(removal), ...more, ...marked];
 }
 
-/** What changed, as lines marked new (+), changed (~) or gone (-). Undefined if a fresh view would say it better. */
+/** What changed, as lines marked new (+), changed (~) or gone (-). Undefined if a fresh snapshot would say it better. */
 export function changesBetween(before: string[], after: string[], budget: number): string[] | undefined {
   const parts = diffArrays(before, after, { maxEditLength: MAX_EDITS });
   if (!parts) return undefined;
