@@ -39,7 +39,7 @@ export interface AppOptions extends HostParts {
   policy?: Policy;
 }
 
-/** Everything behind the front doors. No task runs until `queue.start()`. */
+/** Everything behind the APIs. No task runs until `queue.start()`. */
 export interface App extends AsyncDisposable {
   settings: Settings;
   log: Logger;

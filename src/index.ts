@@ -1,7 +1,7 @@
 /// <reference lib="dom" />
 // Part of the source runs in pages, and a host's type check reads that part too.
 import type { TokenValidator } from "./api/http/auth.ts";
-import type { Connection } from "./api/http/exchange.ts";
+import type { BunServer } from "./api/http/request-context.ts";
 import { Server, type ServerOptions, type Urls } from "./api/server.ts";
 import { createApp } from "./app.ts";
 import { ErrandError } from "./core/error.ts";
@@ -38,7 +38,7 @@ export interface ErrandServer extends AsyncDisposable {
   /** On a port of 127.0.0.1 (0 for a free one), on `HOST:PORT`, or where the settings say. */
   listen(address?: number | string): Promise<{ url: string; port: number; urls: Urls }>;
   /** The main port's routes. With no token set, pass Bun's server on, so that loopback callers can be told apart. */
-  fetch(request: Request, server?: Connection): Promise<Response>;
+  fetch(request: Request, server?: BunServer): Promise<Response>;
   stop(): Promise<void>;
 }
 
@@ -74,10 +74,10 @@ export function createServer(options: CreateServerOptions = {}): ErrandServer {
       const urls = await (await server()).listen(readSettings({}, { httpAddr: given }, () => "address").httpAddr);
       return { url: urls.http, port: Number(new URL(urls.http).port), urls };
     },
-    async fetch(request, connection) {
+    async fetch(request, bunServer) {
       const ready = await server();
       await ready.start();
-      return ready.fetch(request, connection);
+      return ready.fetch(request, bunServer);
     },
     stop,
     [Symbol.asyncDispose]: stop,

@@ -1,6 +1,6 @@
 /** A valid request. `@NAME@` stands for something that exists on the server when the request is sent. */
 export interface Example {
-  door: string;
+  api: string;
   method: string;
   path: string;
   headers?: Record<string, string>;
@@ -108,7 +108,7 @@ export const rpc = (method: string, params: object): object => ({ jsonrpc: "2.0"
 type Row = [request: string, body?: unknown, headers?: Record<string, string>];
 
 const configs = "/a2a/v1/tasks/@DONE@/pushNotificationConfigs";
-const BY_DOOR: Record<string, Row[]> = {
+const BY_API: Record<string, Row[]> = {
   "A2A 0.3": OLD_A2A_PARAMS.map((row) => ["POST /a2a", rpc(...row)]),
   "A2A 1.0": A2A_PARAMS.map((row) => ["POST /a2a/v1", rpc(...row), { "a2a-version": "1.0" }]),
   "A2A HTTP+JSON": [
@@ -168,9 +168,9 @@ const BY_DOOR: Record<string, Row[]> = {
   ],
 };
 
-export const EXAMPLES: Example[] = Object.entries(BY_DOOR).flatMap(([door, rows]) =>
+export const EXAMPLES: Example[] = Object.entries(BY_API).flatMap(([api, rows]) =>
   rows.map(([request, body, headers]) => {
     const [method, path] = request.split(" ") as [string, string];
-    return { door, method, path, headers, body };
+    return { api, method, path, headers, body };
   }),
 );

@@ -16,13 +16,13 @@ const ROUND = 200;
 const INTERNAL_FAULT = /"code":-32603|"type":"(Type|Range|Reference|Syntax|URI|Internal|Protocol)Error"/;
 
 export interface FuzzReport {
-  /** For each door, how many requests it took and how many it refused. */
-  doors: Record<string, { taken: number; refused: number }>;
+  /** For each API, how many requests it took and how many it refused. */
+  apis: Record<string, { taken: number; refused: number }>;
   findings: string[];
 }
 
 type Server = Awaited<ReturnType<typeof startErrand>>;
-type Outcome = { door: string; taken: boolean; finding?: string };
+type Outcome = { api: string; taken: boolean; finding?: string };
 
 class Fuzzer {
   readonly #server: Server;
@@ -63,7 +63,7 @@ class Fuzzer {
     return named.replaceAll('"@URL@"', JSON.stringify(this.#siteUrl));
   }
 
-  async #sendHttp(random: Random, mutator: Mutator, { door, method, path, headers, body }: Example): Promise<Outcome> {
+  async #sendHttp(random: Random, mutator: Mutator, { api, method, path, headers, body }: Example): Promise<Outcome> {
     const where = body === undefined ? "envelope" : random.pick(["json", "json", "json", "json", "bytes", "envelope"]);
     const json = Buffer.from(JSON.stringify(where === "json" ? mutator.json(body) : body) ?? "");
     const given = { authorization: `Bearer ${TOKEN}`, "content-type": "application/json", ...headers };
@@ -80,7 +80,7 @@ class Fuzzer {
     const sound = ((status >= 200 && status < 500) || status === 505) && !INTERNAL_FAULT.test(reply.body);
     const shown = JSON.stringify({ ...request, body: request.body.toString() });
     const finding = sound ? undefined : `${status} ${reply.body.slice(0, 300)} for ${shown.slice(0, 1200)}`;
-    return { door, taken: status < 300 && !/"error":\{/.test(reply.body), finding };
+    return { api, taken: status < 300 && !/"error":\{/.test(reply.body), finding };
   }
 
   async #sendGrpc(random: Random, mutator: Mutator): Promise<Outcome> {
@@ -96,7 +96,7 @@ class Fuzzer {
       ![INTERNAL, UNKNOWN, UNAVAILABLE, DEADLINE_EXCEEDED].includes(code) || /^Error deserializing/.test(details);
     const shown = spelt ? JSON.stringify(json) : bytes.toString("base64");
     const finding = sound ? undefined : `${grpc.status[code]} ${details} for ${operation} ${shown.slice(0, 1200)}`;
-    return { door: "A2A gRPC", taken: code === OK || code === CANCELLED, finding };
+    return { api: "A2A gRPC", taken: code === OK || code === CANCELLED, finding };
   }
 }
 
@@ -113,16 +113,16 @@ export async function fuzz(dir: string, requests: number, seed: number): Promise
   await using server = await startErrand({ ...settings, ...work }, { cwd: dir });
   using fuzzer = new Fuzzer(server, site.url.href);
 
-  const report: FuzzReport = { doors: {}, findings: [] };
+  const report: FuzzReport = { apis: {}, findings: [] };
   for (let sent = 0; sent < requests; ) {
     await fuzzer.prepare();
     const roundEnd = Math.min(sent + ROUND, requests);
     const sendSome = async (): Promise<void> => {
       while (sent < roundEnd) {
         const number = sent++;
-        const { door, taken, finding } = await fuzzer.send(new Random(seed * 1e9 + number));
-        report.doors[door] ??= { taken: 0, refused: 0 };
-        report.doors[door][taken ? "taken" : "refused"]++;
+        const { api, taken, finding } = await fuzzer.send(new Random(seed * 1e9 + number));
+        report.apis[api] ??= { taken: 0, refused: 0 };
+        report.apis[api][taken ? "taken" : "refused"]++;
         if (finding) report.findings.push(`Request ${number}: ${finding}`);
       }
     };

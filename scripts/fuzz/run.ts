@@ -9,9 +9,9 @@ const { values } = parseArgs({
   options: { requests: { type: "string", default: "100000" }, seed: { type: "string", default: "1" } },
 });
 const dir = mkdtempSync(join(tmpdir(), "errand-fuzz-"));
-const { doors, findings } = await fuzz(dir, Number(values.requests), Number(values.seed)).finally(() =>
+const { apis, findings } = await fuzz(dir, Number(values.requests), Number(values.seed)).finally(() =>
   rmSync(dir, { recursive: true, force: true }),
 );
-console.table(doors);
+console.table(apis);
 console.log([...findings.slice(0, 300), `${findings.length} findings`].join("\n"));
 process.exitCode = findings.length > 0 ? 1 : 0;

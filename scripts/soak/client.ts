@@ -144,7 +144,7 @@ export class Client {
   }
 }
 
-// biome-ignore lint/suspicious/noExplicitAny: each door's events have a shape of their own
+// biome-ignore lint/suspicious/noExplicitAny: each API's events have a shape of their own
 async function* eventsOf({ body }: Response): AsyncIterable<any> {
   const events = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
   for await (const { data } of events ?? []) yield JSON.parse(data);

@@ -3,9 +3,9 @@ import { mediaTypeOf } from "../core/file-names.ts";
 import type { TaskService } from "../core/service.ts";
 import type { StoredFile } from "../core/store.ts";
 import type { Caller } from "../core/task.ts";
-import type { DoorDeps } from "./http/door.ts";
-import { callerOf } from "./http/exchange.ts";
+import type { ApiDeps } from "./http/deps.ts";
 import { described } from "./http/openapi.ts";
+import { callerOf } from "./http/request-context.ts";
 
 /** One range of RFC 9110 §14.1.2 as [start, end). Any other form is ignored, as the RFC allows. */
 function requestedRange(header: string | null, size: number): [number, number] | undefined {
@@ -47,7 +47,7 @@ function fileResponse(request: Request, file: StoredFile, name: string, type: st
 }
 
 /** Downloads, on every port whose answers hold links. */
-export function artifactRoute({ service }: DoorDeps): AnyElysia {
+export function artifactRoute({ service }: ApiDeps): AnyElysia {
   return new Elysia().get(
     "/tasks/:id/artifacts/:name",
     async ({ request, params: { id, name } }) => {

@@ -3,11 +3,11 @@ import type { App } from "../app.ts";
 import { parseAddress } from "../read-settings.ts";
 import { startRetention } from "../tasks/retention.ts";
 import { type A2a, createA2a, type DirectCallRule, type Skill } from "./a2a/index.ts";
-import { DOOR_NAMES, type DoorName, doorPortRoutes, mainPortRoutes, type PortDeps } from "./doors.ts";
 import { Authenticator, type TokenValidator } from "./http/auth.ts";
-import { type GuardDeps, guarded, type Handler } from "./http/guard.ts";
 import { listen, readTls } from "./http/listener.ts";
 import { StreamLimit } from "./http/stream-limit.ts";
+import { type AuthDeps, type Handler, withAuth } from "./http/with-auth.ts";
+import { ADAPTER_NAMES, type AdapterName, adapterPortRoutes, mainPortRoutes, type PortDeps } from "./routes.ts";
 
 /** How long replies that are on their way get, once the work has stopped. */
 const DRAIN_MS = 500;
@@ -19,15 +19,15 @@ export interface ServerOptions {
   ownRunner?: boolean;
 }
 
-export type Urls = { http: string } & Partial<Record<DoorName | "grpc", string>>;
+export type Urls = { http: string } & Partial<Record<AdapterName | "grpc", string>>;
 
-/** The front doors of an app, and the ports that they listen on. It disposes of the app when it stops. */
+/** The APIs of an app, and the ports that they listen on. It disposes of the app when it stops. */
 export class Server {
   readonly routes: AnyElysia;
   readonly fetch: Handler;
   readonly #app: App;
   readonly #deps: PortDeps;
-  readonly #guard: GuardDeps;
+  readonly #auth: AuthDeps;
   readonly #listeners: Bun.Server<undefined>[] = [];
   #started?: Promise<() => void>;
   #stopped?: Promise<void>;
@@ -60,9 +60,9 @@ export class Server {
     ];
     this.#app = app;
     this.#deps = { service, settings, log, a2a, vitals, metrics, ownRunner, remotes: () => app.remotes.status() };
-    this.#guard = { auth, streams, settings, log };
+    this.#auth = { auth, streams, settings, log };
     this.routes = mainPortRoutes(this.#deps);
-    this.fetch = guarded(this.routes.fetch, this.#guard);
+    this.fetch = withAuth(this.routes.fetch, this.#auth);
   }
 
   /** Opens every port that the settings name, and then starts the work, so that egress knows our own ports first. */
@@ -76,13 +76,13 @@ export class Server {
       return listener.url.origin;
     };
     const urls: Urls = { http: open(httpAddr, this.fetch) };
-    for (const name of DOOR_NAMES) {
+    for (const name of ADAPTER_NAMES) {
       const address = settings[`${name}Addr`];
-      if (address) urls[name] = open(address, guarded(doorPortRoutes(name, this.#deps).fetch, this.#guard));
+      if (address) urls[name] = open(address, withAuth(adapterPortRoutes(name, this.#deps).fetch, this.#auth));
     }
     const grpc = parseAddress(settings.grpcAddr ?? "");
     if (grpc) {
-      const port = await this.#deps.a2a.serveGrpc({ ...grpc, ...this.#guard, tls, httpUrl: urls.a2a ?? urls.http });
+      const port = await this.#deps.a2a.serveGrpc({ ...grpc, ...this.#auth, tls, httpUrl: urls.a2a ?? urls.http });
       egress.addOwnPort(port);
       urls.grpc = `${grpc.hostname}:${port}`;
     }

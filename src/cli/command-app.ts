@@ -4,14 +4,14 @@ import { createCommandLogger } from "../log.ts";
 import { policyOf, withDefaults } from "../read-settings.ts";
 import type { SettingsInput } from "../settings.ts";
 import { startRetention } from "../tasks/retention.ts";
-import { note } from "./terminal.ts";
+import { printProgress } from "./terminal.ts";
 
 /** The app of a command that has no ports. It logs only what needs attention, unless asked for more. */
 export async function startCommandApp(given: SettingsInput, privateHosts: string[] = []): Promise<App> {
   const settings = withDefaults({ logLevel: "warn", ...given });
   const operators = policyOf(settings);
   const policy: Policy = { ...operators, privateHosts: [...operators.privateHosts, ...privateHosts] };
-  const log = createCommandLogger(settings.logLevel, note);
+  const log = createCommandLogger(settings.logLevel, printProgress);
   const app = await createApp({ settings, policy, log, env: process.env, role: "command" });
   await app.queue.start();
   startRetention(app, async () => {});

@@ -40,7 +40,7 @@ async function withBrowserStarting(command: Command): Promise<SettingsInput> {
 }
 
 function addServe(program: Command): void {
-  const serve = program.command("serve").description("Serve A2A and the other front doors, in the foreground");
+  const serve = program.command("serve").description("Serve A2A and the other APIs, in the foreground");
   withSettingFlags(serve, "all")
     .option("--daemon", "Has no effect; `errand --daemon --headless` is `errand serve`")
     .option("--headless", "Has no effect")

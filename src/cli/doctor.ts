@@ -13,7 +13,7 @@ import { ProfileFiles } from "../store/profile-files.ts";
 import { loadOperatorTools } from "../tools/operator.ts";
 import { loadSecrets } from "../tools/secrets/index.ts";
 
-interface Finding {
+interface CheckResult {
   name: string;
   status: "ok" | "warn" | "fail";
   detail: string;
@@ -21,8 +21,8 @@ interface Finding {
 
 const LOW_DISK_GIB = 1;
 
-/** A check gives a line if all is well, or findings of its own, or throws what is wrong. */
-async function check(name: string, look: () => Promise<string | Finding[]>): Promise<Finding[]> {
+/** A check gives a line if all is well, or results of its own, or throws what is wrong. */
+async function check(name: string, look: () => Promise<string | CheckResult[]>): Promise<CheckResult[]> {
   try {
     const found = await look();
     return typeof found === "string" ? [{ name, status: "ok", detail: found }] : found;
@@ -31,7 +31,7 @@ async function check(name: string, look: () => Promise<string | Finding[]>): Pro
   }
 }
 
-async function checkDataDir({ dataDir }: Settings): Promise<string | Finding[]> {
+async function checkDataDir({ dataDir }: Settings): Promise<string | CheckResult[]> {
   openDatabase(dataDir).close();
   const { bavail, bsize } = statfsSync(dataDir);
   const freeGiB = (bavail * bsize) / 2 ** 30;
@@ -42,18 +42,18 @@ async function checkDataDir({ dataDir }: Settings): Promise<string | Finding[]> 
   ];
 }
 
-async function checkRemotes(settings: Settings): Promise<string | Finding[]> {
+async function checkRemotes(settings: Settings): Promise<string | CheckResult[]> {
   const { env } = process;
   const remotes = await connectRemotes({ settings, env, egress: new Egress(env), log: await createLogger("silent") });
   await remotes.ready;
-  const findings = remotes.status().map(({ name, state, detail, tools }): Finding => {
+  const results = remotes.status().map(({ name, state, detail, tools }): CheckResult => {
     if (state === "up") return { name: `Remote ${name}`, status: "ok", detail: `${detail}; tools: ${tools}` };
     if (state === "disabled") return { name: `Remote ${name}`, status: "ok", detail: "disabled" };
-    const advice = `Start it, or mend its entry in ${remotes.file}.`;
+    const advice = `Start it, or fix its entry in ${remotes.file}.`;
     return { name: `Remote ${name}`, status: "fail", detail: `${state}: ${detail} ${advice}` };
   });
   await remotes.close();
-  return findings.length > 0 ? findings : "none configured";
+  return results.length > 0 ? results : "none configured";
 }
 
 async function checkScript(path: string): Promise<string> {
@@ -68,7 +68,7 @@ export async function doctor(settings: Settings): Promise<number> {
   const noModel = "none set, so tasks must be plain steps. ERRAND_MODEL sets one, such as anthropic/NAME.";
   const checks = [
     check("Chromium", async () => (taskMode === "tools" ? "not needed in tools mode" : checkBrowser(settings))),
-    settingWarnings(settings, process.env).map((detail): Finding => ({ name: "Settings", status: "warn", detail })),
+    settingWarnings(settings, process.env).map((detail): CheckResult => ({ name: "Settings", status: "warn", detail })),
     profiles.length > 0 &&
       check("Profiles", async () => {
         for (const name of profiles) await new ProfileFiles(settings.baseProfiles).read(name);
@@ -86,8 +86,8 @@ export async function doctor(settings: Settings): Promise<number> {
       ),
     check("Remotes", () => checkRemotes(settings)),
   ];
-  const findings = (await Promise.all(checks)).flatMap((found) => found || []);
-  const width = Math.max(...findings.map(({ name }) => name.length));
-  for (const { name, status, detail } of findings) console.log(`${status.padEnd(5)}${name.padEnd(width)}  ${detail}`);
-  return findings.some(({ status }) => status === "fail") ? 1 : 0;
+  const results = (await Promise.all(checks)).flatMap((found) => found || []);
+  const width = Math.max(...results.map(({ name }) => name.length));
+  for (const { name, status, detail } of results) console.log(`${status.padEnd(5)}${name.padEnd(width)}  ${detail}`);
+  return results.some(({ status }) => status === "fail") ? 1 : 0;
 }

@@ -9,10 +9,10 @@ import { readableText, textMessage } from "../core/message.ts";
 import { COMMAND_LINE_CALLER as CALLER, isWaiting, type Task } from "../core/task.ts";
 import { endpointOf } from "../net/rules.ts";
 import type { SettingsInput } from "../settings.ts";
-import { Answers } from "./answers.ts";
 import { startCommandApp } from "./command-app.ts";
 import { stopRequested } from "./signals.ts";
-import { note, printAnswer, printError } from "./terminal.ts";
+import { StdinLines } from "./stdin-lines.ts";
+import { printAnswer, printError, printProgress } from "./terminal.ts";
 
 export interface RunOptions {
   out?: string;
@@ -22,22 +22,22 @@ export interface RunOptions {
 const RESULT_FILE = "result.json";
 
 /** Shows the task's progress and puts its questions to whoever is at standard input, until it has finished. */
-async function attend({ service }: App, task: Task, interrupted: Promise<void>): Promise<Task> {
+async function followTask({ service }: App, task: Task, interrupted: Promise<void>): Promise<Task> {
   const cancel = (): Promise<unknown> => service.cancel(CALLER, task.id).catch(() => {});
   void interrupted.then(cancel);
-  using answers = new Answers();
+  using answers = new StdinLines();
   const answer = async (): Promise<unknown> => {
     const text = await answers.next();
     if (text !== undefined)
       return service.submit(CALLER, { message: { ...textMessage("user", text), taskId: task.id } });
-    note("Standard input has no answer to that.");
+    printProgress("Standard input has no answer to that.");
     return cancel();
   };
   for await (const event of service.events(task, 0, new AbortController().signal)) {
     const line = progressLine(event);
-    if (line) note(line);
+    if (line) printProgress(line);
     if (event.type !== "status" || !isWaiting(event.state)) continue;
-    note(`The task asks: ${readableText(event.message?.parts ?? [])}`);
+    printProgress(`The task asks: ${readableText(event.message?.parts ?? [])}`);
     answer().catch(cancel);
   }
   return service.get(CALLER, task.id);
@@ -49,7 +49,7 @@ function copyFiles({ store }: App, task: Task, names: string[], dir: string): st
   return names.map((name) => {
     const free = freeName(name, (candidate) => candidate === RESULT_FILE || existsSync(join(dir, candidate)));
     copyFileSync(workspace.pathOf(name), join(dir, free), constants.COPYFILE_EXCL);
-    note(`Saved ${join(dir, free)}`);
+    printProgress(`Saved ${join(dir, free)}`);
     return free;
   });
 }
@@ -64,7 +64,11 @@ export async function run(text: string, given: SettingsInput, { out, json }: Run
     .map(endpointOf)
     .map(({ host, port }) => `${host}:${port}`);
   await using app = await startCommandApp(given, typed);
-  const task = await attend(app, await app.service.submit(CALLER, { message: textMessage("user", text) }), interrupted);
+  const task = await followTask(
+    app,
+    await app.service.submit(CALLER, { message: textMessage("user", text) }),
+    interrupted,
+  );
 
   const view = toView(task);
   const result = { ...view, artifacts: copyFiles(app, task, view.artifacts, out ?? ".") };

@@ -13,8 +13,8 @@ import { DEFAULT_TIMEOUT_SECS, webAddress } from "../remote/config.ts";
 import { describeFault } from "../remote/fault.ts";
 import { type FileSink, keepFiles } from "../remote/files.ts";
 import { directHop, type Fetch, originFetch } from "../remote/origin-fetch.ts";
-import { Answers } from "./answers.ts";
-import { note, printAnswer, printError } from "./terminal.ts";
+import { StdinLines } from "./stdin-lines.ts";
+import { printAnswer, printError, printProgress } from "./terminal.ts";
 
 export interface SendOptions {
   context?: string;
@@ -33,12 +33,12 @@ const TIMEOUT_MS = DEFAULT_TIMEOUT_SECS * 1000;
 export async function send(address: string, text: string, options: SendOptions = {}): Promise<number> {
   const home = webAddress(address.includes("://") ? address : `http://${address}`, options.token);
   const agent = await findAgent(home.url, originFetch(home, directHop), AbortSignal.timeout(TIMEOUT_MS));
-  note(agent.summary);
+  printProgress(agent.summary);
   const sink = folderSink(options.out ?? ".", originFetch(home, refuseOtherOrigins));
   const interrupt = new AbortController();
   const { signal } = interrupt;
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort());
-  using answers = new Answers(signal);
+  using answers = new StdinLines(signal);
 
   let outgoing: Outgoing = {
     part: options.task ? { text } : partFor(text),
@@ -48,12 +48,12 @@ export async function send(address: string, text: string, options: SendOptions =
   const files: string[] = [];
   try {
     for (;;) {
-      const task = await exchange(agent, outgoing, { signal, timeoutMs: TIMEOUT_MS, progress: note });
+      const task = await exchange(agent, outgoing, { signal, timeoutMs: TIMEOUT_MS, progress: printProgress });
       const { saved, links } = await untilAborted(keepFiles(task.parts, sink), signal);
       files.push(...saved);
-      for (const line of [...saved.map((path) => `Saved ${path}`), ...links]) note(line);
+      for (const line of [...saved.map((path) => `Saved ${path}`), ...links]) printProgress(line);
       if (!isWaiting(task.state) || !task.id) return report(task, files, options);
-      note(`The agent asks: ${task.statusText}`);
+      printProgress(`The agent asks: ${task.statusText}`);
       const answer = await answers.next();
       if (signal.aborted) await cancelTask(agent, task.id);
       signal.throwIfAborted();
@@ -66,7 +66,7 @@ export async function send(address: string, text: string, options: SendOptions =
     }
   } catch (error) {
     if (!signal.aborted) throw new ErrandError("failed", describeFault(error), { cause: error });
-    note("Interrupted. The agent was asked to cancel the task.");
+    printProgress("Interrupted. The agent was asked to cancel the task.");
     return EXIT.interrupted;
   }
 }
@@ -88,10 +88,10 @@ function report(task: RemoteTask, files: string[], { json }: SendOptions): numbe
   if (json) printAnswer(JSON.stringify({ id, context_id: contextId, state, output, files }));
   else if (state === "succeeded" && output) printAnswer(output);
   if (isWaiting(state)) {
-    note(`To answer, send the answer with --task ${id}`);
+    printProgress(`To answer, send the answer with --task ${id}`);
     return EXIT.unanswered;
   }
-  if (contextId) note(`To go on from here, add --context ${contextId}`);
+  if (contextId) printProgress(`To go on from here, add --context ${contextId}`);
   if (state === "succeeded") return EXIT.succeeded;
   printError(toolError ?? task.failure);
   return EXIT.failed;

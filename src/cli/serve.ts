@@ -3,7 +3,7 @@ import { createLogger } from "../log.ts";
 import { withDefaults } from "../read-settings.ts";
 import type { SettingsInput } from "../settings.ts";
 import { VERSION } from "../version.ts";
-import { collectRegularly } from "./garbage.ts";
+import { collectRegularly } from "./gc.ts";
 import { stopRequested } from "./signals.ts";
 
 /** `errand serve`: resolves once the server has stopped. */
@@ -12,7 +12,7 @@ export async function serve(given: SettingsInput): Promise<void> {
   const settings = withDefaults(given);
   const log = await createLogger(settings.logLevel);
   // The operator's tools run in this process, and one's stray promise must not end every caller's work.
-  process.on("unhandledRejection", (err) => log.error({ err }, "A promise failed with nobody waiting for it"));
+  process.on("unhandledRejection", (err) => log.error({ err }, "Unhandled rejection"));
   const app = await createApp({ settings, env: process.env, log, role: "server" });
   const server = await (await import("../api/server.ts")).Server.create(app);
   try {

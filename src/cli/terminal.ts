@@ -4,7 +4,7 @@ export function printable(text: string): string {
 }
 
 /** Progress goes to standard error, dimmed on a terminal. */
-export function note(text: string): void {
+export function printProgress(text: string): void {
   const dim = process.stderr.isTTY && !process.env.NO_COLOR;
   process.stderr.write(dim ? `\x1b[2m${printable(text)}\x1b[0m\n` : `${printable(text)}\n`);
 }

@@ -30,7 +30,7 @@ export interface ContextInfo {
   lastUsedAt: number;
 }
 
-/** What every front door calls. To anyone but its owner, a task, context or file is `not-found`. */
+/** What every API calls. To anyone but its owner, a task, context or file is `not-found`. */
 export interface TaskService {
   /** Resolves once the task, or the answer, is durable. */
   submit(caller: Caller, submission: Submission): Promise<Task>;

@@ -2,7 +2,7 @@ import { ErrandError } from "../core/error.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { Message } from "../core/message.ts";
 
-/** The limits on a message, the same through every front door. */
+/** The limits on a message, the same through every API. */
 export function checkMessage({ parts, contextId }: Message): void {
   if (parts.length > LIMITS.partsPerMessage) {
     throw new ErrandError("too-large", `A message holds at most ${LIMITS.partsPerMessage} parts.`, { field: "parts" });

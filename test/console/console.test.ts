@@ -140,7 +140,7 @@ test("what callers and runners wrote stays text", async () => {
   expect(operator.faults).toEqual([]);
 });
 
-test("the list follows tasks from other doors, filters them, and is walked by keyboard", async () => {
+test("the list follows tasks from other APIs, filters them, and is walked by keyboard", async () => {
   await using operator = await signedIn("bob");
   const listed = (...titles) =>
     until(async () => Bun.deepEquals((await operator.texts("aside .title")).sort(), titles), titles.join());

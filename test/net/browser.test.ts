@@ -129,10 +129,10 @@ test("a file URL in a message is held to the rule", async () => {
   expect(knocks).toBe(0);
 });
 
-test("every port of Errand is its own: the further doors and the contexts' proxies", async () => {
+test("every port of Errand is its own: the further APIs and the contexts' proxies", async () => {
   const call = newContext(errand);
-  for (const door of ["http", "a2a", "grpc"]) {
-    const url = `http://localhost:${/\d+$/.exec(errand.urls[door])}/`;
+  for (const api of ["http", "a2a", "grpc"]) {
+    const url = `http://localhost:${/\d+$/.exec(errand.urls[api])}/`;
     await expect(call("browser.open", { url })).rejects.toThrow("own port");
   }
   const egress = new Egress({});

@@ -17,7 +17,7 @@ const errand = await startScripted({
 });
 afterAll(() => errand.stop());
 const [ada, ben] = ["ada", "ben"].map((name) => clientOf(errand, `token-of-${name}`));
-const everyDoor = (text, stream) => [["/tasks", { task: text }], ...sendsOf(text, stream)];
+const everyApi = (text, stream) => [["/tasks", { task: text }], ...sendsOf(text, stream)];
 const sendParts = (parts, more) =>
   ada.post("/message:send", { message: { messageId: "m", role: "ROLE_USER", parts, ...more } });
 const taskCount = async () => (await ada.fetch("/tasks")).headers.get("x-total-count");
@@ -28,9 +28,9 @@ async function expectRefusal(path, response, status, cause) {
   expect([path, response.status, await response.text()]).toEqual(wanted);
 }
 
-test("a body past the limit is refused from its length alone, on every door", async () => {
+test("a body past the limit is refused from its length alone, on every API", async () => {
   for (const bytes of [LIMITS.bodyBytes + 1, 10 * LIMITS.bodyBytes]) {
-    for (const [path] of everyDoor("")) {
+    for (const [path] of everyApi("")) {
       const headers = { authorization: "Bearer token-of-ada", "content-length": bytes };
       const { status, body } = await rawRequest(errand.url, { method: "POST", path, headers });
       expect([path, status, body]).toEqual([path, 413, expect.stringContaining(`at most ${LIMITS.bodyBytes} bytes`)]);
@@ -51,13 +51,13 @@ test("nesting is limited, however deep it goes", async () => {
   const post = (path, body) =>
     ada.fetch(path, { method: "POST", body, headers: { "content-type": "application/json" } });
   expect((await post("/session/close", nested(LIMITS.jsonDepth))).status).toBe(200);
-  for (const [path] of everyDoor(""))
+  for (const [path] of everyApi(""))
     await expectRefusal(path, await post(path, nested(LIMITS.jsonDepth + 1)), 413, "nests");
   await expectRefusal("/tasks", await post("/tasks", nested(1_000_000)), 413, "nests");
 });
 
 test("a prompt's length, a message's parts and a context's id are limited", async () => {
-  for (const [path, body] of everyDoor("x".repeat(LIMITS.promptChars + 1))) {
+  for (const [path, body] of everyApi("x".repeat(LIMITS.promptChars + 1))) {
     await expectRefusal(path, await ada.post(path, body, MCP_ACCEPT), 413, `${LIMITS.promptChars} characters`);
   }
   expect((await ada.run("x".repeat(LIMITS.promptChars))).output).toHaveLength(LIMITS.promptChars);
@@ -72,9 +72,9 @@ test("a prompt's length, a message's parts and a context's id are limited", asyn
   );
 });
 
-test("a full queue is refused on every door, for one caller and then for all, until there is room", async () => {
+test("a full queue is refused on every API, for one caller and then for all, until there is room", async () => {
   const held = [await ada.submit("hang"), await ada.submit("hang"), await ada.submit("hang")];
-  for (const [path, body] of everyDoor("hello")) {
+  for (const [path, body] of everyApi("hello")) {
     const response = await ada.post(path, body, MCP_ACCEPT);
     if (!response.ok) expect(response.headers.get("retry-after")).toBe("5");
     await expectRefusal(path, response, 429, "ERRAND_MAX_QUEUED_PER_CALLER is 2");

@@ -3,10 +3,10 @@ import { fuzz } from "../../scripts/fuzz/fuzz.ts";
 import { Soak } from "../../scripts/soak/soak.ts";
 import { tempDir } from "../support/errand.ts";
 
-test("mutated requests give no 500, crash or hang, and get past the checks of every door", async () => {
-  const { doors, findings } = await fuzz(tempDir(), 1000, 1);
+test("mutated requests give no 500, crash or hang, and get past the checks of every API", async () => {
+  const { apis, findings } = await fuzz(tempDir(), 1000, 1);
   expect(findings).toEqual([]);
-  expect(Object.values(doors).filter(({ taken, refused }) => taken > 0 && refused > 0)).toHaveLength(10);
+  expect(Object.values(apis).filter(({ taken, refused }) => taken > 0 && refused > 0)).toHaveLength(10);
 });
 
 test.if(process.platform === "linux")(

@@ -3,7 +3,7 @@ import { startErrand } from "../support/errand.ts";
 
 const LOOPBACK = "127.0.0.1:0";
 export const EVERY_PORT = Object.fromEntries(
-  ["A2A", "OPENAI", "ANTHROPIC", "MCP", "GRPC"].map((door) => [`${door}_ADDR`, LOOPBACK]),
+  ["A2A", "OPENAI", "ANTHROPIC", "MCP", "GRPC"].map((api) => [`${api}_ADDR`, LOOPBACK]),
 );
 export const SCRIPTED = { TASK_MODE: "tools", HEADLESS_SCRIPT: join(import.meta.dir, "script.ts"), CONCURRENCY: 8 };
 export const TOKENS = "ada=token-of-ada,ben=token-of-ben";

@@ -26,7 +26,7 @@ async function expectCarried(response, text) {
   expect(events.map(({ data }) => data).join()).toContain(JSON.stringify(text).slice(1, -1));
 }
 
-test.each(["say", "fail"])("what a task has to %s stays inside its events, on every door", async (command) => {
+test.each(["say", "fail"])("what a task has to %s stays inside its events, on every API", async (command) => {
   const task = `${command} ${FORGERY}`;
   for (const [path, body] of sendsOf(task, true))
     await expectCarried(await client.post(path, body, MCP_ACCEPT), FORGERY);

@@ -2,7 +2,7 @@ import { afterAll, expect, test } from "bun:test";
 import { A2AService } from "@a2a-js/sdk/server/grpc";
 import pino from "pino";
 import { createA2a } from "../../src/api/a2a/index.ts";
-import { DOOR_NAMES, doorPortRoutes, mainPortRoutes } from "../../src/api/doors.ts";
+import { ADAPTER_NAMES, adapterPortRoutes, mainPortRoutes } from "../../src/api/routes.ts";
 import { createApp } from "../../src/app.ts";
 import { createServer, ErrandError } from "../../src/index.ts";
 import { readSettings, withDefaults } from "../../src/read-settings.ts";
@@ -44,7 +44,7 @@ async function routeTables() {
   await deps.a2a.close();
   return [
     ["http", mainPortRoutes(deps).routes],
-    ...DOOR_NAMES.map((name) => [name, doorPortRoutes(name, deps).routes]),
+    ...ADAPTER_NAMES.map((name) => [name, adapterPortRoutes(name, deps).routes]),
   ];
 }
 

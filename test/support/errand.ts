@@ -77,7 +77,7 @@ export async function startErrand(
   };
   return {
     url: urls.http,
-    /** By door: http, a2a, openai, anthropic, mcp, grpc. */
+    /** By API: http, a2a, openai, anthropic, mcp, grpc. */
     urls,
     cwd,
     dataDir: all.DATA_DIR,

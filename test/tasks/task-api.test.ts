@@ -24,7 +24,7 @@ test("a task has the documented shape", async () => {
   });
 });
 
-test("a task made through one door is the same task through the other", async () => {
+test("a task made through one API is the same task through the other", async () => {
   const viaApi = await errand.run('return "one"');
   expect((await errand.rpc("tasks/get", { id: viaApi.id })).result.status.message.parts[0].text).toBe("one");
   const viaA2a = await errand.send('return "two"');

@@ -14,7 +14,13 @@ import type { Tls } from "../http/listener.ts";
 import type { StreamLimit } from "../http/stream-limit.ts";
 import { v1 } from "./codec/v1.ts";
 import { CODES, shownError } from "./errors.ts";
-import { type BindingDeps, type Call, isStreaming, type Operation, type StreamOperation } from "./operations.ts";
+import {
+  type BindingDeps,
+  isStreaming,
+  type Operation,
+  type OperationContext,
+  type StreamOperation,
+} from "./operations.ts";
 import { checkVersion, VERSION_HEADER } from "./version.ts";
 
 export interface GrpcOptions {
@@ -101,8 +107,8 @@ class GrpcBinding {
 
   async unary(operation: Operation, incoming: Incoming, reply: grpc.sendUnaryData<unknown>): Promise<void> {
     try {
-      const call = await this.#admit(incoming, new AbortController());
-      const result = await this.#deps.operations[operation](paramsOf(operation, incoming), call);
+      const ctx = await this.#authenticate(incoming, new AbortController());
+      const result = await this.#deps.operations[operation](paramsOf(operation, incoming), ctx);
       reply(null, protoOf(operation, result));
     } catch (thrown) {
       reply(this.#statusOf(thrown));
@@ -113,10 +119,10 @@ class GrpcBinding {
     const over = new AbortController();
     const { signal } = over;
     try {
-      const call = await this.#admit(incoming, over);
+      const ctx = await this.#authenticate(incoming, over);
       signal.throwIfAborted();
-      this.#options.streams.hold(call.caller, signal);
-      const stream = await this.#deps.operations[operation](paramsOf(operation, incoming), call);
+      this.#options.streams.acquire(ctx.caller, signal);
+      const stream = await this.#deps.operations[operation](paramsOf(operation, incoming), ctx);
       for await (const { update } of stream(signal)) {
         if (!incoming.write(protoOf(operation, v1.writeUpdate(update)))) await once(incoming, "drain", { signal });
       }
@@ -129,7 +135,7 @@ class GrpcBinding {
   }
 
   /** Aborts `over` when the caller leaves. */
-  async #admit(incoming: Incoming, over: AbortController): Promise<Call> {
+  async #authenticate(incoming: Incoming, over: AbortController): Promise<OperationContext> {
     incoming.once("cancelled", () => over.abort(new ErrandError("canceled", "The caller has gone.")));
     const { auth, httpUrl } = this.#options;
     const host = incoming.getHost();
@@ -141,7 +147,7 @@ class GrpcBinding {
       addressed: () => baseUrl,
     });
     checkVersion(header(VERSION_HEADER) ?? undefined, v1.version);
-    return { codec: v1, caller, baseUrl, hold: () => over.signal };
+    return { codec: v1, caller, baseUrl, keepOpen: () => over.signal };
   }
 
   #statusOf(thrown: unknown): grpc.StatusObject {

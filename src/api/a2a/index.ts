@@ -7,7 +7,7 @@ import { type CardDeps, Cards } from "./card/card.ts";
 import type { Signer } from "./card/signer.ts";
 import { type DirectCallRule, standardRule } from "./direct-call.ts";
 import type { GrpcListener, GrpcOptions } from "./grpc.ts";
-import { webhookNotices } from "./notices.ts";
+import { webhookNotifications } from "./notifications.ts";
 import { Operations } from "./operations.ts";
 import { a2aRoutes } from "./routes.ts";
 
@@ -25,7 +25,7 @@ export interface A2aDeps extends CardDeps {
 
 export interface A2a {
   /** A new set of the HTTP routes, for one port. */
-  door(): AnyElysia;
+  routes(): AnyElysia;
   /** Loads gRPC, listens until `close`, and adds the address to the card. Gives the port. */
   serveGrpc(options: GrpcOptions): Promise<number>;
   webhooks: Pick<Webhooks, "resume" | "drop">;
@@ -36,7 +36,7 @@ export async function createA2a(deps: A2aDeps): Promise<A2a> {
   const { service, settings, log } = deps;
   const inlineMaxBytes = settings.a2aInlineMaxBytes;
   const cards = new Cards(deps, await signerOf(deps));
-  const webhooks = new Webhooks({ ...deps, notices: webhookNotices(service, inlineMaxBytes) });
+  const webhooks = new Webhooks({ ...deps, notices: webhookNotifications(service, inlineMaxBytes) });
   const operations = new Operations({
     service,
     webhooks,
@@ -47,7 +47,7 @@ export async function createA2a(deps: A2aDeps): Promise<A2a> {
   });
   let grpc: GrpcListener | undefined;
   return {
-    door: () => a2aRoutes({ operations, log }, cards),
+    routes: () => a2aRoutes({ operations, log }, cards),
     async serveGrpc(options) {
       const hostname = options.hostname.includes(":") ? `[${options.hostname}]` : options.hostname;
       const httpUrl = settings.a2aPublicUrl?.replace(/\/+$/, "") ?? options.httpUrl;

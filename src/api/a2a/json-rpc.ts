@@ -4,14 +4,14 @@ import { errorHeaders } from "../http/errors.ts";
 import type { Codec, Version } from "./codec/codec.ts";
 import { isObject } from "./codec/reader.ts";
 import { CODES, errorDetails, shownError } from "./errors.ts";
-import { HttpCall, streamResponse } from "./http-call.ts";
+import { HttpOperationContext, streamResponse } from "./http-context.ts";
 import { type BindingDeps, isStreaming, type Operation } from "./operations.ts";
 import { checkVersion, namedVersion } from "./version.ts";
 
 type Id = string | number | null;
 
 /** Each operation's name in 0.3. In 1.0 it is its own, with a capital or without. */
-const OLD_NAMES: Record<Operation, string | undefined> = {
+const V03_METHODS: Record<Operation, string | undefined> = {
   sendMessage: "message/send",
   sendStreamingMessage: "message/stream",
   getTask: "tasks/get",
@@ -26,7 +26,7 @@ const OLD_NAMES: Record<Operation, string | undefined> = {
 };
 
 const METHODS: Record<Version, Map<string, Operation>> = { "0.3": new Map(), "1.0": new Map() };
-for (const [operation, oldName] of Object.entries(OLD_NAMES) as [Operation, string | undefined][]) {
+for (const [operation, oldName] of Object.entries(V03_METHODS) as [Operation, string | undefined][]) {
   if (oldName) METHODS["0.3"].set(oldName, operation);
   METHODS["1.0"].set(operation, operation).set(operation.charAt(0).toUpperCase() + operation.slice(1), operation);
 }
@@ -65,15 +65,15 @@ export async function answerJsonRpc(request: Request, codec: Codec, deps: Bindin
     if (!operation) throw unknownMethod(method, codec.version);
     invalidCode = CODES.invalid.jsonRpc;
 
-    const call = new HttpCall(request, codec);
+    const ctx = new HttpOperationContext(request, codec);
     if (isStreaming(operation)) {
       const framing = {
         result: (result: object) => ({ jsonrpc: "2.0", id, result }),
         error: (error: ErrandError) => failure(id, error, codec),
       };
-      return await streamResponse(deps, call, { operation, params: body.params, framing });
+      return await streamResponse(deps, ctx, { operation, params: body.params, framing });
     }
-    const result = await deps.operations[operation](body.params, call);
+    const result = await deps.operations[operation](body.params, ctx);
     // Callers from before the wrapper name no version, and read the task's fields on the result itself.
     const bare = operation === "sendMessage" && !version && (result as { task?: object }).task;
     return Response.json({ jsonrpc: "2.0", id, result: bare ? { ...result, ...bare } : result });

@@ -12,18 +12,18 @@ import { readEmpty, readList } from "./codec/v1.ts";
 import type { DirectCallRule } from "./direct-call.ts";
 import { OutputModes } from "./output-modes.ts";
 import { type Stream, taskStream } from "./streams.ts";
-import { taskView, withHistory } from "./views.ts";
+import { toA2aTask, withHistory } from "./views.ts";
 
 const DEFAULT_PAGE_SIZE = 50;
 
 /** What a binding knows of one request, besides its parameters. */
-export interface Call {
+export interface OperationContext {
   readonly codec: Codec;
   readonly caller: Caller;
   readonly baseUrl: string;
   readonly lastEventId?: string;
   /** Keeps the connection open however long the reply takes, and gives the signal of its loss. */
-  hold(): AbortSignal;
+  keepOpen(): AbortSignal;
 }
 
 export interface OperationsDeps {
@@ -31,7 +31,7 @@ export interface OperationsDeps {
   webhooks: Webhooks;
   inlineMaxBytes: number;
   directCall: DirectCallRule;
-  extendedCard(call: Call): Promise<object>;
+  extendedCard(ctx: OperationContext): Promise<object>;
 }
 
 export interface BindingDeps {
@@ -54,29 +54,29 @@ export class Operations {
     this.#deps = deps;
   }
 
-  async sendMessage(params: unknown, call: Call): Promise<object> {
-    const request = call.codec.readSend(params);
+  async sendMessage(params: unknown, ctx: OperationContext): Promise<object> {
+    const request = ctx.codec.readSend(params);
     const direct = this.#directCall(request);
-    if (direct) return call.codec.writeUpdate(await this.#callTool(direct, call, call.hold()));
-    let task = await this.#submit(request, call);
-    if (request.wait) task = await this.#deps.service.wait(task, call.hold(), LIMITS.waitingSendSecs * 1000);
-    const presenter = this.#presenter(call);
+    if (direct) return ctx.codec.writeUpdate(await this.#callTool(direct, ctx, ctx.keepOpen()));
+    let task = await this.#submit(request, ctx);
+    if (request.wait) task = await this.#deps.service.wait(task, ctx.keepOpen(), LIMITS.waitingSendSecs * 1000);
+    const presenter = this.#presenter(ctx);
     const shown = withHistory(modesOf(request, presenter)?.task(task) ?? task, request.historyLength);
-    return call.codec.writeUpdate(taskView(await presenter.task(shown)));
+    return ctx.codec.writeUpdate(toA2aTask(await presenter.task(shown)));
   }
 
-  async sendStreamingMessage(params: unknown, call: Call): Promise<Stream> {
-    const request = call.codec.readSend(params);
+  async sendStreamingMessage(params: unknown, ctx: OperationContext): Promise<Stream> {
+    const request = ctx.codec.readSend(params);
     const direct = this.#directCall(request);
     if (direct) {
       // Before the stream opens, so that a refusal is an error of the request.
-      const update = await this.#callTool(direct, call, call.hold());
+      const update = await this.#callTool(direct, ctx, ctx.keepOpen());
       return async function* () {
         yield { update };
       };
     }
-    const task = await this.#submit(request, call);
-    const presenter = this.#presenter(call);
+    const task = await this.#submit(request, ctx);
+    const presenter = this.#presenter(ctx);
     const { historyLength } = request;
     return taskStream(task, {
       service: this.#deps.service,
@@ -86,29 +86,29 @@ export class Operations {
     });
   }
 
-  async subscribeToTask(params: unknown, call: Call): Promise<Stream> {
+  async subscribeToTask(params: unknown, ctx: OperationContext): Promise<Stream> {
     const { service } = this.#deps;
-    const task = await service.get(call.caller, call.codec.readTask(params).id);
-    const seen = lastEventSeq(call.lastEventId, task);
+    const task = await service.get(ctx.caller, ctx.codec.readTask(params).id);
+    const seen = lastEventSeq(ctx.lastEventId, task);
     const afterSeq = seen === task.seq ? undefined : seen;
-    if (isFinished(task.state) && afterSeq === undefined && call.codec.version !== "0.3") {
+    if (isFinished(task.state) && afterSeq === undefined && ctx.codec.version !== "0.3") {
       throw new ErrandError("unsupported", `Task ${task.id} has finished, so it has no updates. Read it with GetTask.`);
     }
-    return taskStream(task, { service, presenter: this.#presenter(call), afterSeq });
+    return taskStream(task, { service, presenter: this.#presenter(ctx), afterSeq });
   }
 
-  async getTask(params: unknown, call: Call): Promise<object> {
-    const { id, historyLength } = call.codec.readTask(params);
-    const task = withHistory(await this.#deps.service.get(call.caller, id), historyLength);
-    return call.codec.writeTask(taskView(await this.#presenter(call).task(task)));
+  async getTask(params: unknown, ctx: OperationContext): Promise<object> {
+    const { id, historyLength } = ctx.codec.readTask(params);
+    const task = withHistory(await this.#deps.service.get(ctx.caller, id), historyLength);
+    return ctx.codec.writeTask(toA2aTask(await this.#presenter(ctx).task(task)));
   }
 
-  async cancelTask(params: unknown, call: Call): Promise<object> {
-    const task = await this.#deps.service.cancel(call.caller, call.codec.readTask(params).id);
-    return call.codec.writeTask(taskView(await this.#presenter(call).task(task)));
+  async cancelTask(params: unknown, ctx: OperationContext): Promise<object> {
+    const task = await this.#deps.service.cancel(ctx.caller, ctx.codec.readTask(params).id);
+    return ctx.codec.writeTask(toA2aTask(await this.#presenter(ctx).task(task)));
   }
 
-  async listTasks(params: unknown, call: Call): Promise<object> {
+  async listTasks(params: unknown, ctx: OperationContext): Promise<object> {
     const { pageSize = DEFAULT_PAGE_SIZE, pageToken, state, contextId, updatedSince, ...show } = readList(params);
     const query = {
       contextId,
@@ -117,19 +117,22 @@ export class Operations {
       limit: pageSize,
       cursor: pageToken || undefined,
     };
-    const page = await this.#deps.service.list(call.caller, query);
-    const presenter = this.#presenter(call);
+    const page = await this.#deps.service.list(ctx.caller, query);
+    const presenter = this.#presenter(ctx);
     const tasks: object[] = [];
     for (const task of page.tasks) {
       const shown = withHistory(show.includeArtifacts ? task : { ...task, artifacts: [] }, show.historyLength);
-      const view = taskView(await presenter.task(shown));
+      const view = toA2aTask(await presenter.task(shown));
       if (show.includeArtifacts) view.artifacts ??= [];
-      tasks.push(call.codec.writeTask(view));
+      tasks.push(ctx.codec.writeTask(view));
     }
     return { tasks, nextPageToken: page.nextCursor ?? "", pageSize, totalSize: page.total };
   }
 
-  async createTaskPushNotificationConfig(params: unknown, { codec, caller, baseUrl }: Call): Promise<object> {
+  async createTaskPushNotificationConfig(
+    params: unknown,
+    { codec, caller, baseUrl }: OperationContext,
+  ): Promise<object> {
     const { service, webhooks } = this.#deps;
     const { taskId, config } = codec.readNewWebhook(params);
     const task = await service.get(caller, taskId);
@@ -137,7 +140,7 @@ export class Operations {
     return codec.writeWebhook(taskId, await webhooks.set(task, { config, version: codec.version, baseUrl }));
   }
 
-  async getTaskPushNotificationConfig(params: unknown, { codec, caller }: Call): Promise<object> {
+  async getTaskPushNotificationConfig(params: unknown, { codec, caller }: OperationContext): Promise<object> {
     const { taskId, id } = codec.readWebhook(params);
     await this.#deps.service.get(caller, taskId);
     const configs = await this.#deps.webhooks.list(taskId);
@@ -146,7 +149,7 @@ export class Operations {
     return codec.writeWebhook(taskId, config);
   }
 
-  async listTaskPushNotificationConfigs(params: unknown, { codec, caller }: Call): Promise<object> {
+  async listTaskPushNotificationConfigs(params: unknown, { codec, caller }: OperationContext): Promise<object> {
     const { taskId, pageSize, pageToken } = codec.readWebhookList(params);
     await this.#deps.service.get(caller, taskId);
     const configs = await this.#deps.webhooks.list(taskId);
@@ -156,16 +159,16 @@ export class Operations {
     return codec.writeWebhookList(taskId, configs.slice(start, end), configs[end]?.id ?? "");
   }
 
-  async deleteTaskPushNotificationConfig(params: unknown, { codec, caller }: Call): Promise<object | null> {
+  async deleteTaskPushNotificationConfig(params: unknown, { codec, caller }: OperationContext): Promise<object | null> {
     const { taskId, id } = codec.readWebhook(params);
     await this.#deps.service.get(caller, taskId);
     await this.#deps.webhooks.delete(taskId, id);
     return codec.empty;
   }
 
-  async getExtendedAgentCard(params: unknown, call: Call): Promise<object> {
+  async getExtendedAgentCard(params: unknown, ctx: OperationContext): Promise<object> {
     readEmpty(params);
-    return await this.#deps.extendedCard(call);
+    return await this.#deps.extendedCard(ctx);
   }
 
   #directCall({ message }: SendRequest): DirectCall | undefined {
@@ -174,12 +177,12 @@ export class Operations {
     return named && { name: named.name, args: named.args ?? {}, message };
   }
 
-  async #callTool(direct: DirectCall, call: Call, signal: AbortSignal): Promise<Update> {
-    const { message } = await this.#deps.service.callTool(call.caller, direct, signal);
-    return { kind: "message", message: await this.#presenter(call).message(message) };
+  async #callTool(direct: DirectCall, ctx: OperationContext, signal: AbortSignal): Promise<Update> {
+    const { message } = await this.#deps.service.callTool(ctx.caller, direct, signal);
+    return { kind: "message", message: await this.#presenter(ctx).message(message) };
   }
 
-  async #submit(request: SendRequest, { caller, codec, baseUrl }: Call): Promise<Task> {
+  async #submit(request: SendRequest, { caller, codec, baseUrl }: OperationContext): Promise<Task> {
     const { service, webhooks } = this.#deps;
     const { message, webhook: config } = request;
     if (config) await webhooks.check(config);
@@ -188,7 +191,7 @@ export class Operations {
     return task;
   }
 
-  #presenter({ caller, baseUrl }: Call): Presenter {
+  #presenter({ caller, baseUrl }: OperationContext): Presenter {
     const { service, inlineMaxBytes } = this.#deps;
     return new Presenter({ service, caller, baseUrl, inlineMaxBytes });
   }

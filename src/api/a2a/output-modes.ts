@@ -3,7 +3,7 @@ import type { Part } from "../../core/message.ts";
 import type { Task } from "../../core/task.ts";
 import type { Presenter } from "../../tasks/presenter.ts";
 
-/** Fits results to a caller's `acceptedOutputModes`. Nothing is dropped: what cannot be recast stays as it is. */
+/** Fits results to a caller's `acceptedOutputModes`. Nothing is dropped: what cannot be converted stays as it is. */
 export class OutputModes {
   readonly #modes: string[];
   readonly #presenter: Presenter;
@@ -24,10 +24,10 @@ export class OutputModes {
   }
 
   #fit<T extends { parts: Part[] }>(holder: T): T {
-    return { ...holder, parts: holder.parts.map((part) => this.#recast(part)) };
+    return { ...holder, parts: holder.parts.map((part) => this.#convert(part)) };
   }
 
-  #recast(part: Part): Part {
+  #convert(part: Part): Part {
     if (part.kind === "file" && !this.#accepts(part.mediaType)) {
       const { filename, mediaType, metadata } = part;
       return { kind: "url", url: this.#presenter.link(part), filename, mediaType, metadata };

@@ -4,7 +4,7 @@ import { errorHeaders } from "../http/errors.ts";
 import { invalid, isObject } from "./codec/reader.ts";
 import { v1 } from "./codec/v1.ts";
 import { CODES, errorDetails, shownError } from "./errors.ts";
-import { HttpCall, streamResponse } from "./http-call.ts";
+import { HttpOperationContext, streamResponse } from "./http-context.ts";
 import { type BindingDeps, isStreaming, type Operation } from "./operations.ts";
 import { checkVersion, namedVersion } from "./version.ts";
 
@@ -44,10 +44,10 @@ export async function answerRest(request: Request, path: string, deps: BindingDe
     const given = WITH_BODY.has(operation) ? await readJson(request) : queryOf(request);
     if (!isObject(given)) throw invalid("body", "expected a JSON object");
     for (const name in route.fields) given[name] = decodeURIComponent(route.fields[name] as string);
-    const call = new HttpCall(request, v1);
-    if (!isStreaming(operation)) return reply(request, await deps.operations[operation](given, call));
+    const ctx = new HttpOperationContext(request, v1);
+    if (!isStreaming(operation)) return reply(request, await deps.operations[operation](given, ctx));
     const framing = { result: (update: object) => update, error: statusOf };
-    return await streamResponse(deps, call, { operation, params: given, framing });
+    return await streamResponse(deps, ctx, { operation, params: given, framing });
   } catch (thrown) {
     const error = shownError(thrown, deps.log);
     return reply(request, statusOf(error), CODES[error.kind].http, errorHeaders(error));

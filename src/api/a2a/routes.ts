@@ -1,6 +1,6 @@
 import { type AnyElysia, Elysia } from "elysia";
-import { baseUrlOf } from "../http/exchange.ts";
 import { described } from "../http/openapi.ts";
+import { baseUrlOf } from "../http/request-context.ts";
 import { CachedJson } from "./card/cached-json.ts";
 import { type Cards, JWKS_PATH } from "./card/card.ts";
 import { v1 } from "./codec/v1.ts";

@@ -4,7 +4,7 @@ import { isFinished, isSettled, type Task } from "../../core/task.ts";
 import type { Presenter } from "../../tasks/presenter.ts";
 import type { Update } from "./codec/codec.ts";
 import type { OutputModes } from "./output-modes.ts";
-import { beforeEvents, taskView, Updates, withHistory } from "./views.ts";
+import { beforeEvents, toA2aTask, UpdateMapper, withHistory } from "./views.ts";
 
 /** Updates until the stream closes or the signal aborts. `seq` is what `Last-Event-ID` takes. */
 export type Stream = (signal: AbortSignal) => AsyncIterable<{ seq?: number; update: Update }>;
@@ -24,9 +24,9 @@ export function taskStream(task: Task, { service, presenter, modes, historyLengt
     const start = afterSeq === undefined ? task : await rewind(task, afterSeq, service, signal);
     const snapshot = withHistory(modes?.task(start) ?? start, historyLength);
     // The caller of a replay already has this id.
-    yield { seq: afterSeq === undefined ? start.seq : undefined, update: taskView(await presenter.task(snapshot)) };
+    yield { seq: afterSeq === undefined ? start.seq : undefined, update: toA2aTask(await presenter.task(snapshot)) };
     if (isFinished(start.state)) return;
-    const updates = new Updates(start);
+    const updates = new UpdateMapper(start);
     for await (const event of service.events(task, start.seq, signal)) {
       // A replayed question may have been answered since.
       const final = event.type === "status" && isSettled(event.state) && event.seq >= task.seq;

@@ -17,10 +17,10 @@ export function isVersion(named: string, version: Version): boolean {
 }
 
 /** An endpoint speaks one version, and a request that names none is read as that one. */
-export function checkVersion(named: string | undefined, spoken: Version): void {
-  if (!named || isVersion(named, spoken)) return;
+export function checkVersion(named: string | undefined, supported: Version): void {
+  if (!named || isVersion(named, supported)) return;
   throw new ErrandError(
     "unsupported-version",
-    `A2A-Version ${named.slice(0, 20)} is not spoken here, only ${spoken}. This agent serves 1.0 at /a2a/v1 and 0.3 at /a2a.`,
+    `A2A-Version ${named.slice(0, 20)} is not supported here, only ${supported}. This agent serves 1.0 at /a2a/v1 and 0.3 at /a2a.`,
   );
 }

@@ -1,7 +1,7 @@
 import { applyEvent, progressLine, type TaskEvent } from "../../core/event.ts";
 import type { Message, Metadata, WirePart } from "../../core/message.ts";
 import { isFinished, newTask, type Task } from "../../core/task.ts";
-import type { TaskView, Update } from "./codec/codec.ts";
+import type { A2aTask, Update } from "./codec/codec.ts";
 
 /** The task with no more than the newest `length` messages of its history (§3.2.4). */
 export function withHistory(task: Task, length: number | undefined): Task {
@@ -9,7 +9,7 @@ export function withHistory(task: Task, length: number | undefined): Task {
   return { ...task, history: length === 0 ? [] : task.history.slice(-length) };
 }
 
-export function taskView(task: Task<WirePart>): TaskView {
+export function toA2aTask(task: Task<WirePart>): A2aTask {
   return {
     kind: "task",
     id: task.id,
@@ -28,7 +28,7 @@ export function beforeEvents(task: Task): Task {
 }
 
 /** Follows a task through its events, and says what a caller is told of each. */
-export class Updates {
+export class UpdateMapper {
   readonly #task: Task;
 
   constructor(task: Task) {
@@ -46,7 +46,7 @@ export class Updates {
     applyEvent(task, event);
     if (event.type === "status") {
       const { state, message, at } = event;
-      const metadata = isFinished(state) ? taskView(task as Task<WirePart>).metadata : undefined;
+      const metadata = isFinished(state) ? toA2aTask(task as Task<WirePart>).metadata : undefined;
       return { kind: "status", taskId, contextId, status: { state, message, at }, final, metadata };
     }
     const text = progressLine(event);

@@ -13,7 +13,7 @@ import {
 import { statusOf } from "../chat/errors.ts";
 import { MODEL_ID } from "../chat/models.ts";
 import type { ChatReply } from "../chat/reply.ts";
-import type { Dialect, Encoder } from "../chat/route.ts";
+import type { ChatApi, Encoder } from "../chat/route.ts";
 import type { SseFrame } from "../http/sse.ts";
 
 const Body = Type.Object({
@@ -62,7 +62,7 @@ function errorBody(error: ErrandError): object {
 }
 
 /** POST /v1/messages */
-export const messages: Dialect = {
+export const messages: ChatApi = {
   body: Body,
   errorBody,
   decode(json) {

@@ -1,11 +1,11 @@
 import { type AnyElysia, Elysia } from "elysia";
-import type { DoorDeps } from "../http/door.ts";
+import type { ApiDeps } from "../http/deps.ts";
 import { described } from "../http/openapi.ts";
 
 export const MODEL_ID = "errand";
 
 /** Both APIs list models at one path, so the entry has the fields of both. Requests may name any model. */
-export function modelRoutes({ settings }: DoorDeps): AnyElysia {
+export function modelRoutes({ settings }: ApiDeps): AnyElysia {
   const started = new Date();
   const entry = (id: string): object => ({
     id,

@@ -5,14 +5,14 @@ import type { Submission } from "../../core/service.ts";
 import { type Caller, isSettled, isWaiting, type Task } from "../../core/task.ts";
 import { Presenter } from "../../tasks/presenter.ts";
 import { readJson } from "../http/body.ts";
-import type { DoorDeps } from "../http/door.ts";
+import type { ApiDeps } from "../http/deps.ts";
 import { errorHeaders } from "../http/errors.ts";
-import { baseUrlOf, callerOf, exchangeOf, keepOpen } from "../http/exchange.ts";
+import { baseUrlOf, callerOf, keepOpen, requestContextOf } from "../http/request-context.ts";
 import { eventStream, type SseFrame } from "../http/sse.ts";
 import { type ChatRequest, toSubmission } from "./conversation.ts";
 import { statusOf, TaskFailure } from "./errors.ts";
-import { Repeats } from "./repeats.ts";
 import { type ChatReply, toReply } from "./reply.ts";
+import { ClientRetries } from "./retries.ts";
 
 /** Writes the reply to one request, whole or as the frames of a stream. */
 export interface Encoder {
@@ -23,45 +23,45 @@ export interface Encoder {
   fail(error: ErrandError): SseFrame[];
 }
 
-export interface Decoded extends ChatRequest {
+export interface DecodedRequest extends ChatRequest {
   /** `id` is unique to this reply, and starts with its task's id. */
   encoder(id: string): Encoder;
 }
 
 /** One chat API's shapes. */
-export interface Dialect {
+export interface ChatApi {
   /** The part of the request that Errand reads. */
   body: JsonSchema;
-  decode(body: unknown, findTask: (id: string) => Promise<Task>): Decoded | Promise<Decoded>;
+  decode(body: unknown, findTask: (id: string) => Promise<Task>): DecodedRequest | Promise<DecodedRequest>;
   errorBody(error: ErrandError): object;
 }
 
-function errorReply(dialect: Dialect, error: ErrandError): Response {
+function errorReply(api: ChatApi, error: ErrandError): Response {
   const status = statusOf(error);
   const headers = { ...errorHeaders(error), "x-should-retry": String(status === 429) };
-  return Response.json(dialect.errorBody(error), { status, headers });
+  return Response.json(api.errorBody(error), { status, headers });
 }
 
 /** The handler of a route that runs one task for each request, and cancels it if the client leaves. */
-export function chatRoute(deps: DoorDeps, dialect: Dialect): (context: { request: Request }) => Promise<Response> {
+export function chatRoute(deps: ApiDeps, api: ChatApi): (context: { request: Request }) => Promise<Response> {
   const { service } = deps;
-  const repeats = new Repeats(service);
+  const retries = new ClientRetries(service);
 
   async function submit(request: Request, caller: Caller, submission: Submission): Promise<Task> {
-    await repeats.refuseUnsafe(request, caller, submission);
+    await retries.refuseUnsafe(request, caller, submission);
     const { taskId } = submission.message;
     if (taskId && !isWaiting((await service.get(caller, taskId)).state)) {
       throw new ErrandError("invalid", `Task ${taskId} no longer waits for an answer. Start a new conversation.`);
     }
     const task = await service.submit(caller, submission);
-    repeats.remember(caller, submission, task.id);
+    retries.remember(caller, submission, task.id);
     return task;
   }
 
   async function serve(request: Request): Promise<Response> {
     const caller = callerOf(request);
-    const chat = await dialect.decode(await readJson(request), (id) => service.get(caller, id));
-    if (chat.stream) exchangeOf(request).streams.requireRoom(caller);
+    const chat = await api.decode(await readJson(request), (id) => service.get(caller, id));
+    if (chat.stream) requestContextOf(request).streams.checkLimit(caller);
     keepOpen(request);
     const task = await submit(request, caller, toSubmission(chat));
     const encoder = chat.encoder(`${task.id}_${task.seq}`);
@@ -108,6 +108,6 @@ export function chatRoute(deps: DoorDeps, dialect: Dialect): (context: { request
   return ({ request }) =>
     serve(request).catch((error) => {
       if (!(error instanceof ErrandError)) deps.log.error({ err: error }, "A chat request failed");
-      return errorReply(dialect, toErrandError(error));
+      return errorReply(api, toErrandError(error));
     });
 }

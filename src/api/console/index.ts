@@ -5,9 +5,9 @@ import { textMessage } from "../../core/message.ts";
 import type { RemoteStatus } from "../../core/remote.ts";
 import type { Caller } from "../../core/task.ts";
 import { readJson } from "../http/body.ts";
-import type { DoorDeps } from "../http/door.ts";
+import type { ApiDeps } from "../http/deps.ts";
 import { errorResponse } from "../http/errors.ts";
-import { baseUrlOf, callerOf, keepOpen } from "../http/exchange.ts";
+import { baseUrlOf, callerOf, keepOpen } from "../http/request-context.ts";
 import { eventStream } from "../http/sse.ts";
 import { assetResponse } from "./assets.ts";
 import { listFeed, taskFeed } from "./feeds.ts";
@@ -22,7 +22,7 @@ import {
 } from "./requests.ts";
 import type { Overview } from "./wire.ts";
 
-export interface ConsoleDeps extends DoorDeps {
+export interface ConsoleDeps extends ApiDeps {
   remotes(): RemoteStatus[];
   /** A host program runs the tasks. */
   ownRunner?: boolean;
@@ -53,9 +53,9 @@ function feed(request: Request, open: (signal: AbortSignal) => AsyncIterable<unk
 }
 
 /** The console's page, and the routes that it reads and acts through. */
-export function consoleDoor(deps: ConsoleDeps): AnyElysia {
+export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
   const { service } = deps;
-  const door = new Elysia({ detail: { hide: true } })
+  const routes = new Elysia({ detail: { hide: true } })
     .get("/", ({ request }) => assetResponse(request, "index.html"))
     .get("/console/assets/:name", ({ request, params }) => assetResponse(request, params.name))
     .get("/console/api/overview", ({ request }) => overview(deps, request))
@@ -67,7 +67,7 @@ export function consoleDoor(deps: ConsoleDeps): AnyElysia {
     schema: Schema,
     handle: (caller: Caller, body: Static<Schema>, request: Request) => unknown,
   ): void {
-    door.post(
+    routes.post(
       `/console/api/${name}`,
       async ({ request }) => (await handle(callerOf(request), checked(schema, await readJson(request)), request)) ?? {},
       { parse: "none" },
@@ -94,5 +94,5 @@ export function consoleDoor(deps: ConsoleDeps): AnyElysia {
     for (const command of commands) await service.controlScreen(caller, contextId, command);
   });
   post("save-profile", ProfileRequest, (caller, { contextId, name }) => service.saveProfile(caller, contextId, name));
-  return door;
+  return routes;
 }

@@ -1,7 +1,7 @@
 import { ErrandError } from "../../core/error.ts";
 
 /** Where a request came from, as any binding can tell it. */
-export interface Origin {
+export interface RequestSource {
   headers: Pick<Headers, "get">;
   /** The peer's IP address. Absent for a request made inside this process. */
   address(): string | undefined;
@@ -32,7 +32,7 @@ function refusal(reason: string): ErrandError {
 }
 
 /** A foreign Host is how DNS rebinding shows, and a forwarding header how a reverse proxy does. */
-export function requireDirectLoopback({ headers, address }: Origin): void {
+export function requireDirectLoopback({ headers, address }: RequestSource): void {
   const host = headers.get("host");
   const peer = address();
   // Only a request that was made in this process has neither a peer nor a Host.
@@ -43,12 +43,12 @@ export function requireDirectLoopback({ headers, address }: Origin): void {
 }
 
 /** An image, script or frame is requested with no Origin. A link that a person follows is let through. */
-function isEmbeddedElsewhere(headers: Origin["headers"]): boolean {
+function isEmbeddedElsewhere(headers: RequestSource["headers"]): boolean {
   return Boolean(headers.get("sec-fetch-site")?.endsWith("-site")) && headers.get("sec-fetch-dest") !== "document";
 }
 
 /** Without a token to withhold, this is all that keeps a web page from using the server. */
-export function requireOwnOrigin({ headers, addressed }: Origin, publicUrl: string | undefined): void {
+export function requireOwnOrigin({ headers, addressed }: RequestSource, publicUrl: string | undefined): void {
   const origin = headers.get("origin");
   const isOwn = (): boolean => origin === addressed() || origin === URL.parse(publicUrl ?? "")?.origin;
   if (origin === null ? !isEmbeddedElsewhere(headers) : isOwn()) return;

@@ -2,7 +2,7 @@ import { timingSafeEqual } from "node:crypto";
 import { ErrandError } from "../../core/error.ts";
 import type { Caller } from "../../core/task.ts";
 import type { Settings } from "../../settings.ts";
-import { type Origin, requireDirectLoopback, requireOwnOrigin } from "./anonymous.ts";
+import { type RequestSource, requireDirectLoopback, requireOwnOrigin } from "./anonymous.ts";
 import { jwtValidator } from "./jwt.ts";
 
 /** False or nothing refuses the token, true accepts it, and a string accepts it and names the caller. */
@@ -31,7 +31,7 @@ function namedTokens({ tokens, a2aToken }: Settings): [Caller, Buffer][] {
 }
 
 /** A host's validator may refuse by throwing, as JWT libraries do, and what it throws may quote the token. */
-function distrusted(validate: TokenValidator): TokenValidator {
+function checkedValidator(validate: TokenValidator): TokenValidator {
   return async (token) => {
     const verdict: unknown = await Promise.try(validate, token).catch((error) => {
       if (error instanceof ErrandError) throw error;
@@ -52,7 +52,7 @@ export class Authenticator {
   constructor(settings: Settings, hostValidator?: TokenValidator) {
     this.#settings = settings;
     this.#tokens = namedTokens(settings);
-    this.#validators = [jwtValidator(settings), hostValidator && distrusted(hostValidator)].filter(
+    this.#validators = [jwtValidator(settings), hostValidator && checkedValidator(hostValidator)].filter(
       (it) => it !== undefined,
     );
   }
@@ -63,15 +63,15 @@ export class Authenticator {
   }
 
   /** The caller, or an `unauthenticated` error that says what is missing. */
-  async authenticate(origin: Origin): Promise<Caller> {
-    if (this.needsBearer) return this.#bearerOf(origin.headers);
+  async authenticate(source: RequestSource): Promise<Caller> {
+    if (this.needsBearer) return this.#bearerOf(source.headers);
     // With client certificates, the TLS handshake has already turned strangers away.
-    if (!this.#settings.allowAnonymous && !this.#settings.tlsClientCa) requireDirectLoopback(origin);
-    requireOwnOrigin(origin, this.#settings.a2aPublicUrl);
+    if (!this.#settings.allowAnonymous && !this.#settings.tlsClientCa) requireDirectLoopback(source);
+    requireOwnOrigin(source, this.#settings.a2aPublicUrl);
     return DEFAULT_CALLER;
   }
 
-  async #bearerOf(headers: Origin["headers"]): Promise<Caller> {
+  async #bearerOf(headers: RequestSource["headers"]): Promise<Caller> {
     const token = /^Bearer +(.+)$/i.exec(headers.get("authorization") ?? "")?.[1] ?? headers.get("x-api-key");
     if (!token)
       throw new ErrandError("unauthenticated", "This server needs a token: send Authorization: Bearer TOKEN.");

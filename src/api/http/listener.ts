@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import { parseAddress } from "../../read-settings.ts";
 import type { Settings } from "../../settings.ts";
-import type { Handler } from "./guard.ts";
+import type { Handler } from "./with-auth.ts";
 
 const IDLE_SECS = 120;
 

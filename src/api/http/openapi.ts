@@ -1,7 +1,7 @@
 import type { TObject } from "@sinclair/typebox";
 import type { AnyElysia } from "elysia";
 import type { JsonSchema } from "../../core/schema.ts";
-import { isPublicPath } from "./guard.ts";
+import { isPublicPath } from "./with-auth.ts";
 
 interface RouteShapes {
   body?: JsonSchema;

@@ -1,6 +1,6 @@
 import { ErrandError } from "../../core/error.ts";
 import type { Task } from "../../core/task.ts";
-import { callerOf, exchangeOf, keepOpen } from "./exchange.ts";
+import { callerOf, keepOpen, requestContextOf } from "./request-context.ts";
 
 const KEEP_ALIVE_MS = 10_000;
 const HEADERS = { "content-type": "text/event-stream", "cache-control": "no-cache", "x-accel-buffering": "no" };
@@ -30,7 +30,7 @@ export function eventStream(request: Request, frames: (signal: AbortSignal) => A
   // The router answers HEAD by reading the whole body, which here may never end.
   if (request.method === "HEAD") return new Response(null, { headers: HEADERS });
   const over = new AbortController();
-  exchangeOf(request).streams.hold(callerOf(request), over.signal);
+  requestContextOf(request).streams.acquire(callerOf(request), over.signal);
   keepOpen(request);
   const source = frames(over.signal)[Symbol.asyncIterator]();
   let keepAlive: Timer;

@@ -15,16 +15,16 @@ export class StreamLimit {
     return this.#open.total;
   }
 
-  /** Refuses if the caller could not open one more. A door asks before it starts the work that it will stream. */
-  requireRoom(caller: Caller): void {
+  /** Refuses if the caller could not open one more. An adapter asks before it starts the work that it will stream. */
+  checkLimit(caller: Caller): void {
     if (this.#open.of(caller) < this.#max) return;
     const message = `You have ${this.#max} streams open, the most allowed (ERRAND_MAX_STREAMS_PER_CALLER).`;
     throw new ErrandError("busy", message, { retryAfterSecs: 5 });
   }
 
   /** Counts a stream until the signal aborts. */
-  hold(caller: Caller, until: AbortSignal): void {
-    this.requireRoom(caller);
+  acquire(caller: Caller, until: AbortSignal): void {
+    this.checkLimit(caller);
     this.#open.add(caller, 1);
     until.addEventListener("abort", () => this.#open.add(caller, -1), { once: true });
   }

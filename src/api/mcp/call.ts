@@ -3,13 +3,13 @@ import { ErrandError } from "../../core/error.ts";
 import type { Message, WirePart } from "../../core/message.ts";
 import { DEPTH_KEY } from "../../core/remote.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
-import type { DoorDeps } from "../http/door.ts";
+import type { ApiDeps } from "../http/deps.ts";
 import { contextIdOf, type McpClient } from "./client.ts";
 import { failure, toResult } from "./content.ts";
 
 /** One tools/call request. */
-export interface Call {
-  deps: DoorDeps;
+export interface ToolRequest {
+  deps: ApiDeps;
   client: McpClient;
   server: Server;
   request: ServerContext["mcpReq"];
@@ -18,11 +18,11 @@ export interface Call {
 
 export const REQUEST_ID_KEY = "errand/mcpRequestId";
 
-export const NAME_THE_CLIENT =
+export const CLIENT_NAME_HINT =
   "Outside a session (MCP 2026-07-28 has none), a client gets its own browser by naming itself: /mcp?client=NAME.";
 
 /** The message that starts a new turn in the client's context. A question that the client passed over is dropped. */
-export async function newTurn(call: Call, part: WirePart): Promise<Message<WirePart>> {
+export async function newTurn(call: ToolRequest, part: WirePart): Promise<Message<WirePart>> {
   const { deps, client } = call;
   const contextId = contextIdOf(deps, client);
   if (contextId) {
@@ -36,16 +36,16 @@ export async function newTurn(call: Call, part: WirePart): Promise<Message<WireP
   return { ...callMessage(call, part), contextId };
 }
 
-export function callMessage({ request }: Call, part: WirePart): Message<WirePart> {
+export function callMessage({ request }: ToolRequest, part: WirePart): Message<WirePart> {
   const depth = Number(request._meta?.[DEPTH_KEY]);
   const metadata = { [REQUEST_ID_KEY]: request.id, ...(depth > 0 && { [DEPTH_KEY]: depth }) };
   return { id: crypto.randomUUID(), role: "user", parts: [part], metadata };
 }
 
-export async function callTool(call: Call, { name, source }: RegisteredTool): Promise<CallToolResult> {
+export async function callTool(call: ToolRequest, { name, source }: RegisteredTool): Promise<CallToolResult> {
   const { deps, client, request, args } = call;
   if (source === "builtin" && !client.contextId && !deps.settings.singleContext) {
-    throw new ErrandError("invalid", `This tool keeps its state between calls. ${NAME_THE_CLIENT}`);
+    throw new ErrandError("invalid", `This tool keeps its state between calls. ${CLIENT_NAME_HINT}`);
   }
   const message = await newTurn(call, { kind: "data", data: { tool: name, args } });
   const reply = await deps.service.callTool(client.caller, { name, args, message }, request.signal);

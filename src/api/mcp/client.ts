@@ -1,6 +1,6 @@
 import type { FilePart } from "../../core/message.ts";
 import type { Caller } from "../../core/task.ts";
-import type { DoorDeps } from "../http/door.ts";
+import type { ApiDeps } from "../http/deps.ts";
 
 /** Whoever is on the other end of MCP. */
 export interface McpClient {
@@ -13,11 +13,11 @@ export interface McpClient {
 }
 
 /** With a single context, every client uses the current one, and none of them ends it. */
-export function contextIdOf({ settings }: DoorDeps, client: McpClient): string | undefined {
+export function contextIdOf({ settings }: ApiDeps, client: McpClient): string | undefined {
   return settings.singleContext ? undefined : client.contextId;
 }
 
-export async function endContext(deps: DoorDeps, client: McpClient): Promise<void> {
+export async function endContext(deps: ApiDeps, client: McpClient): Promise<void> {
   const contextId = contextIdOf(deps, client);
   if (!contextId) return;
   await deps.service

@@ -9,13 +9,13 @@ import { ErrandError } from "../../core/error.ts";
 import { mediaTypeOf } from "../../core/file-names.ts";
 import { type FilePart, type Part, readableText } from "../../core/message.ts";
 import type { StoredFile } from "../../core/store.ts";
-import type { DoorDeps } from "../http/door.ts";
-import type { Call } from "./call.ts";
+import type { ApiDeps } from "../http/deps.ts";
+import type { ToolRequest } from "./call.ts";
 import type { McpClient } from "./client.ts";
 
 /** As base64 this still fits the 10 MB that stdio clients take in one message. */
 const INLINE_BYTES = 7_000_000;
-const MODELS_SEE = /^image\/(png|jpeg|gif|webp)$/;
+const INLINE_IMAGE_TYPES = /^image\/(png|jpeg|gif|webp)$/;
 const FIRST_REVISION_WITH_LINKS = "2025-06-18";
 
 export function failure(text: string): CallToolResult {
@@ -27,7 +27,7 @@ async function bytesOf(file: StoredFile): Promise<Uint8Array> {
 }
 
 /** Images come inline while they fit, and other files as links. */
-export async function toResult({ deps, client, server }: Call, parts: Part[]): Promise<CallToolResult> {
+export async function toResult({ deps, client, server }: ToolRequest, parts: Part[]): Promise<CallToolResult> {
   const hasLinks = (server.getNegotiatedProtocolVersion() ?? client.revision ?? "") >= FIRST_REVISION_WITH_LINKS;
   const link = (name: string, uri: string, about: object): ContentBlock =>
     hasLinks ? { type: "resource_link", name, uri, ...about } : { type: "text", text: `${name}: ${uri}` };
@@ -35,7 +35,8 @@ export async function toResult({ deps, client, server }: Call, parts: Part[]): P
 
   async function fileBlock(file: FilePart): Promise<ContentBlock> {
     const { workspaceId, filename, mediaType: mimeType, size } = file;
-    if (!MODELS_SEE.test(mimeType) || size > room) return link(filename, await client.link(file), { mimeType, size });
+    if (!INLINE_IMAGE_TYPES.test(mimeType) || size > room)
+      return link(filename, await client.link(file), { mimeType, size });
     room -= size;
     const bytes = await bytesOf(await deps.service.openFile(client.caller, workspaceId, filename));
     return { type: "image", data: bytes.toBase64(), mimeType };
@@ -46,7 +47,7 @@ export async function toResult({ deps, client, server }: Call, parts: Part[]): P
     if (part.kind === "file") return fileBlock(part);
     if (part.kind === "url") return link(part.filename ?? "file", part.url, { mimeType: part.mediaType });
     if (part.kind !== "bytes") return { type: "text", text: readableText([part]) };
-    if (MODELS_SEE.test(mimeType)) return { type: "image", data: part.base64, mimeType };
+    if (INLINE_IMAGE_TYPES.test(mimeType)) return { type: "image", data: part.base64, mimeType };
     return {
       type: "resource",
       resource: { uri: `errand:${encodeURIComponent(part.filename ?? "result")}`, mimeType, blob: part.base64 },
@@ -61,7 +62,7 @@ export async function toResult({ deps, client, server }: Call, parts: Part[]): P
 }
 
 /** Reads a file by the link that a result gave for it. Every such link ends in its workspace and its name. */
-export async function readResource({ service }: DoorDeps, client: McpClient, uri: string): Promise<ReadResourceResult> {
+export async function readResource({ service }: ApiDeps, client: McpClient, uri: string): Promise<ReadResourceResult> {
   const [, workspaceId = "", name = ""] =
     /([^/]+)\/(?:artifacts\/)?([^/]+)$/.exec(URL.parse(uri)?.pathname ?? "") ?? [];
   let file: StoredFile;

@@ -1,6 +1,6 @@
 import { isInitializeRequest, isJSONRPCNotification } from "@modelcontextprotocol/server";
 import { ErrandError } from "../../core/error.ts";
-import type { DoorDeps } from "../http/door.ts";
+import type { ApiDeps } from "../http/deps.ts";
 import { REQUEST_ID_KEY } from "./call.ts";
 import { endContext, type McpClient } from "./client.ts";
 
@@ -11,7 +11,7 @@ const CANCEL_SEARCH_LIMIT = 100;
  * `serve` answers one request with no memory of earlier ones.
  */
 export async function serveFleetSession(
-  deps: DoorDeps,
+  deps: ApiDeps,
   { request, body, who }: { request: Request; body: unknown; who: McpClient },
   serve: (client: McpClient) => Promise<Response>,
 ): Promise<Response> {
@@ -30,11 +30,7 @@ export async function serveFleetSession(
   return response;
 }
 
-async function cancelTaskOf(
-  { service }: DoorDeps,
-  { caller, contextId }: McpClient,
-  requestId: unknown,
-): Promise<void> {
+async function cancelTaskOf({ service }: ApiDeps, { caller, contextId }: McpClient, requestId: unknown): Promise<void> {
   const { tasks } = await service.list(caller, {
     contextId,
     states: ["queued", "running"],

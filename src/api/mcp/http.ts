@@ -11,16 +11,16 @@ import {
 import { ErrandError } from "../../core/error.ts";
 import { Presenter } from "../../tasks/presenter.ts";
 import { readJson } from "../http/body.ts";
-import type { DoorDeps } from "../http/door.ts";
+import type { ApiDeps } from "../http/deps.ts";
 import { errorHeaders, HTTP_STATUS } from "../http/errors.ts";
-import { baseUrlOf, callerOf, exchangeOf, keepOpen } from "../http/exchange.ts";
-import { NAME_THE_CLIENT } from "./call.ts";
+import { baseUrlOf, callerOf, keepOpen, requestContextOf } from "../http/request-context.ts";
+import { CLIENT_NAME_HINT } from "./call.ts";
 import type { McpClient } from "./client.ts";
 import { serveFleetSession } from "./fleet-session.ts";
+import { onResponseEnd } from "./response-end.ts";
 import { createServer } from "./server.ts";
-import { Sessions, type SessionTransport } from "./sessions.ts";
+import { McpSessions, type SessionTransport } from "./sessions.ts";
 import { SseTransport } from "./sse-transport.ts";
-import { untilRead } from "./until-read.ts";
 
 function rpcError(
   init: ResponseInit,
@@ -40,11 +40,11 @@ function opensStream({ method, headers }: Request, body: unknown): boolean {
 
 /** Every revision of MCP over HTTP, at one path. */
 export class McpEndpoint {
-  readonly #sessions: Sessions;
+  readonly #sessions: McpSessions;
   readonly #sessionless: McpHttpHandler;
 
-  constructor(private readonly deps: DoorDeps) {
-    this.#sessions = new Sessions(deps);
+  constructor(private readonly deps: ApiDeps) {
+    this.#sessions = new McpSessions(deps);
     this.#sessionless = createMcpHandler(({ authInfo }) => createServer(deps, authInfo?.extra?.client as McpClient), {
       onerror: (error) => deps.log.debug(`MCP: ${error.message}`),
     });
@@ -58,8 +58,8 @@ export class McpEndpoint {
       keepOpen(request);
       if (!opensStream(request, body)) return await this.#route(request, body);
       const over = new AbortController();
-      exchangeOf(request).streams.hold(callerOf(request), over.signal);
-      return await untilRead(
+      requestContextOf(request).streams.acquire(callerOf(request), over.signal);
+      return await onResponseEnd(
         request,
         () => this.#route(request, body),
         () => over.abort(),
@@ -88,14 +88,14 @@ export class McpEndpoint {
       }
     };
 
-    const serveAlone = (client: McpClient): Promise<Response> => {
+    const serveStateless = (client: McpClient): Promise<Response> => {
       const authInfo = { token: "", clientId: client.caller, scopes: [], extra: { client } };
       return this.#sessionless.fetch(request, { parsedBody: body, authInfo });
     };
 
     const isStreamable = request.headers.has("mcp-session-id") || (!sessionId && isInitializeRequest(body));
     if (isStreamable && this.deps.settings.natsUrl.length > 0) {
-      return await serveFleetSession(this.deps, { request, body, who: client }, serveAlone);
+      return await serveFleetSession(this.deps, { request, body, who: client }, serveStateless);
     }
     if (sessionId) {
       const session = this.#sessions.find(client.caller, sessionId);
@@ -119,11 +119,11 @@ export class McpEndpoint {
       const data = { supported: SUPPORTED_PROTOCOL_VERSIONS, requested: request.headers.get("mcp-protocol-version") };
       return rpcError(
         { status: 400 },
-        { code: ProtocolErrorCode.UnsupportedProtocolVersion, message: NAME_THE_CLIENT, data },
+        { code: ProtocolErrorCode.UnsupportedProtocolVersion, message: CLIENT_NAME_HINT, data },
         body.id,
       );
     }
-    return await serveAlone(client);
+    return await serveStateless(client);
   }
 
   #clientOf(request: Request, name: string | null): McpClient {

@@ -1,10 +1,10 @@
 import { type AnyElysia, Elysia } from "elysia";
-import type { DoorDeps } from "../http/door.ts";
+import type { ApiDeps } from "../http/deps.ts";
 import { described } from "../http/openapi.ts";
 import type { McpEndpoint } from "./http.ts";
 
 /** MCP at /mcp. The SDK is loaded by the first request. */
-export function mcpDoor(deps: DoorDeps): AnyElysia {
+export function mcpRoutes(deps: ApiDeps): AnyElysia {
   let endpoint: Promise<McpEndpoint> | undefined;
   const serve = async ({ request }: { request: Request }): Promise<Response> => {
     endpoint ??= import("./http.ts").then(({ McpEndpoint }) => new McpEndpoint(deps));
@@ -17,6 +17,6 @@ export function mcpDoor(deps: DoorDeps): AnyElysia {
 }
 
 /** MCP on stdin and stdout. Resolves once stdin has closed and the client's context has ended. */
-export async function serveMcpStdio(deps: DoorDeps): Promise<void> {
+export async function serveMcpStdio(deps: ApiDeps): Promise<void> {
   await (await import("./stdio.ts")).serveOnStdio(deps);
 }

@@ -11,8 +11,8 @@ import { ErrandError } from "../../core/error.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
 import { safeToolNames } from "../../tools/names.ts";
 import { VERSION } from "../../version.ts";
-import type { DoorDeps } from "../http/door.ts";
-import { type Call, callTool } from "./call.ts";
+import type { ApiDeps } from "../http/deps.ts";
+import { callTool, type ToolRequest } from "./call.ts";
 import type { McpClient } from "./client.ts";
 import { failure, readResource } from "./content.ts";
 import { runTask, taskTool } from "./task-tool.ts";
@@ -20,7 +20,7 @@ import { runTask, taskTool } from "./task-tool.ts";
 const jsonSchemaValidator = new CfWorkerJsonSchemaValidator();
 
 /** The SDK's server for one client. It is the low-level one, since the registry already checks arguments. */
-export function createServer(deps: DoorDeps, client: McpClient): Server {
+export function createServer(deps: ApiDeps, client: McpClient): Server {
   const { service, settings } = deps;
   const server = new Server(
     { name: "errand", title: settings.name, version: VERSION },
@@ -38,11 +38,11 @@ export function createServer(deps: DoorDeps, client: McpClient): Server {
   }));
 
   server.setRequestHandler("tools/call", async ({ params }, { mcpReq }: ServerContext) => {
-    const call: Call = { deps, client, server, request: mcpReq, args: params.arguments ?? {} };
-    if (params.name === task.name) return await runTask(call).catch(refusal);
+    const call: ToolRequest = { deps, client, server, request: mcpReq, args: params.arguments ?? {} };
+    if (params.name === task.name) return await runTask(call).catch(errorResult);
     const tool = safeToolNames(service.tools()).get(params.name);
     if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool named ${params.name}.`);
-    return await callTool(call, tool).catch(refusal);
+    return await callTool(call, tool).catch(errorResult);
   });
 
   // Files are found through the links in results, so there is nothing to list.
@@ -62,7 +62,7 @@ function describe([name, tool]: [string, RegisteredTool]): Tool {
 }
 
 /** As a result, where the client's model can read it. */
-function refusal(error: unknown): CallToolResult {
+function errorResult(error: unknown): CallToolResult {
   if (error instanceof ErrandError) return failure(error.message);
   throw error;
 }

@@ -1,10 +1,10 @@
 import { isJSONRPCNotification, type RequestId, type Server, type Transport } from "@modelcontextprotocol/server";
 import { ErrandError } from "../../core/error.ts";
 import type { Caller } from "../../core/task.ts";
-import type { DoorDeps } from "../http/door.ts";
+import type { ApiDeps } from "../http/deps.ts";
 import { endContext, type McpClient } from "./client.ts";
+import { onResponseEnd } from "./response-end.ts";
 import { createServer } from "./server.ts";
-import { untilRead } from "./until-read.ts";
 
 /** How long a client whose event stream has closed may take to open it again. */
 const RECONNECT_MS = 5000;
@@ -15,7 +15,7 @@ export interface SessionTransport extends Transport {
 }
 
 /** A client of a revision that has sessions. Few clients say goodbye, so it also ends when its connections have. */
-export class Session {
+export class McpSession {
   #open = 0;
   #listened = false;
   #timer?: Timer;
@@ -41,7 +41,7 @@ export class Session {
         this.transport.closeSSEStream?.(parsedBody.params?.requestId as RequestId);
       return response;
     };
-    return await untilRead(request, respond, () => {
+    return await onResponseEnd(request, respond, () => {
       this.#open -= 1;
       const graceMs = this.#listened ? Math.min(RECONNECT_MS, this.idleMs) : this.idleMs;
       if (this.isIdle && this.server.transport) this.#timer = setTimeout(() => this.end(), graceMs).unref();
@@ -55,18 +55,18 @@ export class Session {
 }
 
 /** Each caller's sessions, the oldest first. */
-export class Sessions {
-  readonly #byCaller = new Map<Caller, Map<string, Session>>();
+export class McpSessions {
+  readonly #byCaller = new Map<Caller, Map<string, McpSession>>();
 
-  constructor(private readonly deps: DoorDeps) {}
+  constructor(private readonly deps: ApiDeps) {}
 
-  find(caller: Caller, id: string): Session | undefined {
+  find(caller: Caller, id: string): McpSession | undefined {
     return this.#byCaller.get(caller)?.get(id);
   }
 
-  async start(who: McpClient, transportFor: (id: string) => SessionTransport): Promise<Session> {
+  async start(who: McpClient, transportFor: (id: string) => SessionTransport): Promise<McpSession> {
     const { settings } = this.deps;
-    const own = this.#byCaller.get(who.caller) ?? new Map<string, Session>();
+    const own = this.#byCaller.get(who.caller) ?? new Map<string, McpSession>();
     if (own.size >= settings.maxContextsPerCaller) {
       const idle = own.values().find(({ isIdle }) => isIdle);
       if (!idle) throw new ErrandError("busy", `This caller has ${own.size} MCP sessions open, the limit. Close one.`);
@@ -76,7 +76,7 @@ export class Sessions {
     const client = { ...who, contextId: who.contextId ?? `mcp-${id}` };
     const server = createServer(this.deps, client);
     const transport = transportFor(id);
-    const session = new Session(server, transport, settings.a2aContextIdleSecs * 1000);
+    const session = new McpSession(server, transport, settings.a2aContextIdleSecs * 1000);
     this.#byCaller.set(who.caller, own.set(id, session));
     server.onclose = () => {
       own.delete(id);

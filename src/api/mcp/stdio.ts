@@ -1,11 +1,11 @@
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { LIMITS } from "../../core/limits.ts";
 import { COMMAND_LINE_CALLER } from "../../core/task.ts";
-import type { DoorDeps } from "../http/door.ts";
+import type { ApiDeps } from "../http/deps.ts";
 import { endContext, type McpClient } from "./client.ts";
 import { createServer } from "./server.ts";
 
-export async function serveOnStdio(deps: DoorDeps): Promise<void> {
+export async function serveOnStdio(deps: ApiDeps): Promise<void> {
   const client: McpClient = {
     caller: COMMAND_LINE_CALLER,
     contextId: `mcp-${crypto.randomUUID()}`,

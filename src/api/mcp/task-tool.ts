@@ -14,7 +14,7 @@ import { readableText } from "../../core/message.ts";
 import { schemaMismatch } from "../../core/schema.ts";
 import { isSettled, isWaiting, type Task } from "../../core/task.ts";
 import type { Settings } from "../../settings.ts";
-import { type Call, callMessage, newTurn } from "./call.ts";
+import { callMessage, newTurn, type ToolRequest } from "./call.ts";
 import { failure, toResult } from "./content.ts";
 
 const NAME = "run_browser_task";
@@ -37,7 +37,7 @@ export function taskTool({ model, headlessScript }: Settings): Tool {
   return { name: NAME, description: model || headlessScript ? description : description + steps, inputSchema: INPUT };
 }
 
-export async function runTask(call: Call): Promise<CallToolResult | InputRequiredResult> {
+export async function runTask(call: ToolRequest): Promise<CallToolResult | InputRequiredResult> {
   const { deps, client, request, args } = call;
   const mismatch = schemaMismatch(INPUT, args);
   if (mismatch) throw new ErrandError("invalid", `Bad arguments for ${NAME}: ${mismatch}`);
@@ -67,7 +67,7 @@ export async function runTask(call: Call): Promise<CallToolResult | InputRequire
 }
 
 /** Reports progress until the task settles, and cancels it if the client gives up. */
-async function follow({ deps: { service }, client, request }: Call, task: Task): Promise<Task> {
+async function follow({ deps: { service }, client, request }: ToolRequest, task: Task): Promise<Task> {
   const progressToken = request._meta?.progressToken;
   let progressChars = 0;
   for await (const event of progressToken === undefined ? [] : service.events(task, task.seq, request.signal)) {
@@ -85,7 +85,7 @@ async function follow({ deps: { service }, client, request }: Call, task: Task):
 }
 
 /** To the user where the client can ask one, and otherwise to its model. Forms must not be used for credentials. */
-function ask({ server, request }: Call, task: Task, question: string): CallToolResult | InputRequiredResult {
+function ask({ server, request }: ToolRequest, task: Task, question: string): CallToolResult | InputRequiredResult {
   const envelope = request.envelope as Record<string, ClientCapabilities> | undefined;
   const { elicitation } = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities() ?? {};
   if (elicitation && (elicitation.form || !elicitation.url) && task.state === "input-required") {

@@ -11,7 +11,7 @@ import {
 } from "../chat/content.ts";
 import { MODEL_ID } from "../chat/models.ts";
 import type { ChatReply } from "../chat/reply.ts";
-import type { Dialect, Encoder } from "../chat/route.ts";
+import type { ChatApi, Encoder } from "../chat/route.ts";
 import type { SseFrame } from "../http/sse.ts";
 import { errorBody, FileData, fileDataPart, nowSecs, outputSchemaOf, Schema } from "./shared.ts";
 
@@ -35,7 +35,7 @@ const READERS: BlockReaders = {
 };
 
 /** POST /v1/chat/completions */
-export const completions: Dialect = {
+export const completions: ChatApi = {
   body: Body,
   errorBody,
   decode(json) {

@@ -1,12 +1,12 @@
 import { type AnyElysia, Elysia } from "elysia";
 import { modelRoutes } from "../chat/models.ts";
 import { chatRoute } from "../chat/route.ts";
-import type { DoorDeps } from "../http/door.ts";
+import type { ApiDeps } from "../http/deps.ts";
 import { described } from "../http/openapi.ts";
 import { completions } from "./completions.ts";
 import { responses } from "./responses.ts";
 
-export function openaiDoor(deps: DoorDeps): AnyElysia {
+export function openaiRoutes(deps: ApiDeps): AnyElysia {
   return new Elysia()
     .post(
       "/v1/chat/completions",

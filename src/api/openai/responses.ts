@@ -16,7 +16,7 @@ import {
 import { type ChatMessage, plainMessage } from "../chat/conversation.ts";
 import { MODEL_ID } from "../chat/models.ts";
 import { replyText } from "../chat/reply.ts";
-import type { Dialect } from "../chat/route.ts";
+import type { ChatApi } from "../chat/route.ts";
 import { responseEncoder } from "./response-encoder.ts";
 import { errorBody, FileData, fileDataPart, outputSchemaOf, Schema } from "./shared.ts";
 
@@ -54,7 +54,7 @@ const READERS: BlockReaders = {
 };
 
 /** POST /v1/responses */
-export const responses: Dialect = {
+export const responses: ChatApi = {
   body: Body,
   errorBody,
   async decode(json, findTask) {

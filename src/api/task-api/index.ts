@@ -2,9 +2,9 @@ import { Type } from "@sinclair/typebox";
 import { type AnyElysia, Elysia } from "elysia";
 import { textMessage } from "../../core/message.ts";
 import { readJson } from "../http/body.ts";
-import type { DoorDeps } from "../http/door.ts";
-import { baseUrlOf, callerOf } from "../http/exchange.ts";
+import type { ApiDeps } from "../http/deps.ts";
 import { described } from "../http/openapi.ts";
+import { baseUrlOf, callerOf } from "../http/request-context.ts";
 import { eventStream, lastEventSeq } from "../http/sse.ts";
 import { decode, statesWith, toSubmission, toView } from "./codec.ts";
 import { taskFrames } from "./events.ts";
@@ -18,7 +18,7 @@ function withText(body: unknown): unknown {
   return { text: text ?? input ?? answer ?? null };
 }
 
-export function taskApiDoor({ service }: DoorDeps): AnyElysia {
+export function taskApiRoutes({ service }: ApiDeps): AnyElysia {
   return new Elysia()
     .post(
       "/tasks",

@@ -48,7 +48,7 @@ export class Listing {
     return { tasks, total: matching.length, nextCursor: last && `${last.updatedAt}-${last.seq}` };
   }
 
-  /** Front doors ask this of a context on every call, and the turns are far fewer to search than the index. */
+  /** APIs ask this of a context on every call, and the turns are far fewer to search than the index. */
   async #linesUnderWay(filter: string): Promise<Line[]> {
     const { turns, index } = this.#nats.shelves;
     const rows = await Array.fromAsync(turns.scan(filter), ({ key }) => index.last(key));

@@ -43,7 +43,7 @@ export interface Status {
 }
 
 /** A task as a caller sees it. What is undefined is left out. */
-export interface TaskView {
+export interface A2aTask {
   kind: "task";
   id: string;
   contextId: string;
@@ -73,7 +73,7 @@ export interface ArtifactUpdate {
 }
 
 /** What a send, a stream or a webhook carries. */
-export type Update = TaskView | { kind: "message"; message: Message<WirePart> } | StatusUpdate | ArtifactUpdate;
+export type Update = A2aTask | { kind: "message"; message: Message<WirePart> } | StatusUpdate | ArtifactUpdate;
 
 /** One version's spelling of the operations. A reader throws an `invalid` error that names the field at fault. */
 export interface Codec {
@@ -83,7 +83,7 @@ export interface Codec {
   readNewWebhook(params: unknown): { taskId: string; config: WebhookConfig };
   readWebhook(params: unknown): WebhookRequest;
   readWebhookList(params: unknown): PageRequest & { taskId: string };
-  writeTask(task: TaskView): object;
+  writeTask(task: A2aTask): object;
   writeUpdate(update: Update): object;
   writeWebhook(taskId: string, config: WebhookConfig): object;
   writeWebhookList(taskId: string, configs: WebhookConfig[], nextPageToken: string): object;

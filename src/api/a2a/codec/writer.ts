@@ -1,9 +1,9 @@
 import type { Artifact, Message, WirePart } from "../../../core/message.ts";
 import type { TaskState } from "../../../core/task.ts";
-import type { Status, TaskView } from "./codec.ts";
+import type { A2aTask, Status } from "./codec.ts";
 
 /** Where the versions differ in how they write a task. */
-export interface Spelling {
+export interface WireFormat {
   states: Record<TaskState, string>;
   roles: Record<Message["role"], string>;
   /** Whether tasks and messages say their `kind`. */
@@ -15,10 +15,10 @@ export interface Writer {
   message(message: Message<WirePart>): object;
   artifact(artifact: Artifact<WirePart>): object;
   status(status: Status): object;
-  task(task: TaskView): object;
+  task(task: A2aTask): object;
 }
 
-export function writer({ states, roles, kinds, part }: Spelling): Writer {
+export function writer({ states, roles, kinds, part }: WireFormat): Writer {
   const write: Writer = {
     message: (message) => ({
       kind: kinds ? "message" : undefined,

@@ -3,33 +3,33 @@ import type { Caller } from "../../core/task.ts";
 import type { StreamLimit } from "./stream-limit.ts";
 
 /** The part of Bun's server that a request needs. A host that calls `fetch` itself may have none. */
-export type Connection = Pick<Bun.Server<unknown>, "requestIP" | "timeout">;
+export type BunServer = Pick<Bun.Server<unknown>, "requestIP" | "timeout">;
 
-/** What the guard knows of a request that it let through. */
-export interface Exchange {
+/** What is known of a request once it has passed authentication. */
+export interface RequestContext {
   /** Absent on a public route. */
   caller?: Caller;
   /** As the server got it. A route may have been given a copy with another URL. */
   received: Request;
-  connection?: Connection;
+  bunServer?: BunServer;
   publicUrl?: string;
   streams: StreamLimit;
 }
 
-const exchanges = new WeakMap<Request, Exchange>();
+const requestContexts = new WeakMap<Request, RequestContext>();
 
-export function admit(request: Request, exchange: Exchange): void {
-  exchanges.set(request, exchange);
+export function setRequestContext(request: Request, context: RequestContext): void {
+  requestContexts.set(request, context);
 }
 
-export function exchangeOf(request: Request): Exchange {
-  const exchange = exchanges.get(request);
-  if (!exchange) throw new Error("A request reached a route without passing the guard");
-  return exchange;
+export function requestContextOf(request: Request): RequestContext {
+  const context = requestContexts.get(request);
+  if (!context) throw new Error("A request reached a route without authentication");
+  return context;
 }
 
 export function callerOf(request: Request): Caller {
-  const { caller } = exchangeOf(request);
+  const { caller } = requestContextOf(request);
   if (caller === undefined) throw new ErrandError("unauthenticated", "This request needs a bearer token.");
   return caller;
 }
@@ -43,12 +43,12 @@ export function originOf(request: Request): string {
 
 /** The base of links, with no trailing slash. */
 export function baseUrlOf(request: Request): string {
-  const { publicUrl, received } = exchangeOf(request);
+  const { publicUrl, received } = requestContextOf(request);
   return publicUrl ?? originOf(received);
 }
 
 /** Lifts the idle timeout, for a request that may be quiet for long. */
 export function keepOpen(request: Request): void {
-  const { connection, received } = exchangeOf(request);
-  connection?.timeout(received, 0);
+  const { bunServer, received } = requestContextOf(request);
+  bunServer?.timeout(received, 0);
 }

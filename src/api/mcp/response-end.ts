@@ -1,5 +1,5 @@
 /** Gives the response, and calls `over` once: when its stream has all been read, or the client has left. */
-export async function untilRead(
+export async function onResponseEnd(
   request: Request,
   respond: () => Promise<Response>,
   over: () => void,

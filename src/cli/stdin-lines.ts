@@ -1,7 +1,7 @@
 import { createInterface, type Interface } from "node:readline";
 
 /** Standard input, a line for each question. It is left alone until the first, for the sake of shell loops and background jobs. */
-export class Answers implements Disposable {
+export class StdinLines implements Disposable {
   #input?: Interface;
   #lines?: AsyncIterator<string>;
 

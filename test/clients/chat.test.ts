@@ -24,7 +24,7 @@ const user = (content) => ({ role: "user", content });
 const assistant = (content) => ({ role: "assistant", content });
 const NOTE = Buffer.from("héllo").toString("base64");
 
-const DOORS = {
+const APIS = {
   completions: {
     whole: (messages, options) => openai.chat.completions.create({ model, messages }, options),
     streamed: (messages, options) => openai.chat.completions.stream({ model, messages }, options).finalChatCompletion(),
@@ -56,13 +56,13 @@ const DOORS = {
 };
 
 describe.each(
-  Object.keys(DOORS).flatMap((name) => [
+  Object.keys(APIS).flatMap((name) => [
     [name, "whole"],
     [name, "streamed"],
   ]),
 )("%s, %s", (name, mode) => {
-  const door = DOORS[name];
-  const say = async (messages, options) => door.text(await door[mode](messages, options));
+  const api = APIS[name];
+  const say = async (messages, options) => api.text(await api[mode](messages, options));
   const own = (word) => `${word} ${name} ${mode}`;
 
   test("the last user message is the task, and earlier ones its history", async () => {
@@ -75,7 +75,7 @@ describe.each(
   });
 
   test("files go in, and come back as links that work on this port", async () => {
-    expect(await say([user(door.upload)])).toStartWith("héllo");
+    expect(await say([user(api.upload)])).toStartWith("héllo");
     const [, url] = /^Did: file\n\n\[rows.*\.csv\]\((\S+)\)$/.exec(await say([user("file")]));
     expect(await (await fetch(url, { headers: { authorization: "Bearer t0k" } })).text()).toBe("a,b\n");
   });
@@ -157,7 +157,7 @@ test("both clients list the model, on the main port too, and need the token", as
   }
 });
 
-test("each port has only its own door", async () => {
+test("each port has only its own API", async () => {
   const status = async (base, path) =>
     (await fetch(base + path, { method: "POST", headers: { "x-api-key": "t0k" }, body: "{}" })).status;
   expect(await status(errand.urls.openai, "/v1/messages")).toBe(404);

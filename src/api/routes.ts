@@ -3,16 +3,16 @@ import { ErrandError } from "../core/error.ts";
 import type { Metric, Vitals } from "../tasks/vitals.ts";
 import { VERSION } from "../version.ts";
 import type { A2a } from "./a2a/index.ts";
-import { anthropicDoor } from "./anthropic/index.ts";
+import { anthropicRoutes } from "./anthropic/index.ts";
 import { artifactRoute } from "./artifacts.ts";
-import { type ConsoleDeps, consoleDoor } from "./console/index.ts";
+import { type ConsoleDeps, consoleRoutes } from "./console/index.ts";
 import { errorResponse } from "./http/errors.ts";
-import { baseUrlOf } from "./http/exchange.ts";
 import { described, openApiDocument } from "./http/openapi.ts";
-import { mcpDoor } from "./mcp/index.ts";
-import { openaiDoor } from "./openai/index.ts";
-import { healthRoutes, metricsRoute } from "./operations.ts";
-import { taskApiDoor } from "./task-api/index.ts";
+import { baseUrlOf } from "./http/request-context.ts";
+import { mcpRoutes } from "./mcp/index.ts";
+import { healthRoutes, metricsRoute } from "./monitoring.ts";
+import { openaiRoutes } from "./openai/index.ts";
+import { taskApiRoutes } from "./task-api/index.ts";
 
 export interface PortDeps extends ConsoleDeps {
   a2a: A2a;
@@ -20,20 +20,20 @@ export interface PortDeps extends ConsoleDeps {
   metrics(): Promise<Metric[]>;
 }
 
-/** The doors that can have a port of their own. */
-const DOORS = {
-  a2a: (deps: PortDeps): AnyElysia => deps.a2a.door(),
-  openai: openaiDoor,
-  anthropic: anthropicDoor,
-  mcp: mcpDoor,
+/** The adapters that can have a port of their own. */
+const ADAPTERS = {
+  a2a: (deps: PortDeps): AnyElysia => deps.a2a.routes(),
+  openai: openaiRoutes,
+  anthropic: anthropicRoutes,
+  mcp: mcpRoutes,
 };
 
 const WHERE_TO_LOOK = "The main port lists its routes at /openapi.json, and its card at /.well-known/agent-card.json.";
 
-export type DoorName = keyof typeof DOORS;
-export const DOOR_NAMES = Object.keys(DOORS) as DoorName[];
+export type AdapterName = keyof typeof ADAPTERS;
+export const ADAPTER_NAMES = Object.keys(ADAPTERS) as AdapterName[];
 
-/** What every port has: health, downloads, and one shape for errors that no door has taken as its own. */
+/** What every port has: health, downloads, and one shape for errors that no adapter handles. */
 function basicRoutes(deps: PortDeps): AnyElysia {
   return new Elysia()
     .onError(({ code, error, request }) => {
@@ -48,13 +48,13 @@ function basicRoutes(deps: PortDeps): AnyElysia {
     .use(artifactRoute(deps));
 }
 
-export function doorPortRoutes(name: DoorName, deps: PortDeps): AnyElysia {
-  return basicRoutes(deps).use(DOORS[name](deps));
+export function adapterPortRoutes(name: AdapterName, deps: PortDeps): AnyElysia {
+  return basicRoutes(deps).use(ADAPTERS[name](deps));
 }
 
 export function mainPortRoutes(deps: PortDeps): AnyElysia {
-  const app = basicRoutes(deps).use(taskApiDoor(deps)).use(metricsRoute(deps.metrics)).use(consoleDoor(deps));
-  for (const name of DOOR_NAMES) app.use(DOORS[name](deps));
+  const app = basicRoutes(deps).use(taskApiRoutes(deps)).use(metricsRoute(deps.metrics)).use(consoleRoutes(deps));
+  for (const name of ADAPTER_NAMES) app.use(ADAPTERS[name](deps));
   const info = { title: deps.settings.name, version: VERSION };
   return app.get(
     "/openapi.json",

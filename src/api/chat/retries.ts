@@ -8,7 +8,7 @@ const REMEMBERED = 10_000;
  * The official clients send a request again by themselves after a timeout or a lost connection, where no reply
  * can tell them not to. They do say that it is a repeat, so one whose first try may have acted is refused.
  */
-export class Repeats {
+export class ClientRetries {
   readonly #taskIds = new Map<number | bigint, string>();
 
   constructor(private readonly service: TaskService) {}

@@ -1,6 +1,6 @@
 import { until } from "../support/wait.ts";
 
-/** Tasks for every door, chosen by their first word. */
+/** Tasks for every API, chosen by their first word. */
 const SCRIPT = `export default async (task, ctx) => {
   const [word, ...rest] = task.split(" ");
   if (word === "fail") throw new Error("The card was declined");

@@ -15,14 +15,14 @@ const LARGE_CHARS = 1_000_000;
 const LARGE_ARGUMENT_CHARS = 100_000;
 
 /** Gives a task's answer. */
-type Door = (task: string) => Promise<string>;
+type Api = (task: string) => Promise<string>;
 
 /** Each through its official client, where it has one. */
-async function doorsOf(server: Server, { stack }: Scene): Promise<Record<string, Door>> {
-  const doors: Record<string, Door> = {};
+async function apisOf(server: Server, { stack }: Scene): Promise<Record<string, Api>> {
+  const apis: Record<string, Api> = {};
   for (const [name, connect] of Object.entries(BINDINGS)) {
     const client = await connect(server.url, undefined);
-    doors[`A2A ${name}`] = async (task) => (await client.send(task, {})).artifacts[0].parts[0].text;
+    apis[`A2A ${name}`] = async (task) => (await client.send(task, {})).artifacts[0].parts[0].text;
   }
   const mcp = new Client({ name: "bench", version: "1" });
   await mcp.connect(new StreamableHTTPClientTransport(new URL("/mcp", server.url)));
@@ -31,7 +31,7 @@ async function doorsOf(server: Server, { stack }: Scene): Promise<Record<string,
   const anthropic = new Anthropic({ baseURL: server.url, apiKey: "none" });
   const chat = (content: string) => ({ model: "errand", messages: [{ role: "user" as const, content }] });
   return {
-    ...doors,
+    ...apis,
     "Task API": (task) => server.run(task),
     MCP: (task) => callTool(mcp, "run_browser_task", { task }),
     "OpenAI chat": async (task) => (await openai.chat.completions.create(chat(task))).choices[0]?.message.content ?? "",
@@ -43,7 +43,7 @@ async function doorsOf(server: Server, { stack }: Scene): Promise<Record<string,
   };
 }
 
-function commandLine({ stack }: Scene, settings = {}): Door {
+function commandLine({ stack }: Scene, settings = {}): Api {
   const cwd = scratchDir(stack);
   return async (task) => {
     const child = Bun.spawn([...ERRAND, "run", task], { cwd, env: environment(cwd, settings), stderr: "pipe" });
@@ -52,30 +52,30 @@ function commandLine({ stack }: Scene, settings = {}): Door {
   };
 }
 
-function timeEcho(scene: Scene, door: Door, rounds: number, chars: number): Promise<string> {
+function timeEcho(scene: Scene, api: Api, rounds: number, chars: number): Promise<string> {
   return repeat(scene, rounds, async () => {
     const task = `${freshMark().padEnd(chars - 1, " and so on")}.`;
-    const [ms, answer] = await timed(() => door(task));
+    const [ms, answer] = await timed(() => api(task));
     if (answer.trim() !== task)
       throw new Error(`${chars} characters came back as ${answer.length}: ${answer.slice(0, 200)}`);
     return ms;
   });
 }
 
-function timeVisit(scene: Scene, door: Door): Promise<string> {
+function timeVisit(scene: Scene, api: Api): Promise<string> {
   return repeat(scene, ROUNDS, async () => {
     const mark = freshMark();
     await Bun.sleep(scene.options.think);
-    const [ms, answer] = await timed(() => door(`open ${scene.site.url("/login", mark)} and report the text`));
+    const [ms, answer] = await timed(() => api(`open ${scene.site.url("/login", mark)} and report the text`));
     mustHold(answer, `visit ${mark}`);
     return ms;
   });
 }
 
 interface Trial {
-  /** The same door of a server that echoes, and of one that runs plain steps. */
-  echo: Door;
-  browse: Door;
+  /** The same API of a server that echoes, and of one that runs plain steps. */
+  echo: Api;
+  browse: Api;
   smallRounds: number;
   largeChars: number;
 }
@@ -89,14 +89,14 @@ async function describe(scene: Scene, { echo, browse, smallRounds, largeChars }:
   ].join("; ");
 }
 
-export const doors: Probe = {
-  id: "doors",
+export const apis: Probe = {
+  id: "apis",
   async *run(scene) {
-    const start = async (settings: object): Promise<Record<string, Door>> =>
-      await doorsOf(await Server.start(scene.stack, { ...settings, GRPC_ADDR: "127.0.0.1:0" }), scene);
+    const start = async (settings: object): Promise<Record<string, Api>> =>
+      await apisOf(await Server.start(scene.stack, { ...settings, GRPC_ADDR: "127.0.0.1:0" }), scene);
     const [echoing, browsing] = [await start(ECHO), await start({})];
     for (const [name, echo] of Object.entries(echoing)) {
-      const trial = { echo, browse: browsing[name] as Door, smallRounds: 200, largeChars: LARGE_CHARS };
+      const trial = { echo, browse: browsing[name] as Api, smallRounds: 200, largeChars: LARGE_CHARS };
       yield [`A task through ${name}`, await describe(scene, trial)];
     }
     const [echo, browse] = [commandLine(scene, ECHO), commandLine(scene)];

@@ -3,12 +3,12 @@ import type { Logger } from "../../core/log.ts";
 import type { Settings } from "../../settings.ts";
 import type { Authenticator } from "./auth.ts";
 import { errorResponse } from "./errors.ts";
-import { admit, type Connection, originOf } from "./exchange.ts";
+import { type BunServer, originOf, setRequestContext } from "./request-context.ts";
 import type { StreamLimit } from "./stream-limit.ts";
 
-export type Handler = (request: Request, connection?: Connection) => Promise<Response>;
+export type Handler = (request: Request, bunServer?: BunServer) => Promise<Response>;
 
-export interface GuardDeps {
+export interface AuthDeps {
   auth: Authenticator;
   streams: StreamLimit;
   settings: Settings;
@@ -34,7 +34,7 @@ function urlOf(request: Request): URL {
 }
 
 /**
- * The router must see the path that the guard judged. It takes the path from the first slash past 11 characters,
+ * The router must see the path that was checked. It takes the path from the first slash past 11 characters,
  * so with a short Host it would read `http://a/?x/metrics`, which is the public `/`, as `/metrics`.
  */
 function routable(request: Request, { pathname, search }: URL): Request {
@@ -43,13 +43,13 @@ function routable(request: Request, { pathname, search }: URL): Request {
   return agrees ? request : new Request(`http://localhost${pathname}${search}`, request);
 }
 
-/** Stands in front of the router, so that a route is guarded unless it is listed here as public. */
-export function guarded(route: (request: Request) => Response | Promise<Response>, deps: GuardDeps): Handler {
+/** Runs before the router, so that a route needs credentials unless it is listed here as public. */
+export function withAuth(route: (request: Request) => Response | Promise<Response>, deps: AuthDeps): Handler {
   const { auth, streams, settings, log } = deps;
   const publicUrl = settings.a2aPublicUrl?.replace(/\/+$/, "");
   return async (request, server) => {
     // A host's framework may pass something else in this place.
-    const connection = server?.requestIP ? server : undefined;
+    const bunServer = server?.requestIP ? server : undefined;
     try {
       const url = urlOf(request);
       const isPublic = (request.method === "GET" || request.method === "HEAD") && isPublicPath(url.pathname);
@@ -57,11 +57,11 @@ export function guarded(route: (request: Request) => Response | Promise<Response
         ? undefined
         : await auth.authenticate({
             headers: request.headers,
-            address: () => connection?.requestIP(request)?.address,
+            address: () => bunServer?.requestIP(request)?.address,
             addressed: () => originOf(request),
           });
       const routed = routable(request, url);
-      admit(routed, { caller, received: request, connection, publicUrl, streams });
+      setRequestContext(routed, { caller, received: request, bunServer, publicUrl, streams });
       return await route(routed);
     } catch (error) {
       if (!(error instanceof ErrandError)) log.error({ err: error }, "A request failed");

@@ -1,12 +1,12 @@
 import type { ErrandError } from "../../core/error.ts";
 import type { Caller } from "../../core/task.ts";
-import { baseUrlOf, callerOf, exchangeOf, keepOpen } from "../http/exchange.ts";
+import { baseUrlOf, callerOf, keepOpen, requestContextOf } from "../http/request-context.ts";
 import { eventStream } from "../http/sse.ts";
 import type { Codec } from "./codec/codec.ts";
 import { shownError } from "./errors.ts";
-import type { BindingDeps, Call, StreamOperation } from "./operations.ts";
+import type { BindingDeps, OperationContext, StreamOperation } from "./operations.ts";
 
-export class HttpCall implements Call {
+export class HttpOperationContext implements OperationContext {
   readonly request: Request;
   readonly codec: Codec;
   readonly caller: Caller;
@@ -25,7 +25,7 @@ export class HttpCall implements Call {
     return this.request.headers.get("last-event-id") ?? undefined;
   }
 
-  hold(): AbortSignal {
+  keepOpen(): AbortSignal {
     keepOpen(this.request);
     return this.request.signal;
   }
@@ -39,13 +39,13 @@ export interface Framing {
 
 export async function streamResponse(
   { operations, log }: BindingDeps,
-  call: HttpCall,
+  ctx: HttpOperationContext,
   { operation, params, framing }: { operation: StreamOperation; params: unknown; framing: Framing },
 ): Promise<Response> {
-  const { request, caller, codec } = call;
+  const { request, caller, codec } = ctx;
   // First, so that a refused stream starts no task.
-  exchangeOf(request).streams.requireRoom(caller);
-  const stream = await operations[operation](params, call);
+  requestContextOf(request).streams.checkLimit(caller);
+  const stream = await operations[operation](params, ctx);
   return eventStream(request, async function* (signal) {
     try {
       for await (const { seq, update } of stream(signal)) {
