@@ -1,6 +1,5 @@
-import { ErrandError } from "../../core/error.ts";
+import { threadJob } from "../../thread.ts";
 import type { Format } from "./formats.ts";
-import { threadJob } from "./thread.ts";
 
 /** Less than this takes about as long to convert as a thread does to start. */
 const THREAD_CHARS = 200_000;
@@ -9,7 +8,5 @@ const convertInThread = threadJob<{ html: string; format: Format }, string>(() =
 
 export async function convert(html: string, format: Format, signal: AbortSignal): Promise<string> {
   if (html.length < THREAD_CHARS) return (await import("./formats.ts")).FORMATS[format](html);
-  const reply = await convertInThread({ html, format }, signal);
-  if ("problem" in reply) throw new ErrandError("failed", `The page cannot be read: ${reply.problem}.`);
-  return reply.result;
+  return await convertInThread({ html, format }, "The page", signal);
 }

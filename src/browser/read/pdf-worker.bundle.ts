@@ -1,3 +1,3 @@
-const { outputs } = await Bun.build({ entrypoints: [`${import.meta.dir}/pdf-worker.ts`], target: "bun" });
+import { bundleWorker } from "../../thread.ts";
 
-export default await (outputs[0] as Blob).text();
+export default await bundleWorker(`${import.meta.dir}/pdf-worker.ts`);
