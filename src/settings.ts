@@ -1,5 +1,6 @@
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import { MODES } from "./core/policy.ts";
+import { oneOf } from "./core/schema.ts";
 
 const MiB = 1024 * 1024;
 
@@ -16,8 +17,6 @@ const optionalCount = (description: string, more: object = {}) =>
 // A timer cannot be set further ahead than 2^31 ms.
 const seconds = (description: string, fallback?: number) =>
   Type.Number({ description, default: fallback, exclusiveMinimum: 0, maximum: 2_000_000 });
-const oneOf = <const T extends string>(description: string, values: readonly T[], fallback: T) =>
-  Type.Unsafe<T>({ type: "string", enum: values, description, default: fallback });
 
 /** Every setting. `taskMode` is the variable ERRAND_TASK_MODE and, unless it is secret, the flag --task-mode. */
 export const SettingsSchema = Type.Object({
@@ -34,7 +33,10 @@ export const SettingsSchema = Type.Object({
   a2aPublicUrl: text("The base of card and artifact links; else from Host and X-Forwarded-Proto", { accepts: "url" }),
   a2aInlineMaxBytes: count("The largest file sent inline; larger ones are links", 262_144, 0),
   cardSigningKey: text("A PEM file with the private key that signs the card"),
-  logLevel: oneOf("The least severe log level", ["debug", "info", "warn", "error", "silent"], "info"),
+  logLevel: oneOf(["debug", "info", "warn", "error", "silent"], {
+    description: "The least severe log level",
+    default: "info",
+  }),
   dataDir: text("Where tasks, files and profiles are kept; else errand/ in the user's data folder"),
 
   a2aToken: secret("A bearer token, which then guards everything but the public routes"),
@@ -59,11 +61,10 @@ export const SettingsSchema = Type.Object({
   offerRemoteTools: flag("Offer remote tools to this server's own callers"),
   secretsFile: text("A file of values that the model may type and never see"),
 
-  taskMode: oneOf(
-    "tools: no browser; chat: read pages; browser: act too; agent: also shell and files",
-    MODES,
-    "browser",
-  ),
+  taskMode: oneOf(MODES, {
+    description: "tools: no browser; chat: read pages; browser: act too; agent: also shell and files",
+    default: "browser",
+  }),
   policyAllowShell: flag("Allow the shell tool, in agent mode"),
   policyAllowFsWrite: flag("Allow writing workspace files, in agent mode"),
   policyAllowUpload: flag("Allow uploading workspace files to pages"),

@@ -1,9 +1,18 @@
 import { runInNewContext } from "node:vm";
 import { dereference, type Schema, Validator } from "@cfworker/json-schema";
+import { Kind, type SchemaOptions, type TUnsafe, Type, TypeRegistry } from "@sinclair/typebox";
 import { ErrandError, messageOf } from "./error.ts";
 
 /** Any JSON Schema, written by hand or with TypeBox. */
 export type JsonSchema = object;
+
+// Lets TypeBox's own checker, which Elysia and the A2A codecs use, check a `oneOf`.
+TypeRegistry.Set<{ enum: unknown[] }>("OneOf", (schema, value) => schema.enum.includes(value));
+
+/** One of these strings, as the plain `enum` that every client and model provider reads. */
+export function oneOf<const T extends string>(values: readonly T[], options?: SchemaOptions): TUnsafe<T> {
+  return Type.Unsafe<T>({ [Kind]: "OneOf", type: "string", enum: values, ...options });
+}
 
 /** The validator's commonest messages, as a caller or a model would put them. */
 const PLAIN_WORDS: [RegExp, string][] = [

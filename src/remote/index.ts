@@ -1,6 +1,6 @@
-import { untilAborted } from "../core/abort.ts";
 import type { Logger } from "../core/log.ts";
 import type { Remotes } from "../core/remote.ts";
+import { within } from "../core/time.ts";
 import type { Actor, RegisteredTool } from "../core/tool.ts";
 import type { Egress } from "../net/egress.ts";
 import { type Environment, policyOf } from "../read-settings.ts";
@@ -35,10 +35,7 @@ export async function connectRemotes({ settings, env, log, egress }: RemoteDeps)
   return {
     file,
     list: () => tools,
-    ready: untilAborted(tried, AbortSignal.timeout(FIRST_DISCOVERY_MS)).then(
-      () => {},
-      () => {},
-    ),
+    ready: within(FIRST_DISCOVERY_MS, tried).then(() => {}),
     status: () => remotes.map((remote) => remote.status()),
     async close() {
       await Promise.all(remotes.map((remote) => remote.close()));

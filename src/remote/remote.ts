@@ -2,6 +2,7 @@ import { untilAborted } from "../core/abort.ts";
 import { ErrandError } from "../core/error.ts";
 import type { Logger } from "../core/log.ts";
 import type { RemoteStatus } from "../core/remote.ts";
+import { backoffMs } from "../core/time.ts";
 import type { ToolContext } from "../core/tool.ts";
 import type { ServerConfig } from "./config.ts";
 import { type Connection, type ConnectionEvents, type RemoteTool, StaleConnection } from "./connection.ts";
@@ -21,7 +22,7 @@ export class Remote {
   #connection?: Connection;
   #refreshing?: Promise<void>;
   #timer?: Timer;
-  #retryMs = FIRST_RETRY_MS;
+  #failures = 0;
   #calls = 0;
   readonly #closed = new AbortController();
 
@@ -84,7 +85,7 @@ export class Remote {
       this.#connection ??= await this.#open(signal);
       const { detail, tools } = await this.#connection.list(signal);
       if (this.#state !== "up") this.log.info({ tools: tools.length }, `Connected to ${this.server.name}: ${detail}`);
-      [this.#state, this.#detail, this.#retryMs, this.tools] = ["up", detail, FIRST_RETRY_MS, tools];
+      [this.#state, this.#detail, this.#failures, this.tools] = ["up", detail, 0, tools];
       this.changed();
       this.#schedule(REFRESH_MS);
     } catch (error) {
@@ -112,8 +113,7 @@ export class Remote {
       this.log.warn(`The remote ${this.server.name} is down, and will be retried: ${detail}`);
     [this.#state, this.#detail] = ["down", detail];
     void this.#disconnect();
-    this.#schedule(this.#retryMs);
-    this.#retryMs = Math.min(this.#retryMs * 2, LAST_RETRY_MS);
+    this.#schedule(backoffMs(this.#failures++, FIRST_RETRY_MS, LAST_RETRY_MS));
   }
 
   #schedule(ms: number): void {

@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { untilAborted } from "../core/abort.ts";
 import { ErrandError } from "../core/error.ts";
 import { fileNamesIn, type Message, type Part, readableText, textOf } from "../core/message.ts";
 import { ANSWER_ARTIFACT_ID, type Task } from "../core/task.ts";
+import { sleep } from "../core/time.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { maskError } from "../tools/call.ts";
 import { recentTurns } from "./history.ts";
@@ -114,7 +114,7 @@ export class TaskRun {
         if (signal.aborted || this.ticket.phase !== "running" || !mayRetry(this.#task, terms, error)) throw error;
         const { attempts } = this.#task;
         this.log.record({ type: "progress", text: `Attempt ${attempts} failed, trying again: ${error.message}` });
-        await sleep(RETRY_PAUSE_MS * attempts, undefined, { signal });
+        await sleep(RETRY_PAUSE_MS * attempts, signal);
         this.log.status("running", { attempt: attempts + 1 });
       }
     }

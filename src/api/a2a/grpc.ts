@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import * as proto from "@a2a-js/sdk";
 import { encodeGrpcStatusDetails, GRPC_STATUS_DETAILS_BIN } from "@a2a-js/sdk/errors/grpc";
@@ -7,6 +6,7 @@ import { A2AService } from "@a2a-js/sdk/server/grpc";
 import * as grpc from "@grpc/grpc-js";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { within } from "../../core/time.ts";
 import type { Authenticator } from "../http/auth.ts";
 import { requireShallow } from "../http/body.ts";
 import { errorHeaders } from "../http/errors.ts";
@@ -86,7 +86,7 @@ export async function listenGrpc(deps: BindingDeps, options: GrpcOptions): Promi
 }
 
 async function shutDown(server: grpc.Server): Promise<void> {
-  await Promise.race([promisify(server.tryShutdown.bind(server))(), sleep(DRAIN_MS, undefined, { ref: false })]);
+  await within(DRAIN_MS, promisify(server.tryShutdown.bind(server))());
   server.forceShutdown();
 }
 

@@ -1,18 +1,17 @@
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { schemaMismatch } from "../../core/schema.ts";
+import { oneOf, schemaMismatch } from "../../core/schema.ts";
 import { TASK_STATES } from "../../core/task.ts";
 import { MAX_LISTED_TASKS } from "./wire.ts";
 
-const oneOf = <const T extends string>(...values: T[]) => Type.Unsafe<T>({ type: "string", enum: values });
 const id = Type.String({ minLength: 1, maxLength: LIMITS.idChars });
 const pixels = Type.Number({ minimum: -1e6, maximum: 1e6 });
 
 export const ListRequest = Type.Object({
   limit: Type.Integer({ minimum: 1, maximum: MAX_LISTED_TASKS }),
   contextId: Type.Optional(id),
-  states: Type.Optional(Type.Array(oneOf(...TASK_STATES), { maxItems: 8 })),
+  states: Type.Optional(Type.Array(oneOf(TASK_STATES), { maxItems: 8 })),
 });
 
 export const TaskRequest = Type.Object({ id });
@@ -25,14 +24,14 @@ export const SendRequest = Type.Object({
 export const ProfileRequest = Type.Object({ contextId: id, name: Type.String() });
 
 const ScreenCommand = Type.Union([
-  Type.Object({ type: oneOf("take", "release") }),
+  Type.Object({ type: oneOf(["take", "release"]) }),
   Type.Object({ type: Type.Literal("open"), url: Type.String() }),
   Type.Object({
     type: Type.Literal("mouse"),
-    action: oneOf("down", "up", "move"),
+    action: oneOf(["down", "up", "move"]),
     x: pixels,
     y: pixels,
-    button: Type.Optional(oneOf("left", "right")),
+    button: Type.Optional(oneOf(["left", "right"])),
     clicks: Type.Optional(Type.Integer({ minimum: 1, maximum: 3 })),
   }),
   Type.Object({ type: Type.Literal("wheel"), x: pixels, y: pixels, deltaX: pixels, deltaY: pixels }),

@@ -1,10 +1,10 @@
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import { LIMITS } from "../../core/limits.ts";
 import { MODES } from "../../core/policy.ts";
+import { oneOf } from "../../core/schema.ts";
 
 const closed = { additionalProperties: false };
 const optional = <T extends TSchema>(schema: T, description: string) => Type.Optional<T>({ ...schema, description });
-const oneOf = <T extends string>(values: readonly T[]) => Type.Unsafe<T>({ type: "string", enum: values });
 const contextId = Type.String({ minLength: 1, maxLength: LIMITS.idChars });
 const status = oneOf(["queued", "running", "input_required", "succeeded", "failed", "canceled"]);
 

@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import type { Socket } from "node:net";
 import type { Connection } from "puppeteer-core";
 import { ErrandError, messageOf } from "../../core/error.ts";
+import { within } from "../../core/time.ts";
 import { findChromium } from "./find.ts";
 import { chromiumEnvironment, chromiumSwitches, type LaunchSettings } from "./switches.ts";
 import { makeTempDirs, startReaper } from "./temp-dirs.ts";
@@ -64,7 +65,7 @@ export function launch(settings: LaunchSettings, windowAt?: string): ChromiumPro
       return { connection, version: product };
     } catch {
       await kill();
-      throw startFailure(path, await Promise.race([stderr, Bun.sleep(1000).then(() => "")]));
+      throw startFailure(path, (await within(1000, stderr)) ?? "");
     }
   });
   return {

@@ -1,5 +1,6 @@
 import type { Protocol } from "puppeteer-core";
 import type { StorageState } from "../../core/browser.ts";
+import { within } from "../../core/time.ts";
 import { readCookies } from "./cookies.ts";
 import { type Connection, launch } from "./launch.ts";
 import type { LaunchSettings } from "./switches.ts";
@@ -21,7 +22,7 @@ export async function recordLogin(
     const { connection } = await chromium.ready;
     const ended = Promise.race([finished, chromium.closed]).then(() => true);
     for (let last = false, opened = false; !last; ) {
-      last = await Promise.race([ended, Bun.sleep(READ_EVERY_MS).then(() => false)]);
+      last = (await within(READ_EVERY_MS, ended)) ?? false;
       const { targetInfos } = await connection.send("Target.getTargets", { filter: [{ type: "page" }] });
       // On macOS, Chromium runs on with no window.
       if (opened && targetInfos.length === 0) break;

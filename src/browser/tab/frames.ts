@@ -1,10 +1,11 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
+import { within } from "../../core/time.ts";
 import scripts from "../page/scripts.bundle.ts";
 import { DocumentGone } from "./errors.ts";
 import { Frame, WORLD } from "./frame.ts";
 import type { PageWatchdog } from "./page-watchdog.ts";
 import { TIMEOUTS } from "./timeouts.ts";
-import { ignore, within } from "./wait.ts";
+import { ignore } from "./wait.ts";
 
 /** A tab's tree of frames, kept up to date across the sessions of all their processes. */
 export class Frames {

@@ -1,8 +1,9 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
+import { within } from "../../core/time.ts";
 import { DialogOpen } from "./errors.ts";
 import { TIMEOUTS } from "./timeouts.ts";
-import { ignore, within } from "./wait.ts";
+import { ignore } from "./wait.ts";
 
 const KEPT_ALERTS = 5;
 const ENDLESS_ALERTS = 30;

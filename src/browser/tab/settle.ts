@@ -1,8 +1,8 @@
 import { ErrandError } from "../../core/error.ts";
+import { within } from "../../core/time.ts";
 import { unlessGone } from "./errors.ts";
 import type { Tab } from "./tab.ts";
 import { TIMEOUTS } from "./timeouts.ts";
-import { within } from "./wait.ts";
 
 /** A navigation that the page asked for and Chromium has not begun by then was refused. */
 const NAVIGATION_START_MS = 2000;

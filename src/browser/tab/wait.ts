@@ -12,16 +12,5 @@ export class ChangeSignal {
   }
 }
 
-/** The work's result, or undefined if it takes longer than `ms`. */
-export async function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
-  const { promise, resolve } = Promise.withResolvers<undefined>();
-  const timer = setTimeout(resolve, Math.max(0, ms));
-  try {
-    return await Promise.race([work, promise]);
-  } finally {
-    clearTimeout(timer);
-  }
-}
-
 /** For commands whose failure, such as at a closed target, shows soon enough elsewhere. */
 export function ignore(): undefined {}

@@ -1,10 +1,11 @@
 import { Type } from "@sinclair/typebox";
+import { oneOf } from "../../core/schema.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
 import { back, open, scroll, wait } from "../tab/actions/move.ts";
 import { DialogOpen } from "../tab/errors.ts";
 import { capture, captureFor } from "../tab/snapshot/capture.ts";
 import { defaultSnapshot, findSnapshot, fullSnapshot, partSnapshot } from "../tab/snapshot/format.ts";
-import { browserTool, oneOf } from "./define.ts";
+import { browserTool } from "./define.ts";
 import { perform, withTab } from "./perform.ts";
 import { takeNotices, takeSnapshot } from "./report.ts";
 
@@ -51,7 +52,7 @@ export const browseTools: RegisteredTool[] = [
     ...browses,
     description: "Scroll the page or a target's pane by a screen. A target alone is scrolled into view.",
     args: {
-      direction: Type.Optional(oneOf("down", "up", "left", "right", "top", "bottom")),
+      direction: Type.Optional(oneOf(["down", "up", "left", "right", "top", "bottom"])),
       target: Type.Optional(Type.String()),
     },
     handler: ({ target, direction }, ctx) => perform(ctx, (action) => scroll(action, target || undefined, direction)),

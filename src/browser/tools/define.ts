@@ -18,7 +18,3 @@ export function browserTool<Properties extends TProperties>(
     ...rest,
   };
 }
-
-export function oneOf<Value extends string>(...values: Value[]): ReturnType<typeof Type.Unsafe<Value>> {
-  return Type.Unsafe<Value>({ type: "string", enum: values });
-}

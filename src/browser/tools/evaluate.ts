@@ -1,11 +1,11 @@
 import { Type } from "@sinclair/typebox";
 import type { Protocol } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
+import { within } from "../../core/time.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
 import type { Action } from "../tab/actions/action.ts";
 import { thrownText } from "../tab/errors.ts";
 import { TIMEOUTS } from "../tab/timeouts.ts";
-import { within } from "../tab/wait.ts";
 import { browserTool } from "./define.ts";
 import { perform } from "./perform.ts";
 

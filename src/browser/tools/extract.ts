@@ -1,15 +1,16 @@
 import { ErrandError } from "../../core/error.ts";
+import { oneOf } from "../../core/schema.ts";
 import { convert } from "../read/convert.ts";
 import { type NamedPdf, pdfToRead, withPage } from "../read/source.ts";
 import type { Tab } from "../tab/tab.ts";
-import { browserTool, oneOf } from "./define.ts";
+import { browserTool } from "./define.ts";
 
 const PARTS = ["title", "url", "text", "links", "first paragraph"] as const;
 type Part = (typeof PARTS)[number];
 
 export const extractTool = browserTool("extract", {
   description: "Give one part of the page, or of a PDF just downloaded, as bare text.",
-  args: { what: oneOf(...PARTS) },
+  args: { what: oneOf(PARTS) },
   needs: "browse",
   actors: ["script"],
   readOnly: true,

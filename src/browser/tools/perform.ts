@@ -1,5 +1,6 @@
 import { untilAborted } from "../../core/abort.ts";
 import { ErrandError, toErrandError } from "../../core/error.ts";
+import { within } from "../../core/time.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import type { ChromiumSession } from "../host/session.ts";
 import { sessionOf } from "../host/session-of.ts";
@@ -8,7 +9,7 @@ import { DialogOpen, DocumentGone, NeedsSnapshot } from "../tab/errors.ts";
 import { type SettleResult, settle } from "../tab/settle.ts";
 import type { Tab } from "../tab/tab.ts";
 import { TIMEOUTS } from "../tab/timeouts.ts";
-import { ignore, within } from "../tab/wait.ts";
+import { ignore } from "../tab/wait.ts";
 import { report, takeNotices } from "./report.ts";
 
 const LISTED_PENDING = 3;

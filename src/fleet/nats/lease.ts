@@ -1,10 +1,10 @@
 import { ErrandError, messageOf } from "../../core/error.ts";
 import type { Logger } from "../../core/log.ts";
+import { sleep } from "../../core/time.ts";
 import type { Settings } from "../../settings.ts";
 import { settingsFault } from "./connect.ts";
 import { prepareLayout, type Shelves } from "./layout.ts";
 import { type Link, UNREACHABLE, unavailable } from "./link.ts";
-import { pause } from "./time.ts";
 
 /** Parts of the lease: when to renew it, when to stop taking work, and when to stop working. */
 const RENEW = 0.1;
@@ -112,7 +112,7 @@ export class Lease {
       const term = this.current();
       if (term) await serve(term);
       else await this.acquire().catch(() => {});
-      if (!term && !this.#held) await pause(REJOIN_MS, signal).catch(() => {});
+      if (!term && !this.#held) await sleep(REJOIN_MS, signal).catch(() => {});
     }
   }
 
@@ -141,7 +141,7 @@ export class Lease {
     for (;;) {
       clearTimeout(held.deadline);
       held.deadline = setTimeout(() => this.#lose(), this.ms * GIVE_UP - held.age());
-      await pause(this.tickMs - held.age(), signal);
+      await sleep(this.tickMs - held.age(), signal);
       if (!this.current()) return;
       // Counted from before the write, so the lease runs out here sooner than it does in NATS.
       const age = stopwatch();

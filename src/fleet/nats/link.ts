@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type JetStreamManager, jetstreamManager } from "@nats-io/jetstream";
 import { type ConnectionOptions, connect, type Msg, type NatsConnection } from "@nats-io/transport-node";
 import { untilAborted } from "../../core/abort.ts";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import type { Logger } from "../../core/log.ts";
+import { backoffMs, sleep } from "../../core/time.ts";
 import type { Settings } from "../../settings.ts";
 import { connectionOptions } from "./connect.ts";
 
@@ -66,7 +66,7 @@ export class Link {
   /** Repeats work that is safe to repeat: until the signal aborts, or with none for as long as a caller should wait. */
   async retry<T>(work: (client: Client) => Promise<T>, signal?: AbortSignal): Promise<T> {
     const started = performance.now();
-    for (let delay = 20, reason = UNREACHABLE; ; delay = Math.min(delay * 2, 250)) {
+    for (let tries = 0, reason = UNREACHABLE; ; tries++) {
       signal?.throwIfAborted();
       this.closed.throwIfAborted();
       try {
@@ -78,7 +78,7 @@ export class Link {
       }
       const patience = this.#online ? PATIENCE_MS : OFFLINE_PATIENCE_MS;
       if (!signal && performance.now() - started > patience) throw unavailable(this.#online ? reason : UNREACHABLE);
-      await sleep(delay);
+      await sleep(backoffMs(tries, 20, 250));
     }
   }
 

@@ -1,8 +1,8 @@
 import { type ContextRef, isFinished, type Task } from "../../core/task.ts";
+import { backoffMs, sleep } from "../../core/time.ts";
 import type { Context } from "../../tasks/context.ts";
 import { CONTEXT_LOST, SERVER_STOPPING } from "../../tasks/task-run.ts";
 import { contextToken } from "../nats/layout.ts";
-import { pause } from "../nats/time.ts";
 import { NOT_HERE } from "./calls.ts";
 import type { SeenClaim } from "./claims.ts";
 import { packContext, unpackContext } from "./hand-over.ts";
@@ -130,10 +130,11 @@ export class Holding {
   /** A task and its turn are written side by side, so the task may come a moment later; or, if that failed, never. */
   async #take(turn: Turn): Promise<Task | undefined> {
     const { nats, term, store } = this.#site;
-    for (let waited = 0, delay = 5; ; waited += delay, delay = Math.min(delay * 2, nats.lease.tickMs)) {
+    const deadline = performance.now() + nats.lease.ms;
+    for (let tries = 0; ; tries++) {
       const task = await store.journal.take(turn, term);
-      if (task || waited > nats.lease.ms) return task;
-      await pause(delay, term.signal);
+      if (task || performance.now() > deadline) return task;
+      await sleep(backoffMs(tries, 5, nats.lease.tickMs), term.signal);
     }
   }
 

@@ -1,5 +1,6 @@
 import type { Msg } from "@nats-io/transport-node";
 import type { Caller } from "../../core/task.ts";
+import { backoffMs } from "../../core/time.ts";
 import { queueFull } from "../../tasks/scheduler.ts";
 import { LANES } from "../nats/layout.ts";
 import { REQUEST_MS } from "../nats/link.ts";
@@ -138,7 +139,7 @@ export class Line {
 
   /** In a cluster, a lane may be served by a replica that has yet to hear of the newest turn. */
   #lookSoon(): void {
-    const delay = FIRST_LOOK_MS * 2 ** this.#misses++;
+    const delay = backoffMs(this.#misses++, FIRST_LOOK_MS);
     if (delay < this.#site.nats.lease.tickMs) setTimeout(() => this.serve(), delay).unref();
   }
 

@@ -1,10 +1,10 @@
 import type { ContextInfo } from "../../core/service.ts";
 import type { Caller, Task } from "../../core/task.ts";
+import { within } from "../../core/time.ts";
 import type { Holder, Queue } from "../../tasks/queue.ts";
 import type { Worker } from "../../tasks/worker.ts";
 import type { Nats } from "../nats/index.ts";
 import { PATIENCE_MS, UNREACHABLE, unavailable } from "../nats/link.ts";
-import { within } from "../nats/time.ts";
 import type { NatsStore } from "../store/index.ts";
 import { fleetHolder } from "./holder.ts";
 import { Member } from "./member.ts";

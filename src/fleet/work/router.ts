@@ -2,10 +2,10 @@ import { untilAborted } from "../../core/abort.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { ContextInfo } from "../../core/service.ts";
 import type { Caller, ContextRef, Task } from "../../core/task.ts";
+import { backoffMs, sleep, within } from "../../core/time.ts";
 import { taskKey } from "../nats/layout.ts";
 import { PATIENCE_MS, REQUEST_MS, unavailable } from "../nats/link.ts";
 import { token } from "../nats/shelf.ts";
-import { pause, within } from "../nats/time.ts";
 import { type CallContext, Calls, NOT_HERE, WENT_SILENT } from "./calls.ts";
 import type { Claim, SeenClaim } from "./claims.ts";
 import { hasExpired } from "./hand-over.ts";
@@ -74,7 +74,7 @@ export class Router {
     const { nats, term, worker } = this.#site;
     const isWake = request.op === "wake";
     const deadline = performance.now() + 2 * nats.lease.ms + nats.settings.shutdownGraceSecs * 1000;
-    for (let delay = 5; ; delay = Math.min(delay * 2, nats.lease.tickMs / 2)) {
+    for (let tries = 0; ; tries++) {
       const holder = await this.#holderOf(request.ref, isWake ? term.signal : undefined);
       const elsewhere = !holder && !this.line.hasRoom;
       if (elsewhere && request.op === "wake") return await this.line.add(request.ref);
@@ -86,7 +86,7 @@ export class Router {
         if (error !== NOT_HERE && !(error === WENT_SILENT && REPEATABLE.includes(request.op))) throw error;
         if (!isWake && performance.now() > deadline) throw error;
       }
-      await untilAborted(pause(delay, term.signal), signal);
+      await untilAborted(sleep(backoffMs(tries, 5, nats.lease.tickMs / 2), term.signal), signal);
     }
   }
 
@@ -140,10 +140,8 @@ export class Router {
       nats.shelves.turns.swap(taskKey(turn), JSON.stringify(turn), 0, term.signal),
     ]);
     // Half a lease, so that a turn whose task is missing is never dropped while its caller may yet be told yes.
-    if (await within(Math.min(PATIENCE_MS, nats.lease.ms / 2), stored).catch(() => false)) {
-      const [, turnSeq] = await stored;
-      return turnSeq ? { task, turnSeq } : undefined;
-    }
+    const confirmed = await within(Math.min(PATIENCE_MS, nats.lease.ms / 2), stored).catch(() => undefined);
+    if (confirmed) return confirmed[1] ? { task, turnSeq: confirmed[1] } : undefined;
     this.#site.background(stored.then(() => this.ask({ op: "cancel", ref: turn })));
     throw unavailable(`NATS did not confirm the task. If it was stored after all, its id is ${task.id}`);
   }

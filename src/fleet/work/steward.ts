@@ -1,5 +1,5 @@
+import { sleep } from "../../core/time.ts";
 import { Lanes } from "../../tasks/push/lanes.ts";
-import { pause } from "../nats/time.ts";
 import type { Claim } from "./claims.ts";
 import { hasExpired } from "./hand-over.ts";
 import { claimKey } from "./holding.ts";
@@ -25,7 +25,7 @@ export class Steward {
   /** It cannot know what the last steward had seen, so it starts with a recovery. A node that is stopping resigns. */
   async serve(signal: AbortSignal): Promise<void> {
     const { lease, log } = this.#site.nats;
-    for (let known: Map<string, boolean> | undefined; !this.#site.worker.stopping; await pause(lease.tickMs, signal)) {
+    for (let known: Map<string, boolean> | undefined; !this.#site.worker.stopping; await sleep(lease.tickMs, signal)) {
       const nodes = new Map([...(await lease.nodes(signal))].map(([id, { left }]) => [id, !left]));
       const died = [...(known ?? [])].filter(([id, alive]) => alive && !nodes.has(id)).map(([id]) => id);
       const left = [...nodes].some(([id, alive]) => !alive && known?.get(id) !== false);
@@ -44,7 +44,7 @@ export class Steward {
     const { nats, claims } = this.#site;
     const turns = await Array.fromAsync(nats.shelves.turns.scan(">", 0, signal), (entry) => entry.json<Turn>());
     // The newest are on their way through nodes that are well, and should be left to arrive.
-    if (turns.length > 0) await pause(nats.lease.tickMs / 2, signal);
+    if (turns.length > 0) await sleep(nats.lease.tickMs / 2, signal);
     const isInLine = await this.#router.line.snapshot();
     const claimed = new Set<string>();
     for await (const entry of claims.scan("context.>", signal)) if (entry.json<Claim>().node) claimed.add(entry.key);

@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { SendMessageRequest, type StreamResponse } from "@a2a-js/sdk";
 import { untilAborted } from "../../core/abort.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { Metadata } from "../../core/message.ts";
 import { isFinished, isSettled, isWaiting } from "../../core/task.ts";
+import { backoffMs, sleep, within } from "../../core/time.ts";
 import { describeFault } from "../fault.ts";
 import type { Agent } from "./agent.ts";
 import { RemoteTask, type Update } from "./remote-task.ts";
@@ -81,7 +81,7 @@ class Exchange {
   async #cancel(followed: Promise<void>): Promise<void> {
     // A task that was sent a moment ago can be canceled only once the agent has named it.
     if (!this.#task.id && "text" in this.outgoing.part) {
-      await untilAborted(Promise.race([this.#named.promise, followed]), AbortSignal.timeout(CANCEL_MS)).catch(() => {});
+      await within(CANCEL_MS, Promise.race([this.#named.promise, Promise.allSettled([followed])]));
     }
     if (this.#task.id && !isFinished(this.#task.state)) await cancelTask(this.agent, this.#task.id);
   }
@@ -127,9 +127,8 @@ class Exchange {
   async #poll(id: string): Promise<void> {
     const { client } = this.agent;
     const { signal } = this.#over;
-    let [delay, reachedAt] = [FIRST_POLL_MS, Date.now()];
-    for (; ; delay = Math.min(delay * 2, LAST_POLL_MS)) {
-      await sleep(delay, undefined, { signal });
+    for (let polls = 0, reachedAt = Date.now(); ; polls++) {
+      await sleep(backoffMs(polls, FIRST_POLL_MS, LAST_POLL_MS), signal);
       try {
         await this.#fetchTask(id, true);
         if (isSettled(this.#task.state)) return;

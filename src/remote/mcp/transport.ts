@@ -9,9 +9,9 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { untilAborted } from "../../core/abort.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { Logger } from "../../core/log.ts";
+import { within } from "../../core/time.ts";
 import type { ServerConfig, StdioServer } from "../config.ts";
 import { describeFault } from "../fault.ts";
 import { withReplyLimit } from "../origin-fetch.ts";
@@ -66,8 +66,7 @@ export function openTransport(server: ServerConfig, reach: Reach, log: Logger): 
     return { ...PLAIN, transport: new SSEClientTransport(server.url, options), isFatal, explain };
   }
   const transport = new HttpTransport(server.url, options);
-  const leave = (): Promise<void> =>
-    untilAborted(transport.terminateSession(), AbortSignal.timeout(LEAVE_MS)).catch(() => {});
+  const leave = (): Promise<void> => within(LEAVE_MS, transport.terminateSession()).catch(() => {});
   // The specification has 404 for a session that is gone; the reference server sends 400.
   const isStale = (error: unknown): boolean =>
     Boolean(transport.sessionId) && error instanceof SdkHttpError && [400, 404].includes(error.data.status);

@@ -5,6 +5,7 @@ import type { NetworkPolicy } from "../../core/policy.ts";
 import type { TaskService } from "../../core/service.ts";
 import type { Records } from "../../core/store.ts";
 import type { Task } from "../../core/task.ts";
+import { backoffMs } from "../../core/time.ts";
 import type { Egress } from "../../net/egress.ts";
 import { Lanes } from "./lanes.ts";
 import { CURSORS, type Cursor, type Notice, type Notices, WEBHOOKS, type Webhook, webhookHeaders } from "./webhook.ts";
@@ -123,8 +124,8 @@ export class Courier {
 }
 
 function backedOff(cursor: Cursor): Cursor {
-  const delay = Math.min(FIRST_DELAY_MS * 2 ** cursor.failures, LONGEST_DELAY_MS) * (0.75 + Math.random() / 2);
-  return { ...cursor, failures: cursor.failures + 1, retryAt: Date.now() + Math.round(delay) };
+  const delay = backoffMs(cursor.failures, FIRST_DELAY_MS, LONGEST_DELAY_MS);
+  return { ...cursor, failures: cursor.failures + 1, retryAt: Date.now() + delay };
 }
 
 function after(status: number): Outcome["next"] {

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import { isFinished, type Task } from "../../core/task.ts";
+import { sleep } from "../../core/time.ts";
 import { Courier, type CourierDeps } from "./courier.ts";
 import { Lanes } from "./lanes.ts";
 import { CURSORS, type Cursor, WEBHOOKS, type Webhook, type WebhookConfig, webhookKey } from "./webhook.ts";
@@ -113,7 +113,7 @@ export class Webhooks {
     let retryAt: number | undefined;
     do {
       try {
-        if (retryAt) await sleep(Math.max(retryAt - Date.now(), 1), undefined, { signal: stopped });
+        if (retryAt) await sleep(Math.max(retryAt - Date.now(), 1), stopped);
         retryAt = undefined;
         await exclusively(`webhook/${key}`, async (lost) => {
           retryAt = await this.#courier.serve(key, AbortSignal.any([stopped, lost]));

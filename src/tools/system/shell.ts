@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { Type } from "@sinclair/typebox";
 import { untilAborted } from "../../core/abort.ts";
 import { ErrandError } from "../../core/error.ts";
+import { within } from "../../core/time.ts";
 import type { RegisteredTool, ToolContext } from "../../core/tool.ts";
 
 const DEFAULT_SECS = 60;
@@ -44,7 +45,7 @@ async function run(command: string, seconds: number, { workspace, secrets, signa
     })
     .finally(async () => {
       if (child.pid) killGroup(child.pid);
-      await Promise.race([closed, Bun.sleep(DRAIN_MS)]);
+      await within(DRAIN_MS, closed);
       child.stdout.destroy();
       child.stderr.destroy();
     });

@@ -19,12 +19,6 @@ export function fields<T extends TProperties>(properties: T): TObject<T> {
   return Type.Object(properties, { additionalProperties: false });
 }
 
-/** One of these names. `numbered` lists a protobuf enum's names in the order of their numbers. */
-export function oneOf<const T extends string>(names: readonly T[], numbered?: readonly string[]) {
-  const literals = names.map((name) => Type.Literal(name));
-  return Type.Unsafe<T>(Type.Union(literals, { numbered }));
-}
-
 export function invalid(field: string, problem: string): ErrandError {
   return new ErrandError("invalid", `${field}: ${problem}.`, { field });
 }
@@ -50,6 +44,7 @@ export function reader<T extends TSchema>(schema: T): (value: unknown) => Static
 function canonicalize(schema: TSchema, value: unknown): unknown {
   if (schema.additionalProperties === false && isObject(value)) return canonicalFields(schema.properties, value);
   if (schema.items && Array.isArray(value)) return value.map((item) => canonicalize(schema.items, item));
+  // `numbered` lists a protobuf enum's names in the order of their numbers.
   if (schema.numbered && typeof value === "number") return schema.numbered[value] ?? value;
   if (typeof value !== "string") return value;
   if (schema.type === "integer" && /^-?\d+$/.test(value)) return Number(value);
@@ -71,6 +66,6 @@ function canonicalFields(properties: TProperties, value: Record<string, unknown>
 function describe({ type, schema, message }: ValueError): string {
   if (type === ValueErrorType.ObjectRequiredProperty) return "is required";
   if (type === ValueErrorType.StringMinLength || type === ValueErrorType.ArrayMinItems) return "must not be empty";
-  if (schema.anyOf) return `expected one of ${schema.anyOf.map((option: TSchema) => option.const).join(", ")}`;
+  if (schema.enum) return `expected one of ${schema.enum.join(", ")}`;
   return message.replace("Expected", "expected");
 }

@@ -1,5 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
 import type { WirePart } from "../../../core/message.ts";
+import { oneOf } from "../../../core/schema.ts";
 import type { TaskState } from "../../../core/task.ts";
 import type { WebhookConfig } from "../../../tasks/push/webhook.ts";
 import type { Codec, Update } from "./codec.ts";
@@ -16,7 +17,6 @@ import {
   MaybeStruct,
   MaybeText,
   maybe,
-  oneOf,
   reader,
 } from "./reader.ts";
 import { writer } from "./writer.ts";

@@ -1,5 +1,6 @@
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import type { WirePart } from "../../../core/message.ts";
+import { oneOf } from "../../../core/schema.ts";
 import type { TaskState } from "../../../core/task.ts";
 import type { WebhookConfig } from "../../../tasks/push/webhook.ts";
 import type { Codec, ListRequest, Update } from "./codec.ts";
@@ -15,7 +16,6 @@ import {
   MaybeStruct,
   MaybeText,
   maybe,
-  oneOf,
   reader,
 } from "./reader.ts";
 import { writer } from "./writer.ts";
@@ -43,7 +43,7 @@ const Part = fields({
   mediaType: MaybeText,
   metadata: MaybeStruct,
 });
-const Role = oneOf(["ROLE_USER", "ROLE_AGENT"], ["ROLE_UNSPECIFIED", "ROLE_USER", "ROLE_AGENT"]);
+const Role = oneOf(["ROLE_USER", "ROLE_AGENT"], { numbered: ["ROLE_UNSPECIFIED", "ROLE_USER", "ROLE_AGENT"] });
 const Webhook = fields({
   tenant: MaybeText,
   id: MaybeId,
@@ -80,7 +80,7 @@ const sendRequest = request({
 });
 const listRequest = request({
   contextId: MaybeId,
-  status: maybe(oneOf(STATE_NAMES, STATE_NAMES)),
+  status: maybe(oneOf(STATE_NAMES, { numbered: STATE_NAMES })),
   pageSize: maybe(Type.Integer({ minimum: 1, maximum: 100 })),
   pageToken: MaybeText,
   historyLength: MaybeCount,

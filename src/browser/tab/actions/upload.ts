@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { ErrandError } from "../../../core/error.ts";
+import { within } from "../../../core/time.ts";
 import { settle } from "../settle.ts";
 import { resolve } from "../target.ts";
-import { within } from "../wait.ts";
 import type { Action } from "./action.ts";
 import { actionablePoint } from "./actionability.ts";
 import { clickOn, dropOn } from "./pointer.ts";
