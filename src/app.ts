@@ -14,23 +14,23 @@ import type { Settings } from "./settings.ts";
 import { Profiles } from "./store/profiles.ts";
 import { openLocalStore } from "./store/sqlite.ts";
 import type { Backend } from "./tasks/backend.ts";
+import type { WorkerDeps } from "./tasks/deps.ts";
+import { createHealth, type Health } from "./tasks/health.ts";
 import { localQueue } from "./tasks/local-queue.ts";
-import type { WorkerParts } from "./tasks/parts.ts";
 import type { Queue } from "./tasks/queue.ts";
-import { Tasks } from "./tasks/service.ts";
-import { type Vitals, vitalsOf } from "./tasks/vitals.ts";
+import { DefaultTaskService } from "./tasks/service.ts";
 import { Worker } from "./tasks/worker.ts";
 import { loadOperatorTools } from "./tools/operator.ts";
 import { ToolRegistry } from "./tools/registry.ts";
 
 /** What a program that embeds Errand adds to it. */
-export interface HostParts {
+export interface HostExtensions {
   tools?: readonly RegisteredTool[];
   toolSource?: ToolSource;
   runner?: Runner;
 }
 
-export interface AppOptions extends HostParts {
+export interface AppOptions extends HostExtensions {
   settings: Settings;
   env: Environment;
   log: Logger;
@@ -49,7 +49,7 @@ export interface App extends AsyncDisposable {
   store: Store;
   egress: Egress;
   remotes: Remotes;
-  vitals: Vitals;
+  health: Health;
 }
 
 export async function createApp(options: AppOptions): Promise<App> {
@@ -73,21 +73,20 @@ export async function createApp(options: AppOptions): Promise<App> {
   const model = settings.model
     ? await (await import("./runners/model/index.ts")).createModelRunner(settings, env)
     : undefined;
-  const runner =
-    options.runner ?? (await scriptRunner(settings, opened)) ?? model ?? (await runnerOfLastResort(settings));
+  const runner = options.runner ?? (await scriptRunner(settings, opened)) ?? model ?? (await fallbackRunner(settings));
 
   const tools = [...(await builtInTools(settings, model)), ...(await loadOperatorTools(settings.tools))];
   const remotes = opened.adopt(await connectRemotes({ settings, env, log, egress }), (it) => it.close());
   const registry = new ToolRegistry(tools.concat(options.tools ?? []), [options.toolSource ?? [], remotes].flat());
 
-  const parts: WorkerParts = { settings, policy, store, registry, runner, secrets, browser, profiles, egress, log };
-  const worker = new Worker({ ...parts, checkLease });
+  const deps: WorkerDeps = { settings, policy, store, registry, runner, secrets, browser, profiles, egress, log };
+  const worker = new Worker({ ...deps, checkLease });
   const queue = opened.adopt(queueFor(worker), (it) => it.stop(0));
-  const service = new Tasks(parts, queue, worker.contexts);
-  const vitals = vitalsOf(parts, worker, queue);
+  const service = new DefaultTaskService(deps, queue, worker.contexts);
+  const health = createHealth(deps, worker, queue);
   const owned = opened.move();
   const dispose = (): Promise<void> => owned.disposeAsync();
-  return { settings, log, policy, service, queue, store, egress, remotes, vitals, [Symbol.asyncDispose]: dispose };
+  return { settings, log, policy, service, queue, store, egress, remotes, health, [Symbol.asyncDispose]: dispose };
 }
 
 async function openBackend({ settings, role, log }: AppOptions): Promise<Backend> {
@@ -105,7 +104,7 @@ async function scriptRunner(settings: Settings, opened: AsyncDisposableStack): P
   return opened.use(await createScriptRunner(settings.headlessScript)).run;
 }
 
-async function runnerOfLastResort({ taskMode }: Settings): Promise<Runner> {
+async function fallbackRunner({ taskMode }: Settings): Promise<Runner> {
   if (taskMode === "tools") return (await import("./runners/none.ts")).explainToolCalls;
   return (await import("./runners/steps/index.ts")).runPlainSteps;
 }

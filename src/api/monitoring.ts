@@ -1,5 +1,5 @@
 import { type AnyElysia, Elysia } from "elysia";
-import type { Metric, Vitals } from "../tasks/vitals.ts";
+import type { Health, Metric } from "../tasks/health.ts";
 import { described } from "./http/openapi.ts";
 
 function prometheusText({ name, help, value }: Metric): string {
@@ -11,14 +11,14 @@ function prometheusText({ name, help, value }: Metric): string {
   return [`# HELP ${name} ${help}`, `# TYPE ${name} ${type}`, ...samples, ""].join("\n");
 }
 
-export function healthRoutes(vitals: Vitals): AnyElysia {
+export function healthRoutes(health: Health): AnyElysia {
   return new Elysia()
     .get("/healthz", () => Response.json({ status: "ok" }), described("Whether the process is up"))
     .get(
       "/readyz",
       () => {
         // The route is public, so it names the part and leaves the details to the log.
-        const failing = Object.entries(vitals.problems()).flatMap(([part, problem]) => (problem ? [part] : []));
+        const failing = Object.entries(health.problems()).flatMap(([part, problem]) => (problem ? [part] : []));
         if (failing.length === 0) return Response.json({ status: "ready" });
         return Response.json({ status: "not ready", failing }, { status: 503 });
       },

@@ -1,6 +1,6 @@
 import { type AnyElysia, Elysia } from "elysia";
 import { ErrandError } from "../core/error.ts";
-import type { Metric, Vitals } from "../tasks/vitals.ts";
+import type { Health, Metric } from "../tasks/health.ts";
 import { VERSION } from "../version.ts";
 import type { A2a } from "./a2a/index.ts";
 import { anthropicRoutes } from "./anthropic/index.ts";
@@ -16,7 +16,7 @@ import { taskApiRoutes } from "./task-api/index.ts";
 
 export interface PortDeps extends ConsoleDeps {
   a2a: A2a;
-  vitals: Vitals;
+  health: Health;
   metrics(): Promise<Metric[]>;
 }
 
@@ -44,7 +44,7 @@ function basicRoutes(deps: PortDeps): AnyElysia {
       if (!(error instanceof ErrandError)) deps.log.error({ err: error }, "A request failed");
       return errorResponse(error);
     })
-    .use(healthRoutes(deps.vitals))
+    .use(healthRoutes(deps.health))
     .use(artifactRoute(deps));
 }
 

@@ -52,14 +52,14 @@ export class Server {
   }
 
   private constructor(app: App, a2a: A2a, auth: Authenticator, { ownRunner }: ServerOptions) {
-    const { service, settings, log, vitals } = app;
+    const { service, settings, log, health } = app;
     const streams = new StreamLimit(settings.maxStreamsPerCaller);
     const metrics: PortDeps["metrics"] = async () => [
-      ...(await vitals.metrics()),
+      ...(await health.metrics()),
       { name: "errand_streams", help: "Event streams held open.", value: streams.open },
     ];
     this.#app = app;
-    this.#deps = { service, settings, log, a2a, vitals, metrics, ownRunner, remotes: () => app.remotes.status() };
+    this.#deps = { service, settings, log, a2a, health, metrics, ownRunner, remotes: () => app.remotes.status() };
     this.#auth = { auth, streams, settings, log };
     this.routes = mainPortRoutes(this.#deps);
     this.fetch = withAuth(this.routes.fetch, this.#auth);

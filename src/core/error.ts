@@ -11,7 +11,7 @@ export type ErrorKind =
   | "too-large"
   /** A limit on queued or concurrent work was reached. */
   | "busy"
-  /** A passing fault, such as a crashed browser or a lost connection: the one kind that a new attempt may mend. */
+  /** A transient fault, such as a crashed browser or a lost connection: the one kind that a new attempt may mend. */
   | "unavailable"
   | "timeout"
   | "canceled"

@@ -54,7 +54,7 @@ export type TaskChange<P extends Part = Part> =
 /** Events are numbered from 1, with no gaps. */
 export type TaskEvent<P extends Part = Part> = TaskChange<P> & { seq: number; at: number };
 
-/** Folds an event into the task, in place, so that a long stream of chunks costs no more than its length. */
+/** Applies an event to the task, in place, so that a long stream of chunks costs no more than its length. */
 export function applyEvent(task: Task, event: TaskEvent): void {
   if (isFinished(task.state)) throw new Error(`Task ${task.id} has finished, and cannot change`);
   task.seq = event.seq;

@@ -64,7 +64,7 @@ export function coversHost(domains: readonly string[], host: string): boolean {
   return domains.some((domain) => host === domain || host.endsWith(`.${domain}`));
 }
 
-export function askedForMore(field: string, limit: string): ErrandError {
+export function exceedsLimit(field: string, limit: string): ErrandError {
   return new ErrandError("forbidden", `${field} asks for more than this server allows (${limit}).`, { field });
 }
 
@@ -72,9 +72,9 @@ export function askedForMore(field: string, limit: string): ErrandError {
 export function narrowPolicy(policy: Policy, request: PolicyRequest | undefined): Policy {
   if (!request) return policy;
   const { mode = policy.mode } = request;
-  if (!reaches(policy.mode, mode)) throw askedForMore("mode", policy.mode);
+  if (!reaches(policy.mode, mode)) throw exceedsLimit("mode", policy.mode);
   const narrowSwitch = (name: "allowShell" | "allowFsWrite" | "allowUpload", field: string): boolean => {
-    if (request[name] && !policy[name]) throw askedForMore(`policy.${field}`, "false");
+    if (request[name] && !policy[name]) throw exceedsLimit(`policy.${field}`, "false");
     return request[name] ?? policy[name];
   };
   return {
@@ -93,7 +93,7 @@ function narrowDomains(allowed: readonly string[], asked: readonly string[]): re
   return asked.map((entry) => {
     const host = normalizeHost(entry);
     if (!host) throw new ErrandError("invalid", `${field}: ${JSON.stringify(entry)} is not a host name.`, { field });
-    if (allowed.length > 0 && !coversHost(allowed, host)) throw askedForMore(field, `not ${host}`);
+    if (allowed.length > 0 && !coversHost(allowed, host)) throw exceedsLimit(field, `not ${host}`);
     return host;
   });
 }

@@ -81,7 +81,7 @@ const KEYWORDS = {
 };
 
 /** Why a schema cannot be used, or undefined if it can. */
-export function schemaFault(schema: JsonSchema): string | undefined {
+export function schemaError(schema: JsonSchema): string | undefined {
   try {
     const byUri = dereference(JSON.parse(JSON.stringify(schema)));
     for (const [uri, part] of Object.entries(byUri)) {

@@ -19,7 +19,7 @@ export interface Submission {
 export interface DirectCall {
   name: string;
   args: unknown;
-  /** Its `contextId` chooses the context, and its files land in the workspace. */
+  /** Its `contextId` chooses the context, and its files are saved in the workspace. */
   message: Message<WirePart>;
 }
 

@@ -2,9 +2,9 @@ import { ErrandError, messageOf } from "../core/error.ts";
 import type { Logger } from "../core/log.ts";
 import type { Settings } from "../settings.ts";
 import type { Backend } from "../tasks/backend.ts";
-import { settingsFault } from "./nats/connect.ts";
+import { ManagedConnection, UNREACHABLE, unavailable } from "./nats/connection.ts";
 import { openNats } from "./nats/index.ts";
-import { Link, UNREACHABLE, unavailable } from "./nats/link.ts";
+import { settingsError } from "./nats/options.ts";
 import { natsStore } from "./store/index.ts";
 import { FleetQueue } from "./work/queue.ts";
 
@@ -28,14 +28,14 @@ export async function joinFleet(settings: Settings, log: Logger): Promise<Backen
 
 /** For `errand doctor`: reaches NATS as a node would, and changes nothing there. */
 export async function checkFleet(settings: Settings, log: Logger): Promise<string> {
-  const link = new Link(settings, log);
+  const conn = new ManagedConnection(settings, log);
   try {
-    const { nc, jsm } = await link.connect();
+    const { nc, jsm } = await conn.connect();
     const { storage } = await jsm.getAccountInfo();
     return `NATS ${nc.info?.version} at ${nc.getServer()}, ${(storage / 2 ** 20).toFixed(1)} MiB stored`;
   } catch (error) {
-    throw settingsFault(error) ?? unavailable(`${UNREACHABLE} (${messageOf(error)}); check ERRAND_NATS_URL`);
+    throw settingsError(error) ?? unavailable(`${UNREACHABLE} (${messageOf(error)}); check ERRAND_NATS_URL`);
   } finally {
-    await link.close();
+    await conn.close();
   }
 }

@@ -26,7 +26,7 @@ export class SqliteJournal implements Journal {
   readonly #reserve: DiskReserve;
   readonly #log: Logger;
   readonly #write: (batch: Batch) => void;
-  readonly #news = new EventEmitter().setMaxListeners(0);
+  readonly #changes = new EventEmitter().setMaxListeners(0);
   #batch?: Batch;
   #writeProblem?: string;
   #closed = false;
@@ -79,9 +79,9 @@ export class SqliteJournal implements Journal {
   /** Each reader pulls from the table at its own pace, so a slow one costs no memory and holds up nobody. */
   async *follow(id: string, afterSeq: number, signal: AbortSignal): AsyncIterable<TaskEvent> {
     let wake = (): void => {};
-    const onNews = (): void => wake();
-    this.#news.on(`task ${id}`, onNews);
-    signal.addEventListener("abort", onNews);
+    const onChange = (): void => wake();
+    this.#changes.on(`task ${id}`, onChange);
+    signal.addEventListener("abort", onChange);
     try {
       for (let seq = afterSeq; !signal.aborted && !this.#closed; ) {
         const events = this.#table.events(id, seq, 1);
@@ -98,14 +98,14 @@ export class SqliteJournal implements Journal {
         });
       }
     } finally {
-      this.#news.off(`task ${id}`, onNews);
-      signal.removeEventListener("abort", onNews);
+      this.#changes.off(`task ${id}`, onChange);
+      signal.removeEventListener("abort", onChange);
     }
   }
 
   watch(owner: Caller, changed: (id: string) => void): () => void {
-    this.#news.on(`owner ${owner}`, changed);
-    return () => this.#news.off(`owner ${owner}`, changed);
+    this.#changes.on(`owner ${owner}`, changed);
+    return () => this.#changes.off(`owner ${owner}`, changed);
   }
 
   async expire(retention: Retention): Promise<Pick<Task, "id" | "owner">[]> {
@@ -145,8 +145,8 @@ export class SqliteJournal implements Journal {
     batch.created?.resolve();
     batch.stored.resolve();
     for (const [id, { task, events, isNew }] of batch.writes) {
-      this.#news.emit(`task ${id}`);
-      if (isNew || changesState(events)) this.#news.emit(`owner ${task.owner}`, id);
+      this.#changes.emit(`task ${id}`);
+      if (isNew || changesState(events)) this.#changes.emit(`owner ${task.owner}`, id);
     }
   }
 

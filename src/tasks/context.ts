@@ -4,9 +4,9 @@ import { fileNamesIn, type Turn } from "../core/message.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Caller, ContextRef } from "../core/task.ts";
 import type { Workspace } from "../core/workspace.ts";
+import type { WorkerDeps } from "./deps.ts";
 import { maskedWorkspace } from "./masked-workspace.ts";
-import type { WorkerParts } from "./parts.ts";
-import type { Ticket } from "./ticket.ts";
+import type { TurnHandle } from "./turn-handle.ts";
 
 const SECRET_TYPED = "secret-typed";
 
@@ -27,20 +27,20 @@ export class Context implements ContextRef {
   readonly browser?: BrowserSession;
   readonly memory = new Map<string, unknown>();
   /** Its turns in order; the first is the one that may run. */
-  readonly tickets: Ticket[] = [];
+  readonly turns: TurnHandle[] = [];
   history: readonly Turn[] = [];
   lastUsedAt = Date.now();
   /** A task asked for the context to end; turns already queued behind it still run first. */
   endsWhenIdle = false;
-  readonly #parts: WorkerParts;
+  readonly #deps: WorkerDeps;
   #profile?: string;
   #callWorkspace?: Workspace;
 
-  constructor({ owner, contextId }: ContextRef, parts: WorkerParts) {
+  constructor({ owner, contextId }: ContextRef, deps: WorkerDeps) {
     this.owner = owner;
     this.contextId = contextId;
-    this.#parts = parts;
-    this.browser = parts.browser?.session(() => this.#initialState());
+    this.#deps = deps;
+    this.browser = deps.browser?.session(() => this.#initialState());
   }
 
   /** Whether an earlier turn has left anything in it. */
@@ -60,7 +60,7 @@ export class Context implements ContextRef {
 
   /** The operator's secrets, with a note taken when one is typed here. */
   get secrets(): Secrets {
-    const { secrets } = this.#parts;
+    const { secrets } = this.#deps;
     const reveal: Secrets["reveal"] = (text, origin) => {
       const revealed = secrets.reveal(text, origin);
       if (revealed !== text) this.memory.set(SECRET_TYPED, true);
@@ -69,7 +69,7 @@ export class Context implements ContextRef {
     return secrets.list.length > 0 ? { list: secrets.list, mask: secrets.mask, reveal } : secrets;
   }
 
-  /** The browser, for a person's eyes and hands. Frames cannot be masked, so a typed secret closes it. */
+  /** The browser, for the live view. Frames cannot be masked, so a typed secret closes it. */
   screen(): BrowserSession {
     if (!this.browser) throw new ErrandError("unsupported", "This server has no browser.");
     if (!this.memory.has(SECRET_TYPED)) return this.browser;
@@ -80,13 +80,13 @@ export class Context implements ContextRef {
   }
 
   workspace(id: string): Workspace {
-    return maskedWorkspace(this.#parts.store.files.workspace(this.owner, id), this.#parts.secrets);
+    return maskedWorkspace(this.#deps.store.files.workspace(this.owner, id), this.#deps.secrets);
   }
 
   chooseProfile(profile: string | undefined): void {
     if (profile === undefined || profile === this.#profile) return;
     if (this.browser?.used) {
-      if (this.#profile === undefined && profile === this.#parts.settings.taskProfile) return;
+      if (this.#profile === undefined && profile === this.#deps.settings.taskProfile) return;
       const advice = "Close the context, or use another.";
       throw new ErrandError("invalid", `This context's browser was not started with the profile ${profile}. ${advice}`);
     }
@@ -96,7 +96,7 @@ export class Context implements ContextRef {
   async saveProfile(name: string): Promise<void> {
     if (!this.browser) throw new ErrandError("unsupported", "This server has no browser, so it has no logins to save.");
     const state = this.browser.used ? await this.browser.export() : await this.#initialState();
-    await this.#parts.profiles.save(this.owner, name, state?.storage ?? { cookies: [], origins: [] });
+    await this.#deps.profiles.save(this.owner, name, state?.storage ?? { cookies: [], origins: [] });
   }
 
   /** For a context that is about to end here and go on elsewhere. Its files are no longer its own to remove. */
@@ -107,8 +107,8 @@ export class Context implements ContextRef {
     if (!this.#hasFiles) return state;
     const workspace = this.callWorkspace;
     const names = fileNamesIn(await workspace.collect());
-    await this.#parts.store.files.keep(workspace, names);
-    await this.#parts.store.files.release(workspace);
+    await this.#deps.store.files.keep(workspace, names);
+    await this.#deps.store.files.release(workspace);
     this.#callWorkspace = undefined;
     return { ...state, callFiles: { workspaceId: workspace.id, names } };
   }
@@ -121,16 +121,16 @@ export class Context implements ContextRef {
     if (session) this.browser?.adopt(session);
     if (!callFiles) return;
     this.#callWorkspace = this.workspace(callFiles.workspaceId);
-    await this.#parts.store.files.restore(this.#callWorkspace, callFiles.names);
+    await this.#deps.store.files.restore(this.#callWorkspace, callFiles.names);
   }
 
   async dispose(): Promise<void> {
     await this.browser?.close();
-    if (this.#hasFiles) await this.#parts.store.files.remove(this.owner, this.callWorkspace.id);
+    if (this.#hasFiles) await this.#deps.store.files.remove(this.owner, this.callWorkspace.id);
   }
 
   async #initialState(): Promise<SessionState | undefined> {
-    const { profiles, settings } = this.#parts;
+    const { profiles, settings } = this.#deps;
     if (this.#profile !== undefined) return { storage: await profiles.load(this.owner, this.#profile), tabs: [] };
     // The default is always the operator's, whatever a caller has saved under its name.
     return settings.taskProfile ? { storage: await profiles.loadOperator(settings.taskProfile), tabs: [] } : undefined;

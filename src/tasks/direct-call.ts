@@ -2,11 +2,11 @@ import { ErrandError } from "../core/error.ts";
 import { fileNamesIn, type Part, partOf } from "../core/message.ts";
 import type { DirectCall, ToolReply } from "../core/service.ts";
 import { maskError } from "../tools/call.ts";
-import { landFiles } from "./input-files.ts";
-import type { WorkerParts } from "./parts.ts";
+import type { WorkerDeps } from "./deps.ts";
+import { saveInputFiles } from "./input-files.ts";
+import { resolveOptions } from "./options.ts";
 import { createRunContext } from "./run-context.ts";
-import { termsOf } from "./terms.ts";
-import type { Ticket } from "./ticket.ts";
+import type { TurnHandle } from "./turn-handle.ts";
 
 /** The class of an error that the tool threw itself, else its kind: `not-found` is `NotFoundError`. */
 function typeName({ kind, cause }: ErrandError): string {
@@ -20,20 +20,20 @@ function cannotAsk(question: string): Promise<never> {
   return Promise.reject(new ErrandError("unsupported", `The tool asks: ${question} ${advice}`));
 }
 
-async function replyParts(parts: WorkerParts, ticket: Ticket, { name, args, message }: DirectCall): Promise<Part[]> {
-  const terms = termsOf(parts, {});
-  await ticket.start(terms.wallClockSecs);
-  const { context, signal } = ticket;
-  const { policy } = terms;
+async function replyParts(deps: WorkerDeps, turn: TurnHandle, { name, args, message }: DirectCall): Promise<Part[]> {
+  const effective = resolveOptions(deps, {});
+  await turn.start(effective.wallClockSecs);
+  const { context, signal } = turn;
+  const { policy } = effective;
   const workspace = context.callWorkspace;
-  const landed = await landFiles(message, { workspace, egress: parts.egress, policy, signal });
+  const saved = await saveInputFiles(message, { workspace, egress: deps.egress, policy, signal });
   const filesBefore = workspace.saved.length;
   const published: Part[] = [];
-  const ctx = createRunContext(parts, {
-    ticket,
-    terms,
+  const ctx = createRunContext(deps, {
+    turn,
+    effective,
     workspace,
-    message: landed,
+    message: saved,
     history: context.history,
     pagesReloaded: context.browser?.begin({ policy, workspace, signal }).reloaded ?? false,
     ask: cannotAsk,
@@ -45,20 +45,20 @@ async function replyParts(parts: WorkerParts, ticket: Ticket, { name, args, mess
   const { value, mediaType } = await ctx.invoke(name, args, { actor: "caller" }).finally(() => context.browser?.end());
   // Read only now, since a download may finish as the turn ends.
   const files = workspace.saved.slice(filesBefore);
-  if (files.length > 0) await parts.store.files.keep(workspace, fileNamesIn(files));
+  if (files.length > 0) await deps.store.files.keep(workspace, fileNamesIn(files));
   return [partOf(value, mediaType), ...published, ...files];
 }
 
 /** Calls one tool as a turn of its context. Nothing is journaled: the reply is all that the caller is promised. */
-export async function runDirectCall(parts: WorkerParts, ticket: Ticket, call: DirectCall): Promise<ToolReply> {
+export async function runDirectCall(deps: WorkerDeps, turn: TurnHandle, call: DirectCall): Promise<ToolReply> {
   const reply = (content: Part[], failed: boolean): ToolReply => ({
-    message: { id: crypto.randomUUID(), role: "agent", contextId: ticket.context.contextId, parts: content },
+    message: { id: crypto.randomUUID(), role: "agent", contextId: turn.context.contextId, parts: content },
     failed,
   });
   try {
-    return reply(await replyParts(parts, ticket, call), false);
+    return reply(await replyParts(deps, turn, call), false);
   } catch (thrown) {
-    const error = maskError(parts.secrets, thrown);
+    const error = maskError(deps.secrets, thrown);
     return reply([partOf({ error: error.message, type: typeName(error) })], true);
   }
 }

@@ -4,11 +4,11 @@ import { ErrandError } from "../core/error.ts";
 import type { FilePart, Message, Part, UrlPart } from "../core/message.ts";
 import type { NetworkPolicy } from "../core/policy.ts";
 import type { Workspace } from "../core/workspace.ts";
-import type { WorkerParts } from "./parts.ts";
+import type { WorkerDeps } from "./deps.ts";
 
-export interface Landing {
+export interface InputFileDeps {
   workspace: Workspace;
-  egress: WorkerParts["egress"];
+  egress: WorkerDeps["egress"];
   policy: NetworkPolicy;
   signal: AbortSignal;
 }
@@ -34,7 +34,7 @@ export function saveInlineFiles(message: Message, workspace: Workspace): Promise
   );
 }
 
-async function download(part: UrlPart, { workspace, egress, policy, signal }: Landing): Promise<FilePart> {
+async function download(part: UrlPart, { workspace, egress, policy, signal }: InputFileDeps): Promise<FilePart> {
   const response = await egress.fetch(part.url, { signal }, policy);
   if (!response.ok) {
     await response.body?.cancel();
@@ -46,6 +46,6 @@ async function download(part: UrlPart, { workspace, egress, policy, signal }: La
 }
 
 /** The message with all its files in the workspace, those given by URL too. */
-export async function landFiles(message: Message, landing: Landing): Promise<Message> {
-  return replaceParts(await saveInlineFiles(message, landing.workspace), "url", (part) => download(part, landing));
+export async function saveInputFiles(message: Message, deps: InputFileDeps): Promise<Message> {
+  return replaceParts(await saveInlineFiles(message, deps.workspace), "url", (part) => download(part, deps));
 }

@@ -5,9 +5,9 @@ import type { Worker } from "./worker.ts";
 /** The queue of a single server: the journal is its durable form, and its one worker holds every context. */
 export function localQueue(worker: Worker, unfinished: () => Task[]): Queue {
   const stopping = new AbortController();
-  const underWay = new Set<string>();
+  const inProgress = new Set<string>();
   return {
-    holder: worker,
+    control: worker,
     async start(resume) {
       for (const task of unfinished()) worker.run(task);
       await resume?.();
@@ -16,9 +16,9 @@ export function localQueue(worker: Worker, unfinished: () => Task[]): Queue {
     contexts: async (owner) => worker.describeContexts(owner),
     depth: async () => worker.scheduler.backlog.total,
     async exclusively(name, work) {
-      if (underWay.has(name) || stopping.signal.aborted) return;
-      underWay.add(name);
-      await work(stopping.signal).finally(() => underWay.delete(name));
+      if (inProgress.has(name) || stopping.signal.aborted) return;
+      inProgress.add(name);
+      await work(stopping.signal).finally(() => inProgress.delete(name));
     },
     async stop(graceMs) {
       await worker.stop(graceMs);

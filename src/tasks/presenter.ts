@@ -11,7 +11,7 @@ export interface PresenterOptions {
   inlineMaxBytes: number;
 }
 
-const hasFile = (holder: { parts: Part[] } | undefined): boolean => holder?.parts.some(isFile) ?? false;
+const hasFile = (item: { parts: Part[] } | undefined): boolean => item?.parts.some(isFile) ?? false;
 const isFile = (part: Part): part is FilePart => part.kind === "file";
 
 async function inOrder<From, To>(items: readonly From[], convert: (item: From) => Promise<To>): Promise<To[]> {

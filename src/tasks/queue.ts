@@ -4,7 +4,7 @@ import type { ContextInfo, DirectCall, ToolReply } from "../core/service.ts";
 import type { Caller, ContextRef, Task } from "../core/task.ts";
 
 /** What can be asked of the worker that holds a context. Arguments and results are plain JSON, signals aside. */
-export interface Holder {
+export interface ContextControl {
   /** Resolves once the task's final state is durable, whichever that is. */
   cancel(task: ContextRef & { id: string }): Promise<void>;
   /** Resolves once the answer is durable, with the task as it then stood. */
@@ -20,9 +20,9 @@ export interface Holder {
 export interface Queue {
   /** Starts feeding this node's worker. What a stopped server left unfinished is taken up, and `resume` called. */
   start(resume?: () => Promise<void>): Promise<void>;
-  /** Journals a new task and queues it. Refuses with `busy` or `unavailable`. No node knows a context just minted. */
-  add(task: Task, contextIsMinted?: boolean): Promise<void>;
-  readonly holder: Holder;
+  /** Journals a new task and queues it. Refuses with `busy` or `unavailable`. No node knows a context just created. */
+  add(task: Task, contextIsNew?: boolean): Promise<void>;
+  readonly control: ContextControl;
   contexts(owner: Caller): Promise<ContextInfo[]>;
   /** Tasks waiting to start. */
   depth(): Promise<number>;

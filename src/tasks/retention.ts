@@ -1,8 +1,8 @@
 import { messageOf } from "../core/error.ts";
-import type { WorkerParts } from "./parts.ts";
+import type { WorkerDeps } from "./deps.ts";
 import type { Queue } from "./queue.ts";
 
-type RetentionDeps = Pick<WorkerParts, "settings" | "store" | "log"> & { queue: Queue };
+type RetentionDeps = Pick<WorkerDeps, "settings" | "store" | "log"> & { queue: Queue };
 
 /** Drops old tasks and their files, now and from time to time. Gives a way to stop. */
 export function startRetention(deps: RetentionDeps, dropped: (taskId: string) => Promise<void>): () => void {

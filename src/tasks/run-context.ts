@@ -6,15 +6,15 @@ import { maskValue } from "../core/secrets.ts";
 import type { RunContext, ToolContext } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { type CallFacts, callTool } from "../tools/call.ts";
-import type { WorkerParts } from "./parts.ts";
+import type { WorkerDeps } from "./deps.ts";
+import type { EffectiveOptions } from "./options.ts";
 import { checkedArtifact } from "./published-artifact.ts";
-import type { Terms } from "./terms.ts";
-import type { Ticket } from "./ticket.ts";
+import type { TurnHandle } from "./turn-handle.ts";
 
 /** What differs between a task and a direct tool call. */
 export interface TurnSetup extends Pick<RunContext, "taskId" | "ask" | "sideEffect"> {
-  ticket: Ticket;
-  terms: Terms;
+  turn: TurnHandle;
+  effective: EffectiveOptions;
   message: Message;
   history: readonly Turn[];
   workspace: Workspace;
@@ -26,10 +26,10 @@ export interface TurnSetup extends Pick<RunContext, "taskId" | "ask" | "sideEffe
 const OUTSIDE_A_CALL: CallFacts = { actor: "script", note: () => {} };
 
 /** The `ctx` of a turn, or of one call in it. Its members are closures, so that a script may take them apart. */
-export function createRunContext(parts: WorkerParts, setup: TurnSetup, call = OUTSIDE_A_CALL): ToolContext {
-  const { registry, secrets, checkLease } = parts;
-  const { ticket, terms, workspace, record } = setup;
-  const { context, signal } = ticket;
+export function createRunContext(deps: WorkerDeps, setup: TurnSetup, call = OUTSIDE_A_CALL): ToolContext {
+  const { registry, secrets, checkLease } = deps;
+  const { turn, effective, workspace, record } = setup;
+  const { context, signal } = turn;
   const report = (change: TaskChange): void => record(maskValue(secrets, change));
   const ctx: ToolContext = {
     actor: call.actor,
@@ -42,8 +42,8 @@ export function createRunContext(parts: WorkerParts, setup: TurnSetup, call = OU
     history: setup.history,
     pagesReloaded: setup.pagesReloaded,
     outputSchema: setup.outputSchema,
-    policy: terms.policy,
-    tokenBudget: terms.tokenBudget,
+    policy: effective.policy,
+    tokenBudget: effective.tokenBudget,
     browser: context.browser,
     memory: context.memory,
     signal,
@@ -58,7 +58,7 @@ export function createRunContext(parts: WorkerParts, setup: TurnSetup, call = OU
       signal.throwIfAborted();
     },
     ask: (question, options) => setup.ask(secrets.mask(String(question)), options),
-    tools: (actor) => registry.ready.then(() => registry.offered(actor, terms.policy)),
+    tools: (actor) => registry.ready.then(() => registry.offered(actor, effective.policy)),
     invoke: async (name, args, { actor, quiet }) =>
       callTool(registry, ctx, {
         name,
@@ -67,7 +67,7 @@ export function createRunContext(parts: WorkerParts, setup: TurnSetup, call = OU
         actor,
         quiet,
         record: setup.taskId ? (step) => record({ type: "step", step }) : undefined,
-        contextFor: (facts) => createRunContext(parts, setup, facts),
+        contextFor: (facts) => createRunContext(deps, setup, facts),
       }),
     call: async (name, args) => (await ctx.invoke(name, args, { actor: "script" })).value,
     progress: (text) => report({ type: "progress", text: String(text) }),

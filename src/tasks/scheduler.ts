@@ -1,7 +1,7 @@
 import { ErrandError } from "../core/error.ts";
 import type { Caller } from "../core/task.ts";
 import type { Settings } from "../settings.ts";
-import { Tally } from "./tally.ts";
+import { PerCallerCounter } from "./per-caller-counter.ts";
 
 const RETRY_AFTER_SECS = 5;
 
@@ -14,13 +14,13 @@ export function queueFull(settings: Settings, limit: "maxQueued" | "maxQueuedPer
 /** Shares a fixed number of slots fairly: callers take turns, and each caller's own work keeps its order. */
 export class Scheduler {
   /** Turns that were accepted and have not started. */
-  readonly backlog = new Tally();
+  readonly backlog = new PerCallerCounter();
   /** Tasks waiting for an answer. */
-  readonly waiting = new Tally();
+  readonly waiting = new PerCallerCounter();
   /** Called when a slot comes free and nobody here is waiting for it. */
-  onSpare?: () => void;
+  onFreeSlot?: () => void;
   readonly #settings: Settings;
-  readonly #lines = new Map<Caller, Set<() => void>>();
+  readonly #queues = new Map<Caller, Set<() => void>>();
   #running = 0;
 
   constructor(settings: Settings) {
@@ -31,37 +31,37 @@ export class Scheduler {
     return this.#running;
   }
 
-  requireRoom(owner: Caller): void {
+  requireCapacity(owner: Caller): void {
     const { maxQueued, maxQueuedPerCaller } = this.#settings;
     if (this.backlog.total >= maxQueued) throw queueFull(this.#settings, "maxQueued");
     if (this.backlog.of(owner) >= maxQueuedPerCaller) throw queueFull(this.#settings, "maxQueuedPerCaller");
   }
 
-  /** Calls `granted` once a slot is the owner's, at once if one is free. Gives a way to leave the line. */
+  /** Calls `granted` once a slot is the owner's, at once if one is free. Gives a way to leave the queue. */
   request(owner: Caller, granted: () => void): () => void {
-    const line = this.#lines.get(owner) ?? new Set();
-    this.#lines.set(owner, line.add(granted));
+    const queue = this.#queues.get(owner) ?? new Set();
+    this.#queues.set(owner, queue.add(granted));
     this.#grant();
     return () => {
-      if (line.delete(granted) && line.size === 0) this.#lines.delete(owner);
+      if (queue.delete(granted) && queue.size === 0) this.#queues.delete(owner);
     };
   }
 
   release(): void {
     this.#running -= 1;
     this.#grant();
-    if (this.#running < this.#settings.concurrency) this.onSpare?.();
+    if (this.#running < this.#settings.concurrency) this.onFreeSlot?.();
   }
 
   #grant(): void {
-    for (const [owner, line] of this.#lines) {
+    for (const [owner, queue] of this.#queues) {
       if (this.#running >= this.#settings.concurrency) return;
-      const [next] = line;
+      const [next] = queue;
       // Going to the back of the map is what makes callers take turns.
-      this.#lines.delete(owner);
+      this.#queues.delete(owner);
       if (!next) continue;
-      line.delete(next);
-      if (line.size > 0) this.#lines.set(owner, line);
+      queue.delete(next);
+      if (queue.size > 0) this.#queues.set(owner, queue);
       this.#running += 1;
       next();
     }

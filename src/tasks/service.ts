@@ -3,7 +3,7 @@ import { ErrandError } from "../core/error.ts";
 import { applyEvent, type TaskEvent } from "../core/event.ts";
 import { fileNamesIn, type Message } from "../core/message.ts";
 import { checkProfileName } from "../core/profile-name.ts";
-import { schemaFault } from "../core/schema.ts";
+import { schemaError } from "../core/schema.ts";
 import type { ContextInfo, DirectCall, Submission, TaskService, ToolReply } from "../core/service.ts";
 import type { StoredFile, TaskPage, TaskQuery } from "../core/store.ts";
 import {
@@ -16,25 +16,25 @@ import {
   type TaskOptions,
 } from "../core/task.ts";
 import type { RegisteredTool } from "../core/tool.ts";
-import type { Contexts } from "./contexts.ts";
+import type { ContextRegistry } from "./context-registry.ts";
+import type { WorkerDeps } from "./deps.ts";
 import { recentTurns } from "./history.ts";
 import { saveInlineFiles } from "./input-files.ts";
-import type { WorkerParts } from "./parts.ts";
+import { resolveOptions } from "./options.ts";
 import type { Queue } from "./queue.ts";
 import { checkMessage } from "./request-limits.ts";
-import { termsOf } from "./terms.ts";
 
 /** Under SESSION_MODE, the context of a caller's requests that name none. */
 const SHARED_CONTEXT_ID = "session";
 
 /** Checks requests and ownership, reads from the store, and hands everything else to the queue. */
-export class Tasks implements TaskService {
-  readonly #parts: WorkerParts;
+export class DefaultTaskService implements TaskService {
+  readonly #deps: WorkerDeps;
   readonly #queue: Queue;
-  readonly #localContexts: Contexts;
+  readonly #localContexts: ContextRegistry;
 
-  constructor(parts: WorkerParts, queue: Queue, localContexts: Contexts) {
-    this.#parts = parts;
+  constructor(deps: WorkerDeps, queue: Queue, localContexts: ContextRegistry) {
+    this.#deps = deps;
     this.#queue = queue;
     this.#localContexts = localContexts;
   }
@@ -44,7 +44,7 @@ export class Tasks implements TaskService {
     if (message.taskId) return this.#answer(await this.get(caller, message.taskId), message);
     await this.#checkOptions(caller, options);
 
-    const { sessionMode, singleContext } = this.#parts.settings;
+    const { sessionMode, singleContext } = this.#deps.settings;
     const contextless = !message.contextId && !keepContext && !singleContext;
     const context = this.#context(caller, contextless && sessionMode ? SHARED_CONTEXT_ID : message.contextId);
     const id = Bun.randomUUIDv7();
@@ -57,7 +57,7 @@ export class Tasks implements TaskService {
     };
     if (!message.parts.some(({ kind }) => kind === "bytes")) return accept(message);
 
-    const { files } = this.#parts.store;
+    const { files } = this.#deps.store;
     const workspace = files.workspace(caller, id);
     try {
       const request = await saveInlineFiles(message, workspace);
@@ -73,13 +73,13 @@ export class Tasks implements TaskService {
   async wait(task: Task, signal: AbortSignal, maxMs?: number): Promise<Task> {
     if (isSettled(task.state)) return task;
     const current = structuredClone(task);
-    const patience = new AbortController();
-    const giveUp = (): void => patience.abort();
+    const timeout = new AbortController();
+    const giveUp = (): void => timeout.abort();
     const timer = maxMs === undefined ? undefined : setTimeout(giveUp, maxMs);
     if (signal.aborted) giveUp();
     signal.addEventListener("abort", giveUp);
     try {
-      for await (const event of this.events(task, task.seq, patience.signal)) {
+      for await (const event of this.events(task, task.seq, timeout.signal)) {
         applyEvent(current, event);
         if (isSettled(current.state)) break;
       }
@@ -91,19 +91,19 @@ export class Tasks implements TaskService {
   }
 
   async get(caller: Caller, id: string): Promise<Task> {
-    const task = await this.#parts.store.journal.get(id);
+    const task = await this.#deps.store.journal.get(id);
     if (task?.owner === caller) return task;
     throw new ErrandError("not-found", `Task ${JSON.stringify(id.slice(0, 100))} was not found.`);
   }
 
   list(caller: Caller, query: TaskQuery): Promise<TaskPage> {
-    return this.#parts.store.journal.list(caller, query);
+    return this.#deps.store.journal.list(caller, query);
   }
 
   async cancel(caller: Caller, id: string): Promise<Task> {
     const before = await this.get(caller, id);
     if (!isFinished(before.state)) {
-      await this.#queue.holder.cancel({ id, owner: caller, contextId: before.contextId });
+      await this.#queue.control.cancel({ id, owner: caller, contextId: before.contextId });
       const after = await this.get(caller, id);
       if (after.state === "canceled") return after;
       if (!isFinished(after.state)) throw new ErrandError("unavailable", "The server is shutting down; cancel again.");
@@ -112,24 +112,24 @@ export class Tasks implements TaskService {
   }
 
   events(task: Task, afterSeq: number, signal: AbortSignal): AsyncIterable<TaskEvent> {
-    return this.#parts.store.journal.follow(task.id, afterSeq, signal);
+    return this.#deps.store.journal.follow(task.id, afterSeq, signal);
   }
 
   watchTasks(caller: Caller, changed: (id: string) => void): () => void {
-    return this.#parts.store.journal.watch(caller, changed);
+    return this.#deps.store.journal.watch(caller, changed);
   }
 
   tools(): RegisteredTool[] {
-    return this.#parts.registry.offered("caller", this.#parts.policy);
+    return this.#deps.registry.offered("caller", this.#deps.policy);
   }
 
   async callTool(caller: Caller, call: DirectCall, signal?: AbortSignal): Promise<ToolReply> {
     checkMessage(call.message);
-    return this.#queue.holder.callTool(this.#context(caller, call.message.contextId), call, signal);
+    return this.#queue.control.callTool(this.#context(caller, call.message.contextId), call, signal);
   }
 
   async openFile(caller: Caller, workspaceId: string, name: string): Promise<StoredFile> {
-    const file = await this.#parts.store.files.open(caller, workspaceId, name);
+    const file = await this.#deps.store.files.open(caller, workspaceId, name);
     if (file) return file;
     throw new ErrandError("not-found", `The file ${JSON.stringify(name.slice(0, 255))} was not found.`);
   }
@@ -140,29 +140,29 @@ export class Tasks implements TaskService {
 
   async closeContext(caller: Caller, named?: string): Promise<boolean> {
     const contextId = named ?? (await this.#onlyContext(caller));
-    return contextId !== undefined && this.#queue.holder.closeContext({ owner: caller, contextId });
+    return contextId !== undefined && this.#queue.control.closeContext({ owner: caller, contextId });
   }
 
   saveProfile(owner: Caller, contextId: string, name: string): Promise<void> {
-    return this.#queue.holder.saveProfile({ owner, contextId }, name);
+    return this.#queue.control.saveProfile({ owner, contextId }, name);
   }
 
   watchScreen(owner: Caller, contextId: string, signal: AbortSignal): AsyncIterable<ScreenFrame> {
-    return this.#queue.holder.watchScreen({ owner, contextId }, signal);
+    return this.#queue.control.watchScreen({ owner, contextId }, signal);
   }
 
   controlScreen(owner: Caller, contextId: string, command: ScreenCommand): Promise<void> {
-    return this.#queue.holder.controlScreen({ owner, contextId }, command);
+    return this.#queue.control.controlScreen({ owner, contextId }, command);
   }
 
   /** Whatever can be refused is refused before the work, not after its side effects. */
   async #checkOptions(caller: Caller, options: TaskOptions): Promise<void> {
     const { profile, saveProfileAs, outputSchema } = options;
-    termsOf(this.#parts, options);
-    const fault = outputSchema && schemaFault(outputSchema);
-    if (fault) throw new ErrandError("invalid", `The output schema is not valid. ${fault}`);
+    resolveOptions(this.#deps, options);
+    const invalid = outputSchema && schemaError(outputSchema);
+    if (invalid) throw new ErrandError("invalid", `The output schema is not valid. ${invalid}`);
     if (saveProfileAs !== undefined) checkProfileName(saveProfileAs, "save_profile_as");
-    if (profile !== undefined) await this.#parts.profiles.load(caller, profile);
+    if (profile !== undefined) await this.#deps.profiles.load(caller, profile);
   }
 
   #answer({ id, owner, contextId, state }: Task, message: Message): Promise<Task> {
@@ -172,12 +172,12 @@ export class Tasks implements TaskService {
     if (isFinished(state)) {
       throw new ErrandError("unsupported", `Task ${id} has finished. To go on, send a new task in its context.`);
     }
-    return this.#queue.holder.answer({ id, owner, contextId }, message);
+    return this.#queue.control.answer({ id, owner, contextId }, message);
   }
 
   #context(owner: Caller, named: string | undefined): ContextRef {
     const asked = { owner, contextId: named || Bun.randomUUIDv7() };
-    if (!this.#parts.settings.singleContext) return asked;
+    if (!this.#deps.settings.singleContext) return asked;
     const [current = this.#localContexts.obtain(asked)] = this.#localContexts.all();
     if (current.owner === owner && (!named || named === current.contextId)) return current;
     const advice = "Wait until it has been idle long enough, or have its caller POST /session/close.";
@@ -186,7 +186,7 @@ export class Tasks implements TaskService {
 
   async #onlyContext(caller: Caller): Promise<string | undefined> {
     const ids = (await this.contexts(caller)).map(({ contextId }) => contextId);
-    if (this.#parts.settings.sessionMode && ids.includes(SHARED_CONTEXT_ID)) return SHARED_CONTEXT_ID;
+    if (this.#deps.settings.sessionMode && ids.includes(SHARED_CONTEXT_ID)) return SHARED_CONTEXT_ID;
     if (ids.length <= 1) return ids[0];
     throw new ErrandError("invalid", `You have several contexts (${ids.length}); name one as context_id.`, {
       field: "context_id",

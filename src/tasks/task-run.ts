@@ -5,14 +5,14 @@ import { ANSWER_ARTIFACT_ID, type Task } from "../core/task.ts";
 import { sleep } from "../core/time.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { maskError } from "../tools/call.ts";
+import type { WorkerDeps } from "./deps.ts";
 import { recentTurns } from "./history.ts";
-import { landFiles, saveInlineFiles } from "./input-files.ts";
-import { answerParts, mayRetry, stateAfter } from "./outcome.ts";
-import type { WorkerParts } from "./parts.ts";
+import { saveInlineFiles, saveInputFiles } from "./input-files.ts";
+import { type EffectiveOptions, resolveOptions } from "./options.ts";
+import { answerParts, mayRetry, stateAfter } from "./result.ts";
 import { createRunContext } from "./run-context.ts";
 import { TaskLog } from "./task-log.ts";
-import { type Terms, termsOf } from "./terms.ts";
-import type { Ticket } from "./ticket.ts";
+import type { TurnHandle } from "./turn-handle.ts";
 
 const RETRY_PAUSE_MS = 100;
 
@@ -25,42 +25,42 @@ export const SERVER_STOPPING = new ErrandError("unavailable", "The server stoppe
  */
 export const CONTEXT_LOST = new ErrandError(
   "unavailable",
-  "The node that held this context lost touch with its fleet.",
+  "The node that held this context lost its connection to the fleet.",
 );
 
 /** One task, from its place in the queue to its final state. */
 export class TaskRun {
   readonly log: TaskLog;
-  readonly ticket: Ticket;
-  readonly #parts: WorkerParts;
+  readonly turn: TurnHandle;
+  readonly #deps: WorkerDeps;
   readonly #task: Task;
   readonly #workspace: Workspace;
   #deliverAnswer?: (message: Message) => void;
 
-  constructor(task: Task, ticket: Ticket, parts: WorkerParts) {
-    this.log = new TaskLog(task, parts.store.journal);
-    this.ticket = ticket;
-    this.#parts = parts;
+  constructor(task: Task, turn: TurnHandle, deps: WorkerDeps) {
+    this.log = new TaskLog(task, deps.store.journal);
+    this.turn = turn;
+    this.#deps = deps;
     this.#task = task;
-    this.#workspace = ticket.context.workspace(task.id);
+    this.#workspace = turn.context.workspace(task.id);
   }
 
   /** Records how the task ended, or leaves it queued for the next server if this one is stopping. */
   async run(): Promise<void> {
     const task = this.#task;
-    let terms: Terms | undefined;
+    let effective: EffectiveOptions | undefined;
     try {
-      terms = termsOf(this.#parts, task.options);
+      effective = resolveOptions(this.#deps, task.options);
       // A task that comes to us already under way was cut short by the death of a server.
-      if (task.state !== "queued" && !mayRetry(task, terms, SERVER_STOPPING)) throw SERVER_STOPPING;
+      if (task.state !== "queued" && !mayRetry(task, effective, SERVER_STOPPING)) throw SERVER_STOPPING;
       if (task.state !== "queued") this.log.status("queued");
-      await this.ticket.start(terms.wallClockSecs);
-      await this.#finish({ parts: await this.#work(terms) });
+      await this.turn.start(effective.wallClockSecs);
+      await this.#finish({ parts: await this.#work(effective) });
     } catch (thrown) {
-      const { signal } = this.ticket;
-      const error = maskError(this.#parts.secrets, signal.aborted ? signal.reason : thrown);
+      const { signal } = this.turn;
+      const error = maskError(this.#deps.secrets, signal.aborted ? signal.reason : thrown);
       if (error === CONTEXT_LOST || (error === SERVER_STOPPING && task.state === "queued")) return;
-      if (error === SERVER_STOPPING && terms && mayRetry(task, terms, error)) return this.log.status("queued");
+      if (error === SERVER_STOPPING && effective && mayRetry(task, effective, error)) return this.log.status("queued");
       await this.#finish({ parts: [{ kind: "text", text: error.message }], error });
     }
   }
@@ -72,7 +72,7 @@ export class TaskRun {
     this.#deliverAnswer = undefined;
     try {
       const saved = await saveInlineFiles(message, this.#workspace);
-      await this.#parts.store.files.keep(this.#workspace, fileNamesIn(saved.parts));
+      await this.#deps.store.files.keep(this.#workspace, fileNamesIn(saved.parts));
       this.log.record({ type: "input", message: { ...saved, contextId: this.#task.contextId } });
       this.log.status("running");
       deliver(saved);
@@ -83,35 +83,35 @@ export class TaskRun {
     }
   }
 
-  async #work(terms: Terms): Promise<Part[] | undefined> {
-    const { context, signal } = this.ticket;
+  async #work(effective: EffectiveOptions): Promise<Part[] | undefined> {
+    const { context, signal } = this.turn;
     const { options } = this.#task;
     this.log.status("running", { attempt: this.#task.attempts + 1, context: context.used ? "resumed" : "new" });
     context.chooseProfile(options.profile);
-    const message = await this.#land(this.#request, terms);
+    const message = await this.#saveInputFiles(this.#request, effective);
     let answer: Part[] | undefined;
     try {
-      answer = await this.#attempts(terms, message);
+      answer = await this.#attempts(effective, message);
     } finally {
-      await context.browser?.end({ last: options.endContext && context.tickets.length === 1 });
+      await context.browser?.end({ last: options.endContext && context.turns.length === 1 });
     }
     if (options.saveProfileAs) await untilAborted(context.saveProfile(options.saveProfileAs), signal);
     signal.throwIfAborted();
     return answer;
   }
 
-  async #attempts(terms: Terms, message: Message): Promise<Part[] | undefined> {
-    const { context, signal } = this.ticket;
+  async #attempts(effective: EffectiveOptions, message: Message): Promise<Part[] | undefined> {
+    const { context, signal } = this.turn;
     let pagesReloaded = false;
     for (;;) {
       try {
-        if (context.browser?.begin({ policy: terms.policy, workspace: this.#workspace, signal }).reloaded) {
+        if (context.browser?.begin({ policy: effective.policy, workspace: this.#workspace, signal }).reloaded) {
           pagesReloaded = true;
         }
-        return await this.#attempt(terms, message, pagesReloaded);
+        return await this.#attempt(effective, message, pagesReloaded);
       } catch (thrown) {
-        const error = maskError(this.#parts.secrets, thrown);
-        if (signal.aborted || this.ticket.phase !== "running" || !mayRetry(this.#task, terms, error)) throw error;
+        const error = maskError(this.#deps.secrets, thrown);
+        if (signal.aborted || this.turn.phase !== "running" || !mayRetry(this.#task, effective, error)) throw error;
         const { attempts } = this.#task;
         this.log.record({ type: "progress", text: `Attempt ${attempts} failed, trying again: ${error.message}` });
         await sleep(RETRY_PAUSE_MS * attempts, signal);
@@ -120,46 +120,50 @@ export class TaskRun {
     }
   }
 
-  async #attempt(terms: Terms, message: Message, pagesReloaded: boolean): Promise<Part[] | undefined> {
-    const { ticket, log } = this;
+  async #attempt(effective: EffectiveOptions, message: Message, pagesReloaded: boolean): Promise<Part[] | undefined> {
+    const { turn, log } = this;
     const { outputSchema, history } = this.#task.options;
     let emitted: string | undefined;
-    const ctx = createRunContext(this.#parts, {
+    const ctx = createRunContext(this.#deps, {
       taskId: this.#task.id,
-      ticket,
-      terms,
+      turn,
+      effective,
       message,
       pagesReloaded,
       outputSchema,
-      history: history ?? ticket.context.history,
+      history: history ?? turn.context.history,
       workspace: this.#workspace,
-      ask: (question, options) => this.#ask(question, options?.auth ? "auth-required" : "input-required", terms),
+      ask: (question, options) => this.#ask(question, options?.auth ? "auth-required" : "input-required", effective),
       record(change) {
         if (change.type === "progress" && change.emitted) emitted = (emitted ?? "") + change.text;
         log.record(change);
       },
       async sideEffect() {
         if (!log.task.hadSideEffect) log.record({ type: "side-effect" });
-        await untilAborted(log.stored, ticket.signal);
+        await untilAborted(log.stored, turn.signal);
       },
     });
-    const returned = await untilAborted(this.#parts.runner(textOf(message.parts), ctx), ticket.signal);
+    const returned = await untilAborted(this.#deps.runner(textOf(message.parts), ctx), turn.signal);
     // Callers who do not stream would otherwise never see the text of a runner that only emits.
-    return answerParts(returned === undefined ? emitted : returned, outputSchema, this.#parts.secrets);
+    return answerParts(returned === undefined ? emitted : returned, outputSchema, this.#deps.secrets);
   }
 
-  async #ask(question: string, state: "input-required" | "auth-required", terms: Terms): Promise<string> {
-    this.ticket.signal.throwIfAborted();
-    this.ticket.requireRoomToWait();
+  async #ask(
+    question: string,
+    state: "input-required" | "auth-required",
+    effective: EffectiveOptions,
+  ): Promise<string> {
+    this.turn.signal.throwIfAborted();
+    this.turn.requireCapacityToWait();
     const answered = Promise.withResolvers<Message>();
     this.#deliverAnswer = answered.resolve;
     this.log.status(state, { parts: [{ kind: "text", text: question }] });
-    const secs = this.#parts.settings.a2aContextIdleSecs;
+    const secs = this.#deps.settings.a2aContextIdleSecs;
     const tooLate = `No answer came within ${secs} s (ERRAND_A2A_CONTEXT_IDLE_SECS) to the question: ${question}`;
-    const deadline = setTimeout(() => this.ticket.abort(new ErrandError("timeout", tooLate)), secs * 1000);
+    const deadline = setTimeout(() => this.turn.abort(new ErrandError("timeout", tooLate)), secs * 1000);
     void answered.promise.then(() => clearTimeout(deadline));
     try {
-      const { parts } = await this.#land(await this.ticket.waitFor(answered.promise), terms);
+      const { parts } = await this.#saveInputFiles(await this.turn.waitFor(answered.promise), effective);
       return readableText(parts) || fileNamesIn(parts).join("\n");
     } finally {
       clearTimeout(deadline);
@@ -171,14 +175,14 @@ export class TaskRun {
     return this.#task.history[0] as Message;
   }
 
-  async #land(message: Message, { policy }: Terms): Promise<Message> {
-    const { store, egress } = this.#parts;
+  async #saveInputFiles(message: Message, { policy }: EffectiveOptions): Promise<Message> {
+    const { store, egress } = this.#deps;
     await store.files.restore(this.#workspace, fileNamesIn(message.parts));
-    return landFiles(message, { workspace: this.#workspace, egress, policy, signal: this.ticket.signal });
+    return saveInputFiles(message, { workspace: this.#workspace, egress, policy, signal: this.turn.signal });
   }
 
   async #finish({ parts, error }: { parts?: Part[]; error?: ErrandError }): Promise<void> {
-    const { log, ticket } = this;
+    const { log, turn } = this;
     const keeping = this.#keepFiles();
     // A task that has failed keeps its own reason, even if its files are lost too.
     const files = await (error ? keeping.catch(() => []) : keeping);
@@ -186,17 +190,17 @@ export class TaskRun {
       log.record({ type: "artifact", artifact: { id, name, parts: content }, append: false, lastChunk: true });
     if (parts && !error) publish(ANSWER_ARTIFACT_ID, "answer", parts);
     for (const file of files) publish(crypto.randomUUID(), file.filename, [file]);
-    if (ticket.phase !== "queued") {
+    if (turn.phase !== "queued") {
       const answer = `${error ? "Not done: " : ""}${readableText(parts ?? [])}`;
-      const turn = { task: readableText(this.#request.parts), answer };
-      ticket.context.history = recentTurns([...ticket.context.history, turn]);
+      const exchange = { task: readableText(this.#request.parts), answer };
+      turn.context.history = recentTurns([...turn.context.history, exchange]);
     }
-    const context = this.#task.context ?? (ticket.context.used ? "resumed" : "new");
+    const context = this.#task.context ?? (turn.context.used ? "resumed" : "new");
     log.status(error ? stateAfter(error) : "succeeded", { parts, errorKind: error?.kind, context });
   }
 
   async #keepFiles(): Promise<Part[]> {
-    const { files } = this.#parts.store;
+    const { files } = this.#deps.store;
     const found = await this.#workspace.collect();
     if (found.length > 0) await files.keep(this.#workspace, fileNamesIn(found));
     await files.release(this.#workspace);

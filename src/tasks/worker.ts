@@ -5,28 +5,28 @@ import { allows, settingsFor } from "../core/policy.ts";
 import type { ContextInfo, DirectCall, ToolReply } from "../core/service.ts";
 import { type Caller, type ContextRef, isFinished, type Task } from "../core/task.ts";
 import type { Context } from "./context.ts";
-import { Contexts } from "./contexts.ts";
+import { ContextRegistry } from "./context-registry.ts";
+import { Counters } from "./counters.ts";
+import type { WorkerDeps } from "./deps.ts";
 import { runDirectCall } from "./direct-call.ts";
-import type { WorkerParts } from "./parts.ts";
-import type { Holder } from "./queue.ts";
+import type { ContextControl } from "./queue.ts";
 import { Scheduler } from "./scheduler.ts";
 import { CONTEXT_LOST, SERVER_STOPPING, TaskRun } from "./task-run.ts";
-import { Ticket } from "./ticket.ts";
-import { Totals } from "./totals.ts";
+import { TurnHandle } from "./turn-handle.ts";
 
 /** Holds this node's contexts and runs their turns. */
-export class Worker implements Holder {
-  readonly contexts: Contexts;
+export class Worker implements ContextControl {
+  readonly contexts: ContextRegistry;
   readonly scheduler: Scheduler;
-  readonly totals = new Totals();
-  readonly #parts: WorkerParts;
+  readonly counters = new Counters();
+  readonly #deps: WorkerDeps;
   readonly #runs = new Map<string, { run: TaskRun; ended: Promise<void> }>();
   #stopping = false;
 
-  constructor(parts: WorkerParts) {
-    this.#parts = parts;
-    this.contexts = new Contexts(parts);
-    this.scheduler = new Scheduler(parts.settings);
+  constructor(deps: WorkerDeps) {
+    this.#deps = deps;
+    this.contexts = new ContextRegistry(deps);
+    this.scheduler = new Scheduler(deps.settings);
   }
 
   get stopping(): boolean {
@@ -38,22 +38,22 @@ export class Worker implements Holder {
    * the journal anyway.
    */
   async admit(task: Task): Promise<void> {
-    const problem = this.#parts.store.problem();
+    const problem = this.#deps.store.problem();
     if (problem) throw new ErrandError("unavailable", problem);
-    const ticket = this.#newTurn(task);
-    const created = this.#parts.store.journal.create(task);
-    void this.run(structuredClone(task), ticket);
+    const turn = this.#newTurn(task);
+    const created = this.#deps.store.journal.create(task);
+    void this.run(structuredClone(task), turn);
     await created.catch((error) => {
-      ticket.abort(CONTEXT_LOST);
+      turn.abort(CONTEXT_LOST);
       throw error;
     });
   }
 
   /** Runs a task that is in the journal. Resolves when this node is done with it, and never rejects. */
-  run(task: Task, ticket = this.#ticket(task)): Promise<void> {
-    const run = new TaskRun(task, ticket, this.#parts);
+  run(task: Task, turn = this.#turn(task)): Promise<void> {
+    const run = new TaskRun(task, turn, this.#deps);
     const ended = this.#complete(run).catch((error) =>
-      this.#parts.log.error({ task: task.id, reason: messageOf(error) }, "A task's end could not be recorded"),
+      this.#deps.log.error({ task: task.id, reason: messageOf(error) }, "A task's end could not be recorded"),
     );
     this.#runs.set(task.id, { run, ended });
     return ended;
@@ -61,7 +61,7 @@ export class Worker implements Holder {
 
   async cancel({ id }: { id: string }): Promise<void> {
     const current = this.#runs.get(id);
-    current?.run.ticket.abort(new ErrandError("canceled", "The task was canceled."));
+    current?.run.turn.abort(new ErrandError("canceled", "The task was canceled."));
     await current?.ended;
   }
 
@@ -74,20 +74,20 @@ export class Worker implements Holder {
   }
 
   async callTool(ref: ContextRef, call: DirectCall, signal?: AbortSignal): Promise<ToolReply> {
-    const ticket = this.#newTurn(ref);
-    const cancel = (): void => ticket.abort(new ErrandError("canceled", "The call was canceled."));
+    const turn = this.#newTurn(ref);
+    const cancel = (): void => turn.abort(new ErrandError("canceled", "The call was canceled."));
     signal?.addEventListener("abort", cancel);
-    const reply = await runDirectCall(this.#parts, ticket, call);
+    const reply = await runDirectCall(this.#deps, turn, call);
     signal?.removeEventListener("abort", cancel);
-    this.#leave(ticket);
-    this.totals.toolCalls += 1;
+    this.#leave(turn);
+    this.counters.toolCalls += 1;
     return reply;
   }
 
   describeContexts(owner: Caller): ContextInfo[] {
-    return this.contexts.of(owner).map(({ contextId, tickets, browser, lastUsedAt }) => {
-      const url = browser?.page && this.#parts.secrets.mask(browser.page.url);
-      return { contextId, busy: tickets.length > 0, url, lastUsedAt };
+    return this.contexts.of(owner).map(({ contextId, turns, browser, lastUsedAt }) => {
+      const url = browser?.page && this.#deps.secrets.mask(browser.page.url);
+      return { contextId, busy: turns.length > 0, url, lastUsedAt };
     });
   }
 
@@ -106,12 +106,12 @@ export class Worker implements Holder {
     for await (const frame of context.screen().watch(signal)) {
       // A secret may have been typed since the last frame.
       context.screen();
-      yield { ...frame, url: this.#parts.secrets.mask(frame.url) };
+      yield { ...frame, url: this.#deps.secrets.mask(frame.url) };
     }
   }
 
   async controlScreen(ref: ContextRef, command: ScreenCommand): Promise<void> {
-    if (!allows(this.#parts.policy, "act"))
+    if (!allows(this.#deps.policy, "act"))
       throw new ErrandError("forbidden", `Taking over needs ${settingsFor("act")}.`);
     const context = this.#existing(ref);
     await (command.type === "release" ? context.browser : context.screen())?.control(command);
@@ -121,13 +121,13 @@ export class Worker implements Holder {
   /** Takes no more work. Queued tasks stay queued in the journal; running ones get the grace period. */
   async stop(graceMs: number): Promise<void> {
     this.#stopping = true;
-    const tickets = [...this.contexts.all()].flatMap((context) => context.tickets);
-    const abort = (which: Ticket[]): void => {
-      for (const ticket of which) ticket.abort(SERVER_STOPPING);
+    const turns = [...this.contexts.all()].flatMap((context) => context.turns);
+    const abort = (which: TurnHandle[]): void => {
+      for (const turn of which) turn.abort(SERVER_STOPPING);
     };
-    abort(tickets.filter(({ phase }) => phase === "queued" || phase === "waiting"));
-    const graceOver = setTimeout(() => abort(tickets), graceMs);
-    await Promise.all(tickets.map(({ left }) => left));
+    abort(turns.filter(({ phase }) => phase === "queued" || phase === "waiting"));
+    const graceOver = setTimeout(() => abort(turns), graceMs);
+    await Promise.all(turns.map(({ left }) => left));
     clearTimeout(graceOver);
   }
 
@@ -136,40 +136,40 @@ export class Worker implements Holder {
     try {
       await run.run();
     } finally {
-      if (task.options.endContext) run.ticket.context.endsWhenIdle = true;
-      this.#leave(run.ticket);
+      if (task.options.endContext) run.turn.context.endsWhenIdle = true;
+      this.#leave(run.turn);
     }
     if (isFinished(task.state)) this.#noteFinished(task);
     await run.log.stored.finally(() => this.#runs.delete(task.id));
   }
 
   #noteFinished(task: Task): void {
-    this.totals.add(task);
+    this.counters.add(task);
     const { id, state, errorKind, attempts, usage } = task;
     const level = state === "failed" ? "info" : "debug";
-    this.#parts.log[level]({ task: id, state, errorKind, attempts, ms: usage.runMs }, "A task finished");
+    this.#deps.log[level]({ task: id, state, errorKind, attempts, ms: usage.runMs }, "A task finished");
   }
 
   /** A place for a turn that a caller has just sent. */
-  #newTurn(ref: ContextRef): Ticket {
+  #newTurn(ref: ContextRef): TurnHandle {
     if (this.#stopping) throw new ErrandError("unavailable", "The server is shutting down.", { retryAfterSecs: 5 });
-    this.scheduler.requireRoom(ref.owner);
-    return this.#ticket(ref);
+    this.scheduler.requireCapacity(ref.owner);
+    return this.#turn(ref);
   }
 
   /** It takes over from a task that is waiting for an answer. */
-  #ticket(ref: ContextRef): Ticket {
-    const ticket = new Ticket(this.contexts.obtain(ref), this.scheduler);
-    const [current] = ticket.context.tickets;
+  #turn(ref: ContextRef): TurnHandle {
+    const turn = new TurnHandle(this.contexts.obtain(ref), this.scheduler);
+    const [current] = turn.context.turns;
     if (current?.phase === "waiting") {
       current.abort(new ErrandError("canceled", "A new message came in this context instead of an answer."));
     }
-    return ticket;
+    return turn;
   }
 
-  #leave(ticket: Ticket): void {
-    ticket.leave();
-    this.contexts.touch(ticket.context);
+  #leave(turn: TurnHandle): void {
+    turn.leave();
+    this.contexts.touch(turn.context);
   }
 
   #existing(ref: ContextRef): Context {

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ErrandError } from "../core/error.ts";
-import { schemaFault } from "../core/schema.ts";
+import { schemaError } from "../core/schema.ts";
 import type { RegisteredTool, TaskContext, Tool, ToolInfo, ToolSource } from "../core/tool.ts";
 import { loadError } from "./load-failure.ts";
 
@@ -22,7 +22,7 @@ function faultIn(tool: Partial<Tool> | undefined): string | undefined {
   if (tool.input !== undefined && typeof tool.input !== "object") return "needs a JSON Schema as its input";
   const misnamed = ["inputSchema", "input_schema", "parameters", "schema"].find((key) => key in tool);
   if (misnamed && !tool.input) return `needs its ${misnamed} under the name input`;
-  const fault = tool.input && schemaFault(tool.input);
+  const fault = tool.input && schemaError(tool.input);
   return fault && `has a bad input schema (${fault})`;
 }
 

@@ -1,10 +1,10 @@
 import { ErrandError } from "../../core/error.ts";
 import type { Caller } from "../../core/task.ts";
-import { Tally } from "../../tasks/tally.ts";
+import { PerCallerCounter } from "../../tasks/per-caller-counter.ts";
 
 /** Bounds the event streams that each caller holds open, over all ports. */
 export class StreamLimit {
-  readonly #open = new Tally();
+  readonly #open = new PerCallerCounter();
   readonly #max: number;
 
   constructor(maxPerCaller: number) {

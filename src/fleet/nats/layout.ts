@@ -4,48 +4,48 @@ import { Objm } from "@nats-io/obj";
 import { millis, nanos } from "@nats-io/transport-node";
 import type { ContextRef } from "../../core/task.ts";
 import type { Settings } from "../../settings.ts";
-import type { Client, Link } from "./link.ts";
-import { Shelf, token } from "./shelf.ts";
+import type { Client, ManagedConnection } from "./connection.ts";
+import { hashKey, JetStreamKv } from "./kv.ts";
 
-/** Callers are spread over this many lanes of the queue, which nodes serve in turn. */
-export const LANES = Array.from({ length: 16 }, (_, lane) => `lane${lane}`);
+/** Callers are spread over this many partitions of the queue, which nodes serve in turn. */
+export const PARTITIONS = Array.from({ length: 16 }, (_, partition) => `lane${partition}`);
 
 const BUCKETS = ["nodes", "claims", "turns", "index", "records"] as const;
 const STREAMS = ["journal", "notes", "queue"] as const;
 
 /** All that a fleet keeps in JetStream. docs/fleet.md says what each holds. */
-export type Shelves = Record<(typeof BUCKETS | typeof STREAMS)[number] | "objects", Shelf>;
+export type KvStores = Record<(typeof BUCKETS | typeof STREAMS)[number] | "objects", JetStreamKv>;
 
 /** The format's version is in every name, so that a later one can be made beside it. */
 export function storeName(fleet: string, part: string): string {
   return `${fleet}_v1_${part}`;
 }
 
-export function contextToken({ owner, contextId }: ContextRef): string {
-  return `${token(owner)}.${token(contextId)}`;
+export function contextHash({ owner, contextId }: ContextRef): string {
+  return `${hashKey(owner)}.${hashKey(contextId)}`;
 }
 
 /** A task's key among the turns and in the index. */
 export function taskKey(task: ContextRef & { id: string }): string {
-  return `${contextToken(task)}.${token(task.id)}`;
+  return `${contextHash(task)}.${hashKey(task.id)}`;
 }
 
-export function shelvesOf(link: Link): Shelves {
-  const name = (part: string): string => storeName(link.name, part);
+export function kvStoresOf(conn: ManagedConnection): KvStores {
+  const name = (part: string): string => storeName(conn.name, part);
   return Object.fromEntries([
-    ...BUCKETS.map((part) => [part, new Shelf(link, `KV_${name(part)}`, `$KV.${name(part)}.`)]),
-    ...STREAMS.map((part) => [part, new Shelf(link, name(part), `${name(part)}.`)]),
-    ["objects", new Shelf(link, `OBJ_${name("objects")}`, `$O.${name("objects")}.`)],
+    ...BUCKETS.map((part) => [part, new JetStreamKv(conn, `KV_${name(part)}`, `$KV.${name(part)}.`)]),
+    ...STREAMS.map((part) => [part, new JetStreamKv(conn, name(part), `${name(part)}.`)]),
+    ["objects", new JetStreamKv(conn, `OBJ_${name("objects")}`, `$O.${name("objects")}.`)],
   ]);
 }
 
 /** Makes whatever is missing, and gives the length of the fleet's lease, which the first node fixed for all. */
-export async function prepareLayout({ jsm }: Client, shelves: Shelves, settings: Settings): Promise<number> {
+export async function prepareLayout({ jsm }: Client, kv: KvStores, settings: Settings): Promise<number> {
   const { fleetName, fleetLeaseSecs, natsReplicas: replicas } = settings;
   const js = jsm.jetstream();
   await jsm.getAccountInfo();
   const existing = await Array.fromAsync(jsm.streams.names());
-  const make = async (part: keyof Shelves): Promise<unknown> => {
+  const make = async (part: keyof KvStores): Promise<unknown> => {
     const name = storeName(fleetName, part);
     if (part === "objects") return await new Objm(js).create(name, { replicas });
     if (part === "journal" || part === "notes" || part === "queue") {
@@ -55,8 +55,8 @@ export async function prepareLayout({ jsm }: Client, shelves: Shelves, settings:
     const ttl = part === "nodes" ? fleetLeaseSecs * 1000 : 0;
     return await new Kvm(js).create(name, { replicas, ttl, allow_direct: false });
   };
-  const prepare = async (part: keyof Shelves): Promise<StreamConfig> => {
-    const { stream } = shelves[part];
+  const prepare = async (part: keyof KvStores): Promise<StreamConfig> => {
+    const { stream } = kv[part];
     if (!existing.includes(stream)) await make(part);
     const { config } = await jsm.streams.info(stream);
     if (config.num_replicas < replicas) await jsm.streams.update(stream, { num_replicas: replicas });
@@ -65,12 +65,12 @@ export async function prepareLayout({ jsm }: Client, shelves: Shelves, settings:
   const [nodes] = await Promise.all([...BUCKETS, ...STREAMS, "objects" as const].map(prepare));
   const leaseMs = millis(nodes?.max_age ?? 0);
 
-  const { stream, prefix } = shelves.queue;
-  if ((await jsm.streams.info(stream)).state.consumer_count < LANES.length) {
+  const { stream, prefix } = kv.queue;
+  if ((await jsm.streams.info(stream)).state.consumer_count < PARTITIONS.length) {
     const config = { ack_policy: AckPolicy.Explicit, ack_wait: nanos(leaseMs / 4) };
-    const add = (lane: string): Promise<unknown> =>
-      jsm.consumers.add(stream, { ...config, durable_name: lane, filter_subject: `${prefix}${lane}.>` });
-    await Promise.all(LANES.map(add));
+    const add = (partition: string): Promise<unknown> =>
+      jsm.consumers.add(stream, { ...config, durable_name: partition, filter_subject: `${prefix}${partition}.>` });
+    await Promise.all(PARTITIONS.map(add));
   }
   return leaseMs;
 }

@@ -2,14 +2,14 @@ import { ErrandError, messageOf } from "../../core/error.ts";
 import type { Logger } from "../../core/log.ts";
 import { sleep } from "../../core/time.ts";
 import type { Settings } from "../../settings.ts";
-import { settingsFault } from "./connect.ts";
-import { prepareLayout, type Shelves } from "./layout.ts";
-import { type Link, UNREACHABLE, unavailable } from "./link.ts";
+import { type ManagedConnection, UNREACHABLE, unavailable } from "./connection.ts";
+import { type KvStores, prepareLayout } from "./layout.ts";
+import { settingsError } from "./options.ts";
 
 /** Parts of the lease: when to renew it, when to stop taking work, and when to stop working. */
 const RENEW = 0.1;
-const DOUBT = 0.5;
-const GIVE_UP = 0.85;
+const STOP_ACCEPTING = 0.5;
+const STOP_WORKING = 0.85;
 const REJOIN_MS = 500;
 
 /** One unbroken membership of the fleet. All that a node holds, it holds in the name of a term. */
@@ -41,21 +41,21 @@ function stopwatch(): () => number {
 }
 
 /** This node's key in a bucket whose keys expire. A node is alive for exactly as long as its key is there. */
-export class Lease {
+export class NodeLease {
   ms: number;
   backlog = (): number => 0;
-  readonly #link: Link;
-  readonly #shelves: Shelves;
+  readonly #conn: ManagedConnection;
+  readonly #kv: KvStores;
   readonly #settings: Settings;
   readonly #log: Logger;
   #held?: Held;
-  #fault?: string;
+  #failure?: string;
   readonly #leaving = new AbortController();
 
-  constructor(link: Link, shelves: Shelves, settings: Settings, log: Logger) {
+  constructor(conn: ManagedConnection, kv: KvStores, settings: Settings, log: Logger) {
     this.ms = settings.fleetLeaseSecs * 1000;
-    this.#link = link;
-    this.#shelves = shelves;
+    this.#conn = conn;
+    this.#kv = kv;
     this.#settings = settings;
     this.#log = log;
   }
@@ -66,7 +66,7 @@ export class Lease {
 
   /** Goes by the clock, so it is right even when the process has just woken and no timer has fired. */
   current(): Term | undefined {
-    if (this.#held && this.#held.age() >= this.ms * GIVE_UP) this.#lose();
+    if (this.#held && this.#held.age() >= this.ms * STOP_WORKING) this.#lose();
     return this.#held?.term;
   }
 
@@ -77,31 +77,31 @@ export class Lease {
   }
 
   problem(): string | undefined {
-    const inTouch = this.#link.online && this.#held && this.#held.age() < this.ms * DOUBT;
-    return inTouch ? undefined : UNREACHABLE;
+    const connected = this.#conn.online && this.#held && this.#held.age() < this.ms * STOP_ACCEPTING;
+    return connected ? undefined : UNREACHABLE;
   }
 
   /** One try at a new term. It throws only for a fault in the settings. */
   async acquire(): Promise<void> {
     try {
-      const ms = await prepareLayout(await this.#link.connect(), this.#shelves, this.#settings);
+      const ms = await prepareLayout(await this.#conn.connect(), this.#kv, this.#settings);
       if (ms !== this.ms) this.#log.warn(`This fleet was made with a lease of ${ms / 1000} s, which stays in force`);
       this.ms = ms;
       const over = new AbortController();
       const term = { id: crypto.randomUUID(), signal: over.signal };
       const age = stopwatch();
-      const revision = await this.#shelves.nodes.put(term.id, JSON.stringify({ backlog: 0 }));
+      const revision = await this.#kv.nodes.put(term.id, JSON.stringify({ backlog: 0 }));
       if (this.#leaving.signal.aborted) return;
       this.#held = { term, over, revision, age };
-      this.#fault = undefined;
-      this.#log.info({ node: term.id }, `Joined the fleet ${this.#link.name}`);
+      this.#failure = undefined;
+      this.#log.info({ node: term.id }, `Joined the fleet ${this.#conn.name}`);
       this.#renew(this.#held).catch(() => {});
     } catch (error) {
       const reason = messageOf(error);
-      if (reason !== this.#fault) this.#log.warn({ reason }, "The fleet cannot be joined yet");
-      this.#fault = reason;
-      const fault = settingsFault(error);
-      if (fault) throw fault;
+      if (reason !== this.#failure) this.#log.warn({ reason }, "The fleet cannot be joined yet");
+      this.#failure = reason;
+      const failure = settingsError(error);
+      if (failure) throw failure;
     }
   }
 
@@ -117,13 +117,13 @@ export class Lease {
   }
 
   async isAlive(node: string, signal?: AbortSignal): Promise<boolean> {
-    const report = (await this.#shelves.nodes.last(node, signal))?.json<NodeReport>();
+    const report = (await this.#kv.nodes.last(node, signal))?.json<NodeReport>();
     return report !== undefined && !report.left;
   }
 
   /** Those that have just left are among them. */
   async nodes(signal?: AbortSignal): Promise<Map<string, NodeReport>> {
-    const entries = await Array.fromAsync(this.#shelves.nodes.scan("*", 0, signal));
+    const entries = await Array.fromAsync(this.#kv.nodes.scan("*", 0, signal));
     return new Map(entries.map((entry) => [entry.key, entry.json<NodeReport>()]));
   }
 
@@ -132,21 +132,21 @@ export class Lease {
     this.#leaving.abort();
     const id = this.current()?.id;
     this.#end();
-    if (!id || !this.#link.online) return;
-    await this.#shelves.nodes.put(id, JSON.stringify({ backlog: 0, left: true })).catch(() => {});
+    if (!id || !this.#conn.online) return;
+    await this.#kv.nodes.put(id, JSON.stringify({ backlog: 0, left: true })).catch(() => {});
   }
 
   async #renew(held: Held): Promise<void> {
     const { id, signal } = held.term;
     for (;;) {
       clearTimeout(held.deadline);
-      held.deadline = setTimeout(() => this.#lose(), this.ms * GIVE_UP - held.age());
+      held.deadline = setTimeout(() => this.#lose(), this.ms * STOP_WORKING - held.age());
       await sleep(this.tickMs - held.age(), signal);
       if (!this.current()) return;
       // Counted from before the write, so the lease runs out here sooner than it does in NATS.
       const age = stopwatch();
       const report = JSON.stringify({ backlog: this.backlog(), after: held.revision });
-      const revision = await this.#shelves.nodes.swap(id, report, held.revision, signal);
+      const revision = await this.#kv.nodes.compareAndSet(id, report, held.revision, signal);
       if (this.current() !== held.term) return;
       if (!revision) return this.#lose();
       Object.assign(held, { revision, age });
@@ -154,7 +154,7 @@ export class Lease {
   }
 
   #lose(): void {
-    this.#log.error({ node: this.#held?.term.id }, "This node's lease ran out, so it drops its work and joins anew");
+    this.#log.error({ node: this.#held?.term.id }, "This node's lease expired, so it drops its work and rejoins");
     this.#end();
   }
 
@@ -162,6 +162,8 @@ export class Lease {
     const held = this.#held;
     this.#held = undefined;
     clearTimeout(held?.deadline);
-    held?.over.abort(new ErrandError("unavailable", "This node has lost touch with its fleet.", { retryAfterSecs: 5 }));
+    held?.over.abort(
+      new ErrandError("unavailable", "This node has lost its connection to the fleet.", { retryAfterSecs: 5 }),
+    );
   }
 }

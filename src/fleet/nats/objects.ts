@@ -1,46 +1,46 @@
 import { type ObjectInfo, type ObjectStore, Objm } from "@nats-io/obj";
 import type { StoredFile } from "../../core/store.ts";
-import { type Shelves, storeName } from "./layout.ts";
-import { type Client, type Link, unavailable } from "./link.ts";
-import type { Entry } from "./shelf.ts";
+import { type Client, type ManagedConnection, unavailable } from "./connection.ts";
+import type { Entry } from "./kv.ts";
+import { type KvStores, storeName } from "./layout.ts";
 
 const CHUNK_BYTES = 256 * 1024;
 
 /** Objects that are removed together. */
 export interface Group {
   key: string;
-  /** They stay while this task does. With neither this nor `lasting`, they are litter once they are old. */
+  /** They stay while this task does. With neither this nor `lasting`, they are orphans once they are old. */
   taskId?: string;
   lasting?: boolean;
 }
 
 /** Written before its object, because the object store can only list all of its names at once. */
-export interface Note extends Group {
+export interface ObjectRecord extends Group {
   name: string;
   at: number;
 }
 
 /** The object store, with reads that keep to the reader's pace and removals that leave nothing behind. */
 export class Objects {
-  readonly #link: Link;
-  readonly #shelves: Shelves;
+  readonly #conn: ManagedConnection;
+  readonly #kv: KvStores;
   #store?: ObjectStore;
 
-  constructor(link: Link, shelves: Shelves) {
-    this.#link = link;
-    this.#shelves = shelves;
+  constructor(conn: ManagedConnection, kv: KvStores) {
+    this.#conn = conn;
+    this.#kv = kv;
   }
 
   async put(group: Group, name: string, content: Blob, signal?: AbortSignal): Promise<void> {
-    const { notes, objects } = this.#shelves;
+    const { notes, objects } = this.#kv;
     const [{ last_seq }] = await Promise.all([
       objects.state(undefined, signal),
-      notes.put(group.key, JSON.stringify({ ...group, name, at: Date.now() } satisfies Note), signal),
+      notes.put(group.key, JSON.stringify({ ...group, name, at: Date.now() } satisfies ObjectRecord), signal),
     ]);
     // Knowing where its chunks start spares each reader a search of the whole stream.
     const metadata = { after: String(last_seq) };
     const meta = { name: `${group.key}/${name}`, metadata, options: { max_chunk_size: CHUNK_BYTES } };
-    await this.#link.retry(async (client) => (await this.#open(client)).put(meta, content.stream()), signal);
+    await this.#conn.retry(async (client) => (await this.#open(client)).put(meta, content.stream()), signal);
   }
 
   async open(key: string, name: string, signal?: AbortSignal): Promise<StoredFile | undefined> {
@@ -50,18 +50,18 @@ export class Objects {
   }
 
   async removeGroup(key: string): Promise<void> {
-    const { notes } = this.#shelves;
-    if (await notes.last(key)) for await (const note of notes.walk(key)) await this.removeNoted(note);
+    const { notes } = this.#kv;
+    if (await notes.last(key)) for await (const record of notes.walk(key)) await this.removeRecorded(record);
   }
 
-  async removeNoted(note: Entry): Promise<void> {
-    const { notes, objects } = this.#shelves;
-    const info = await this.#info(note.key, note.json<Note>().name);
+  async removeRecorded(record: Entry): Promise<void> {
+    const { notes, objects } = this.#kv;
+    const info = await this.#info(record.key, record.json<ObjectRecord>().name);
     if (info) {
       for await (const chunk of this.#chunks(info)) await objects.remove(chunk.seq);
       await objects.remove(info.revision);
     }
-    await notes.remove(note.seq);
+    await notes.remove(record.seq);
   }
 
   async *#bytes(info: ObjectInfo, start: number, end: number, signal?: AbortSignal): AsyncIterable<Uint8Array> {
@@ -78,18 +78,18 @@ export class Objects {
   async *#chunks(info: ObjectInfo, signal?: AbortSignal): AsyncIterable<Entry> {
     let left = info.chunks;
     if (left === 0) return;
-    for await (const chunk of this.#shelves.objects.walk(`C.${info.nuid}`, Number(info.metadata?.after), signal)) {
+    for await (const chunk of this.#kv.objects.walk(`C.${info.nuid}`, Number(info.metadata?.after), signal)) {
       yield chunk;
       if (--left === 0) return;
     }
   }
 
   #info(key: string, name: string, signal?: AbortSignal): Promise<ObjectInfo | null> {
-    return this.#link.retry(async (client) => (await this.#open(client)).info(`${key}/${name}`), signal);
+    return this.#conn.retry(async (client) => (await this.#open(client)).info(`${key}/${name}`), signal);
   }
 
   async #open({ jsm }: Client): Promise<ObjectStore> {
-    this.#store ??= await new Objm(jsm.jetstream()).open(storeName(this.#link.name, "objects"), false);
+    this.#store ??= await new Objm(jsm.jetstream()).open(storeName(this.#conn.name, "objects"), false);
     return this.#store;
   }
 }

@@ -7,7 +7,7 @@ import type { Workspace } from "../../core/workspace.ts";
 import type { DiskFiles } from "../../store/disk-files.ts";
 import { plainFileSize } from "../../store/disk-workspace.ts";
 import type { Nats } from "../nats/index.ts";
-import { token } from "../nats/shelf.ts";
+import { hashKey } from "../nats/kv.ts";
 
 /** Work is done in folders on this node, and what is kept goes to the object store. */
 export class NatsFiles implements FileStore {
@@ -22,7 +22,7 @@ export class NatsFiles implements FileStore {
 
   async keep(workspace: Workspace, names: readonly string[]): Promise<void> {
     const { lease, objects } = this.nats;
-    const group = { key: token(workspace.owner, workspace.id), taskId: workspace.id };
+    const group = { key: hashKey(workspace.owner, workspace.id), taskId: workspace.id };
     for (const name of names) await objects.put(group, name, Bun.file(workspace.pathOf(name)), lease.require().signal);
   }
 
@@ -30,7 +30,7 @@ export class NatsFiles implements FileStore {
     const { lease, objects } = this.nats;
     for (const name of names) {
       if (plainFileSize(workspace.dir, name) !== undefined) continue;
-      const file = await objects.open(token(workspace.owner, workspace.id), name, lease.require().signal);
+      const file = await objects.open(hashKey(workspace.owner, workspace.id), name, lease.require().signal);
       if (!file) continue;
       const copy = createWriteStream(join(workspace.ensure(), name), { flags: "wx", mode: 0o600 });
       await pipeline(file.read(0, file.size) as ReadableStream<Uint8Array>, copy);
@@ -42,11 +42,11 @@ export class NatsFiles implements FileStore {
   }
 
   open(owner: Caller, id: string, name: string): Promise<StoredFile | undefined> {
-    return this.nats.objects.open(token(owner, id), name);
+    return this.nats.objects.open(hashKey(owner, id), name);
   }
 
   async remove(owner: Caller, id: string): Promise<void> {
     await this.local.remove(owner, id);
-    await this.nats.objects.removeGroup(token(owner, id));
+    await this.nats.objects.removeGroup(hashKey(owner, id));
   }
 }

@@ -38,7 +38,7 @@ function takeScratch(dataDir: string): { dir: string; release(): void } {
 
 /** Closing it leaves the fleet. */
 export function natsStore(nats: Nats): NatsStore {
-  const { settings, lease, link } = nats;
+  const { settings, lease, conn } = nats;
   const scratch = takeScratch(settings.dataDir);
   return {
     journal: new NatsJournal(nats),
@@ -47,7 +47,7 @@ export function natsStore(nats: Nats): NatsStore {
     problem: () => lease.problem(),
     async close() {
       await lease.leave();
-      await link.close();
+      await conn.close();
       scratch.release();
     },
   };

@@ -4,18 +4,18 @@ import type { Caller, ContextRef, Task } from "../../core/task.ts";
 import type { Nats } from "../nats/index.ts";
 import { taskKey } from "../nats/layout.ts";
 import type { Term } from "../nats/lease.ts";
-import { expireTasks } from "./expiry.ts";
+import type { IndexRow } from "./index-rows.ts";
 import { Listing } from "./listing.ts";
-import { followTask, watchOwner } from "./news.ts";
-import { readTask } from "./pages.ts";
-import type { Row } from "./rows.ts";
-import { Writer } from "./writer.ts";
+import { followTask, watchOwner } from "./notifications.ts";
+import { expireTasks } from "./retention.ts";
+import { readTask } from "./segments.ts";
+import { JournalWriter } from "./writer.ts";
 
 export class NatsJournal implements Journal {
   readonly #nats: Nats;
   readonly #listing: Listing;
   /** By the object and not its id, so that a run that was cut off can never write as the run that replaced it. */
-  readonly #writers = new WeakMap<Task, Writer>();
+  readonly #writers = new WeakMap<Task, JournalWriter>();
 
   constructor(nats: Nats) {
     this.#nats = nats;
@@ -23,7 +23,7 @@ export class NatsJournal implements Journal {
   }
 
   async create(task: Task): Promise<void> {
-    const writer = new Writer(this.#nats, task, this.#nats.lease.require());
+    const writer = new JournalWriter(this.#nats, task, this.#nats.lease.require());
     this.#writers.set(task, writer);
     await writer.create();
   }
@@ -32,19 +32,19 @@ export class NatsJournal implements Journal {
   async take(ref: ContextRef & { id: string }, term: Term): Promise<Task | undefined> {
     const [found, row] = await Promise.all([
       readTask(this.#nats, ref.id, term.signal),
-      this.#nats.shelves.index.last(taskKey(ref), term.signal),
+      this.#nats.kv.index.last(taskKey(ref), term.signal),
     ]);
     if (!found) return undefined;
     const { task, last } = found;
-    const writer = new Writer(this.#nats, task, term, last, row?.seq);
+    const writer = new JournalWriter(this.#nats, task, term, last, row?.seq);
     this.#writers.set(task, writer);
-    if (row?.json<Row>().state !== task.state) await writer.writeRow();
+    if (row?.json<IndexRow>().state !== task.state) await writer.writeRow();
     return task;
   }
 
   /** Calls back if an event of this copy cannot be stored, after which none can. */
-  whenBroken(task: Task, broken: () => void): void {
-    this.#writerOf(task).onBroken = broken;
+  onWriteFailure(task: Task, failed: () => void): void {
+    this.#writerOf(task).onFailure = failed;
   }
 
   append(task: Task, event: TaskEvent): Promise<void> {
@@ -64,14 +64,14 @@ export class NatsJournal implements Journal {
   }
 
   watch(owner: Caller, changed: (id: string) => void): () => void {
-    return watchOwner(this.#nats.link, owner, changed);
+    return watchOwner(this.#nats.conn, owner, changed);
   }
 
   expire(retention: Retention): Promise<Pick<Task, "id" | "owner">[]> {
     return expireTasks(this.#nats, retention);
   }
 
-  #writerOf(task: Task): Writer {
+  #writerOf(task: Task): JournalWriter {
     const writer = this.#writers.get(task);
     if (writer) return writer;
     throw new Error(`This copy of task ${task.id} was neither created nor taken here`);

@@ -2,32 +2,33 @@ import type { TaskPage, TaskQuery } from "../../core/store.ts";
 import { type Caller, isFinished } from "../../core/task.ts";
 import { parseCursor } from "../../store/task-table.ts";
 import type { Nats } from "../nats/index.ts";
-import { contextToken } from "../nats/layout.ts";
-import { type Entry, token } from "../nats/shelf.ts";
-import { readTask } from "./pages.ts";
-import { type Row, readLedger } from "./rows.ts";
+import { type Entry, hashKey } from "../nats/kv.ts";
+import { contextHash } from "../nats/layout.ts";
+import { type IndexRow, readRetentionState } from "./index-rows.ts";
+import { readTask } from "./segments.ts";
 
 const FORGET_MS = 300_000;
 
-type Line = Pick<Row, "id" | "state" | "updatedAt"> & { seq: number };
+type ListedTask = Pick<IndexRow, "id" | "state" | "updatedAt"> & { seq: number };
 
-interface View {
-  lines: Map<string, Line>;
+interface CachedIndex {
+  rows: Map<string, ListedTask>;
   readTo: number;
   forget?: Timer;
 }
 
-function lineOf(entry: Entry): Line {
-  const { id, state, updatedAt } = entry.json<Row>();
+function listedTask(entry: Entry): ListedTask {
+  const { id, state, updatedAt } = entry.json<IndexRow>();
   return { id, state, updatedAt, seq: entry.seq };
 }
 
-const newerFirst = (a: Line, b: Pick<Line, "updatedAt" | "seq">): number => b.updatedAt - a.updatedAt || b.seq - a.seq;
+const newerFirst = (a: ListedTask, b: Pick<ListedTask, "updatedAt" | "seq">): number =>
+  b.updatedAt - a.updatedAt || b.seq - a.seq;
 
 /** JetStream cannot sort or count, so a node copies the part of the index that it is asked for, and keeps up with it. */
 export class Listing {
   readonly #nats: Nats;
-  readonly #views = new Map<string, View>();
+  readonly #caches = new Map<string, CachedIndex>();
 
   constructor(nats: Nats) {
     this.#nats = nats;
@@ -35,11 +36,11 @@ export class Listing {
 
   async list(owner: Caller, { contextId, states, updatedSince = 0, limit, cursor }: TaskQuery): Promise<TaskPage> {
     const [updatedAt = Number.MAX_SAFE_INTEGER, seq = 0] = cursor ? parseCursor(cursor) : [];
-    const filter = contextId === undefined ? `${token(owner)}.>` : `${contextToken({ owner, contextId })}.*`;
-    const underWay = contextId !== undefined && states !== undefined && !states.some(isFinished);
-    const lines = await (underWay ? this.#linesUnderWay(filter) : this.#lines(filter));
-    const matching = lines.filter((line) => line.updatedAt >= updatedSince && (states?.includes(line.state) ?? true));
-    const rest = matching.filter((line) => newerFirst(line, { updatedAt, seq }) > 0).sort(newerFirst);
+    const filter = contextId === undefined ? `${hashKey(owner)}.>` : `${contextHash({ owner, contextId })}.*`;
+    const inProgress = contextId !== undefined && states !== undefined && !states.some(isFinished);
+    const rows = await (inProgress ? this.#unfinishedRows(filter) : this.#rows(filter));
+    const matching = rows.filter((row) => row.updatedAt >= updatedSince && (states?.includes(row.state) ?? true));
+    const rest = matching.filter((row) => newerFirst(row, { updatedAt, seq }) > 0).sort(newerFirst);
     const page = rest.slice(0, limit);
     const found = await Promise.all(page.map(({ id }) => readTask(this.#nats, id)));
     // A task may have moved on, or gone, since its row was read.
@@ -49,31 +50,31 @@ export class Listing {
   }
 
   /** APIs ask this of a context on every call, and the turns are far fewer to search than the index. */
-  async #linesUnderWay(filter: string): Promise<Line[]> {
-    const { turns, index } = this.#nats.shelves;
-    const rows = await Array.fromAsync(turns.scan(filter), ({ key }) => index.last(key));
-    return rows.flatMap((entry) => (entry ? [lineOf(entry)] : []));
+  async #unfinishedRows(filter: string): Promise<ListedTask[]> {
+    const { turns, index } = this.#nats.kv;
+    const entries = await Array.fromAsync(turns.scan(filter), ({ key }) => index.last(key));
+    return entries.flatMap((entry) => (entry ? [listedTask(entry)] : []));
   }
 
-  async #lines(filter: string): Promise<Line[]> {
-    const { shelves, lease } = this.#nats;
+  async #rows(filter: string): Promise<ListedTask[]> {
+    const { kv, lease } = this.#nats;
     // After a break in the lease, NATS may have started afresh.
     const name = `${lease.current()?.id} ${filter}`;
-    const view = this.#views.get(name) ?? { lines: new Map<string, Line>(), readTo: 0 };
-    this.#views.set(name, view);
-    clearTimeout(view.forget);
-    view.forget = setTimeout(() => this.#views.delete(name), FORGET_MS).unref();
+    const cache = this.#caches.get(name) ?? { rows: new Map<string, ListedTask>(), readTo: 0 };
+    this.#caches.set(name, cache);
+    clearTimeout(cache.forget);
+    cache.forget = setTimeout(() => this.#caches.delete(name), FORGET_MS).unref();
 
-    const [{ last_seq }, { ledger }] = await Promise.all([shelves.index.state(), readLedger(shelves)]);
-    for await (const entry of shelves.index.scan(filter, view.readTo)) {
-      const line = lineOf(entry);
-      if (line.seq > (view.lines.get(line.id)?.seq ?? 0)) view.lines.set(line.id, line);
+    const [{ last_seq }, { progress }] = await Promise.all([kv.index.state(), readRetentionState(kv)]);
+    for await (const entry of kv.index.scan(filter, cache.readTo)) {
+      const row = listedTask(entry);
+      if (row.seq > (cache.rows.get(row.id)?.seq ?? 0)) cache.rows.set(row.id, row);
     }
-    view.readTo = Math.max(view.readTo, last_seq);
-    for (const { id, state, seq } of view.lines.values()) {
-      // A line that is unfinished here may be of a task that finished and expired while nobody asked.
-      if (seq <= ledger.expired && (isFinished(state) || !(await shelves.index.at(seq)))) view.lines.delete(id);
+    cache.readTo = Math.max(cache.readTo, last_seq);
+    for (const { id, state, seq } of cache.rows.values()) {
+      // A row that is unfinished here may be of a task that finished and expired while nobody asked.
+      if (seq <= progress.expired && (isFinished(state) || !(await kv.index.at(seq)))) cache.rows.delete(id);
     }
-    return [...view.lines.values()];
+    return [...cache.rows.values()];
   }
 }

@@ -3,22 +3,22 @@ import type { TaskEvent } from "../../core/event.ts";
 import { isFinished, type Task } from "../../core/task.ts";
 import { fileBytes } from "../../store/task-table.ts";
 import type { Nats } from "../nats/index.ts";
+import { hashKey } from "../nats/kv.ts";
 import { taskKey } from "../nats/layout.ts";
 import type { Term } from "../nats/lease.ts";
-import { token } from "../nats/shelf.ts";
-import { announce } from "./news.ts";
-import { type Body, overflowKey, pageText } from "./pages.ts";
-import type { Row } from "./rows.ts";
+import type { IndexRow } from "./index-rows.ts";
+import { announce } from "./notifications.ts";
+import { overflowKey, type SegmentBody, segmentText } from "./segments.ts";
 
-/** Reading one more page costs about as much as reading this many more bytes. */
-const PAGE_COST = 4096;
-const PAGES_BETWEEN_SNAPSHOTS = 8;
+/** Reading one more segment costs about as much as reading this many more bytes. */
+const SEGMENT_COST = 4096;
+const SEGMENTS_BETWEEN_SNAPSHOTS = 8;
 
-const OVERTAKEN = new ErrandError("unavailable", "Another node has written to this task, so this one may not.");
+const FENCED = new ErrandError("unavailable", "Another node has written to this task, so this one may not.");
 
 /** One node's right to add to one task's journal. It ends for good with the term, or at another node's write. */
-export class Writer {
-  onBroken?: () => void;
+export class JournalWriter {
+  onFailure?: () => void;
   readonly #nats: Nats;
   readonly #task: Task;
   readonly #term: Term;
@@ -39,11 +39,11 @@ export class Writer {
 
   /** What is there already is its own first try, or the work of a node that has taken the task up since. */
   create(): Promise<void> {
-    this.#written = this.#write([]).catch((error) => (error === OVERTAKEN ? undefined : Promise.reject(error)));
+    this.#written = this.#write([]).catch((error) => (error === FENCED ? undefined : Promise.reject(error)));
     return this.#written;
   }
 
-  /** Events that come while a page is on its way share the next one. */
+  /** Events that come while a segment is on its way share the next one. */
   append(event: TaskEvent): Promise<void> {
     if (!this.#next) {
       const events: TaskEvent[] = [];
@@ -52,7 +52,7 @@ export class Writer {
         this.#next = undefined;
         await this.#write(events);
       });
-      this.#written.catch(() => this.onBroken?.());
+      this.#written.catch(() => this.onFailure?.());
       this.#next = { events, stored: this.#written };
     }
     this.#next.events.push(event);
@@ -61,10 +61,10 @@ export class Writer {
 
   /** The index and the journal are two writes, so a node that died may have left them apart. */
   async writeRow(row = this.#row(this.#last.bytes)): Promise<void> {
-    const { index } = this.#nats.shelves;
+    const { index } = this.#nats.kv;
     const key = taskKey(this.#task);
     for (;;) {
-      const seq = await index.swap(key, JSON.stringify(row), this.#rowSeq, this.#signal());
+      const seq = await index.compareAndSet(key, JSON.stringify(row), this.#rowSeq, this.#signal());
       this.#rowSeq = seq ?? (await index.last(key, this.#term.signal))?.seq ?? 0;
       // Any other row is as new as a first one. Past that, this node holds the task, and the other is a late write.
       if (seq || row.seq === 0) return;
@@ -73,36 +73,36 @@ export class Writer {
 
   /** Everything that it reads of the task, it reads before it first waits. */
   async #write(events: TaskEvent[]): Promise<void> {
-    const { shelves, parcels } = this.#nats;
+    const { kv, payloads } = this.#nats;
     const task = this.#task;
     const changesState = events.length === 0 || events.some(({ type }) => type === "status");
     const text = this.#body(events, changesState);
     const bytes = this.#last.bytes + Buffer.byteLength(text);
     const after = task.seq - events.length;
-    const heading = { previous: this.#last.seq, after, finished: isFinished(task.state), bytes, writer: this.#term.id };
+    const header = { previous: this.#last.seq, after, finished: isFinished(task.state), bytes, writer: this.#term.id };
     const row = changesState && this.#row(bytes);
 
-    const parcel = await parcels.pack(text, { key: overflowKey(task.id), taskId: task.id }, this.#signal());
+    const payload = await payloads.pack(text, { key: overflowKey(task.id), taskId: task.id }, this.#signal());
     const [seq] = await Promise.all([
-      shelves.journal.swap(token(task.id), pageText(heading, parcel), this.#last.seq, this.#signal()),
+      kv.journal.compareAndSet(hashKey(task.id), segmentText(header, payload), this.#last.seq, this.#signal()),
       row && this.writeRow(row),
     ]);
-    if (!seq) throw OVERTAKEN;
+    if (!seq) throw FENCED;
     this.#last = { seq, bytes };
-    announce(this.#nats.link, task, events, changesState);
+    announce(this.#nats.conn, task, events, changesState);
   }
 
-  /** Snapshots between changes of state keep reads short, and never cost more than the pages that they stand for. */
+  /** Snapshots between changes of state keep reads short, and never cost more than the segments that they stand for. */
   #body(events: TaskEvent[], changesState: boolean): string {
     const due =
-      changesState || this.#sinceSnapshot >= Math.max(this.#snapshotBytes, PAGES_BETWEEN_SNAPSHOTS * PAGE_COST);
-    const text = JSON.stringify({ events, task: due ? this.#task : undefined } satisfies Body);
-    this.#sinceSnapshot = due ? 0 : this.#sinceSnapshot + text.length + PAGE_COST;
+      changesState || this.#sinceSnapshot >= Math.max(this.#snapshotBytes, SEGMENTS_BETWEEN_SNAPSHOTS * SEGMENT_COST);
+    const text = JSON.stringify({ events, task: due ? this.#task : undefined } satisfies SegmentBody);
+    this.#sinceSnapshot = due ? 0 : this.#sinceSnapshot + text.length + SEGMENT_COST;
     if (due) this.#snapshotBytes = text.length;
     return text;
   }
 
-  #row(bytes: number): Row {
+  #row(bytes: number): IndexRow {
     const { id, owner, state, updatedAt, seq } = this.#task;
     return { id, owner, state, updatedAt, seq, bytes: bytes + fileBytes(this.#task) };
   }

@@ -1,17 +1,17 @@
 import type { ContextInfo } from "../../core/service.ts";
 import type { Caller, Task } from "../../core/task.ts";
 import { within } from "../../core/time.ts";
-import type { Holder, Queue } from "../../tasks/queue.ts";
+import type { ContextControl, Queue } from "../../tasks/queue.ts";
 import type { Worker } from "../../tasks/worker.ts";
+import { RETRY_TIMEOUT_MS, UNREACHABLE, unavailable } from "../nats/connection.ts";
 import type { Nats } from "../nats/index.ts";
-import { PATIENCE_MS, UNREACHABLE, unavailable } from "../nats/link.ts";
 import type { NatsStore } from "../store/index.ts";
-import { fleetHolder } from "./holder.ts";
+import { fleetContextControl } from "./context-control.ts";
 import { Member } from "./member.ts";
 import type { Router } from "./router.ts";
 
 export class FleetQueue implements Queue {
-  readonly holder: Holder = fleetHolder((forNewWork) => this.#router(forNewWork));
+  readonly control: ContextControl = fleetContextControl((forNewWork) => this.#router(forNewWork));
   readonly #nats: Nats;
   readonly #store: NatsStore;
   readonly #worker: Worker;
@@ -34,8 +34,8 @@ export class FleetQueue implements Queue {
     });
   }
 
-  async add(task: Task, contextIsMinted = false): Promise<void> {
-    await this.#router(true).add(task, contextIsMinted);
+  async add(task: Task, contextIsNew = false): Promise<void> {
+    await this.#router(true).add(task, contextIsNew);
   }
 
   async contexts(owner: Caller): Promise<ContextInfo[]> {
@@ -44,9 +44,9 @@ export class FleetQueue implements Queue {
 
   /** Of the whole fleet. Other nodes' own backlogs are as of their last renewal. With no NATS, it is not a number. */
   async depth(): Promise<number> {
-    const { lease, shelves } = this.#nats;
+    const { lease, kv } = this.#nats;
     if (lease.problem()) return Number.NaN;
-    const [nodes, { messages }] = await Promise.all([lease.nodes(), shelves.queue.state()]);
+    const [nodes, { messages }] = await Promise.all([lease.nodes(), kv.queue.state()]);
     nodes.delete(lease.current()?.id ?? "");
     return nodes.values().reduce((sum, { backlog }) => sum + backlog, messages + lease.backlog());
   }
@@ -61,14 +61,14 @@ export class FleetQueue implements Queue {
   }
 
   async #stop(graceMs: number): Promise<void> {
-    const { lease, link } = this.#nats;
+    const { lease, conn } = this.#nats;
     const router = this.#member?.router;
     const stopped = this.#worker.stop(graceMs);
-    router?.line.close();
-    const handedOver = router?.holdings.handOver();
+    router?.queue.close();
+    const handedOver = router?.claimedContexts.handOver();
     // Without NATS, a task can neither keep its files nor record its end.
-    await within(graceMs + PATIENCE_MS, stopped);
-    if (handedOver && link.online) await within(PATIENCE_MS, handedOver);
+    await within(graceMs + RETRY_TIMEOUT_MS, stopped);
+    if (handedOver && conn.online) await within(RETRY_TIMEOUT_MS, handedOver);
     await lease.leave();
     await this.#serving;
     await this.#worker.contexts.close();

@@ -2,15 +2,15 @@ import type { ScreenCommand } from "../../core/browser.ts";
 import type { Message } from "../../core/message.ts";
 import type { DirectCall } from "../../core/service.ts";
 import type { Caller, ContextRef } from "../../core/task.ts";
-import { type CallContext, NOT_HERE } from "./calls.ts";
-import type { Holding } from "./holding.ts";
-import type { Holdings } from "./holdings.ts";
-import type { Site, Turn } from "./site.ts";
+import type { ClaimedContext } from "./claimed-context.ts";
+import type { ClaimedContexts } from "./claimed-contexts.ts";
+import type { MemberDeps, TaskRef } from "./deps.ts";
+import { type RpcContext, WRONG_NODE } from "./rpc.ts";
 
 /** What is asked of the node that holds a context. */
 export type ContextRequest =
-  | { op: "wake" | "cancel"; ref: Turn }
-  | { op: "answer"; ref: Turn; message: Message }
+  | { op: "wake" | "cancel"; ref: TaskRef }
+  | { op: "answer"; ref: TaskRef; message: Message }
   | { op: "callTool"; ref: ContextRef; call: DirectCall }
   | { op: "closeContext" | "watchScreen"; ref: ContextRef }
   | { op: "saveProfile"; ref: ContextRef; name: string }
@@ -18,10 +18,15 @@ export type ContextRequest =
 
 export type NodeRequest = ContextRequest | { op: "requireRoom" | "contexts"; owner: Caller };
 
-function perform({ worker }: Site, holding: Holding, request: ContextRequest, signal: AbortSignal): unknown {
+function perform(
+  { worker }: MemberDeps,
+  claimed: ClaimedContext,
+  request: ContextRequest,
+  signal: AbortSignal,
+): unknown {
   const needsTurn = request.op === "wake" || request.op === "callTool";
-  const taskIsElsewhere = request.op === "cancel" && !holding.runs.has(request.ref.id);
-  if (holding.leaving && (needsTurn || taskIsElsewhere)) throw NOT_HERE;
+  const taskIsElsewhere = request.op === "cancel" && !claimed.runs.has(request.ref.id);
+  if (claimed.leaving && (needsTurn || taskIsElsewhere)) throw WRONG_NODE;
   switch (request.op) {
     case "cancel":
       return worker.cancel(request.ref);
@@ -43,22 +48,22 @@ function perform({ worker }: Site, holding: Holding, request: ContextRequest, si
 
 /** The same whether this node asked or another. */
 export async function serveRequest(
-  site: Site,
-  holdings: Holdings,
+  deps: MemberDeps,
+  claimedContexts: ClaimedContexts,
   request: NodeRequest,
-  call: CallContext,
+  call: RpcContext,
 ): Promise<unknown> {
-  const { worker } = site;
+  const { worker } = deps;
   if ("owner" in request) {
     return request.op === "contexts"
       ? worker.describeContexts(request.owner)
-      : worker.scheduler.requireRoom(request.owner);
+      : worker.scheduler.requireCapacity(request.owner);
   }
   const taskId = request.op === "wake" ? request.ref.id : undefined;
-  const result = await holdings.visit(request.ref, (holding) => perform(site, holding, request, call.signal), {
+  const result = await claimedContexts.use(request.ref, (claimed) => perform(deps, claimed, request, call.signal), {
     taskId,
   });
-  // Outside the visit, so that a viewer never keeps a context from being handed over.
+  // Outside the use, so that a viewer never keeps a context from being handed over.
   if (request.op === "watchScreen") {
     for await (const frame of worker.watchScreen(request.ref, call.signal)) await call.emit?.(frame);
   }

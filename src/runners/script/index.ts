@@ -17,10 +17,10 @@ export async function createScriptRunner(path: string): Promise<ScriptRunner> {
   const file = resolve(path);
   if (!existsSync(file)) throw new ErrandError("invalid", `ERRAND_HEADLESS_SCRIPT: ${file} does not exist.`);
   const first = new ScriptThread(file);
-  const patience = AbortSignal.timeout(LOAD_SECS * 1000);
-  await untilAborted(first.loaded, patience).catch((error) => {
+  const timeout = AbortSignal.timeout(LOAD_SECS * 1000);
+  await untilAborted(first.loaded, timeout).catch((error) => {
     first.end();
-    if (!patience.aborted) throw error;
+    if (!timeout.aborted) throw error;
     throw new ErrandError("invalid", `ERRAND_HEADLESS_SCRIPT: ${file} was still loading after ${LOAD_SECS} s.`);
   });
 

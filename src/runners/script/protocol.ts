@@ -2,7 +2,7 @@ import type { ErrorKind } from "../../core/error.ts";
 import type { TaskContext } from "../../core/tool.ts";
 import type { LoadFailure } from "../../tools/load-failure.ts";
 
-export type TaskFacts = Pick<
+export type TaskInfo = Pick<
   TaskContext,
   "owner" | "contextId" | "taskId" | "message" | "history" | "pagesReloaded" | "outputSchema"
 >;
@@ -14,16 +14,16 @@ export interface Failure {
   kind?: ErrorKind;
 }
 
-export type Outcome = { value: unknown } | { failure: Failure };
+export type Settled = { value: unknown } | { failure: Failure };
 
 export type ToThread =
   /** `unread` counts the thread's messages that the server has not yet read. */
   | { type: "load"; file: string; unread: Int32Array }
-  | { type: "run"; task: string; facts: TaskFacts; workspaceDir: string }
-  | ({ type: "reply"; id: number } & Outcome);
+  | { type: "run"; task: string; info: TaskInfo; workspaceDir: string }
+  | ({ type: "reply"; id: number } & Settled);
 
 export type FromThread =
   | { type: "loaded"; failure?: LoadFailure }
   /** With no id, it wants no reply. */
   | { type: "request"; id?: number; method: Method; args: unknown[] }
-  | ({ type: "done" } & Outcome);
+  | ({ type: "done" } & Settled);

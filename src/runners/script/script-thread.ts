@@ -35,11 +35,11 @@ export class ScriptThread {
 
   async run(task: string, ctx: RunContext): Promise<unknown> {
     const { owner, contextId, taskId, message, history, pagesReloaded, outputSchema, signal } = ctx;
-    const facts = { owner, contextId, taskId, message, history, pagesReloaded, outputSchema };
+    const info = { owner, contextId, taskId, message, history, pagesReloaded, outputSchema };
     try {
       await untilAborted(this.loaded, signal);
       this.#job = { ctx, result: Promise.withResolvers() };
-      this.#send({ type: "run", task, facts, workspaceDir: ctx.workspace.dir });
+      this.#send({ type: "run", task, info, workspaceDir: ctx.workspace.dir });
       return await untilAborted(this.#job.result.promise, signal);
     } finally {
       this.#job = undefined;

@@ -1,35 +1,35 @@
 import { ErrandError, messageOf } from "../../core/error.ts";
 import { isFinished, type Task } from "../../core/task.ts";
 import { sleep } from "../../core/time.ts";
-import { Courier, type CourierDeps } from "./courier.ts";
-import { Lanes } from "./lanes.ts";
+import { KeyedSemaphore } from "./keyed-semaphore.ts";
+import { WebhookSender, type WebhookSenderDeps } from "./sender.ts";
 import { CURSORS, type Cursor, WEBHOOKS, type Webhook, type WebhookConfig, webhookKey } from "./webhook.ts";
 
 const PER_TASK = 16;
 const FIELD_CHARS = 8192;
-const AFTER_FAULT_MS = 5000;
+const RETRY_AFTER_ERROR_MS = 5000;
 
 /** Runs the work unless another node is running work of this name. The signal aborts if this node loses its claim. */
 export type Exclusively = (name: string, work: (signal: AbortSignal) => Promise<void>) => Promise<unknown>;
 
 type Registration = Pick<Webhook, "config" | "version" | "baseUrl">;
 
-export interface WebhooksDeps extends CourierDeps {
+export interface WebhooksDeps extends WebhookSenderDeps {
   exclusively: Exclusively;
 }
 
 /** The webhooks of tasks, and a delivery loop for each that still has events to come. Callers check ownership. */
 export class Webhooks {
   readonly #deps: WebhooksDeps;
-  readonly #courier: Courier;
+  readonly #sender: WebhookSender;
   readonly #loops = new Map<string, { stop: AbortController; ended: Promise<unknown> }>();
   /** One task's webhooks change one at a time. */
-  readonly #changes = new Lanes(1);
+  readonly #changes = new KeyedSemaphore(1);
   #closed = false;
 
   constructor(deps: WebhooksDeps) {
     this.#deps = deps;
-    this.#courier = new Courier(deps);
+    this.#sender = new WebhookSender(deps);
   }
 
   /** Refuses a config that could never be delivered to. The address is judged again at each delivery. */
@@ -41,13 +41,16 @@ export class Webhooks {
     };
     for (const [field, text = ""] of Object.entries(texts)) {
       if (/[^ -~]/.test(text) || text.length > FIELD_CHARS) {
-        throw refusal(field, `expected at most ${FIELD_CHARS} printable ASCII characters, as it is sent in a header.`);
+        throw invalidConfig(
+          field,
+          `expected at most ${FIELD_CHARS} printable ASCII characters, as it is sent in a header.`,
+        );
       }
     }
-    if (url.length > FIELD_CHARS) throw refusal("url", `expected at most ${FIELD_CHARS} characters.`);
+    if (url.length > FIELD_CHARS) throw invalidConfig("url", `expected at most ${FIELD_CHARS} characters.`);
     await this.#deps.egress.check(url, this.#deps.policy).catch((error: ErrandError) => {
       // A name that does not resolve now may do so later.
-      if (error.kind !== "unavailable") throw refusal("url", error.message);
+      if (error.kind !== "unavailable") throw invalidConfig("url", error.message);
     });
   }
 
@@ -60,7 +63,8 @@ export class Webhooks {
     const { records } = this.#deps;
     const config = { ...given.config, id: given.config.id ?? task.id };
     const others = (await this.list(task.id)).filter(({ id }) => id !== config.id);
-    if (others.length >= PER_TASK) throw refusal("id", `a task has at most ${PER_TASK} webhooks; delete one first.`);
+    if (others.length >= PER_TASK)
+      throw invalidConfig("id", `a task has at most ${PER_TASK} webhooks; delete one first.`);
     const key = webhookKey(task.id, config.id);
     await this.#stop(key);
     const pending = await records.get<Cursor>(CURSORS, key);
@@ -116,12 +120,12 @@ export class Webhooks {
         if (retryAt) await sleep(Math.max(retryAt - Date.now(), 1), stopped);
         retryAt = undefined;
         await exclusively(`webhook/${key}`, async (lost) => {
-          retryAt = await this.#courier.serve(key, AbortSignal.any([stopped, lost]));
+          retryAt = await this.#sender.serve(key, AbortSignal.any([stopped, lost]));
         });
       } catch (error) {
         if (stopped.aborted) return;
-        log.warn({ reason: messageOf(error) }, "Delivery to a webhook broke off, and will be taken up again");
-        retryAt = Date.now() + AFTER_FAULT_MS;
+        log.warn({ reason: messageOf(error) }, "Webhook delivery failed, and will be retried");
+        retryAt = Date.now() + RETRY_AFTER_ERROR_MS;
       }
     } while (retryAt);
   }
@@ -133,6 +137,6 @@ export class Webhooks {
   }
 }
 
-function refusal(field: string, problem: string): ErrandError {
+function invalidConfig(field: string, problem: string): ErrandError {
   return new ErrandError("invalid", `The push notification config's ${field}: ${problem}`, { field });
 }

@@ -33,8 +33,8 @@ function failureOf(error: unknown): Failure {
   return { message: place ? `${messageOf(error)} (${basename(place)})` : messageOf(error) };
 }
 
-function contextFor({ facts, workspaceDir }: ToThread & { type: "run" }, signal: AbortSignal): TaskContext {
-  const tell = (method: Method, ...args: unknown[]): void => {
+function contextFor({ info, workspaceDir }: ToThread & { type: "run" }, signal: AbortSignal): TaskContext {
+  const notify = (method: Method, ...args: unknown[]): void => {
     if (!signal.aborted) send({ type: "request", method, args });
   };
   const request = async <T>(method: Method, ...args: unknown[]): Promise<T> => {
@@ -46,7 +46,7 @@ function contextFor({ facts, workspaceDir }: ToThread & { type: "run" }, signal:
     return reply.promise as Promise<T>;
   };
   return {
-    ...facts,
+    ...info,
     signal,
     get workspaceDir() {
       mkdirSync(workspaceDir, { recursive: true, mode: 0o700 });
@@ -59,20 +59,20 @@ function contextFor({ facts, workspaceDir }: ToThread & { type: "run" }, signal:
       const whole = content instanceof ReadableStream ? await new Response(content).blob() : content;
       return request("saveFile", name, whole, mediaType);
     },
-    progress: (text) => tell("progress", String(text)),
-    emit: (text) => tell("emit", String(text)),
-    publish: (artifact) => tell("publish", artifact),
+    progress: (text) => notify("progress", String(text)),
+    emit: (text) => notify("emit", String(text)),
+    publish: (artifact) => notify("publish", artifact),
     reject(reason) {
       throw new ErrandError("rejected", reason);
     },
   };
 }
 
-async function run(order: ToThread & { type: "run" }): Promise<void> {
+async function run(command: ToThread & { type: "run" }): Promise<void> {
   const over = new AbortController();
-  current = contextFor(order, over.signal);
+  current = contextFor(command, over.signal);
   try {
-    send({ type: "done", value: await plainValue(await script(order.task, current)) });
+    send({ type: "done", value: await plainValue(await script(command.task, current)) });
   } catch (error) {
     send({ type: "done", failure: failureOf(error) });
   }

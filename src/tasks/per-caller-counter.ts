@@ -1,7 +1,7 @@
 import type { Caller } from "../core/task.ts";
 
 /** A count for each caller, and in all. */
-export class Tally {
+export class PerCallerCounter {
   readonly #counts = new Map<Caller, number>();
   #total = 0;
 

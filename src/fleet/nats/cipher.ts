@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, randomBytes, scryptSync } from "node:crypto";
 import { ErrandError } from "../../core/error.ts";
 
-const MARK = "sealed:";
+const PREFIX = "sealed:";
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
@@ -11,7 +11,7 @@ export const UNKNOWN_KEY = new ErrandError(
 );
 
 /** AES-256-GCM under the fleet key. A value is bound to its place, so it cannot be moved to another caller's. */
-export class Seal {
+export class Cipher {
   readonly #keys: Buffer[];
 
   constructor(secrets: readonly string[], fleetName: string) {
@@ -23,19 +23,19 @@ export class Seal {
   }
 
   /** With no key, it is plain JSON. */
-  close(value: unknown, place: string): string {
+  encrypt(value: unknown, place: string): string {
     const json = JSON.stringify(value);
     const [key] = this.#keys;
     if (!key) return json;
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv("aes-256-gcm", key, nonce).setAAD(Buffer.from(place));
     const body = Buffer.concat([cipher.update(json), cipher.final()]);
-    return MARK + Buffer.concat([nonce, cipher.getAuthTag(), body]).toBase64();
+    return PREFIX + Buffer.concat([nonce, cipher.getAuthTag(), body]).toBase64();
   }
 
-  open<T>(text: string, place: string): T {
-    if (!text.startsWith(MARK)) return JSON.parse(text);
-    const bytes = Buffer.from(text.slice(MARK.length), "base64");
+  decrypt<T>(text: string, place: string): T {
+    if (!text.startsWith(PREFIX)) return JSON.parse(text);
+    const bytes = Buffer.from(text.slice(PREFIX.length), "base64");
     for (const key of this.#keys) {
       try {
         const decipher = createDecipheriv("aes-256-gcm", key, bytes.subarray(0, NONCE_BYTES))

@@ -4,7 +4,7 @@ import {
   type StreamInfoRequestOptions,
   type StreamState,
 } from "@nats-io/jetstream";
-import { type Link, REQUEST_MS } from "./link.ts";
+import { type ManagedConnection, REQUEST_MS } from "./connection.ts";
 
 /** A scan asks for this many messages one by one before it sets up a consumer for the rest. */
 const ONE_BY_ONE = 32;
@@ -15,8 +15,8 @@ const CONFLICT: number[] = [
 ];
 const ALREADY_GONE = /not found|no message found|EOF/;
 
-/** Any text as one token of a subject or key. */
-export function token(...texts: string[]): string {
+/** Any text as one part of a subject or key. */
+export function hashKey(...texts: string[]): string {
   return Bun.SHA256.hash(JSON.stringify(texts), "base64url").slice(0, 22);
 }
 
@@ -38,9 +38,9 @@ export class Entry {
 }
 
 /** One JetStream stream or bucket, by key. Reads go to its leader, and every call outlasts a change of leader. */
-export class Shelf {
+export class JetStreamKv {
   constructor(
-    private readonly link: Link,
+    private readonly conn: ManagedConnection,
     readonly stream: string,
     readonly prefix: string,
   ) {}
@@ -85,12 +85,12 @@ export class Shelf {
   }
 
   async put(key: string, text: string, signal?: AbortSignal): Promise<number> {
-    return (await this.link.retry(({ jsm }) => jsm.jetstream().publish(this.prefix + key, text), signal)).seq;
+    return (await this.conn.retry(({ jsm }) => jsm.jetstream().publish(this.prefix + key, text), signal)).seq;
   }
 
   /** Writes only if the key's newest entry is still `expected` (0 for none). Gives the new one, or else undefined. */
-  swap(key: string, text: string, expected: number, signal?: AbortSignal): Promise<number | undefined> {
-    return this.link.retry(async ({ jsm }) => {
+  compareAndSet(key: string, text: string, expected: number, signal?: AbortSignal): Promise<number | undefined> {
+    return this.conn.retry(async ({ jsm }) => {
       try {
         const expect = { lastSubjectSequence: expected };
         return (await jsm.jetstream().publish(this.prefix + key, text, { expect })).seq;
@@ -110,7 +110,7 @@ export class Shelf {
    * the oldest must go first: otherwise NATS 2.9 loses track of the rest.
    */
   remove(seq: number, signal?: AbortSignal): Promise<void> {
-    return this.link.retry(async ({ jsm }) => {
+    return this.conn.retry(async ({ jsm }) => {
       await jsm.streams.deleteMessage(this.stream, seq, false).catch((error) => {
         if (!(error instanceof JetStreamApiError && ALREADY_GONE.test(error.message))) throw error;
       });
@@ -120,11 +120,11 @@ export class Shelf {
   /** With a filter, it also lists the keys that match. */
   async state(filter?: string, signal?: AbortSignal): Promise<StreamState> {
     const options = filter ? ({ subjects_filter: this.prefix + filter } as StreamInfoRequestOptions) : undefined;
-    return (await this.link.retry(({ jsm }) => jsm.streams.info(this.stream, options), signal)).state;
+    return (await this.conn.retry(({ jsm }) => jsm.streams.info(this.stream, options), signal)).state;
   }
 
   async #get(query: object, signal?: AbortSignal): Promise<Entry | undefined> {
-    const found = await this.link.retry(
+    const found = await this.conn.retry(
       ({ jsm }) => jsm.streams.getMessage(this.stream, query as { seq: number }),
       signal,
     );
@@ -133,7 +133,7 @@ export class Shelf {
 
   async *#fetch(filter: string, afterSeq: number): AsyncIterable<Entry> {
     const options = { filter_subjects: this.prefix + filter, opt_start_seq: afterSeq + 1, inactive_threshold: 10_000 };
-    const consumer = await this.link.retry(({ jsm }) => jsm.jetstream().consumers.get(this.stream, options));
+    const consumer = await this.conn.retry(({ jsm }) => jsm.jetstream().consumers.get(this.stream, options));
     try {
       for (let left = (await consumer.info(true)).num_pending; left > 0; ) {
         const batch = await consumer.fetch({ max_messages: Math.min(left, PER_FETCH), expires: 1000 });

@@ -6,12 +6,12 @@ import type { NatsStore } from "../store/index.ts";
 import type { Claims } from "./claims.ts";
 
 /** An unfinished task. Its entry among the turns lasts until it has finished, and gives its place in its context. */
-export interface Turn extends ContextRef {
+export interface TaskRef extends ContextRef {
   id: string;
 }
 
 /** This node during one term. */
-export interface Site {
+export interface MemberDeps {
   nats: Nats;
   term: Term;
   store: NatsStore;

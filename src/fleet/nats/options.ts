@@ -46,13 +46,15 @@ export function connectionOptions(settings: Settings): ConnectionOptions {
 }
 
 /** What to tell the operator, if the fault is one of the settings, which waiting would not mend. */
-export function settingsFault(error: unknown): ErrandError | undefined {
+export function settingsError(error: unknown): ErrandError | undefined {
   const said = messageOf(error);
-  const fault = (advice: string): ErrandError => new ErrandError("invalid", `NATS cannot be used: ${said}. ${advice}`);
-  if (/authoriz|authenticat/i.test(said)) return fault("Check ERRAND_NATS_CREDS, ERRAND_NATS_TOKEN or the URL's user.");
+  const failure = (advice: string): ErrandError =>
+    new ErrandError("invalid", `NATS cannot be used: ${said}. ${advice}`);
+  if (/authoriz|authenticat/i.test(said))
+    return failure("Check ERRAND_NATS_CREDS, ERRAND_NATS_TOKEN or the URL's user.");
   if (/tls|ssl|certificate/i.test(said))
-    return fault("Check the server's TLS, and ERRAND_NATS_TLS_CA, _CERT and _KEY.");
-  if (/jetstream (is )?not enabled/i.test(said)) return fault("Start the server with --jetstream.");
-  if (/replicas/i.test(said)) return fault("ERRAND_NATS_REPLICAS above 1 needs a cluster of that many servers.");
+    return failure("Check the server's TLS, and ERRAND_NATS_TLS_CA, _CERT and _KEY.");
+  if (/jetstream (is )?not enabled/i.test(said)) return failure("Start the server with --jetstream.");
+  if (/replicas/i.test(said)) return failure("ERRAND_NATS_REPLICAS above 1 needs a cluster of that many servers.");
   return undefined;
 }

@@ -1,22 +1,22 @@
 import { ErrandError, messageOf } from "../core/error.ts";
 import { type Caller, type ContextRef, contextKey } from "../core/task.ts";
 import { Context } from "./context.ts";
-import type { WorkerParts } from "./parts.ts";
+import type { WorkerDeps } from "./deps.ts";
 
 /** The contexts that this node holds, bounded in number and in idle time. */
-export class Contexts {
+export class ContextRegistry {
   /** Called when a context has ended and its browser is closed. */
   onEnded?: (context: ContextRef) => void;
-  readonly #parts: WorkerParts;
+  readonly #deps: WorkerDeps;
   /** Both in order of last use, so the first idle one is the one idle longest. */
   readonly #all = new Map<string, Context>();
   readonly #byOwner = new Map<Caller, Set<Context>>();
   readonly #disposing = new Set<Promise<void>>();
   readonly #idleSweep: Timer;
 
-  constructor(parts: WorkerParts) {
-    this.#parts = parts;
-    const idleMs = parts.settings.a2aContextIdleSecs * 1000;
+  constructor(deps: WorkerDeps) {
+    this.#deps = deps;
+    const idleMs = deps.settings.a2aContextIdleSecs * 1000;
     this.#idleSweep = setInterval(() => this.#endIdle(idleMs), Math.min(idleMs / 10, 5000)).unref();
   }
 
@@ -40,7 +40,7 @@ export class Contexts {
   obtain(ref: ContextRef): Context {
     const known = this.find(ref);
     if (known) return known;
-    const context = new Context(ref, this.#parts);
+    const context = new Context(ref, this.#deps);
     this.#add(context);
     return context;
   }
@@ -48,9 +48,9 @@ export class Contexts {
   /** After a turn or a visit. A context that holds nothing is dropped, and one that does may push out an older one. */
   touch(context: Context): void {
     if (this.find(context) !== context) return;
-    const { singleContext, maxContexts, maxContextsPerCaller } = this.#parts.settings;
-    const spent = context.endsWhenIdle || !(context.used || singleContext);
-    if (spent && context.tickets.length === 0) return void this.end(context);
+    const { singleContext, maxContexts, maxContextsPerCaller } = this.#deps.settings;
+    const finished = context.endsWhenIdle || !(context.used || singleContext);
+    if (finished && context.turns.length === 0) return void this.end(context);
     context.lastUsedAt = Date.now();
     this.#remove(context);
     const owned = this.#add(context);
@@ -62,11 +62,11 @@ export class Contexts {
   end(context: Context): Promise<void> {
     if (this.find(context) !== context) return Promise.resolve();
     this.#remove(context);
-    const tickets = [...context.tickets];
-    for (const ticket of tickets) ticket.abort(new ErrandError("canceled", "The task's context was closed."));
-    const disposed = Promise.all(tickets.map(({ left }) => left))
+    const turns = [...context.turns];
+    for (const turn of turns) turn.abort(new ErrandError("canceled", "The task's context was closed."));
+    const disposed = Promise.all(turns.map(({ left }) => left))
       .then(() => context.dispose())
-      .catch((error) => this.#parts.log.warn({ reason: messageOf(error) }, "A context did not close cleanly"))
+      .catch((error) => this.#deps.log.warn({ reason: messageOf(error) }, "A context did not close cleanly"))
       .finally(() => {
         this.#disposing.delete(disposed);
         this.onEnded?.(context);
@@ -97,14 +97,14 @@ export class Contexts {
   /** A context with a turn under way is never pushed out: the queue's limits bound those. */
   #endLongestIdle(contexts: Iterable<Context>, newest: Context): void {
     for (const context of contexts) {
-      if (context !== newest && context.tickets.length === 0) return void this.end(context);
+      if (context !== newest && context.turns.length === 0) return void this.end(context);
     }
   }
 
   #endIdle(idleMs: number): void {
     for (const context of this.#all.values()) {
       if (Date.now() - context.lastUsedAt < idleMs) return;
-      if (context.tickets.length === 0) void this.end(context);
+      if (context.turns.length === 0) void this.end(context);
     }
   }
 }

@@ -7,7 +7,7 @@ import type { Records } from "../../core/store.ts";
 import type { Task } from "../../core/task.ts";
 import { backoffMs } from "../../core/time.ts";
 import type { Egress } from "../../net/egress.ts";
-import { Lanes } from "./lanes.ts";
+import { KeyedSemaphore } from "./keyed-semaphore.ts";
 import { CURSORS, type Cursor, type Notice, type Notices, WEBHOOKS, type Webhook, webhookHeaders } from "./webhook.ts";
 
 const TIMEOUT_MS = 15_000;
@@ -18,7 +18,7 @@ const TRIES = 24;
 /** A notice that would wait behind this many counts as a failed try. */
 const BACKLOG = 1000;
 
-export interface CourierDeps {
+export interface WebhookSenderDeps {
   service: TaskService;
   records: Records;
   egress: Egress;
@@ -28,19 +28,19 @@ export interface CourierDeps {
 }
 
 /** After one try: go on to the next notice, try this one again, or send this webhook nothing more. */
-interface Outcome {
+interface DeliveryResult {
   next: "proceed" | "retry" | "stop";
   problem?: string;
 }
 
 /** Sends each webhook its task's events, one at a time and in order, and keeps its place in the records. */
-export class Courier {
-  readonly #deps: CourierDeps;
+export class WebhookSender {
+  readonly #deps: WebhookSenderDeps;
   // The runtime sends 256 requests at once and queues the rest, so webhooks that hang must never hold them all.
-  readonly #perAddress = new Lanes(8);
-  readonly #perCaller = new Lanes(64);
+  readonly #perAddress = new KeyedSemaphore(8);
+  readonly #perCaller = new KeyedSemaphore(64);
 
-  constructor(deps: CourierDeps) {
+  constructor(deps: WebhookSenderDeps) {
     this.#deps = deps;
   }
 
@@ -74,7 +74,7 @@ export class Courier {
     }
   }
 
-  async #try(notice: Notice, { key, failures }: Cursor, signal: AbortSignal): Promise<Outcome["next"]> {
+  async #try(notice: Notice, { key, failures }: Cursor, signal: AbortSignal): Promise<DeliveryResult["next"]> {
     const { records, log } = this.#deps;
     // Another node may have changed or deleted it.
     const webhook = await records.get<Webhook>(WEBHOOKS, key);
@@ -91,7 +91,7 @@ export class Courier {
     return next;
   }
 
-  async #postInTurn(webhook: Webhook, notice: Notice, signal: AbortSignal): Promise<Outcome> {
+  async #postInTurn(webhook: Webhook, notice: Notice, signal: AbortSignal): Promise<DeliveryResult> {
     const { owner, config } = webhook;
     const { origin, pathname } = new URL(config.url);
     const address = `${owner} ${origin}${pathname}`;
@@ -103,7 +103,7 @@ export class Courier {
     );
   }
 
-  async #post({ config }: Webhook, { body, contentType }: Notice, stopped: AbortSignal): Promise<Outcome> {
+  async #post({ config }: Webhook, { body, contentType }: Notice, stopped: AbortSignal): Promise<DeliveryResult> {
     const { egress, policy } = this.#deps;
     const headers = { ...webhookHeaders(config), "content-type": contentType };
     const signal = AbortSignal.any([stopped, AbortSignal.timeout(TIMEOUT_MS)]);
@@ -128,7 +128,7 @@ function backedOff(cursor: Cursor): Cursor {
   return { ...cursor, failures: cursor.failures + 1, retryAt: Date.now() + delay };
 }
 
-function after(status: number): Outcome["next"] {
+function after(status: number): DeliveryResult["next"] {
   if (status === 410) return "stop";
   // These judge the one body, so sending it again would only hold up the events behind it.
   return [400, 413, 415, 422].includes(status) ? "proceed" : "retry";

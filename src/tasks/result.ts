@@ -4,7 +4,7 @@ import { type Part, partOf, plainValue } from "../core/message.ts";
 import { type JsonSchema, outputMismatch } from "../core/schema.ts";
 import { maskValue, type Secrets } from "../core/secrets.ts";
 import type { Task, TaskState } from "../core/task.ts";
-import type { Terms } from "./terms.ts";
+import type { EffectiveOptions } from "./options.ts";
 
 /** What a runner returned, as the parts of an answer. */
 export async function answerParts(
@@ -23,8 +23,10 @@ export function stateAfter(error: ErrandError): TaskState {
   return error.kind === "canceled" || error.kind === "rejected" ? error.kind : "failed";
 }
 
-/** The retry rule: a fault that may pass, attempts left, and nothing done that must not be done twice. */
-export function mayRetry(task: Task, terms: Terms, error: ErrandError): boolean {
-  const mayPass = error.kind === "unavailable" || error.kind === "internal";
-  return mayPass && !terms.noRetry && task.attempts < LIMITS.attempts && (terms.idempotent || !task.hadSideEffect);
+/** The retry rule: a transient fault, attempts left, and nothing done that must not be done twice. */
+export function mayRetry(task: Task, effective: EffectiveOptions, error: ErrandError): boolean {
+  const transient = error.kind === "unavailable" || error.kind === "internal";
+  return (
+    transient && !effective.noRetry && task.attempts < LIMITS.attempts && (effective.idempotent || !task.hadSideEffect)
+  );
 }

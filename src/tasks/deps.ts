@@ -9,7 +9,7 @@ import type { Settings } from "../settings.ts";
 import type { ToolRegistry } from "../tools/registry.ts";
 
 /** What tasks are run with. */
-export interface WorkerParts {
+export interface WorkerDeps {
   settings: Settings;
   /** The operator's. */
   policy: Policy;

@@ -1,7 +1,7 @@
 import type { ScreenFrame } from "../../core/browser.ts";
 import type { ToolReply } from "../../core/service.ts";
 import type { ContextRef, Task } from "../../core/task.ts";
-import type { Holder } from "../../tasks/queue.ts";
+import type { ContextControl } from "../../tasks/queue.ts";
 import type { Router } from "./router.ts";
 
 /** A slow viewer gets the newest frame, and holds up the next until it has taken it. */
@@ -11,7 +11,7 @@ async function* framesOf(router: Router, ref: ContextRef, signal: AbortSignal): 
   const writer = writable.getWriter();
   const emit = (frame: unknown): Promise<void> => writer.write(frame as ScreenFrame).catch(() => {});
   router
-    .ask({ op: "watchScreen", ref }, { signal: AbortSignal.any([signal, done.signal]), emit })
+    .call({ op: "watchScreen", ref }, { signal: AbortSignal.any([signal, done.signal]), emit })
     .then(
       () => writer.close(),
       (error) => (signal.aborted ? writer.close() : writer.abort(error)),
@@ -25,15 +25,15 @@ async function* framesOf(router: Router, ref: ContextRef, signal: AbortSignal): 
 }
 
 /** The worker that holds a context, wherever it is. */
-export function fleetHolder(router: (forNewWork?: boolean) => Router): Holder {
+export function fleetContextControl(router: (forNewWork?: boolean) => Router): ContextControl {
   return {
-    cancel: async (ref) => void (await router().ask({ op: "cancel", ref })),
-    answer: async (ref, message) => (await router().ask({ op: "answer", ref, message })) as Task,
+    cancel: async (ref) => void (await router().call({ op: "cancel", ref })),
+    answer: async (ref, message) => (await router().call({ op: "answer", ref, message })) as Task,
     callTool: async (ref, call, signal) =>
-      (await router(true).ask({ op: "callTool", ref, call }, { signal })) as ToolReply,
-    closeContext: async (ref) => (await router().ask({ op: "closeContext", ref })) as boolean,
-    saveProfile: async (ref, name) => void (await router().ask({ op: "saveProfile", ref, name })),
-    controlScreen: async (ref, command) => void (await router().ask({ op: "controlScreen", ref, command })),
+      (await router(true).call({ op: "callTool", ref, call }, { signal })) as ToolReply,
+    closeContext: async (ref) => (await router().call({ op: "closeContext", ref })) as boolean,
+    saveProfile: async (ref, name) => void (await router().call({ op: "saveProfile", ref, name })),
+    controlScreen: async (ref, command) => void (await router().call({ op: "controlScreen", ref, command })),
     async *watchScreen(ref, signal) {
       yield* framesOf(router(), ref, signal);
     },

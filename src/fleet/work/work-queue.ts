@@ -2,24 +2,24 @@ import type { Msg } from "@nats-io/transport-node";
 import type { Caller } from "../../core/task.ts";
 import { backoffMs } from "../../core/time.ts";
 import { queueFull } from "../../tasks/scheduler.ts";
-import { LANES } from "../nats/layout.ts";
-import { REQUEST_MS } from "../nats/link.ts";
-import { token } from "../nats/shelf.ts";
-import type { Site, Turn } from "./site.ts";
+import { REQUEST_MS } from "../nats/connection.ts";
+import { hashKey } from "../nats/kv.ts";
+import { PARTITIONS } from "../nats/layout.ts";
+import type { MemberDeps, TaskRef } from "./deps.ts";
 
 const FIRST_LOOK_MS = 10;
 
 function ownerKey(owner: Caller): string {
-  return `${LANES[Bun.hash.crc32(owner) % LANES.length]}.${token(owner)}`;
+  return `${PARTITIONS[Bun.hash.crc32(owner) % PARTITIONS.length]}.${hashKey(owner)}`;
 }
 
 /** The fleet's work queue: turns whose context no node holds, waiting for a node with a free slot. */
-export class Line {
-  readonly #site: Site;
-  readonly #take: (turn: Turn) => Promise<unknown>;
-  #lane = Math.floor(Math.random() * LANES.length);
+export class WorkQueue {
+  readonly #deps: MemberDeps;
+  readonly #take: (turn: TaskRef) => Promise<unknown>;
+  #partition = Math.floor(Math.random() * PARTITIONS.length);
   /** Slots promised to turns that have not reached the worker yet. */
-  #promised = 0;
+  #reserved = 0;
   /** Turns may be waiting, so a new one must not slip past them. */
   #behind = false;
   #pulling = false;
@@ -27,72 +27,72 @@ export class Line {
   #misses = 0;
   #stopListening?: () => void;
 
-  constructor(site: Site, take: (turn: Turn) => Promise<unknown>) {
-    this.#site = site;
+  constructor(deps: MemberDeps, take: (turn: TaskRef) => Promise<unknown>) {
+    this.#deps = deps;
     this.#take = take;
   }
 
-  get hasRoom(): boolean {
+  get hasCapacity(): boolean {
     return !this.#behind && this.#hasSlot;
   }
 
   /** Keeps a slot free while the work brings a turn to the worker. */
   async withSlot<T>(work: () => Promise<T>): Promise<T> {
-    this.#promised += 1;
+    this.#reserved += 1;
     try {
       return await work();
     } finally {
-      this.#promised -= 1;
-      this.noteSpare();
+      this.#reserved -= 1;
+      this.onFreeSlot();
     }
   }
 
-  noteSpare(): void {
+  onFreeSlot(): void {
     if (!this.#stopListening && this.#hasSlot) this.serve();
   }
 
-  async requireRoom(owner: Caller): Promise<void> {
-    const { settings, shelves } = this.#site.nats;
-    const { messages } = await shelves.queue.state();
+  async requireCapacity(owner: Caller): Promise<void> {
+    const { settings, kv } = this.#deps.nats;
+    const { messages } = await kv.queue.state();
     if (messages >= settings.maxQueued) throw queueFull(settings, "maxQueued");
     if (messages < settings.maxQueuedPerCaller) return;
-    const { subjects = {} } = await shelves.queue.state(`${ownerKey(owner)}.>`);
+    const { subjects = {} } = await kv.queue.state(`${ownerKey(owner)}.>`);
     if (Object.keys(subjects).length >= settings.maxQueuedPerCaller) throw queueFull(settings, "maxQueuedPerCaller");
   }
 
-  async add({ id, owner, contextId }: Turn): Promise<void> {
-    const { nats, term } = this.#site;
+  async add({ id, owner, contextId }: TaskRef): Promise<void> {
+    const { nats, term } = this.#deps;
     // Each has a key of its own, so that any of them can be removed first.
-    const key = `${ownerKey(owner)}.${token(id)}.${token(crypto.randomUUID())}`;
-    await nats.shelves.queue.swap(key, JSON.stringify({ id, owner, contextId }), 0, term.signal);
-    nats.link.publish(this.#freeNodes);
+    const key = `${ownerKey(owner)}.${hashKey(id)}.${hashKey(crypto.randomUUID())}`;
+    await nats.kv.queue.compareAndSet(key, JSON.stringify({ id, owner, contextId }), 0, term.signal);
+    nats.conn.publish(this.#freeNodes);
   }
 
   /** For a turn that reached a node some other way. */
-  async remove({ id, owner }: Turn): Promise<void> {
-    const { nats, term } = this.#site;
-    for await (const { seq } of nats.shelves.queue.walk(`${ownerKey(owner)}.${token(id)}.*`, 0, term.signal)) {
-      await nats.shelves.queue.remove(seq, term.signal);
+  async remove({ id, owner }: TaskRef): Promise<void> {
+    const { nats, term } = this.#deps;
+    for await (const { seq } of nats.kv.queue.walk(`${ownerKey(owner)}.${hashKey(id)}.*`, 0, term.signal)) {
+      await nats.kv.queue.remove(seq, term.signal);
     }
   }
 
   /** Whether a turn is in the queue as it is now. A work queue allows no consumer that only reads, so its keys tell. */
-  async snapshot(): Promise<(turn: Turn) => boolean> {
-    const { nats, term } = this.#site;
-    const { subjects = {} } = await nats.shelves.queue.state(">", term.signal);
+  async snapshot(): Promise<(turn: TaskRef) => boolean> {
+    const { nats, term } = this.#deps;
+    const { subjects = {} } = await nats.kv.queue.state(">", term.signal);
     const waiting = new Set(Object.keys(subjects).map((subject) => subject.split(".").at(-2)));
-    return ({ id }) => waiting.has(token(id));
+    return ({ id }) => waiting.has(hashKey(id));
   }
 
   /** Some node with a free slot. */
   freeNode(): Promise<string | undefined> {
-    return this.#site.nats.link.request(this.#freeNodes, "", REQUEST_MS / 4);
+    return this.#deps.nats.conn.request(this.#freeNodes, "", REQUEST_MS / 4);
   }
 
   /** Takes turns until this node is full or the queue is empty. */
   serve(): void {
     this.#lookAgain = true;
-    if (!this.#pulling) this.#site.background(this.#pull());
+    if (!this.#pulling) this.#deps.background(this.#pull());
   }
 
   close(): void {
@@ -101,12 +101,12 @@ export class Line {
   }
 
   get #freeNodes(): string {
-    return this.#site.nats.link.subject("free");
+    return this.#deps.nats.conn.subject("free");
   }
 
   get #hasSlot(): boolean {
-    const { worker, nats, term } = this.#site;
-    const taken = worker.scheduler.running + this.#promised;
+    const { worker, nats, term } = this.#deps;
+    const taken = worker.scheduler.running + this.#reserved;
     return taken < nats.settings.concurrency && !worker.stopping && !term.signal.aborted;
   }
 
@@ -114,17 +114,17 @@ export class Line {
     this.#pulling = true;
     try {
       while (this.#lookAgain && this.#hasSlot) await this.#pullOne();
-      if (!this.#hasSlot) this.#stepAside();
+      if (!this.#hasSlot) this.#stopListeningWhenFull();
     } finally {
       this.#pulling = false;
     }
   }
 
   async #pullOne(): Promise<void> {
-    const { nats, term } = this.#site;
-    this.#stopListening ??= nats.link.subscribe(this.#freeNodes, (message) => this.#hear(message), "free");
+    const { nats, term } = this.#deps;
+    this.#stopListening ??= nats.conn.subscribe(this.#freeNodes, (message) => this.#hear(message), "free");
     this.#lookAgain = false;
-    this.#behind = (await nats.shelves.queue.state(undefined, term.signal)).messages > 0;
+    this.#behind = (await nats.kv.queue.state(undefined, term.signal)).messages > 0;
     if (!this.#behind) this.#misses = 0;
     if (!this.#behind || !this.#hasSlot) return;
     await this.withSlot(async () => {
@@ -137,41 +137,41 @@ export class Line {
     });
   }
 
-  /** In a cluster, a lane may be served by a replica that has yet to hear of the newest turn. */
+  /** In a cluster, a partition may be served by a replica that has yet to hear of the newest turn. */
   #lookSoon(): void {
     const delay = backoffMs(this.#misses++, FIRST_LOOK_MS);
-    if (delay < this.#site.nats.lease.tickMs) setTimeout(() => this.serve(), delay).unref();
+    if (delay < this.#deps.nats.lease.tickMs) setTimeout(() => this.serve(), delay).unref();
   }
 
   #hear({ reply }: Msg): void {
-    if (!this.#hasSlot) this.#stepAside(reply);
-    else if (reply) this.#site.nats.link.publish(reply, this.#site.term.id);
+    if (!this.#hasSlot) this.#stopListeningWhenFull(reply);
+    else if (reply) this.#deps.nats.conn.publish(reply, this.#deps.term.id);
     else this.serve();
   }
 
   /** A full node stops listening, and passes on what it heard. It looks at the queue when it next has a slot. */
-  #stepAside(reply?: string): void {
+  #stopListeningWhenFull(reply?: string): void {
     const wasListening = this.#stopListening !== undefined;
     this.close();
     this.#behind = true;
-    if (wasListening) this.#site.nats.link.publish(this.#freeNodes, "", reply);
+    if (wasListening) this.#deps.nats.conn.publish(this.#freeNodes, "", reply);
   }
 
   /** It is acknowledged at once: if this node then dies, the turn is found again among the unfinished ones. */
-  async #next(): Promise<Turn | undefined> {
-    const { nats, term } = this.#site;
-    for (const _ of LANES) {
-      this.#lane = (this.#lane + 1) % LANES.length;
+  async #next(): Promise<TaskRef | undefined> {
+    const { nats, term } = this.#deps;
+    for (const _ of PARTITIONS) {
+      this.#partition = (this.#partition + 1) % PARTITIONS.length;
       // The client's own pull always waits a second or more for a message.
-      const subject = `$JS.API.CONSUMER.MSG.NEXT.${nats.shelves.queue.stream}.${LANES[this.#lane]}`;
+      const subject = `$JS.API.CONSUMER.MSG.NEXT.${nats.kv.queue.stream}.${PARTITIONS[this.#partition]}`;
       const options = { noMux: true, timeout: REQUEST_MS };
-      const message = await nats.link.retry(
+      const message = await nats.conn.retry(
         ({ nc }) => nc.request(subject, '{"batch":1,"no_wait":true}', options),
         term.signal,
       );
       if (!message.reply) continue;
-      nats.link.publish(message.reply, "+ACK");
-      return message.json<Turn>();
+      nats.conn.publish(message.reply, "+ACK");
+      return message.json<TaskRef>();
     }
     return undefined;
   }

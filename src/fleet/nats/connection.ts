@@ -5,12 +5,12 @@ import { ErrandError, messageOf } from "../../core/error.ts";
 import type { Logger } from "../../core/log.ts";
 import { backoffMs, sleep } from "../../core/time.ts";
 import type { Settings } from "../../settings.ts";
-import { connectionOptions } from "./connect.ts";
+import { connectionOptions } from "./options.ts";
 
 export const REQUEST_MS = 2000;
 /** How long a caller is kept waiting: through the election of a new leader, or through a change of server. */
-export const PATIENCE_MS = 10_000;
-const OFFLINE_PATIENCE_MS = 1000;
+export const RETRY_TIMEOUT_MS = 10_000;
+const OFFLINE_TIMEOUT_MS = 1000;
 
 export const UNREACHABLE = "NATS cannot be reached";
 
@@ -24,7 +24,7 @@ export interface Client {
 }
 
 /** The connection to NATS, which may be missing at any time, even at first. */
-export class Link {
+export class ManagedConnection {
   readonly name: string;
   readonly #options: ConnectionOptions;
   readonly #log: Logger;
@@ -73,11 +73,11 @@ export class Link {
         if (this.#client && this.#online) return await untilAborted(work(this.#client), signal ?? this.closed);
       } catch (error) {
         if (error instanceof ErrandError) throw error;
-        reason = `NATS did not do as asked (${messageOf(error)})`;
+        reason = `NATS request failed (${messageOf(error)})`;
         this.#log.debug(reason);
       }
-      const patience = this.#online ? PATIENCE_MS : OFFLINE_PATIENCE_MS;
-      if (!signal && performance.now() - started > patience) throw unavailable(this.#online ? reason : UNREACHABLE);
+      const timeout = this.#online ? RETRY_TIMEOUT_MS : OFFLINE_TIMEOUT_MS;
+      if (!signal && performance.now() - started > timeout) throw unavailable(this.#online ? reason : UNREACHABLE);
       await sleep(backoffMs(tries, 20, 250));
     }
   }

@@ -9,14 +9,14 @@ type Phase = "queued" | "running" | "waiting" | "resuming" | "left";
 const TURN_OVER = new ErrandError("canceled", "The task has ended.");
 
 /** One turn's place in its context and in the queue, with its abort signal and its wall clock. */
-export class Ticket {
+export class TurnHandle {
   readonly context: Context;
   readonly #scheduler: Scheduler;
   readonly #controller = new AbortController();
   readonly #atFront = Promise.withResolvers<void>();
   readonly #left = Promise.withResolvers<void>();
   #phase: Phase = "queued";
-  #leaveLine?: () => void;
+  #dequeue?: () => void;
   #wallClockSecs = 0;
   #usedMs = 0;
   #runningSince = 0;
@@ -26,7 +26,7 @@ export class Ticket {
     this.context = context;
     this.#scheduler = scheduler;
     scheduler.backlog.add(context.owner, 1);
-    if (context.tickets.push(this) === 1) this.#atFront.resolve();
+    if (context.turns.push(this) === 1) this.#atFront.resolve();
   }
 
   get signal(): AbortSignal {
@@ -48,11 +48,11 @@ export class Ticket {
   /** Waits for the context's earlier turns and then for a slot, and starts the clock. */
   async start(wallClockSecs: number): Promise<void> {
     this.#wallClockSecs = wallClockSecs;
-    if (this.context.tickets[0] !== this) await untilAborted(this.#atFront.promise, this.signal);
+    if (this.context.turns[0] !== this) await untilAborted(this.#atFront.promise, this.signal);
     await this.#takeSlot();
   }
 
-  requireRoomToWait(): void {
+  requireCapacityToWait(): void {
     if (this.#phase !== "running") throw new ErrandError("invalid", "Only one question can be open at a time.");
     if (this.#scheduler.waiting.of(this.context.owner) < LIMITS.waitingTasksPerCaller) return;
     throw new ErrandError(
@@ -72,19 +72,19 @@ export class Ticket {
 
   /** Ends the turn, and with it whatever the runner left going. */
   leave(): void {
-    this.#leaveLine?.();
+    this.#dequeue?.();
     this.#enter("left");
     this.abort(TURN_OVER);
-    const { tickets } = this.context;
-    tickets.splice(tickets.indexOf(this), 1);
-    if (tickets[0]) tickets[0].#atFront.resolve();
+    const { turns } = this.context;
+    turns.splice(turns.indexOf(this), 1);
+    if (turns[0]) turns[0].#atFront.resolve();
     this.#left.resolve();
   }
 
   async #takeSlot(): Promise<void> {
     this.signal.throwIfAborted();
     const granted = Promise.withResolvers<void>();
-    this.#leaveLine = this.#scheduler.request(this.context.owner, () => {
+    this.#dequeue = this.#scheduler.request(this.context.owner, () => {
       this.#enter("running");
       granted.resolve();
     });

@@ -1,9 +1,9 @@
-import { askedForMore, narrowPolicy, type Policy } from "../core/policy.ts";
+import { exceedsLimit, narrowPolicy, type Policy } from "../core/policy.ts";
 import type { TaskOptions } from "../core/task.ts";
-import type { WorkerParts } from "./parts.ts";
+import type { WorkerDeps } from "./deps.ts";
 
 /** What a task runs under: the operator's settings as its request has narrowed them. */
-export interface Terms {
+export interface EffectiveOptions {
   policy: Policy;
   wallClockSecs: number;
   tokenBudget?: number;
@@ -12,11 +12,11 @@ export interface Terms {
 }
 
 function atMost(field: string, asked: number | undefined, limit: number | undefined): number | undefined {
-  if (asked !== undefined && limit !== undefined && asked > limit) throw askedForMore(field, String(limit));
+  if (asked !== undefined && limit !== undefined && asked > limit) throw exceedsLimit(field, String(limit));
   return asked;
 }
 
-export function termsOf({ settings, policy }: WorkerParts, options: TaskOptions): Terms {
+export function resolveOptions({ settings, policy }: WorkerDeps, options: TaskOptions): EffectiveOptions {
   return {
     policy: narrowPolicy(policy, options.policy),
     wallClockSecs: atMost("wall_clock_secs", options.wallClockSecs, settings.wallClockSecs) ?? settings.wallClockSecs,

@@ -2,19 +2,19 @@ import { type ContextRef, isFinished, type Task } from "../../core/task.ts";
 import { backoffMs, sleep } from "../../core/time.ts";
 import type { Context } from "../../tasks/context.ts";
 import { CONTEXT_LOST, SERVER_STOPPING } from "../../tasks/task-run.ts";
-import { contextToken } from "../nats/layout.ts";
-import { NOT_HERE } from "./calls.ts";
+import { contextHash } from "../nats/layout.ts";
 import type { SeenClaim } from "./claims.ts";
+import type { MemberDeps, TaskRef } from "./deps.ts";
 import { packContext, unpackContext } from "./hand-over.ts";
-import type { Site, Turn } from "./site.ts";
+import { WRONG_NODE } from "./rpc.ts";
 
-export const claimKey = (ref: ContextRef): string => `context.${contextToken(ref)}`;
+export const claimKey = (ref: ContextRef): string => `context.${contextHash(ref)}`;
 
-export interface HoldingEvents {
+export interface ClaimedContextEvents {
   /** The turn has reached the worker without being asked for by name, so it may still be in the fleet's queue. */
-  swept(turn: Turn): void;
+  swept(turn: TaskRef): void;
   /** The context has been let go with this turn still to run. */
-  returned(turn: Turn): Promise<void>;
+  returned(turn: TaskRef): Promise<void>;
   released(): void;
 }
 
@@ -24,33 +24,33 @@ export interface StoredTask {
   turnSeq: number;
 }
 
-export interface Visit {
+export interface UseOptions {
   /** The claim as it was just read, which saves reading it again. */
   seen?: SeenClaim;
-  /** The task that prompted the visit, and is known not to be in the queue. */
+  /** The task that prompted the use, and is known not to be in the queue. */
   taskId?: string;
   /** The first task of a context that nobody else knows of. It is stored while the claim is made, and not read back. */
   first?: Promise<StoredTask | undefined>;
 }
 
 /** This node's hold on one context, from claiming it until it is neither in use nor remembered. */
-export class Holding {
+export class ClaimedContext {
   /** Its tasks that the worker has, by id. */
   readonly runs = new Map<string, Promise<void>>();
   /** It takes on no more turns, and goes to another node when those under way are done. */
   leaving = false;
   closing = false;
   readonly #ended = Promise.withResolvers<void>();
-  readonly #site: Site;
+  readonly #deps: MemberDeps;
   readonly #ref: ContextRef;
-  readonly #events: HoldingEvents;
+  readonly #events: ClaimedContextEvents;
   #claimSeq?: number;
-  #visitors = 0;
+  #users = 0;
   #readTo = 0;
   #ready: Promise<void>;
 
-  constructor(site: Site, { owner, contextId }: ContextRef, events: HoldingEvents, seen?: SeenClaim) {
-    this.#site = site;
+  constructor(deps: MemberDeps, { owner, contextId }: ContextRef, events: ClaimedContextEvents, seen?: SeenClaim) {
+    this.#deps = deps;
     this.#ref = { owner, contextId };
     this.#events = events;
     this.#ready = this.#claim(seen);
@@ -61,9 +61,9 @@ export class Holding {
   }
 
   /** Does the work once the worker has every turn that was accepted before now, in order. */
-  async visit<T>(work: () => Promise<T> | T, { taskId, first }: Visit): Promise<T> {
+  async use<T>(work: () => Promise<T> | T, { taskId, first }: UseOptions): Promise<T> {
     const claiming = this.#claimSeq === undefined;
-    this.#visitors += 1;
+    this.#users += 1;
     try {
       this.#ready = this.#ready.then(async () => {
         const stored = await first;
@@ -71,16 +71,16 @@ export class Holding {
         else await this.#takeTurns(taskId);
       });
       await this.#ready;
-      if (this.#site.nats.lease.current() !== this.#site.term) throw NOT_HERE;
+      if (this.#deps.nats.lease.current() !== this.#deps.term) throw WRONG_NODE;
       return await work();
     } catch (error) {
       // If the turns cannot be read, some other node may do better.
       await this.#ready.catch(() => (this.leaving = true));
       throw error;
     } finally {
-      this.#visitors -= 1;
+      this.#users -= 1;
       if (claiming) this.#declineIfFull();
-      this.settle();
+      this.releaseIfUnused();
     }
   }
 
@@ -88,48 +88,48 @@ export class Holding {
   abandon(): void {
     this.leaving = true;
     const context = this.#context;
-    for (const ticket of context?.tickets ?? []) ticket.abort(CONTEXT_LOST);
-    if (context) void this.#site.worker.contexts.end(context);
+    for (const turn of context?.turns ?? []) turn.abort(CONTEXT_LOST);
+    if (context) void this.#deps.worker.contexts.end(context);
   }
 
   /** Lets go, if nothing needs the context here any more. */
-  settle(): void {
-    const needed = this.#visitors > 0 || this.runs.size > 0 || (this.#context && !this.leaving);
+  releaseIfUnused(): void {
+    const needed = this.#users > 0 || this.runs.size > 0 || (this.#context && !this.leaving);
     if (needed || this.closing) return;
     this.closing = true;
-    this.#ended.resolve(this.#site.background(this.#close()));
+    this.#ended.resolve(this.#deps.background(this.#close()));
   }
 
   get #context(): Context | undefined {
-    return this.#site.worker.contexts.find(this.#ref);
+    return this.#deps.worker.contexts.find(this.#ref);
   }
 
   async #claim(seen?: SeenClaim): Promise<void> {
-    const { claims, term } = this.#site;
+    const { claims, term } = this.#deps;
     const claim = seen ?? (await claims.look(claimKey(this.#ref), term.signal));
     this.#claimSeq = await claims.take(claim);
-    if (!this.#claimSeq) throw NOT_HERE;
-    if (claim.parked) await unpackContext(this.#site, this.#ref, claim.parked);
+    if (!this.#claimSeq) throw WRONG_NODE;
+    if (claim.parked) await unpackContext(this.#deps, this.#ref, claim.parked);
   }
 
   async #takeTurns(named?: string): Promise<void> {
-    const { nats, term } = this.#site;
+    const { nats, term } = this.#deps;
     if (this.leaving) return;
-    for await (const entry of nats.shelves.turns.scan(`${contextToken(this.#ref)}.*`, this.#readTo, term.signal)) {
-      const turn = entry.json<Turn>();
+    for await (const entry of nats.kv.turns.scan(`${contextHash(this.#ref)}.*`, this.#readTo, term.signal)) {
+      const turn = entry.json<TaskRef>();
       this.#readTo = entry.seq;
       if (this.runs.has(turn.id)) continue;
       const task = await this.#take(turn);
       if (this.leaving) return;
       if (turn.id !== named) this.#events.swept(turn);
       if (task && !isFinished(task.state)) this.#start({ task, turnSeq: entry.seq });
-      else await nats.shelves.turns.remove(entry.seq, term.signal);
+      else await nats.kv.turns.remove(entry.seq, term.signal);
     }
   }
 
   /** A task and its turn are written side by side, so the task may come a moment later; or, if that failed, never. */
-  async #take(turn: Turn): Promise<Task | undefined> {
-    const { nats, term, store } = this.#site;
+  async #take(turn: TaskRef): Promise<Task | undefined> {
+    const { nats, term, store } = this.#deps;
     const deadline = performance.now() + nats.lease.ms;
     for (let tries = 0; ; tries++) {
       const task = await store.journal.take(turn, term);
@@ -139,51 +139,51 @@ export class Holding {
   }
 
   #start(stored: StoredTask): void {
-    const { nats, term, background } = this.#site;
+    const { nats, term, background } = this.#deps;
     if (nats.lease.current() !== term || this.leaving) return;
     const run = this.#run(stored).finally(() => {
       this.runs.delete(stored.task.id);
-      this.settle();
+      this.releaseIfUnused();
     });
     this.runs.set(stored.task.id, background(run));
   }
 
   async #run({ task, turnSeq }: StoredTask): Promise<void> {
-    const { nats, term, store, worker } = this.#site;
-    let broken = false;
-    store.journal.whenBroken(task, () => {
-      broken = true;
+    const { nats, term, store, worker } = this.#deps;
+    let failed = false;
+    store.journal.onWriteFailure(task, () => {
+      failed = true;
       this.abandon();
     });
     await worker.run(task);
-    if (isFinished(task.state) && !broken) await nats.shelves.turns.remove(turnSeq, term.signal);
+    if (isFinished(task.state) && !failed) await nats.kv.turns.remove(turnSeq, term.signal);
     else await store.files.release(store.files.workspace(task.owner, task.id));
   }
 
   /** A full node claims a context to cancel a task in it, or to record a dead node's. The rest should not wait here. */
   #declineIfFull(): void {
-    const { worker, nats } = this.#site;
-    const tickets = this.#context?.tickets ?? [];
-    const waiting = tickets.length > 0 && tickets.every(({ phase }) => phase === "queued");
-    if (!waiting || this.#visitors > 0 || worker.scheduler.running < nats.settings.concurrency) return;
+    const { worker, nats } = this.#deps;
+    const turns = this.#context?.turns ?? [];
+    const waiting = turns.length > 0 && turns.every(({ phase }) => phase === "queued");
+    if (!waiting || this.#users > 0 || worker.scheduler.running < nats.settings.concurrency) return;
     this.leaving = true;
-    for (const ticket of tickets) ticket.abort(SERVER_STOPPING);
+    for (const turn of turns) turn.abort(SERVER_STOPPING);
   }
 
   async #close(): Promise<void> {
-    const { nats, term, claims, worker } = this.#site;
+    const { nats, term, claims, worker } = this.#deps;
     const seq = this.#claimSeq;
     try {
       if (!seq) return;
       const context = this.#context;
-      const parked = context && !term.signal.aborted && (await packContext(this.#site, context));
+      const parked = context && !term.signal.aborted && (await packContext(this.#deps, context));
       if (context) await worker.contexts.end(context);
       await (parked ? claims.park(claimKey(this.#ref), seq, parked) : claims.release(seq));
     } finally {
       this.#events.released();
     }
     if (!this.leaving) return;
-    for await (const entry of nats.shelves.turns.scan(`${contextToken(this.#ref)}.*`, 0, term.signal)) {
+    for await (const entry of nats.kv.turns.scan(`${contextHash(this.#ref)}.*`, 0, term.signal)) {
       await this.#events.returned(entry.json());
     }
   }
