@@ -26,7 +26,7 @@ function getter<T extends object, Name extends keyof T>(owner: T, name: Name): (
   return Object.getOwnPropertyDescriptor(owner, name)?.get as () => T[Name];
 }
 
-// These work on a masked form too.
+// These work on a clobbered form too.
 const firstChildOf = getter(Node.prototype, "firstChild");
 const nextSiblingOf = getter(Node.prototype, "nextSibling");
 const parentNodeOf = getter(Node.prototype, "parentNode");
@@ -37,7 +37,7 @@ export function shadowOf(element: Element): ShadowRoot | undefined {
 }
 
 /** A form's fields hide its members of the same name, in every world. Such a form is passed over for its content. */
-export function isMasked(node: Node): boolean {
+export function isClobbered(node: Node): boolean {
   return node instanceof HTMLFormElement && MEMBERS.some((name) => Object.hasOwn(node, name));
 }
 
@@ -58,7 +58,7 @@ export function eachChild(
 
 export function parentOf(node: Node): Element | undefined {
   const parent = parentNodeOf.call(node);
-  if (parent && isMasked(parent)) return parentOf(parent);
+  if (parent && isClobbered(parent)) return parentOf(parent);
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return undefined;
   // `assignedSlot` is null under a closed root.
@@ -67,14 +67,14 @@ export function parentOf(node: Node): Element | undefined {
 }
 
 /** The element, then what it is rendered in, outwards. */
-export function lineage(element: Element | undefined): Element[] {
+export function selfAndAncestors(element: Element | undefined): Element[] {
   const all: Element[] = [];
   for (let at = element; at; at = parentOf(at)) all.push(at);
   return all;
 }
 
 export function isWithin(inner: Element | undefined, outer: Element): boolean {
-  return lineage(inner).includes(outer);
+  return selfAndAncestors(inner).includes(outer);
 }
 
 /** Matches in this tree and in every shadow tree below it. */
@@ -115,14 +115,14 @@ export function byIds(element: Element, attribute: string): Element[] {
 }
 
 /** One line of plain text: without invisible characters, or the private glyphs of icon fonts. */
-export function tidy(text: string): string {
+export function collapseText(text: string): string {
   if (!/[^ -~]| {2}/.test(text)) return text;
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is removed
   return text.replace(/[\0-\x08\u00ad\u200b\u2060\ufeff\ue000-\uf8ff]/g, "").replace(/\s+/g, " ");
 }
 
 export function clean(text: string | null | undefined): string {
-  return text ? tidy(text).trim() : "";
+  return text ? collapseText(text).trim() : "";
 }
 
 /** An element's text as it is laid out, with its line breaks. */
@@ -132,10 +132,10 @@ export function renderedText(element: HTMLElement): string {
 }
 
 /** The form in which names are compared when their exact spelling fits nothing. */
-export function loosely(text: string): string {
+export function normalizeName(text: string): string {
   const plain = clean(text).toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
   return plain.replace(/^[\s*]+|[\s*:…]+$|\.{3}$/g, "") || plain;
 }
 
 /** The request cannot be met, for a reason that the caller should hear. */
-export class Refusal extends Error {}
+export class ActionError extends Error {}

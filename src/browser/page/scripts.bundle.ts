@@ -8,5 +8,5 @@ async function bundle(entry: string): Promise<string> {
   return (outputs[0] as Blob).text();
 }
 
-/** The agent runs in an isolated world of each frame, the tracker in the page's own. */
-export default { agent: await bundle("agent.ts"), tracker: await bundle("tracker/hooks.ts") };
+/** The injected script runs in an isolated world of each frame, the tracker in the page's own. */
+export default { injected: await bundle("injected.ts"), tracker: await bundle("tracker/hooks.ts") };

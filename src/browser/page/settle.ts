@@ -1,5 +1,5 @@
-import { describe } from "./act/held.ts";
-import { forgetFlashes, lastFlash, noticeFlashes } from "./flashes.ts";
+import { describe } from "./actions/targets.ts";
+import { lastToast, recordToasts, resetToasts } from "./toasts.ts";
 import { CHANNEL } from "./tracker/channel.ts";
 import { nextFrame, nextTask, once, within } from "./wait.ts";
 
@@ -16,28 +16,28 @@ let loadGraceEnds: number | undefined;
 let acted = false;
 let gotInput = false;
 let downloadsAsked = 0;
-let refusedField: HTMLInputElement | undefined;
+let invalidField: HTMLInputElement | undefined;
 
 const { navigation } = window as { navigation?: EventTarget };
 navigation?.addEventListener("navigate", (event) => {
   if (typeof (event as { downloadRequest?: string | null }).downloadRequest === "string") downloadsAsked++;
 });
 
-// The browser's own complaint about a field is drawn outside the page. It focuses the field that it complains of.
+// The browser's validation message for a field is drawn outside the page. It focuses the field that is invalid.
 window.addEventListener(
   "invalid",
   (event) => {
-    refusedField ??= event.target as HTMLInputElement;
+    invalidField ??= event.target as HTMLInputElement;
   },
   true,
 );
 
-function noteInput(): void {
+function recordInput(): void {
   gotInput = true;
 }
 
 function complaint(): string | undefined {
-  const field = refusedField;
+  const field = invalidField;
   return field && field === document.activeElement && field.validationMessage
     ? `${describe(field)}: ${field.validationMessage}`
     : undefined;
@@ -47,11 +47,11 @@ function complaint(): string | undefined {
 export function begin(): void {
   earlierAnimations = new Set(document.getAnimations());
   downloadsAsked = 0;
-  refusedField = undefined;
+  invalidField = undefined;
   acted = true;
   gotInput = false;
-  for (const type of ["pointerdown", "keydown", "input"]) window.addEventListener(type, noteInput, true);
-  forgetFlashes();
+  for (const type of ["pointerdown", "keydown", "input"]) window.addEventListener(type, recordInput, true);
+  resetToasts();
   performance.dispatchEvent(new Event(CHANNEL.begin));
 }
 
@@ -59,14 +59,14 @@ export function end(): void {
   performance.dispatchEvent(new Event(CHANNEL.end));
 }
 
-function ask(): { started: string; polling: boolean; pending: string[] } {
+function trackerStatus(): { started: string; polling: boolean; pending: string[] } {
   let answer = "";
-  const hear = (event: Event): void => {
+  const onAnswer = (event: Event): void => {
     answer = String((event as CustomEvent).detail);
   };
-  performance.addEventListener(CHANNEL.answer, hear);
+  performance.addEventListener(CHANNEL.answer, onAnswer);
   performance.dispatchEvent(new Event(CHANNEL.ask));
-  performance.removeEventListener(CHANNEL.answer, hear);
+  performance.removeEventListener(CHANNEL.answer, onAnswer);
   const [started = "", polling, ...pending] = answer.split("\n");
   return { started, polling: Boolean(polling), pending };
 }
@@ -77,7 +77,7 @@ function isRevealing(animation: Animation): boolean {
   if (!(effect instanceof KeyframeEffect) || effect.pseudoElement || animation.timeline !== document.timeline)
     return false;
   if (!(Number(effect.getComputedTiming().endTime) <= SHORT_ANIMATION_MS)) return false;
-  // Ripples, floating labels and pressed buttons are ornament.
+  // Ripples, floating labels and pressed buttons are decoration.
   if (!effect.target?.textContent?.trim() || effect.target.closest("a, button, label, legend")) return false;
   return effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => REVEALING.test(property)));
 }
@@ -85,7 +85,7 @@ function isRevealing(animation: Animation): boolean {
 function nextWait(): { labels: string[]; done: Promise<unknown> } | undefined {
   if (document.readyState === "loading" && !acted)
     return { labels: ["the document"], done: once(document, "readystatechange") };
-  const { pending } = ask();
+  const { pending } = trackerStatus();
   if (pending.length > 0) return { labels: pending, done: once(performance, CHANNEL.idle) };
   if (document.readyState === "interactive" && !acted) {
     loadGraceEnds ??= performance.now() + LOAD_GRACE_MS;
@@ -120,15 +120,15 @@ export async function settle(limitMs: number): Promise<Settled> {
   let wait: ReturnType<typeof nextWait>;
   let quiet = false;
   do {
-    const { started } = ask();
+    const { started } = trackerStatus();
     // Events such as `hashchange` and `toggle`, and a framework's rendering, come in tasks of their own.
     await nextTask();
     await nextTask();
     if (frame && !nextWait()) await frame;
     wait = nextWait();
-    if (wait && acted) noticeFlashes();
+    if (wait && acted) recordToasts();
     if (wait) await within(deadline - performance.now(), wait.done);
-    quiet = !wait && ask().started === started;
+    quiet = !wait && trackerStatus().started === started;
     waited ||= !quiet;
   } while (!quiet && performance.now() < deadline);
   return {
@@ -136,7 +136,7 @@ export async function settle(limitMs: number): Promise<Settled> {
     waited,
     downloadsAsked,
     complaint: complaint(),
-    flash: lastFlash(),
-    polling: ask().polling,
+    flash: lastToast(),
+    polling: trackerStatus().polling,
   };
 }

@@ -1,5 +1,5 @@
 /** Frames that are hidden or off screen are not painted, and so get no animation frames. */
-const FRAME_PATIENCE_MS = 100;
+const FRAME_TIMEOUT_MS = 100;
 
 export function nextTask(): Promise<void> {
   return new Promise((resolve) => {
@@ -14,7 +14,7 @@ export function nextTask(): Promise<void> {
 
 /** Resolves once the next frame's scroll events and observers have run. */
 export async function nextFrame(): Promise<void> {
-  await within(FRAME_PATIENCE_MS, new Promise(requestAnimationFrame));
+  await within(FRAME_TIMEOUT_MS, new Promise(requestAnimationFrame));
   await nextTask();
 }
 

@@ -1,10 +1,10 @@
-import { aim } from "./act/aim.ts";
-import { focusField, inspectField, readField } from "./act/fields.ts";
-import { pressVerdict } from "./act/guard.ts";
-import { holdMatch, match } from "./act/held.ts";
-import { giveRefs, rescan } from "./see/identity.ts";
-import { layOut } from "./see/lines.ts";
+import { findClickPoint } from "./actions/click-point.ts";
+import { focusField, inspectField, readField } from "./actions/fields.ts";
+import { pressResult } from "./actions/hit-target.ts";
+import { match, setTargetByMatch } from "./actions/targets.ts";
 import { settle } from "./settle.ts";
+import { assignRefs, rescan } from "./snapshot/refs.ts";
+import { renderScan } from "./snapshot/render.ts";
 
 const SAMPLE = `<h1>A</h1><p>A <b>b</b> <a href="#">c</a></p><table><tr><td>A<td><button>B</button></table>
   <form><label>C <input></label><input type="password"><select><option>D</select></form>`;
@@ -13,17 +13,17 @@ const SAMPLE = `<h1>A</h1><p>A <b>b</b> <a href="#">c</a></p><table><tr><td>A<td
 export async function warmUp(): Promise<void> {
   if (location.href !== "about:blank") return;
   document.body.innerHTML = SAMPLE;
-  // The sample is gone before this task ends, so no view can show it.
+  // The sample is gone before this task ends, so no snapshot can show it.
   const scan = rescan();
-  giveRefs(scan, Number.MIN_SAFE_INTEGER);
-  layOut(scan);
+  assignRefs(scan, Number.MIN_SAFE_INTEGER);
+  renderScan(scan);
   match({ name: "C", purpose: "fill" });
-  holdMatch("target", 0);
+  setTargetByMatch("target", 0);
   inspectField();
   focusField(false);
   readField();
-  await aim("target", {}).finally(() => document.body.replaceChildren());
-  pressVerdict();
+  await findClickPoint("target", {}).finally(() => document.body.replaceChildren());
+  pressResult();
   rescan();
   await settle(0);
 }

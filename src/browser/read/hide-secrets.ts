@@ -29,7 +29,7 @@ export async function withSecretsHidden<T>(tab: Tab, mask: Mask, capture: () => 
     }
     throw new ErrandError("failed", "The page shows a secret that could not be hidden, so nothing was saved.");
   } finally {
-    await inEveryFrame((frame) => frame.call("reveal")).catch(ignore);
+    await inEveryFrame((frame) => frame.call("unredact")).catch(ignore);
   }
 }
 
@@ -76,7 +76,7 @@ async function hide(frame: Frame, elements: number[]): Promise<void> {
   );
   const handles = await frame.guard(Promise.all(resolving));
   await frame.callWith(
-    "conceal",
+    "redact",
     handles.map((handle) => ({ objectId: handle?.object.objectId })),
   );
   frame.cdp.send("Runtime.releaseObjectGroup", { objectGroup: OBJECT_GROUP }).catch(ignore);

@@ -1,5 +1,5 @@
 import type { Protocol } from "puppeteer-core";
-import type { Fact } from "../page/agent.ts";
+import type { NodeInfo } from "../page/injected.ts";
 import type { Frame, World } from "./frame.ts";
 import { ignore } from "./wait.ts";
 
@@ -9,7 +9,7 @@ const INTERACTION_EVENTS =
 const BATCH = 5000;
 const GROUP = "discovered";
 
-type Facts = Map<number, Fact>;
+type Facts = Map<number, NodeInfo>;
 
 async function listenersIn(frame: Frame): Promise<Protocol.DOMDebugger.EventListener[]> {
   const { pageDocumentId } = await frame.world();
@@ -81,7 +81,7 @@ export async function discover(frame: Frame, { listeners = true } = {}): Promise
   const world = await frame.world();
   const facts: Facts = new Map();
   // The search costs as much as the page is long, so a page that has not grown is spared it.
-  const growth = frame.small ? undefined : frame.call("growthCount");
+  const growth = frame.small ? undefined : frame.call("insertionCount");
   const search = async (): Promise<void> => {
     if (!growth || world.searchedAt === undefined || world.searchedAt !== (await growth))
       await findClosedRoots(frame, world, facts);
@@ -98,7 +98,7 @@ export async function discover(frame: Frame, { listeners = true } = {}): Promise
         .catch(ignore),
     );
     const nodes = (await frame.guard(Promise.all(resolving))).map((node) => ({ objectId: node?.object.objectId }));
-    await frame.callWith("learn", [{ value: batch.map(([, fact]) => fact) }, ...nodes]);
+    await frame.callWith("setNodeInfo", [{ value: batch.map(([, fact]) => fact) }, ...nodes]);
     for (const [node, fact] of batch) world.sentFacts.set(node, JSON.stringify(fact));
   }
   world.searchedAt = await growth;

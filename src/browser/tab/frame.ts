@@ -1,6 +1,6 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { ErrandError, messageOf } from "../../core/error.ts";
-import type { Agent, Reply } from "../page/agent.ts";
+import type { PageApi, Reply } from "../page/injected.ts";
 import scripts from "../page/scripts.bundle.ts";
 import { DocumentGone, TargetGone, thrownText } from "./errors.ts";
 import type { PageWatchdog } from "./page-watchdog.ts";
@@ -11,7 +11,7 @@ export const WORLD = "errand";
 
 const GONE =
   /context|Inspected target|frame for given id|find object with given id|Session|Target closed|was collected/i;
-const SLOW_CALLS = new Set<keyof Agent>(["show", "visibleHtml", "findOption"]);
+const SLOW_CALLS = new Set<keyof PageApi>(["snapshot", "visibleHtml", "findOption"]);
 
 /** The isolated world of one document, and what its agent has been told. */
 export interface World {
@@ -78,18 +78,18 @@ export class Frame {
   }
 
   /** Calls the frame's agent. */
-  call<Name extends keyof Agent>(
+  call<Name extends keyof PageApi>(
     name: Name,
-    ...args: Parameters<Agent[Name]>
-  ): Promise<Awaited<ReturnType<Agent[Name]>>> {
+    ...args: Parameters<PageApi[Name]>
+  ): Promise<Awaited<ReturnType<PageApi[Name]>>> {
     return this.callWith(
       name,
       args.map((value) => ({ value })),
-    ) as Promise<Awaited<ReturnType<Agent[Name]>>>;
+    ) as Promise<Awaited<ReturnType<PageApi[Name]>>>;
   }
 
   /** The same, with arguments that may be handles of the page's objects. */
-  async callWith(name: keyof Agent, args: Protocol.Runtime.CallArgument[]): Promise<unknown> {
+  async callWith(name: keyof PageApi, args: Protocol.Runtime.CallArgument[]): Promise<unknown> {
     const timeoutMs = SLOW_CALLS.has(name) ? TIMEOUTS.scan : TIMEOUTS.response;
     const reply: Reply = (
       await this.run("(...args) => errand.call(...args)", [{ value: name }, ...args], { timeoutMs })
@@ -124,7 +124,7 @@ export class Frame {
     // A document that began before its tab was set up has no agent yet. The same source shares its compiled code.
     const documentId =
       (await evaluate("globalThis.errand?.call && document")) ??
-      (await evaluate(scripts.agent).then(() => evaluate("document")));
+      (await evaluate(scripts.injected).then(() => evaluate("document")));
     if (!documentId) throw new DocumentGone();
     const resolve = async (): Promise<Protocol.Runtime.RemoteObject> => {
       const { node } = await send(cdp.send("DOM.describeNode", { objectId: documentId }));

@@ -71,7 +71,7 @@ export class Frames {
       cdp.send("Page.setInterceptFileChooserDialog", { enabled: true }),
       cdp.send("Emulation.setFocusEmulationEnabled", { enabled: true }),
       cdp.send("Page.addScriptToEvaluateOnNewDocument", {
-        source: scripts.agent,
+        source: scripts.injected,
         worldName: WORLD,
         runImmediately: keepsDocument,
       }),

@@ -1,6 +1,6 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
-import type { Point } from "../page/act/geometry.ts";
+import type { Point } from "../page/actions/geometry.ts";
 import { characterEvents, chordEvents, clipboardUse } from "./keys.ts";
 import type { PageWatchdog } from "./page-watchdog.ts";
 

@@ -1,6 +1,6 @@
 import { ErrandError } from "../../core/error.ts";
-import type { Held, Slot } from "../page/act/held.ts";
-import type { Purpose, Query } from "../page/act/match.ts";
+import type { Purpose, Query } from "../page/actions/match.ts";
+import type { ResolvedTarget, TargetSlot } from "../page/actions/targets.ts";
 import type { Action } from "./actions/action.ts";
 import { discover } from "./discover.ts";
 import { DocumentGone, NeedsSnapshot, TargetGone, unlessGone } from "./errors.ts";
@@ -17,7 +17,7 @@ const RETRY_MS = 250;
 /** An element that a frame's agent holds for the action. */
 export interface Target {
   frame: Frame;
-  slot: Slot;
+  slot: TargetSlot;
   /** Such as `button "Save"`. */
   label: string;
 }
@@ -40,7 +40,7 @@ function parse(text: string, purpose: Purpose): Query & { nth?: number } {
 export async function shownFrames(tab: Tab, frame = tab.frames.main): Promise<Frame[]> {
   const ids = await tab.frames.ifResponsive(frame, async () => {
     await discover(frame);
-    return frame.children.size > 0 ? await frame.call("shownFrames") : [];
+    return frame.children.size > 0 ? await frame.call("visibleFrameIds") : [];
   });
   const children = (ids ?? []).flatMap((id) => tab.frames.get(id) ?? []);
   return ids ? [frame, ...(await Promise.all(children.map((child) => shownFrames(tab, child)))).flat()] : [];
@@ -82,8 +82,8 @@ async function byQuery(
   action: Action,
   text: string,
   purpose: Purpose,
-  slot: Slot,
-): Promise<{ frame: Frame; held: Held }> {
+  slot: TargetSlot,
+): Promise<{ frame: Frame; held: ResolvedTarget }> {
   const { tab, signal } = action;
   const { nth, ...query } = parse(text, purpose);
   const deadline = performance.now() + TIMEOUTS.target;
@@ -93,7 +93,7 @@ async function byQuery(
       throw await ambiguity(action, text, query);
     let index = (nth ?? 1) - 1;
     for (const { frame, count } of found) {
-      if (index < count) return { frame, held: await frame.call("holdMatch", slot, index) };
+      if (index < count) return { frame, held: await frame.call("setTargetByMatch", slot, index) };
       index -= count;
     }
     if (performance.now() >= deadline)
@@ -103,12 +103,12 @@ async function byQuery(
   }
 }
 
-async function byRef({ tab }: Action, ref: number, slot: Slot): Promise<{ frame: Frame; held: Held }> {
+async function byRef({ tab }: Action, ref: number, slot: TargetSlot): Promise<{ frame: Frame; held: ResolvedTarget }> {
   tab.watchdog.check();
   const frame = tab.frames.all.find(({ refs }) => refs.some(([from, to]) => ref >= from && ref < to));
   const stale = `The ref e${ref} is stale: it is from a page that has gone, or from another tab.`;
   if (!frame) throw new NeedsSnapshot(ref > 0 && ref < tab.owner.refs.next ? stale : `There is no ref e${ref}.`);
-  const hold = (): Promise<Held> => frame.call("holdRef", slot, ref);
+  const hold = (): Promise<ResolvedTarget> => frame.call("setTargetByRef", slot, ref);
   try {
     // What stands in its place may be known only by a listener, or lie in a new closed root.
     const held = await hold().catch((error) =>
@@ -128,7 +128,7 @@ async function byRef({ tab }: Action, ref: number, slot: Slot): Promise<{ frame:
 async function withoutRef(
   tab: Tab,
   frame: Frame,
-  { role, name, within, index, count }: NonNullable<Held["again"]>,
+  { role, name, within, index, count }: NonNullable<ResolvedTarget["again"]>,
 ): Promise<string> {
   const matches = tab.frames.all.length > 1 ? await search(tab, { role, name, within, purpose: "click" }) : [];
   const before = matches

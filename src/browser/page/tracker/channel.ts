@@ -1,4 +1,4 @@
-/** The agent and the tracker talk by events on `performance`: both worlds see it, and `document.open()` spares it. */
+/** The injected script and the tracker talk by events on `performance`: both worlds see it, and `document.open()` spares it. */
 export const CHANNEL = {
   begin: "errand:begin",
   end: "errand:end",

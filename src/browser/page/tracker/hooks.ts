@@ -1,22 +1,22 @@
 // Chromium reports neither timers nor what caused a request, so the page's ways of starting work are wrapped.
 // Each wrapper is a Proxy of the native function, and changes nothing about what it does.
 import { CHANNEL } from "./channel.ts";
-import { BACKGROUND, enter, finish, resume, start, type Work, type WorkKind } from "./ledger.ts";
 import {
-  andThen,
   apply,
+  dictionary,
   header,
   headersOf,
   listen,
   type Native,
   NativeProxy,
   nextTask,
+  promiseThen,
+  publish,
   requestAnimationFrame,
   slice,
   sourceOf,
-  table,
-  tell,
 } from "./natives.ts";
+import { BACKGROUND, enter, finish, resume, start, type Work, type WorkKind } from "./pending-work.ts";
 
 const SHORT_TIMER_MS = 600;
 const IDLE_MS = 1500;
@@ -46,7 +46,7 @@ function hookScheduler(set: string, clears: string[], scheduled: Record<string, 
       family,
       label: "a timer",
       delayMs,
-      patienceMs: set === "requestIdleCallback" ? IDLE_MS : undefined,
+      timeoutMs: set === "requestIdleCallback" ? IDLE_MS : undefined,
     };
     const schedule = (): Work => (delayMs > SHORT_TIMER_MS ? BACKGROUND : start(kind));
     args[0] = function (this: unknown, ...given: unknown[]): unknown {
@@ -72,11 +72,11 @@ function hookScheduler(set: string, clears: string[], scheduled: Record<string, 
   }
 }
 
-const timers = table<Work>();
+const timers = dictionary<Work>();
 hookScheduler("setTimeout", ["clearTimeout"], timers);
 hookScheduler("setInterval", ["clearInterval"], timers);
-hookScheduler("requestAnimationFrame", ["cancelAnimationFrame"], table());
-hookScheduler("requestIdleCallback", ["cancelIdleCallback"], table());
+hookScheduler("requestAnimationFrame", ["cancelAnimationFrame"], dictionary());
+hookScheduler("requestIdleCallback", ["cancelIdleCallback"], dictionary());
 
 function follow<T>(promise: Promise<T>, kind: WorkKind, isEndless?: (value: T) => boolean): Promise<T> {
   const work = start(kind);
@@ -85,7 +85,7 @@ function follow<T>(promise: Promise<T>, kind: WorkKind, isEndless?: (value: T) =
     if (isEndless?.(value)) enter(BACKGROUND);
     return value;
   };
-  return andThen(promise, onValue, (error: unknown) => {
+  return promiseThen(promise, onValue, (error: unknown) => {
     resume(work);
     throw error;
   });
@@ -120,7 +120,7 @@ let serial = 0;
 for (const name of ["json", "text", "blob", "arrayBuffer", "bytes", "formData"]) {
   hook(Response.prototype, name, (call, _, response) => follow(call(), { key: `${serial++}`, label: response.url }));
 }
-const READING = { key: "read", label: "a streamed response", patienceMs: REPLY_MS, loopMs: 3000 };
+const READING = { key: "read", label: "a streamed response", timeoutMs: REPLY_MS, loopMs: 3000 };
 hook(ReadableStreamDefaultReader.prototype, "read", (call) => follow(call(), READING));
 hook(ReadableStream.prototype, Symbol.asyncIterator, (call) => {
   const chunks = call();
@@ -167,7 +167,7 @@ function hookEvents(owner: object | undefined, names: string[], types: string[],
   for (const name of names) {
     hook(owner, name, (call, _, self) => {
       const result = call();
-      followEvents(on?.(result) ?? self, types, { key: label, label, patienceMs: REPLY_MS });
+      followEvents(on?.(result) ?? self, types, { key: label, label, timeoutMs: REPLY_MS });
       return result;
     });
   }
@@ -205,20 +205,20 @@ hook(Document.prototype, "startViewTransition", (call) => {
   const transition = call();
   const work = start({ key: "transition", label: "a view transition" });
   const done = (): void => finish(work);
-  andThen(transition.finished, done, done);
+  promiseThen(transition.finished, done, done);
   return transition;
 });
 
 // An observer makes its first report after the next frame.
 for (const { prototype } of [IntersectionObserver, ResizeObserver]) {
   hook(prototype, "observe", (call) => {
-    const work = start({ key: "observe", label: "rendering", patienceMs: 100 });
+    const work = start({ key: "observe", label: "rendering", timeoutMs: 100 });
     if (work !== BACKGROUND) requestAnimationFrame(() => nextTask(() => nextTask(() => finish(work))));
     return call();
   });
 }
 
 hook(Element.prototype, "attachShadow", (call) => {
-  tell(CHANNEL.shadow);
+  publish(CHANNEL.shadow);
   return call();
 });

@@ -15,7 +15,7 @@ function getter(owner: object, name: string): Native {
   return uncurry(Object.getOwnPropertyDescriptor(owner, name)?.get);
 }
 
-export const andThen = uncurry(Promise.prototype.then);
+export const promiseThen = uncurry(Promise.prototype.then);
 export const listen = uncurry(EventTarget.prototype.addEventListener);
 export const sourceOf = uncurry(Function.prototype.toString);
 export const slice = uncurry(String.prototype.slice);
@@ -26,20 +26,20 @@ export const now = performance.now.bind(performance);
 const dispatch = uncurry(EventTarget.prototype.dispatchEvent);
 const post = uncurry(MessagePort.prototype.postMessage);
 
-export function table<T>(): Record<string, T | undefined> {
+export function dictionary<T>(): Record<string, T | undefined> {
   return { __proto__: null } as unknown as Record<string, T>;
 }
 
-export function hear(type: string, listener: () => void): void {
+export function subscribe(type: string, listener: () => void): void {
   listen(performance, type, listener);
 }
 
-export function tell(type: string, detail?: string): void {
+export function publish(type: string, detail?: string): void {
   dispatch(performance, new CustomEvent(type, { detail }));
 }
 
 const { port1, port2 } = new MessageChannel();
-const queue = table<() => void>();
+const queue = dictionary<() => void>();
 let queued = 0;
 let ran = 0;
 port1.onmessage = (): void => {

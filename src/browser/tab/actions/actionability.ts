@@ -1,6 +1,6 @@
-import type { Aim, AimOptions } from "../../page/act/aim.ts";
-import type { Point } from "../../page/act/geometry.ts";
-import type { Verdict } from "../../page/act/guard.ts";
+import type { ClickPoint, ClickPointOptions } from "../../page/actions/click-point.ts";
+import type { Point } from "../../page/actions/geometry.ts";
+import type { PressResult } from "../../page/actions/hit-target.ts";
 import { DocumentGone, NeedsSnapshot, TargetGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
 import type { Target } from "../target.ts";
@@ -16,22 +16,22 @@ function framesAround(frame: Frame): Frame[] {
 }
 
 /** Carries a point out through the frames around it, to the tab's viewport. */
-async function toViewport(frame: Frame, aim: Aim): Promise<Aim> {
+async function toViewport(frame: Frame, aim: ClickPoint): Promise<ClickPoint> {
   if (!("point" in aim) || !frame.parent) return aim;
   // Another process scrolls its own frames a moment later, and routes input by what was last painted.
   if (frame.parent.cdp !== frame.cdp) await Promise.all([frame.call("nextFrame"), frame.parent.call("nextFrame")]);
-  return await toViewport(frame.parent, await frame.parent.call("aimThrough", frame.id, aim.point));
+  return await toViewport(frame.parent, await frame.parent.call("pointInParentFrame", frame.id, aim.point));
 }
 
 /** Ends the watch on the press, and says whether it reached the target's frame and landed there. */
-export async function verdictOn({ frame }: Target, wantsClick = false): Promise<Verdict> {
+export async function verdictOn({ frame }: Target, wantsClick = false): Promise<PressResult> {
   // Only what a press set off can take its document away so soon.
   const verdicts = framesAround(frame).map((at) =>
     at
-      .call(wantsClick && at === frame ? "clickVerdict" : "pressVerdict")
-      .catch((error) => (error instanceof DocumentGone ? "landed" : Promise.reject(error))),
+      .call(wantsClick && at === frame ? "clickResult" : "pressResult")
+      .catch((error) => (error instanceof DocumentGone ? "hit" : Promise.reject(error))),
   );
-  return (await Promise.all(verdicts))[0] as Verdict;
+  return (await Promise.all(verdicts))[0] as PressResult;
 }
 
 export function stopWatching(target: Target): void {
@@ -47,7 +47,7 @@ export async function whenActionable(
   target: Target,
   verb: string,
   use: (point: Point) => Promise<boolean>,
-  options: AimOptions = {},
+  options: ClickPointOptions = {},
 ): Promise<Point> {
   const { frame, slot, label } = target;
   const deadline = performance.now() + TIMEOUTS.target;
@@ -56,7 +56,7 @@ export async function whenActionable(
   try {
     for (let tries = 1; ; tries++) {
       action.signal.throwIfAborted();
-      const inner = await frame.call("aim", slot, { ...options, realign });
+      const inner = await frame.call("findClickPoint", slot, { ...options, realign });
       const aim = await toViewport(frame, inner);
       if ("point" in aim && (await use(aim.point))) return aim.point;
       if ("point" in inner) {
@@ -64,7 +64,7 @@ export async function whenActionable(
         realign += Number("obstacle" in aim);
       }
       if ("obstacle" in aim && aim.hidden && hovers++ < HOVER_TRIES) {
-        const point = await frame.call("aimNear", slot);
+        const point = await frame.call("hoverPointNear", slot);
         const near = point && (await toViewport(frame, { point }));
         stopWatching(target);
         if (near && "point" in near) await action.input.move(near.point);
@@ -88,7 +88,7 @@ export async function actionablePoint(
   action: Action,
   target: Target,
   verb: string,
-  options?: AimOptions,
+  options?: ClickPointOptions,
 ): Promise<Point> {
   const point = await whenActionable(action, target, verb, async () => true, options);
   stopWatching(target);

@@ -1,5 +1,5 @@
 import { ErrandError } from "../../../core/error.ts";
-import type { Field } from "../../page/act/fields.ts";
+import type { Field } from "../../page/actions/fields.ts";
 import { NeedsSnapshot, unlessGone } from "../errors.ts";
 import { COMMAND } from "../keys.ts";
 import { settle } from "../settle.ts";
@@ -36,9 +36,9 @@ function accepted(shown: string, text: string): boolean {
 async function focus(action: Action, target: Target, secret: boolean): Promise<void> {
   const { frame, label } = target;
   if (await frame.call("focusField", secret)) return;
-  if (!(await frame.call("holdFocused"))) {
+  if (!(await frame.call("setTargetToFocused"))) {
     await clickOn(action, target, `Clicked ${label}.`);
-    await frame.call("holdFocused");
+    await frame.call("setTargetToFocused");
   }
   if (!(await frame.call("focusField", secret)))
     throw new ErrandError("failed", `Could not fill ${label}: it does not take the focus.`);
@@ -143,7 +143,7 @@ async function activate(action: Action, target: Target, field: Field): Promise<F
   if (field.opensOnClick) {
     await clickOn(action, target, `Clicked ${label}.`);
     await settle(action.tab, action.signal);
-    if (await frame.call("holdFocused")) return await frame.call("inspectField");
+    if (await frame.call("setTargetToFocused")) return await frame.call("inspectField");
   }
   const why = field.readOnly ? "it is read-only" : "it is not a text field";
   throw new ErrandError(
@@ -166,11 +166,11 @@ export async function fill(action: Action, given: string, value: string): Promis
   await actionablePoint(action, target, "fill");
   if (field.kind === "other" || field.readOnly) field = await activate(action, target, field);
   if (field.kind === "slider") return await fillSlider(action, target, value);
-  if (field.kind !== "picked") return await fillText(action, target, field, value);
+  if (field.kind !== "picker") return await fillText(action, target, field, value);
   const revealed = action.secrets.reveal(value, field.origin);
   action.signal.throwIfAborted();
   action.summary = `Filled ${label} with ${JSON.stringify(value)}.`;
-  const set = await frame.call("setPicked", revealed, revealed !== value);
+  const set = await frame.call("setPickerValue", revealed, revealed !== value);
   action.verify = async (): Promise<void> => {
     const shown = await frame.call("readField").catch(unlessGone);
     if (shown !== undefined && shown !== set)

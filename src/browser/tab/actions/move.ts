@@ -1,5 +1,5 @@
 import { ErrandError } from "../../../core/error.ts";
-import type { Direction } from "../../page/act/scroll.ts";
+import type { Direction } from "../../page/actions/scroll.ts";
 import { discover } from "../discover.ts";
 import { NeedsSnapshot, unlessGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
@@ -94,7 +94,7 @@ export async function wait(action: Action, text: string, gone: boolean, seconds:
   const deadline = performance.now() + seconds * 1000;
   const isShown = async (): Promise<boolean> => {
     const asking = (await shownFrames(tab)).map((frame) =>
-      tab.frames.ifResponsive(frame, () => frame.call("shows", text)),
+      tab.frames.ifResponsive(frame, () => frame.call("hasText", text)),
     );
     return (await Promise.all(asking)).includes(true);
   };

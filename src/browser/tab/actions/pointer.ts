@@ -1,6 +1,6 @@
 import type { Protocol } from "puppeteer-core";
 import { ErrandError } from "../../../core/error.ts";
-import type { Point } from "../../page/act/geometry.ts";
+import type { Point } from "../../page/actions/geometry.ts";
 import { NeedsSnapshot } from "../errors.ts";
 import type { Press } from "../input.ts";
 import { resolve, type Target } from "../target.ts";
@@ -20,12 +20,12 @@ export async function clickOn(action: Action, target: Target, summary: string, p
     action.summary = summary;
     await action.input.click(point, press);
     const verdict = await verdictOn(target, target.slot === "target" && press?.button !== "right");
-    if (verdict === "diverted")
+    if (verdict === "intercepted")
       throw new NeedsSnapshot(
         `Pressed ${target.label}, but it got no click: the page covered it or took the pointer before the release.`,
       );
-    if (verdict !== "landed") action.summary = before;
-    return verdict === "landed";
+    if (verdict !== "hit") action.summary = before;
+    return verdict === "hit";
   });
 }
 
@@ -52,7 +52,7 @@ export async function hover(action: Action, given: string): Promise<void> {
   await action.input.move(point);
   // Leaving the last place may have closed a menu there, and moved the target away.
   if (await target.frame.call("isHovered")) return;
-  const again = await target.frame.call("aim", "target", { anyState: true });
+  const again = await target.frame.call("findClickPoint", "target", { anyState: true });
   stopWatching(target);
   if ("point" in again)
     await action.input.move(await actionablePoint(action, target, "hover over", { anyState: true }));
@@ -92,7 +92,7 @@ export async function drag(action: Action, given: string, to: string): Promise<v
     const start = await whenActionable(action, source, "drag", async (point) => {
       at = point;
       await input.mouseDown(point);
-      if ((await verdictOn(source)) === "landed") return true;
+      if ((await verdictOn(source)) === "hit") return true;
       await input.mouseUp(point);
       return false;
     });

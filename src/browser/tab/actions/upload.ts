@@ -29,7 +29,7 @@ export async function upload(action: Action, given: string, files: string[]): Pr
 
   const taker = await frame.call("inspectUpload");
   if (taker.kind === "input") {
-    const { objectId } = await frame.run('() => errand.held("target")', [], { returnByValue: false });
+    const { objectId } = await frame.run('() => errand.getTarget("target")', [], { returnByValue: false });
     return await attach(frame.cdp, { objectId }, taker.multiple);
   }
   if (taker.kind === "button") {

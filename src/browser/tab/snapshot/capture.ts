@@ -1,5 +1,5 @@
 import { tokensOf } from "../../../core/tokens.ts";
-import type { Shown } from "../../page/agent.ts";
+import type { FrameSnapshot } from "../../page/injected.ts";
 import { discover } from "../discover.ts";
 import { DocumentGone, unlessGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
@@ -38,13 +38,13 @@ function wrap(text: string): string[] {
 }
 
 /** Refs are set aside before the page numbers anything, so that none is used twice even if its answer is lost. */
-async function show(tab: Tab, frame: Frame, setAside = frame.parent ? 0 : SPARE_REFS): Promise<Shown> {
+async function show(tab: Tab, frame: Frame, setAside = frame.parent ? 0 : SPARE_REFS): Promise<FrameSnapshot> {
   const { refs } = tab.owner;
   const first = refs.next;
   refs.next += setAside;
   const run: [number, number] = [first, refs.next];
   frame.refs.push(run);
-  const { needed, shown } = await frame.call("show", first, setAside);
+  const { needed, snapshot: shown } = await frame.call("snapshot", first, setAside);
   run[1] = shown ? first + needed : first;
   if (run[1] === first) frame.refs = frame.refs.filter((other) => other !== run);
   if (refs.next === first + setAside) refs.next = run[1];
@@ -109,7 +109,7 @@ export async function captureFor(wanted: string, tab: Tab, mask: (text: string) 
   if (!page.lines.some(({ text }) => text.includes("(options: "))) return page;
   const asking = tab.frames.all
     .filter(({ refs }) => refs.length > 0)
-    .map((frame) => tab.frames.ifResponsive(frame, () => frame.call("furtherOptions", wanted)).catch(unlessGone));
+    .map((frame) => tab.frames.ifResponsive(frame, () => frame.call("findUnlistedOptions", wanted)).catch(unlessGone));
   for (const { ref, options } of (await Promise.all(asking)).flatMap((lists) => lists ?? [])) {
     const line = page.lines.find(({ text }) => text.includes(ref));
     if (line) line.text += ` (among its further options: ${clip(mask(options.join(", ")), LINE_TOKENS)})`;

@@ -1,0 +1,181 @@
+import { ActionError, focused, isWithin, listensTo, queryDeep, selfAndAncestors } from "../dom.ts";
+import { controlOf } from "../snapshot/refs.ts";
+import { FIELD_ROLES, isEditor, TOGGLE_ROLES } from "../snapshot/roles.ts";
+import { hiddenValues, hidesValue, valueIn } from "../snapshot/states.ts";
+import { nextFrame } from "../wait.ts";
+import { describe, getTarget, lastTarget, setTarget } from "./targets.ts";
+
+/** Inputs that take no typing, and an example of what each does take. */
+const PICKER_EXAMPLES: Record<string, string> = {
+  date: "2030-12-31",
+  time: "23:59",
+  "datetime-local": "2030-12-31T23:59",
+  month: "2030-12",
+  week: "2030-W52",
+  color: "#ff8800",
+  range: "a number",
+};
+const UNTYPED = /^(button|submit|reset|image|checkbox|radio|file|hidden)$/;
+
+export type FieldKind = "line" | "lines" | "editor" | "picker" | "select" | "slider" | "toggle" | "file" | "other";
+
+export interface Field {
+  kind: FieldKind;
+  origin: string;
+  readOnly: boolean;
+  empty: boolean;
+  /** Its own listeners follow single keys, as input masks do. */
+  followsKeys: boolean;
+  /** It is heard only on `change`, which comes when the focus leaves. */
+  waitsForChange: boolean;
+  hidden: boolean;
+  /** A click may turn it into a text field, and is unlikely to do anything else. */
+  opensOnClick: boolean;
+}
+
+let focusedBefore: Element | undefined;
+
+function kindOf(element: Element): FieldKind {
+  if (element instanceof HTMLSelectElement) return "select";
+  if (element instanceof HTMLTextAreaElement) return "lines";
+  if (TOGGLE_ROLES.has(controlOf(element)?.role ?? "")) return "toggle";
+  if (element instanceof HTMLInputElement) {
+    if (element.type === "file") return "file";
+    return element.type in PICKER_EXAMPLES ? "picker" : UNTYPED.test(element.type) ? "other" : "line";
+  }
+  if (isEditor(element)) return "editor";
+  return element.hasAttribute("aria-valuenow") ? "slider" : "other";
+}
+
+/** The field that is meant by its label, its wrapper, or a paragraph of an editor. */
+function fieldFor(element: Element): Element {
+  if (kindOf(element) !== "other") return element;
+  const editor = selfAndAncestors(element).find(isEditor);
+  const inner = queryDeep("input, textarea, select, [contenteditable]", element).filter(
+    (at) => controlOf(at) && kindOf(at) !== "other",
+  );
+  return editor ?? element.closest("label")?.control ?? (inner.length === 1 ? inner[0] : undefined) ?? element;
+}
+
+/** Makes the target the field that it stands for, and tells how that takes a value. */
+export function inspectField(): Field {
+  const element = fieldFor(getTarget("target"));
+  focusedBefore = focused();
+  if (element !== lastTarget("target")) setTarget("target", element);
+  return {
+    kind: kindOf(element),
+    origin: window.origin,
+    readOnly: element.hasAttribute("readonly"),
+    followsKeys: listensTo(element, /^key(down|press|up)$/) || element.matches('[maxlength="1"]'),
+    empty: valueIn(element) === "",
+    waitsForChange: listensTo(element, /^change$/) && !listensTo(element, /^(input|key)/),
+    hidden: hidesValue(element),
+    opensOnClick: FIELD_ROLES.has(controlOf(element)?.role ?? ""),
+  };
+}
+
+/** Makes the target the text field that has newly got the focus, as when one field opens another. */
+export function setTargetToFocused(): boolean {
+  const element = focused();
+  const typeable =
+    element &&
+    (element !== focusedBefore || element === lastTarget("target")) &&
+    /^(line|lines|editor)$/.test(kindOf(element)) &&
+    !element.hasAttribute("readonly");
+  if (typeable) setTarget("target", element);
+  return Boolean(typeable);
+}
+
+/** Gives the target the focus, with a plain field's text selected. Says whether keys now reach it. */
+export function focusField(secret: boolean): boolean {
+  const element = getTarget("target") as HTMLElement;
+  if (secret) hiddenValues.add(element);
+  if (element === document.body) window.focus();
+  element.focus({ preventScroll: true });
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) element.select();
+  return document.hasFocus() && isWithin(focused(), element);
+}
+
+/** Takes the focus back between two keys, unless it has moved on to the next box of a code. */
+export function keepFocus(): void {
+  const element = lastTarget("target") as HTMLElement;
+  if (element.isConnected && !element.matches('[maxlength="1"]') && focused() !== element)
+    element.focus({ preventScroll: true });
+}
+
+/** The target's value. Where a code is split over boxes of one character, the value is that of them all. */
+export function readField(): string | undefined {
+  const element = lastTarget("target");
+  if (!element?.isConnected) return undefined;
+  const group =
+    element.matches('input[maxlength="1"]') &&
+    selfAndAncestors(element)
+      .slice(1, 4)
+      .find((at) => at.querySelectorAll("input").length > 1);
+  if (!group) return valueIn(element);
+  const boxes = [...group.querySelectorAll<HTMLInputElement>('input[maxlength="1"]')];
+  if (hiddenValues.has(element)) for (const box of boxes) hiddenValues.add(box);
+  return boxes
+    .slice(boxes.indexOf(element as HTMLInputElement))
+    .map(valueIn)
+    .join("");
+}
+
+/** Enters text at this document's caret. Unlike a key, it cannot go to another frame that has just taken the focus. */
+export function insertHere(text: string): void {
+  document.execCommand("insertText", false, text);
+}
+
+export function preload(text: string): void {
+  const area = getTarget("target") as HTMLTextAreaElement;
+  area.value = area.maxLength >= 0 ? text.slice(0, area.maxLength) : text;
+}
+
+export function commitField(): void {
+  const element = lastTarget("target") as HTMLElement;
+  if (focused() !== element) return;
+  element.blur();
+  element.focus({ preventScroll: true });
+}
+
+export function dispatchChange(element: Element): void {
+  element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  element.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/** Sets an input that has a picker, which is drawn outside the page and cannot be reached by input events. */
+export function setPickerValue(value: string, secret: boolean): string {
+  const input = getTarget("target") as HTMLInputElement;
+  if (secret) hiddenValues.add(input);
+  const trial = input.cloneNode() as HTMLInputElement;
+  trial.value = value.trim();
+  const isRange = input.type === "range";
+  const understood = isRange
+    ? trial.valueAsNumber === Number(value || Number.NaN)
+    : input.type === "color"
+      ? trial.value === value.toLowerCase()
+      : trial.value !== "" || value === "";
+  if (!understood) {
+    const form = isRange
+      ? `a number from ${input.min || 0} to ${input.max || 100}, in steps of ${input.step || 1}`
+      : `a value such as ${PICKER_EXAMPLES[input.type]}`;
+    throw new ActionError(`${describe(input)} takes ${form}.`);
+  }
+  input.focus({ preventScroll: true });
+  input.value = trial.value;
+  dispatchChange(input);
+  return trial.value;
+}
+
+/** A slider's value. If that is still `before`, the page is given a frame to change it. */
+export async function readSlider(before?: number): Promise<number> {
+  const read = (): number => Number(lastTarget("target")?.getAttribute("aria-valuenow"));
+  if (read() === before) await nextFrame();
+  return read();
+}
+
+export function focusTarget(): boolean {
+  const element = getTarget("target") as HTMLElement;
+  if (!isWithin(focused(), element)) element.focus({ preventScroll: true });
+  return isWithin(focused(), element);
+}

@@ -1,0 +1,73 @@
+import { CHANNEL } from "./tracker/channel.ts";
+import { nextFrame, within } from "./wait.ts";
+
+const MOTION_MS = 120;
+/** Events after which a page may look different though its DOM is the same. */
+const RESTYLING = ["load", "toggle", "transitionend", "animationend"];
+/** These are heard on the window, where they are not taken for the page's own listeners. */
+const INPUT = ["pointerover", "pointerup", "keyup", "input", "focusin"];
+
+let count = 0;
+let insertions = 0;
+let scrolledAt = Number.NEGATIVE_INFINITY;
+let changed = Promise.withResolvers<void>();
+const restyledAt = new WeakMap<Node, number>();
+
+function recordMutations(records: MutationRecord[]): void {
+  if (records.length === 0) return;
+  const now = performance.now();
+  for (const { attributeName, target } of records) if (attributeName === "style") restyledAt.set(target, now);
+  if (records.some(addsElement)) insertions++;
+  recordChange();
+}
+
+function addsElement({ addedNodes }: MutationRecord): boolean {
+  return [...addedNodes].some((node) => !(node instanceof CharacterData));
+}
+
+function recordScroll(): void {
+  scrolledAt = performance.now();
+}
+
+const observer = new MutationObserver(recordMutations);
+performance.addEventListener(CHANNEL.shadow, () => {
+  insertions++;
+  recordChange();
+});
+
+export function watch(root: Document | ShadowRoot): void {
+  observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  for (const type of RESTYLING) root.addEventListener(type, recordChange, true);
+  if (root === document) for (const type of INPUT) window.addEventListener(type, recordChange, true);
+  root.addEventListener("scroll", recordScroll, { capture: true, passive: true });
+}
+
+export function recordChange(): void {
+  count++;
+  changed.resolve();
+  changed = Promise.withResolvers();
+}
+
+export function changeCount(): number {
+  recordMutations(observer.takeRecords());
+  return count;
+}
+
+/** Goes up whenever the document may have gained a shadow root. */
+export function insertionCount(): number {
+  watch(document);
+  recordMutations(observer.takeRecords());
+  return insertions;
+}
+
+/** Waits for the DOM to change. Styles, media and shadow roots can change with no sign, hence the limit. */
+export async function nextChange(limitMs: number): Promise<void> {
+  await within(limitMs, changed.promise);
+  await nextFrame();
+}
+
+/** Whether a script or a scroll may be moving one of these. */
+export function mayBeMoving(elements: Element[]): boolean {
+  const since = performance.now() - MOTION_MS;
+  return scrolledAt > since || elements.some((element) => (restyledAt.get(element) ?? since) > since);
+}

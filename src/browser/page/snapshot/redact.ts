@@ -1,0 +1,31 @@
+import { queryDeep } from "../dom.ts";
+import { isNativeField } from "./roles.ts";
+import { hidesValue, valueIn } from "./states.ts";
+
+// Animations, since they change nothing in the DOM.
+const covers: Animation[] = [];
+
+function cover(element: Element, style: Keyframe): void {
+  covers.push(element.animate([style, style], { duration: 1e9 }));
+}
+
+/** Hides these elements' own text, and every field that a secret was typed into, even if it kept only a part. */
+export function redact(...nodes: unknown[]): void {
+  const typedInto = queryDeep("input:not([type=password]), textarea").filter(
+    (field) => hidesValue(field) && valueIn(field),
+  );
+  const secret = new Set([...nodes.filter((node) => node instanceof Element), ...typedInto]);
+  const others = [...secret]
+    .flatMap((element) => [...element.children])
+    .filter((child) => !secret.has(child) && getComputedStyle(child).visibility === "visible");
+  for (const child of others) cover(child, { visibility: "visible" });
+  for (const element of secret) {
+    // Hiding would take the focus from it.
+    const blackOut = isNativeField(element) || element.matches(":focus");
+    cover(element, blackOut ? { filter: "brightness(0)", backgroundColor: "#000" } : { visibility: "hidden" });
+  }
+}
+
+export function unredact(): void {
+  for (const animation of covers.splice(0)) animation.cancel();
+}

@@ -1,0 +1,197 @@
+import { changeCount } from "../mutations.ts";
+import { boxWithText, listRowOf, type SameNameGroup, sameNameGroup } from "./rows.ts";
+import { isLarge, scanPage } from "./scan.ts";
+import { stateOf } from "./states.ts";
+import type { Box, Control, Scan } from "./types.ts";
+
+/** How many vanished controls are remembered, in case an equivalent takes their place. */
+const MISSING_LIMIT = 20_000;
+const REUSE_MS = 10_000;
+/** With these, another name means another thing. A button's name changes with its state. */
+const STABLE_NAME_ROLES = new Set(["link", "option", "treeitem", "checkbox", "radio", "draggable"]);
+
+/** What a ref stands for. It outlives an element that is rendered anew, and leaves one that is put to another use. */
+export interface RefEntry {
+  ref?: number;
+  element: Element | undefined;
+  role: string;
+  name: string;
+  /** How to know it again, once it is out of sight. */
+  fingerprint?: { place: string; label: string | undefined; alone: boolean };
+}
+
+const entries = new WeakMap<Element, RefEntry>();
+const byRef = new Map<number, RefEntry>();
+const missing = new Set<RefEntry>();
+let latest:
+  | {
+      scan: Scan;
+      changes: number;
+      at: number;
+      address: string;
+      controls: Map<Element, Control>;
+      hrefs: Map<Element, string | null>;
+    }
+  | undefined;
+
+const withoutNumbers = (text: string): string => text.replace(/\d+/g, "");
+
+function placeOf(scan: Scan, { box, element }: Control, href = element.getAttribute("href")): string {
+  let tags = "";
+  let heading: string | undefined;
+  for (let at: Box | undefined = box.parent; at && at.element !== document.body; at = at.parent) {
+    tags += `<${at.element.localName}`;
+    heading ??= at.heading;
+  }
+  return href && href !== "#" ? `${tags} ${href}` : `${tags} ${scan.path} ${withoutNumbers(heading ?? "")}`;
+}
+
+function nearbyTexts(scan: Scan, control: Control): string[] {
+  const { from, to } = listRowOf(control) ?? boxWithText(control);
+  return scan.texts.slice(from, Math.min(to, from + 12));
+}
+
+function areSame(texts: string[], others: string[]): boolean {
+  return texts.length === others.length && texts.every((text, at) => text === others[at]);
+}
+
+/** Finds the elements that the page has kept and now uses for something else, as virtual lists do. */
+function findReused(before: NonNullable<typeof latest>, scan: Scan): Set<Element> {
+  const reused = new Set<Element>();
+  const moved = new Map<SameNameGroup, Control[]>();
+  const sameTexts = areSame(before.scan.texts, scan.texts);
+  for (const control of scan.controls) {
+    const old = before.controls.get(control.element);
+    if (!old || (sameTexts && old.name === control.name && old.box.from === control.box.from)) continue;
+    if (old.name === control.name && areSame(nearbyTexts(before.scan, old), nearbyTexts(scan, control))) continue;
+    const group = sameNameGroup(before.scan, old);
+    if (old.name !== control.name) {
+      const href = control.element.getAttribute("href");
+      const sameLink = href !== null && href === before.hrefs.get(control.element);
+      const tookName = group.controls.length === 1 && sameNameGroup(before.scan, control).controls.length === 1;
+      if (!sameLink && (STABLE_NAME_ROLES.has(old.role) || tookName)) reused.add(control.element);
+    } else {
+      const label = group.labelOf(old);
+      const row = sameNameGroup(scan, control).rowOf(control);
+      if (label === undefined || row.includes(label)) continue;
+      if (group.controls.length > 1)
+        moved
+          .set(group, moved.get(group) ?? [])
+          .get(group)
+          ?.push(control);
+      else if (
+        listRowOf(old) &&
+        !row.some((text) => group.rowOf(old).map(withoutNumbers).includes(withoutNumbers(text)))
+      ) {
+        reused.add(control.element);
+      }
+    }
+  }
+  for (const [group, controls] of moved) {
+    // One row that changed, in a list that is otherwise as it was, has been edited.
+    const edited =
+      controls.length === 1 && sameNameGroup(scan, controls[0] as Control).controls.length === group.controls.length;
+    if (!edited) for (const { element } of controls) reused.add(element);
+  }
+  return reused;
+}
+
+function markMissing(before: NonNullable<typeof latest>, present: Map<Element, Control>, reused: Set<Element>): void {
+  for (const [element, control] of before.controls) {
+    const entry = entries.get(element);
+    if (!entry || (present.has(element) && !reused.has(element))) continue;
+    const group = sameNameGroup(before.scan, control);
+    const alone = group.controls.length === 1;
+    const label = !alone || listRowOf(control) ? group.labelOf(control) : undefined;
+    entry.fingerprint = { place: placeOf(before.scan, control, before.hrefs.get(element)), label, alone };
+    missing.add(entry);
+    if (!reused.has(element)) continue;
+    entry.element = undefined;
+    entries.delete(element);
+  }
+  for (const entry of missing) {
+    if (missing.size <= MISSING_LIMIT) break;
+    missing.delete(entry);
+    if (!entry.element?.isConnected) byRef.delete(entry.ref ?? 0);
+  }
+}
+
+/** Gives each vanished control's ref to the one new control, if there is just one, that stands in its place. */
+function reattachRefs(scan: Scan): void {
+  for (const entry of [...missing].reverse()) {
+    const { fingerprint } = entry;
+    if (!fingerprint || entry.element?.isConnected) continue;
+    if (entry.element) entries.delete(entry.element);
+    entry.element = undefined;
+    const group = sameNameGroup(scan, entry);
+    const candidates = fingerprint.label === undefined ? group.controls : group.withText(fingerprint.label);
+    const [replacement] = candidates;
+    if (!replacement || candidates.length > 1 || (fingerprint.label === undefined && !fingerprint.alone)) continue;
+    if (entries.has(replacement.element) || placeOf(scan, replacement) !== fingerprint.place) continue;
+    entry.element = replacement.element;
+    entries.set(replacement.element, entry);
+  }
+}
+
+export function rescan(): Scan {
+  const scan = scanPage();
+  const controls = new Map(scan.controls.map((control) => [control.element, control]));
+  if (latest) markMissing(latest, controls, findReused(latest, scan));
+  reattachRefs(scan);
+  const hrefs = new Map<Element, string | null>();
+  for (const { element, role, name } of scan.controls) {
+    const entry = Object.assign(entries.get(element) ?? { element }, { role, name });
+    entries.set(element, entry);
+    missing.delete(entry);
+    hrefs.set(element, element.getAttribute("href"));
+  }
+  latest = { scan, changes: changeCount(), at: performance.now(), address: location.href, controls, hrefs };
+  return scan;
+}
+
+/** The last scan, unless the page has changed since. */
+export function currentScan(): Scan {
+  return latest?.changes === changeCount() ? latest.scan : rescan();
+}
+
+/**
+ * A scan for a snapshot. A script can change a field's value or a style rule with no sign, so a small page is always
+ * walked again. A large one that shows no sign of change only has its fields read again.
+ */
+export function freshScan(): Scan {
+  const recent = latest && performance.now() - latest.at < REUSE_MS && latest.address === location.href;
+  if (!recent || !isLarge() || document.getAnimations().length > 0) return rescan();
+  const scan = currentScan();
+  for (const control of scan.controls) {
+    if (control.role !== "link" && control.role !== "button")
+      control.state = stateOf(control.element, control.role, control.words ?? "");
+  }
+  return scan;
+}
+
+/** As of the last scan. */
+export function controlOf(element: Element | undefined): Control | undefined {
+  return element && latest?.controls.get(element);
+}
+
+export function refEntryOf(element: Element): RefEntry | undefined {
+  return entries.get(element);
+}
+
+export function refEntryByNumber(ref: number): RefEntry | undefined {
+  return byRef.get(ref);
+}
+
+/** Numbers the scan's controls that have no ref yet, from `next` on. */
+export function assignRefs(scan: Scan, next: number): void {
+  for (const item of scan.items) {
+    const entry = item.kind === "control" ? entries.get(item.element) : undefined;
+    if (!entry || entry.ref !== undefined) continue;
+    entry.ref = next++;
+    byRef.set(entry.ref, entry);
+  }
+}
+
+export function countWithoutRefs(scan: Scan): number {
+  return scan.controls.reduce((count, { element }) => count + Number(entries.get(element)?.ref === undefined), 0);
+}

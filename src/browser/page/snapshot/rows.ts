@@ -1,0 +1,93 @@
+import type { Box, Control, Scan } from "./types.ts";
+
+const ROW_LIKE = 'tr, li, article, dialog, [role="row"], [role="listitem"], [role="dialog"], [role="alertdialog"]';
+const ROW_TEXTS = 40;
+
+/** Controls with one role and name, and the texts that tell them apart. */
+export class SameNameGroup {
+  readonly controls: Control[] = [];
+  readonly #scan: Scan;
+  #index?: { rows: Map<Control, string[]>; byText: Map<string, Control[]> };
+
+  constructor(scan: Scan) {
+    this.#scan = scan;
+  }
+
+  /** The texts around a control that are around none of the others. */
+  rowOf(control: Control): string[] {
+    return this.#indexed().rows.get(control) ?? [];
+  }
+
+  withText(text: string): Control[] {
+    return this.#indexed().byText.get(text) ?? [];
+  }
+
+  /** The first text that only this control has. Words are better than a number, which may be a mere position. */
+  labelOf(control: Control): string | undefined {
+    const own = this.rowOf(control).filter((text) => this.withText(text).length === 1);
+    return own.find((text) => /\p{L}/u.test(text)) ?? own[0];
+  }
+
+  #indexed(): { rows: Map<Control, string[]>; byText: Map<string, Control[]> } {
+    if (this.#index) return this.#index;
+    const counts = new Map<Box, number>();
+    for (const { box } of this.controls) {
+      for (let at = box.parent; at && counts.get(at) !== 2; at = at.parent) counts.set(at, (counts.get(at) ?? 0) + 1);
+    }
+    const rows = new Map<Control, string[]>();
+    const byText = new Map<string, Control[]>();
+    for (const control of this.controls) {
+      let row = control.box;
+      if (this.controls.length === 1) row = listRowOf(control) ?? boxWithText(control);
+      else while (row.parent && counts.get(row.parent) === 1) row = row.parent;
+      const texts = this.#textsAround(control, row);
+      rows.set(control, texts);
+      for (const text of new Set(texts)) {
+        const members = byText.get(text);
+        if (members) members.push(control);
+        else byText.set(text, [control]);
+      }
+    }
+    this.#index = { rows, byText };
+    return this.#index;
+  }
+
+  #textsAround({ box, name }: Control, row: Box): string[] {
+    const { texts } = this.#scan;
+    const around = texts.slice(row.from, Math.min(row.to, row.from + ROW_TEXTS)).filter((text) => text !== name);
+    // In a flat layout, what a control belongs to stands just before it.
+    return around.length > 0 || box.from === 0 ? around : texts.slice(box.from - 1, box.from);
+  }
+}
+
+export function listRowOf({ box }: Control): Box | undefined {
+  let at = box.parent;
+  for (; at; at = at.parent) {
+    at.isRow ??= at.element.matches(ROW_LIKE);
+    if (at.isRow) break;
+  }
+  return at && at.to - at.from > box.to - box.from ? at : undefined;
+}
+
+/** The nearest box around a control that holds other text too. */
+export function boxWithText({ box }: Control): Box {
+  let at = box;
+  while (at.parent && at.to - at.from === box.to - box.from) at = at.parent;
+  return at;
+}
+
+const groups = new WeakMap<Scan, Map<string, SameNameGroup>>();
+
+export function sameNameGroup(scan: Scan, { role, name }: { role: string; name: string }): SameNameGroup {
+  let byName = groups.get(scan);
+  if (!byName) {
+    byName = new Map();
+    groups.set(scan, byName);
+    for (const control of scan.controls) {
+      const key = `${control.role} ${control.name}`;
+      if (!byName.has(key)) byName.set(key, new SameNameGroup(scan));
+      byName.get(key)?.controls.push(control);
+    }
+  }
+  return byName.get(`${role} ${name}`) ?? new SameNameGroup(scan);
+}

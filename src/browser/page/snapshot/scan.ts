@@ -1,0 +1,239 @@
+import { clean, eachChild, elementAt, isClobbered, isRendered, shadowOf } from "../dom.ts";
+import { watch } from "../mutations.ts";
+import { hasVisibleProxy, inferRole, isOnlyContainer, listensForItems } from "./inferred-roles.ts";
+import { ariaName, iconName } from "./names.ts";
+import { declaredRole, isEditor } from "./roles.ts";
+import { ScanBuilder } from "./scan-builder.ts";
+import { BREAK, headingLevel, markStart } from "./structure.ts";
+import { type ElementStyle, StyleGroup } from "./style.ts";
+import { collectStyleHints, type StyleHint } from "./style-rules.ts";
+import type { Box, ParentState, Scan } from "./types.ts";
+import { isShown } from "./visibility.ts";
+
+const SKIPPED = new Set(["script", "style", "noscript", "template", "head", "title", "defs", "desc", "symbol"]);
+const MAX_DEPTH = 600;
+const NATIVE_CONTROLS = "a[href], button, input, select, textarea";
+const FIELDS = new Set(["input", "textarea", "select"]);
+const FRAMES = new Set(["iframe", "frame", "object", "embed"]);
+const EMBEDDED = new Set([...FRAMES, "img", "svg", "progress", "meter", "video", "audio", "canvas"]);
+
+/** Up to this many elements, every style of every element is read afresh for each snapshot. */
+const SMALL_PAGE = 1000;
+
+export function isLarge(): boolean {
+  return document.getElementsByTagName("*").item(SMALL_PAGE) !== null;
+}
+
+/** One walk over what a frame renders. */
+class PageWalker {
+  readonly out = new ScanBuilder();
+  readonly #hints: Record<StyleHint, Set<Element>> = {
+    "shows-on-hover": new Set(),
+    "points-on-hover": new Set(),
+    "generated-text": new Set(),
+  };
+  readonly #large = isLarge();
+
+  enterTree(root: Document | ShadowRoot): void {
+    watch(root);
+    this.out.collectLabels(root);
+    collectStyleHints(root, this.#hints);
+  }
+
+  visit(element: Element, parent: ParentState): void {
+    if (parent.depth > MAX_DEPTH) {
+      this.#flatten(element, parent);
+      return;
+    }
+    const tag = element.localName;
+    if ((tag === "form" || typeof tag !== "string") && isClobbered(element)) {
+      this.out.scan.items.push(BREAK);
+      eachChild(element, (node) =>
+        node instanceof Element
+          ? this.visit(node, parent)
+          : node instanceof Text && isRendered(element) && this.out.words(node.data, node, document.body),
+      );
+      return;
+    }
+    if (SKIPPED.has(tag)) return;
+    const { out } = this;
+    const { items, texts, controls } = out.scan;
+    const group = parent.group.of(element, tag);
+    const attributes = group.attributes;
+    const style = group.styleOf(element, this.#large);
+    const box: Box = {
+      element,
+      parent: parent.box,
+      from: texts.length,
+      to: texts.length,
+      heading: undefined,
+      isRow: undefined,
+    };
+    const aria = attributes.has("role") ? element.getAttribute("role") : null;
+    const inert = parent.inert || attributes.has("inert");
+    const declared = inert ? undefined : declaredRole(element, tag, aria, attributes);
+    if (FIELDS.has(tag)) {
+      const seen = !style.hidden && style.visible;
+      if (declared && (seen || hasVisibleProxy(element, out.labelsOf(element), style.hidden === "invisible")))
+        out.field(declared, box);
+      return;
+    }
+    if (style.hidden) {
+      if (style.hidden === "invisible" && !inert) this.#hiddenInputs(box);
+      return;
+    }
+
+    const byStyle = parent.owned ? undefined : this.#roleByRule(element);
+    const delegated = !declared && !parent.owned && listensForItems(element, tag, style, parent);
+    const inferred =
+      declared || delegated ? undefined : (inferRole(element, tag, style, parent, attributes) ?? byStyle);
+    const role =
+      inert || !style.visible ? undefined : (declared ?? inferred ?? (style.scrolls ? "scrollable" : undefined));
+    const struck = style.struck && !parent.owned && !role && parent.cursor !== "pointer";
+    const end = markStart(items, element, tag, aria, style);
+    if (struck || (tag === "sup" && !element.firstElementChild))
+      items.push({ kind: "text", text: struck ? "~~" : "^", node: element });
+    const start = items.length;
+    if (role && declared && isEditor(element)) out.field(role, box);
+    else {
+      const labels = (tag === "label" && (element as HTMLLabelElement).control) || undefined;
+      const owned = parent.owned || labels !== undefined || (declared !== undefined && declared !== "listbox");
+      const before = controls.length;
+      this.#content(element, tag, style, {
+        box,
+        group,
+        cursor: style.cursor,
+        owned,
+        inert,
+        delegated,
+        depth: parent.depth + 1,
+      });
+      box.to = texts.length;
+      if (labels) for (const item of items.slice(start)) if (item.kind === "text") item.labels = labels;
+      const mayBeContainer = role === "clickable" || role === "hoverable";
+      if (role && !(mayBeContainer && isOnlyContainer(box, controls.slice(before), style, controls[before - 1])))
+        out.control(role, box, start);
+    }
+    if (headingLevel(element, tag, aria)) {
+      const heading = texts.slice(box.from, box.to).join(" ");
+      for (let at = box.parent; at && at.heading === undefined; at = at.parent) at.heading = heading;
+    }
+    if (struck) items.push({ kind: "text", text: "~~", node: element });
+    if (end) items.push(end);
+  }
+
+  #content(element: Element, tag: string, style: ElementStyle, parent: ParentState): void {
+    if (EMBEDDED.has(tag)) {
+      if (style.visible) this.#embedded(element, tag, parent);
+      if (tag !== "svg" && tag !== "object") return;
+    }
+    const shadow = shadowOf(element) ?? null;
+    const hasWords = this.#hints["generated-text"].has(element) && style.readable;
+    if (hasWords) this.#generated(element, "::before");
+    if (shadow) this.enterTree(shadow);
+    eachChild(
+      element,
+      (node) => {
+        const isText = node.nodeType === Node.TEXT_NODE;
+        if (!isText && (node instanceof Element || node.nodeType === Node.ELEMENT_NODE))
+          this.visit(node as Element, parent);
+        else if (isText) this.#text(node as Text, element, style);
+      },
+      shadow,
+    );
+    if (hasWords) this.#generated(element, "::after");
+  }
+
+  /** Gives the words and native controls of a tree that is too deep to walk by recursion. */
+  #flatten(root: Element, parent: ParentState): void {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
+    for (let node: Node | null = root; node; node = walker.nextNode()) {
+      const textParent = node.parentElement as Element;
+      if (textParent.closest(NATIVE_CONTROLS)) continue;
+      if (node instanceof Element && node.matches(NATIVE_CONTROLS))
+        this.visit(node, { ...parent, depth: MAX_DEPTH - 50 });
+      else if (node instanceof Text && isShown(textParent)) this.out.words(` ${node.data} `, node, textParent);
+    }
+  }
+
+  #text(node: Text, textParent: Element, style: ElementStyle): void {
+    const { data } = node;
+    if (/\S/.test(data) && !style.readable) return;
+    if (data.includes("\n") && style.keepsLines) this.out.lines(data, node, textParent);
+    else this.out.words(data, node, textParent);
+  }
+
+  #roleByRule(element: Element): string | undefined {
+    if (this.#hints["points-on-hover"].has(element) && element.localName !== "label") return "clickable";
+    return this.#hints["shows-on-hover"].has(element) ? "hoverable" : undefined;
+  }
+
+  #generated(element: Element, pseudo: string): void {
+    const { content, display, opacity, visibility } = getComputedStyle(element, pseudo);
+    const words = /^"(.*[\p{L}\p{N}].*)"$/u.exec(content)?.[1];
+    // A single letter is an icon font's glyph.
+    const shown = words && !/^\p{L}$/u.test(words) && display !== "none" && opacity !== "0" && visibility === "visible";
+    if (shown) this.out.words(words, element, element);
+  }
+
+  /** Content that is not text. */
+  #embedded(element: Element, tag: string, parent: ParentState): void {
+    const { out } = this;
+    const name = ariaName(element) || clean(element.getAttribute("alt") ?? element.getAttribute("title"));
+    const say = (text: string): void => out.words(` ${text} `, element, element);
+    const source =
+      element instanceof HTMLEmbedElement ? element.src : element instanceof HTMLObjectElement && element.data;
+    if (source && /pdf/i.test(`${element.getAttribute("type")} ${source}`) && source.startsWith("http"))
+      say(`(embedded PDF: ${source})`);
+    else if (FRAMES.has(tag)) {
+      if (element.clientWidth > 1 && element.clientHeight > 1) out.scan.items.push({ kind: "frame", element, name });
+    } else if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement) {
+      say(`(${name || tag}: ${element.value} of ${element.max})`);
+    } else if (name) say(parent.owned || parent.cursor === "pointer" ? name : `(image: ${name})`);
+    if (!(element instanceof HTMLImageElement) || !element.useMap) return;
+    const areas = `map[name="${CSS.escape(element.useMap.slice(1))}"] area`;
+    for (const area of (element.getRootNode() as Document).querySelectorAll<HTMLAreaElement>(areas)) {
+      const at = out.scan.texts.length;
+      out.add(
+        { element: area, parent: parent.box, from: at, to: at },
+        "link",
+        ariaName(area) || clean(area.alt) || iconName(area),
+      );
+    }
+  }
+
+  /** A wrapper may hide a checkbox from the eye while its label shows. */
+  #hiddenInputs(box: Box): void {
+    for (const field of box.element.querySelectorAll(":scope > input")) {
+      const role = declaredRole(field, "input", field.getAttribute("role"), new Set());
+      if (role && hasVisibleProxy(field, this.out.labelsOf(field), role === "combobox"))
+        this.out.field(role, { ...box, element: field });
+    }
+  }
+}
+
+/** The dialog that makes the rest of the page inert. Its backdrop is hit wherever it is not itself. */
+export function topModal(): Element | undefined {
+  const hit = elementAt({ x: 1, y: 1 })?.closest("dialog:modal");
+  return hit ?? [...document.querySelectorAll("dialog:modal")].at(-1);
+}
+
+export function scanPage(): Scan {
+  const walk = new PageWalker();
+  walk.enterTree(document);
+  const modal = topModal();
+  const root = modal ?? document.documentElement;
+  const tree = root?.getRootNode();
+  if (tree instanceof ShadowRoot) walk.enterTree(tree);
+  if (root)
+    walk.visit(root, {
+      box: undefined,
+      group: new StyleGroup(),
+      cursor: "auto",
+      owned: false,
+      inert: false,
+      delegated: false,
+      depth: 0,
+    });
+  return { ...walk.out.scan, modal: modal !== undefined };
+}

@@ -1,0 +1,118 @@
+import { clean, renderedText, selfAndAncestors } from "../dom.ts";
+import { FIELD_ROLES, isEditor, TOGGLE_ROLES } from "./roles.ts";
+import { scrolls } from "./visibility.ts";
+
+const LISTED_OPTIONS = 15;
+const STATEFUL =
+  'summary, :disabled, [aria-expanded], [aria-pressed], [aria-selected], [aria-current], [aria-disabled], [aria-disabled="true"] *';
+/** Where markup says nothing, a class often does. */
+const STATE_CLASS = /(?:^|\s|\bis-|--|Mui-)(selected|active|checked|current)(?:\s|$)/i;
+const CLASS_ROLES = /^(link|button|clickable|tab)$/;
+const SHOWN_TYPES = /^(password|date|time|month|week|datetime-local|color)$/;
+
+/** Fields that hold a secret or were once password fields, so that "show password" does not reveal them. */
+export const hiddenValues = new WeakSet<Element>();
+
+export function isDisabled(element: Element): boolean {
+  return element.matches(":disabled") || element.closest('[aria-disabled="true"]') !== null;
+}
+
+export function isInert(element: Element): boolean {
+  return selfAndAncestors(element).some((at) => at.hasAttribute("inert"));
+}
+
+export function hidesValue(element: Element): boolean {
+  if (element instanceof HTMLInputElement) {
+    const dotted = getComputedStyle(element).getPropertyValue("-webkit-text-security") !== "none";
+    if (element.type === "password" || dotted || /-password\b/.test(element.autocomplete)) hiddenValues.add(element);
+  }
+  return hiddenValues.has(element);
+}
+
+export function valueIn(element: Element): string {
+  if (element instanceof HTMLSelectElement)
+    return [...element.selectedOptions].map(({ label }) => clean(label)).join(", ");
+  if (element instanceof HTMLInputElement && element.files)
+    return [...element.files].map(({ name }) => name).join(", ");
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
+  if (isEditor(element))
+    return renderedText(element)
+      .replaceAll("\n\n", element.querySelector("p") ? "\n" : "\n\n")
+      .replace(/[\u200b\ufeff]/g, "")
+      .replaceAll("\u00a0", " ")
+      .trim();
+  return element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow") ?? "";
+}
+
+export function isChecked(element: Element): boolean {
+  return element instanceof HTMLInputElement ? element.checked : element.getAttribute("aria-checked") === "true";
+}
+
+function optionLabels(list: HTMLSelectElement): string[] {
+  return [...list.options]
+    .filter(({ hidden }) => !hidden)
+    .map(({ label, disabled }) => `${clean(label)}${disabled ? " (disabled)" : ""}`);
+}
+
+/** The first options that hold a text, of those that a snapshot has no room for. */
+export function unlistedOptions(list: HTMLSelectElement, text: string): string[] {
+  const wanted = clean(text).toLowerCase();
+  return optionLabels(list)
+    .slice(LISTED_OPTIONS)
+    .filter((label) => label.toLowerCase().includes(wanted))
+    .slice(0, LISTED_OPTIONS);
+}
+
+function fieldStates(element: Element, role: string, shownText: string): string[] {
+  const states: string[] = [];
+  const input = element instanceof HTMLInputElement ? element : undefined;
+  if (input && SHOWN_TYPES.test(input.type)) states.push(input.type);
+  const hidden = hidesValue(element);
+  const value = valueIn(element) || shownText;
+  if (value) states.push(hidden ? "(filled, hidden)" : `value=${JSON.stringify(value)}`);
+  if (role === "slider") {
+    const bound = (name: string): string | null =>
+      element.getAttribute(name) ?? element.getAttribute(`aria-value${name}`);
+    states.push(`(${bound("min") ?? 0} to ${bound("max") ?? 100})`);
+  }
+  if (element instanceof HTMLSelectElement) {
+    const labels = optionLabels(element);
+    const more = labels.length > LISTED_OPTIONS ? `, and ${labels.length - LISTED_OPTIONS} more` : "";
+    states.push(`(options: ${labels.slice(0, LISTED_OPTIONS).join(", ")}${more})`);
+  }
+  if (element.hasAttribute("readonly")) states.push("readonly");
+  if (element.hasAttribute("required") && !value) states.push("required");
+  if (element.matches('[aria-invalid="true"], :user-invalid')) states.push("invalid");
+  return states;
+}
+
+function scrollStates(element: Element): string[] {
+  if (!scrolls(element).y) return [];
+  const above = element.scrollTop > 1;
+  const below = element.scrollTop + element.clientHeight < element.scrollHeight - 1;
+  return [`(scrolls ${above && below ? "up and down" : above ? "up" : "down"})`];
+}
+
+/** What follows a control's name in a snapshot. `shownText` is what a custom field shows in place of a value. */
+export function stateOf(element: Element, role: string, shownText: string): string {
+  const byClass = CLASS_ROLES.test(role)
+    ? (STATE_CLASS.exec(element.getAttribute("class") ?? "")?.[1]?.toLowerCase() ?? "")
+    : "";
+  // Most links and buttons have no other state, which one questivisibles.
+  if ((role === "link" || role === "button") && !element.matches(STATEFUL)) return byClass;
+  const isField = FIELD_ROLES.has(role) || role === "file" || element instanceof HTMLSelectElement;
+  const states = isField ? fieldStates(element, role, shownText) : [];
+  if (role === "scrollable" || role === "listbox") states.push(...scrollStates(element));
+  if (TOGGLE_ROLES.has(role) || element.hasAttribute("aria-checked")) {
+    if (element.matches('[type="checkbox"]:indeterminate, [aria-checked="mixed"]')) states.push("mixed");
+    else if (isChecked(element)) states.push("checked");
+  }
+  const expanded =
+    element.localName === "summary" ? String(element.matches("[open] > *")) : element.getAttribute("aria-expanded");
+  if (expanded) states.push(expanded === "true" ? "expanded" : "collapsed");
+  if (element.getAttribute("aria-pressed") === "true") states.push("pressed");
+  if (element.getAttribute("aria-selected") === "true") states.push("selected");
+  if ((element.getAttribute("aria-current") ?? "false") !== "false") states.push("current");
+  if (isDisabled(element)) states.push("disabled");
+  return states.join(" ") || byClass;
+}
