@@ -7,12 +7,12 @@ import { freeName, safeFileName } from "../core/file-names.ts";
 import { readableText } from "../core/message.ts";
 import { isWaiting } from "../core/task.ts";
 import { findAgent } from "../remote/a2a/agent.ts";
-import { cancelTask, exchange, type Outgoing } from "../remote/a2a/exchange.ts";
 import type { RemoteTask } from "../remote/a2a/remote-task.ts";
+import { cancelTask, type OutgoingMessage, sendAndFollow } from "../remote/a2a/send.ts";
 import { DEFAULT_TIMEOUT_SECS, webAddress } from "../remote/config.ts";
-import { describeFault } from "../remote/fault.ts";
-import { type FileSink, keepFiles } from "../remote/files.ts";
-import { directHop, type Fetch, originFetch } from "../remote/origin-fetch.ts";
+import { errorSummary } from "../remote/error-summary.ts";
+import { type FileSink, saveFiles } from "../remote/files.ts";
+import { directRequest, type Fetch, originFetch } from "../remote/origin-fetch.ts";
 import { StdinLines } from "./stdin-lines.ts";
 import { printAnswer, printError, printProgress } from "./terminal.ts";
 
@@ -32,7 +32,7 @@ const TIMEOUT_MS = DEFAULT_TIMEOUT_SECS * 1000;
 /** `errand send`: hands a task to any A2A agent. Gives the exit code. */
 export async function send(address: string, text: string, options: SendOptions = {}): Promise<number> {
   const home = webAddress(address.includes("://") ? address : `http://${address}`, options.token);
-  const agent = await findAgent(home.url, originFetch(home, directHop), AbortSignal.timeout(TIMEOUT_MS));
+  const agent = await findAgent(home.url, originFetch(home, directRequest), AbortSignal.timeout(TIMEOUT_MS));
   printProgress(agent.summary);
   const sink = folderSink(options.out ?? ".", originFetch(home, refuseOtherOrigins));
   const interrupt = new AbortController();
@@ -40,7 +40,7 @@ export async function send(address: string, text: string, options: SendOptions =
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort());
   using answers = new StdinLines(signal);
 
-  let outgoing: Outgoing = {
+  let outgoing: OutgoingMessage = {
     part: options.task ? { text } : partFor(text),
     contextId: options.context,
     answers: options.task ? { taskId: options.task } : undefined,
@@ -48,8 +48,8 @@ export async function send(address: string, text: string, options: SendOptions =
   const files: string[] = [];
   try {
     for (;;) {
-      const task = await exchange(agent, outgoing, { signal, timeoutMs: TIMEOUT_MS, progress: printProgress });
-      const { saved, links } = await untilAborted(keepFiles(task.parts, sink), signal);
+      const task = await sendAndFollow(agent, outgoing, { signal, timeoutMs: TIMEOUT_MS, progress: printProgress });
+      const { saved, links } = await untilAborted(saveFiles(task.parts, sink), signal);
       files.push(...saved);
       for (const line of [...saved.map((path) => `Saved ${path}`), ...links]) printProgress(line);
       if (!isWaiting(task.state) || !task.id) return report(task, files, options);
@@ -65,13 +65,13 @@ export async function send(address: string, text: string, options: SendOptions =
       };
     }
   } catch (error) {
-    if (!signal.aborted) throw new ErrandError("failed", describeFault(error), { cause: error });
+    if (!signal.aborted) throw new ErrandError("failed", errorSummary(error), { cause: error });
     printProgress("Interrupted. The agent was asked to cancel the task.");
     return EXIT.interrupted;
   }
 }
 
-function partFor(text: string): Outgoing["part"] {
+function partFor(text: string): OutgoingMessage["part"] {
   if (!/^\s*\{\s*"(tool|args)"\s*:/.test(text)) return { text };
   try {
     return { data: JSON.parse(text) };

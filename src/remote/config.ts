@@ -72,10 +72,10 @@ export async function readServers(
   env: Environment,
 ): Promise<{ file?: string; servers: ServerConfig[] }> {
   const home = env.HOME || homedir();
-  const [own, borrowed] = ["errand", "nevoflux"].map((app) => join(home, ".config", app, "mcp-servers.toml"));
-  const file = named ? resolve(named) : [own, borrowed].find((path) => path && existsSync(path));
+  const [own, nevoflux] = ["errand", "nevoflux"].map((app) => join(home, ".config", app, "mcp-servers.toml"));
+  const file = named ? resolve(named) : [own, nevoflux].find((path) => path && existsSync(path));
   if (!file) return { servers: [] };
-  const isBorrowed = !named && file === borrowed;
+  const isNevoflux = !named && file === nevoflux;
   const place = (path: string): string =>
     resolve(
       dirname(file),
@@ -83,10 +83,10 @@ export async function readServers(
     );
 
   const servers: ServerConfig[] = [];
-  for (const [index, written] of (await readEntries(file, isBorrowed)).entries()) {
+  for (const [index, written] of (await readEntries(file, isNevoflux)).entries()) {
     // NevoFlux's other servers could give a shell to a model that reads hostile pages.
-    if (isBorrowed && lower(written.server_type) !== "a2a") continue;
-    const entry = Object.fromEntries(Object.entries(written).filter(([key]) => !isBorrowed || FIELDS.has(key)));
+    if (isNevoflux && lower(written.server_type) !== "a2a") continue;
+    const entry = Object.fromEntries(Object.entries(written).filter(([key]) => !isNevoflux || FIELDS.has(key)));
     try {
       const server = toServer(entry, place);
       if (servers.some(({ name }) => name === server.name)) throw new Error("an earlier entry has the same name");
@@ -99,7 +99,7 @@ export async function readServers(
   return { file, servers };
 }
 
-async function readEntries(file: string, isBorrowed: boolean): Promise<Table[]> {
+async function readEntries(file: string, isNevoflux: boolean): Promise<Table[]> {
   const refuse = (problem: string): never => {
     throw new ErrandError("invalid", `${file} ${problem}`);
   };
@@ -108,7 +108,7 @@ async function readEntries(file: string, isBorrowed: boolean): Promise<Table[]> 
     .catch((error) => refuse(`cannot be read (${error.code ?? messageOf(error)}). Check ERRAND_MCP_SERVERS.`));
   const tables = parseToml(text, (line, problem) => refuse(`is not valid TOML at line ${line}: ${problem}`));
   const { servers = [], ...others } = tables as Table;
-  const [stray] = isBorrowed ? [] : Object.keys(others);
+  const [stray] = isNevoflux ? [] : Object.keys(others);
   if (stray) refuse(`has ${JSON.stringify(stray)} outside any entry. Start each entry with [[servers]].`);
   if (Array.isArray(servers) && servers.every(isTable)) return servers;
   return refuse("must start each entry with [[servers]], in double brackets.");

@@ -4,7 +4,7 @@ export interface RemoteTool extends ToolInfo {
   call(args: Record<string, unknown>, ctx: ToolContext): Promise<unknown>;
 }
 
-export interface Listing {
+export interface ToolListing {
   /** Who answered, and in which protocol version. */
   detail: string;
   /** Under the remote's own names. */
@@ -12,8 +12,8 @@ export interface Listing {
 }
 
 /** An A2A agent or an MCP server that has been reached. */
-export interface Connection {
-  list(signal: AbortSignal): Promise<Listing>;
+export interface RemoteConnection {
+  list(signal: AbortSignal): Promise<ToolListing>;
   close(): Promise<void>;
 }
 

@@ -4,8 +4,8 @@ import { DEPTH_KEY } from "../core/remote.ts";
 
 const MAX_DEPTH = 5;
 
-/** The metadata with which to hand this request's work on. Refuses once it has been handed on too often. */
-export function handOn(request: Message): Metadata {
+/** The metadata for delegating this request's work. Refuses past the depth limit. */
+export function delegationMetadata(request: Message): Metadata {
   const depth = Math.max(Number(request.metadata?.[DEPTH_KEY]) || 0, 0);
   if (depth >= MAX_DEPTH) {
     throw new ErrandError(

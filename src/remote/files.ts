@@ -1,7 +1,7 @@
 import { ErrandError } from "../core/error.ts";
 import type { WirePart } from "../core/message.ts";
 import type { FileContent } from "../core/workspace.ts";
-import { describeFault } from "./fault.ts";
+import { errorSummary } from "./error-summary.ts";
 
 export interface FileSink {
   download(url: string): Promise<Response>;
@@ -9,7 +9,7 @@ export interface FileSink {
   save(name: string, content: FileContent, mediaType?: string): Promise<string>;
 }
 
-export interface KeptFiles {
+export interface SavedFiles {
   saved: string[];
   /** For each file that stayed where it was: its link, and why. */
   links: string[];
@@ -24,8 +24,8 @@ function nameOf({ filename, mediaType, ...part }: WirePart): string {
 }
 
 /** Saves the parts that are files. One that cannot be fetched stays a link, so that the answer is not lost with it. */
-export async function keepFiles(parts: readonly WirePart[], sink: FileSink): Promise<KeptFiles> {
-  const kept: KeptFiles = { saved: [], links: [] };
+export async function saveFiles(parts: readonly WirePart[], sink: FileSink): Promise<SavedFiles> {
+  const kept: SavedFiles = { saved: [], links: [] };
   for (const part of parts) {
     const save = async (content: FileContent, mediaType = part.mediaType): Promise<void> => {
       kept.saved.push(await sink.save(nameOf({ ...part, mediaType }), content, mediaType));
@@ -37,7 +37,7 @@ export async function keepFiles(parts: readonly WirePart[], sink: FileSink): Pro
       if (!response.ok) throw new ErrandError("failed", `Its server answered ${response.status}.`);
       await save(response.body ?? "", part.mediaType ?? response.headers.get("content-type") ?? undefined);
     } catch (error) {
-      kept.links.push(`${nameOf(part)}: ${part.url.slice(0, 2000)} (not saved. ${describeFault(error)})`);
+      kept.links.push(`${nameOf(part)}: ${part.url.slice(0, 2000)} (not saved. ${errorSummary(error)})`);
     }
   }
   return kept;

@@ -5,8 +5,8 @@ import type { Actor, RegisteredTool } from "../core/tool.ts";
 import type { Egress } from "../net/egress.ts";
 import { type Environment, policyOf } from "../read-settings.ts";
 import type { Settings } from "../settings.ts";
+import { RemoteAccess } from "./access.ts";
 import { readServers, type ServerConfig } from "./config.ts";
-import { Reach } from "./reach.ts";
 import { type Connect, Remote } from "./remote.ts";
 
 export interface RemoteDeps {
@@ -22,12 +22,12 @@ const FIRST_DISCOVERY_MS = 5000;
 /** Reads the list of remotes and starts connecting to them. A mistake in the file throws; no remote is waited for. */
 export async function connectRemotes({ settings, env, log, egress }: RemoteDeps): Promise<Remotes> {
   const { file, servers } = await readServers(settings.mcpServers, env);
-  const reach = new Reach(egress, policyOf(settings));
+  const access = new RemoteAccess(egress, policyOf(settings));
   const actors: Actor[] = settings.offerRemoteTools ? ["model", "script", "caller"] : ["model", "script"];
   let tools: RegisteredTool[] = [];
   const remotes: Remote[] = servers.map((server) => {
     const remoteLog = log.child({ remote: server.name });
-    return new Remote(server, connector(server, reach, remoteLog), remoteLog, () => {
+    return new Remote(server, connector(server, access, remoteLog), remoteLog, () => {
       tools = registeredTools(remotes, actors);
     });
   });
@@ -43,10 +43,10 @@ export async function connectRemotes({ settings, env, log, egress }: RemoteDeps)
   };
 }
 
-function connector(server: ServerConfig, reach: Reach, log: Logger): Connect {
+function connector(server: ServerConfig, access: RemoteAccess, log: Logger): Connect {
   return async (events, signal) => {
-    if (server.type === "a2a") return (await import("./a2a/index.ts")).connectAgent(server, reach);
-    return await (await import("./mcp/index.ts")).connectMcp(server, { reach, log, events, signal });
+    if (server.type === "a2a") return (await import("./a2a/index.ts")).connectAgent(server, access);
+    return await (await import("./mcp/index.ts")).connectMcp(server, { access, log, events, signal });
   };
 }
 

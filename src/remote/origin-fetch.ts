@@ -7,13 +7,13 @@ import type { WebServer } from "./config.ts";
 export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
 
 /** Makes one request, and follows no redirect. */
-export type Hop = (url: URL, init: GuardedInit) => Promise<Response>;
+export type SingleRequest = (url: URL, init: GuardedInit) => Promise<Response>;
 
 const MAX_REDIRECTS = 5;
 const MAX_REPLY_BYTES = 128 * 2 ** 20;
 const LOOPBACK = new Set(["localhost", "127.0.0.1", "[::1]", "0.0.0.0"]);
 
-export const directHop: Hop = async (url, init) => {
+export const directRequest: SingleRequest = async (url, init) => {
   try {
     // Without `timeout: false`, Bun ends every request after about five minutes.
     const options = { ...init, timeout: false, ...(LOOPBACK.has(url.hostname) && { proxy: false }) };
@@ -32,7 +32,7 @@ export function isSameHost(one: URL, other: URL): boolean {
  * A `fetch` that gives the configured headers to the configured origin and to no other, whatever a card or
  * a redirect says. Requests to other origins go through `elsewhere`.
  */
-export function originFetch(home: Pick<WebServer, "url" | "headers">, elsewhere: Hop): Fetch {
+export function originFetch(home: Pick<WebServer, "url" | "headers">, elsewhere: SingleRequest): Fetch {
   return async (first, init = {}) => {
     let url = new URL(first);
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
@@ -42,7 +42,7 @@ export function originFetch(home: Pick<WebServer, "url" | "headers">, elsewhere:
       const headers = new Headers(init.headers);
       if (isHome) for (const [name, value] of home.headers) headers.set(name, value);
       const request = { method: init.method, body: init.body as string, signal: init.signal, headers };
-      const response = await (isHome ? directHop : elsewhere)(url, { ...request, redirect: "manual" });
+      const response = await (isHome ? directRequest : elsewhere)(url, { ...request, redirect: "manual" });
       if (response.status === 401) {
         await response.body?.cancel();
         throw unauthorized(url, home);

@@ -5,13 +5,13 @@ import type { RemoteStatus } from "../core/remote.ts";
 import { backoffMs } from "../core/time.ts";
 import type { ToolContext } from "../core/tool.ts";
 import type { ServerConfig } from "./config.ts";
-import { type Connection, type ConnectionEvents, type RemoteTool, StaleConnection } from "./connection.ts";
-import { describeFault } from "./fault.ts";
+import { type ConnectionEvents, type RemoteConnection, type RemoteTool, StaleConnection } from "./connection.ts";
+import { errorSummary } from "./error-summary.ts";
 
-export type Connect = (events: ConnectionEvents, signal: AbortSignal) => Promise<Connection>;
+export type Connect = (events: ConnectionEvents, signal: AbortSignal) => Promise<RemoteConnection>;
 
 const FIRST_RETRY_MS = 500;
-const LAST_RETRY_MS = 30_000;
+const MAX_RETRY_MS = 30_000;
 const REFRESH_MS = 60_000;
 
 /** Keeps one remote connected and its list of tools fresh. Once seen, its tools stay listed through an outage. */
@@ -19,7 +19,7 @@ export class Remote {
   tools: RemoteTool[] = [];
   #state: RemoteStatus["state"] = "connecting";
   #detail = "No answer yet.";
-  #connection?: Connection;
+  #connection?: RemoteConnection;
   #refreshing?: Promise<void>;
   #timer?: Timer;
   #failures = 0;
@@ -57,7 +57,7 @@ export class Remote {
     } catch (error) {
       ctx.signal.throwIfAborted();
       // Never `unavailable`: the remote may have done the work, and a new attempt would ask for it again.
-      throw new ErrandError("failed", `${this.server.name}: ${describeFault(error)}`, { cause: error });
+      throw new ErrandError("failed", `${this.server.name}: ${errorSummary(error)}`, { cause: error });
     } finally {
       this.#calls -= 1;
     }
@@ -93,8 +93,8 @@ export class Remote {
     }
   }
 
-  async #open(signal: AbortSignal): Promise<Connection> {
-    let opened: Connection | undefined;
+  async #open(signal: AbortSignal): Promise<RemoteConnection> {
+    let opened: RemoteConnection | undefined;
     const isCurrent = (): boolean => opened !== undefined && opened === this.#connection;
     opened = await this.connect(
       {
@@ -108,12 +108,12 @@ export class Remote {
 
   #fail(reason: unknown): void {
     if (this.#closed.signal.aborted) return;
-    const detail = describeFault(reason);
+    const detail = errorSummary(reason);
     if (detail !== this.#detail)
       this.log.warn(`The remote ${this.server.name} is down, and will be retried: ${detail}`);
     [this.#state, this.#detail] = ["down", detail];
     void this.#disconnect();
-    this.#schedule(backoffMs(this.#failures++, FIRST_RETRY_MS, LAST_RETRY_MS));
+    this.#schedule(backoffMs(this.#failures++, FIRST_RETRY_MS, MAX_RETRY_MS));
   }
 
   #schedule(ms: number): void {

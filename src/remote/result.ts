@@ -1,11 +1,11 @@
 import { readableText, type WirePart } from "../core/message.ts";
 import type { ToolContext } from "../core/tool.ts";
-import { keepFiles } from "./files.ts";
+import { saveFiles } from "./files.ts";
 import type { Fetch } from "./origin-fetch.ts";
 
 /** A remote's reply as a tool's value: its one data part, or else its text. Its files go to the workspace. */
 export async function toolValue(parts: readonly WirePart[], ctx: ToolContext, download: Fetch): Promise<unknown> {
-  const { saved, links } = await keepFiles(parts, {
+  const { saved, links } = await saveFiles(parts, {
     download: (url) => download(url, { signal: ctx.signal }),
     save: async (name, content, mediaType) => (await ctx.workspace.save(name, content, mediaType)).filename,
   });

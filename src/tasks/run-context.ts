@@ -5,7 +5,7 @@ import type { JsonSchema } from "../core/schema.ts";
 import { maskValue } from "../core/secrets.ts";
 import type { RunContext, ToolContext } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
-import { type CallFacts, callTool } from "../tools/call.ts";
+import { type CallScope, callTool } from "../tools/call.ts";
 import type { WorkerDeps } from "./deps.ts";
 import type { EffectiveOptions } from "./options.ts";
 import { checkedArtifact } from "./published-artifact.ts";
@@ -23,7 +23,7 @@ export interface TurnSetup extends Pick<RunContext, "taskId" | "ask" | "sideEffe
   record(change: TaskChange): void;
 }
 
-const OUTSIDE_A_CALL: CallFacts = { actor: "script", note: () => {} };
+const OUTSIDE_A_CALL: CallScope = { actor: "script", note: () => {} };
 
 /** The `ctx` of a turn, or of one call in it. Its members are closures, so that a script may take them apart. */
 export function createRunContext(deps: WorkerDeps, setup: TurnSetup, call = OUTSIDE_A_CALL): ToolContext {

@@ -10,7 +10,7 @@ import type { ToolRegistry } from "./registry.ts";
 const SUMMARY_CHARS = 300;
 const ANY_OBJECT = { type: "object" };
 
-export type CallFacts = Pick<ToolContext, "actor" | "quiet" | "note">;
+export type CallScope = Pick<ToolContext, "actor" | "quiet" | "note">;
 
 export interface ToolCall extends CallOptions {
   name: string;
@@ -18,7 +18,7 @@ export interface ToolCall extends CallOptions {
   /** Absent where no steps are kept. */
   record?(step: Step): void;
   /** The `ctx` for the handler. */
-  contextFor(call: CallFacts): ToolContext;
+  contextFor(call: CallScope): ToolContext;
 }
 
 function summarize(value: unknown): string {

@@ -9,13 +9,14 @@ export interface LoadFailure {
 }
 
 /** The first `file:line` of a stack that is outside the binary. */
-export function placeIn(stack = ""): string | undefined {
+export function sourceLocation(stack = ""): string | undefined {
   return /^\s+at (?:.*\()?(\/(?!\$bunfs).*?:\d+):\d+\)?$/m.exec(stack)?.[1];
 }
 
 /** Says which file and line of the operator's code did not load. */
 export function loadError(setting: string, file: string, thrown: LoadFailure): ErrandError {
   const { message = String(thrown), position, stack } = thrown.errors?.[0] ?? thrown;
-  const place = position?.file && position.line > 0 ? `${position.file}:${position.line}` : (placeIn(stack) ?? file);
+  const place =
+    position?.file && position.line > 0 ? `${position.file}:${position.line}` : (sourceLocation(stack) ?? file);
   return new ErrandError("invalid", `${setting}: ${place} does not load: ${message}`);
 }

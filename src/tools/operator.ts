@@ -14,7 +14,7 @@ export interface HostRegistry {
 const DOTTED_NAME = /^[a-z_][\w-]*(\.[\w-]+)+$/i;
 const MODULE_FILE = /^(?!\.)(?!.*\.(d|test|spec)\.).*\.m?[jt]s$/i;
 
-function faultIn(tool: Partial<Tool> | undefined): string | undefined {
+function problemIn(tool: Partial<Tool> | undefined): string | undefined {
   if (typeof tool?.name !== "string") return "needs a name";
   if (!DOTTED_NAME.test(tool.name)) return "needs a name with a dotted namespace, such as myapp.greet";
   if (typeof tool.handler !== "function") return "needs a handler function";
@@ -22,16 +22,16 @@ function faultIn(tool: Partial<Tool> | undefined): string | undefined {
   if (tool.input !== undefined && typeof tool.input !== "object") return "needs a JSON Schema as its input";
   const misnamed = ["inputSchema", "input_schema", "parameters", "schema"].find((key) => key in tool);
   if (misnamed && !tool.input) return `needs its ${misnamed} under the name input`;
-  const fault = tool.input && schemaError(tool.input);
-  return fault && `has a bad input schema (${fault})`;
+  const problem = tool.input && schemaError(tool.input);
+  return problem && `has a bad input schema (${problem})`;
 }
 
 /** Checks the operator's tools; `origin` says in an error where they came from. */
 export function operatorTools(tools: readonly Tool[], origin: string): RegisteredTool[] {
   return tools.map((tool, index) => {
-    const fault = faultIn(tool);
-    if (!fault) return { ...tool, source: "operator", handler: (args, ctx) => tool.handler(args, ctx) };
-    throw new ErrandError("invalid", `${origin}: tool ${JSON.stringify(tool?.name ?? index + 1)} ${fault}.`);
+    const problem = problemIn(tool);
+    if (!problem) return { ...tool, source: "operator", handler: (args, ctx) => tool.handler(args, ctx) };
+    throw new ErrandError("invalid", `${origin}: tool ${JSON.stringify(tool?.name ?? index + 1)} ${problem}.`);
   });
 }
 

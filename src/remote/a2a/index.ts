@@ -1,8 +1,8 @@
 import type { AgentCard, AgentSkill } from "@a2a-js/sdk";
 import type { JsonSchema } from "../../core/schema.ts";
+import type { RemoteAccess } from "../access.ts";
 import type { WebServer } from "../config.ts";
-import type { Connection, RemoteTool } from "../connection.ts";
-import type { Reach } from "../reach.ts";
+import type { RemoteConnection, RemoteTool } from "../connection.ts";
 import { type Agent, findAgent } from "./agent.ts";
 import { SkillCaller } from "./skill-caller.ts";
 
@@ -15,9 +15,9 @@ const TASK_INPUT = {
 };
 
 /** An A2A agent's skills, as tools. */
-export function connectAgent(server: WebServer, reach: Reach): Connection {
-  const request = reach.protocol(server);
-  const caller = new SkillCaller(server, reach);
+export function connectAgent(server: WebServer, access: RemoteAccess): RemoteConnection {
+  const request = access.protocolFetch(server);
+  const caller = new SkillCaller(server, access);
   return {
     async list(signal) {
       const agent = await findAgent(server.url, request, signal);

@@ -34,13 +34,13 @@ function toParts(parts: Part[] = []): WirePart[] {
 
 const isFile = ({ kind }: WirePart): boolean => kind === "bytes" || kind === "url";
 
-/** What is known of a task on another agent, folded from its updates. */
+/** What is known of a task on another agent, built from its updates. */
 export class RemoteTask {
   state: State = "running";
   /** Tells one question from the next. */
   statusKey = "";
-  #said: WirePart[] = [];
-  #lastSaid: WirePart[] = [];
+  #statusParts: WirePart[] = [];
+  #lastAgentParts: WirePart[] = [];
   #artifacts = new Map<string, WirePart[]>();
 
   constructor(
@@ -50,7 +50,7 @@ export class RemoteTask {
 
   /** The text of its status message: progress, a question or a reason for failure. */
   get statusText(): string {
-    return readableText(this.#said);
+    return readableText(this.#statusParts);
   }
 
   /** The reason, if its answer is the data part with which a direct tool call fails. */
@@ -68,10 +68,10 @@ export class RemoteTask {
 
   /** The question or the answer, wherever the agent put it, and then the files. */
   get parts(): WirePart[] {
-    if (isWaiting(this.state)) return this.#said;
+    if (isWaiting(this.state)) return this.#statusParts;
     const artifacts = [...this.#artifacts.values()].flatMap(joinChunks);
-    const files = [...artifacts, ...this.#said].filter(isFile);
-    const places = [artifacts, this.#said, files.length > 0 ? [] : this.#lastSaid];
+    const files = [...artifacts, ...this.#statusParts].filter(isFile);
+    const places = [artifacts, this.#statusParts, files.length > 0 ? [] : this.#lastAgentParts];
     const answer = places.find((parts) => readableText(parts).trim()) ?? [];
     const distinct = new Map(files.map((file) => [JSON.stringify(file), file]));
     return [...answer.filter((part) => !isFile(part)), ...distinct.values()];
@@ -82,7 +82,7 @@ export class RemoteTask {
     switch (update.$case) {
       case "message":
         this.state = "succeeded";
-        this.#said = toParts(update.value.parts);
+        this.#statusParts = toParts(update.value.parts);
         break;
       case "task": {
         const { id, status, artifacts, history } = update.value;
@@ -93,7 +93,7 @@ export class RemoteTask {
             artifacts.map(({ artifactId, parts }, at) => [artifactId || `${at}`, toParts(parts)]),
           );
         }
-        this.#hear(history.at(-1));
+        this.#rememberIfFromAgent(history.at(-1));
         this.#setStatus(status);
         break;
       }
@@ -114,12 +114,12 @@ export class RemoteTask {
   #setStatus(status: TaskStatus | undefined): void {
     this.state = (status && STATES[status.state]) ?? "running";
     this.statusKey = `${status?.message?.messageId} ${status?.timestamp}`;
-    this.#said = toParts(status?.message?.parts);
-    if (isWaiting(this.state)) this.#lastSaid = [];
-    else this.#hear(status?.message);
+    this.#statusParts = toParts(status?.message?.parts);
+    if (isWaiting(this.state)) this.#lastAgentParts = [];
+    else this.#rememberIfFromAgent(status?.message);
   }
 
-  #hear(message: Message | undefined): void {
-    if (message?.role === Role.ROLE_AGENT) this.#lastSaid = toParts(message.parts);
+  #rememberIfFromAgent(message: Message | undefined): void {
+    if (message?.role === Role.ROLE_AGENT) this.#lastAgentParts = toParts(message.parts);
   }
 }

@@ -1,13 +1,13 @@
 import { ErrandError } from "../../core/error.ts";
 import { isWaiting } from "../../core/task.ts";
 import type { ToolContext } from "../../core/tool.ts";
+import type { RemoteAccess } from "../access.ts";
 import type { WebServer } from "../config.ts";
-import { handOn } from "../depth.ts";
-import type { Reach } from "../reach.ts";
+import { delegationMetadata } from "../depth.ts";
 import { toolValue } from "../result.ts";
 import type { Agent } from "./agent.ts";
-import { cancelTask, exchange, type Outgoing, type Question } from "./exchange.ts";
 import type { RemoteTask } from "./remote-task.ts";
+import { cancelTask, type OutgoingMessage, type Question, sendAndFollow } from "./send.ts";
 
 /** What one local context remembers of one agent. */
 interface Conversation {
@@ -23,12 +23,12 @@ export class SkillCaller {
 
   constructor(
     private readonly server: WebServer,
-    private readonly reach: Reach,
+    private readonly access: RemoteAccess,
   ) {}
 
   async runTask(agent: Agent, skill: string, text: string, ctx: ToolContext): Promise<unknown> {
     const task = await this.#send(agent, skill, { text }, ctx);
-    const value = await toolValue(task.parts, ctx, this.reach.files(this.server, ctx.policy));
+    const value = await toolValue(task.parts, ctx, this.access.fileFetch(this.server, ctx.policy));
     if (!isWaiting(task.state)) return value;
     const question = typeof value === "string" ? value : JSON.stringify(value);
     return `${this.server.name} asks: ${question}\nIt is waiting. Call this tool again with the answer as "task".`;
@@ -37,7 +37,7 @@ export class SkillCaller {
   async callTool(agent: Agent, tool: string, args: unknown, ctx: ToolContext): Promise<unknown> {
     const { parts, toolError } = await this.#send(agent, tool, { data: { tool, args } }, ctx);
     if (toolError !== undefined) throw new ErrandError("failed", toolError);
-    return await toolValue(parts, ctx, this.reach.files(this.server, ctx.policy));
+    return await toolValue(parts, ctx, this.access.fileFetch(this.server, ctx.policy));
   }
 
   /** Settles once the agent has heard of every cancel so far. */
@@ -45,9 +45,9 @@ export class SkillCaller {
     await Promise.allSettled(this.#cancels);
   }
 
-  async #send(agent: Agent, skill: string, part: Outgoing["part"], ctx: ToolContext): Promise<RemoteTask> {
+  async #send(agent: Agent, skill: string, part: OutgoingMessage["part"], ctx: ToolContext): Promise<RemoteTask> {
     const { name, timeoutMs } = this.server;
-    const metadata = { ...handOn(ctx.message), skillId: skill };
+    const metadata = { ...delegationMetadata(ctx.message), skillId: skill };
     const key = `remote:${name}`;
     const conversation = (ctx.memory.get(key) ?? {}) as Conversation;
     ctx.memory.set(key, conversation);
@@ -61,7 +61,7 @@ export class SkillCaller {
     const known = Promise.withResolvers<void>();
     this.#lastCalls.set(conversation, known.promise);
     if (!conversation.contextId) await earlier;
-    const sent = exchange(
+    const sent = sendAndFollow(
       agent,
       { part, contextId: conversation.contextId, answers, metadata },
       {

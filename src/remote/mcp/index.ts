@@ -4,16 +4,16 @@ import { ErrandError } from "../../core/error.ts";
 import type { Logger } from "../../core/log.ts";
 import { readableText } from "../../core/message.ts";
 import { VERSION } from "../../version.ts";
+import type { RemoteAccess } from "../access.ts";
 import type { ServerConfig } from "../config.ts";
-import { type Connection, type ConnectionEvents, type RemoteTool, StaleConnection } from "../connection.ts";
-import { handOn } from "../depth.ts";
-import type { Reach } from "../reach.ts";
+import { type ConnectionEvents, type RemoteConnection, type RemoteTool, StaleConnection } from "../connection.ts";
+import { delegationMetadata } from "../depth.ts";
 import { toolValue } from "../result.ts";
 import { partsOf } from "./content.ts";
 import { openTransport } from "./transport.ts";
 
 export interface McpOptions {
-  reach: Reach;
+  access: RemoteAccess;
   log: Logger;
   events: ConnectionEvents;
   signal: AbortSignal;
@@ -23,7 +23,7 @@ export interface McpOptions {
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
 /** An MCP server's tools. */
-export async function connectMcp(server: ServerConfig, options: McpOptions): Promise<Connection> {
+export async function connectMcp(server: ServerConfig, options: McpOptions): Promise<RemoteConnection> {
   // On stdio, asking for the newest revision first starts the command twice, so it is asked only if it must be.
   if (server.type === "http") return await connect(server, options, "auto");
   return await connect(server, options, "legacy").catch((error) => {
@@ -32,10 +32,10 @@ export async function connectMcp(server: ServerConfig, options: McpOptions): Pro
   });
 }
 
-async function connect(server: ServerConfig, options: McpOptions, mode: "auto" | "legacy"): Promise<Connection> {
-  const { reach, log, events, signal } = options;
+async function connect(server: ServerConfig, options: McpOptions, mode: "auto" | "legacy"): Promise<RemoteConnection> {
+  const { access, log, events, signal } = options;
   const timeout = server.timeoutMs;
-  const link = openTransport(server, reach, log);
+  const link = openTransport(server, access, log);
   const client = new Client(
     { name: "errand", version: VERSION },
     {
@@ -59,7 +59,7 @@ async function connect(server: ServerConfig, options: McpOptions, mode: "auto" |
     input: tool.inputSchema,
     readOnly: tool.annotations?.readOnlyHint,
     async call(args, ctx) {
-      const params = { name: tool.name, arguments: args, _meta: handOn(ctx.message) };
+      const params = { name: tool.name, arguments: args, _meta: delegationMetadata(ctx.message) };
       const result = await client
         .callTool(params, {
           signal: ctx.signal,
@@ -75,7 +75,7 @@ async function connect(server: ServerConfig, options: McpOptions, mode: "auto" |
         });
       const parts = partsOf(result);
       if (result.isError) throw new ErrandError("failed", readableText(parts) || `${tool.name} failed.`);
-      return await toolValue(parts, ctx, reach.files(server, ctx.policy));
+      return await toolValue(parts, ctx, access.fileFetch(server, ctx.policy));
     },
   });
 
@@ -93,7 +93,7 @@ async function connect(server: ServerConfig, options: McpOptions, mode: "auto" |
       };
     },
     async close() {
-      await link.leave();
+      await link.endSession();
       await client.close();
     },
   };

@@ -5,7 +5,7 @@ import { basename } from "node:path";
 import { ErrandError, messageOf } from "../../../core/error.ts";
 import { plainValue } from "../../../core/message.ts";
 import type { Runner, TaskContext } from "../../../core/tool.ts";
-import { type LoadFailure, placeIn } from "../../../tools/load-failure.ts";
+import { type LoadFailure, sourceLocation } from "../../../tools/load-failure.ts";
 import type { Failure, FromThread, Method, ToThread } from "../protocol.ts";
 import { watchSideEffects } from "./side-effects.ts";
 
@@ -29,7 +29,7 @@ function send(message: FromThread): void {
 function failureOf(error: unknown): Failure {
   if (error instanceof ErrandError) return { message: error.message, kind: error.kind };
   // A slip in the script's code means little without its place; what it throws on purpose is left as written.
-  const place = (error instanceof TypeError || error instanceof ReferenceError) && placeIn(error.stack);
+  const place = (error instanceof TypeError || error instanceof ReferenceError) && sourceLocation(error.stack);
   return { message: place ? `${messageOf(error)} (${basename(place)})` : messageOf(error) };
 }
 

@@ -4,7 +4,7 @@ import { ErrandError } from "../../core/error.ts";
 import type { Metadata } from "../../core/message.ts";
 import { isFinished, isSettled, isWaiting } from "../../core/task.ts";
 import { backoffMs, sleep, within } from "../../core/time.ts";
-import { describeFault } from "../fault.ts";
+import { errorSummary } from "../error-summary.ts";
 import type { Agent } from "./agent.ts";
 import { RemoteTask, type Update } from "./remote-task.ts";
 
@@ -14,7 +14,7 @@ export interface Question {
   statusKey?: string;
 }
 
-export interface Outgoing {
+export interface OutgoingMessage {
   /** Text for a task, or the data part of a direct tool call. */
   part: { text: string } | { data: unknown };
   contextId?: string;
@@ -22,7 +22,7 @@ export interface Outgoing {
   metadata?: Metadata;
 }
 
-export interface ExchangeOptions {
+export interface SendOptions {
   /** Aborting it cancels the remote task. */
   signal: AbortSignal;
   /** How long a short request may take, and how long the agent may stay out of reach. */
@@ -33,7 +33,7 @@ export interface ExchangeOptions {
 }
 
 const FIRST_POLL_MS = 50;
-const LAST_POLL_MS = 2000;
+const MAX_POLL_MS = 2000;
 const STREAM_CHECK_MS = 20_000;
 const CANCEL_MS = 5000;
 
@@ -44,21 +44,21 @@ export async function cancelTask({ client }: Agent, id: string): Promise<void> {
 }
 
 /** Sends one message, exactly once, and follows its task until it finishes or asks a question. */
-export function exchange(agent: Agent, outgoing: Outgoing, options: ExchangeOptions): Promise<RemoteTask> {
-  return new Exchange(agent, outgoing, options).run();
+export function sendAndFollow(agent: Agent, outgoing: OutgoingMessage, options: SendOptions): Promise<RemoteTask> {
+  return new TaskFollower(agent, outgoing, options).run();
 }
 
-class Exchange {
+class TaskFollower {
   readonly #task: RemoteTask;
-  readonly #named = Promise.withResolvers<void>();
-  readonly #over = new AbortController();
+  readonly #idKnown = Promise.withResolvers<void>();
+  readonly #ended = new AbortController();
   readonly #streams: boolean;
   #lastStatusKey?: string;
 
   constructor(
     private readonly agent: Agent,
-    private readonly outgoing: Outgoing,
-    private readonly options: ExchangeOptions,
+    private readonly outgoing: OutgoingMessage,
+    private readonly options: SendOptions,
   ) {
     this.#task = new RemoteTask(outgoing.answers?.taskId, outgoing.contextId);
     this.#streams = Boolean(agent.card.capabilities?.streaming);
@@ -74,14 +74,14 @@ class Exchange {
       if (this.options.signal.aborted) await this.#cancel(followed);
       throw error;
     } finally {
-      this.#over.abort();
+      this.#ended.abort();
     }
   }
 
   async #cancel(followed: Promise<void>): Promise<void> {
     // A task that was sent a moment ago can be canceled only once the agent has named it.
     if (!this.#task.id && "text" in this.outgoing.part) {
-      await within(CANCEL_MS, Promise.race([this.#named.promise, Promise.allSettled([followed])]));
+      await within(CANCEL_MS, Promise.race([this.#idKnown.promise, Promise.allSettled([followed])]));
     }
     if (this.#task.id && !isFinished(this.#task.state)) await cancelTask(this.agent, this.#task.id);
   }
@@ -92,10 +92,10 @@ class Exchange {
     } catch (error) {
       if (isRefusal(error)) throw error;
       // An answer that was lost on its way leaves the task at its question, so polling would wait in vain.
-      if (this.#lastStatusKey === undefined || !this.#task.id) throw lostSend(error);
+      if (this.#lastStatusKey === undefined || !this.#task.id) throw sendFailure(error);
     }
     if (isSettled(this.#task.state)) return;
-    if (!this.#task.id) throw lostSend("Its reply named no task.");
+    if (!this.#task.id) throw sendFailure("Its reply named no task.");
     await this.#poll(this.#task.id);
   }
 
@@ -111,7 +111,7 @@ class Exchange {
         taskId: answers?.taskId,
         metadata,
       },
-      // Waiting for a new task would leave nothing to cancel it by, or to find it by after a drop.
+      // Waiting for a new task would endSession nothing to cancel it by, or to find it by after a drop.
       configuration: { returnImmediately: isNewTask },
     });
     const { client } = this.agent;
@@ -119,16 +119,16 @@ class Exchange {
       request.configuration = undefined;
       return await this.#listen((signal) => client.sendMessageStream(request, { signal }));
     }
-    const value = await client.sendMessage(request, { signal: this.#over.signal });
+    const value = await client.sendMessage(request, { signal: this.#ended.signal });
     this.#apply("messageId" in value ? { $case: "message", value } : { $case: "task", value }, true);
   }
 
   /** After a drop the stream only brings progress and the cue to look again: it may have skipped artifact chunks. */
   async #poll(id: string): Promise<void> {
     const { client } = this.agent;
-    const { signal } = this.#over;
+    const { signal } = this.#ended;
     for (let polls = 0, reachedAt = Date.now(); ; polls++) {
-      await sleep(backoffMs(polls, FIRST_POLL_MS, LAST_POLL_MS), signal);
+      await sleep(backoffMs(polls, FIRST_POLL_MS, MAX_POLL_MS), signal);
       try {
         await this.#fetchTask(id, true);
         if (isSettled(this.#task.state)) return;
@@ -141,7 +141,7 @@ class Exchange {
         if (!isFinal(error) && Date.now() - reachedAt < this.options.timeoutMs) continue;
         throw new ErrandError(
           "failed",
-          `Lost track of its task ${id}, which was not sent again: ${describeFault(error)}`,
+          `Lost track of its task ${id}, which was not sent again: ${errorSummary(error)}`,
         );
       }
     }
@@ -156,7 +156,7 @@ class Exchange {
     };
     const checks = setInterval(check, Math.min(STREAM_CHECK_MS, this.options.timeoutMs));
     try {
-      for await (const { payload } of open(AbortSignal.any([this.#over.signal, settled.signal]))) {
+      for await (const { payload } of open(AbortSignal.any([this.#ended.signal, settled.signal]))) {
         if (payload && !isSettled(this.#task.state)) this.#apply(payload, payload.$case !== "task");
         if (isSettled(this.#task.state)) return;
       }
@@ -167,23 +167,23 @@ class Exchange {
 
   /** Beside a live stream, a snapshot of unfinished work is dropped, since it may hold chunks that are yet to come. */
   async #fetchTask(id: string, evenIfUnsettled: boolean): Promise<void> {
-    const signal = AbortSignal.any([this.#over.signal, AbortSignal.timeout(this.options.timeoutMs)]);
+    const signal = AbortSignal.any([this.#ended.signal, AbortSignal.timeout(this.options.timeoutMs)]);
     const update: Update = { $case: "task", value: await this.agent.client.getTask({ tenant: "", id }, { signal }) };
     const snapshot = new RemoteTask();
     snapshot.apply(update);
     if (evenIfUnsettled || isSettled(snapshot.state)) this.#apply(update, false);
   }
 
-  /** A snapshot may still show the question that was just answered; `isNews` says that this update cannot. */
-  #apply(update: Update, isNews: boolean): void {
+  /** A snapshot may still show the question that was just answered; `isLive` says that this update cannot. */
+  #apply(update: Update, isLive: boolean): void {
     const task = this.#task;
     const { answers } = this.outgoing;
     task.apply(update);
-    if (task.id) this.#named.resolve();
+    if (task.id) this.#idKnown.resolve();
     if (task.contextId) this.options.inContext?.(task.contextId);
     const isAnswered =
       answers && (answers.statusKey === task.statusKey || (!answers.statusKey && !this.#lastStatusKey));
-    if (isWaiting(task.state) && isAnswered && !isNews) task.state = "running";
+    if (isWaiting(task.state) && isAnswered && !isLive) task.state = "running";
     else if (task.state === "running" && task.statusText && task.statusKey !== this.#lastStatusKey) {
       this.options.progress(task.statusText);
     }
@@ -199,6 +199,6 @@ function isFinal(error: unknown): boolean {
   return isRefusal(error) || (error as { reason?: string }).reason === "TASK_NOT_FOUND";
 }
 
-function lostSend(error: unknown): ErrandError {
-  return new ErrandError("failed", `${describeFault(error)} The message was not sent again.`, { cause: error });
+function sendFailure(error: unknown): ErrandError {
+  return new ErrandError("failed", `${errorSummary(error)} The message was not sent again.`, { cause: error });
 }
