@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { ErrandError, messageOf } from "../core/error.ts";
+import { isObject } from "../core/json.ts";
 import { REMOTE_TYPES, type RemoteType } from "../core/remote.ts";
 import { parseToml } from "../core/toml.ts";
 import type { Environment } from "../read-settings.ts";
@@ -33,10 +34,9 @@ type Table = Record<string, unknown>;
 
 export const DEFAULT_TIMEOUT_SECS = 60;
 
-const isTable = (value: unknown): value is Table => Object.prototype.toString.call(value) === "[object Object]";
 const isText = (value: unknown): boolean => typeof value === "string";
 const isScalar = (value: unknown): boolean => typeof value !== "object";
-const isFlatTable = (value: unknown): boolean => isTable(value) && Object.values(value).every(isScalar);
+const isFlatTable = (value: unknown): boolean => isObject(value) && Object.values(value).every(isScalar);
 
 const FIELDS = new Map<string, [fits: (value: unknown) => boolean, accepted: string]>([
   ["name", [isText, "a string"]],
@@ -110,7 +110,7 @@ async function readEntries(file: string, isNevoflux: boolean): Promise<Table[]> 
   const { servers = [], ...others } = tables as Table;
   const [stray] = isNevoflux ? [] : Object.keys(others);
   if (stray) refuse(`has ${JSON.stringify(stray)} outside any entry. Start each entry with [[servers]].`);
-  if (Array.isArray(servers) && servers.every(isTable)) return servers;
+  if (Array.isArray(servers) && servers.every(isObject)) return servers;
   return refuse("must start each entry with [[servers]], in double brackets.");
 }
 

@@ -56,6 +56,7 @@ export class Remote {
       });
     } catch (error) {
       ctx.signal.throwIfAborted();
+      if (!(error instanceof ErrandError)) this.log.warn({ err: error }, `The call of ${name} threw`);
       // Never `unavailable`: the remote may have done the work, and a new attempt would ask for it again.
       throw new ErrandError("failed", `${this.server.name}: ${errorSummary(error)}`, { cause: error });
     } finally {
@@ -89,6 +90,7 @@ export class Remote {
       this.changed();
       this.#schedule(REFRESH_MS);
     } catch (error) {
+      this.log.debug({ err: error }, "Listing the tools failed");
       this.#fail(signal.aborted ? `No answer within ${this.server.timeoutMs / 1000} s.` : error);
     }
   }

@@ -1,6 +1,6 @@
+import { isObject } from "../../core/json.ts";
 import type { Message, WirePart } from "../../core/message.ts";
 import type { TaskService } from "../../core/service.ts";
-import { isObject } from "./codec/reader.ts";
 
 /** Says which tool a message calls, or gives undefined for a message that is a task. */
 export type DirectCallRule = (message: Message<WirePart>) => { name: string; args?: unknown } | undefined;

@@ -1,8 +1,8 @@
 import { ErrandError, type ErrorKind } from "../../core/error.ts";
+import { isObject } from "../../core/json.ts";
 import { readJson } from "../http/body.ts";
 import { errorHeaders } from "../http/errors.ts";
 import type { Codec, Version } from "./codec/codec.ts";
-import { isObject } from "./codec/reader.ts";
 import { CODES, errorDetails, shownError } from "./errors.ts";
 import { HttpOperationContext, streamResponse } from "./http-context.ts";
 import { type BindingDeps, isStreaming, type Operation } from "./operations.ts";

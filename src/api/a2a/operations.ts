@@ -1,4 +1,5 @@
 import { ErrandError } from "../../core/error.ts";
+import { isObject } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { Logger } from "../../core/log.ts";
 import type { DirectCall, TaskService } from "../../core/service.ts";
@@ -7,7 +8,7 @@ import { Presenter } from "../../tasks/presenter.ts";
 import type { Webhooks } from "../../tasks/push/webhooks.ts";
 import { lastEventSeq } from "../http/sse.ts";
 import type { Codec, SendRequest, Update } from "./codec/codec.ts";
-import { invalid, isObject } from "./codec/reader.ts";
+import { invalid } from "./codec/reader.ts";
 import { readEmpty, readList } from "./codec/v1.ts";
 import type { DirectCallRule } from "./direct-call.ts";
 import { OutputModes } from "./output-modes.ts";

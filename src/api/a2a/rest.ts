@@ -1,7 +1,8 @@
 import type { ErrandError } from "../../core/error.ts";
+import { isObject } from "../../core/json.ts";
 import { readJson } from "../http/body.ts";
 import { errorHeaders } from "../http/errors.ts";
-import { invalid, isObject } from "./codec/reader.ts";
+import { invalid } from "./codec/reader.ts";
 import { v1 } from "./codec/v1.ts";
 import { CODES, errorDetails, shownError } from "./errors.ts";
 import { HttpOperationContext, streamResponse } from "./http-context.ts";

@@ -1,4 +1,5 @@
 import type { AgentCard, AgentSkill } from "@a2a-js/sdk";
+import { isObject, tryParseJson } from "../../core/json.ts";
 import type { JsonSchema } from "../../core/schema.ts";
 import type { RemoteAccess } from "../access.ts";
 import type { WebServer } from "../config.ts";
@@ -50,12 +51,8 @@ function toolsOf(agent: Agent, caller: SkillCaller): RemoteTool[] {
 function publishedSchemas(card: AgentCard): Map<string, JsonSchema | undefined> {
   const tools = card.capabilities?.extensions.find(({ uri }) => uri === TOOLS_EXTENSION)?.params?.tools;
   const parse = (text: string): JsonSchema | undefined => {
-    try {
-      const schema = JSON.parse(text);
-      return schema?.constructor === Object ? { ...schema, type: "object" } : undefined;
-    } catch {
-      return undefined;
-    }
+    const schema = tryParseJson(text);
+    return isObject(schema) ? { ...schema, type: "object" } : undefined;
   };
   return new Map(Array.isArray(tools) ? tools.map((tool) => [tool?.name, parse(tool?.input)]) : []);
 }

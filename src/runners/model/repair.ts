@@ -1,4 +1,5 @@
 import type { LanguageModelV4ToolCallPart } from "@ai-sdk/provider";
+import { isObject, tryParseJson } from "../../core/json.ts";
 import type { JsonSchema } from "../../core/schema.ts";
 import type { ReplyPart } from "./stream.ts";
 
@@ -50,17 +51,13 @@ function withoutThinking(text: string): string {
 
 /** JSON, also inside a code fence. Undefined for anything else. */
 export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text.trim().replace(/^```(?:json)?|```$/gi, ""));
-  } catch {
-    return undefined;
-  }
+  return tryParseJson(text.trim().replace(/^```(?:json)?|```$/gi, ""));
 }
 
 function argumentsIn(input: unknown): RequestedCall["args"] {
   if (typeof input === "string") return input.trim() ? argumentsIn(parseJson(input)) : {};
   if (input === null) return {};
-  return typeof input === "object" && !Array.isArray(input) ? (input as RequestedCall["args"]) : undefined;
+  return isObject(input) ? input : undefined;
 }
 
 function callsWrittenIn(text: string): LanguageModelV4ToolCallPart[] {

@@ -2,6 +2,7 @@ import { type Static, type TObject, type TProperties, type TSchema, Type } from 
 import { type TypeCheck, TypeCompiler } from "@sinclair/typebox/compiler";
 import { type ValueError, ValueErrorType } from "@sinclair/typebox/errors";
 import { ErrandError } from "../../../core/error.ts";
+import { isObject } from "../../../core/json.ts";
 import { LIMITS } from "../../../core/limits.ts";
 
 export const maybe = Type.Optional;
@@ -21,10 +22,6 @@ export function fields<T extends TProperties>(properties: T): TObject<T> {
 
 export function invalid(field: string, problem: string): ErrandError {
   return new ErrandError("invalid", `${field}: ${problem}.`, { field });
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** Checks a value against the schema, after undoing whatever liberties ProtoJSON allows a writer (§5.5). */

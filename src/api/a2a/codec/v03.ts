@@ -1,4 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
+import { isObject } from "../../../core/json.ts";
 import type { WirePart } from "../../../core/message.ts";
 import { oneOf } from "../../../core/schema.ts";
 import type { TaskState } from "../../../core/task.ts";
@@ -9,7 +10,6 @@ import {
   fields,
   Id,
   invalid,
-  isObject,
   MaybeCount,
   MaybeFlag,
   MaybeId,
