@@ -1,0 +1,109 @@
+import { Database } from "bun:sqlite";
+import { describe, expect, test } from "bun:test";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { startNats } from "../fleet/nats.ts";
+import { readiness } from "../fleet/support.ts";
+import { runErrand, tempDir } from "../support/errand.ts";
+import { callTool } from "../support/tools.ts";
+import { until } from "../support/wait.ts";
+import { clientOf, startScripted } from "../tasks/support.ts";
+import { as, FLEET, FLEET_KEY, PLACEHOLDER, readBack, SERVER, startShop } from "./shop.ts";
+import { restoreStreams } from "./streams.ts";
+
+// What each release stored, as record.ts had it written. Fixtures never change: new code must open them as they are.
+const FIXTURES = `${import.meta.dir}/fixtures`;
+const KEEP_OLD_TASKS = { RETENTION_SECS: 50 * 365 * 86_400 };
+
+function fixture(release) {
+  const shop = startShop();
+  const address = new URL(shop.url).host;
+  const text = (name) => readFileSync(`${FIXTURES}/${release}/${name}`, "utf8").replaceAll(PLACEHOLDER, address);
+  function dataDir() {
+    const dir = tempDir();
+    cpSync(`${FIXTURES}/${release}/data`, dir, { recursive: true });
+    writeFileSync(`${dir}/profiles/shop.json`, text("data/profiles/shop.json"));
+    using db = new Database(`${dir}/errand.db`);
+    for (const [table, column] of [
+      ["tasks", "snapshot"],
+      ["events", "run"],
+      ["records", "value"],
+    ]) {
+      db.run(`UPDATE ${table} SET ${column} = replace(${column}, ?, ?)`, [PLACEHOLDER, address]);
+    }
+    return dir;
+  }
+  const whoAmI = `await ctx.call("browser.open", { url: "${shop.url}/me" });
+    return await ctx.call("browser.evaluate", { expression: "document.title" })`;
+  return { shop, text, json: (name) => JSON.parse(text(name)), dataDir, whoAmI, [Symbol.dispose]: shop.stop };
+}
+
+async function expectWhole(errand, shop, { finished, waiting, bought, queued }) {
+  const ada = clientOf(errand, as("ada"));
+  for (const { caller, ...then } of finished) expect(await readBack(errand, caller, then.task.id)).toMatchObject(then);
+  const listed = async (caller) =>
+    (await (await errand.fetch("/tasks", { headers: as(caller) })).json()).map(({ id }) => id);
+  const idsOf = (owner) => finished.filter(({ caller }) => caller === owner).map(({ task }) => task.id);
+  expect((await listed("ada")).sort()).toEqual([...idsOf("ada"), waiting, bought, queued].sort());
+  expect(await listed("bob")).toEqual(idsOf("bob"));
+
+  expect(await ada.finished(bought)).toMatchObject({ status: "failed", attempts: 1 });
+  expect(await ada.finished(queued)).toMatchObject({ output: "Read sent" });
+  const told = await until(() =>
+    shop.requests.find(({ path, body }) => path === "/hook" && body.includes("Read sent")),
+  );
+  expect(told.headers.get("x-a2a-notification-token")).toBe("hook-token");
+  await until(async () => {
+    const { status, attempts } = await ada.get(waiting);
+    return status === "input_required" && attempts === 2;
+  });
+  await errand.post(`/tasks/${waiting}/input`, { text: "red" }, as("ada"));
+  expect(await ada.finished(waiting)).toMatchObject({ output: "Ordered in red" });
+}
+
+describe.each(readdirSync(FIXTURES))("what release %s stored", (release) => {
+  test.concurrent("its data folder opens whole, with its profiles and its flow", async () => {
+    using old = fixture(release);
+    const settings = {
+      TASK_MODE: "browser",
+      DATA_DIR: old.dataDir(),
+      OFFERED_PROFILES: "shop",
+      TOOLS: "shop.greet.ts",
+    };
+    const files = { "shop.greet.ts": old.text("shop.greet.ts.txt") };
+    await using errand = await startScripted({ ...SERVER, ...KEEP_OLD_TASKS, ...settings }, { files });
+    await expectWhole(errand, old.shop, old.json("data.json"));
+
+    const ada = clientOf(errand, as("ada"));
+    expect(await ada.run(old.whoAmI, { profile: "mine" })).toMatchObject({ output: "user=ada gold" });
+    expect(await ada.run(old.whoAmI, { profile: "shop" })).toMatchObject({ output: "user=operator staff" });
+    const asAda = { post: (path, body) => errand.post(path, body, as("ada")) };
+    expect(await callTool(asAda, "shop.greet", { user: "eve" })).toMatchObject([
+      { text: expect.stringContaining("Hello eve") },
+    ]);
+  });
+
+  test.concurrent("one of its tasks can still be saved as a flow", async () => {
+    using old = fixture(release);
+    const [{ task }] = old.json("data.json").finished;
+    const { stdout, stderr } = await runErrand(["flow", "save", task.id, "shop.greet"], {
+      settings: { DATA_DIR: old.dataDir() },
+    });
+    expect(stderr).toContain("Saved shop.greet(user)");
+    expect(await Bun.file(stdout.trim()).text()).toContain('button "Sign in"');
+  });
+
+  test.concurrent("its fleet's streams open whole, with a saved login and a context that was handed over", async () => {
+    using old = fixture(release);
+    await using nats = await startNats();
+    // A context that was handed over is kept only for the idle time, which no setting can stretch to years.
+    const streams = old.text("streams.json").replace(/(?<=lastUsedAt\\":)\d+/g, Date.now());
+    await restoreStreams(nats.url, JSON.parse(streams));
+    await using node = await startScripted({ ...SERVER, ...KEEP_OLD_TASKS, ...FLEET, FLEET_KEY, NATS_URL: nats.url });
+    await readiness(node, true);
+    await expectWhole(node, old.shop, old.json("fleet.json"));
+
+    const ada = clientOf(node, as("ada"));
+    expect(await ada.run(old.whoAmI, { profile: "mine" })).toMatchObject({ output: "user=ada" });
+    expect(await ada.run(old.whoAmI, { context_id: "kept" })).toMatchObject({ output: "user=ada", context: "resumed" });
+  });
+});
