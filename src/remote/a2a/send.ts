@@ -111,7 +111,7 @@ class TaskFollower {
         taskId: answers?.taskId,
         metadata,
       },
-      // Waiting for a new task would endSession nothing to cancel it by, or to find it by after a drop.
+      // Waiting for a new task would leave nothing to cancel it by, or to find it by after a drop.
       configuration: { returnImmediately: isNewTask },
     });
     const { client } = this.agent;
