@@ -104,7 +104,7 @@ test("a task shows its steps, its answer and its files, with nothing loaded from
   expect(readFileSync(saved, "utf8")).toBe("<script>1</script>");
 
   expect(operator.requested.filter((url) => /^http/.test(url) && !url.startsWith(errand.url))).toEqual([]);
-  expect(operator.faults).toEqual([]);
+  expect(operator.errors).toEqual([]);
 });
 
 test("a question is answered, and a follow-up goes to the same context", async () => {
@@ -133,11 +133,11 @@ test("what callers and runners wrote stays text", async () => {
   for (const verb of ["echo", "fail"]) {
     await operator.page.goto(`${errand.url}/#task?id=${await submit("ada", `${verb} ${MARKUP}`)}`);
     await operator.sees(".request", `${verb} ${MARKUP}`);
-    await operator.sees(".outcome", MARKUP);
+    await operator.sees(".result", MARKUP);
     await operator.sees("aside", `${verb} ${MARKUP}`);
     expect(await operator.page.$('#injected, img[src="x"]')).toBeNull();
   }
-  expect(operator.faults).toEqual([]);
+  expect(operator.errors).toEqual([]);
 });
 
 test("the list follows tasks from other APIs, filters them, and is walked by keyboard", async () => {
@@ -216,7 +216,7 @@ test("every page fits a narrow window, and the theme follows the system until it
   const { page } = operator;
   await page.setViewport({ width: 360, height: 700 });
   const id = await submit("ada", `echo ${"long".repeat(100)}`);
-  const pages = { [`task?id=${id}`]: ".outcome", tasks: "aside li", agent: "[aria-label=Tools]", contexts: ".entries" };
+  const pages = { [`task?id=${id}`]: ".result", tasks: "aside li", agent: "[aria-label=Tools]", contexts: ".entries" };
   for (const [route, selector] of Object.entries(pages)) {
     await page.goto(`${errand.url}/#${route}`);
     await page.waitForSelector(selector, { visible: true });

@@ -30,7 +30,7 @@ afterAll(() => Promise.all([errand.stop(), browser.close(), site.stop()]));
 const received = (path) => until(() => site.requests.findLast((request) => request.path === path), path);
 
 async function takeOver(operator) {
-  await operator.sees(".outcome", "Please sign in");
+  await operator.sees(".result", "Please sign in");
   await operator.page.waitForFunction(() => document.querySelector(".screen img")?.naturalWidth > 0);
   await operator.press("Take over");
   await operator.page.waitForSelector(".input-layer:focus");
@@ -68,7 +68,7 @@ test("an operator takes over, logs in, saves the login, and hands back", async (
   const { id } = await (await errand.post("/tasks", { task: `read ${site.url}`, profile: "shop" })).json();
   const output = await until(async () => (await (await errand.fetch(`/tasks/${id}`)).json()).output);
   expect(output).toContain("Welcome back");
-  expect(operator.faults).toEqual([]);
+  expect(operator.errors).toEqual([]);
 });
 
 test("the address bar opens pages under the server's policy, and the wheel scrolls", async () => {

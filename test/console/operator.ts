@@ -31,14 +31,14 @@ export async function openConsole(browser, url, token) {
   const context = await browser.createBrowserContext();
   const page = await context.newPage();
   page.setDefaultTimeout(50_000);
-  const faults = [];
+  const errors = [];
   const requested = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && faults.push(line.text()));
+  page.on("pageerror", (error) => errors.push(error.message));
+  page.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && errors.push(line.text()));
   page.on("request", (request) => requested.push(request.url()));
 
   const gaveUp = async (what) => {
-    throw new Error(`${what}. The page says:\n${await page.evaluate(() => document.body.innerText)}\n${faults}`);
+    throw new Error(`${what}. The page says:\n${await page.evaluate(() => document.body.innerText)}\n${errors}`);
   };
   const focus = (name) =>
     page.waitForFunction(focusControl, {}, name).catch(() => gaveUp(`No control named "${name}" takes the focus`));
@@ -46,7 +46,7 @@ export async function openConsole(browser, url, token) {
     page,
     context,
     /** Uncaught errors and breaches of the content security policy. */
-    faults,
+    errors,
     requested,
     /** By keyboard, which also cannot miss a control that moves as the page fills in. */
     async press(name) {

@@ -24,7 +24,7 @@ export function setToken(token: string | undefined): void {
   else sessionStorage.removeItem(TOKEN_KEY);
 }
 
-async function refusalOf(response: Response): Promise<ApiError> {
+async function apiErrorOf(response: Response): Promise<ApiError> {
   const body = await response.json().catch(() => undefined);
   return new ApiError(response.status, body?.error?.message ?? `The server answered ${response.status}.`);
 }
@@ -41,9 +41,9 @@ export async function request(path: string, body?: object, init: RequestInit = {
     throw new ApiError(0, "The server cannot be reached.");
   });
   if (response.ok) return response;
-  const refusal = await refusalOf(response);
-  if (response.status === 401) dispatchEvent(new CustomEvent(SIGNED_OUT, { detail: refusal.message }));
-  throw refusal;
+  const error = await apiErrorOf(response);
+  if (response.status === 401) dispatchEvent(new CustomEvent(SIGNED_OUT, { detail: error.message }));
+  throw error;
 }
 
 export async function call<T>(name: string, body?: object): Promise<T> {
@@ -51,7 +51,7 @@ export async function call<T>(name: string, body?: object): Promise<T> {
 }
 
 /** Reads a stream to its end. It uses fetch because an EventSource cannot send the token. */
-export async function readFeed<T>(
+export async function readStream<T>(
   name: string,
   body: object,
   signal: AbortSignal,

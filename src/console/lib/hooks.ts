@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../core/error.ts";
-import { ApiError, readFeed } from "./api.ts";
+import { ApiError, readStream } from "./api.ts";
 
 const RECONNECT_MS = 1000;
 
@@ -66,7 +66,7 @@ export function useLoaded<T>(load: () => Promise<T>, version?: unknown): { value
   return state;
 }
 
-interface FeedOptions<T> {
+interface StreamOptions<T> {
   onItem(item: T): void;
   onLost?(): void;
   /** While false the stream is closed. A browser allows one server only six connections, over all of its tabs. */
@@ -76,8 +76,8 @@ interface FeedOptions<T> {
 }
 
 /** Follows a stream, opening it again after a lost connection. Gives what is wrong with it now, if anything. */
-export function useFeed<T>(name: string, body: object, options: FeedOptions<T>): string | undefined {
-  const [problem, setProblem] = useState<string>();
+export function useStream<T>(name: string, body: object, options: StreamOptions<T>): string | undefined {
+  const [streamError, setStreamError] = useState<string>();
   const latest = useRef(options);
   latest.current = options;
   // As text, so that an equal body keeps the stream open.
@@ -88,14 +88,14 @@ export function useFeed<T>(name: string, body: object, options: FeedOptions<T>):
     async function follow(): Promise<void> {
       while (!stop.signal.aborted && !latest.current.isComplete?.()) {
         try {
-          await readFeed<T>(name, JSON.parse(json), stop.signal, (item) => {
-            setProblem(undefined);
+          await readStream<T>(name, JSON.parse(json), stop.signal, (item) => {
+            setStreamError(undefined);
             latest.current.onItem(item);
           });
         } catch (error) {
           if (stop.signal.aborted) return;
           latest.current.onLost?.();
-          setProblem(error instanceof ApiError ? error.message : "The connection to the server was lost.");
+          setStreamError(error instanceof ApiError ? error.message : "The connection to the server was lost.");
           if (error instanceof ApiError && [400, 401, 403, 404].includes(error.status)) return;
         }
         await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
@@ -104,5 +104,5 @@ export function useFeed<T>(name: string, body: object, options: FeedOptions<T>):
     follow();
     return () => stop.abort();
   }, [name, json, options.active]);
-  return problem;
+  return streamError;
 }

@@ -24,7 +24,7 @@ function isMove(command: ScreenCommand | undefined): boolean {
 /** Sends commands in order, one request at a time. Of moves that pile up meanwhile, only the last is kept. */
 export function commandSender(
   contextId: string,
-  onOutcome: (error: string | undefined) => void,
+  onResult: (error: string | undefined) => void,
 ): (command: ScreenCommand) => void {
   const waiting: ScreenCommand[] = [];
   let sending = false;
@@ -35,7 +35,7 @@ export function commandSender(
       const commands = waiting.splice(0, BATCH);
       const error = await call("control", { contextId, commands }).then(() => undefined, messageOf);
       // A stray move must not wipe out an error that is still being read.
-      if (error || !commands.every(isMove)) onOutcome(error);
+      if (error || !commands.every(isMove)) onResult(error);
     }
     sending = false;
   }

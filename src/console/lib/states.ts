@@ -14,7 +14,7 @@ export const STATE_LABELS: Record<TaskState, string> = {
 
 export type Tone = "neutral" | "active" | "waiting" | "good" | "bad";
 
-export const STATE_LOOKS: Record<TaskState, { tone: Tone; icon: IconName }> = {
+export const STATE_STYLES: Record<TaskState, { tone: Tone; icon: IconName }> = {
   queued: { tone: "neutral", icon: "clock" },
   running: { tone: "active", icon: "spinner" },
   "input-required": { tone: "waiting", icon: "question" },

@@ -3,7 +3,7 @@ import { readableText } from "../../core/message.ts";
 import { isFinished, isWaiting } from "../../core/task.ts";
 import type { IconName } from "../views/icon.tsx";
 import { formatDuration } from "./format.ts";
-import { STATE_LABELS, STATE_LOOKS, type Tone } from "./states.ts";
+import { STATE_LABELS, STATE_STYLES, type Tone } from "./states.ts";
 
 interface RowContent {
   tone: Tone;
@@ -37,8 +37,8 @@ function statusRow({ state, attempt, message }: StatusChange, sinceCreatedMs: nu
   if (attempt === 1)
     return { ...plain, label: "Started", text: `after ${formatDuration(sinceCreatedMs)} in the queue` };
   if (attempt) return { ...plain, label: `Attempt ${attempt}`, text };
-  if (isWaiting(state)) return { ...STATE_LOOKS[state], label: "Asked", text };
-  return isFinished(state) ? { ...STATE_LOOKS[state], label: STATE_LABELS[state] } : undefined;
+  if (isWaiting(state)) return { ...STATE_STYLES[state], label: "Asked", text };
+  return isFinished(state) ? { ...STATE_STYLES[state], label: STATE_LABELS[state] } : undefined;
 }
 
 function contentOf(event: TaskEvent, createdAt: number): RowContent | undefined {

@@ -2,12 +2,12 @@ import { useRef, useState } from "preact/hooks";
 import type { TaskFeedItem } from "../../api/console/wire.ts";
 import { applyEvent, type TaskEvent } from "../../core/event.ts";
 import { isFinished, type Task } from "../../core/task.ts";
-import { useFeed, useVisible } from "./hooks.ts";
+import { useStream, useVisible } from "./hooks.ts";
 
 export interface FollowedTask {
   task?: Task;
   events: TaskEvent[];
-  problem?: string;
+  error?: string;
 }
 
 /** A task and its event log, kept current. A component follows one id for life. */
@@ -32,6 +32,6 @@ export function useTask(id: string): FollowedTask {
     const { task, events } = followed;
     return task !== undefined && isFinished(task.state) && events.at(-1)?.seq === task.seq;
   };
-  const problem = useFeed("watch-task", { id }, { onItem, isComplete, active: useVisible() });
-  return { ...followed, problem };
+  const error = useStream("watch-task", { id }, { onItem, isComplete, active: useVisible() });
+  return { ...followed, error };
 }

@@ -4,7 +4,7 @@ import { call, hasToken, request } from "../lib/api.ts";
 import { curlLine } from "../lib/curl-line.ts";
 import { formatCount } from "../lib/format.ts";
 import { useLoaded } from "../lib/hooks.ts";
-import { CopyButton, Json, Problem } from "./widgets.tsx";
+import { CopyButton, ErrorMessage, Json } from "./widgets.tsx";
 
 const CARD_PATH = ".well-known/agent-card.json";
 
@@ -114,15 +114,15 @@ export function AgentPage(): VNode {
   );
   if (!value) {
     return (
-      <main class="sheet">
-        <Problem text={error} />
+      <main class="page">
+        <ErrorMessage text={error} />
       </main>
     );
   }
   const [{ baseUrl, model, scripted, mode, tools, remotes }, card] = value;
   const curl = curlLine(baseUrl, "open example.com and report the title", hasToken());
   return (
-    <main class="sheet">
+    <main class="page">
       <header>
         <h1>{card.name}</h1>
         <p class="muted">{card.description}</p>

@@ -11,7 +11,7 @@ import { SignIn } from "./sign-in.tsx";
 import { TaskList } from "./task-list.tsx";
 import { TaskPage } from "./task-page.tsx";
 import { TopBar } from "./top-bar.tsx";
-import { Problem } from "./widgets.tsx";
+import { ErrorMessage } from "./widgets.tsx";
 
 function Pages({ overview }: { overview: Overview }): VNode {
   const { page, id } = useRoute();
@@ -39,26 +39,26 @@ function Pages({ overview }: { overview: Overview }): VNode {
 }
 
 export function App(): VNode {
-  const [refusal, setRefusal] = useState<string>();
+  const [authError, setAuthError] = useState<string>();
   const [signIns, setSignIns] = useState(0);
   const { value: overview, error } = useLoaded(async () => {
     const loaded = await call<Overview>("overview");
-    setRefusal(undefined);
+    setAuthError(undefined);
     document.title = loaded.name;
     return loaded;
   }, signIns);
 
   useEffect(() => {
-    const signOut = (event: Event): void => setRefusal((event as CustomEvent<string>).detail);
+    const signOut = (event: Event): void => setAuthError((event as CustomEvent<string>).detail);
     addEventListener(SIGNED_OUT, signOut);
     return () => removeEventListener(SIGNED_OUT, signOut);
   }, []);
 
-  if (refusal) return <SignIn refusal={refusal} onToken={() => setSignIns(signIns + 1)} />;
+  if (authError) return <SignIn authError={authError} onToken={() => setSignIns(signIns + 1)} />;
   if (overview) return <Pages overview={overview} />;
   return (
     <main class="centered">
-      <Problem text={error} />
+      <ErrorMessage text={error} />
     </main>
   );
 }

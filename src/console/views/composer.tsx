@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call } from "../lib/api.ts";
 import { useAction } from "../lib/hooks.ts";
 import { hrefOf } from "../lib/route.ts";
-import { Problem } from "./widgets.tsx";
+import { ErrorMessage } from "./widgets.tsx";
 
 interface ComposerProps {
   label: string;
@@ -52,7 +52,7 @@ export function Composer({ label, placeholder, action, to, initialText = "", foc
           {action}
         </button>
       </div>
-      <Problem text={send.error} />
+      <ErrorMessage text={send.error} />
     </form>
   );
 }

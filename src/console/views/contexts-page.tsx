@@ -7,7 +7,7 @@ import { useAction, useLoaded, useNow, useVisible } from "../lib/hooks.ts";
 import { hrefOf } from "../lib/route.ts";
 import { Icon } from "./icon.tsx";
 import { LiveView } from "./live-view.tsx";
-import { Problem } from "./widgets.tsx";
+import { ErrorMessage } from "./widgets.tsx";
 
 const REFRESH_MS = 3000;
 const MAX_SHOWN = 200;
@@ -27,14 +27,14 @@ export function ContextsPage({ watchedId }: { watchedId?: string }): VNode {
   const watched = contexts?.find(({ contextId }) => contextId === watchedId);
 
   return (
-    <main class="sheet">
+    <main class="page">
       <header>
         <h1>Contexts</h1>
         <p class="muted">
           Each has its own cookies, pages and conversation, until it is ended or has been idle too long.
         </p>
       </header>
-      <Problem text={end.error ?? error} />
+      <ErrorMessage text={end.error ?? error} />
       {watched && <LiveView key={watched.contextId} contextId={watched.contextId} />}
       <ul class="card entries" aria-label="Open contexts">
         {shown.map((context) => (

@@ -5,13 +5,13 @@ import { request } from "../lib/api.ts";
 import { formatBytes } from "../lib/format.ts";
 import { useAction, useLoaded } from "../lib/hooks.ts";
 import { Icon } from "./icon.tsx";
-import { Problem } from "./widgets.tsx";
+import { ErrorMessage } from "./widgets.tsx";
 
 export type AnyFile = FilePart | BytesPart;
 
 // No SVG: opened in a tab of its own, it would be a page of this origin.
-const PICTURE = /^image\/(png|jpeg|gif|webp|avif)$/;
-const MAX_PICTURE_BYTES = 20e6;
+const IMAGE = /^image\/(png|jpeg|gif|webp|avif)$/;
+const MAX_IMAGE_BYTES = 20e6;
 
 /** The blob takes a type chosen here, never one that a page or a caller gave. */
 async function objectUrlOf(file: AnyFile, type: string): Promise<string> {
@@ -30,18 +30,18 @@ async function download(file: AnyFile, name: string): Promise<void> {
   URL.revokeObjectURL(href);
 }
 
-function Picture({ file, name }: { file: AnyFile; name: string }): VNode {
+function ImagePreview({ file, name }: { file: AnyFile; name: string }): VNode {
   const { value: url, error } = useLoaded(() => objectUrlOf(file, file.mediaType ?? ""));
   const enlarged = useRef<HTMLDialogElement>(null);
   useEffect(() => (url ? () => URL.revokeObjectURL(url) : undefined), [url]);
-  if (!url) return <Problem text={error} />;
+  if (!url) return <ErrorMessage text={error} />;
   return (
     <>
-      <button type="button" class="picture" title="Enlarge" onClick={() => enlarged.current?.showModal()}>
+      <button type="button" class="image" title="Enlarge" onClick={() => enlarged.current?.showModal()}>
         <img src={url} alt={name} />
       </button>
       <dialog ref={enlarged} aria-label={name}>
-        <button type="button" class="picture" aria-label="Close" onClick={() => enlarged.current?.close()}>
+        <button type="button" class="image" aria-label="Close" onClick={() => enlarged.current?.close()}>
           <img src={url} alt="" />
         </button>
       </dialog>
@@ -55,15 +55,15 @@ export function FileCard({ file, preview }: { file: AnyFile; preview: boolean })
   const save = useAction(() => download(file, name));
   return (
     <li class="card">
-      {preview && PICTURE.test(file.mediaType ?? "") && size <= MAX_PICTURE_BYTES && (
-        <Picture file={file} name={name} />
+      {preview && IMAGE.test(file.mediaType ?? "") && size <= MAX_IMAGE_BYTES && (
+        <ImagePreview file={file} name={name} />
       )}
       <button type="button" class="download" title={`Download ${name}`} disabled={save.busy} onClick={() => save.run()}>
         <Icon name="file" />
         <span class="clip">{name}</span>
         <span class="muted small">{formatBytes(size)}</span>
       </button>
-      <Problem text={save.error} />
+      <ErrorMessage text={save.error} />
     </li>
   );
 }

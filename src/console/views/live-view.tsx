@@ -2,11 +2,11 @@ import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { ScreenFrame } from "../../core/browser.ts";
 import { call } from "../lib/api.ts";
-import { useAction, useFeed, useVisible } from "../lib/hooks.ts";
+import { useAction, useStream, useVisible } from "../lib/hooks.ts";
 import { commandSender } from "../lib/screen-input.ts";
 import { Icon } from "./icon.tsx";
 import { InputLayer } from "./input-layer.tsx";
-import { Problem } from "./widgets.tsx";
+import { ErrorMessage } from "./widgets.tsx";
 
 function fieldOf(event: Event, name: string): string {
   event.preventDefault();
@@ -28,7 +28,7 @@ function SaveProfile({ contextId }: { contextId: string }): VNode {
           Save login
         </button>
       </div>
-      <Problem text={save.error} />
+      <ErrorMessage text={save.error} />
       {savedAs && (
         <p class="muted small" role="status">
           Saved. A task starts with this login when it names the profile <code>{savedAs}</code>.
@@ -40,12 +40,12 @@ function SaveProfile({ contextId }: { contextId: string }): VNode {
 
 export function LiveView({ contextId }: { contextId: string }): VNode {
   const [frame, setFrame] = useState<ScreenFrame>();
-  const [refusal, setRefusal] = useState<string>();
-  const send = useMemo(() => commandSender(contextId, setRefusal), [contextId]);
+  const [inputError, setInputError] = useState<string>();
+  const send = useMemo(() => commandSender(contextId, setInputError), [contextId]);
   const takenOver = frame?.takenOver ?? false;
   // The server hands back when the stream ends, and someone who has taken over may well look in another tab for a code.
   const active = useVisible() || takenOver;
-  const problem = useFeed(
+  const streamError = useStream(
     "watch-screen",
     { contextId },
     { onItem: setFrame, onLost: () => setFrame(undefined), active },
@@ -54,12 +54,12 @@ export function LiveView({ contextId }: { contextId: string }): VNode {
   return (
     <section class="live-view card" aria-label="Live view" data-taken-over={takenOver}>
       <form class="address row" onSubmit={(event) => send({ type: "open", url: fieldOf(event, "url") })}>
-        {frame && <span class={`badge ${takenOver ? "waiting" : "good"}`}>{takenOver ? "In your hands" : "Live"}</span>}
+        {frame && <span class={`badge ${takenOver ? "waiting" : "good"}`}>{takenOver ? "Taken over" : "Live"}</span>}
         <input key={frame?.url} name="url" aria-label="Address" defaultValue={frame?.url} readOnly={!takenOver} />
         <button
           type="button"
           class={takenOver ? "primary" : ""}
-          disabled={problem !== undefined}
+          disabled={streamError !== undefined}
           onClick={() => send({ type: takenOver ? "release" : "take" })}
         >
           <Icon name={takenOver ? "reply" : "pointer"} />
@@ -71,13 +71,13 @@ export function LiveView({ contextId }: { contextId: string }): VNode {
           <img src={`data:image/jpeg;base64,${frame.jpegBase64}`} alt="The page that the browser shows now" />
         ) : (
           <p class="muted">
-            {problem ?? "No picture yet. If the page was closed to save memory, taking over opens it again."}
+            {streamError ?? "No picture yet. If the page was closed to save memory, taking over opens it again."}
           </p>
         )}
         {frame && takenOver && <InputLayer frame={frame} send={send} />}
       </div>
       <div class="below">
-        <Problem text={refusal} />
+        <ErrorMessage text={inputError} />
         {takenOver && (
           <p class="muted small">
             The task's browser steps wait until you hand back. <kbd>Esc</kbd> moves the keyboard out of the page.

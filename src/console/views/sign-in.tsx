@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { hasToken, setToken } from "../lib/api.ts";
-import { Problem } from "./widgets.tsx";
+import { ErrorMessage } from "./widgets.tsx";
 
-export function SignIn({ refusal, onToken }: { refusal: string; onToken(): void }): VNode {
+export function SignIn({ authError, onToken }: { authError: string; onToken(): void }): VNode {
   const [typed, setTyped] = useState("");
   function submit(event: Event): void {
     event.preventDefault();
@@ -26,7 +26,7 @@ export function SignIn({ refusal, onToken }: { refusal: string; onToken(): void 
           value={typed}
           onInput={(event) => setTyped(event.currentTarget.value)}
         />
-        {hasToken() ? <Problem text={refusal} /> : <p class="muted small">{refusal}</p>}
+        {hasToken() ? <ErrorMessage text={authError} /> : <p class="muted small">{authError}</p>}
         <button type="submit" class="primary">
           Sign in
         </button>

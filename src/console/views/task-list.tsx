@@ -3,11 +3,11 @@ import { useState } from "preact/hooks";
 import { MAX_LISTED_TASKS, type TaskListing, type TaskSummary } from "../../api/console/wire.ts";
 import type { TaskState } from "../../core/task.ts";
 import { formatAge, formatCount, shortId } from "../lib/format.ts";
-import { useFeed, useNow, useVisible } from "../lib/hooks.ts";
+import { useNow, useStream, useVisible } from "../lib/hooks.ts";
 import { hrefOf } from "../lib/route.ts";
-import { STATE_LABELS, STATE_LOOKS } from "../lib/states.ts";
+import { STATE_LABELS, STATE_STYLES } from "../lib/states.ts";
 import { Icon } from "./icon.tsx";
-import { Marker, Problem } from "./widgets.tsx";
+import { ErrorMessage, StatusIcon } from "./widgets.tsx";
 
 const PAGE_SIZE = 100;
 
@@ -23,7 +23,7 @@ function TaskRow({ task, selected, now }: { task: TaskSummary; selected: boolean
   return (
     <li>
       <a href={hrefOf("task", task.id)} aria-current={selected ? "true" : undefined}>
-        <Marker {...STATE_LOOKS[task.state]} />
+        <StatusIcon {...STATE_STYLES[task.state]} />
         <span class="title">{task.title || "A message with no text"}</span>
         <span class="muted small">
           {STATE_LABELS[task.state]} · {formatAge(task.updatedAt, now)}
@@ -53,7 +53,7 @@ export function TaskList({ selectedId, contextId, onClearContext }: TaskListProp
   const [limit, setLimit] = useState(PAGE_SIZE);
   const [listing, setListing] = useState<TaskListing>();
   const query = { limit, contextId, states: FILTERS[filter] };
-  const problem = useFeed("watch-tasks", query, { onItem: setListing, active: useVisible() });
+  const error = useStream("watch-tasks", query, { onItem: setListing, active: useVisible() });
   const now = useNow(30_000);
 
   const { tasks = [], total = 0 } = listing ?? {};
@@ -90,7 +90,7 @@ export function TaskList({ selectedId, contextId, onClearContext }: TaskListProp
             <Icon name="cross" />
           </button>
         )}
-        <Problem text={problem} />
+        <ErrorMessage text={error} />
       </div>
       <div class="rows">
         <ul onKeyDown={moveFocus}>

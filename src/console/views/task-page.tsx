@@ -10,16 +10,16 @@ import { useTask } from "../lib/use-task.ts";
 import { Composer } from "./composer.tsx";
 import { Icon } from "./icon.tsx";
 import { LiveView } from "./live-view.tsx";
-import { Artifacts, Outcome } from "./outcome.tsx";
 import { Parts } from "./parts.tsx";
+import { Artifacts, TaskResult } from "./task-result.tsx";
 import { Timeline } from "./timeline.tsx";
-import { CopyButton, Problem, StateBadge } from "./widgets.tsx";
+import { CopyButton, ErrorMessage, StateBadge } from "./widgets.tsx";
 
 function Usage({ task }: { task: Task }): VNode {
   const running = task.state === "running";
   const now = useNow(running ? 100 : undefined);
   const { runMs, steps, modelCalls, inputTokens, cachedInputTokens, outputTokens } = task.usage;
-  const facts = [
+  const meta = [
     formatDuration(runMs + (running ? now - task.updatedAt : 0)),
     formatCount(steps, "step"),
     modelCalls > 0 && formatCount(modelCalls, "model call"),
@@ -27,14 +27,14 @@ function Usage({ task }: { task: Task }): VNode {
     cachedInputTokens > 0 && `${cachedInputTokens.toLocaleString()} cached`,
     task.attempts > 1 && formatCount(task.attempts, "attempt"),
   ];
-  return <span class="usage muted">{facts.filter(Boolean).join(" · ")}</span>;
+  return <span class="usage muted">{meta.filter(Boolean).join(" · ")}</span>;
 }
 
 function CancelButton({ id }: { id: string }): VNode {
   const cancel = useAction(() => request(`tasks/${encodeURIComponent(id)}`, undefined, { method: "DELETE" }));
   return (
     <>
-      <Problem text={cancel.error} />
+      <ErrorMessage text={cancel.error} />
       <button type="button" class="danger" disabled={cancel.busy} onClick={() => cancel.run()}>
         Cancel
       </button>
@@ -62,7 +62,7 @@ function TaskView({ task, events, onListContext }: TaskViewProps): VNode {
     <>
       <div class="task-head row">
         <StateBadge state={state} />
-        <span class="facts muted">
+        <span class="meta muted">
           <time>{formatTime(task.createdAt)}</time>
           <span>
             Task <code title={id}>{shortId(id)}</code>
@@ -84,14 +84,14 @@ function TaskView({ task, events, onListContext }: TaskViewProps): VNode {
         {!finished && <CancelButton id={id} />}
       </div>
       <div class="task-body">
-        <div class="story">
+        <div class="column">
           <section class="request" aria-label="Request">
             <Parts parts={task.history[0]?.parts ?? []} />
           </section>
-          <Outcome task={task} />
+          <TaskResult task={task} />
         </div>
         {hasPage && watching && <LiveView contextId={contextId} />}
-        <div class="story">
+        <div class="column">
           <Artifacts artifacts={task.artifacts} />
           <section aria-label="Timeline">
             <div class="section-head">
@@ -119,10 +119,10 @@ function TaskView({ task, events, onListContext }: TaskViewProps): VNode {
 }
 
 export function TaskPage({ id, onListContext }: { id: string; onListContext(contextId: string): void }): VNode {
-  const { task, events, problem } = useTask(id);
+  const { task, events, error } = useTask(id);
   return (
     <main class="task-page">
-      <Problem text={problem} />
+      <ErrorMessage text={error} />
       {task && <TaskView task={task} events={events} onListContext={onListContext} />}
     </main>
   );

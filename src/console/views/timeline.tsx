@@ -3,16 +3,16 @@ import { useState } from "preact/hooks";
 import type { TaskEvent } from "../../core/event.ts";
 import { isSettled, type Task } from "../../core/task.ts";
 import { formatCount, formatDuration, formatTime } from "../lib/format.ts";
-import { STATE_LABELS, STATE_LOOKS } from "../lib/states.ts";
+import { STATE_LABELS, STATE_STYLES } from "../lib/states.ts";
 import { type Row, timelineRows } from "../lib/timeline-rows.ts";
-import { Json, Marker } from "./widgets.tsx";
+import { Json, StatusIcon } from "./widgets.tsx";
 
 const ROWS_AT_ONCE = 200;
 
 function RowLine({ row, longestMs }: { row: Row; longestMs: number }): VNode {
   return (
     <>
-      <Marker tone={row.tone} icon={row.icon} />
+      <StatusIcon tone={row.tone} icon={row.icon} />
       <span class="label">{row.label}</span>
       <span class="text">{row.text}</span>
       {row.ms !== undefined && (
@@ -60,7 +60,7 @@ export function Timeline({ task, events }: { task: Task; events: readonly TaskEv
       {!isSettled(task.state) && (
         <li>
           <div class="line">
-            <Marker {...STATE_LOOKS[task.state]} />
+            <StatusIcon {...STATE_STYLES[task.state]} />
             <span class="label muted">{STATE_LABELS[task.state]}…</span>
           </div>
         </li>

@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { TaskState } from "../../core/task.ts";
-import { STATE_LABELS, STATE_LOOKS, type Tone } from "../lib/states.ts";
+import { STATE_LABELS, STATE_STYLES, type Tone } from "../lib/states.ts";
 import { Icon, type IconName } from "./icon.tsx";
 
 export function StateBadge({ state }: { state: TaskState }): VNode {
-  const { tone, icon } = STATE_LOOKS[state];
+  const { tone, icon } = STATE_STYLES[state];
   return (
     <span class={`badge ${tone}`} role="status">
       <Icon name={icon} />
@@ -14,17 +14,17 @@ export function StateBadge({ state }: { state: TaskState }): VNode {
   );
 }
 
-export function Marker({ tone, icon }: { tone: Tone; icon: IconName }): VNode {
+export function StatusIcon({ tone, icon }: { tone: Tone; icon: IconName }): VNode {
   return (
-    <span class={`marker ${tone}`}>
+    <span class={`status-icon ${tone}`}>
       <Icon name={icon} />
     </span>
   );
 }
 
-export function Problem({ text }: { text: string | undefined }): VNode | null {
+export function ErrorMessage({ text }: { text: string | undefined }): VNode | null {
   return text ? (
-    <p class="problem bad" role="alert">
+    <p class="error-message bad" role="alert">
       {text}
     </p>
   ) : null;

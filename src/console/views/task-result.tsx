@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { type Artifact, readableText } from "../../core/message.ts";
 import { ANSWER_ARTIFACT_ID, isSettled, isWaiting, type Task, type TaskState } from "../../core/task.ts";
-import { STATE_LOOKS } from "../lib/states.ts";
+import { STATE_STYLES } from "../lib/states.ts";
 import { Composer } from "./composer.tsx";
 import { isFile, Parts } from "./parts.tsx";
 import { CopyButton } from "./widgets.tsx";
@@ -16,11 +16,11 @@ const HEADINGS: Partial<Record<TaskState, string>> = {
 };
 
 /** The answer, the question with a field for the reply, or the reason for failure. */
-export function Outcome({ task }: { task: Task }): VNode | null {
+export function TaskResult({ task }: { task: Task }): VNode | null {
   const { state, statusMessage } = task;
   if (!isSettled(state) || !statusMessage) return null;
   return (
-    <section class={`outcome ${STATE_LOOKS[state].tone}`} aria-label={HEADINGS[state]}>
+    <section class={`result ${STATE_STYLES[state].tone}`} aria-label={HEADINGS[state]}>
       <div class="section-head">
         <h2>{HEADINGS[state]}</h2>
         {!isWaiting(state) && <CopyButton text={readableText(statusMessage.parts)} label="Copy this text" />}
