@@ -25,6 +25,18 @@ test.each([
     'click button "Save and close"; click css=a[rel="next"]',
     ['click|button "Save and close"', 'click|css=a[rel="next"]'],
   ],
+  [
+    "Check Terms. Uncheck News. Hover over Help. Go back.",
+    ["check|Terms|true", "check|News|false", "hover|Help", "back"],
+  ],
+  ["click Delete, accept the dialog,dismiss dialog", ["click|Delete", "dialog|true", "dialog|false"]],
+  ["accept the dialog with Ann and expect Hello Ann", ["dialog|true|Ann", "wait|Hello Ann|3"]],
+  ["type cd .. and press Enter and type Acme Inc.", ["type|cd ..", "press|Enter", "type|Acme Inc."]],
+  [
+    "upload terms and rates.pdf to Attachment, download Report",
+    ["upload|Attachment|terms and rates.pdf", "download|Report"],
+  ],
+  ["save the table as a.csv. Save table as b.xlsx following Next page.", ["table|a.csv", "table|b.xlsx|Next page"]],
   ["fill Password with {{secret:shop}}", ["fill|Password|{{secret:shop}}"]],
 ])("%j is understood", (task, steps) => expect(read(task)).toEqual(steps));
 
@@ -39,6 +51,8 @@ test.each([
   ["press the red button", "one key"],
   ["wait for 5 seconds", "not a time"],
   ["fill Name and click Sign in with Google", '"fill Name"'],
+  ["upload a.pdf to Send to bank", "two ways"],
+  ["go home", '"go home"'],
   ["constructor x and y", '"constructor x"'],
   [" and ", "no step"],
 ])("%j is rejected", (task, reason) => {

@@ -11,7 +11,8 @@ const CLOSERS: Record<string, string> = { '"': '"', "'": "'", "`": "`", "“": "
 const QUOTED = "\uE000";
 const UNCLOSED = "\uE001";
 
-export const VERBS = "open|click|fill|select|press|wait|report|take|save";
+export const VERBS =
+  "open|go|click|hover|fill|type|select|check|uncheck|press|upload|download|accept|dismiss|wait|expect|report|take|save";
 
 /** A mark with no space after it joins only before a verb, so `1,000` and the commas of a URL stay whole. */
 const SEPARATOR = new RegExp(

@@ -5,21 +5,25 @@ import { REPORT_TOOL } from "./step.ts";
 
 export interface PlainStep {
   tool: string;
-  args: Record<string, string>;
+  args: Record<string, string | number | boolean>;
 }
 
 const REPORTABLE = /^(?:the\s+)?(?:page\s+)?(title|text|links|url|first\s+paragraph)$/i;
 const STARTS_WITH_VERB = new RegExp(`^(?:${VERBS})(?:\\s|$)`, "i");
 const ENDS_SENTENCE = /[^.]\.$/;
 /** The word that parts the two halves of a step. */
-const KEYWORD: Record<string, RegExp> = { fill: /(?<=\s)with(?=\s)/gi, select: /(?<=\s)in(?=\s)/gi };
+const KEYWORD: Record<string, string> = { fill: "with", select: "in", upload: "to" };
+const ENDS_IN_VALUE = /^(?:fill|type)\s/i;
 const MAX_STEPS = 1000;
+/** The step before it has already waited for the page. */
+const EXPECT_SECS = 3;
 
-const HELP = `With no model set, a task must be plain steps: open URL, click NAME, fill NAME with TEXT, \
-select TEXT in NAME, press KEY, wait for TEXT, report the title (or text, links, url, first paragraph), \
-take a screenshot, save as pdf. Join them with "and", "then", commas or line ends, and put quotes around a name or \
-text that holds one of those. For tasks in your own words, set ERRAND_MODEL (such as anthropic/NAME or openai/NAME) \
-and its key.`;
+const HELP = `With no model set, a task must be plain steps: open URL, go back, click NAME, hover NAME, \
+fill NAME with TEXT, type TEXT, select TEXT in NAME, check NAME, uncheck NAME, press KEY, upload FILE to NAME, \
+download NAME, accept the dialog, dismiss the dialog, wait for TEXT, expect TEXT, report the title (or text, links, url, \
+first paragraph), take a screenshot, save as pdf, save the table as FILE (following NAME). Join them with "and", "then", \
+commas or line ends, and put quotes around a name or text that holds one of those. For tasks in your own words, set \
+ERRAND_MODEL (such as anthropic/NAME or openai/NAME) and its key.`;
 
 /** A step, or why the clause is not one if there is more to say than that. */
 type ParsedStep = PlainStep | string | undefined;
@@ -29,12 +33,12 @@ export function parseSteps(task: string): PlainStep[] {
   const clauses = clausesOf(task);
   if (clauses.length === 0) throw new ErrandError("rejected", `The task names no step. ${HELP}`);
   if (clauses.length > MAX_STEPS) throw new ErrandError("rejected", `The task has over ${MAX_STEPS} steps. ${HELP}`);
-  const inSentences = clauses.some(({ masked }) => ENDS_SENTENCE.test(masked) && !/^fill\s/i.test(masked));
+  const inSentences = clauses.some(({ masked }) => ENDS_SENTENCE.test(masked) && !ENDS_IN_VALUE.test(masked));
   const steps: PlainStep[] = [];
   const unknown: string[] = [];
   for (const clause of withWholeNames(clauses)) {
     // A full stop after a value is the value's own, unless the other steps end with one too.
-    const keepsStop = !inSentences && /^fill\s/i.test(clause.masked) && !isQuoted(slice(clause, -2, -1));
+    const keepsStop = !inSentences && ENDS_IN_VALUE.test(clause.masked) && !isQuoted(slice(clause, -2, -1));
     const bare = ENDS_SENTENCE.test(clause.masked) && !keepsStop ? slice(clause, 0, -1) : clause;
     const parsed = (steps.at(-1)?.tool === REPORT_TOOL && readReport(bare)) || readStep(bare);
     if (typeof parsed === "object") steps.push(parsed);
@@ -63,14 +67,14 @@ function withWholeNames(clauses: Clause[]): Clause[] {
   for (const clause of clauses) {
     const continues: boolean = open && !clause.separator.includes("\n") && !STARTS_WITH_VERB.test(clause.masked);
     const next: Clause = continues ? join(whole.pop() as Clause, clause) : clause;
-    open = Object.hasOwn(KEYWORD, verbOf(next)) && keywordsOf(next, verbOf(next)).length === 0;
+    open = Object.hasOwn(KEYWORD, verbOf(next)) && keywordsOf(next, KEYWORD[verbOf(next)] as string).length === 0;
     whole.push(next);
   }
   return whole;
 }
 
-function keywordsOf({ masked }: Clause, verb: string): RegExpExecArray[] {
-  return [...masked.matchAll(KEYWORD[verb] as RegExp)];
+function keywordsOf({ masked }: Clause, keyword: string): RegExpExecArray[] {
+  return [...masked.matchAll(new RegExp(`(?<=\\s)${keyword}(?=\\s)`, "gi"))];
 }
 
 function after(clause: Clause, start: RegExp): Clause | undefined {
@@ -78,32 +82,53 @@ function after(clause: Clause, start: RegExp): Clause | undefined {
   return length === undefined ? undefined : slice(clause, length);
 }
 
+function step(tool: string, args: PlainStep["args"] = {}): PlainStep {
+  return { tool: `browser.${tool}`, args };
+}
+
+/** Each step by how it starts, and how to read the rest of it. */
+const FORMS: [start: RegExp, read: (rest: Clause) => ParsedStep][] = [
+  [/^open\s+/i, readOpen],
+  [/^go\s+back$/i, () => step("back")],
+  [/^click\s+/i, (name) => step("click", { target: literalOf(name) })],
+  [/^hover\s+(?:over\s+)?/i, (name) => step("hover", { target: literalOf(name) })],
+  [/^fill\s+/i, (rest) => readPair(rest, "with", (target, value) => step("fill", { target, value }))],
+  [/^type\s+/i, (text) => step("type", { text: literalOf(text) })],
+  [/^select\s+/i, (rest) => readPair(rest, "in", (value, target) => step("select", { target, value }))],
+  [/^check\s+/i, (name) => step("check", { target: literalOf(name), checked: true })],
+  [/^uncheck\s+/i, (name) => step("check", { target: literalOf(name), checked: false })],
+  [/^press\s+/i, readPress],
+  [/^upload\s+/i, (rest) => readPair(rest, "to", (files, target) => step("upload", { target, files }))],
+  [/^download\s+/i, (name) => step("download", { target: literalOf(name) })],
+  [/^accept\s+(?:the\s+)?dialog$/i, () => step("dialog", { accept: true })],
+  [/^accept\s+(?:the\s+)?dialog\s+with\s+/i, (text) => step("dialog", { accept: true, text: literalOf(text) })],
+  [/^dismiss\s+(?:the\s+)?dialog$/i, () => step("dialog", { accept: false })],
+  [/^wait\s+for\s+/i, readWait],
+  [/^expect\s+/i, (text) => step("wait", { text: literalOf(text), seconds: EXPECT_SECS })],
+  [/^report\s+/i, readReport],
+  [/^take\s+(?:a\s+)?screenshot$/i, () => step("screenshot")],
+  [/^save\s+as\s+(?:a\s+)?pdf$/i, () => step("pdf")],
+  [/^save\s+(?:the\s+)?table\s+as\s+/i, readTable],
+];
+
 function readStep(clause: Clause): ParsedStep {
   if (hasUnclosedQuote(clause)) return "a quote is not closed";
-  if (/^take\s+(?:a\s+)?screenshot$/i.test(clause.masked)) return { tool: "browser.screenshot", args: {} };
-  if (/^save\s+as\s+(?:a\s+)?pdf$/i.test(clause.masked)) return { tool: "browser.pdf", args: {} };
-  const rest = after(clause, /^\S+\s+/);
-  if (!rest) return undefined;
-  const verb = verbOf(clause);
-  switch (verb) {
-    case "open":
-      return readOpen(rest);
-    case "click":
-      return { tool: "browser.click", args: { target: literalOf(rest) } };
-    case "fill":
-    case "select":
-      return readPair(rest, verb);
-    case "press":
-      return /\s/.test(rest.masked)
-        ? "press takes one key, such as Enter or Control+A"
-        : { tool: "browser.press", args: { key: literalOf(rest) } };
-    case "wait":
-      return readWait(after(rest, /^for\s+/i));
-    case "report":
-      return readReport(rest);
-    default:
-      return undefined;
+  for (const [start, read] of FORMS) {
+    const rest = after(clause, start);
+    if (rest) return read(rest);
   }
+  return undefined;
+}
+
+function readPress(key: Clause): ParsedStep {
+  return /\s/.test(key.masked)
+    ? "press takes one key, such as Enter or Control+A"
+    : step("press", { key: literalOf(key) });
+}
+
+function readTable(rest: Clause): ParsedStep {
+  if (keywordsOf(rest, "following").length === 0) return step("table", { save: literalOf(rest) });
+  return readPair(rest, "following", (save, next) => step("table", { save, next }));
 }
 
 function readOpen(address: Clause): ParsedStep {
@@ -111,24 +136,22 @@ function readOpen(address: Clause): ParsedStep {
   const typed = literalOf(address).replace(/^<(.*)>$/, "$1");
   // Other schemes go on to the browser, whose refusal says why.
   const url = webAddress(typed)?.href ?? (URL.canParse(typed) ? typed : undefined);
-  return url ? { tool: "browser.open", args: { url } } : "that is not a web address";
+  return url ? step("open", { url }) : "that is not a web address";
 }
 
-function readPair(rest: Clause, verb: "fill" | "select"): ParsedStep {
-  const [keyword, ...others] = keywordsOf(rest, verb);
+function readPair(rest: Clause, word: string, make: (first: string, second: string) => PlainStep): ParsedStep {
+  const [keyword, ...others] = keywordsOf(rest, word);
   if (!keyword) return undefined;
   if (others.length > 0) return `it can be read in two ways: put quotes around the part that holds "${keyword[0]}"`;
   const first = literalOf(slice(rest, 0, rest.masked.slice(0, keyword.index).trimEnd().length));
   const second = literalOf(after(slice(rest, keyword.index), /^\S+\s+/) as Clause);
-  const args = verb === "fill" ? { target: first, value: second } : { target: second, value: first };
-  return { tool: `browser.${verb}`, args };
+  return make(first, second);
 }
 
-function readWait(text: Clause | undefined): ParsedStep {
-  if (!text) return undefined;
+function readWait(text: Clause): ParsedStep {
   return /^[\d.]+\s*(?:ms|s|secs?|seconds?|minutes?)$/i.test(text.masked)
     ? "wait for takes text that the page will show, not a time"
-    : { tool: "browser.wait", args: { text: literalOf(text) } };
+    : step("wait", { text: literalOf(text) });
 }
 
 function readReport({ masked }: Clause): PlainStep | undefined {
