@@ -64,36 +64,43 @@ export function coversHost(domains: readonly string[], host: string): boolean {
   return domains.some((domain) => host === domain || host.endsWith(`.${domain}`));
 }
 
-export function exceedsLimit(field: string, limit: string): ErrandError {
-  return new ErrandError("forbidden", `${field} asks for more than this server allows (${limit}).`, { field });
+/** Told of each part of a request that is more than the operator allows, and of the limit. */
+export type OnExcess = (field: string, limit: string) => void;
+
+export function refuseExcess(field: string, limit: string): never {
+  throw new ErrandError("forbidden", `${field} asks for more than this server allows (${limit}).`, { field });
 }
 
-/** The operator's policy as a request has narrowed it. Asking for more is refused. */
-export function narrowPolicy(policy: Policy, request: PolicyRequest | undefined): Policy {
+/** What both the operator's policy and the request allow. */
+export function narrowPolicy(policy: Policy, request: PolicyRequest | undefined, onExcess: OnExcess): Policy {
   if (!request) return policy;
   const { mode = policy.mode } = request;
-  if (!reaches(policy.mode, mode)) throw exceedsLimit("mode", policy.mode);
+  if (!reaches(policy.mode, mode)) onExcess("mode", policy.mode);
   const narrowSwitch = (name: "allowShell" | "allowFsWrite" | "allowUpload", field: string): boolean => {
-    if (request[name] && !policy[name]) throw exceedsLimit(`policy.${field}`, "false");
-    return request[name] ?? policy[name];
+    if (request[name] && !policy[name]) onExcess(`policy.${field}`, "false");
+    return policy[name] && request[name] !== false;
   };
   return {
     ...policy,
-    mode,
+    mode: reaches(policy.mode, mode) ? mode : policy.mode,
     allowShell: narrowSwitch("allowShell", "allow_shell"),
     allowFsWrite: narrowSwitch("allowFsWrite", "allow_fs_write"),
     allowUpload: narrowSwitch("allowUpload", "allow_upload"),
-    domainAllowlist: narrowDomains(policy.domainAllowlist, request.domainAllowlist ?? []),
+    domainAllowlist: narrowDomains(policy.domainAllowlist, request.domainAllowlist ?? [], onExcess),
   };
 }
 
-function narrowDomains(allowed: readonly string[], asked: readonly string[]): readonly string[] {
+function narrowDomains(allowed: readonly string[], asked: readonly string[], onExcess: OnExcess): readonly string[] {
   if (asked.length === 0) return allowed;
   const field = "policy.domain_allowlist";
-  return asked.map((entry) => {
+  const hosts = asked.flatMap((entry) => {
+    if (allowed.includes(entry)) return [entry];
     const host = normalizeHost(entry);
     if (!host) throw new ErrandError("invalid", `${field}: ${JSON.stringify(entry)} is not a host name.`, { field });
-    if (allowed.length > 0 && !coversHost(allowed, host)) throw exceedsLimit(field, `not ${host}`);
-    return host;
+    if (allowed.length === 0 || coversHost(allowed, host)) return [host];
+    onExcess(field, `not ${host}`);
+    return allowed.filter((domain) => coversHost([host], domain));
   });
+  // An empty list would allow every host.
+  return hosts.length > 0 ? hosts : refuseExcess(field, `not ${asked[0]}`);
 }

@@ -1,8 +1,9 @@
 import type { ScreenCommand, ScreenFrame } from "./browser.ts";
 import type { TaskEvent } from "./event.ts";
 import type { Message, WirePart } from "./message.ts";
+import type { TaskOptions } from "./options.ts";
 import type { StoredFile, TaskPage, TaskQuery } from "./store.ts";
-import type { Caller, Task, TaskOptions } from "./task.ts";
+import type { Caller, Task } from "./task.ts";
 import type { RegisteredTool } from "./tool.ts";
 
 export interface Submission {
@@ -21,6 +22,7 @@ export interface DirectCall {
   args: unknown;
   /** Its `contextId` chooses the context, and its files are saved in the workspace. */
   message: Message<WirePart>;
+  options?: TaskOptions;
 }
 
 export interface ContextInfo {

@@ -1,7 +1,8 @@
 import type { ErrorKind } from "./error.ts";
-import type { Artifact, Message, Part, Turn } from "./message.ts";
-import type { PolicyRequest } from "./policy.ts";
-import type { JsonSchema } from "./schema.ts";
+import type { Artifact, Message, Part } from "./message.ts";
+import type { TaskOptions } from "./options.ts";
+
+export type { TaskOptions };
 
 export const TASK_STATES = [
   "queued",
@@ -35,21 +36,6 @@ export interface Usage {
   runMs: number;
 }
 
-/** What a request asked for. It is held against the operator's settings when submitted, and again when run. */
-export interface TaskOptions {
-  policy?: PolicyRequest;
-  profile?: string;
-  wallClockSecs?: number;
-  tokenBudget?: number;
-  idempotent?: boolean;
-  noRetry?: boolean;
-  endContext?: boolean;
-  saveProfileAs?: string;
-  outputSchema?: JsonSchema;
-  /** For protocols whose callers send the conversation themselves; it stands in for the context's own. */
-  history?: Turn[];
-}
-
 /** A task as its events have left it. Plain JSON. */
 export interface Task<P extends Part = Part> extends ContextRef {
   id: string;
@@ -63,6 +49,7 @@ export interface Task<P extends Part = Part> extends ContextRef {
   artifacts: Artifact<P>[];
   /** Whether the task found its context fresh. Known once it has started. */
   context?: "new" | "resumed";
+  /** As resolved when it was accepted. Version 0.1 stored only what the request asked for. */
   options: TaskOptions;
   attempts: number;
   hadSideEffect: boolean;

@@ -1,6 +1,8 @@
 import type { BrowserSession } from "./browser.ts";
 import type { ModelCall, StepDetail } from "./event.ts";
+import type { Logger } from "./log.ts";
 import type { Artifact, FilePart, Message, Turn, WirePart } from "./message.ts";
+import type { ResolvedOptions } from "./options.ts";
 import type { Capability, Policy } from "./policy.ts";
 import type { JsonSchema } from "./schema.ts";
 import type { Secrets } from "./secrets.ts";
@@ -95,8 +97,10 @@ export interface CallOptions {
 
 /** What Errand's own runners and tools see beyond that. */
 export interface RunContext extends TaskContext {
+  readonly options: ResolvedOptions;
+  /** Short for `options.policy`. */
   readonly policy: Policy;
-  readonly tokenBudget?: number;
+  readonly log: Logger;
   readonly workspace: Workspace;
   readonly secrets: Secrets;
   /** Absent in `tools` mode. */

@@ -1,6 +1,7 @@
 import type { BrowserSession, SessionState } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import { fileNamesIn, type Turn } from "../core/message.ts";
+import { CONTEXT_OPTIONS, type ContextOptions, type ResolvedOptions } from "../core/options.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Caller, ContextRef } from "../core/task.ts";
 import type { Workspace } from "../core/workspace.ts";
@@ -14,6 +15,8 @@ const SECRET_TYPED = "secret-typed";
 export interface ContextState {
   history: readonly Turn[];
   memory: [string, unknown][];
+  options?: ContextOptions;
+  /** In place of `options`, from a node of version 0.1. */
   profile?: string;
   endsWhenIdle: boolean;
   session?: SessionState;
@@ -33,7 +36,8 @@ export class Context implements ContextRef {
   /** A task asked for the context to end; turns already queued behind it still run first. */
   endsWhenIdle = false;
   readonly #deps: WorkerDeps;
-  #profile?: string;
+  #options: ContextOptions = {};
+  #defaultProfile?: string | null;
   #callWorkspace?: Workspace;
 
   constructor({ owner, contextId }: ContextRef, deps: WorkerDeps) {
@@ -83,14 +87,21 @@ export class Context implements ContextRef {
     return maskedWorkspace(this.#deps.store.files.workspace(this.owner, id), this.#deps.secrets);
   }
 
-  chooseProfile(profile: string | undefined): void {
-    if (profile === undefined || profile === this.#profile) return;
-    if (this.browser?.used) {
-      if (this.#profile === undefined && profile === this.#deps.settings.taskProfile) return;
-      const advice = "Close the context, or use another.";
-      throw new ErrandError("invalid", `This context's browser was not started with the profile ${profile}. ${advice}`);
+  /** Takes the context options that a turn names. Those that it leaves out stay as they are. */
+  async configure(turn: ResolvedOptions): Promise<void> {
+    const current = { profile: this.#deps.settings.taskProfile, ...this.#options };
+    for (const name of CONTEXT_OPTIONS) {
+      if (turn[name] === undefined) continue;
+      if (!this.browser?.used) Object.assign(this.#options, { [name]: turn[name] });
+      else if (!Bun.deepEquals(turn[name], current[name])) {
+        const asked = typeof turn[name] === "string" ? `the ${name} ${turn[name]}` : `these ${name} options`;
+        const advice = "Close the context, or use another.";
+        throw new ErrandError("invalid", `This context's browser was not started with ${asked}. ${advice}`);
+      }
     }
-    this.#profile = profile;
+    this.#defaultProfile = turn.defaultProfile;
+    if (this.#options.profile || !turn.defaultProfile || turn.defaultProfile === current.profile) return;
+    throw new ErrandError("forbidden", "The server's default profile changed after this task was sent. Send it again.");
   }
 
   async saveProfile(name: string): Promise<void> {
@@ -103,7 +114,7 @@ export class Context implements ContextRef {
   async handOver(): Promise<ContextState> {
     const session = this.browser?.used ? await this.browser.export() : undefined;
     const { history, endsWhenIdle } = this;
-    const state: ContextState = { history, endsWhenIdle, memory: [...this.memory], profile: this.#profile, session };
+    const state: ContextState = { history, endsWhenIdle, memory: [...this.memory], options: this.#options, session };
     if (!this.#hasFiles) return state;
     const workspace = this.callWorkspace;
     const names = fileNamesIn(await workspace.collect());
@@ -113,10 +124,10 @@ export class Context implements ContextRef {
     return { ...state, callFiles: { workspaceId: workspace.id, names } };
   }
 
-  async takeOver({ history, endsWhenIdle, memory, profile, session, callFiles }: ContextState): Promise<void> {
+  async takeOver({ history, endsWhenIdle, memory, profile, options, session, callFiles }: ContextState): Promise<void> {
     this.history = history;
     this.endsWhenIdle = endsWhenIdle;
-    this.#profile = profile;
+    this.#options = options ?? (profile ? { profile } : {});
     for (const [key, value] of memory) this.memory.set(key, value);
     if (session) this.browser?.adopt(session);
     if (!callFiles) return;
@@ -131,8 +142,10 @@ export class Context implements ContextRef {
 
   async #initialState(): Promise<SessionState | undefined> {
     const { profiles, settings } = this.#deps;
-    if (this.#profile !== undefined) return { storage: await profiles.load(this.owner, this.#profile), tabs: [] };
+    const { profile } = this.#options;
+    if (profile !== undefined) return { storage: await profiles.load(this.owner, profile), tabs: [] };
     // The default is always the operator's, whatever a caller has saved under its name.
-    return settings.taskProfile ? { storage: await profiles.loadOperator(settings.taskProfile), tabs: [] } : undefined;
+    const fallback = this.#defaultProfile === undefined ? settings.taskProfile : this.#defaultProfile;
+    return fallback ? { storage: await profiles.loadOperator(fallback), tabs: [] } : undefined;
   }
 }

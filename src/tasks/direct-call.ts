@@ -1,10 +1,10 @@
 import { ErrandError } from "../core/error.ts";
 import { fileNamesIn, type Part, partOf } from "../core/message.ts";
+import { resolveOptions } from "../core/options.ts";
 import type { DirectCall, ToolReply } from "../core/service.ts";
 import { maskError } from "../tools/call.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { saveInputFiles } from "./input-files.ts";
-import { resolveOptions } from "./options.ts";
 import { createRunContext } from "./run-context.ts";
 import type { TurnHandle } from "./turn-handle.ts";
 
@@ -20,18 +20,20 @@ function cannotAsk(question: string): Promise<never> {
   return Promise.reject(new ErrandError("unsupported", `The tool asks: ${question} ${advice}`));
 }
 
-async function replyParts(deps: WorkerDeps, turn: TurnHandle, { name, args, message }: DirectCall): Promise<Part[]> {
-  const effective = resolveOptions(deps, {});
-  await turn.start(effective.wallClockSecs);
+async function replyParts(deps: WorkerDeps, turn: TurnHandle, call: DirectCall): Promise<Part[]> {
+  const { name, args, message } = call;
+  const options = resolveOptions(deps, call.options ?? {});
+  await turn.start(options.wallClockSecs);
   const { context, signal } = turn;
-  const { policy } = effective;
+  const { policy } = options;
+  await context.configure(options);
   const workspace = context.callWorkspace;
   const saved = await saveInputFiles(message, { workspace, egress: deps.egress, policy, signal });
   const filesBefore = workspace.saved.length;
   const published: Part[] = [];
   const ctx = createRunContext(deps, {
     turn,
-    effective,
+    options,
     workspace,
     message: saved,
     history: context.history,

@@ -1,10 +1,10 @@
 import { ErrandError } from "../core/error.ts";
 import { LIMITS } from "../core/limits.ts";
 import { type Part, partOf, plainValue } from "../core/message.ts";
+import type { ResolvedOptions } from "../core/options.ts";
 import { type JsonSchema, outputMismatch } from "../core/schema.ts";
 import { maskValue, type Secrets } from "../core/secrets.ts";
 import type { Task, TaskState } from "../core/task.ts";
-import type { EffectiveOptions } from "./options.ts";
 
 /** What a runner returned, as the parts of an answer. */
 export async function answerParts(
@@ -24,9 +24,11 @@ export function stateAfter(error: ErrandError): TaskState {
 }
 
 /** The retry rule: a transient fault, attempts left, and nothing done that must not be done twice. */
-export function mayRetry(task: Task, effective: EffectiveOptions, error: ErrandError): boolean {
-  const transient = error.kind === "unavailable" || error.kind === "internal";
-  return (
-    transient && !effective.noRetry && task.attempts < LIMITS.attempts && (effective.idempotent || !task.hadSideEffect)
-  );
+export function mayRetry(
+  { attempts, hadSideEffect }: Task,
+  { retry }: ResolvedOptions,
+  { kind }: ErrandError,
+): boolean {
+  const safe = retry === "always" || (retry === "before-side-effect" && !hadSideEffect);
+  return safe && attempts < LIMITS.attempts && (kind === "unavailable" || kind === "internal");
 }

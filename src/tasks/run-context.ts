@@ -1,25 +1,21 @@
 import { ErrandError } from "../core/error.ts";
 import type { TaskChange } from "../core/event.ts";
 import { asJson, type Message, type Turn } from "../core/message.ts";
-import type { JsonSchema } from "../core/schema.ts";
 import { maskValue } from "../core/secrets.ts";
 import type { RunContext, ToolContext } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { type CallScope, callTool } from "../tools/call.ts";
 import type { WorkerDeps } from "./deps.ts";
-import type { EffectiveOptions } from "./options.ts";
 import { checkedArtifact } from "./published-artifact.ts";
 import type { TurnHandle } from "./turn-handle.ts";
 
 /** What differs between a task and a direct tool call. */
-export interface TurnSetup extends Pick<RunContext, "taskId" | "ask" | "sideEffect"> {
+export interface TurnSetup extends Pick<RunContext, "taskId" | "options" | "ask" | "sideEffect"> {
   turn: TurnHandle;
-  effective: EffectiveOptions;
   message: Message;
   history: readonly Turn[];
   workspace: Workspace;
   pagesReloaded: boolean;
-  outputSchema?: JsonSchema;
   record(change: TaskChange): void;
 }
 
@@ -28,7 +24,7 @@ const OUTSIDE_A_CALL: CallScope = { actor: "script", note: () => {} };
 /** The `ctx` of a turn, or of one call in it. Its members are closures, so that a script may take them apart. */
 export function createRunContext(deps: WorkerDeps, setup: TurnSetup, call = OUTSIDE_A_CALL): ToolContext {
   const { registry, secrets, checkLease } = deps;
-  const { turn, effective, workspace, record } = setup;
+  const { turn, options, workspace, record } = setup;
   const { context, signal } = turn;
   const report = (change: TaskChange): void => record(maskValue(secrets, change));
   const ctx: ToolContext = {
@@ -41,9 +37,10 @@ export function createRunContext(deps: WorkerDeps, setup: TurnSetup, call = OUTS
     message: setup.message,
     history: setup.history,
     pagesReloaded: setup.pagesReloaded,
-    outputSchema: setup.outputSchema,
-    policy: effective.policy,
-    tokenBudget: effective.tokenBudget,
+    outputSchema: options.outputSchema,
+    policy: options.policy,
+    options,
+    log: deps.log,
     browser: context.browser,
     memory: context.memory,
     signal,
@@ -57,8 +54,8 @@ export function createRunContext(deps: WorkerDeps, setup: TurnSetup, call = OUTS
       checkLease?.();
       signal.throwIfAborted();
     },
-    ask: (question, options) => setup.ask(secrets.mask(String(question)), options),
-    tools: (actor) => registry.ready.then(() => registry.offered(actor, effective.policy)),
+    ask: (question, kind) => setup.ask(secrets.mask(String(question)), kind),
+    tools: (actor) => registry.ready.then(() => registry.offered(actor, options.policy)),
     invoke: async (name, args, { actor, quiet }) =>
       callTool(registry, ctx, {
         name,

@@ -2,25 +2,18 @@ import type { ScreenCommand, ScreenFrame } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import { applyEvent, type TaskEvent } from "../core/event.ts";
 import { fileNamesIn, type Message } from "../core/message.ts";
+import { type ResolvedOptions, resolveOptions, type TaskOptions } from "../core/options.ts";
+import { refuseExcess } from "../core/policy.ts";
 import { checkProfileName } from "../core/profile-name.ts";
 import { schemaError } from "../core/schema.ts";
 import type { ContextInfo, DirectCall, Submission, TaskService, ToolReply } from "../core/service.ts";
 import type { StoredFile, TaskPage, TaskQuery } from "../core/store.ts";
-import {
-  type Caller,
-  type ContextRef,
-  isFinished,
-  isSettled,
-  newTask,
-  type Task,
-  type TaskOptions,
-} from "../core/task.ts";
+import { type Caller, type ContextRef, isFinished, isSettled, newTask, type Task } from "../core/task.ts";
 import type { RegisteredTool } from "../core/tool.ts";
 import type { ContextRegistry } from "./context-registry.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { recentTurns } from "./history.ts";
 import { saveInlineFiles } from "./input-files.ts";
-import { resolveOptions } from "./options.ts";
 import type { Queue } from "./queue.ts";
 import { checkMessage } from "./request-limits.ts";
 
@@ -39,10 +32,10 @@ export class DefaultTaskService implements TaskService {
     this.#localContexts = localContexts;
   }
 
-  async submit(caller: Caller, { message, options = {}, keepContext }: Submission): Promise<Task> {
+  async submit(caller: Caller, { message, options: asked = {}, keepContext }: Submission): Promise<Task> {
     checkMessage(message);
     if (message.taskId) return this.#answer(await this.get(caller, message.taskId), message);
-    await this.#checkOptions(caller, options);
+    const options = await this.#resolve(caller, asked);
 
     const { sessionMode, singleContext } = this.#deps.settings;
     const contextless = !message.contextId && !keepContext && !singleContext;
@@ -125,6 +118,7 @@ export class DefaultTaskService implements TaskService {
 
   async callTool(caller: Caller, call: DirectCall, signal?: AbortSignal): Promise<ToolReply> {
     checkMessage(call.message);
+    if (call.options) await this.#resolve(caller, call.options);
     return this.#queue.control.callTool(this.#context(caller, call.message.contextId), call, signal);
   }
 
@@ -156,13 +150,14 @@ export class DefaultTaskService implements TaskService {
   }
 
   /** Whatever can be refused is refused before the work, not after its side effects. */
-  async #checkOptions(caller: Caller, options: TaskOptions): Promise<void> {
+  async #resolve(caller: Caller, asked: TaskOptions): Promise<ResolvedOptions> {
+    const options = resolveOptions(this.#deps, asked, refuseExcess);
     const { profile, saveProfileAs, outputSchema } = options;
-    resolveOptions(this.#deps, options);
     const invalid = outputSchema && schemaError(outputSchema);
     if (invalid) throw new ErrandError("invalid", `The output schema is not valid. ${invalid}`);
     if (saveProfileAs !== undefined) checkProfileName(saveProfileAs, "save_profile_as");
     if (profile !== undefined) await this.#deps.profiles.load(caller, profile);
+    return options;
   }
 
   #answer({ id, owner, contextId, state }: Task, message: Message): Promise<Task> {

@@ -1,6 +1,7 @@
 import { untilAborted } from "../core/abort.ts";
 import { ErrandError } from "../core/error.ts";
 import { fileNamesIn, type Message, type Part, readableText, textOf } from "../core/message.ts";
+import { type ResolvedOptions, resolveOptions } from "../core/options.ts";
 import { ANSWER_ARTIFACT_ID, type Task } from "../core/task.ts";
 import { sleep } from "../core/time.ts";
 import type { Workspace } from "../core/workspace.ts";
@@ -8,7 +9,6 @@ import { maskError } from "../tools/call.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { recentTurns } from "./history.ts";
 import { saveInlineFiles, saveInputFiles } from "./input-files.ts";
-import { type EffectiveOptions, resolveOptions } from "./options.ts";
 import { answerParts, mayRetry, stateAfter } from "./result.ts";
 import { createRunContext } from "./run-context.ts";
 import { TaskLog } from "./task-log.ts";
@@ -35,6 +35,7 @@ export class TaskRun {
   readonly #deps: WorkerDeps;
   readonly #task: Task;
   readonly #workspace: Workspace;
+  #resolved?: ResolvedOptions;
   #deliverAnswer?: (message: Message) => void;
 
   constructor(task: Task, turn: TurnHandle, deps: WorkerDeps) {
@@ -48,19 +49,18 @@ export class TaskRun {
   /** Records how the task ended, or leaves it queued for the next server if this one is stopping. */
   async run(): Promise<void> {
     const task = this.#task;
-    let effective: EffectiveOptions | undefined;
     try {
-      effective = resolveOptions(this.#deps, task.options);
+      const options = this.#options;
       // A task that comes to us already under way was cut short by the death of a server.
-      if (task.state !== "queued" && !mayRetry(task, effective, SERVER_STOPPING)) throw SERVER_STOPPING;
+      if (task.state !== "queued" && !mayRetry(task, options, SERVER_STOPPING)) throw SERVER_STOPPING;
       if (task.state !== "queued") this.log.status("queued");
-      await this.turn.start(effective.wallClockSecs);
-      await this.#finish({ parts: await this.#work(effective) });
+      await this.turn.start(options.wallClockSecs);
+      await this.#finish({ parts: await this.#work() });
     } catch (thrown) {
       const { signal } = this.turn;
       const error = maskError(this.#deps.secrets, signal.aborted ? signal.reason : thrown);
       if (error === CONTEXT_LOST || (error === SERVER_STOPPING && task.state === "queued")) return;
-      if (error === SERVER_STOPPING && effective && mayRetry(task, effective, error)) return this.log.status("queued");
+      if (error === SERVER_STOPPING && mayRetry(task, this.#options, error)) return this.log.status("queued");
       await this.#finish({ parts: [{ kind: "text", text: error.message }], error });
     }
   }
@@ -83,15 +83,15 @@ export class TaskRun {
     }
   }
 
-  async #work(effective: EffectiveOptions): Promise<Part[] | undefined> {
+  async #work(): Promise<Part[] | undefined> {
     const { context, signal } = this.turn;
-    const { options } = this.#task;
+    const options = this.#options;
     this.log.status("running", { attempt: this.#task.attempts + 1, context: context.used ? "resumed" : "new" });
-    context.chooseProfile(options.profile);
-    const message = await this.#saveInputFiles(this.#request, effective);
+    await context.configure(options);
+    const message = await this.#saveInputFiles(this.#request);
     let answer: Part[] | undefined;
     try {
-      answer = await this.#attempts(effective, message);
+      answer = await this.#attempts(message);
     } finally {
       await context.browser?.end({ last: options.endContext && context.turns.length === 1 });
     }
@@ -100,18 +100,18 @@ export class TaskRun {
     return answer;
   }
 
-  async #attempts(effective: EffectiveOptions, message: Message): Promise<Part[] | undefined> {
+  async #attempts(message: Message): Promise<Part[] | undefined> {
     const { context, signal } = this.turn;
     let pagesReloaded = false;
     for (;;) {
       try {
-        if (context.browser?.begin({ policy: effective.policy, workspace: this.#workspace, signal }).reloaded) {
+        if (context.browser?.begin({ policy: this.#options.policy, workspace: this.#workspace, signal }).reloaded) {
           pagesReloaded = true;
         }
-        return await this.#attempt(effective, message, pagesReloaded);
+        return await this.#attempt(message, pagesReloaded);
       } catch (thrown) {
         const error = maskError(this.#deps.secrets, thrown);
-        if (signal.aborted || this.turn.phase !== "running" || !mayRetry(this.#task, effective, error)) throw error;
+        if (signal.aborted || this.turn.phase !== "running" || !mayRetry(this.#task, this.#options, error)) throw error;
         const { attempts } = this.#task;
         this.log.record({ type: "progress", text: `Attempt ${attempts} failed, trying again: ${error.message}` });
         await sleep(RETRY_PAUSE_MS * attempts, signal);
@@ -120,20 +120,19 @@ export class TaskRun {
     }
   }
 
-  async #attempt(effective: EffectiveOptions, message: Message, pagesReloaded: boolean): Promise<Part[] | undefined> {
+  async #attempt(message: Message, pagesReloaded: boolean): Promise<Part[] | undefined> {
     const { turn, log } = this;
-    const { outputSchema, history } = this.#task.options;
+    const options = this.#options;
     let emitted: string | undefined;
     const ctx = createRunContext(this.#deps, {
       taskId: this.#task.id,
       turn,
-      effective,
+      options,
       message,
       pagesReloaded,
-      outputSchema,
-      history: history ?? turn.context.history,
+      history: options.history ?? turn.context.history,
       workspace: this.#workspace,
-      ask: (question, options) => this.#ask(question, options?.auth ? "auth-required" : "input-required", effective),
+      ask: (question, kind) => this.#ask(question, kind?.auth ? "auth-required" : "input-required"),
       record(change) {
         if (change.type === "progress" && change.emitted) emitted = (emitted ?? "") + change.text;
         log.record(change);
@@ -145,14 +144,10 @@ export class TaskRun {
     });
     const returned = await untilAborted(this.#deps.runner(textOf(message.parts), ctx), turn.signal);
     // Callers who do not stream would otherwise never see the text of a runner that only emits.
-    return answerParts(returned === undefined ? emitted : returned, outputSchema, this.#deps.secrets);
+    return answerParts(returned === undefined ? emitted : returned, options.outputSchema, this.#deps.secrets);
   }
 
-  async #ask(
-    question: string,
-    state: "input-required" | "auth-required",
-    effective: EffectiveOptions,
-  ): Promise<string> {
+  async #ask(question: string, state: "input-required" | "auth-required"): Promise<string> {
     this.turn.signal.throwIfAborted();
     this.turn.requireCapacityToWait();
     const answered = Promise.withResolvers<Message>();
@@ -163,7 +158,7 @@ export class TaskRun {
     const deadline = setTimeout(() => this.turn.abort(new ErrandError("timeout", tooLate)), secs * 1000);
     void answered.promise.then(() => clearTimeout(deadline));
     try {
-      const { parts } = await this.#saveInputFiles(await this.turn.waitFor(answered.promise), effective);
+      const { parts } = await this.#saveInputFiles(await this.turn.waitFor(answered.promise));
       return readableText(parts) || fileNamesIn(parts).join("\n");
     } finally {
       clearTimeout(deadline);
@@ -171,14 +166,25 @@ export class TaskRun {
     }
   }
 
+  /** The operator may have tightened the settings since the task was stored. */
+  get #options(): ResolvedOptions {
+    this.#resolved ??= resolveOptions(this.#deps, this.#task.options);
+    return this.#resolved;
+  }
+
   get #request(): Message {
     return this.#task.history[0] as Message;
   }
 
-  async #saveInputFiles(message: Message, { policy }: EffectiveOptions): Promise<Message> {
+  async #saveInputFiles(message: Message): Promise<Message> {
     const { store, egress } = this.#deps;
     await store.files.restore(this.#workspace, fileNamesIn(message.parts));
-    return saveInputFiles(message, { workspace: this.#workspace, egress, policy, signal: this.turn.signal });
+    return saveInputFiles(message, {
+      workspace: this.#workspace,
+      egress,
+      policy: this.#options.policy,
+      signal: this.turn.signal,
+    });
   }
 
   async #finish({ parts, error }: { parts?: Part[]; error?: ErrandError }): Promise<void> {

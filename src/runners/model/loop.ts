@@ -41,7 +41,7 @@ export async function runModel(model: Model, maxSteps: number, task: string, ctx
   );
   const transcript = new Transcript(initial);
   transcript.add({ reply: [], note: "", results, notices: [] });
-  const budget = budgets.get(ctx.message) ?? new Budget(maxSteps, ctx.tokenBudget);
+  const budget = budgets.get(ctx.message) ?? new Budget(maxSteps, ctx.options.tokenBudget);
   budgets.set(ctx.message, budget);
   const run: Run = { ctx, tools, budget, model, transcript, offered, said: new Set() };
 

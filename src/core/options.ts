@@ -1,0 +1,62 @@
+import type { Settings } from "../settings.ts";
+import type { Turn } from "./message.ts";
+import { narrowPolicy, type OnExcess, type Policy, type PolicyRequest } from "./policy.ts";
+import type { JsonSchema } from "./schema.ts";
+
+/** What a request may ask for. A new option is a field here, and a line in `resolveOptions` if a setting bears on it. */
+export interface TaskOptions {
+  policy?: PolicyRequest;
+  profile?: string;
+  wallClockSecs?: number;
+  tokenBudget?: number;
+  idempotent?: boolean;
+  noRetry?: boolean;
+  endContext?: boolean;
+  saveProfileAs?: string;
+  outputSchema?: JsonSchema;
+  /** For protocols whose callers send the conversation themselves; it stands in for the context's own. */
+  history?: Turn[];
+}
+
+/** The options that belong to a context: its later turns inherit them, and they are fixed once it has used the browser. */
+export const CONTEXT_OPTIONS = ["profile"] as const satisfies (keyof TaskOptions)[];
+export type ContextOptions = Pick<TaskOptions, (typeof CONTEXT_OPTIONS)[number]>;
+
+/** What a turn runs under. It is stored with a task. */
+export interface ResolvedOptions extends TaskOptions {
+  policy: Policy;
+  wallClockSecs: number;
+  retry: "never" | "before-side-effect" | "always";
+  /** The operator's login, for a context that names none. */
+  defaultProfile: string | null;
+}
+
+/**
+ * A request's options within the operator's settings. Given stored options, it tightens them to the settings of today,
+ * and never loosens them.
+ */
+export function resolveOptions(
+  { settings, policy }: { settings: Settings; policy: Policy },
+  asked: TaskOptions & Pick<Partial<ResolvedOptions>, "defaultProfile">,
+  onExcess: OnExcess = () => {},
+): ResolvedOptions {
+  const atMost = <Limit extends number | undefined>(
+    field: string,
+    value: number | undefined,
+    limit: Limit,
+  ): number | Limit => {
+    if (value === undefined || limit === undefined || value <= limit) return value ?? limit;
+    onExcess(field, String(limit));
+    return limit;
+  };
+  // Only the caller knows whether its own task is safe to repeat, so this one it may switch on.
+  const idempotent = asked.idempotent ?? settings.idempotent;
+  return {
+    ...asked,
+    defaultProfile: asked.defaultProfile === undefined ? (settings.taskProfile ?? null) : asked.defaultProfile,
+    policy: narrowPolicy(policy, asked.policy, onExcess),
+    wallClockSecs: atMost("wall_clock_secs", asked.wallClockSecs, settings.wallClockSecs),
+    tokenBudget: atMost("token_budget", asked.tokenBudget, settings.tokenBudget),
+    retry: settings.noRetry || asked.noRetry ? "never" : idempotent ? "always" : "before-side-effect",
+  };
+}
