@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { connect, type LookupFunction, type Socket } from "node:net";
 import { literalAddress } from "./address.ts";
-import type { Destination } from "./egress.ts";
 import { unreachable, unresolved } from "./errors.ts";
 import { endpointOf } from "./rules.ts";
 import { readUntil } from "./socket.ts";
+import type { Destination } from "./upstream.ts";
 
 const CONNECT_TIMEOUT_MS = 20_000;
 const TLS_HANDSHAKE = 0x16;

@@ -5,14 +5,7 @@ import { classify, isAmong, literalAddress } from "./address.ts";
 import { unresolved } from "./errors.ts";
 import { type GuardedInit, guardedFetch } from "./fetch.ts";
 import { addressRefusal, classifyName, type Endpoint, endpointOf, nameRefusal, webUrl } from "./rules.ts";
-import { readUpstreams, type Upstreams } from "./upstream.ts";
-
-/** An endpoint that passed. A direct connection goes to one of `addresses`, and never asks DNS again. */
-export interface Destination extends Endpoint {
-  /** Empty if only an upstream proxy can resolve the name. */
-  addresses: string[];
-  upstreams: Upstreams;
-}
+import { type Destination, readUpstreams, type Upstreams } from "./upstream.ts";
 
 export type Lookup = (host: string) => Promise<string[]>;
 

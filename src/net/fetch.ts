@@ -1,9 +1,9 @@
 import { untilAborted } from "../core/abort.ts";
 import { ErrandError } from "../core/error.ts";
 import { literalAddress } from "./address.ts";
-import type { Destination } from "./egress.ts";
 import { codeOf, unreachable, unresolved } from "./errors.ts";
 import { webUrl } from "./rules.ts";
+import type { Destination } from "./upstream.ts";
 
 export interface GuardedInit extends Pick<RequestInit, "method" | "headers" | "signal"> {
   /** Never a stream, since a redirect may need it again. */

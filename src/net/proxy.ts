@@ -3,9 +3,10 @@ import { type AddressInfo, createServer, type Server, type Socket } from "node:n
 import { ErrandError } from "../core/error.ts";
 import { type NetworkPolicy, normalizeHost } from "../core/policy.ts";
 import { dialDirect, dialUpstream } from "./dial.ts";
-import type { Destination, Egress } from "./egress.ts";
+import type { Egress } from "./egress.ts";
 import { type Endpoint, endpointOf } from "./rules.ts";
 import { readUntil, splice } from "./socket.ts";
+import type { Destination } from "./upstream.ts";
 
 // RFC 1928. Chromium only ever sends CONNECT, with the host as text.
 const NO_AUTHENTICATION = Buffer.from([5, 0]);

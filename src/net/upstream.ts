@@ -11,6 +11,13 @@ export interface Upstreams {
   tls?: URL;
 }
 
+/** An endpoint that passed. A direct connection goes to one of `addresses`, and never asks DNS again. */
+export interface Destination extends Endpoint {
+  /** Empty if only an upstream proxy can resolve the name. */
+  addresses: string[];
+  upstreams: Upstreams;
+}
+
 function variable(env: Environment, name: string): string | undefined {
   return env[name.toLowerCase()]?.trim() || env[name]?.trim() || undefined;
 }

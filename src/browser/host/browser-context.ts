@@ -7,7 +7,6 @@ import type { Workspace } from "../../core/workspace.ts";
 import { ContextProxy } from "../../net/proxy.ts";
 import type { TabOwner } from "../tab/owner.ts";
 import type { Tab } from "../tab/tab.ts";
-import { ignore } from "../tab/wait.ts";
 import type { Chromium } from "./chromium.ts";
 import { readCookies } from "./cookies.ts";
 import type { HostDeps } from "./deps.ts";
@@ -69,6 +68,7 @@ export class BrowserContext implements TabOwner {
     const shared = {
       connection: chromium.connection,
       browserContextId: id,
+      onError: chromium.onError,
       notice: (text: string) => this.session.notices.add(text),
     };
     this.tabs = new Tabs({
@@ -106,7 +106,7 @@ export class BrowserContext implements TabOwner {
     await this.tabs.arrived();
     // A page announces a download just before the browser does. Any reply comes after both.
     if (this.tabs.all.some(({ navigations }) => navigations.downloads > 0))
-      await this.chromium.connection.send("Browser.getVersion").catch(ignore);
+      await this.chromium.connection.send("Browser.getVersion").catch(this.chromium.onError);
     await this.downloads.finished();
   }
 
@@ -124,7 +124,7 @@ export class BrowserContext implements TabOwner {
 
   cookies(): Promise<StorageState["cookies"]> {
     const cookies = readCookies(this.chromium.connection, this.id);
-    this.#readingCookies = cookies.catch(() => {});
+    this.#readingCookies = Promise.allSettled([cookies]);
     return cookies;
   }
 
@@ -141,7 +141,7 @@ export class BrowserContext implements TabOwner {
   }
 
   close(): Promise<void> {
-    this.#closed ??= this.#dispose().catch(() => {});
+    this.#closed ??= this.#dispose().catch(this.chromium.onError);
     return this.#closed;
   }
 

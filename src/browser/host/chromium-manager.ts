@@ -1,4 +1,5 @@
 import { ErrandError, messageOf, toErrandError } from "../../core/error.ts";
+import { logUnlessGone } from "../cdp-errors.ts";
 import type { BrowserContext } from "./browser-context.ts";
 import { Chromium } from "./chromium.ts";
 import type { HostDeps } from "./deps.ts";
@@ -14,6 +15,7 @@ const RELAUNCH_AFTER_FAILURE_MS = 5000;
 export class ChromiumManager {
   launches = 0;
   readonly #deps: HostDeps;
+  readonly #onError: (error: unknown) => undefined;
   readonly #processes = new Set<ChromiumProcess>();
   /** Being recycled: each ends with its last context. */
   readonly #retired = new Set<Chromium>();
@@ -27,11 +29,12 @@ export class ChromiumManager {
 
   constructor(deps: HostDeps) {
     this.#deps = deps;
+    this.#onError = logUnlessGone(deps.log);
     void this.addSpare(1);
     this.warmUp();
     const unsandboxed = whyUnsandboxed(deps.settings);
     if (unsandboxed) deps.log.warn(`Chromium runs without its sandbox: ${unsandboxed}`);
-    void removeStaleDirs(deps.settings.dataDir);
+    removeStaleDirs(deps.settings.dataDir).catch((err) => deps.log.warn({ err }, "Old Chromium folders remain"));
   }
 
   /** A context that nobody has used. */
@@ -55,7 +58,7 @@ export class ChromiumManager {
     if (this.#closed || this.#spares.length >= wanted) return false;
     const spare = this.#make();
     this.#spares.push(spare);
-    const context = await spare.catch(() => undefined);
+    const context = await spare.catch(this.#onError);
     if (!context) this.#spares = this.#spares.filter((other) => other !== spare);
     return context !== undefined;
   }
@@ -65,10 +68,7 @@ export class ChromiumManager {
     for (const spare of this.#spares) {
       if (this.#warm.has(spare)) continue;
       this.#warm.add(spare);
-      spare.then(
-        ({ tabs }) => this.#spares.includes(spare) && tabs.current?.warmUp(),
-        () => {},
-      );
+      spare.then(({ tabs }) => this.#spares.includes(spare) && tabs.current?.warmUp(), this.#onError);
     }
   }
 
@@ -127,7 +127,7 @@ export class ChromiumManager {
       this.#processes.add(process);
       void process.gone.then(() => this.#processes.delete(process));
       const { connection, version } = await process.ready;
-      const chromium = new Chromium(process, connection, version);
+      const chromium = new Chromium(process, connection, version, this.#onError);
       log.debug({ path: process.path, version, chromiumPid: process.pid }, "Chromium started");
       startWatchdog(process, connection, tuning, log);
       void process.closed.then(() => this.#ended(chromium));
@@ -151,10 +151,6 @@ export class ChromiumManager {
 
   #forgetRunning(): void {
     this.#running = this.#starting = undefined;
-    for (const spare of this.#spares.splice(0))
-      spare.then(
-        (context) => context.close(),
-        () => {},
-      );
+    for (const spare of this.#spares.splice(0)) spare.then((context) => context.close(), this.#onError);
   }
 }

@@ -1,20 +1,36 @@
 import type { Protocol } from "puppeteer-core";
-import type { BrowserContext } from "./browser-context.ts";
+import type { Downloads } from "./downloads.ts";
 import type { ChromiumProcess, Connection } from "./launch.ts";
 import { VIEWPORT } from "./switches.ts";
+import type { Tabs } from "./tabs.ts";
+
+/** A browser context, as Chromium's events reach it. */
+interface ContextListener {
+  readonly tabs: Tabs;
+  readonly downloads: Downloads;
+  downloading(event: Protocol.Browser.DownloadWillBeginEvent): void;
+  lost(): void;
+}
 
 /** One running Chromium. It hands each browser-wide event to the context that it concerns. */
 export class Chromium {
-  readonly contexts = new Map<string, BrowserContext>();
+  readonly contexts = new Map<string, ContextListener>();
   readonly startedAt = Date.now();
   readonly process: ChromiumProcess;
   readonly connection: Connection;
+  readonly onError: (error: unknown) => undefined;
   readonly #isShell: boolean;
   contextsMade = 0;
 
-  constructor(process: ChromiumProcess, connection: Connection, version: string) {
+  constructor(
+    process: ChromiumProcess,
+    connection: Connection,
+    version: string,
+    onError: (error: unknown) => undefined,
+  ) {
     this.process = process;
     this.connection = connection;
+    this.onError = onError;
     this.#isShell = version.startsWith("Headless");
     connection.on("Target.attachedToTarget", (event) => this.#attached(event as Protocol.Target.AttachedToTargetEvent));
     connection.on("Target.detachedFromTarget", (event) => {
@@ -30,7 +46,7 @@ export class Chromium {
     });
     // Every new page waits, so that none of its scripts runs before its tab is set up.
     const everyPage = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter: [{ type: "page" }] };
-    connection.send("Target.setAutoAttach", everyPage).catch(() => {});
+    connection.send("Target.setAutoAttach", everyPage).catch(onError);
     void process.closed.then(() => {
       for (const context of this.contexts.values()) context.lost();
     });
@@ -41,7 +57,7 @@ export class Chromium {
     if (!cdp) return;
     // Full Chromium takes room for toolbars out of the window.
     const metrics = { ...VIEWPORT, deviceScaleFactor: 1, mobile: false };
-    if (!this.#isShell) cdp.send("Emulation.setDeviceMetricsOverride", metrics).catch(() => {});
+    if (!this.#isShell) cdp.send("Emulation.setDeviceMetricsOverride", metrics).catch(this.onError);
     this.contexts.get(targetInfo.browserContextId ?? "")?.tabs.attached({ cdp, targetId: targetInfo.targetId });
   }
 
@@ -52,7 +68,7 @@ export class Chromium {
     else for (const { downloads } of this.contexts.values()) downloads.cancel(event.guid);
   }
 
-  #ownerOf(frameId: string): BrowserContext | undefined {
+  #ownerOf(frameId: string): ContextListener | undefined {
     return this.contexts.values().find(({ tabs }) => tabs.visited.frames.has(frameId));
   }
 }

@@ -2,6 +2,7 @@ import type { Logger } from "../../core/log.ts";
 import type { NetworkPolicy } from "../../core/policy.ts";
 import type { Egress } from "../../net/egress.ts";
 import type { Settings } from "../../settings.ts";
+import type { Connection } from "./launch.ts";
 import type { Tuning } from "./tuning.ts";
 
 export interface HostDeps {
@@ -11,4 +12,13 @@ export interface HostDeps {
   policy: NetworkPolicy;
   log: Logger;
   tuning: Tuning;
+}
+
+/** What the parts of one browser context share. */
+export interface ContextScope {
+  connection: Connection;
+  browserContextId: string;
+  onError(error: unknown): undefined;
+  /** Gives a way to take it back. */
+  notice(text: string): () => boolean;
 }

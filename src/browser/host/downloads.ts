@@ -5,15 +5,12 @@ import { messageOf } from "../../core/error.ts";
 import type { FilePart } from "../../core/message.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import type { Settings } from "../../settings.ts";
-import type { Connection } from "./launch.ts";
+import type { ContextScope } from "./deps.ts";
 
-export interface DownloadsOptions {
-  connection: Connection;
-  browserContextId: string;
+export interface DownloadsOptions extends ContextScope {
   dir: string;
   settings: Pick<Settings, "maxDownloadBytes" | "maxWorkspaceBytes">;
   stalledMs: number;
-  notice(text: string): void;
   /** The cause of a failure, if the network was it. */
   whyFailed(url: string): Error | undefined;
   saved(file: FilePart, workspace: Workspace, url: string): void;
@@ -87,11 +84,11 @@ export class Downloads {
   }
 
   cancel(guid: string): void {
-    const { connection, browserContextId, dir } = this.#options;
+    const { connection, browserContextId, dir, onError } = this.#options;
     void connection
       .send("Browser.cancelDownload", { guid, browserContextId })
       .finally(() => rm(join(dir, guid), { force: true }))
-      .catch(() => {});
+      .catch(onError);
   }
 
   /** Gives up on every download that is not already being saved. */

@@ -83,12 +83,7 @@ export function launch(settings: LaunchSettings, windowAt?: string): ChromiumPro
 }
 
 async function connect(writeFd: number, readFd: number, closed: () => void): Promise<Connection> {
-  // These two modules alone load in a tenth of the time that all of puppeteer takes.
-  const [cdp, { PipeTransport }, net] = await Promise.all([
-    import("puppeteer-core/internal/cdp/Connection.js"),
-    import("puppeteer-core/internal/node/PipeTransport.js"),
-    import("node:net"),
-  ]);
+  const [cdp, net] = await Promise.all([import("../puppeteer-internals.ts"), import("node:net")]);
   const open = (fd: number): Socket =>
     net
       .connect({ fd } as never)
@@ -96,7 +91,7 @@ async function connect(writeFd: number, readFd: number, closed: () => void): Pro
       .on("close", closed);
   const silent = (): undefined => undefined;
   const output = open(writeFd);
-  const transport = new (class extends PipeTransport {
+  const transport = new (class extends cdp.PipeTransport {
     // Commands that are sent together go in one write, and wake Chromium once.
     override send(message: string): void {
       output.cork();

@@ -5,6 +5,7 @@ import type { Tab } from "../tab/tab.ts";
 import { RemoteInput } from "./remote-input.ts";
 
 export interface LiveViewSource {
+  onError(error: unknown): void;
   current(): Tab | undefined;
   /** The current tab, opened if there is none. */
   open(): Promise<Tab>;
@@ -106,18 +107,18 @@ export class LiveView {
   }
 
   #startScreencast({ cdp }: Tab): () => void {
-    const ignore = (): void => {};
+    const { onError } = this.#source;
     const show = ({ data, metadata, sessionId }: Protocol.Page.ScreencastFrameEvent): void => {
       this.#picture = { jpegBase64: data, width: metadata.deviceWidth, height: metadata.deviceHeight };
       this.#wakeAll();
       // Chromium sends more only as frames are acknowledged, which bounds what an animation costs.
-      setTimeout(() => cdp.send("Page.screencastFrameAck", { sessionId }).catch(ignore), FRAME_INTERVAL_MS);
+      setTimeout(() => cdp.send("Page.screencastFrameAck", { sessionId }).catch(onError), FRAME_INTERVAL_MS);
     };
     cdp.on("Page.screencastFrame", show);
-    cdp.send("Page.startScreencast", { format: "jpeg", quality: 70 }).catch(ignore);
+    cdp.send("Page.startScreencast", { format: "jpeg", quality: 70 }).catch(onError);
     return () => {
       cdp.off("Page.screencastFrame", show);
-      cdp.send("Page.stopScreencast").catch(ignore);
+      cdp.send("Page.stopScreencast").catch(onError);
     };
   }
 }

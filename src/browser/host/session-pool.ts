@@ -3,7 +3,7 @@ import { ErrandError } from "../../core/error.ts";
 import type { BrowserContext } from "./browser-context.ts";
 import { ChromiumManager } from "./chromium-manager.ts";
 import type { HostDeps } from "./deps.ts";
-import { ChromiumSession } from "./session.ts";
+import { ChromiumSession, type Pool } from "./session.ts";
 
 /** Making a context takes more CPU than loading a small page, so it waits for a gap this long between turns. */
 const QUIET_MS = 15;
@@ -11,7 +11,7 @@ const QUIET_MS = 15;
 const LONG_TURN_MS = 1000;
 
 /** All sessions' share of Chromium: which of them hold pages, and what the parked ones may keep. */
-export class SessionPool implements Browser {
+export class SessionPool implements Browser, Pool {
   readonly deps: HostDeps;
   readonly #manager: ChromiumManager;
   /** The one idle longest first. */
@@ -49,7 +49,6 @@ export class SessionPool implements Browser {
     await this.#manager.close();
   }
 
-  /** A new context for this session, which counts as live from now on. */
   async acquire(session: ChromiumSession): Promise<BrowserContext> {
     const { maxLiveContexts, concurrency } = this.deps.settings;
     // Tasks that wait for an answer keep their pages and hold no slot in the queue, so nothing else bounds them.

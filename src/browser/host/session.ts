@@ -2,14 +2,25 @@ import { untilAborted } from "../../core/abort.ts";
 import type { BrowserSession, BrowserTurn, ScreenCommand, ScreenFrame, SessionState } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { NetworkPolicy } from "../../core/policy.ts";
+import { logUnlessGone } from "../cdp-errors.ts";
 import type { TabOwner } from "../tab/owner.ts";
 import type { Tab } from "../tab/tab.ts";
-import { ignore } from "../tab/wait.ts";
 import type { BrowserContext, BrowserContextOwner } from "./browser-context.ts";
+import type { HostDeps } from "./deps.ts";
 import { LiveView } from "./live-view.ts";
 import { Notices } from "./notices.ts";
-import type { SessionPool } from "./session-pool.ts";
 import { capture, checkpoint, EMPTY_STATE, restore } from "./state.ts";
+
+/** What a session needs of the pool that shares Chromium out. */
+export interface Pool {
+  readonly deps: HostDeps;
+  /** A new browser context for this session, which counts as live from now on. */
+  acquire(session: ChromiumSession): Promise<BrowserContext>;
+  release(session: ChromiumSession): void;
+  parked(session: ChromiumSession, bytes: number): void;
+  turnActive(): void;
+  turnEnded(session: ChromiumSession): void;
+}
 
 /** One context's browser through all its turns: with pages, parked, or lost in a crash and brought back. */
 export class ChromiumSession implements BrowserSession, TabOwner, BrowserContextOwner {
@@ -18,9 +29,14 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
   used = false;
   /** While it holds pages. */
   context?: BrowserContext;
-  readonly #pool: SessionPool;
+  readonly #pool: Pool;
   readonly #initial: () => Promise<SessionState | undefined>;
-  readonly #liveView = new LiveView({ current: () => this.context?.tabs.current, open: () => this.#usableTab() });
+  readonly #liveView = new LiveView({
+    onError: (error) => this.#onError(error),
+    current: () => this.context?.tabs.current,
+    open: () => this.#usableTab(),
+  });
+  readonly #onError: (error: unknown) => undefined;
   #policy: NetworkPolicy;
   #turn?: BrowserTurn;
   #idleSince = Date.now();
@@ -32,9 +48,10 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
   #closed = false;
   #page = { seen: "", version: 0 };
 
-  constructor(pool: SessionPool, initial: () => Promise<SessionState | undefined>) {
+  constructor(pool: Pool, initial: () => Promise<SessionState | undefined>) {
     this.#pool = pool;
     this.#initial = initial;
+    this.#onError = logUnlessGone(pool.deps.log);
     this.#policy = pool.deps.policy;
   }
 
@@ -66,7 +83,7 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
       const { downloads } = this.context;
       await untilAborted(downloads.finished(), turn.signal).catch(() => downloads.abandon("its task was stopped."));
       // A turn that was stopped does not wait for a Chromium that may be frozen.
-      if (!last) await untilAborted(this.#checkpoint(), turn.signal).catch(ignore);
+      if (!last) await untilAborted(this.#checkpoint(), turn.signal).catch(this.#onError);
     }
     if (turn !== this.#turn) return;
     this.#turn = undefined;
@@ -141,7 +158,7 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
     this.#state = { ...known, tabs: context.tabs.reloadable.map(({ url }) => ({ url })) };
     this.#detach();
     this.#parking = capture(context, known)
-      .catch(() => this.#state ?? known)
+      .catch((error) => this.#onError(error) ?? this.#state ?? known)
       .then((state) => {
         void context.close();
         this.#storeParked(state);
@@ -210,7 +227,7 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
 
   async #checkpoint(): Promise<void> {
     const { context } = this;
-    const state = context && (await checkpoint(context, this.#state ?? EMPTY_STATE).catch(ignore));
+    const state = context && (await checkpoint(context, this.#state ?? EMPTY_STATE).catch(this.#onError));
     if (state && context === this.context) this.#state = state;
   }
 

@@ -1,18 +1,14 @@
 import { ErrandError } from "../../core/error.ts";
 import type { TabOwner } from "../tab/owner.ts";
 import { Tab } from "../tab/tab.ts";
+import type { ContextScope } from "./deps.ts";
 import { FrameOrigins } from "./frame-origins.ts";
-import type { Connection } from "./launch.ts";
 import { type Target, Targets } from "./targets.ts";
 
-export interface TabsOptions {
-  connection: Connection;
-  browserContextId: string;
+export interface TabsOptions extends ContextScope {
   maxTabs: number;
   floodPopups: number;
   owner: TabOwner;
-  /** Gives a way to take it back. */
-  notice(text: string): () => boolean;
   /** The current tab is another one, or none. */
   switched(): void;
 }
@@ -37,7 +33,7 @@ export class Tabs {
 
   constructor(options: TabsOptions) {
     this.#options = options;
-    this.targets = new Targets(options.connection, options.browserContextId);
+    this.targets = new Targets(options);
   }
 
   get limit(): number {
@@ -132,8 +128,7 @@ export class Tabs {
     const arrival = this.targets
       .isPopup(target)
       .then((popup) => (popup ? this.#popup(target) : undefined))
-      // A popup may close before it is set up.
-      .catch(() => {})
+      .catch(this.#options.onError)
       .finally(() => this.#arriving.delete(arrival));
     this.#arriving.add(arrival);
   }
@@ -157,7 +152,7 @@ export class Tabs {
     }
     this.targets.close(targetId);
     // Its opener stands still for as long as it waits.
-    cdp.send("Runtime.runIfWaitingForDebugger").catch(() => {});
+    cdp.send("Runtime.runIfWaitingForDebugger").catch(this.#options.onError);
     if (++this.#refused < floodPopups) return void notice(`A new tab was blocked. ${this.#rule()}`);
     notice("The page kept opening tabs, so all of them were closed.");
     for (const tab of this.all) this.close(tab);
@@ -204,7 +199,7 @@ export class Tabs {
     const pending = this.#switchNotice;
     this.#switchNotice = undefined;
     if (pending?.retract() && this.#tabs.has(pending.tab.targetId)) this.#options.notice(`${pending.event}.`);
-    for (const tab of this.#byUse.slice(0, -1)) if (tab.dialog) tab.dismissIfBehind().catch(() => {});
+    for (const tab of this.#byUse.slice(0, -1)) if (tab.dialog) tab.dismissIfBehind().catch(this.#options.onError);
     this.#switches++;
     this.#options.switched();
   }

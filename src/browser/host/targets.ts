@@ -1,6 +1,6 @@
 import type { CDPSession } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
-import type { Connection } from "./launch.ts";
+import type { ContextScope } from "./deps.ts";
 
 /** A page that waits for the debugger. */
 export interface Target {
@@ -10,19 +10,17 @@ export interface Target {
 
 /** Makes a context's pages, and tells them from popups: Chromium announces a page before it says that it made it. */
 export class Targets {
-  readonly #connection: Connection;
-  readonly #browserContextId: string;
+  readonly #scope: ContextScope;
   readonly #unclaimed = new Map<string, CDPSession>();
   readonly #creating = new Set<Promise<unknown>>();
 
-  constructor(connection: Connection, browserContextId: string) {
-    this.#connection = connection;
-    this.#browserContextId = browserContextId;
+  constructor(scope: ContextScope) {
+    this.#scope = scope;
   }
 
   async create(): Promise<Target> {
-    const creation = this.#connection
-      .send("Target.createTarget", { url: "about:blank", browserContextId: this.#browserContextId })
+    const creation = this.#scope.connection
+      .send("Target.createTarget", { url: "about:blank", browserContextId: this.#scope.browserContextId })
       .then(({ targetId }) => {
         const cdp = this.#unclaimed.get(targetId);
         this.#unclaimed.delete(targetId);
@@ -41,6 +39,6 @@ export class Targets {
   }
 
   close(targetId: string): void {
-    this.#connection.send("Target.closeTarget", { targetId }).catch(() => {});
+    this.#scope.connection.send("Target.closeTarget", { targetId }).catch(this.#scope.onError);
   }
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -54,12 +54,12 @@ function isRunning(pid: number): boolean {
 
 /** Removes what an earlier Errand left when its reaper died with it, as in a killed container. */
 export async function removeStaleDirs(dataDir: string): Promise<void> {
-  for (const parent of [tmpdir(), dataDir]) {
-    for (const name of await readdir(parent).catch(() => [])) {
+  for (const parent of [dataDir, tmpdir()].filter(existsSync)) {
+    for (const name of await readdir(parent)) {
       const owner = Number(OWNER.exec(name)?.[1]);
       // In a container, each start has the same process id.
       const abandoned = owner === process.pid ? !madeHere.has(name) : owner > 0 && !isRunning(owner);
-      if (abandoned) await rm(join(parent, name), { recursive: true, force: true }).catch(() => {});
+      if (abandoned) await rm(join(parent, name), { recursive: true, force: true });
     }
   }
 }

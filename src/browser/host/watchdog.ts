@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Logger } from "../../core/log.ts";
+import { logUnlessGone } from "../cdp-errors.ts";
 import type { ChromiumProcess, Connection } from "./launch.ts";
 import type { Tuning } from "./tuning.ts";
 
@@ -16,9 +17,8 @@ export function startWatchdog(chromium: ChromiumProcess, connection: Connection,
       await chromium.kill();
     }
     if (unanswered > 1) return;
-    const reply = await connection.send("SystemInfo.getProcessInfo").catch(() => undefined);
-    unanswered = 0;
-    for (const { type, id } of reply?.processInfo ?? []) {
+    const reply = await connection.send("SystemInfo.getProcessInfo").finally(() => (unanswered = 0));
+    for (const { type, id } of reply.processInfo) {
       if (type === NETWORK_SERVICE) networkPid ??= id;
       // It held every context's cookies. Only a new start gives them back.
       if (type === NETWORK_SERVICE && id !== networkPid) await chromium.kill();
@@ -27,7 +27,7 @@ export function startWatchdog(chromium: ChromiumProcess, connection: Connection,
       process.kill(id, "SIGKILL");
     }
   };
-  const timer = setInterval(() => check().catch(() => {}), tuning.checkEveryMs).unref();
+  const timer = setInterval(() => check().catch(logUnlessGone(log)), tuning.checkEveryMs).unref();
   void chromium.gone.then(() => clearInterval(timer));
 }
 

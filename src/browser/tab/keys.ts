@@ -1,6 +1,6 @@
 import type { Protocol } from "puppeteer-core";
-import { _keyDefinitions, type KeyDefinition } from "puppeteer-core/internal/common/USKeyboardLayout.js";
 import { ErrandError } from "../../core/error.ts";
+import { _keyDefinitions, type KeyDefinition } from "../puppeteer-internals.ts";
 
 type KeyEvent = Protocol.Input.DispatchKeyEventRequest;
 
