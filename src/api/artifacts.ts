@@ -1,11 +1,11 @@
-import { type AnyElysia, Elysia } from "elysia";
+import type { AnyElysia } from "elysia";
 import { mediaTypeOf } from "../core/file-names.ts";
 import type { TaskService } from "../core/service.ts";
 import type { StoredFile } from "../core/store.ts";
 import type { Caller } from "../core/task.ts";
 import type { ApiDeps } from "./http/deps.ts";
-import { described } from "./http/openapi.ts";
-import { callerOf } from "./http/request-context.ts";
+import { ignoreKind } from "./http/errors.ts";
+import { router, schemas } from "./http/router.ts";
 
 /** One range of RFC 9110 §14.1.2 as [start, end). Any other form is ignored, as the RFC allows. */
 function requestedRange(header: string | null, size: number): [number, number] | undefined {
@@ -22,7 +22,7 @@ function attachment(name: string): string {
 
 /** The type that the task's artifact gives, if it is fit for a header, else the one that the name suggests. */
 async function typeOf(service: TaskService, caller: Caller, id: string, name: string): Promise<string> {
-  const task = await service.get(caller, id).catch(() => undefined);
+  const task = await service.get(caller, id).catch(ignoreKind("not-found"));
   const parts = task?.artifacts.flatMap((artifact) => artifact.parts) ?? [];
   const declared = parts.find((part) => part.kind === "file" && part.filename === name)?.mediaType;
   return declared && /^[\w.+-]+\/[\w.+-]+(; ?charset=[\w-]+)?$/.test(declared) ? declared : mediaTypeOf(name);
@@ -47,14 +47,13 @@ function fileResponse(request: Request, file: StoredFile, name: string, type: st
 }
 
 /** Downloads, on every port whose answers hold links. */
-export function artifactRoute({ service }: ApiDeps): AnyElysia {
-  return new Elysia().get(
+export function artifactRoute({ service, log }: ApiDeps): AnyElysia {
+  return router(log).get(
     "/tasks/:id/artifacts/:name",
-    async ({ request, params: { id, name } }) => {
-      const caller = callerOf(request);
+    async ({ request, caller, params: { id, name } }) => {
       const file = await service.openFile(caller, id, name);
       return fileResponse(request, file, name, await typeOf(service, caller, id, name));
     },
-    described("Download a file of a task; Range is supported", { replyType: "*/*" }),
+    schemas({ mediaType: "*/*" }, "Download a file of a task; Range is supported"),
   );
 }

@@ -1,6 +1,7 @@
-import { type AnyElysia, Elysia } from "elysia";
+import type { AnyElysia } from "elysia";
+import type { Logger } from "../core/log.ts";
 import type { Health, Metric } from "../tasks/health.ts";
-import { described } from "./http/openapi.ts";
+import { publicRouter, router, schemas } from "./http/router.ts";
 
 function prometheusText({ name, help, value }: Metric): string {
   const samples =
@@ -11,9 +12,9 @@ function prometheusText({ name, help, value }: Metric): string {
   return [`# HELP ${name} ${help}`, `# TYPE ${name} ${type}`, ...samples, ""].join("\n");
 }
 
-export function healthRoutes(health: Health): AnyElysia {
-  return new Elysia()
-    .get("/healthz", () => Response.json({ status: "ok" }), described("Whether the process is up"))
+export function healthRoutes(health: Health, log: Logger): AnyElysia {
+  return publicRouter(log)
+    .get("/healthz", () => ({ status: "ok" }), schemas({}, "Whether the process is up"))
     .get(
       "/readyz",
       () => {
@@ -22,15 +23,15 @@ export function healthRoutes(health: Health): AnyElysia {
         if (failing.length === 0) return Response.json({ status: "ready" });
         return Response.json({ status: "not ready", failing }, { status: 503 });
       },
-      described("Whether the server can take work"),
+      schemas({}, "Whether the server can take work"),
     );
 }
 
-export function metricsRoute(metrics: () => Promise<Metric[]>): AnyElysia {
+export function metricsRoute(metrics: () => Promise<Metric[]>, log: Logger): AnyElysia {
   const headers = { "content-type": "text/plain; version=0.0.4; charset=utf-8" };
-  return new Elysia().get(
+  return router(log).get(
     "/metrics",
     async () => new Response((await metrics()).map(prometheusText).join(""), { headers }),
-    described("Prometheus metrics", { replyType: "text/plain" }),
+    schemas({ mediaType: "text/plain" }, "Prometheus metrics"),
   );
 }

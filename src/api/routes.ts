@@ -7,8 +7,7 @@ import { anthropicRoutes } from "./anthropic/index.ts";
 import { artifactRoute } from "./artifacts.ts";
 import { type ConsoleDeps, consoleRoutes } from "./console/index.ts";
 import { errorResponse } from "./http/errors.ts";
-import { described, openApiDocument } from "./http/openapi.ts";
-import { baseUrlOf } from "./http/request-context.ts";
+import { router, schemas } from "./http/router.ts";
 import { mcpRoutes } from "./mcp/index.ts";
 import { healthRoutes, metricsRoute } from "./monitoring.ts";
 import { openaiRoutes } from "./openai/index.ts";
@@ -33,32 +32,28 @@ const WHERE_TO_LOOK = "The main port lists its routes at /openapi.json, and its 
 export type AdapterName = keyof typeof ADAPTERS;
 export const ADAPTER_NAMES = Object.keys(ADAPTERS) as AdapterName[];
 
-/** What every port has: health, downloads, and one shape for errors that no adapter handles. */
-function basicRoutes(deps: PortDeps): AnyElysia {
-  return new Elysia()
-    .onError(({ code, error, request }) => {
-      if (code === "NOT_FOUND")
-        return errorResponse(
-          new ErrandError("not-found", `There is no ${request.method} route here. ${WHERE_TO_LOOK}`),
-        );
-      if (!(error instanceof ErrandError)) deps.log.error({ err: error }, "A request failed");
-      return errorResponse(error);
-    })
-    .use(healthRoutes(deps.health))
-    .use(artifactRoute(deps));
+/** Every port has health and downloads. Each set of routes writes its own errors, so only unknown routes are left. */
+function portRoutes(deps: PortDeps, ...apis: AnyElysia[]): AnyElysia {
+  return new Elysia({ normalize: false })
+    .use([healthRoutes(deps.health, deps.log), artifactRoute(deps), ...apis])
+    .onError(({ request }) =>
+      errorResponse(new ErrandError("not-found", `There is no ${request.method} route here. ${WHERE_TO_LOOK}`)),
+    );
 }
 
 export function adapterPortRoutes(name: AdapterName, deps: PortDeps): AnyElysia {
-  return basicRoutes(deps).use(ADAPTERS[name](deps));
+  return portRoutes(deps, ADAPTERS[name](deps));
 }
 
 export function mainPortRoutes(deps: PortDeps): AnyElysia {
-  const app = basicRoutes(deps).use(taskApiRoutes(deps)).use(metricsRoute(deps.metrics)).use(consoleRoutes(deps));
-  for (const name of ADAPTER_NAMES) app.use(ADAPTERS[name](deps));
   const info = { title: deps.settings.name, version: VERSION };
-  return app.get(
+  const description = router(deps.log).get(
     "/openapi.json",
-    ({ request }) => Response.json(openApiDocument(app, info, baseUrlOf(request))),
-    described("This description"),
+    async ({ http }) => (await import("./http/openapi.ts")).openApiDocument(app, info, http.baseUrl),
+    schemas({}, "This description"),
   );
+  const adapters = ADAPTER_NAMES.map((name) => ADAPTERS[name](deps));
+  const metrics = metricsRoute(deps.metrics, deps.log);
+  const app: AnyElysia = portRoutes(deps, taskApiRoutes(deps), metrics, consoleRoutes(deps), ...adapters, description);
+  return app;
 }

@@ -1,4 +1,3 @@
-import type { AnyElysia } from "elysia";
 import type { App } from "../app.ts";
 import { parseAddress } from "../read-settings.ts";
 import { startRetention } from "../tasks/retention.ts";
@@ -23,7 +22,6 @@ export type Urls = { http: string } & Partial<Record<AdapterName | "grpc", strin
 
 /** The APIs of an app, and the ports that they listen on. It disposes of the app when it stops. */
 export class Server {
-  readonly routes: AnyElysia;
   readonly fetch: Handler;
   readonly #app: App;
   readonly #deps: PortDeps;
@@ -60,9 +58,8 @@ export class Server {
     ];
     this.#app = app;
     this.#deps = { service, settings, log, a2a, health, metrics, ownRunner, remotes: () => app.remotes.status() };
-    this.#auth = { auth, streams, settings, log };
-    this.routes = mainPortRoutes(this.#deps);
-    this.fetch = withAuth(this.routes.fetch, this.#auth);
+    this.#auth = { auth, streams, log, publicUrl: settings.a2aPublicUrl?.replace(/\/+$/, "") };
+    this.fetch = withAuth(mainPortRoutes(this.#deps).fetch, this.#auth);
   }
 
   /** Opens every port that the settings name, and then starts the work, so that egress knows our own ports first. */

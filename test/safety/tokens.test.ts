@@ -69,6 +69,16 @@ test("every route of every port needs a token, but for the public ones", async (
   expect([...open].sort()).toEqual(PUBLIC.flatMap((path) => [`GET ${path}`, `HEAD ${path}`]).sort());
 });
 
+test("every route that can take a body reads it within the limits", async () => {
+  const headers = { authorization: "Bearer token-of-ada", "content-type": "text/plain", "content-length": 2 ** 30 };
+  for (const [port, routes] of await routeTables()) {
+    for (const { method, path } of routes.filter(({ method }) => method !== "GET")) {
+      const request = { method: method === "ALL" ? "PUT" : method, path: path.replace(/:\w+|\*/g, "x"), headers };
+      expect([method, path, (await rawRequest(errand.urls[port], request)).status]).toEqual([method, path, 413]);
+    }
+  }
+});
+
 test("every gRPC method needs a token", async () => {
   for (const { path } of Object.values(A2AService)) {
     expect([path, await grpcStatus(errand.urls.grpc, path.split("/")[2])]).toEqual([path, "UNAUTHENTICATED"]);

@@ -1,5 +1,4 @@
-import { ErrandError, type ErrorKind } from "../../core/error.ts";
-import type { Logger } from "../../core/log.ts";
+import type { ErrandError, ErrorKind } from "../../core/error.ts";
 
 interface Codes {
   jsonRpc: number;
@@ -31,13 +30,6 @@ export const CODES: Record<ErrorKind, Codes> = {
   failed: { jsonRpc: SERVER_ERROR, http: 400, status: "FAILED_PRECONDITION" },
   internal: { jsonRpc: -32603, http: 500, status: "INTERNAL" },
 };
-
-/** What the caller is told of a thrown value. A fault of the server's own goes to the log instead. */
-export function shownError(thrown: unknown, log: Logger): ErrandError {
-  if (thrown instanceof ErrandError) return thrown;
-  log.error({ err: thrown }, "An A2A request failed");
-  return new ErrandError("internal", "The server failed to handle the request. Its log has the cause.");
-}
 
 /** §9.5, §11.6. */
 export function errorDetails({ kind, field, message }: ErrandError): object[] {

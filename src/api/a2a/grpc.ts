@@ -9,11 +9,11 @@ import { LIMITS } from "../../core/limits.ts";
 import { within } from "../../core/time.ts";
 import type { Authenticator } from "../http/auth.ts";
 import { requireShallow } from "../http/body.ts";
-import { errorHeaders } from "../http/errors.ts";
+import { errorHeaders, shownError } from "../http/errors.ts";
 import type { Tls } from "../http/listener.ts";
 import type { StreamLimit } from "../http/stream-limit.ts";
 import { v1 } from "./codec/v1.ts";
-import { CODES, shownError } from "./errors.ts";
+import { CODES } from "./errors.ts";
 import {
   type BindingDeps,
   isStreaming,

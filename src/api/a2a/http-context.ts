@@ -1,33 +1,31 @@
 import type { ErrandError } from "../../core/error.ts";
 import type { Caller } from "../../core/task.ts";
-import { baseUrlOf, callerOf, keepOpen, requestContextOf } from "../http/request-context.ts";
+import { shownError } from "../http/errors.ts";
+import type { RequestContext } from "../http/request-context.ts";
 import { eventStream } from "../http/sse.ts";
 import type { Codec } from "./codec/codec.ts";
-import { shownError } from "./errors.ts";
 import type { BindingDeps, OperationContext, StreamOperation } from "./operations.ts";
 
 export class HttpOperationContext implements OperationContext {
-  readonly request: Request;
-  readonly codec: Codec;
   readonly caller: Caller;
 
-  constructor(request: Request, codec: Codec) {
-    this.request = request;
-    this.codec = codec;
-    this.caller = callerOf(request);
+  constructor(
+    readonly http: RequestContext,
+    readonly codec: Codec,
+  ) {
+    this.caller = http.caller;
   }
 
   get baseUrl(): string {
-    return baseUrlOf(this.request);
+    return this.http.baseUrl;
   }
 
   get lastEventId(): string | undefined {
-    return this.request.headers.get("last-event-id") ?? undefined;
+    return this.http.request.headers.get("last-event-id") ?? undefined;
   }
 
   keepOpen(): AbortSignal {
-    keepOpen(this.request);
-    return this.request.signal;
+    return this.http.keepOpen();
   }
 }
 
@@ -42,11 +40,11 @@ export async function streamResponse(
   ctx: HttpOperationContext,
   { operation, params, framing }: { operation: StreamOperation; params: unknown; framing: Framing },
 ): Promise<Response> {
-  const { request, caller, codec } = ctx;
+  const { http, caller, codec } = ctx;
   // First, so that a refused stream starts no task.
-  requestContextOf(request).streams.checkLimit(caller);
+  http.deps.streams.checkLimit(caller);
   const stream = await operations[operation](params, ctx);
-  return eventStream(request, async function* (signal) {
+  return eventStream(http, async function* (signal) {
     try {
       for await (const { seq, update } of stream(signal)) {
         yield { id: seq, data: framing.result(codec.writeUpdate(update)) };

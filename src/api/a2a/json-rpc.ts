@@ -1,9 +1,11 @@
+import { type Static, Type } from "@sinclair/typebox";
+import type { AnyElysia } from "elysia";
 import { ErrandError, type ErrorKind } from "../../core/error.ts";
-import { isObject } from "../../core/json.ts";
-import { readJson } from "../http/body.ts";
+import { NO_BODY } from "../http/body.ts";
 import { errorHeaders } from "../http/errors.ts";
+import { type ErrorFormat, publicRouter, schemas } from "../http/router.ts";
 import type { Codec, Version } from "./codec/codec.ts";
-import { CODES, errorDetails, shownError } from "./errors.ts";
+import { CODES, errorDetails } from "./errors.ts";
 import { HttpOperationContext, streamResponse } from "./http-context.ts";
 import { type BindingDeps, isStreaming, type Operation } from "./operations.ts";
 import { checkVersion, namedVersion } from "./version.ts";
@@ -45,60 +47,65 @@ const PARSE_ERROR = -32700;
 const INVALID_REQUEST = -32600;
 const METHOD_NOT_FOUND = -32601;
 
+const Envelope = Type.Object(
+  {
+    jsonrpc: Type.Literal("2.0", { error: 'expected "2.0"' }),
+    id: Type.Optional(Type.Union([Type.String(), Type.Number()], { error: "expected a string, a number or null" })),
+    method: Type.String({ error: "expected a string" }),
+    params: Type.Optional(Type.Unknown()),
+  },
+  { error: "Expected one JSON-RPC request object; batches are not served" },
+);
+
 /** §9, and 0.3 §7. */
-export async function answerJsonRpc(request: Request, codec: Codec, deps: BindingDeps): Promise<Response> {
-  let id: Id = null;
-  let operation: Operation | undefined;
-  // What an `invalid` error means at each stage.
-  let invalidCode = PARSE_ERROR;
-  try {
-    const body = await readJson(request);
-    invalidCode = INVALID_REQUEST;
-    if (!isObject(body))
-      throw new ErrandError("invalid", "Expected one JSON-RPC request object; batches are not served.");
-    id = idOf(body.id);
-    const method = methodOf(body);
-    operation = METHODS[codec.version].get(method);
-    const version = namedVersion(request);
-    checkVersion(version, codec.version);
-    invalidCode = METHOD_NOT_FOUND;
-    if (!operation) throw unknownMethod(method, codec.version);
-    invalidCode = CODES.invalid.jsonRpc;
-
-    const ctx = new HttpOperationContext(request, codec);
-    if (isStreaming(operation)) {
-      const framing = {
-        result: (result: object) => ({ jsonrpc: "2.0", id, result }),
-        error: (error: ErrandError) => failure(id, error, codec),
-      };
-      return await streamResponse(deps, ctx, { operation, params: body.params, framing });
-    }
-    const result = await deps.operations[operation](body.params, ctx);
-    // Callers from before the wrapper name no version, and read the task's fields on the result itself.
-    const bare = operation === "sendMessage" && !version && (result as { task?: object }).task;
-    return Response.json({ jsonrpc: "2.0", id, result: bare ? { ...result, ...bare } : result });
-  } catch (thrown) {
-    const error = shownError(thrown, deps.log);
-    const body = failure(id, error, codec, error.kind === "invalid" ? invalidCode : undefined);
-    if (HTTP_LEVEL.has(error.kind)) {
-      return Response.json(body, { status: CODES[error.kind].http, headers: errorHeaders(error) });
-    }
-    // A 0.3 client that asked for a stream keeps the error's code only if it comes as an event.
-    if (codec.version !== "0.3" || !operation || !isStreaming(operation)) return Response.json(body);
-    const event = `event: error\ndata: ${JSON.stringify(body)}\n\n`;
-    return new Response(event, { headers: { "content-type": "text/event-stream" } });
+export function jsonRpcRoutes(path: string, codec: Codec, deps: BindingDeps): AnyElysia {
+  const summary = `A2A ${codec.version} over JSON-RPC`;
+  const routes = publicRouter(deps.log, (error, failed) => errorReply(error, failed, codec));
+  for (const at of [path, `${path}/`]) {
+    const options = schemas({ body: Envelope }, at === path ? summary : undefined);
+    routes.post(at, ({ http, body }) => answer(new HttpOperationContext(http, codec), body, deps), options);
   }
+  return routes;
 }
 
-function idOf(id: unknown = null): Id {
-  if (id === null || typeof id === "string" || typeof id === "number") return id;
-  throw new ErrandError("invalid", "id: expected a string, a number or null.", { field: "id" });
+async function answer(
+  ctx: HttpOperationContext,
+  { id: given, method, params }: Static<typeof Envelope>,
+  deps: BindingDeps,
+): Promise<Response> {
+  const { codec } = ctx;
+  const id = given ?? null;
+  const version = namedVersion(ctx.http.request);
+  checkVersion(version, codec.version);
+  const operation = METHODS[codec.version].get(method);
+  if (!operation) throw unknownMethod(method, codec.version);
+  if (isStreaming(operation)) {
+    const framing = {
+      result: (result: object) => ({ jsonrpc: "2.0", id, result }),
+      error: (error: ErrandError) => failure(id, error, codec),
+    };
+    return await streamResponse(deps, ctx, { operation, params, framing });
+  }
+  const result = await deps.operations[operation](params, ctx);
+  // Callers from before the wrapper name no version, and read the task's fields on the result itself.
+  const bare = operation === "sendMessage" && !version && (result as { task?: object }).task;
+  return Response.json({ jsonrpc: "2.0", id, result: bare ? { ...result, ...bare } : result });
 }
 
-function methodOf({ jsonrpc, method }: Record<string, unknown>): string {
-  if (jsonrpc !== "2.0") throw new ErrandError("invalid", 'jsonrpc: expected "2.0".', { field: "jsonrpc" });
-  if (typeof method !== "string") throw new ErrandError("invalid", "method: expected a string.", { field: "method" });
-  return method;
+function errorReply(error: ErrandError, { body, code }: Parameters<ErrorFormat>[1], codec: Codec): Response {
+  const { id, method } = Object(body);
+  const operation = code === "VALIDATION" ? undefined : METHODS[codec.version].get(method);
+  const unparsed = code === "PARSE" || body === NO_BODY;
+  const envelopeCode = unparsed ? PARSE_ERROR : code === "VALIDATION" ? INVALID_REQUEST : METHOD_NOT_FOUND;
+  const replyId = typeof id === "string" || typeof id === "number" ? id : null;
+  const reply = failure(replyId, error, codec, error.kind === "invalid" && !operation ? envelopeCode : undefined);
+  if (HTTP_LEVEL.has(error.kind)) {
+    return Response.json(reply, { status: CODES[error.kind].http, headers: errorHeaders(error) });
+  }
+  // A 0.3 client that asked for a stream keeps the error's code only if it comes as an event.
+  if (codec.version !== "0.3" || !operation || !isStreaming(operation)) return Response.json(reply);
+  const event = `event: error\ndata: ${JSON.stringify(reply)}\n\n`;
+  return new Response(event, { headers: { "content-type": "text/event-stream" } });
 }
 
 function unknownMethod(method: string, version: Version): ErrandError {

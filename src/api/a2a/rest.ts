@@ -1,10 +1,13 @@
+import { Type } from "@sinclair/typebox";
+import type { AnyElysia } from "elysia";
 import type { ErrandError } from "../../core/error.ts";
 import { isObject } from "../../core/json.ts";
-import { readJson } from "../http/body.ts";
 import { errorHeaders } from "../http/errors.ts";
+import type { RequestContext } from "../http/request-context.ts";
+import { type ErrorFormat, publicRouter, schemas } from "../http/router.ts";
 import { invalid } from "./codec/reader.ts";
 import { v1 } from "./codec/v1.ts";
-import { CODES, errorDetails, shownError } from "./errors.ts";
+import { CODES, errorDetails } from "./errors.ts";
 import { HttpOperationContext, streamResponse } from "./http-context.ts";
 import { type BindingDeps, isStreaming, type Operation } from "./operations.ts";
 import { checkVersion, namedVersion } from "./version.ts";
@@ -32,27 +35,40 @@ const ROUTES: [path: RegExp, methods: Record<string, Operation | undefined>][] =
 
 const WITH_BODY = new Set<Operation>(["sendMessage", "sendStreamingMessage", "createTaskPushNotificationConfig"]);
 
-/** HTTP+JSON (§11). `path` is what follows the interface's URL. */
-export async function answerRest(request: Request, path: string, deps: BindingDeps): Promise<Response> {
-  try {
-    checkVersion(namedVersion(request), "1.0");
-    const plainPath = path.replace(/%3a/gi, ":");
-    const route = routeOf(plainPath);
-    if (!route) return noRoute(request, plainPath);
-    const operation = route.methods[request.method];
-    if (!operation) return wrongMethod(request, Object.keys(route.methods).join(", "));
+/** The codec checks the fields, since ProtoJSON has several spellings for each. */
+const SendBody = Type.Object({ message: Type.Optional(Type.Unknown()), configuration: Type.Optional(Type.Unknown()) });
 
-    const given = WITH_BODY.has(operation) ? await readJson(request) : queryOf(request);
-    if (!isObject(given)) throw invalid("body", "expected a JSON object");
-    for (const name in route.fields) given[name] = decodeURIComponent(route.fields[name] as string);
-    const ctx = new HttpOperationContext(request, v1);
-    if (!isStreaming(operation)) return reply(request, await deps.operations[operation](given, ctx));
-    const framing = { result: (update: object) => update, error: statusOf };
-    return await streamResponse(deps, ctx, { operation, params: given, framing });
-  } catch (thrown) {
-    const error = shownError(thrown, deps.log);
-    return reply(request, statusOf(error), CODES[error.kind].http, errorHeaders(error));
-  }
+/** HTTP+JSON (§11). The router reads a colon as the start of a parameter, so this binding matches its own paths. */
+export function restRoutes(base: string, deps: BindingDeps): AnyElysia {
+  const errorReply: ErrorFormat = (error, { request }) =>
+    reply(request, statusOf(error), CODES[error.kind].http, errorHeaders(error));
+  return publicRouter(deps.log, errorReply)
+    .all(`${base}/*`, ({ http, path, body }) => answer(http, path.slice(base.length), body, deps))
+    .post(
+      "/message:send",
+      ({ http, path, body }) => answer(http, path, body, deps),
+      schemas({ body: SendBody }, `Send an A2A 1.0 message; :stream streams. All of HTTP+JSON is below ${base}.`),
+    )
+    .all("/message:send", ({ http, path }) => answer(http, path, undefined, deps));
+}
+
+async function answer(http: RequestContext, path: string, body: unknown, deps: BindingDeps): Promise<Response> {
+  const { request } = http;
+  checkVersion(namedVersion(request), "1.0");
+  const plainPath = path.replace(/%3a/gi, ":");
+  const route = routeOf(plainPath);
+  if (!route) return noRoute(request, plainPath);
+  const operation = route.methods[request.method];
+  if (!operation) return wrongMethod(request, Object.keys(route.methods).join(", "));
+
+  const given = WITH_BODY.has(operation) ? body : queryOf(request);
+  if (!isObject(given)) throw invalid("body", "expected a JSON object");
+  const params = { ...given };
+  for (const name in route.fields) params[name] = decodeURIComponent(route.fields[name] as string);
+  const ctx = new HttpOperationContext(http, v1);
+  if (!isStreaming(operation)) return reply(request, await deps.operations[operation](params, ctx));
+  const framing = { result: (update: object) => update, error: statusOf };
+  return await streamResponse(deps, ctx, { operation, params, framing });
 }
 
 function routeOf(path: string): { methods: (typeof ROUTES)[number][1]; fields?: Record<string, string> } | undefined {

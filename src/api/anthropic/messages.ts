@@ -1,15 +1,6 @@
 import { Type } from "@sinclair/typebox";
 import type { ErrandError } from "../../core/error.ts";
-import {
-  type BlockReaders,
-  blockReader,
-  Content,
-  chatMessage,
-  checked,
-  filePart,
-  optional,
-  readText,
-} from "../chat/content.ts";
+import { type BlockReaders, blockReader, Content, chatMessage, filePart, optional, readText } from "../chat/content.ts";
 import { statusOf } from "../chat/errors.ts";
 import { MODEL_ID } from "../chat/models.ts";
 import type { ChatReply } from "../chat/reply.ts";
@@ -36,8 +27,7 @@ const Source = Type.Union([
 
 const readFile = blockReader(
   Type.Object({ source: Source, title: optional(Type.String()) }),
-  ({ source, title }, field) => {
-    const filename = title ?? undefined;
+  ({ source, title: filename }, field) => {
     if (source.type === "url") return filePart(source.url, field, { filename });
     const base64 = source.type === "text" ? Buffer.from(source.data).toString("base64") : source.data;
     return filePart(base64, field, { filename, mediaType: source.media_type });
@@ -61,12 +51,12 @@ function errorBody(error: ErrandError): object {
   return { type: "error", error: { type, message: error.message } };
 }
 
-/** POST /v1/messages */
-export const messages: ChatApi = {
+export const messages: ChatApi<typeof Body> = {
+  path: "/v1/messages",
+  summary: "Run a task as an Anthropic message",
   body: Body,
   errorBody,
-  decode(json) {
-    const body = checked(Body, json);
+  decode(body) {
     return {
       field: "messages",
       messages: [

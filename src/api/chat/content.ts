@@ -1,7 +1,7 @@
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
 import type { WirePart } from "../../core/message.ts";
-import { schemaMismatch } from "../../core/schema.ts";
+import { checked } from "../http/validation.ts";
 import { type ChatMessage, plainMessage } from "./conversation.ts";
 
 export type Block = { type: string; text?: unknown };
@@ -9,22 +9,13 @@ export type Block = { type: string; text?: unknown };
 /** How an API's blocks become parts, by their `type`. */
 export type BlockReaders = Record<string, (block: Block, field: string) => WirePart>;
 
-/** Clients send null as readily as they leave a field out. */
-export function optional<T extends TSchema>(schema: T) {
-  return Type.Optional(Type.Unsafe<Static<T> | null>({ ...schema, type: [schema.type, "null"].flat() }));
-}
+export const optional = Type.Optional;
 
-export const Content = Type.Unsafe<string | Block[]>({
-  type: ["string", "array"],
-  items: Type.Object({ type: Type.String() }),
-});
+/** Text, or a list of these. The `type` gives a plainer error than the union alone. */
+export const textOr = <T extends TSchema>(item: T) =>
+  Type.Union([Type.String(), Type.Array(item)], { type: ["string", "array"] });
 
-export function checked<T extends TSchema>(schema: T, value: unknown, at?: string): Static<T> {
-  const mismatch = schemaMismatch(schema, value);
-  if (!mismatch) return value as Static<T>;
-  const field = at ?? /^([\w.]+): /.exec(mismatch)?.[1];
-  throw new ErrandError("invalid", at ? `${at}: ${mismatch}` : mismatch, { field });
-}
+export const Content = textOr(Type.Object({ type: Type.String() }));
 
 export function blockReader<T extends TSchema>(
   schema: T,
@@ -51,7 +42,7 @@ export function filePart(
 }
 
 export function chatMessage(
-  { role, content }: { role: string; content?: string | Block[] | null },
+  { role, content }: { role: string; content?: string | Block[] },
   field: string,
   readers: BlockReaders,
 ): ChatMessage {

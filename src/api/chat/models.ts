@@ -1,11 +1,11 @@
-import { type AnyElysia, Elysia } from "elysia";
+import type { AnyElysia } from "elysia";
 import type { ApiDeps } from "../http/deps.ts";
-import { described } from "../http/openapi.ts";
+import { router, schemas } from "../http/router.ts";
 
 export const MODEL_ID = "errand";
 
 /** Both APIs list models at one path, so the entry has the fields of both. Requests may name any model. */
-export function modelRoutes({ settings }: ApiDeps): AnyElysia {
+export function modelRoutes({ settings, log }: ApiDeps): AnyElysia {
   const started = new Date();
   const entry = (id: string): object => ({
     id,
@@ -17,7 +17,7 @@ export function modelRoutes({ settings }: ApiDeps): AnyElysia {
     created_at: started.toISOString(),
   });
   const list = { object: "list", data: [entry(MODEL_ID)], has_more: false, first_id: MODEL_ID, last_id: MODEL_ID };
-  return new Elysia()
-    .get("/v1/models", () => list, described("The one model, for OpenAI and Anthropic clients"))
+  return router(log)
+    .get("/v1/models", () => list, schemas({}, "The one model, for OpenAI and Anthropic clients"))
     .get("/v1/models/:id", ({ params }) => entry(params.id));
 }

@@ -1,5 +1,6 @@
 import type { Submission, TaskService } from "../../core/service.ts";
 import { type Caller, isFinished } from "../../core/task.ts";
+import { ignoreKind } from "../http/errors.ts";
 import { TaskFailure } from "./errors.ts";
 
 const REMEMBERED = 10_000;
@@ -17,7 +18,7 @@ export class ClientRetries {
     const id =
       Number(request.headers.get("x-stainless-retry-count")) > 0 && this.#taskIds.get(keyOf(caller, submission));
     if (!id) return;
-    const first = await this.service.get(caller, id).catch(() => undefined);
+    const first = await this.service.get(caller, id).catch(ignoreKind("not-found"));
     if (!first || (isFinished(first.state) && !first.hadSideEffect)) return;
     throw new TaskFailure(
       "failed",

@@ -1,13 +1,14 @@
-import { ErrandError, toErrandError } from "../../core/error.ts";
+import type { Static, TSchema } from "@sinclair/typebox";
+import type { AnyElysia } from "elysia";
+import { ErrandError } from "../../core/error.ts";
 import { progressLine } from "../../core/event.ts";
-import type { JsonSchema } from "../../core/schema.ts";
 import type { Submission } from "../../core/service.ts";
 import { type Caller, isSettled, isWaiting, type Task } from "../../core/task.ts";
 import { Presenter } from "../../tasks/presenter.ts";
-import { readJson } from "../http/body.ts";
 import type { ApiDeps } from "../http/deps.ts";
-import { errorHeaders } from "../http/errors.ts";
-import { baseUrlOf, callerOf, keepOpen, requestContextOf } from "../http/request-context.ts";
+import { errorHeaders, shownError } from "../http/errors.ts";
+import type { RequestContext } from "../http/request-context.ts";
+import { router, schemas } from "../http/router.ts";
 import { eventStream, type SseFrame } from "../http/sse.ts";
 import { type ChatRequest, toSubmission } from "./conversation.ts";
 import { statusOf, TaskFailure } from "./errors.ts";
@@ -29,22 +30,23 @@ export interface DecodedRequest extends ChatRequest {
 }
 
 /** One chat API's shapes. */
-export interface ChatApi {
+export interface ChatApi<Body extends TSchema> {
+  path: string;
+  summary: string;
   /** The part of the request that Errand reads. */
-  body: JsonSchema;
-  decode(body: unknown, findTask: (id: string) => Promise<Task>): DecodedRequest | Promise<DecodedRequest>;
+  body: Body;
+  decode(body: Static<Body>, findTask: (id: string) => Promise<Task>): DecodedRequest | Promise<DecodedRequest>;
   errorBody(error: ErrandError): object;
 }
 
-function errorReply(api: ChatApi, error: ErrandError): Response {
+function errorReply(api: ChatApi<TSchema>, error: ErrandError): Response {
   const status = statusOf(error);
   const headers = { ...errorHeaders(error), "x-should-retry": String(status === 429) };
   return Response.json(api.errorBody(error), { status, headers });
 }
 
-/** The handler of a route that runs one task for each request, and cancels it if the client leaves. */
-export function chatRoute(deps: ApiDeps, api: ChatApi): (context: { request: Request }) => Promise<Response> {
-  const { service } = deps;
+/** A route that runs one task for each request, and cancels it if the client leaves. */
+export function chatRoute({ service, log }: ApiDeps, api: ChatApi<TSchema>): AnyElysia {
   const retries = new ClientRetries(service);
 
   async function submit(request: Request, caller: Caller, submission: Submission): Promise<Task> {
@@ -58,16 +60,16 @@ export function chatRoute(deps: ApiDeps, api: ChatApi): (context: { request: Req
     return task;
   }
 
-  async function serve(request: Request): Promise<Response> {
-    const caller = callerOf(request);
-    const chat = await api.decode(await readJson(request), (id) => service.get(caller, id));
-    if (chat.stream) requestContextOf(request).streams.checkLimit(caller);
-    keepOpen(request);
+  async function serve(http: RequestContext, body: unknown): Promise<Response> {
+    const { caller, request } = http;
+    const chat = await api.decode(body, (id) => service.get(caller, id));
+    if (chat.stream) http.deps.streams.checkLimit(caller);
+    http.keepOpen();
     const task = await submit(request, caller, toSubmission(chat));
     const encoder = chat.encoder(`${task.id}_${task.seq}`);
     const usageBefore = { ...task.usage };
-    const presenter = new Presenter({ service, caller, baseUrl: baseUrlOf(request), inlineMaxBytes: 0 });
-    const cancel = (): Promise<unknown> => service.cancel(caller, task.id).catch(() => {});
+    const presenter = new Presenter({ service, caller, baseUrl: http.baseUrl, inlineMaxBytes: 0 });
+    const cancel = (): Promise<unknown> => service.cancel(caller, task.id).catch((error) => shownError(error, log));
     request.signal.addEventListener("abort", cancel);
     if (request.signal.aborted) await cancel();
 
@@ -80,7 +82,7 @@ export function chatRoute(deps: ApiDeps, api: ChatApi): (context: { request: Req
 
     async function giveUp(thrown: unknown): Promise<TaskFailure> {
       await cancel();
-      const { kind, message } = toErrandError(thrown);
+      const { kind, message } = shownError(thrown, log);
       return new TaskFailure(kind, message);
     }
 
@@ -99,15 +101,15 @@ export function chatRoute(deps: ApiDeps, api: ChatApi): (context: { request: Req
     }
 
     try {
-      return chat.stream ? eventStream(request, frames) : Response.json(encoder.whole(await reply(request.signal)));
+      return chat.stream ? eventStream(http, frames) : Response.json(encoder.whole(await reply(request.signal)));
     } catch (error) {
       throw await giveUp(error);
     }
   }
 
-  return ({ request }) =>
-    serve(request).catch((error) => {
-      if (!(error instanceof ErrandError)) deps.log.error({ err: error }, "A chat request failed");
-      return errorReply(api, toErrandError(error));
-    });
+  return router(log, (error) => errorReply(api, error)).post(
+    api.path,
+    ({ http, body }) => serve(http, body),
+    schemas({ body: api.body }, api.summary),
+  );
 }

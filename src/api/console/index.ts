@@ -1,25 +1,14 @@
-import type { Static, TSchema } from "@sinclair/typebox";
 import { type AnyElysia, Elysia } from "elysia";
-import { ErrandError } from "../../core/error.ts";
 import { textMessage } from "../../core/message.ts";
 import type { RemoteStatus } from "../../core/remote.ts";
-import type { Caller } from "../../core/task.ts";
-import { readJson } from "../http/body.ts";
 import type { ApiDeps } from "../http/deps.ts";
-import { errorResponse } from "../http/errors.ts";
-import { baseUrlOf, callerOf, keepOpen } from "../http/request-context.ts";
+import { errorResponse, shownError } from "../http/errors.ts";
+import type { RequestContext } from "../http/request-context.ts";
+import { publicRouter, router, schemas } from "../http/router.ts";
 import { eventStream } from "../http/sse.ts";
 import { assetResponse } from "./assets.ts";
 import { listFeed, taskFeed } from "./feeds.ts";
-import {
-  ContextRequest,
-  ControlRequest,
-  checked,
-  ListRequest,
-  ProfileRequest,
-  SendRequest,
-  TaskRequest,
-} from "./requests.ts";
+import { ContextRequest, ControlRequest, ListRequest, ProfileRequest, SendRequest, TaskRequest } from "./requests.ts";
 import type { Overview } from "./wire.ts";
 
 export interface ConsoleDeps extends ApiDeps {
@@ -28,10 +17,10 @@ export interface ConsoleDeps extends ApiDeps {
   ownRunner?: boolean;
 }
 
-function overview({ service, settings, remotes, ownRunner }: ConsoleDeps, request: Request): Overview {
+function overview({ service, settings, remotes, ownRunner }: ConsoleDeps, baseUrl: string): Overview {
   return {
     name: settings.name,
-    baseUrl: baseUrlOf(request),
+    baseUrl,
     model: settings.model,
     scripted: Boolean(settings.headlessScript || ownRunner),
     mode: settings.taskMode,
@@ -40,59 +29,67 @@ function overview({ service, settings, remotes, ownRunner }: ConsoleDeps, reques
   };
 }
 
-function feed(request: Request, open: (signal: AbortSignal) => AsyncIterable<unknown>): Response {
-  return eventStream(request, async function* (signal) {
+function feed(http: RequestContext, open: (signal: AbortSignal) => AsyncIterable<unknown>): Response {
+  return eventStream(http, async function* (signal) {
     try {
       for await (const data of open(signal)) yield { data };
     } catch (error) {
-      if (!(error instanceof ErrandError)) throw error;
       // It is too late for a status, so what the response would have held goes in the stream.
-      yield { event: "error", data: await errorResponse(error).text() };
+      if (!signal.aborted) yield { event: "error", data: await errorResponse(shownError(error, http.deps.log)).text() };
     }
   });
 }
 
 /** The console's page, and the routes that it reads and acts through. */
 export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
-  const { service } = deps;
-  const routes = new Elysia({ detail: { hide: true } })
+  const { service, log } = deps;
+  const page = publicRouter(log)
     .get("/", ({ request }) => assetResponse(request, "index.html"))
-    .get("/console/assets/:name", ({ request, params }) => assetResponse(request, params.name))
-    .get("/console/api/overview", ({ request }) => overview(deps, request))
-    .get("/console/api/contexts", ({ request }) => service.contexts(callerOf(request)));
-
+    .get("/console/assets/:name", ({ request, params }) => assetResponse(request, params.name));
   // Ids travel in bodies: a context's id is any text that its caller chose, which a path could not always hold.
-  function post<Schema extends TSchema>(
-    name: string,
-    schema: Schema,
-    handle: (caller: Caller, body: Static<Schema>, request: Request) => unknown,
-  ): void {
-    routes.post(
-      `/console/api/${name}`,
-      async ({ request }) => (await handle(callerOf(request), checked(schema, await readJson(request)), request)) ?? {},
-      { parse: "none" },
+  const api = router(log)
+    .get("/console/api/overview", ({ http }) => overview(deps, http.baseUrl))
+    .get("/console/api/contexts", ({ caller }) => service.contexts(caller))
+    .post(
+      "/console/api/watch-tasks",
+      ({ caller, http, body: { limit, contextId, states } }) =>
+        feed(http, (signal) => listFeed(service, caller, { limit, contextId, states }, signal)),
+      schemas({ body: ListRequest }),
+    )
+    .post(
+      "/console/api/watch-task",
+      async ({ caller, http, body }) => {
+        const task = await service.get(caller, body.id);
+        return feed(http, (signal) => taskFeed(service, task, signal));
+      },
+      schemas({ body: TaskRequest }),
+    )
+    .post(
+      "/console/api/watch-screen",
+      ({ caller, http, body }) => feed(http, (signal) => service.watchScreen(caller, body.contextId, signal)),
+      schemas({ body: ContextRequest }),
+    )
+    .post(
+      "/console/api/send",
+      async ({ caller, body: { text, contextId, taskId } }) => {
+        const message = { ...textMessage("user", text), contextId, taskId };
+        return { id: (await service.submit(caller, { message, keepContext: true })).id };
+      },
+      schemas({ body: SendRequest }),
+    )
+    .post(
+      "/console/api/control",
+      async ({ caller, http, body }) => {
+        http.keepOpen();
+        for (const command of body.commands) await service.controlScreen(caller, body.contextId, command);
+        return {};
+      },
+      schemas({ body: ControlRequest }),
+    )
+    .post(
+      "/console/api/save-profile",
+      ({ caller, body }) => service.saveProfile(caller, body.contextId, body.name).then(() => ({})),
+      schemas({ body: ProfileRequest }),
     );
-  }
-
-  post("watch-tasks", ListRequest, (caller, { limit, contextId, states }, request) =>
-    feed(request, (signal) => listFeed(service, caller, { limit, contextId, states }, signal)),
-  );
-  post("watch-task", TaskRequest, async (caller, { id }, request) => {
-    const task = await service.get(caller, id);
-    return feed(request, (signal) => taskFeed(service, task, signal));
-  });
-  post("watch-screen", ContextRequest, (caller, { contextId }, request) =>
-    feed(request, (signal) => service.watchScreen(caller, contextId, signal)),
-  );
-  post("send", SendRequest, async (caller, { text, contextId, taskId }) => {
-    const message = { ...textMessage("user", text), contextId, taskId };
-    const { id } = await service.submit(caller, { message, keepContext: true });
-    return { id };
-  });
-  post("control", ControlRequest, async (caller, { contextId, commands }, request) => {
-    keepOpen(request);
-    for (const command of commands) await service.controlScreen(caller, contextId, command);
-  });
-  post("save-profile", ProfileRequest, (caller, { contextId, name }) => service.saveProfile(caller, contextId, name));
-  return routes;
+  return new Elysia().use([page, api]);
 }

@@ -1,7 +1,6 @@
-import { type Static, type TSchema, Type } from "@sinclair/typebox";
-import { ErrandError } from "../../core/error.ts";
+import { Type } from "@sinclair/typebox";
 import { LIMITS } from "../../core/limits.ts";
-import { oneOf, schemaMismatch } from "../../core/schema.ts";
+import { oneOf } from "../../core/schema.ts";
 import { TASK_STATES } from "../../core/task.ts";
 import { MAX_LISTED_TASKS } from "./wire.ts";
 
@@ -40,9 +39,3 @@ const ScreenCommand = Type.Union([
 ]);
 
 export const ControlRequest = Type.Object({ contextId: id, commands: Type.Array(ScreenCommand, { maxItems: 256 }) });
-
-export function checked<Schema extends TSchema>(schema: Schema, body: unknown): Static<Schema> {
-  const mismatch = schemaMismatch(schema, body);
-  if (mismatch) throw new ErrandError("invalid", `The request does not fit: ${mismatch}`);
-  return body as Static<Schema>;
-}

@@ -44,12 +44,14 @@ async function readText(request: Request): Promise<string> {
   return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
-/** The body as JSON. An empty one is `whenEmpty`, if that is given. */
-export async function readJson(request: Request, whenEmpty?: unknown): Promise<unknown> {
+/** What an empty body is read as. */
+export const NO_BODY = Object.freeze({});
+
+export async function readJson(request: Request): Promise<unknown> {
   let body: unknown;
   try {
     const text = await readText(request);
-    if (whenEmpty !== undefined && !text.trim()) return whenEmpty;
+    if (!text.trim()) return NO_BODY;
     requireJsonType(request.headers.get("content-type"));
     body = JSON.parse(text);
   } catch (error) {

@@ -1,4 +1,5 @@
 import { ErrandError, type ErrorKind } from "../../core/error.ts";
+import type { Logger } from "../../core/log.ts";
 
 export const HTTP_STATUS: Record<ErrorKind, number> = {
   invalid: 400,
@@ -27,11 +28,24 @@ export function errorHeaders({ kind, retryAfterSecs }: ErrandError): Record<stri
   };
 }
 
+/** What the caller is told of a thrown value. An unexpected one goes to the log instead. */
+export function shownError(thrown: unknown, log: Logger): ErrandError {
+  if (thrown instanceof ErrandError) return thrown;
+  log.error({ err: thrown }, "A request failed");
+  return new ErrandError("internal", "The server failed to handle the request. Its log has the cause.");
+}
+
 /** The plain shape. A2A, OpenAI and Anthropic clients all find `error.message` in it. */
-export function errorResponse(thrown: unknown): Response {
-  const error = thrown instanceof ErrandError ? thrown : new ErrandError("internal", "Internal error; see the log.");
+export function errorResponse(error: ErrandError): Response {
   const { kind, message, field } = error;
   const code = HTTP_STATUS[kind];
   const status = kind.toUpperCase().replace("-", "_");
   return Response.json({ error: { code, status, message, field } }, { status: code, headers: errorHeaders(error) });
+}
+
+/** For `catch`: drops an error of one of these kinds, and no other. */
+export function ignoreKind(...kinds: ErrorKind[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!(error instanceof ErrandError && kinds.includes(error.kind))) throw error;
+  };
 }

@@ -1,7 +1,6 @@
 import type { JWTPayload, JWTVerifyGetKey, JWTVerifyOptions } from "jose";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import type { Settings } from "../../settings.ts";
-import type { TokenValidator } from "./auth.ts";
 
 const CLOCK_TOLERANCE_SECS = 5;
 const KEYS_UNREACHABLE = new Set([undefined, "ERR_JOSE_GENERIC", "ERR_JWKS_TIMEOUT", "ERR_JWKS_INVALID"]);
@@ -26,7 +25,7 @@ export function jwtValidator({
   jwksUrl,
   jwtIssuer: issuer,
   jwtAudience: audience,
-}: Settings): TokenValidator | undefined {
+}: Settings): ((token: string) => Promise<string | false>) | undefined {
   if (!jwksUrl && !issuer && !audience) return undefined;
   if (!jwksUrl || !issuer || !audience) {
     throw new ErrandError("invalid", "Set ERRAND_JWKS_URL, ERRAND_JWT_ISSUER and ERRAND_JWT_AUDIENCE together.");

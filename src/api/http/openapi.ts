@@ -1,60 +1,32 @@
-import type { TObject } from "@sinclair/typebox";
+import { toOpenAPISchema } from "@elysiajs/openapi/openapi";
+import { Type } from "@sinclair/typebox";
 import type { AnyElysia } from "elysia";
-import type { JsonSchema } from "../../core/schema.ts";
 import { isPublicPath } from "./with-auth.ts";
 
-interface RouteShapes {
-  body?: JsonSchema;
-  query?: TObject;
-  reply?: JsonSchema;
-  replyType?: string;
-}
+const ErrorBody = Type.Object({
+  error: Type.Object({ code: Type.Integer(), status: Type.String(), message: Type.String() }),
+});
+const ERROR_RESPONSE = { description: "An error", content: { "application/json": { schema: ErrorBody } } };
 
-const ERROR = {
-  type: "object",
-  properties: {
-    error: {
-      type: "object",
-      properties: { code: { type: "integer" }, status: { type: "string" }, message: { type: "string" } },
-    },
-  },
-};
-
-/** A route's options: its handler reads the body itself, and this is what /openapi.json says of it. */
-export function described(summary: string, shapes: RouteShapes = {}): { parse: "none"; detail: object } {
-  const { body, query, reply = {}, replyType = "application/json" } = shapes;
-  const detail = {
-    summary,
-    parameters: Object.entries(query?.properties ?? {}).map(([name, schema]) => ({ name, in: "query", schema })),
-    requestBody: body && { content: { "application/json": { schema: body } } },
-    responses: {
-      200: { description: "Success", content: { [replyType]: { schema: reply } } },
-      default: { description: "An error", content: { "application/json": { schema: ERROR } } },
-    },
-  };
-  return { parse: "none", detail };
-}
-
-/** Made from the routes that are `described`. */
-export function openApiDocument(app: AnyElysia, info: { title: string; version: string }, baseUrl: string): object {
+export function openApiDocument(app: AnyElysia, info: { title: string; version: string }, baseUrl: string): Response {
   const paths: Record<string, Record<string, object>> = {};
-  for (const { method, path, hooks } of app.routes) {
-    if (!hooks.detail?.summary) continue;
-    const inPath = [...path.matchAll(/\/:(\w+)/g)].map(([, name]) => ({
-      name,
-      in: "path",
-      required: true,
-      schema: { type: "string" },
-    }));
-    const operation = {
-      ...hooks.detail,
-      parameters: [...inPath, ...(hooks.detail.parameters ?? [])],
-      ...(method === "GET" && isPublicPath(path) && { security: [] }),
-    };
-    const template = path.replace(/\/:(\w+)/g, "/{$1}");
-    paths[template] = { ...paths[template], [method.toLowerCase()]: operation };
+  const generated = toOpenAPISchema(app, { staticFile: false, methods: ["all"] }).paths;
+  for (const [template, operations] of Object.entries(generated)) {
+    // The router takes the colon of `/message:send` for a parameter.
+    const path = template.replace(/(?<=\w)\{(\w+)\}/, ":$1");
+    for (const [method, operation] of Object.entries(operations as Record<string, Record<string, object>>)) {
+      if (!operation.summary) continue;
+      const responses = { 200: { description: "Success" }, ...operation.responses, default: ERROR_RESPONSE };
+      paths[path] ??= {};
+      paths[path][method] = {
+        ...operation,
+        responses,
+        ...(path !== template && { parameters: [] }),
+        ...(method === "get" && isPublicPath(path) && { security: [] }),
+      };
+    }
   }
-  return {
+  const document = {
     openapi: "3.1.0",
     info,
     servers: [{ url: baseUrl }],
@@ -62,4 +34,9 @@ export function openApiDocument(app: AnyElysia, info: { title: string; version: 
     components: { securitySchemes: { bearer: { type: "http", scheme: "bearer" } } },
     paths,
   };
+  // These two keywords of a schema are Elysia's own.
+  const json = JSON.stringify(document, (key, value) =>
+    key === "noValidate" || (key === "error" && typeof value === "string") ? undefined : value,
+  );
+  return new Response(json, { headers: { "content-type": "application/json" } });
 }

@@ -1,6 +1,7 @@
 import { ErrandError } from "../../core/error.ts";
 import type { Task } from "../../core/task.ts";
-import { callerOf, keepOpen, requestContextOf } from "./request-context.ts";
+import { shownError } from "./errors.ts";
+import type { RequestContext } from "./request-context.ts";
 
 const KEEP_ALIVE_MS = 10_000;
 const HEADERS = { "content-type": "text/event-stream", "cache-control": "no-cache", "x-accel-buffering": "no" };
@@ -26,18 +27,19 @@ export function lastEventSeq(header: string | null | undefined, task: Task): num
 }
 
 /** The one SSE writer. Frames are pulled as fast as the client reads; the signal aborts when it leaves. */
-export function eventStream(request: Request, frames: (signal: AbortSignal) => AsyncIterable<SseFrame>): Response {
+export function eventStream(http: RequestContext, frames: (signal: AbortSignal) => AsyncIterable<SseFrame>): Response {
+  const { request, caller, deps } = http;
   // The router answers HEAD by reading the whole body, which here may never end.
   if (request.method === "HEAD") return new Response(null, { headers: HEADERS });
   const over = new AbortController();
-  requestContextOf(request).streams.acquire(callerOf(request), over.signal);
-  keepOpen(request);
+  deps.streams.acquire(caller, over.signal);
+  http.keepOpen();
   const source = frames(over.signal)[Symbol.asyncIterator]();
   let keepAlive: Timer;
   const end = (): void => {
     clearInterval(keepAlive);
     over.abort();
-    source.return?.().catch(() => {});
+    source.return?.().catch((error) => shownError(error, deps.log));
   };
   const body = new ReadableStream<Uint8Array>({
     start(controller) {
@@ -52,7 +54,7 @@ export function eventStream(request: Request, frames: (signal: AbortSignal) => A
         if (!done) return controller.enqueue(Buffer.from(format(value)));
         controller.close();
       } catch (error) {
-        controller.error(error);
+        controller.error(over.signal.aborted ? undefined : shownError(error, deps.log));
       }
       end();
     },

@@ -1,18 +1,12 @@
 import { ErrandError } from "../../core/error.ts";
-import type { Logger } from "../../core/log.ts";
-import type { Settings } from "../../settings.ts";
 import type { Authenticator } from "./auth.ts";
-import { errorResponse } from "./errors.ts";
-import { type BunServer, originOf, setRequestContext } from "./request-context.ts";
-import type { StreamLimit } from "./stream-limit.ts";
+import { errorResponse, shownError } from "./errors.ts";
+import { type BunServer, originOf, RequestContext, type RequestDeps, requestContexts } from "./request-context.ts";
 
 export type Handler = (request: Request, bunServer?: BunServer) => Promise<Response>;
 
-export interface AuthDeps {
+export interface AuthDeps extends RequestDeps {
   auth: Authenticator;
-  streams: StreamLimit;
-  settings: Settings;
-  log: Logger;
 }
 
 const PUBLIC_PATH =
@@ -45,8 +39,6 @@ function routable(request: Request, { pathname, search }: URL): Request {
 
 /** Runs before the router, so that a route needs credentials unless it is listed here as public. */
 export function withAuth(route: (request: Request) => Response | Promise<Response>, deps: AuthDeps): Handler {
-  const { auth, streams, settings, log } = deps;
-  const publicUrl = settings.a2aPublicUrl?.replace(/\/+$/, "");
   return async (request, server) => {
     // A host's framework may pass something else in this place.
     const bunServer = server?.requestIP ? server : undefined;
@@ -55,17 +47,16 @@ export function withAuth(route: (request: Request) => Response | Promise<Respons
       const isPublic = (request.method === "GET" || request.method === "HEAD") && isPublicPath(url.pathname);
       const caller = isPublic
         ? undefined
-        : await auth.authenticate({
+        : await deps.auth.authenticate({
             headers: request.headers,
             address: () => bunServer?.requestIP(request)?.address,
             addressed: () => originOf(request),
           });
       const routed = routable(request, url);
-      setRequestContext(routed, { caller, received: request, bunServer, publicUrl, streams });
+      requestContexts.set(routed, new RequestContext(request, deps, caller, bunServer));
       return await route(routed);
     } catch (error) {
-      if (!(error instanceof ErrandError)) log.error({ err: error }, "A request failed");
-      return errorResponse(error);
+      return errorResponse(shownError(error, deps.log));
     }
   };
 }

@@ -1,20 +1,11 @@
-import type { CallToolResult, Server, ServerContext } from "@modelcontextprotocol/server";
+import type { CallToolResult } from "@modelcontextprotocol/server";
 import { ErrandError } from "../../core/error.ts";
 import type { Message, WirePart } from "../../core/message.ts";
 import { DEPTH_KEY } from "../../core/remote.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
-import type { ApiDeps } from "../http/deps.ts";
-import { contextIdOf, type McpClient } from "./client.ts";
+import { ignoreKind } from "../http/errors.ts";
+import { contextIdOf, type ToolRequest } from "./client.ts";
 import { failure, toResult } from "./content.ts";
-
-/** One tools/call request. */
-export interface ToolRequest {
-  deps: ApiDeps;
-  client: McpClient;
-  server: Server;
-  request: ServerContext["mcpReq"];
-  args: Record<string, unknown>;
-}
 
 export const REQUEST_ID_KEY = "errand/mcpRequestId";
 
@@ -31,7 +22,8 @@ export async function newTurn(call: ToolRequest, part: WirePart): Promise<Messag
       states: ["input-required", "auth-required"],
       limit: 1,
     });
-    for (const { id } of waiting.tasks) await deps.service.cancel(client.caller, id).catch(() => {});
+    for (const { id } of waiting.tasks)
+      await deps.service.cancel(client.caller, id).catch(ignoreKind("not-cancelable"));
   }
   return { ...callMessage(call, part), contextId };
 }

@@ -1,3 +1,4 @@
+import type { Server, ServerContext } from "@modelcontextprotocol/server";
 import type { FilePart } from "../../core/message.ts";
 import type { Caller } from "../../core/task.ts";
 import type { ApiDeps } from "../http/deps.ts";
@@ -10,6 +11,15 @@ export interface McpClient {
   /** As its request states it, for a server that did not see the handshake. */
   revision?: string;
   link(file: FilePart): string | Promise<string>;
+}
+
+/** One tools/call request. */
+export interface ToolRequest {
+  deps: ApiDeps;
+  client: McpClient;
+  server: Server;
+  request: ServerContext["mcpReq"];
+  args: Record<string, unknown>;
 }
 
 /** With a single context, every client uses the current one, and none of them ends it. */

@@ -10,8 +10,8 @@ import { mediaTypeOf } from "../../core/file-names.ts";
 import { type FilePart, type Part, readableText } from "../../core/message.ts";
 import type { StoredFile } from "../../core/store.ts";
 import type { ApiDeps } from "../http/deps.ts";
-import type { ToolRequest } from "./call.ts";
-import type { McpClient } from "./client.ts";
+import { shownError } from "../http/errors.ts";
+import type { McpClient, ToolRequest } from "./client.ts";
 
 /** As base64 this still fits the 10 MB that stdio clients take in one message. */
 const INLINE_BYTES = 7_000_000;
@@ -62,13 +62,18 @@ export async function toResult({ deps, client, server }: ToolRequest, parts: Par
 }
 
 /** Reads a file by the link that a result gave for it. Every such link ends in its workspace and its name. */
-export async function readResource({ service }: ApiDeps, client: McpClient, uri: string): Promise<ReadResourceResult> {
+export async function readResource(
+  { service, log }: ApiDeps,
+  client: McpClient,
+  uri: string,
+): Promise<ReadResourceResult> {
   const [, workspaceId = "", name = ""] =
     /([^/]+)\/(?:artifacts\/)?([^/]+)$/.exec(URL.parse(uri)?.pathname ?? "") ?? [];
   let file: StoredFile;
   try {
     file = await service.openFile(client.caller, decodeURIComponent(workspaceId), decodeURIComponent(name));
-  } catch {
+  } catch (error) {
+    if (!(error instanceof URIError)) shownError(error, log);
     throw new ResourceNotFoundError(uri);
   }
   if (file.size > INLINE_BYTES) {

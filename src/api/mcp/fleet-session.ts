@@ -1,6 +1,7 @@
 import { isInitializeRequest, isJSONRPCNotification } from "@modelcontextprotocol/server";
 import { ErrandError } from "../../core/error.ts";
 import type { ApiDeps } from "../http/deps.ts";
+import { ignoreKind } from "../http/errors.ts";
 import { REQUEST_ID_KEY } from "./call.ts";
 import { endContext, type McpClient } from "./client.ts";
 
@@ -37,5 +38,5 @@ async function cancelTaskOf({ service }: ApiDeps, { caller, contextId }: McpClie
     limit: CANCEL_SEARCH_LIMIT,
   });
   const task = tasks.find(({ history }) => history.at(-1)?.metadata?.[REQUEST_ID_KEY] === requestId);
-  if (task && requestId !== undefined) await service.cancel(caller, task.id).catch(() => {});
+  if (task && requestId !== undefined) await service.cancel(caller, task.id).catch(ignoreKind("not-cancelable"));
 }

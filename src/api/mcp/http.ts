@@ -10,10 +10,8 @@ import {
 } from "@modelcontextprotocol/server";
 import { ErrandError } from "../../core/error.ts";
 import { Presenter } from "../../tasks/presenter.ts";
-import { readJson } from "../http/body.ts";
 import type { ApiDeps } from "../http/deps.ts";
-import { errorHeaders, HTTP_STATUS } from "../http/errors.ts";
-import { baseUrlOf, callerOf, keepOpen, requestContextOf } from "../http/request-context.ts";
+import type { RequestContext } from "../http/request-context.ts";
 import { CLIENT_NAME_HINT } from "./call.ts";
 import type { McpClient } from "./client.ts";
 import { serveFleetSession } from "./fleet-session.ts";
@@ -21,14 +19,6 @@ import { onResponseEnd } from "./response-end.ts";
 import { createServer } from "./server.ts";
 import { McpSessions, type SessionTransport } from "./sessions.ts";
 import { SseTransport } from "./sse-transport.ts";
-
-function rpcError(
-  init: ResponseInit,
-  error: { code: number; message: string; data?: object },
-  id: unknown = null,
-): Response {
-  return Response.json({ jsonrpc: "2.0", id, error }, init);
-}
 
 /** Anything else, such as an answer or a cancel, must get through even at the limit on streams. */
 const STREAMING_METHODS = new Set(["tools/call", "subscriptions/listen"]);
@@ -50,32 +40,18 @@ export class McpEndpoint {
     });
   }
 
-  async serve(request: Request): Promise<Response> {
-    let code = ProtocolErrorCode.ParseError;
-    try {
-      const body = request.method === "POST" ? await readJson(request) : undefined;
-      code = ProtocolErrorCode.InvalidRequest;
-      keepOpen(request);
-      if (!opensStream(request, body)) return await this.#route(request, body);
-      const over = new AbortController();
-      requestContextOf(request).streams.acquire(callerOf(request), over.signal);
-      return await onResponseEnd(
-        request,
-        () => this.#route(request, body),
-        () => over.abort(),
-      );
-    } catch (error) {
-      if (!(error instanceof ErrandError)) throw error;
-      return rpcError(
-        { status: HTTP_STATUS[error.kind], headers: errorHeaders(error) },
-        { code, message: error.message },
-      );
-    }
+  async serve(http: RequestContext, request: Request, body: unknown): Promise<Response> {
+    http.keepOpen();
+    const respond = (): Promise<Response> => this.#route(http, request, body);
+    if (!opensStream(request, body)) return await respond();
+    const over = new AbortController();
+    http.deps.streams.acquire(http.caller, over.signal);
+    return await onResponseEnd(request, respond, () => over.abort());
   }
 
-  async #route(request: Request, body: unknown): Promise<Response> {
+  async #route(http: RequestContext, request: Request, body: unknown): Promise<Response> {
     const query = new URL(request.url).searchParams;
-    const client = this.#clientOf(request, query.get("client"));
+    const client = this.#clientOf(http, query.get("client"));
     const sessionId = request.headers.get("mcp-session-id") ?? (request.method === "POST" && query.get("session"));
     const start = async (transportFor: (id: string) => SessionTransport): Promise<Response> => {
       const session = await this.#sessions.start(client, transportFor);
@@ -117,26 +93,17 @@ export class McpEndpoint {
       !(await isLegacyRequest(request, body))
     ) {
       const data = { supported: SUPPORTED_PROTOCOL_VERSIONS, requested: request.headers.get("mcp-protocol-version") };
-      return rpcError(
-        { status: 400 },
-        { code: ProtocolErrorCode.UnsupportedProtocolVersion, message: CLIENT_NAME_HINT, data },
-        body.id,
-      );
+      const error = { code: ProtocolErrorCode.UnsupportedProtocolVersion, message: CLIENT_NAME_HINT, data };
+      return Response.json({ jsonrpc: "2.0", id: body.id, error }, { status: 400 });
     }
     return await serveStateless(client);
   }
 
-  #clientOf(request: Request, name: string | null): McpClient {
+  #clientOf({ request, caller, baseUrl }: RequestContext, name: string | null): McpClient {
     if (name !== null && !/^[\w.-]{1,100}$/.test(name)) {
       throw new ErrandError("invalid", "?client takes 1 to 100 letters, digits, dots, dashes and underscores.");
     }
-    const caller = callerOf(request);
-    const presenter = new Presenter({
-      service: this.deps.service,
-      caller,
-      baseUrl: baseUrlOf(request),
-      inlineMaxBytes: 0,
-    });
+    const presenter = new Presenter({ service: this.deps.service, caller, baseUrl, inlineMaxBytes: 0 });
     const revision = request.headers.get("mcp-protocol-version") ?? undefined;
     return { caller, revision, contextId: name ? `mcp-${name}` : undefined, link: (file) => presenter.link(file) };
   }

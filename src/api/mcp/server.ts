@@ -7,13 +7,13 @@ import {
   type Tool,
 } from "@modelcontextprotocol/server";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
-import { ErrandError } from "../../core/error.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
 import { safeToolNames } from "../../tools/names.ts";
 import { VERSION } from "../../version.ts";
 import type { ApiDeps } from "../http/deps.ts";
-import { callTool, type ToolRequest } from "./call.ts";
-import type { McpClient } from "./client.ts";
+import { shownError } from "../http/errors.ts";
+import { callTool } from "./call.ts";
+import type { McpClient, ToolRequest } from "./client.ts";
 import { failure, readResource } from "./content.ts";
 import { runTask, taskTool } from "./task-tool.ts";
 
@@ -32,6 +32,8 @@ export function createServer(deps: ApiDeps, client: McpClient): Server {
     },
   );
   const task = taskTool(settings);
+  /** As a result, where the client's model can read it. */
+  const errorResult = (error: unknown): CallToolResult => failure(shownError(error, deps.log).message);
 
   server.setRequestHandler("tools/list", () => ({
     tools: [task, ...[...safeToolNames(service.tools())].filter(([, tool]) => !tool.deprecated).map(describe)],
@@ -59,10 +61,4 @@ function describe([name, tool]: [string, RegisteredTool]): Tool {
     inputSchema: { properties: {}, ...JSON.parse(JSON.stringify(tool.input ?? {})), type: "object" },
     annotations: { readOnlyHint: tool.readOnly ?? false },
   };
-}
-
-/** As a result, where the client's model can read it. */
-function errorResult(error: unknown): CallToolResult {
-  if (error instanceof ErrandError) return failure(error.message);
-  throw error;
 }

@@ -1,6 +1,7 @@
 import { EventEmitter, on } from "node:events";
 import { type JSONRPCMessage, parseJSONRPCMessage } from "@modelcontextprotocol/server";
 import { ErrandError } from "../../core/error.ts";
+import { requestContextOf } from "../http/request-context.ts";
 import { eventStream, type SseFrame } from "../http/sse.ts";
 import type { SessionTransport } from "./sessions.ts";
 
@@ -29,7 +30,7 @@ export class SseTransport implements SessionTransport {
   }
 
   async handleRequest(request: Request, { parsedBody }: { parsedBody?: unknown }): Promise<Response> {
-    if (request.method === "GET") return eventStream(request, (signal) => this.#events(signal));
+    if (request.method === "GET") return eventStream(requestContextOf(request), (signal) => this.#events(signal));
     let message: JSONRPCMessage;
     try {
       message = parseJSONRPCMessage(parsedBody);

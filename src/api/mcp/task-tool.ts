@@ -14,7 +14,8 @@ import { readableText } from "../../core/message.ts";
 import { schemaMismatch } from "../../core/schema.ts";
 import { isSettled, isWaiting, type Task } from "../../core/task.ts";
 import type { Settings } from "../../settings.ts";
-import { callMessage, newTurn, type ToolRequest } from "./call.ts";
+import { callMessage, newTurn } from "./call.ts";
+import type { ToolRequest } from "./client.ts";
 import { failure, toResult } from "./content.ts";
 
 const NAME = "run_browser_task";

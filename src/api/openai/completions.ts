@@ -1,14 +1,5 @@
 import { Type } from "@sinclair/typebox";
-import {
-  type BlockReaders,
-  blockReader,
-  Content,
-  chatMessage,
-  checked,
-  filePart,
-  optional,
-  readText,
-} from "../chat/content.ts";
+import { type BlockReaders, blockReader, Content, chatMessage, filePart, optional, readText } from "../chat/content.ts";
 import { MODEL_ID } from "../chat/models.ts";
 import type { ChatReply } from "../chat/reply.ts";
 import type { ChatApi, Encoder } from "../chat/route.ts";
@@ -34,12 +25,12 @@ const READERS: BlockReaders = {
   file: blockReader(Type.Object({ file: FileData }), ({ file }, field) => fileDataPart(file, field)),
 };
 
-/** POST /v1/chat/completions */
-export const completions: ChatApi = {
+export const completions: ChatApi<typeof Body> = {
+  path: "/v1/chat/completions",
+  summary: "Run a task as an OpenAI chat completion",
   body: Body,
   errorBody,
-  decode(json) {
-    const body = checked(Body, json);
+  decode(body) {
     return {
       field: "messages",
       messages: body.messages.map((message, index) => chatMessage(message, `messages.${index}`, READERS)),

@@ -8,15 +8,16 @@ import {
   blockReader,
   Content,
   chatMessage,
-  checked,
   filePart,
   optional,
   readText,
+  textOr,
 } from "../chat/content.ts";
 import { type ChatMessage, plainMessage } from "../chat/conversation.ts";
 import { MODEL_ID } from "../chat/models.ts";
 import { replyText } from "../chat/reply.ts";
 import type { ChatApi } from "../chat/route.ts";
+import { checked } from "../http/validation.ts";
 import { responseEncoder } from "./response-encoder.ts";
 import { errorBody, FileData, fileDataPart, outputSchemaOf, Schema } from "./shared.ts";
 
@@ -29,7 +30,7 @@ const Item = Type.Object({
 
 const Body = Type.Object({
   model: optional(Type.String()),
-  input: Type.Unsafe<string | Static<typeof Item>[]>({ type: ["string", "array"], items: Item }),
+  input: textOr(Item),
   instructions: optional(Type.String()),
   previous_response_id: optional(Type.String()),
   stream: optional(Type.Boolean()),
@@ -49,16 +50,16 @@ const READERS: BlockReaders = {
   input_file(block, field) {
     if (!("file_url" in block && block.file_url)) return fileDataPart(checked(FileData, block, field), field);
     const { file_url, filename } = checked(FileUrl, block, field);
-    return filePart(file_url, field, { filename: filename ?? undefined });
+    return filePart(file_url, field, { filename });
   },
 };
 
-/** POST /v1/responses */
-export const responses: ChatApi = {
+export const responses: ChatApi<typeof Body> = {
+  path: "/v1/responses",
+  summary: "Run a task as an OpenAI response",
   body: Body,
   errorBody,
-  async decode(json, findTask) {
-    const body = checked(Body, json);
+  async decode(body, findTask) {
     for (const field of ["background", "conversation"] as const) {
       if (body[field])
         throw new ErrandError("invalid", `${field} is not served; use previous_response_id, or POST /tasks.`, {

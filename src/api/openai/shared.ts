@@ -22,17 +22,14 @@ export function errorBody(error: ErrandError): {
 
 export const Schema = optional(Type.Object({}));
 
-export function outputSchemaOf(
-  type: string | undefined,
-  schema: JsonSchema | null | undefined,
-): JsonSchema | undefined {
+export function outputSchemaOf(type: string | undefined, schema: JsonSchema | undefined): JsonSchema | undefined {
   return type === "json_schema" || type === "json_object" ? (schema ?? { type: "object" }) : undefined;
 }
 
 export const FileData = Type.Object({ file_data: Type.String(), filename: optional(Type.String()) });
 
 export function fileDataPart({ file_data, filename }: Static<typeof FileData>, field: string): WirePart {
-  return filePart(file_data, field, { filename: filename ?? undefined });
+  return filePart(file_data, field, { filename });
 }
 
 export function nowSecs(): number {

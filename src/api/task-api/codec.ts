@@ -1,7 +1,4 @@
-import type { Static, TSchema } from "@sinclair/typebox";
-import { ErrandError } from "../../core/error.ts";
 import { fileNamesIn, type Part, readableText, textMessage } from "../../core/message.ts";
-import { schemaMismatch } from "../../core/schema.ts";
 import type { Submission } from "../../core/service.ts";
 import { isWaiting, type Task, type TaskState } from "../../core/task.ts";
 import type { NewTask, TaskView } from "./schemas.ts";
@@ -19,22 +16,6 @@ const STATUS: Record<TaskState, TaskView["status"]> = {
 
 export function statesWith(status: TaskView["status"]): TaskState[] {
   return (Object.keys(STATUS) as TaskState[]).filter((state) => STATUS[state] === status);
-}
-
-const isRecord = (value: unknown): value is object => Object.prototype.toString.call(value) === "[object Object]";
-
-/** Clients in many languages write an unset field as null. */
-function withoutNulls(value: unknown, schema: TSchema): unknown {
-  if (!isRecord(value) || Object.keys(schema.properties ?? {}).length === 0) return value;
-  const fields = Object.entries(value).filter(([, field]) => field !== null);
-  return Object.fromEntries(fields.map(([name, field]) => [name, withoutNulls(field, schema.properties[name] ?? {})]));
-}
-
-export function decode<Schema extends TSchema>(schema: Schema, given: unknown): Static<Schema> {
-  const value = withoutNulls(given, schema);
-  const mismatch = schemaMismatch(schema, value);
-  if (mismatch) throw new ErrandError("invalid", `Bad request. ${mismatch}`);
-  return value;
 }
 
 export function toSubmission(body: NewTask): Submission {

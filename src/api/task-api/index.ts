@@ -1,92 +1,80 @@
 import { Type } from "@sinclair/typebox";
-import { type AnyElysia, Elysia } from "elysia";
+import type { AnyElysia } from "elysia";
+import { ErrandError } from "../../core/error.ts";
 import { textMessage } from "../../core/message.ts";
-import { readJson } from "../http/body.ts";
 import type { ApiDeps } from "../http/deps.ts";
-import { described } from "../http/openapi.ts";
-import { baseUrlOf, callerOf } from "../http/request-context.ts";
+import { router, schemas } from "../http/router.ts";
 import { eventStream, lastEventSeq } from "../http/sse.ts";
-import { decode, statesWith, toSubmission, toView } from "./codec.ts";
+import { statesWith, toSubmission, toView } from "./codec.ts";
 import { taskFrames } from "./events.ts";
 import { CloseSession, ListQuery, NewTask, TaskInput, TaskView, ToolList } from "./schemas.ts";
 
 const DEFAULT_PAGE_SIZE = 50;
 
-/** An answer may also be sent as `input` or `answer`. */
-function withText(body: unknown): unknown {
-  const { text, input, answer } = Object(body);
-  return { text: text ?? input ?? answer ?? null };
-}
-
-export function taskApiRoutes({ service }: ApiDeps): AnyElysia {
-  return new Elysia()
+export function taskApiRoutes({ service, log }: ApiDeps): AnyElysia {
+  return router(log)
     .post(
       "/tasks",
-      async ({ request }) => {
-        const body = decode(NewTask, await readJson(request));
-        return Response.json({ id: (await service.submit(callerOf(request), toSubmission(body))).id });
-      },
-      described("Submit a task", { body: NewTask, reply: Type.Object({ id: Type.String() }) }),
+      async ({ caller, body }) => ({ id: (await service.submit(caller, toSubmission(body))).id }),
+      schemas({ body: NewTask, response: Type.Object({ id: Type.String() }) }, "Submit a task"),
     )
     .get(
       "/tasks",
-      async ({ request, query }) => {
-        const { status, context_id: contextId, limit = DEFAULT_PAGE_SIZE, cursor } = decode(ListQuery, { ...query });
+      async ({ caller, http, query, set }) => {
+        const { status, context_id: contextId, limit = DEFAULT_PAGE_SIZE, cursor } = query;
         const states = status && statesWith(status);
-        const page = await service.list(callerOf(request), { states, contextId, cursor, limit: Number(limit) });
+        const page = await service.list(caller, { states, contextId, cursor, limit: Number(limit) });
         const next = page.nextCursor && new URLSearchParams({ ...query, cursor: page.nextCursor });
-        const link = next && { link: `<${baseUrlOf(request)}/tasks?${next}>; rel="next"` };
-        return Response.json(page.tasks.map(toView), { headers: { "x-total-count": String(page.total), ...link } });
+        if (next) set.headers.link = `<${http.baseUrl}/tasks?${next}>; rel="next"`;
+        set.headers["x-total-count"] = page.total;
+        return page.tasks.map(toView);
       },
-      described("List the caller's tasks, newest change first", { query: ListQuery, reply: Type.Array(TaskView) }),
+      schemas({ query: ListQuery, response: Type.Array(TaskView) }, "List the caller's tasks, newest change first"),
     )
     .get(
       "/tasks/:id",
-      async ({ request, params }) => Response.json(toView(await service.get(callerOf(request), params.id))),
-      described("Read a task", { reply: TaskView }),
+      async ({ caller, params }) => toView(await service.get(caller, params.id)),
+      schemas({ response: TaskView }, "Read a task"),
     )
     .delete(
       "/tasks/:id",
-      async ({ request, params }) => Response.json(toView(await service.cancel(callerOf(request), params.id))),
-      described("Cancel a task", { reply: TaskView }),
+      async ({ caller, params }) => toView(await service.cancel(caller, params.id)),
+      schemas({ response: TaskView }, "Cancel a task"),
     )
     .get(
       "/tasks/:id/events",
-      async ({ request, params }) => {
-        const task = await service.get(callerOf(request), params.id);
+      async ({ caller, http, request, params }) => {
+        const task = await service.get(caller, params.id);
         const afterSeq = lastEventSeq(request.headers.get("last-event-id"), task);
-        return eventStream(request, (signal) => taskFrames(service, task, afterSeq, signal));
+        return eventStream(http, (signal) => taskFrames(service, task, afterSeq, signal));
       },
-      described("Stream a task's status and step events until it ends", { replyType: "text/event-stream" }),
+      schemas({ mediaType: "text/event-stream" }, "Stream a task's status and step events until it ends"),
     )
     .post(
       "/tasks/:id/input",
-      async ({ request, params }) => {
-        const { text } = decode(TaskInput, withText(await readJson(request)));
+      async ({ caller, params, body }) => {
+        const text = body.text ?? body.input ?? body.answer;
+        if (text === undefined) throw new ErrandError("invalid", '"text" is required.', { field: "text" });
         const message = { ...textMessage("user", text), taskId: params.id };
-        return Response.json(toView(await service.submit(callerOf(request), { message })));
+        return toView(await service.submit(caller, { message }));
       },
-      described("Answer a task's question", { body: TaskInput, reply: TaskView }),
+      schemas({ body: TaskInput, response: TaskView }, "Answer a task's question"),
     )
     .post(
       "/session/close",
-      async ({ request }) => {
-        const { context_id } = decode(CloseSession, await readJson(request, {}));
-        return Response.json({ closed: await service.closeContext(callerOf(request), context_id) });
-      },
-      described("End a context", { body: CloseSession, reply: Type.Object({ closed: Type.Boolean() }) }),
+      async ({ caller, body }) => ({ closed: await service.closeContext(caller, body.context_id) }),
+      schemas({ body: CloseSession, response: Type.Object({ closed: Type.Boolean() }) }, "End a context"),
     )
     .get(
       "/tools",
-      () => {
-        const tools = service.tools().map(({ name, description, input = { type: "object" }, deprecated }) => ({
+      () => ({
+        tools: service.tools().map(({ name, description, input = { type: "object" }, deprecated }) => ({
           name,
           description,
           input,
           deprecated,
-        }));
-        return Response.json({ tools });
-      },
-      described("List the tools, with their input schemas", { reply: ToolList }),
+        })),
+      }),
+      schemas({ response: ToolList }, "List the tools, with their input schemas"),
     );
 }

@@ -38,7 +38,11 @@ export const NewTask = Type.Object(
 );
 export type NewTask = Static<typeof NewTask>;
 
-export const TaskInput = Type.Object({ text: Type.String({ description: "The answer to the task's question" }) });
+export const TaskInput = Type.Object({
+  text: optional(Type.String(), "The answer to the task's question"),
+  input: optional(Type.String(), "Another name for text"),
+  answer: optional(Type.String(), "Another name for text"),
+});
 
 export const CloseSession = Type.Object({ context_id: Type.Optional(contextId) });
 
