@@ -1,0 +1,80 @@
+import { isRow, type Row, rowsOf, type Table, tableOf } from "../table.ts";
+import { decodeText } from "../text.ts";
+import { orDamaged, serveJob, Unreadable } from "../unreadable.ts";
+import { csvText, parseCsv, writeCsv } from "./csv.ts";
+import { tableIn } from "./sheet.ts";
+import { type NamedSheet, parseWorkbook, writeWorkbook } from "./workbook.ts";
+
+/** With an encoding the bytes are text, and otherwise a workbook. */
+interface Source {
+  bytes: Uint8Array;
+  encoding?: string;
+  sheet?: string;
+}
+
+/** An array, or an object that holds just one, as APIs wrap theirs. */
+async function jsonRows(text: string): Promise<Row[]> {
+  const isJsonLines = /^\s*\{.*\}\s*\n\{/.test(text);
+  const json = await orDamaged(() =>
+    JSON.parse(isJsonLines ? `[${text.trim().replace(/\s*\n\s*/g, ",")}]` : text, keepLongIntegers),
+  );
+  const [rows, ...others] = (Array.isArray(json) ? [json] : Object.values(json)).filter(Array.isArray);
+  if (rows && others.length === 0 && (rows.every(isRow) || rows.every(Array.isArray))) {
+    return rows.every(isRow) ? rows : rowsOf(tableOf(rows));
+  }
+  throw new Unreadable("its JSON is not one array of objects. files.read gives its text");
+}
+
+/** An id of 19 digits would be rounded to another id. */
+function keepLongIntegers(_key: string, value: unknown, context?: { source?: string }): unknown {
+  const isLong = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source ?? "");
+  return isLong ? context?.source : value;
+}
+
+function chooseSheet(sheets: NamedSheet[], wanted: string | undefined): NamedSheet {
+  const names = sheets.map(({ name }) => JSON.stringify(name)).join(", ");
+  if (wanted) {
+    const named = sheets.find(({ name }) => name.trim().toLowerCase() === wanted.trim().toLowerCase());
+    if (named) return named;
+    throw new Unreadable(`it has no sheet ${JSON.stringify(wanted)}, only ${names}`);
+  }
+  const [first, ...others] = sheets.filter(({ hidden, rows }) => !hidden && rows.length > 0);
+  if (!first) throw new Unreadable("it is empty");
+  const hasColumns = first.rows.filter(({ cells }) => cells.filter(Boolean).length > 1).length > 1;
+  if (hasColumns || others.length === 0) return first;
+  throw new Unreadable(`its first sheet may be only a cover. Give \`sheet\`, one of ${names}`);
+}
+
+async function readRows({ bytes, encoding, sheet }: Source): Promise<Row[]> {
+  if (encoding) {
+    const text = decodeText(bytes, encoding);
+    return /^\s*(\/[/*]|\{\s*["}]|\[\s*[[{\]"\d])/.test(text) ? await jsonRows(text) : rowsOf(tableIn(parseCsv(text)));
+  }
+  const { rows, uncalculatedRow } = chooseSheet(await parseWorkbook(bytes), sheet);
+  if (!uncalculatedRow) return rowsOf(tableIn(rows));
+  throw new Unreadable(
+    `row ${uncalculatedRow} has a formula with no saved result. Open it in a spreadsheet program and save it`,
+  );
+}
+
+/** Each sheet as CSV, under its name. */
+async function readText({ bytes }: Source): Promise<string> {
+  const sections = (await parseWorkbook(bytes)).map(({ name, hidden, rows }) => {
+    const heading = `## Sheet ${JSON.stringify(name)}${hidden ? " (hidden)" : ""}`;
+    return `${heading}\n\n${csvText(rows.map(({ cells }) => cells))}`.trim();
+  });
+  return sections.join("\n\n");
+}
+
+function write({ table, format }: { table: Table<unknown>; format: "csv" | "xlsx" }): Uint8Array | Promise<Uint8Array> {
+  const scalar = (cell: unknown): string | number | boolean =>
+    typeof cell === "object" && cell ? JSON.stringify(cell) : ((cell ?? "") as string | number | boolean);
+  const rows = [table.columns, ...table.rows].map((cells) => table.columns.map((_, column) => scalar(cells[column])));
+  return format === "xlsx" ? writeWorkbook(rows) : writeCsv(rows.map((cells) => cells.map(String)));
+}
+
+/** Rows cross to the main thread as JSON, which it takes in several times faster than a clone. */
+const JOBS = { rows: async (source: Source) => JSON.stringify(await readRows(source)), text: readText, write };
+export type SpreadsheetJobs = typeof JOBS;
+
+serveJob(({ job, input }: { job: keyof SpreadsheetJobs; input: never }) => JOBS[job](input));
