@@ -1,5 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
+import { browserTools } from "../browser/tools/index.ts";
 import { ErrandError, messageOf } from "../core/error.ts";
 import { textOf } from "../core/message.ts";
 import { record } from "../runners/flow/record.ts";
@@ -33,7 +34,7 @@ export async function saveFlow(settings: Settings, taskId: string, name: string,
       `Task ${taskId} is ${task.state}; only a task that succeeded can be saved as a flow.`,
     );
   }
-  const recording = record(textOf(task.history[0]?.parts ?? []), events);
+  const recording = record(textOf(task.history[0]?.parts ?? []), events, browserTools(settings));
   const tool = name.includes(".") ? name : `flow.${name}`;
   const path = resolve(out);
   await writeFile(path, sourceOf(tool, recording), { flag: "wx" }).catch((error) => {

@@ -1,5 +1,6 @@
 import type { ErrorKind } from "./error.ts";
 import type { Artifact, Message, Part } from "./message.ts";
+import type { PageEvent, Write } from "./page.ts";
 import { ANSWER_ARTIFACT_ID, isFinished, isWaiting, type Task, type TaskState } from "./task.ts";
 
 /** What a browser tool acted on and where that left the page: enough to replay the step without refs. */
@@ -8,6 +9,9 @@ export interface StepDetail {
   targets?: Record<string, string>;
   url?: string;
   title?: string;
+  /** Each is absent if there were none. */
+  events?: PageEvent[];
+  writes?: Write[];
 }
 
 /** One finished tool call, with secrets masked. */

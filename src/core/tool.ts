@@ -3,6 +3,7 @@ import type { ModelCall, StepDetail } from "./event.ts";
 import type { Logger } from "./log.ts";
 import type { Artifact, FilePart, Message, Turn, WirePart } from "./message.ts";
 import type { ResolvedOptions } from "./options.ts";
+import type { PageResult } from "./page.ts";
 import type { Capability, Policy } from "./policy.ts";
 import type { JsonSchema } from "./schema.ts";
 import type { Secrets } from "./secrets.ts";
@@ -32,6 +33,22 @@ export interface Tool<Args = any> extends ToolInfo {
   handler(args: Args, ctx: TaskContext): unknown;
 }
 
+/** What runners need to know of a browser tool. */
+export interface ToolTraits {
+  /** It is meant to change the page, so the calls after it were planned for the new one. */
+  navigates?: boolean;
+  /** It does not rest on what the page showed before. */
+  anyPage?: boolean;
+  /** Its result shows the page, unless the call is quiet. */
+  returnsSnapshot?: boolean;
+  /** A saved flow repeats it. */
+  replayable?: boolean;
+  /** What it returns is the answer of plain steps and flows. */
+  reports?: boolean;
+  /** The argument that holds what is typed or chosen. */
+  typedArg?: string;
+}
+
 // biome-ignore lint/suspicious/noExplicitAny: as for Tool
 export interface RegisteredTool<Args = any> extends ToolInfo {
   source: "builtin" | "operator" | "remote";
@@ -40,12 +57,17 @@ export interface RegisteredTool<Args = any> extends ToolInfo {
   actors?: readonly Actor[];
   /** The setting that would offer it to the other actors, for a refusal's message. */
   openedBy?: string;
+  /** A tool with traits returns a PageResult. */
+  traits?: ToolTraits;
   handler(args: Args, ctx: ToolContext): unknown;
 }
 
 export interface ToolResult {
   /** What the handler returned, with secrets masked. */
   value: unknown;
+  /** A browser tool's result, of which `value` is the text or the data. Also masked. */
+  page?: PageResult;
+  traits?: ToolTraits;
   mediaType?: string;
   /** The files that the call added to the workspace. */
   files: FilePart[];

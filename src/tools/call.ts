@@ -2,6 +2,8 @@ import { untilAborted } from "../core/abort.ts";
 import { ErrandError, toErrandError } from "../core/error.ts";
 import type { Step, StepDetail } from "../core/event.ts";
 import { plainValue } from "../core/message.ts";
+import { maskPage, PageError, type PageResult } from "../core/page.ts";
+import { pageText } from "../core/page-text.ts";
 import { schemaMismatch } from "../core/schema.ts";
 import { maskValue, type Secrets } from "../core/secrets.ts";
 import type { CallOptions, RunContext, ToolContext, ToolResult } from "../core/tool.ts";
@@ -27,9 +29,14 @@ function summarize(value: unknown): string {
   return text.trimStart().slice(0, SUMMARY_CHARS).split("\n", 1)[0]?.toWellFormed() ?? "";
 }
 
+function detailOf({ url, title, events, writes }: PageResult): StepDetail {
+  return { url, title, ...(events.length > 0 && { events }), ...(writes.length > 0 && { writes }) };
+}
+
 export function maskError(secrets: Secrets, thrown: unknown): ErrandError {
   const error = toErrandError(thrown);
   const message = secrets.mask(error.message);
+  if (error instanceof PageError) return new PageError(message, maskPage(secrets, error.page));
   return message === error.message ? error : new ErrandError(error.kind, message);
 }
 
@@ -41,9 +48,12 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
   const started = performance.now();
   const filesBefore = workspace.saved.length;
   const detail: StepDetail = {};
-  const recordStep = (ok: boolean, outcome: unknown): void => {
+  const recordStep = (ok: boolean, outcome: unknown, page?: PageResult): void => {
     const ms = Math.round(performance.now() - started);
-    record?.(maskValue(secrets, { ...detail, tool: name, args, ok, summary: summarize(outcome), ms }));
+    record?.({
+      ...maskValue(secrets, { ...detail, tool: name, args, ok, summary: summarize(outcome), ms }),
+      ...(page && detailOf(page)),
+    });
   };
 
   signal.throwIfAborted();
@@ -56,13 +66,18 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
 
     const note = (more: StepDetail): void => void Object.assign(detail, more);
     const returned = await untilAborted(tool.handler(args, call.contextFor({ actor, quiet, note })), signal);
-    const value = maskValue(secrets, await plainValue(returned));
-    recordStep(true, value);
+    const page = tool.traits && maskPage(secrets, returned as PageResult);
+    const value = !page
+      ? maskValue(secrets, await plainValue(returned))
+      : "value" in page
+        ? page.value
+        : pageText(page);
+    recordStep(true, value, page);
     const mediaType = (returned instanceof Blob && returned.type) || tool.mediaType;
-    return { value, mediaType, files: workspace.saved.slice(filesBefore) };
+    return { value, page, traits: tool.traits, mediaType, files: workspace.saved.slice(filesBefore) };
   } catch (thrown) {
     const error = maskError(secrets, signal.aborted ? signal.reason : thrown);
-    recordStep(false, error.message);
+    recordStep(false, error.message, error instanceof PageError ? error.page : undefined);
     throw error;
   }
 }

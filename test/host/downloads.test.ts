@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "bun:test";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { eventText } from "../../src/core/page-text.ts";
 import { startErrand } from "../support/errand.ts";
 import { startSite } from "../support/site.ts";
 import { until } from "../support/wait.ts";
@@ -83,7 +84,7 @@ test("a download past the limit is stopped, by name of the setting", async () =>
   const session = browser.newSession();
   await browser.turn(session, async ({ open, workspace }) => {
     await open(`${site.url}/endless`);
-    await until(() => /failed.*ERRAND_MAX_DOWNLOAD_BYTES/.test(session.takeNotices().join()));
+    await until(() => /failed.*ERRAND_MAX_DOWNLOAD_BYTES/.test(session.takeEvents().map(eventText).join()));
     expect(await workspace.collect()).toEqual([]);
   });
 });
@@ -113,5 +114,5 @@ test("a download that finishes between turns goes to the next", async () => {
   const staging = join(chromium.process.downloadDir, id);
   await until(() => existsSync(staging) && readdirSync(staging).some((name) => !name.endsWith(".crdownload")));
   await browser.turn(session, ({ workspace }) => until(() => workspace.saved.length === 1));
-  expect(session.takeNotices()).toEqual(['Downloaded "résumé 1.txt" (7 bytes).']);
+  expect(session.takeEvents().map(eventText)).toEqual(['Downloaded "résumé 1.txt" (7 bytes).']);
 });

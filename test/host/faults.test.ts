@@ -1,4 +1,5 @@
 import { afterAll, expect, test } from "bun:test";
+import { eventText } from "../../src/core/page-text.ts";
 import { startErrand } from "../support/errand.ts";
 import { startSite } from "../support/site.ts";
 import { until } from "../support/wait.ts";
@@ -104,7 +105,7 @@ test("a page that opens tabs without end is stopped, and the context goes on", a
     await run("setInterval(() => open(), 1)");
     await until(() => {
       expect(session.context.tabs.all.length).toBeLessThanOrEqual(3);
-      return session.takeNotices().join().includes("kept opening tabs");
+      return session.takeEvents().map(eventText).join().includes("kept opening tabs");
     });
     await open(`${site.url}/me`);
     expect(await run("document.body.innerText")).toBe("Hello eve");
@@ -151,5 +152,5 @@ test.concurrent("a page that spins between turns is closed, while another contex
     await until(() => spinner.page === undefined);
     expect(await run("document.body.innerText")).toBe("Hello hal");
   });
-  expect(spinner.takeNotices()).toEqual(["A tab stopped responding, and was closed."]);
+  expect(spinner.takeEvents().map(eventText)).toEqual(["A tab stopped responding, and was closed."]);
 });

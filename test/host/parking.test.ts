@@ -1,4 +1,5 @@
 import { afterAll, expect, test } from "bun:test";
+import { eventText } from "../../src/core/page-text.ts";
 import { startSite } from "../support/site.ts";
 import { until } from "../support/wait.ts";
 import { isRunning, LOGIN_ROUTES, startBrowser } from "./support.ts";
@@ -42,7 +43,7 @@ test("a parked session comes back with its cookies, storage and tabs, and says s
   await browser.turn(session, async ({ open, run, reloaded }) => {
     expect(reloaded).toBe(true);
     expect(await run("atLoad")).toEqual(['é "</script>', "half"]);
-    expect(session.takeNotices().join()).toContain("loaded afresh");
+    expect(session.takeEvents().map(eventText).join()).toContain("loaded afresh");
     expect(session.context.tabs.all.map(({ url }) => url)).toEqual([`${site.url}/me`, `${site.url}/`]);
     expect(await run("fetch('/me').then((reply) => reply.text())")).toContain("Hello ann");
     await open(other);
@@ -115,7 +116,7 @@ test("one bad saved cookie does not cost the others", async () => {
   await browser.turn(session, async ({ open, run }) => {
     await open(`${site.url}/me`);
     expect(await run("document.body.innerText")).toBe("Hello bea");
-    expect(session.takeNotices()).toEqual(["Chromium refused these saved cookies: bad."]);
+    expect(session.takeEvents().map(eventText)).toEqual(["Chromium refused these saved cookies: bad."]);
   });
   await session.close();
 });
@@ -149,7 +150,7 @@ test("past the limit on parked state, the largest loses its storage and keeps it
   await crowdOut(small);
   expect((await modest.export()).storage.origins).toHaveLength(1);
   expect((await greedy.export()).storage).toMatchObject({ cookies: [{ value: "cy" }], origins: [] });
-  expect(greedy.takeNotices().join()).toContain("too large to keep");
+  expect(greedy.takeEvents().map(eventText).join()).toContain("too large to keep");
 });
 
 test("Chromium is recycled around a running turn, and an idle session moves over", async () => {

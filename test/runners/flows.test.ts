@@ -1,6 +1,7 @@
 import { afterAll, beforeEach, expect, test } from "bun:test";
 import { join } from "node:path";
 import * as fc from "fast-check";
+import { browserTools } from "../../src/browser/tools/index.ts";
 import { record } from "../../src/runners/flow/record.ts";
 import { sourceOf } from "../../src/runners/flow/source.ts";
 import { runErrand, startErrand, tempDir } from "../support/errand.ts";
@@ -105,7 +106,10 @@ test("whatever a page calls its elements stays text in the file", () => {
     fc.property(text, text, (name, goal) => {
       const target = `textbox "${name}"`;
       const step = { tool: "browser.fill", args: { target: "e1", value: "typed" }, targets: { target }, ok: true };
-      const source = sourceOf("a.b", record(`${goal} typed ${goal}`, [{ type: "step", step }]));
+      const source = sourceOf(
+        "a.b",
+        record(`${goal} typed ${goal}`, [{ type: "step", step }], browserTools({ policyAllowEvaluate: false })),
+      );
       const [tool] = new Function(source.replace("export const tools =", "return"))();
       const flow = tool.handler({ [tool.input.required[0]]: "new" }, { call: (_, args) => args });
       expect([flow.goal, flow.steps[0].args]).toEqual([`${goal} new ${goal}`, { target, value: "new" }]);

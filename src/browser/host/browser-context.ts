@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Protocol } from "puppeteer-core";
 import type { StorageState } from "../../core/browser.ts";
 import type { FilePart } from "../../core/message.ts";
+import type { PageEvent } from "../../core/page.ts";
 import { within } from "../../core/time.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import { ContextProxy } from "../../net/proxy.ts";
@@ -69,7 +70,7 @@ export class BrowserContext implements TabOwner {
       connection: chromium.connection,
       browserContextId: id,
       onError: chromium.onError,
-      notice: (text: string) => this.session.notices.add(text),
+      notice: (notice: PageEvent | string) => this.session.notices.add(notice),
     };
     this.tabs = new Tabs({
       ...shared,
@@ -110,12 +111,13 @@ export class BrowserContext implements TabOwner {
     await this.downloads.finished();
   }
 
-  takeNotices(): string[] {
-    const running = this.downloads.running.map((name) => `Still downloading ${JSON.stringify(name)}.`);
-    const dialogs = this.tabs.all.flatMap((tab) =>
-      tab.watchdog.closedDialogs.splice(0).map((notice) => `In tab ${this.tabs.numberOf(tab)}: ${notice}`),
-    );
-    return [...this.session.notices.take(), ...dialogs, ...running];
+  takeEvents(): PageEvent[] {
+    const running = this.downloads.running.map((name): PageEvent => ({ type: "download-pending", name }));
+    const dialogs = this.tabs.all.flatMap((tab) => {
+      const closed = tab.watchdog.closedDialogs.splice(0);
+      return tab === this.tabs.current ? closed : closed.map((event) => ({ ...event, tab: this.tabs.numberOf(tab) }));
+    });
+    return [...dialogs, ...this.session.notices.take(), ...running];
   }
 
   whyUnreachable(url: string): Error | undefined {
@@ -179,7 +181,6 @@ export class BrowserContext implements TabOwner {
   #saved({ filename: name, mediaType, size }: FilePart, workspace: Workspace, url: string): void {
     const readable = mediaType === "application/pdf";
     if (readable) this.#pdf = { file: { name, url, path: workspace.pathOf(name) }, pageVersion: this.#pageVersion };
-    const hint = readable ? " browser.read gives its text." : "";
-    this.session.notices.add(`Downloaded ${JSON.stringify(name)} (${size} bytes).${hint}`);
+    this.session.notices.add({ type: "download-saved", name, size, readable });
   }
 }

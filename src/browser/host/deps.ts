@@ -1,4 +1,5 @@
 import type { Logger } from "../../core/log.ts";
+import type { PageEvent } from "../../core/page.ts";
 import type { NetworkPolicy } from "../../core/policy.ts";
 import type { Egress } from "../../net/egress.ts";
 import type { Settings } from "../../settings.ts";
@@ -20,5 +21,5 @@ export interface ContextScope {
   browserContextId: string;
   onError(error: unknown): undefined;
   /** Gives a way to take it back. */
-  notice(text: string): () => boolean;
+  notice(notice: PageEvent | string): () => boolean;
 }

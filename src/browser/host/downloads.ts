@@ -128,7 +128,7 @@ export class Downloads {
   }
 
   #fail(download: Download, why: string): void {
-    this.#options.notice(`The download of ${JSON.stringify(download.name)} failed: ${why}`);
+    this.#options.notice({ type: "download-failed", name: download.name, reason: why });
     this.cancel(download.guid);
     this.#finish(download);
   }

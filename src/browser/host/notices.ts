@@ -1,21 +1,29 @@
+import { isFailure, type PageEvent } from "../../core/page.ts";
+
 const MAX_NOTICES = 12;
 
 /** What happened around the page, kept until a tool reports it. A page cannot make it grow without bound. */
 export class Notices {
-  readonly #texts = new Set<string>();
+  readonly #events = new Map<string, PageEvent>();
   #dropped = 0;
 
   /** Gives a way to take it back, which is false if it has been told. */
-  add(text: string): () => boolean {
-    const [oldest = text] = this.#texts.add(text);
-    if (this.#texts.size > MAX_NOTICES && this.#texts.delete(oldest)) this.#dropped++;
-    return () => this.#texts.delete(text);
+  add(notice: PageEvent | string): () => boolean {
+    const key = JSON.stringify(notice);
+    this.#events.set(key, typeof notice === "string" ? { type: "notice", text: notice } : notice);
+    if (this.#events.size > MAX_NOTICES) {
+      // No flood of other events may push a failure out.
+      this.#events.delete(this.#events.entries().find(([, event]) => !isFailure(event))?.[0] ?? key);
+      this.#dropped++;
+    }
+    return () => this.#events.delete(key);
   }
 
-  take(): string[] {
-    const texts = [...(this.#dropped > 0 ? [`(${this.#dropped} earlier notices left out.)`] : []), ...this.#texts];
-    this.#texts.clear();
+  take(): PageEvent[] {
+    const events = [...this.#events.values()];
+    if (this.#dropped > 0) events.unshift({ type: "notice", text: `(${this.#dropped} earlier notices left out.)` });
+    this.#events.clear();
     this.#dropped = 0;
-    return texts;
+    return events;
   }
 }

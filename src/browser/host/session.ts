@@ -1,6 +1,7 @@
 import { untilAborted } from "../../core/abort.ts";
 import type { BrowserSession, BrowserTurn, ScreenCommand, ScreenFrame, SessionState } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
+import type { PageEvent } from "../../core/page.ts";
 import type { NetworkPolicy } from "../../core/policy.ts";
 import { logUnlessGone } from "../cdp-errors.ts";
 import type { TabOwner } from "../tab/owner.ts";
@@ -27,6 +28,8 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
   readonly refs = { next: 1 };
   readonly notices = new Notices();
   used = false;
+  /** Settles when the tool that is using the current tab is done with it. */
+  tabLock: Promise<unknown> = Promise.resolve();
   /** While it holds pages. */
   context?: BrowserContext;
   readonly #pool: Pool;
@@ -115,8 +118,8 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
     await this.context?.idle();
   }
 
-  takeNotices(): string[] {
-    return this.context?.takeNotices() ?? this.notices.take();
+  takeEvents(): PageEvent[] {
+    return this.context?.takeEvents() ?? this.notices.take();
   }
 
   whyUnreachable(url: string): Error | undefined {

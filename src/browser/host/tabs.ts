@@ -1,9 +1,12 @@
 import { ErrandError } from "../../core/error.ts";
+import type { PageEvent } from "../../core/page.ts";
 import type { TabOwner } from "../tab/owner.ts";
 import { Tab } from "../tab/tab.ts";
 import type { ContextScope } from "./deps.ts";
 import { FrameOrigins } from "./frame-origins.ts";
 import { type Target, Targets } from "./targets.ts";
+
+type Announcement = (stillCurrent: boolean) => PageEvent | string;
 
 export interface TabsOptions extends ContextScope {
   maxTabs: number;
@@ -25,7 +28,7 @@ export class Tabs {
   readonly #arriving = new Set<Promise<unknown>>();
   readonly #popups = new WeakSet<Tab>();
   /** Why the current tab became current. It is taken back if it stops being true before it is told. */
-  #switchNotice?: { tab: Tab; event: string; retract(): boolean };
+  #switchNotice?: { tab: Tab; event: Announcement; retract(): boolean };
   #settingUp = 0;
   #refused = 0;
   #switches = 0;
@@ -148,7 +151,7 @@ export class Tabs {
     if (!this.#isFull() && this.#refused < floodPopups) {
       const tab = await this.#setUp({ cdp, targetId }, { popup: true });
       this.#popups.add(tab);
-      return this.#bringForward(tab, `A new tab opened (tab ${this.numberOf(tab)})`);
+      return this.#bringForward(tab, (current) => ({ type: "tab-opened", tab: this.numberOf(tab), current }));
     }
     this.targets.close(targetId);
     // Its opener stands still for as long as it waits.
@@ -179,13 +182,16 @@ export class Tabs {
       // Nobody clicks in a tab that is not current, so this is another tab's link or form that names it as its target.
       const targeted = frameId === tab.targetId && disposition === "currentTab" && /^(anchor|form)/.test(reason);
       if (targeted && tab !== this.current)
-        this.#bringForward(tab, `Tab ${this.numberOf(tab)} was sent to another page`);
+        this.#bringForward(
+          tab,
+          (current) => `Tab ${this.numberOf(tab)} was sent to another page${current ? ", and is now current" : ""}.`,
+        );
     });
   }
 
-  #bringForward(tab: Tab, event: string): void {
+  #bringForward(tab: Tab, event: Announcement): void {
     this.select(tab);
-    this.#switchNotice = { tab, event, retract: this.#options.notice(`${event}, and is now current.`) };
+    this.#switchNotice = { tab, event, retract: this.#options.notice(event(true)) };
   }
 
   #forget(tab: Tab): void {
@@ -198,7 +204,7 @@ export class Tabs {
   #switched(): void {
     const pending = this.#switchNotice;
     this.#switchNotice = undefined;
-    if (pending?.retract() && this.#tabs.has(pending.tab.targetId)) this.#options.notice(`${pending.event}.`);
+    if (pending?.retract() && this.#tabs.has(pending.tab.targetId)) this.#options.notice(pending.event(false));
     for (const tab of this.#byUse.slice(0, -1)) if (tab.dialog) tab.dismissIfBehind().catch(this.#options.onError);
     this.#switches++;
     this.#options.switched();

@@ -36,10 +36,10 @@ function recordInput(): void {
   gotInput = true;
 }
 
-function complaint(): string | undefined {
+function complaint(): { field: string; reason: string } | undefined {
   const field = invalidField;
   return field && field === document.activeElement && field.validationMessage
-    ? `${describe(field)}: ${field.validationMessage}`
+    ? { field: describe(field), reason: field.validationMessage }
     : undefined;
 }
 
@@ -105,7 +105,7 @@ export interface Settled {
   waited: boolean;
   downloadsAsked: number;
   /** Why the browser would not send a form. */
-  complaint?: string;
+  complaint?: { field: string; reason: string };
   flash?: string;
   polling: boolean;
 }

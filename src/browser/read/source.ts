@@ -20,7 +20,6 @@ export function withPage<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): P
     requirePage(tab, ctx);
     // What Chromium shows then is its own error page.
     if (tab.loadError) throw tab.loadError;
-    ctx.note({ url: tab.url });
     return work(tab);
   });
 }

@@ -1,5 +1,7 @@
 import type { Protocol } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
+import type { PageResult } from "../../core/page.ts";
+import { dialogText } from "../../core/page-text.ts";
 
 /** The document that a call was meant for has been replaced or removed. */
 export class DocumentGone extends ErrandError {
@@ -10,12 +12,8 @@ export class DocumentGone extends ErrandError {
 
 /** A dialog waits for an answer, and until then the page does nothing. */
 export class DialogOpen extends ErrandError {
-  constructor({ type, message, defaultPrompt }: { type: string; message: string; defaultPrompt?: string }) {
-    const asks =
-      type === "beforeunload"
-        ? "A leave-page warning is open: the page has unsaved changes"
-        : `A ${type} dialog is open: "${message}"`;
-    super("failed", `${asks}${defaultPrompt ? ` (default "${defaultPrompt}")` : ""}. Answer it with browser.dialog.`);
+  constructor(dialog: NonNullable<PageResult["dialog"]>) {
+    super("failed", dialogText(dialog));
   }
 }
 

@@ -1,4 +1,5 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
+import type { PageEvent } from "../../core/page.ts";
 import { ChangeSignal } from "./wait.ts";
 
 const KEPT_FAILURES = 3;
@@ -31,7 +32,7 @@ export class NavigationTracker {
   /** The main document that could not be loaded. */
   failure?: { url: string; errorText: string };
   /** The page's own requests that went wrong. */
-  failedRequests: string[] = [];
+  failedRequests: PageEvent[] = [];
   downloads = 0;
   /** How many actions have begun. */
   actions = 0;
@@ -159,7 +160,13 @@ export class NavigationTracker {
   #noteFailed(requestId: string, why: string): void {
     const request = this.#requests.get(requestId);
     if (request && this.failedRequests.length < KEPT_FAILURES)
-      this.failedRequests.push(`${request.method} ${request.url} (${why})`);
+      this.failedRequests.push({
+        type: "request-failed",
+        method: request.method,
+        url: request.url,
+        reason: why,
+        write: false,
+      });
   }
 
   #finished(requestId: string): void {

@@ -8,8 +8,6 @@ export interface TabOwner {
   currentTab(): Promise<Tab>;
   /** Resolves once new tabs are ready and the downloads that have begun are saved. Settling caps the wait. */
   idle(): Promise<void>;
-  /** Sentences on what happened around the page since the last call: tabs, downloads, refused requests. */
-  takeNotices(): string[];
   /** Why the egress decision refused this address, or could not reach it, if that is what happened. */
   whyUnreachable(url: string): Error | undefined;
 }

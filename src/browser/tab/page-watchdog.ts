@@ -1,5 +1,6 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
+import type { PageEvent } from "../../core/page.ts";
 import { within } from "../../core/time.ts";
 import { DialogOpen } from "./errors.ts";
 import { TIMEOUTS } from "./timeouts.ts";
@@ -31,7 +32,7 @@ export class PageWatchdog {
   dialogCount = 0;
   lastWasAlert = false;
   /** Dialogs that were closed at once, and have not been reported yet. Alerts are, since they ask nothing. */
-  readonly closedDialogs: string[] = [];
+  readonly closedDialogs: PageEvent[] = [];
   #alertRun = 0;
   readonly #cdp: CDPSession;
   readonly #navigation: () => { url: string; since: number } | undefined;
@@ -90,8 +91,8 @@ export class PageWatchdog {
     }
   }
 
-  noteClosed(notice: string): void {
-    if (this.closedDialogs.length < KEPT_ALERTS) this.closedDialogs.push(notice);
+  noteClosed(event: PageEvent): void {
+    if (this.closedDialogs.length < KEPT_ALERTS) this.closedDialogs.push(event);
   }
 
   #stopAll(error: Error): void {
@@ -125,7 +126,7 @@ export class PageWatchdog {
         );
         this.#break("hung");
       }
-      this.noteClosed(`An alert dialog said "${dialog.message}", and was closed.`);
+      this.noteClosed({ type: "alert", message: dialog.message });
       this.#cdp.send("Page.handleJavaScriptDialog", { accept: true }).catch(ignore);
       return;
     }

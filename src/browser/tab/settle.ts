@@ -12,7 +12,7 @@ export interface SettleResult {
   /** What was still loading at the limit. */
   pending: string[];
   /** Why the browser would not send a form. */
-  complaint?: string;
+  complaint?: { field: string; reason: string };
   /** A message that came and went. */
   flash?: string;
   /** The action began a poll, which goes on. */

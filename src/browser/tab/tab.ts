@@ -1,5 +1,7 @@
 import type { CDPSession } from "puppeteer-core";
+import { webAddress } from "../../core/addresses.ts";
 import { ErrandError } from "../../core/error.ts";
+import type { PageResult } from "../../core/page.ts";
 import { webUrl } from "../../net/rules.ts";
 import { discover } from "./discover.ts";
 import { DialogOpen, loadFailure, unlessGone } from "./errors.ts";
@@ -11,6 +13,13 @@ import type { TabOwner } from "./owner.ts";
 import { type BrokenReason, PageWatchdog } from "./page-watchdog.ts";
 import { settle } from "./settle.ts";
 import { ignore } from "./wait.ts";
+
+/** An address as people type it. What is no web address is refused, with the reason. */
+export function urlOf(address: string): string {
+  const typed = address.trim();
+  if (typed === "about:blank") return typed;
+  return webUrl(webAddress(typed)?.href ?? (URL.canParse(typed) ? typed : `https://${typed}`)).href;
+}
 
 /** One page, over its raw CDP session. */
 export class Tab {
@@ -65,8 +74,9 @@ export class Tab {
   }
 
   /** The dialog that blocks the page. */
-  get dialog(): { type: string; message: string } | undefined {
-    return this.watchdog.dialog;
+  get dialog(): PageResult["dialog"] {
+    const { dialog } = this.watchdog;
+    return dialog && { type: dialog.type, message: dialog.message, defaultPrompt: dialog.defaultPrompt };
   }
 
   /** Why the main document did not load, if it did not. An error status with no body is left to `response`. */
@@ -87,9 +97,8 @@ export class Tab {
   async dismissIfBehind(): Promise<void> {
     const current = await this.owner.currentTab();
     if (!this.dialog || current === this) return;
-    current.watchdog.noteClosed(
-      `Another tab's ${this.dialog.type} dialog asked "${this.dialog.message}", and was dismissed.`,
-    );
+    const text = `Another tab's ${this.dialog.type} dialog asked "${this.dialog.message}", and was dismissed.`;
+    current.watchdog.noteClosed({ type: "notice", text });
     await this.watchdog.answerDialog(false);
   }
 
@@ -109,9 +118,9 @@ export class Tab {
     this.#inEveryFrame((frame) => frame.call("end")).catch(ignore);
   }
 
-  /** Starts to load an address, and waits for its server. A dialog that was open is turned down. */
+  /** The one way to open an address: starts to load it, and waits for its server. A dialog that was open is turned down. */
   async navigate(address: string, signal: AbortSignal): Promise<void> {
-    const url = address === "about:blank" ? address : webUrl(address).href;
+    const url = urlOf(address);
     if (this.dialog) await this.watchdog.answerDialog(false);
     await this.watchdog.guard(this.#ready);
     this.navigations.begin();

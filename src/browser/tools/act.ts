@@ -7,9 +7,10 @@ import { press } from "../tab/actions/keys.ts";
 import { click, clickAt, drag, hover } from "../tab/actions/pointer.ts";
 import { select } from "../tab/actions/select.ts";
 import { upload } from "../tab/actions/upload.ts";
-import { browserTool } from "./define.ts";
+import { ACTS, browserTool, NAVIGATES } from "./define.ts";
 import { perform } from "./perform.ts";
 
+const acts = { needs: "act", traits: ACTS } as const;
 const target = Type.String();
 const targeted = { targeted: true };
 const flag = Type.Optional(Type.Boolean());
@@ -18,7 +19,7 @@ const oneOrMore = Type.Union([Type.String(), Type.Array(Type.String())]);
 /** The tools that send input. */
 export const actTools: RegisteredTool[] = [
   browserTool("click", {
-    needs: "act",
+    ...acts,
     description: "Click. A target is a ref (e12), a visible name, or css=SELECTOR.",
     args: { target, double: flag, right: flag },
     handler: ({ target, double, right }, ctx) =>
@@ -29,43 +30,46 @@ export const actTools: RegisteredTool[] = [
       ),
   }),
   browserTool("click_at", {
-    needs: "act",
+    ...acts,
     description: "Click a point of the viewport, as in a screenshot.",
     args: { x: Type.Number(), y: Type.Number() },
     handler: ({ x, y }, ctx) => perform(ctx, (action) => clickAt(action, { x, y })),
   }),
   browserTool("fill", {
-    needs: "act",
+    ...acts,
+    traits: { ...ACTS, typedArg: "value" },
     description: "Replace the value of a field, editor or slider.",
     args: { target, value: Type.String() },
     handler: ({ target, value }, ctx) => perform(ctx, (action) => fill(action, target, value), targeted),
   }),
   browserTool("select", {
-    needs: "act",
+    ...acts,
+    traits: { ...ACTS, typedArg: "value" },
     description: "Choose an option by its text in any kind of list.",
     args: { target, value: oneOrMore },
     handler: ({ target, value }, ctx) => perform(ctx, (action) => select(action, target, value), targeted),
   }),
   browserTool("press", {
-    needs: "act",
+    ...acts,
     description: "Press a key, such as Enter or Control+a.",
     args: { key: Type.String(), target: Type.Optional(target) },
     handler: ({ key, target }, ctx) => perform(ctx, (action) => press(action, key, target || undefined)),
   }),
   browserTool("hover", {
-    needs: "act",
+    ...acts,
     description: "Hover.",
     args: { target },
     handler: ({ target }, ctx) => perform(ctx, (action) => hover(action, target), targeted),
   }),
   browserTool("drag", {
-    needs: "act",
+    ...acts,
     description: "Drag one target onto another.",
     args: { target, to: target },
     handler: ({ target, to }, ctx) => perform(ctx, (action) => drag(action, target, to)),
   }),
   browserTool("dialog", {
-    needs: "act",
+    ...acts,
+    traits: { ...NAVIGATES, typedArg: "text" },
     description: "Answer a confirm, prompt or leave-page dialog.",
     args: { accept: Type.Boolean(), text: Type.Optional(Type.String()) },
     handler: ({ accept, text }, ctx) =>
@@ -73,6 +77,7 @@ export const actTools: RegisteredTool[] = [
   }),
   browserTool("upload", {
     needs: "upload",
+    traits: ACTS,
     description: "Give workspace files, by name, to a file input, upload button or drop zone.",
     args: { target, files: oneOrMore },
     handler: ({ target, files }, ctx) => {

@@ -2,18 +2,17 @@ import { Type } from "@sinclair/typebox";
 import { oneOf } from "../../core/schema.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
 import { back, open, scroll, wait } from "../tab/actions/move.ts";
-import { DialogOpen } from "../tab/errors.ts";
 import { capture, captureFor } from "../tab/snapshot/capture.ts";
 import { defaultSnapshot, findSnapshot, fullSnapshot, partSnapshot } from "../tab/snapshot/format.ts";
-import { browserTool } from "./define.ts";
+import { ACTS, browserTool, NAVIGATES } from "./define.ts";
 import { perform, withTab } from "./perform.ts";
-import { takeNotices, takeSnapshot } from "./report.ts";
+import { pageResult, takeSnapshot, unlessDialog } from "./report.ts";
 
 /** A model's `full` snapshot ends after this many parts, since a huge page would fill its context. */
 const MODEL_PARTS = 8;
 const WAIT_SECS = 10;
 
-const browses = { needs: "browse", readOnly: true } as const;
+const browses = { needs: "browse", readOnly: true, traits: NAVIGATES } as const;
 const text = Type.String({ minLength: 1 });
 
 /** The tools that move about and look, and send no input. */
@@ -26,6 +25,7 @@ export const browseTools: RegisteredTool[] = [
   }),
   browserTool("snapshot", {
     ...browses,
+    traits: { returnsSnapshot: true, anyPage: true },
     description: "Show the page. For a long one: find lines with a text, get a numbered page, or the full page.",
     args: {
       find: Type.Optional(Type.String()),
@@ -41,15 +41,12 @@ export const browseTools: RegisteredTool[] = [
           if (full && ctx.actor !== "model") return fullSnapshot(page);
           return full || part ? partSnapshot(page, part ?? 1, full ? MODEL_PARTS : 1) : defaultSnapshot(page);
         };
-        const shown = await snapshot().catch((error) =>
-          error instanceof DialogOpen ? error.message : Promise.reject(error),
-        );
-        ctx.note({ url: tab.url, title: tab.title });
-        return [...takeNotices(tab, ctx), shown].join("\n");
+        return pageResult(ctx, { summary: "", snapshot: await snapshot().catch(unlessDialog) });
       }),
   }),
   browserTool("scroll", {
     ...browses,
+    traits: ACTS,
     description: "Scroll the page or a target's pane by a screen. A target alone is scrolled into view.",
     args: {
       direction: Type.Optional(oneOf(["down", "up", "left", "right", "top", "bottom"])),

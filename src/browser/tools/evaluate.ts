@@ -13,11 +13,12 @@ import { perform } from "./perform.ts";
 export function evaluateTool(openToAll: boolean): RegisteredTool {
   return browserTool("evaluate", {
     needs: "act",
+    traits: { replayable: true },
     actors: openToAll ? undefined : ["script"],
     openedBy: "ERRAND_POLICY_ALLOW_EVALUATE",
     description: "Run a JavaScript expression in the page and return its value as JSON.",
     args: { expression: Type.String() },
-    async handler({ expression }, ctx): Promise<unknown> {
+    async handler({ expression }, ctx) {
       let value: unknown;
       const run = async ({ tab }: Action): Promise<void> => {
         const { cdp, frames } = tab;
@@ -46,8 +47,7 @@ export function evaluateTool(openToAll: boolean): RegisteredTool {
           throw new ErrandError("failed", `The expression threw ${thrownText(reply.exceptionDetails)}`);
         value = reply.result.value ?? reply.result.unserializableValue;
       };
-      await perform(ctx, run, { silent: true });
-      return value ?? null;
+      return await perform(ctx, run, { value: () => value ?? null });
     },
   });
 }

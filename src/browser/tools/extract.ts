@@ -4,6 +4,7 @@ import { convert } from "../read/convert.ts";
 import { type NamedPdf, pdfToRead, withPage } from "../read/source.ts";
 import type { Tab } from "../tab/tab.ts";
 import { browserTool } from "./define.ts";
+import { pageResult } from "./report.ts";
 
 const PARTS = ["title", "url", "text", "links", "first paragraph"] as const;
 type Part = (typeof PARTS)[number];
@@ -14,9 +15,11 @@ export const extractTool = browserTool("extract", {
   needs: "browse",
   actors: ["script"],
   readOnly: true,
-  async handler({ what }, ctx): Promise<string> {
+  traits: { replayable: true, reports: true },
+  async handler({ what }, ctx) {
     const pdf = await pdfToRead(ctx);
-    return pdf ? fromPdf(pdf, what) : await withPage(ctx, (tab) => fromPage(tab, what, ctx.signal));
+    const value = pdf ? fromPdf(pdf, what) : await withPage(ctx, (tab) => fromPage(tab, what, ctx.signal));
+    return pageResult(ctx, { summary: `Read the ${what}.`, value });
   },
 });
 

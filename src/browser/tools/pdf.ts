@@ -5,6 +5,7 @@ import { capturePage, saveCapture } from "../read/capture.ts";
 import { parsePdf } from "../read/pdf.ts";
 import type { Tab } from "../tab/tab.ts";
 import { browserTool } from "./define.ts";
+import { pageResult } from "./report.ts";
 
 const CHUNK_BYTES = 4 * 2 ** 20;
 
@@ -13,10 +14,11 @@ export const pdfTool = browserTool("pdf", {
   args: { name: Type.Optional(Type.String()) },
   needs: "browse",
   readOnly: true,
-  async handler({ name = "page" }, ctx): Promise<string> {
+  traits: { replayable: true, anyPage: true },
+  async handler({ name = "page" }, ctx) {
     const content = await capturePage(ctx, print);
     if (ctx.secrets.list.length > 0) await refuseIfSecretShows(content, ctx);
-    return await saveCapture(ctx, name, "pdf", content);
+    return pageResult(ctx, { summary: await saveCapture(ctx, name, "pdf", content) });
   },
 });
 

@@ -1,8 +1,9 @@
 import { untilAborted } from "../../core/abort.ts";
 import { ErrandError, toErrandError } from "../../core/error.ts";
+import { maskPage, PageError, type PageEvent, type PageResult } from "../../core/page.ts";
+import { eventText, pageText } from "../../core/page-text.ts";
 import { within } from "../../core/time.ts";
 import type { ToolContext } from "../../core/tool.ts";
-import type { ChromiumSession } from "../host/session.ts";
 import { sessionOf } from "../host/session-of.ts";
 import type { Action } from "../tab/actions/action.ts";
 import { DialogOpen, DocumentGone, NeedsSnapshot } from "../tab/errors.ts";
@@ -10,22 +11,18 @@ import { type SettleResult, settle } from "../tab/settle.ts";
 import type { Tab } from "../tab/tab.ts";
 import { TIMEOUTS } from "../tab/timeouts.ts";
 import { ignore } from "../tab/wait.ts";
-import { report, takeNotices } from "./report.ts";
-
-const LISTED_PENDING = 3;
-
-const turns = new WeakMap<ChromiumSession, Promise<unknown>>();
+import { pageResult, report } from "./report.ts";
 
 /** Runs work in the current tab, after any other that is under way there: a script may call tools side by side. */
 export function withTab<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {
   const session = sessionOf(ctx);
-  const done = (turns.get(session) ?? Promise.resolve()).then(async () => {
+  const done = session.tabLock.then(async () => {
     const tab = await session.currentTab();
     ctx.signal.throwIfAborted();
     return await work(tab);
   });
   // An aborted call sends no more input, so the next need not wait for it.
-  turns.set(session, untilAborted(done, ctx.signal).catch(ignore));
+  session.tabLock = Promise.allSettled([untilAborted(done, ctx.signal)]);
   return done;
 }
 
@@ -58,22 +55,20 @@ function isErrorPage({ response }: Tab): boolean {
   return (response?.status ?? 0) >= 400;
 }
 
-function noticesOn(tab: Tab, { pending, complaint, flash, polling }: SettleResult, navigated: boolean): string[] {
-  const { response, navigations } = tab;
-  const more = pending.length > LISTED_PENDING ? `, and ${pending.length - LISTED_PENDING} more` : "";
-  return [
-    navigated && isErrorPage(tab) && `Error: the server answered HTTP ${response?.status}.`,
-    !navigated &&
-      navigations.failedRequests.length > 0 &&
-      `A request of the page failed: ${navigations.failedRequests.join(", ")}.`,
-    complaint && `The form was not sent: ${complaint}`,
-    flash && `Shown for a moment: ${flash}`,
-    polling && "The action began a poll, which goes on. Use browser.wait if a job is to end.",
-    navigations.external && `The page asked for ${navigations.external}, which is not a web address.`,
-    navigations.fileChooser && "A file chooser opened. Use browser.upload on that target.",
-    pending.length > 0 &&
-      `Still loading after ${TIMEOUTS.settle / 1000} s: ${pending.slice(0, LISTED_PENDING).join(", ")}${more}.`,
-  ].filter((notice) => typeof notice === "string");
+function eventsOf(tab: Tab, { pending, complaint, flash, polling }: SettleResult, navigated: boolean): PageEvent[] {
+  const { response, navigations, url } = tab;
+  const { external, fileChooser, failedRequests } = navigations;
+  const events: (PageEvent | false | undefined | "")[] = [
+    navigated && response && isErrorPage(tab) && { type: "http-error", url, status: response.status },
+    ...(navigated ? [] : failedRequests),
+    complaint && { type: "form-rejected", ...complaint },
+    flash && { type: "toast", text: flash },
+    polling && { type: "poll-started" },
+    external && { type: "notice", text: `The page asked for ${external}, which is not a web address.` },
+    fileChooser && { type: "notice", text: "A file chooser opened. Use browser.upload on that target." },
+    pending.length > 0 && { type: "request-pending", urls: pending, seconds: TIMEOUTS.settle / 1000 },
+  ];
+  return events.filter((event) => typeof event === "object");
 }
 
 export interface PerformOptions {
@@ -81,19 +76,26 @@ export interface PerformOptions {
   navigates?: boolean;
   /** It first asks the page for its target, which puts its input after the start of the watch with no wait. */
   targeted?: boolean;
-  /** Nobody reads its text, so the changes and notices are kept for the next. */
-  silent?: boolean;
+  /** Callers get this in place of the text, so the changes are kept for the next result. */
+  value?(): unknown;
 }
 
 /** Does an action, waits for what it caused, and says what happened and what changed. */
 export function perform(
   ctx: ToolContext,
   work: (action: Action) => Promise<void>,
-  { navigates, targeted, silent }: PerformOptions = {},
-): Promise<string> {
+  { navigates, targeted, value }: PerformOptions = {},
+): Promise<PageResult> {
   return withTab(ctx, async (tab) => {
     const { signal, secrets } = ctx;
-    const action: Action = { tab, input: tab.input(signal), signal, secrets, targets: ctx.taskId ? {} : undefined };
+    const action: Action = {
+      tab,
+      input: tab.input(signal),
+      signal,
+      secrets,
+      events: [],
+      targets: ctx.taskId ? {} : undefined,
+    };
     const before = { version: tab.version, documents: tab.navigations.documents };
     let current = tab;
     try {
@@ -112,21 +114,23 @@ export function perform(
         throw navigates
           ? failure
           : new ErrandError(toErrandError(failure).kind, `${action.summary} ${failure.message}`);
+      action.events.push(
+        ...eventsOf(current, settled, current !== tab || tab.navigations.documents !== before.documents),
+      );
       if (action.verify) await unlessInterrupted(tab, action.verify());
-      if (silent) return "";
-      const navigated = current !== tab || tab.navigations.documents !== before.documents;
+      if (value) return pageResult(ctx, { summary: action.summary ?? "Done.", value: value() });
       const moved = current !== tab || tab.version !== before.version;
       // An error page is shown to everyone, since it says what went wrong.
       const quiet = ctx.quiet && (!moved || (ctx.quiet === "always" && !isErrorPage(current)));
       const show = quiet ? "nothing" : current !== tab ? "snapshot" : action.scrolled ? "scrolled" : "changes";
       return await report(ctx, action.summary ?? "Done.", {
-        notices: noticesOn(current, settled, navigated),
+        events: action.events,
         show,
       });
     } catch (error) {
-      throw error instanceof NeedsSnapshot
-        ? new ErrandError(error.kind, await report(ctx, error.message || "The element is no longer on the page."))
-        : error;
+      if (!(error instanceof NeedsSnapshot)) throw error;
+      const page = await report(ctx, error.message || "The element is no longer on the page.", action);
+      throw new PageError(pageText(maskPage(secrets, page)), page);
     } finally {
       if (Object.keys(action.targets ?? {}).length > 0) ctx.note({ targets: action.targets });
       for (const ended of new Set([tab, current])) ended.end();
@@ -137,5 +141,6 @@ export function perform(
 /** There is nothing to act on in an empty tab. */
 export function requirePage(tab: Tab, ctx: ToolContext): void {
   if (tab.url !== "about:blank" || tab.lastSnapshot?.lines.length) return;
-  throw new ErrandError("failed", [...takeNotices(tab, ctx), "No page is open. Use browser.open first."].join(" "));
+  const { events } = maskPage(ctx.secrets, pageResult(ctx, { summary: "" }));
+  throw new ErrandError("failed", [...events.map(eventText), "No page is open. Use browser.open first."].join(" "));
 }

@@ -1,13 +1,13 @@
 import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
 import type { ToolContext } from "../../core/tool.ts";
-import { sessionOf } from "../host/session-of.ts";
 import { convert } from "../read/convert.ts";
 import { LastResultCache } from "../read/last-result-cache.ts";
 import { paginate } from "../read/paginate.ts";
 import { type NamedPdf, pdfToRead, withPage } from "../read/source.ts";
 import type { Tab } from "../tab/tab.ts";
 import { browserTool } from "./define.ts";
+import { pageResult } from "./report.ts";
 
 const PAGE_CHARS = 20_000;
 
@@ -26,15 +26,16 @@ export const readTool = browserTool("read", {
   },
   needs: "browse",
   readOnly: true,
-  async handler({ page = 1, file }, ctx): Promise<string> {
+  traits: { anyPage: true },
+  async handler({ page = 1, file }, ctx) {
     const pdf = await pdfToRead(ctx, file);
     const { subject, pages } = pdf ? readPdf(pdf, ctx) : await withPage(ctx, (tab) => readCached(tab, page, ctx));
     const text = pages[page - 1];
     if (text === undefined) throw new ErrandError("invalid", `There is no page ${page}; the last is ${pages.length}.`);
     const position = pages.length > 1 ? `, page ${page} of ${pages.length}` : "";
     const more = page < pages.length ? [`(For more, browser.read ${JSON.stringify({ page: page + 1, file })})`] : [];
-    const summary = [`Read ${subject}${position}.`, ...sessionOf(ctx).takeNotices()].join("\n");
-    return [summary, text || "(It has no text.)", ...more].join("\n\n");
+    const content = [text || "(It has no text.)", ...more].join("\n\n");
+    return pageResult(ctx, { summary: `Read ${subject}${position}.`, content });
   },
 });
 

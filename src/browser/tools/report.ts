@@ -1,18 +1,18 @@
+import type { PageEvent, PageResult } from "../../core/page.ts";
+import { pageText } from "../../core/page-text.ts";
 import { tokensOf } from "../../core/tokens.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import { sessionOf } from "../host/session-of.ts";
 import { DialogOpen, unlessGone } from "../tab/errors.ts";
 import { capture, type PageText } from "../tab/snapshot/capture.ts";
 import { changesBetween } from "../tab/snapshot/changes.ts";
-import { clip } from "../tab/snapshot/fit.ts";
 import { defaultSnapshot, fitsWhole, headerOf, SNAPSHOT_TOKENS } from "../tab/snapshot/format.ts";
 import type { Tab } from "../tab/tab.ts";
 
-const NOTICE_CHARS = 400;
 const MIN_SNAPSHOT_TOKENS = 1000;
 
 export interface ReportOptions {
-  notices?: string[];
+  events?: PageEvent[];
   /** `changes` and `scrolled` give a whole snapshot only where the changes would not say enough. */
   show?: "snapshot" | "changes" | "scrolled" | "nothing";
 }
@@ -29,12 +29,16 @@ export async function takeSnapshot(tab: Tab, ctx: ToolContext): Promise<PageText
   return page;
 }
 
-async function snapshotOrChanges(
+async function showPage(
   tab: Tab,
   ctx: ToolContext,
   show: ReportOptions["show"],
   budget: number,
-): Promise<string> {
+): Promise<Partial<PageResult>> {
+  if (show === "nothing") {
+    tab.title = (await tab.frames.main.call("title").catch(unlessGone)) ?? tab.title;
+    return {};
+  }
   const before = tab.lastSnapshot;
   const page = await takeSnapshot(tab, ctx);
   const comparable = show !== "snapshot" && before?.document === tab.navigations.documents;
@@ -43,39 +47,36 @@ async function snapshotOrChanges(
     comparable &&
     !(jumped && !fitsWhole(page)) &&
     changesBetween(before.lines, tab.lastSnapshot?.lines ?? [], budget - 100);
-  if (!changes) return defaultSnapshot(page, budget);
+  if (!changes) return { snapshot: defaultSnapshot(page, budget) };
   const header = page.url !== before.url || page.title !== before.title ? [headerOf(page)] : [];
-  return [...header, ...(changes.length > 0 || header.length > 0 ? changes : ["Nothing changed on the page."])].join(
-    "\n",
-  );
+  return { changes: [...header, ...changes].join("\n") || "Nothing changed on the page." };
 }
 
-/** What happened around the page and has not been told yet. */
-export function takeNotices(tab: Tab, ctx: ToolContext, more: string[] = []): string[] {
-  return [...tab.watchdog.closedDialogs.splice(0), ...sessionOf(ctx).takeNotices(), ...more].map((notice) =>
-    clip(ctx.secrets.mask(notice), NOTICE_CHARS),
-  );
+/** For `catch`: a dialog leaves nothing to show, and the result tells of it. */
+export function unlessDialog(error: unknown): undefined {
+  if (!(error instanceof DialogOpen)) throw error;
 }
 
-/** A tool's result: what happened, what happened around the page, and the current tab's snapshot or its changes. */
+/** A tool's result, with the current page and the events not yet told. One that has no text leaves those for the next. */
+export function pageResult(ctx: ToolContext, fields: Pick<PageResult, "summary"> & Partial<PageResult>): PageResult {
+  const session = sessionOf(ctx);
+  const tab = session.context?.tabs.current;
+  const { url = "about:blank", title = "", response, dialog } = tab ?? {};
+  const events = [...("value" in fields ? [] : session.takeEvents()), ...(fields.events ?? [])];
+  return { url, title, status: response?.status, dialog, writes: [], ...fields, events };
+}
+
+/** The same, with the current tab's snapshot or its changes. */
 export async function report(
   ctx: ToolContext,
   summary: string,
-  { notices = [], show = "snapshot" }: ReportOptions = {},
-): Promise<string> {
+  { events, show = "snapshot" }: ReportOptions = {},
+): Promise<PageResult> {
   const tab = await sessionOf(ctx).currentTab();
-  const told = [summary, ...takeNotices(tab, ctx, notices)];
-  const budget = Math.max(
-    MIN_SNAPSHOT_TOKENS,
-    Math.min(SNAPSHOT_TOKENS, SNAPSHOT_TOKENS + 60 - tokensOf(told.join("\n"))),
+  const result = pageResult(ctx, { summary, events });
+  const left = SNAPSHOT_TOKENS + 60 - tokensOf(pageText(result));
+  const shown = await showPage(tab, ctx, show, Math.max(MIN_SNAPSHOT_TOKENS, Math.min(SNAPSHOT_TOKENS, left))).catch(
+    unlessDialog,
   );
-  try {
-    if (show === "nothing") tab.title = (await tab.frames.main.call("title").catch(unlessGone)) ?? tab.title;
-    else told.push(await snapshotOrChanges(tab, ctx, show, budget));
-  } catch (error) {
-    if (!(error instanceof DialogOpen)) throw error;
-    told.push(clip(ctx.secrets.mask(error.message), 4 * NOTICE_CHARS));
-  }
-  ctx.note({ url: tab.url, title: tab.title });
-  return told.join("\n");
+  return { ...result, url: tab.url, title: tab.title, dialog: tab.dialog, ...shown };
 }

@@ -2,6 +2,7 @@ import { Type } from "@sinclair/typebox";
 import { capturePage, saveCapture } from "../read/capture.ts";
 import type { Tab } from "../tab/tab.ts";
 import { browserTool } from "./define.ts";
+import { pageResult } from "./report.ts";
 
 /** The longest side that model providers accept. */
 const MAX_SIDE = 8000;
@@ -11,9 +12,10 @@ export const screenshotTool = browserTool("screenshot", {
   args: { full: Type.Optional(Type.Boolean()), name: Type.Optional(Type.String()) },
   needs: "browse",
   readOnly: true,
-  async handler({ full, name = "screenshot" }, ctx): Promise<string> {
+  traits: { replayable: true, anyPage: true },
+  async handler({ full, name = "screenshot" }, ctx) {
     const { png, remark } = await capturePage(ctx, (tab) => shoot(tab, full));
-    return (await saveCapture(ctx, name, "png", png)) + remark;
+    return pageResult(ctx, { summary: (await saveCapture(ctx, name, "png", png)) + remark });
   },
 });
 

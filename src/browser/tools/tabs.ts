@@ -4,8 +4,8 @@ import { sessionOf } from "../host/session-of.ts";
 import type { Tabs } from "../host/tabs.ts";
 import type { Tab } from "../tab/tab.ts";
 import { ignore } from "../tab/wait.ts";
-import { browserTool } from "./define.ts";
-import { report } from "./report.ts";
+import { browserTool, NAVIGATES } from "./define.ts";
+import { pageResult, report } from "./report.ts";
 
 const LEAVE_MS = 2000;
 
@@ -18,12 +18,12 @@ export const tabsTool = browserTool("tabs", {
   },
   needs: "browse",
   readOnly: true,
-  async handler({ select, close, open }, ctx): Promise<string> {
+  traits: NAVIGATES,
+  async handler({ select, close, open }, ctx) {
     if ([select, close, open].filter((given) => given !== undefined).length > 1) {
       throw new ErrandError("invalid", "Give only one of select, close and open.");
     }
-    const session = sessionOf(ctx);
-    const { tabs } = await session.pages();
+    const { tabs } = await sessionOf(ctx).pages();
     await tabs.arrived();
     if (select !== undefined) {
       tabs.select(numbered(tabs, select));
@@ -43,7 +43,7 @@ export const tabsTool = browserTool("tabs", {
       });
       return await report(ctx, `Opened tab ${tabs.numberOf(tab)}.`);
     }
-    return [listing(tabs), ...session.takeNotices()].join("\n");
+    return pageResult(ctx, { summary: listing(tabs) });
   },
 });
 

@@ -23,9 +23,9 @@ async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): P
   for (const [at, step] of flow.steps.entries()) {
     let ran = false;
     try {
-      const value = await runStep(ctx, step.tool, step.args);
+      const { value, traits } = await runStep(ctx, step.tool, step.args);
       ran = true;
-      if (step.tool === REPORT_TOOL) reports.push(value);
+      if (traits?.reports) reports.push(String(value));
       await check(step, ctx);
     } catch (error) {
       ctx.signal.throwIfAborted();
@@ -38,7 +38,7 @@ async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): P
       throw new ErrandError("failed", `${mismatch} Save the flow again, or set ERRAND_MODEL to let a model take over.`);
     }
   }
-  return reports.length > 0 ? reports.join("\n") : runStep(ctx, "browser.read", {});
+  return reports.length > 0 ? reports.join("\n") : String((await runStep(ctx, "browser.read", {})).value);
 }
 
 async function check({ expect = {} }: FlowStep, ctx: RunContext): Promise<void> {
@@ -47,7 +47,7 @@ async function check({ expect = {} }: FlowStep, ctx: RunContext): Promise<void> 
     throw new ErrandError("failed", `it led to ${page}, not to ${expect.url}.`);
   }
   if (!expect.title) return;
-  const title = await runStep(ctx, REPORT_TOOL, { what: "title" });
+  const title = String((await runStep(ctx, REPORT_TOOL, { what: "title" })).value);
   if (!matches(expect.title, title, ".*")) {
     throw new ErrandError("failed", `it led to the title "${title}", not "${expect.title}".`);
   }

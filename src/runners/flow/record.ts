@@ -1,5 +1,6 @@
 import { ErrandError } from "../../core/error.ts";
 import type { Step, TaskEvent } from "../../core/event.ts";
+import type { RegisteredTool, ToolTraits } from "../../core/tool.ts";
 import { type FlowStep, pageOf, REPLAY_TOOL } from "./flow.ts";
 
 export interface Parameter {
@@ -22,13 +23,11 @@ export interface Recording {
   leftOut: string[];
 }
 
-/** For each tool, the argument that holds what was typed or chosen. */
-const TYPED: Record<string, string> = { "browser.fill": "value", "browser.select": "value", "browser.dialog": "text" };
-const ONLY_LOOKS = ["browser.snapshot", "browser.read"];
 const SECRET = /\{\{ ?secret:[^{}]*\}\}/gi;
 
 /** The actions of a task's last attempt, with refs gone and typed values made parameters. */
-export function record(task: string, events: readonly TaskEvent[]): Recording {
+export function record(task: string, events: readonly TaskEvent[], tools: readonly RegisteredTool[]): Recording {
+  const traitsOf = (tool: string): ToolTraits | undefined => tools.find(({ name }) => name === tool)?.traits;
   const attempt = events.slice(
     Math.max(
       0,
@@ -36,11 +35,11 @@ export function record(task: string, events: readonly TaskEvent[]): Recording {
     ),
   );
   const done = attempt.flatMap((event) => (event.type === "step" && event.step.ok ? event.step : []));
-  const inBrowser = done.filter(({ tool }) => tool.startsWith("browser."));
-  const actions = inBrowser.filter(({ tool }) => !ONLY_LOOKS.includes(tool));
+  const inBrowser = done.filter(({ tool }) => traitsOf(tool));
+  const actions = inBrowser.filter(({ tool }) => traitsOf(tool)?.replayable);
   // A task that began on a page left open by an earlier turn.
   const [first] = inBrowser;
-  if (first?.url && ONLY_LOOKS.includes(first.tool) && actions[0]?.tool !== "browser.open") {
+  if (first?.url && first !== actions[0] && actions[0]?.tool !== "browser.open") {
     actions.unshift({ ...first, tool: "browser.open", args: { url: first.url } });
   }
   if (actions.length === 0)
@@ -48,21 +47,25 @@ export function record(task: string, events: readonly TaskEvent[]): Recording {
 
   const parameters: Parameter[] = [];
   const steps = actions.map((step, at) => {
-    const args = argumentsOf(step, parameters);
+    const args = argumentsOf(step, parameters, traitsOf(step.tool)?.typedArg);
     const expect = expectationOf(step, actions[at - 1], parameters);
     return { tool: step.tool, args, ...(expect && { expect }) };
   });
-  const others = done.flatMap(({ tool }) => (tool.startsWith("browser.") || tool === REPLAY_TOOL ? [] : tool));
+  const others = done.flatMap(({ tool }) => (traitsOf(tool) || tool === REPLAY_TOOL ? [] : tool));
   return { goal: templateOf(task, parameters, "word"), parameters, steps, leftOut: [...new Set(others)] };
 }
 
 /** Adds to `parameters` if the step types a value. */
-function argumentsOf({ tool, args: given, targets = {} }: Step, parameters: Parameter[]): FlowStep["args"] {
+function argumentsOf(
+  { tool, args: given, targets = {} }: Step,
+  parameters: Parameter[],
+  typedArg = "",
+): FlowStep["args"] {
   const args: FlowStep["args"] = { ...(given as object), ...targets };
   const label = /"(.+?)"(?!\w)/.exec(String(args.target))?.[1] ?? String(args.target ?? "dialog");
   for (const key of ["target", "to", "text"]) {
     const text = args[key];
-    if (typeof text !== "string" || key === TYPED[tool]) continue;
+    if (typeof text !== "string" || key === typedArg) continue;
     if (key !== "text" && /^\[?e\d+\]?$/.test(text)) {
       throw new ErrandError(
         "invalid",
@@ -71,10 +74,9 @@ function argumentsOf({ tool, args: given, targets = {} }: Step, parameters: Para
     }
     args[key] = templateOf(text, parameters, key === "text" ? "word" : "name");
   }
-  const key = TYPED[tool] ?? "";
-  const recorded = args[key];
+  const recorded = args[typedArg];
   if (typeof recorded === "string" && recorded && recorded.search(SECRET) < 0) {
-    args[key] = new Template([parameterFor(label, recorded, parameters)]);
+    args[typedArg] = new Template([parameterFor(label, recorded, parameters)]);
   }
   return args;
 }

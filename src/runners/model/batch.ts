@@ -1,6 +1,5 @@
 import { schemaMismatch } from "../../core/schema.ts";
 import type { RegisteredTool, RunContext } from "../../core/tool.ts";
-import { VIEW_START } from "../steps/step.ts";
 import type { Budget } from "./budget.ts";
 import { type FinalAnswer, finalAnswerOf } from "./final-answer.ts";
 import { ASK, FINISH } from "./prompt.ts";
@@ -24,17 +23,11 @@ export interface Batch {
   needsSnapshot: boolean;
 }
 
-/** These are meant to change the page, so what follows them was planned for the new one. */
-const NAVIGATES = /^browser\.(open|back|tabs|dialog|wait)$/;
-/** These do not rest on what the page showed before it changed. */
-const SUITS_ANY_PAGE = /^browser\.(open|back|tabs|dialog|wait|snapshot|read|screenshot|pdf)$/;
-const SHOWS_VIEW = /^browser\.(?!(read|screenshot|pdf|evaluate)$)/;
-
 /** Runs one reply's calls in order, up to the first that fails or that was planned for a page which has gone. */
 export async function runBatch(calls: readonly RequestedCall[], loop: LoopContext): Promise<Batch> {
   const { ctx, budget } = loop;
   const tools = calls.map(({ name }) => findTool(name, loop));
-  const lastSnapshot = tools.findLastIndex((tool) => SHOWS_VIEW.test(tool?.name ?? ""));
+  const lastSnapshot = tools.findLastIndex((tool) => tool?.traits?.returnsSnapshot);
   const batch: Batch = { results: [], needsSnapshot: false };
   let stopped: string | undefined;
   let pageChanged = false;
@@ -52,7 +45,7 @@ export async function runBatch(calls: readonly RequestedCall[], loop: LoopContex
       batch.mistake = mistake;
       tell(mistake);
     };
-    if (pageChanged && tool && !SUITS_ANY_PAGE.test(tool.name)) stopped ??= "the page changed";
+    if (pageChanged && tool && !tool.traits?.anyPage) stopped ??= "the page changed";
     if (resultUnseen && call.name === FINISH.name) stopped ??= "first check the results above, then finish";
 
     if (stopped) tell(`Not run: ${stopped}.`);
@@ -74,10 +67,10 @@ export async function runBatch(calls: readonly RequestedCall[], loop: LoopContex
       const result = await callForModel(ctx, tool.name, coerceArguments(call.args, tool.input), at < lastSnapshot);
       const moved = ctx.browser?.page?.version !== version;
       record(result);
-      pageChanged = NAVIGATES.test(tool.name) ? false : pageChanged || moved;
+      pageChanged = tool.traits?.navigates ? false : pageChanged || moved;
       resultUnseen ||= moved || !tool.readOnly;
-      if (SHOWS_VIEW.test(tool.name) && result.ok) batch.needsSnapshot = at < lastSnapshot;
-      if (result.text.includes(VIEW_START)) batch.needsSnapshot = false;
+      if (tool.traits?.returnsSnapshot && result.ok) batch.needsSnapshot = at < lastSnapshot;
+      if (result.page?.snapshot ?? result.page?.changes) batch.needsSnapshot = false;
     }
   }
   return batch;

@@ -1,5 +1,6 @@
 import { messageOf } from "../../core/error.ts";
 import type { FilePart } from "../../core/message.ts";
+import { PageError } from "../../core/page.ts";
 import type { RunContext, ToolResult } from "../../core/tool.ts";
 import type { CallResult, Image } from "./round.ts";
 import { clip } from "./tokens.ts";
@@ -18,10 +19,16 @@ export async function callForModel(ctx: RunContext, name: string, args: unknown,
   const label = labelOf(name, args);
   try {
     const result = await ctx.invoke(name, args, { actor: "model", quiet: quiet ? "unless-moved" : undefined });
-    return { label, ok: true, text: await textOf(result, ctx), images: await imagesAmong(result.files, ctx) };
+    return {
+      label,
+      ok: true,
+      page: result.page,
+      text: await textOf(result, ctx),
+      images: await imagesAmong(result.files, ctx),
+    };
   } catch (error) {
     ctx.signal.throwIfAborted();
-    return { label, ok: false, text: messageOf(error) };
+    return { label, ok: false, text: messageOf(error), page: error instanceof PageError ? error.page : undefined };
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Turn } from "../../core/message.ts";
+import type { PageResult } from "../../core/page.ts";
 import type { ReplyPart } from "./stream.ts";
 
 export interface Image {
@@ -14,6 +15,7 @@ export interface CallResult {
   label: string;
   text: string;
   ok: boolean;
+  page?: PageResult;
   /** The words are Errand's or the caller's, not a page's or a tool's. */
   trusted?: boolean;
   images?: Image[];

@@ -1,14 +1,13 @@
-import { VIEW_START } from "../steps/step.ts";
 import { untrusted } from "./prompt.ts";
 import type { CallResult, Round } from "./round.ts";
 import { clip, clipAll, estimateTokens } from "./tokens.ts";
 
 /** What is kept of a result once it is compacted: a short one whole, else what happened and on which page. */
-export function abridge({ text, trusted }: CallResult): string {
+export function abridge({ text, trusted, page }: CallResult): string {
   if (trusted) return text;
   if (text.length <= 240) return text.replaceAll("\n", " ");
-  const [first = "", second = ""] = text.split("\n", 2);
-  return clip(`\n${second}`.startsWith(VIEW_START) ? `${first} ${second}` : first, 80);
+  const [first = ""] = text.split("\n", 1);
+  return clip(page?.snapshot && page.summary ? `${first} ${page.snapshot.split("\n", 1)[0]}` : first, 80);
 }
 
 /**

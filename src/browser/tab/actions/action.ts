@@ -1,3 +1,4 @@
+import type { PageEvent } from "../../../core/page.ts";
 import type { Secrets } from "../../../core/secrets.ts";
 import type { Input } from "../input.ts";
 import type { Tab } from "../tab.ts";
@@ -12,6 +13,8 @@ export interface Action {
   readonly targets?: Record<string, string>;
   /** What happened. Set before the input is sent, since a dialog or a closing tab may cut the rest short. */
   summary?: string;
+  /** What the action itself found, such as a value that the page changed. */
+  readonly events: PageEvent[];
   /** Runs once the page has settled, and throws if the action did not take. */
   verify?(): Promise<void>;
   /** The caller wants the part of a long page that is now at the viewport. */

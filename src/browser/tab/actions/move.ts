@@ -3,20 +3,15 @@ import type { Direction } from "../../page/actions/scroll.ts";
 import { discover } from "../discover.ts";
 import { NeedsSnapshot, unlessGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
+import { urlOf } from "../tab.ts";
 import { resolve, shownFrames } from "../target.ts";
 import type { Action } from "./action.ts";
 
 const WHEEL_PX = 400;
 const WAIT_RETRY_MS = 200;
 
-/** `example.com` means https, and this machine's own names http. */
-function withScheme(address: string): string {
-  if (/^[a-z][a-z\d+.-]*:(?!\d+(?:[/?#]|$))/i.test(address)) return address;
-  return `${/^(localhost|[\d.]+|\[.*\])(?:[:/?#]|$)/i.test(address) ? "http" : "https"}://${address}`;
-}
-
 export async function open(action: Action, address: string): Promise<void> {
-  const url = withScheme(address.trim());
+  const url = urlOf(address);
   action.summary = `Opening ${url}.`;
   await action.tab.navigate(url, action.signal);
   action.verify = async (): Promise<void> => {

@@ -12,6 +12,4 @@ export function fitting(lines: Iterable<string>, budget: number): string[] {
   return kept;
 }
 
-export function clip(text: string, chars: number): string {
-  return text.length > chars ? `${text.slice(0, chars).toWellFormed()}…` : text;
-}
+export { clip } from "../../../core/page-text.ts";

@@ -1,0 +1,71 @@
+// The words for a page's result. They are made last, and nothing reads them back.
+import { isFailure, type PageEvent, type PageResult } from "./page.ts";
+
+const EVENT_CHARS = 400;
+const LISTED_URLS = 3;
+
+export function clip(text: string, chars: number): string {
+  return text.length > chars ? `${text.slice(0, chars).toWellFormed()}…` : text;
+}
+
+function sentence(event: PageEvent): string {
+  switch (event.type) {
+    case "http-error":
+      return `Error: the server answered HTTP ${event.status}.`;
+    case "form-rejected":
+      return `The form was not sent: ${event.field}: ${event.reason}`;
+    case "value-changed":
+      return `The page did not keep the value: ${event.field} now holds ${event.shown === undefined ? "something else" : JSON.stringify(clip(event.shown, 80))}.`;
+    case "request-failed":
+      return `A request of the page failed: ${event.method} ${clip(event.url, 200)} (${event.reason}).`;
+    case "outcome-unknown":
+      return `${event.method} ${clip(event.url, 200)} was sent, and its outcome is unknown: ${event.reason}. Check before you repeat it.`;
+    case "page-exception":
+      return `The action did nothing, because the page's script failed: ${event.message}`;
+    case "request-pending": {
+      const more = event.urls.length > LISTED_URLS ? `, and ${event.urls.length - LISTED_URLS} more` : "";
+      return `Still loading after ${event.seconds} s: ${event.urls.slice(0, LISTED_URLS).join(", ")}${more}.`;
+    }
+    case "download-saved":
+      return `Downloaded ${JSON.stringify(event.name)} (${event.size} bytes).${event.readable ? " browser.read gives its text." : ""}`;
+    case "download-failed":
+      return `The download of ${JSON.stringify(event.name)} failed: ${event.reason}`;
+    case "download-pending":
+      return `Still downloading ${JSON.stringify(event.name)}.`;
+    case "alert":
+      return `${event.tab ? `In tab ${event.tab}: ` : ""}An alert dialog said "${event.message}", and was closed.`;
+    case "tab-opened":
+      return `A new tab opened (tab ${event.tab})${event.current ? ", and is now current" : ""}.`;
+    case "toast":
+      return `Shown for a moment: ${event.text}`;
+    case "poll-started":
+      return "The action began a poll, which goes on. Use browser.wait if a job is to end.";
+    case "notice":
+      return event.text;
+  }
+}
+
+/** Mask an event first: half a secret would not be recognised. */
+export function eventText(event: PageEvent): string {
+  return clip(sentence(event), EVENT_CHARS);
+}
+
+export function dialogText({ type, message, defaultPrompt }: NonNullable<PageResult["dialog"]>): string {
+  const asks =
+    type === "beforeunload"
+      ? "A leave-page warning is open: the page has unsaved changes"
+      : `A ${type} dialog is open: "${message}"`;
+  return `${asks}${defaultPrompt ? ` (default "${defaultPrompt}")` : ""}. Answer it with browser.dialog.`;
+}
+
+export function pageText({ summary, events, dialog, snapshot, changes, content }: PageResult): string {
+  const shown = dialog ? clip(dialogText(dialog), 4 * EVENT_CHARS) : (snapshot ?? changes);
+  const told = events.filter((event) => event.type !== "http-error" || !summary.endsWith(`HTTP ${event.status}.`));
+  return [summary, ...told.map(eventText), shown, content && `\n${content}`].filter(Boolean).join("\n");
+}
+
+/** The same with the causes in its first line, which is all that a step's summary keeps. */
+export function failureText(page: PageResult): string {
+  const summary = [page.summary, ...page.events.filter(isFailure).map(eventText)].join(" ");
+  return pageText({ ...page, summary, events: page.events.filter((event) => !isFailure(event)) });
+}

@@ -1,0 +1,87 @@
+import { ErrandError } from "./error.ts";
+import { maskValue, type Secrets } from "./secrets.ts";
+
+/** A request that an action sent to its site, other than a GET. It has no status until it is answered. */
+export interface Write {
+  method: string;
+  url: string;
+  status?: number;
+}
+
+/** Something that happened in or around a page, beside the change of its content. */
+export type PageEvent =
+  | { type: "http-error"; url: string; status: number }
+  /** The browser would not send a form. */
+  | { type: "form-rejected"; field: string; reason: string }
+  /** The page turned a value into another. `shown` is absent if it must stay hidden. */
+  | { type: "value-changed"; field: string; shown?: string }
+  /** `reason` is such as `HTTP 500` or a network error. */
+  | { type: "request-failed"; method: string; url: string; reason: string; write: boolean }
+  /** A write was sent, and no answer came or can still come. */
+  | { type: "outcome-unknown"; method: string; url: string; reason: string }
+  /** An error stopped the page's script before the action had done anything. */
+  | { type: "page-exception"; message: string }
+  | { type: "request-pending"; urls: string[]; seconds: number }
+  | { type: "download-saved"; name: string; size: number; readable: boolean }
+  | { type: "download-failed"; name: string; reason: string }
+  | { type: "download-pending"; name: string }
+  /** `tab` is its number, if it is not the current one. */
+  | { type: "alert"; message: string; tab?: number }
+  | { type: "tab-opened"; tab: number; current: boolean }
+  /** A message that came and went. */
+  | { type: "toast"; text: string }
+  | { type: "poll-started" }
+  /** Anything that no runner acts on. */
+  | { type: "notice"; text: string };
+
+/** What every browser tool returns. */
+export interface PageResult {
+  /** What was done, such as `Clicked button "Save".` */
+  summary: string;
+  url: string;
+  title: string;
+  /** The main document's HTTP status. */
+  status?: number;
+  events: PageEvent[];
+  writes: Write[];
+  /** It blocks the page until it is answered. */
+  dialog?: { type: string; message: string; defaultPrompt?: string };
+  /** The page, or a part of it. */
+  snapshot?: string;
+  /** In place of a snapshot: the lines that differ from the last one. */
+  changes?: string;
+  /** What the tool read, such as the page as Markdown. */
+  content?: string;
+  /** Callers get this, and not the result's text. */
+  value?: unknown;
+}
+
+/** A failed action, with the page as it left it. */
+export class PageError extends ErrandError {
+  constructor(
+    message: string,
+    readonly page: PageResult,
+  ) {
+    super("failed", message);
+  }
+}
+
+const FAILURES = new Set<PageEvent["type"]>([
+  "http-error",
+  "form-rejected",
+  "value-changed",
+  "outcome-unknown",
+  "page-exception",
+  "download-failed",
+]);
+
+/** The one rule for what fails an action. Every other event is only told. */
+export function isFailure(event: PageEvent): boolean {
+  return event.type === "request-failed" ? event.write : FAILURES.has(event.type);
+}
+
+/** An event keeps its type, even if a secret happens to be part of that word. */
+export function maskPage(secrets: Secrets, page: PageResult): PageResult {
+  const events = page.events.map((event) => ({ ...maskValue(secrets, event), type: event.type }) as PageEvent);
+  return { ...maskValue(secrets, page), events };
+}
