@@ -1,6 +1,7 @@
 import type { Browser } from "./core/browser.ts";
 import type { Logger } from "./core/log.ts";
 import type { Policy } from "./core/policy.ts";
+import type { Backend, Queue } from "./core/queue.ts";
 import type { Remotes } from "./core/remote.ts";
 import { NO_SECRETS } from "./core/secrets.ts";
 import type { TaskService } from "./core/service.ts";
@@ -13,13 +14,12 @@ import { settingWarnings } from "./setting-warnings.ts";
 import type { Settings } from "./settings.ts";
 import { Profiles } from "./store/profiles.ts";
 import { openLocalStore } from "./store/sqlite.ts";
-import type { Backend } from "./tasks/backend.ts";
 import type { WorkerDeps } from "./tasks/deps.ts";
 import { createHealth, type Health } from "./tasks/health.ts";
 import { localQueue } from "./tasks/local-queue.ts";
-import type { Queue } from "./tasks/queue.ts";
 import { DefaultTaskService } from "./tasks/service.ts";
 import { Worker } from "./tasks/worker.ts";
+import { showingErrors } from "./tools/errors.ts";
 import { loadOperatorTools } from "./tools/operator.ts";
 import { ToolRegistry } from "./tools/registry.ts";
 
@@ -73,7 +73,8 @@ export async function createApp(options: AppOptions): Promise<App> {
   const model = settings.model
     ? await (await import("./runners/model/index.ts")).createModelRunner(settings, env)
     : undefined;
-  const runner = options.runner ?? (await scriptRunner(settings, opened)) ?? model ?? (await fallbackRunner(settings));
+  const operatorRunner = options.runner ?? (await scriptRunner(settings, opened));
+  const runner = (operatorRunner && showingErrors(operatorRunner)) ?? model ?? (await fallbackRunner(settings));
 
   const tools = [...(await builtInTools(settings, model)), ...(await loadOperatorTools(settings.tools))];
   const remotes = opened.adopt(await connectRemotes({ settings, env, log, egress }), (it) => it.close());

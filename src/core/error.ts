@@ -1,3 +1,5 @@
+import type { Logger } from "./log.ts";
+
 /** Each protocol maps these to its own codes, in one table. */
 export type ErrorKind =
   | "invalid"
@@ -49,4 +51,13 @@ export function messageOf(error: unknown): string {
 
 export function toErrandError(error: unknown, kind: ErrorKind = "internal"): ErrandError {
   return error instanceof ErrandError ? error : new ErrandError(kind, messageOf(error), { cause: error });
+}
+
+export const INTERNAL_ERROR = "An internal error occurred. The server's log has the cause.";
+
+/** What a caller is told of a thrown value. An unexpected one goes to the log instead, with its stack. */
+export function shownError(thrown: unknown, log: Logger): ErrandError {
+  if (thrown instanceof ErrandError) return thrown;
+  log.error({ err: thrown }, "A request failed");
+  return new ErrandError("internal", INTERNAL_ERROR);
 }

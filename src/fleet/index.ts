@@ -1,7 +1,7 @@
 import { ErrandError, messageOf } from "../core/error.ts";
 import type { Logger } from "../core/log.ts";
+import type { Backend } from "../core/queue.ts";
 import type { Settings } from "../settings.ts";
-import type { Backend } from "../tasks/backend.ts";
 import { ManagedConnection, UNREACHABLE, unavailable } from "./nats/connection.ts";
 import { openNats } from "./nats/index.ts";
 import { settingsError } from "./nats/options.ts";

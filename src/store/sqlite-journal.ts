@@ -152,7 +152,7 @@ export class SqliteJournal implements Journal {
 
   /** New tasks are refused, since nobody has their ids yet. Accepted tasks' events are kept until they can be written. */
   #retryLater(batch: Batch, error: unknown): void {
-    if (!this.#writeProblem) this.#log.error({ reason: messageOf(error) }, "The journal cannot be written");
+    if (!this.#writeProblem) this.#log.error({ err: error }, "The journal cannot be written");
     this.#writeProblem = `The journal cannot be written: ${messageOf(error)}.`;
     this.#reserve.spend();
     for (const [id, { isNew }] of batch.writes) if (isNew) batch.writes.delete(id);

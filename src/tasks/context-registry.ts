@@ -1,12 +1,11 @@
-import { ErrandError, messageOf } from "../core/error.ts";
 import { type Caller, type ContextRef, contextKey } from "../core/task.ts";
+import { CONTEXT_CLOSED, SERVER_STOPPING } from "./abort-reasons.ts";
 import { Context } from "./context.ts";
 import type { WorkerDeps } from "./deps.ts";
 
 /** The contexts that this node holds, bounded in number and in idle time. */
 export class ContextRegistry {
-  /** Called when a context has ended and its browser is closed. */
-  onEnded?: (context: ContextRef) => void;
+  readonly #onEnded: (context: ContextRef) => void;
   readonly #deps: WorkerDeps;
   /** Both in order of last use, so the first idle one is the one idle longest. */
   readonly #all = new Map<string, Context>();
@@ -14,7 +13,8 @@ export class ContextRegistry {
   readonly #disposing = new Set<Promise<void>>();
   readonly #idleSweep: Timer;
 
-  constructor(deps: WorkerDeps) {
+  constructor(deps: WorkerDeps, onEnded: (context: ContextRef) => void) {
+    this.#onEnded = onEnded;
     this.#deps = deps;
     const idleMs = deps.settings.a2aContextIdleSecs * 1000;
     this.#idleSweep = setInterval(() => this.#endIdle(idleMs), Math.min(idleMs / 10, 5000)).unref();
@@ -59,17 +59,17 @@ export class ContextRegistry {
   }
 
   /** Its unfinished turns are canceled, and the next with its id starts afresh. */
-  end(context: Context): Promise<void> {
+  end(context: Context, reason = CONTEXT_CLOSED): Promise<void> {
     if (this.find(context) !== context) return Promise.resolve();
     this.#remove(context);
     const turns = [...context.turns];
-    for (const turn of turns) turn.abort(new ErrandError("canceled", "The task's context was closed."));
+    for (const turn of turns) turn.abort(reason);
     const disposed = Promise.all(turns.map(({ left }) => left))
       .then(() => context.dispose())
-      .catch((error) => this.#deps.log.warn({ reason: messageOf(error) }, "A context did not close cleanly"))
+      .catch((error) => this.#deps.log.warn({ err: error }, "A context did not close cleanly"))
       .finally(() => {
         this.#disposing.delete(disposed);
-        this.onEnded?.(context);
+        this.#onEnded(context);
       });
     this.#disposing.add(disposed);
     return disposed;
@@ -77,7 +77,7 @@ export class ContextRegistry {
 
   async close(): Promise<void> {
     clearInterval(this.#idleSweep);
-    for (const context of this.#all.values()) void this.end(context);
+    for (const context of this.#all.values()) void this.end(context, SERVER_STOPPING);
     await Promise.all(this.#disposing);
   }
 

@@ -30,7 +30,7 @@ export class Context implements ContextRef {
   readonly browser?: BrowserSession;
   readonly memory = new Map<string, unknown>();
   /** Its turns in order; the first is the one that may run. */
-  readonly turns: TurnHandle[] = [];
+  readonly turns: TurnHandle<Context>[] = [];
   history: readonly Turn[] = [];
   lastUsedAt = Date.now();
   /** A task asked for the context to end; turns already queued behind it still run first. */

@@ -1,6 +1,7 @@
 import type { Browser, StorageState } from "../core/browser.ts";
 import type { Logger } from "../core/log.ts";
 import type { NetworkPolicy, Policy } from "../core/policy.ts";
+import type { Backend } from "../core/queue.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Store } from "../core/store.ts";
 import type { Caller } from "../core/task.ts";
@@ -9,7 +10,7 @@ import type { Settings } from "../settings.ts";
 import type { ToolRegistry } from "../tools/registry.ts";
 
 /** What tasks are run with. */
-export interface WorkerDeps {
+export interface WorkerDeps extends Pick<Backend, "checkLease"> {
   settings: Settings;
   /** The operator's. */
   policy: Policy;
@@ -25,6 +26,4 @@ export interface WorkerDeps {
   };
   egress: { fetch(url: string, init: RequestInit, policy: NetworkPolicy): Promise<Response> };
   log: Logger;
-  /** In a fleet: aborts every turn if this node's lease has run out, which after a pause no timer has yet noticed. */
-  checkLease?(): void;
 }

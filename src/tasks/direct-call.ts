@@ -2,7 +2,8 @@ import { ErrandError } from "../core/error.ts";
 import { fileNamesIn, type Part, partOf } from "../core/message.ts";
 import { resolveOptions } from "../core/options.ts";
 import type { DirectCall, ToolReply } from "../core/service.ts";
-import { maskError } from "../tools/call.ts";
+import { maskError } from "../tools/errors.ts";
+import type { Context } from "./context.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { saveInputFiles } from "./input-files.ts";
 import { createRunContext } from "./run-context.ts";
@@ -20,7 +21,7 @@ function cannotAsk(question: string): Promise<never> {
   return Promise.reject(new ErrandError("unsupported", `The tool asks: ${question} ${advice}`));
 }
 
-async function replyParts(deps: WorkerDeps, turn: TurnHandle, call: DirectCall): Promise<Part[]> {
+async function replyParts(deps: WorkerDeps, turn: TurnHandle<Context>, call: DirectCall): Promise<Part[]> {
   const { name, args, message } = call;
   const options = resolveOptions(deps, call.options ?? {});
   await turn.start(options.wallClockSecs);
@@ -52,7 +53,7 @@ async function replyParts(deps: WorkerDeps, turn: TurnHandle, call: DirectCall):
 }
 
 /** Calls one tool as a turn of its context. Nothing is journaled: the reply is all that the caller is promised. */
-export async function runDirectCall(deps: WorkerDeps, turn: TurnHandle, call: DirectCall): Promise<ToolReply> {
+export async function runDirectCall(deps: WorkerDeps, turn: TurnHandle<Context>, call: DirectCall): Promise<ToolReply> {
   const reply = (content: Part[], failed: boolean): ToolReply => ({
     message: { id: crypto.randomUUID(), role: "agent", contextId: turn.context.contextId, parts: content },
     failed,
@@ -60,7 +61,7 @@ export async function runDirectCall(deps: WorkerDeps, turn: TurnHandle, call: Di
   try {
     return reply(await replyParts(deps, turn, call), false);
   } catch (thrown) {
-    const error = maskError(deps.secrets, thrown);
+    const error = maskError(deps, thrown);
     return reply([partOf({ error: error.message, type: typeName(error) })], true);
   }
 }

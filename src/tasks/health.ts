@@ -1,5 +1,5 @@
+import type { Queue } from "../core/queue.ts";
 import type { WorkerDeps } from "./deps.ts";
-import type { Queue } from "./queue.ts";
 import type { Worker } from "./worker.ts";
 
 export interface Metric {

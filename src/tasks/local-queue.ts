@@ -1,9 +1,8 @@
+import type { Queue, TaskWorker } from "../core/queue.ts";
 import type { Task } from "../core/task.ts";
-import type { Queue } from "./queue.ts";
-import type { Worker } from "./worker.ts";
 
 /** The queue of a single server: the journal is its durable form, and its one worker holds every context. */
-export function localQueue(worker: Worker, unfinished: () => Task[]): Queue {
+export function localQueue(worker: TaskWorker, unfinished: () => Task[]): Queue {
   const stopping = new AbortController();
   const inProgress = new Set<string>();
   return {
@@ -14,7 +13,7 @@ export function localQueue(worker: Worker, unfinished: () => Task[]): Queue {
     },
     add: (task) => worker.admit(task),
     contexts: async (owner) => worker.describeContexts(owner),
-    depth: async () => worker.scheduler.backlog.total,
+    depth: async () => worker.backlog,
     async exclusively(name, work) {
       if (inProgress.has(name) || stopping.signal.aborted) return;
       inProgress.add(name);
@@ -22,7 +21,7 @@ export function localQueue(worker: Worker, unfinished: () => Task[]): Queue {
     },
     async stop(graceMs) {
       await worker.stop(graceMs);
-      await worker.contexts.close();
+      await worker.close();
       stopping.abort();
     },
   };

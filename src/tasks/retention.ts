@@ -1,6 +1,5 @@
-import { messageOf } from "../core/error.ts";
+import type { Queue } from "../core/queue.ts";
 import type { WorkerDeps } from "./deps.ts";
-import type { Queue } from "./queue.ts";
 
 type RetentionDeps = Pick<WorkerDeps, "settings" | "store" | "log"> & { queue: Queue };
 
@@ -15,7 +14,7 @@ export function startRetention(deps: RetentionDeps, dropped: (taskId: string) =>
     }
   };
   const sweep = (): Promise<void> =>
-    queue.exclusively("retention", expire).catch((error) => log.warn({ reason: messageOf(error) }, "Retention failed"));
+    queue.exclusively("retention", expire).catch((error) => log.warn({ err: error }, "Retention failed"));
   void sweep();
   const timer = setInterval(sweep, Math.min(retention.maxAgeMs / 4, 5000)).unref();
   return () => clearInterval(timer);

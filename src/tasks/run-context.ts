@@ -5,13 +5,14 @@ import { maskValue } from "../core/secrets.ts";
 import type { RunContext, ToolContext } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { type CallScope, callTool } from "../tools/call.ts";
+import type { Context } from "./context.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { checkedArtifact } from "./published-artifact.ts";
 import type { TurnHandle } from "./turn-handle.ts";
 
 /** What differs between a task and a direct tool call. */
 export interface TurnSetup extends Pick<RunContext, "taskId" | "options" | "ask" | "sideEffect"> {
-  turn: TurnHandle;
+  turn: TurnHandle<Context>;
   message: Message;
   history: readonly Turn[];
   workspace: Workspace;

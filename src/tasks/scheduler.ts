@@ -1,15 +1,7 @@
-import { ErrandError } from "../core/error.ts";
+import { queueFull } from "../core/queue.ts";
 import type { Caller } from "../core/task.ts";
 import type { Settings } from "../settings.ts";
 import { PerCallerCounter } from "./per-caller-counter.ts";
-
-const RETRY_AFTER_SECS = 5;
-
-export function queueFull(settings: Settings, limit: "maxQueued" | "maxQueuedPerCaller"): ErrandError {
-  const name = limit === "maxQueued" ? "ERRAND_MAX_QUEUED" : "ERRAND_MAX_QUEUED_PER_CALLER";
-  const message = `The queue is full (${name} is ${settings[limit]}). Try again shortly.`;
-  return new ErrandError("busy", message, { retryAfterSecs: RETRY_AFTER_SECS });
-}
 
 /** Shares a fixed number of slots fairly: callers take turns, and each caller's own work keeps its order. */
 export class Scheduler {
@@ -17,13 +9,13 @@ export class Scheduler {
   readonly backlog = new PerCallerCounter();
   /** Tasks waiting for an answer. */
   readonly waiting = new PerCallerCounter();
-  /** Called when a slot comes free and nobody here is waiting for it. */
-  onFreeSlot?: () => void;
+  readonly #onFreeSlot: () => void;
   readonly #settings: Settings;
   readonly #queues = new Map<Caller, Set<() => void>>();
   #running = 0;
 
-  constructor(settings: Settings) {
+  constructor(settings: Settings, onFreeSlot: () => void) {
+    this.#onFreeSlot = onFreeSlot;
     this.#settings = settings;
   }
 
@@ -50,7 +42,7 @@ export class Scheduler {
   release(): void {
     this.#running -= 1;
     this.#grant();
-    if (this.#running < this.#settings.concurrency) this.onFreeSlot?.();
+    if (this.#running < this.#settings.concurrency) this.#onFreeSlot();
   }
 
   #grant(): void {

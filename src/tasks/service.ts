@@ -5,6 +5,7 @@ import { fileNamesIn, type Message } from "../core/message.ts";
 import { type ResolvedOptions, resolveOptions, type TaskOptions } from "../core/options.ts";
 import { refuseExcess } from "../core/policy.ts";
 import { checkProfileName } from "../core/profile-name.ts";
+import type { Queue } from "../core/queue.ts";
 import { schemaError } from "../core/schema.ts";
 import type { ContextInfo, DirectCall, Submission, TaskService, ToolReply } from "../core/service.ts";
 import type { StoredFile, TaskPage, TaskQuery } from "../core/store.ts";
@@ -14,7 +15,6 @@ import type { ContextRegistry } from "./context-registry.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { recentTurns } from "./history.ts";
 import { saveInlineFiles } from "./input-files.ts";
-import type { Queue } from "./queue.ts";
 import { checkMessage } from "./request-limits.ts";
 
 /** Under SESSION_MODE, the context of a caller's requests that name none. */

@@ -5,7 +5,9 @@ import { type ResolvedOptions, resolveOptions } from "../core/options.ts";
 import { ANSWER_ARTIFACT_ID, type Task } from "../core/task.ts";
 import { sleep } from "../core/time.ts";
 import type { Workspace } from "../core/workspace.ts";
-import { maskError } from "../tools/call.ts";
+import { maskError } from "../tools/errors.ts";
+import { SERVER_STOPPING, UNRECORDED } from "./abort-reasons.ts";
+import type { Context } from "./context.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { recentTurns } from "./history.ts";
 import { saveInlineFiles, saveInputFiles } from "./input-files.ts";
@@ -16,29 +18,17 @@ import type { TurnHandle } from "./turn-handle.ts";
 
 const RETRY_PAUSE_MS = 100;
 
-/** The reason that turns are aborted with when the server stops. */
-export const SERVER_STOPPING = new ErrandError("unavailable", "The server stopped while this task was running.");
-
-/**
- * The reason that turns are aborted with when they are not ours to record: the context may be another node's by now, or the
- * task could not be stored.
- */
-export const CONTEXT_LOST = new ErrandError(
-  "unavailable",
-  "The node that held this context lost its connection to the fleet.",
-);
-
 /** One task, from its place in the queue to its final state. */
 export class TaskRun {
   readonly log: TaskLog;
-  readonly turn: TurnHandle;
+  readonly turn: TurnHandle<Context>;
   readonly #deps: WorkerDeps;
   readonly #task: Task;
   readonly #workspace: Workspace;
   #resolved?: ResolvedOptions;
   #deliverAnswer?: (message: Message) => void;
 
-  constructor(task: Task, turn: TurnHandle, deps: WorkerDeps) {
+  constructor(task: Task, turn: TurnHandle<Context>, deps: WorkerDeps) {
     this.log = new TaskLog(task, deps.store.journal);
     this.turn = turn;
     this.#deps = deps;
@@ -58,8 +48,8 @@ export class TaskRun {
       await this.#finish({ parts: await this.#work() });
     } catch (thrown) {
       const { signal } = this.turn;
-      const error = maskError(this.#deps.secrets, signal.aborted ? signal.reason : thrown);
-      if (error === CONTEXT_LOST || (error === SERVER_STOPPING && task.state === "queued")) return;
+      const error = this.#shown(signal.aborted ? signal.reason : thrown);
+      if (UNRECORDED.includes(error) || (error === SERVER_STOPPING && task.state === "queued")) return;
       if (error === SERVER_STOPPING && mayRetry(task, this.#options, error)) return this.log.status("queued");
       await this.#finish({ parts: [{ kind: "text", text: error.message }], error });
     }
@@ -110,7 +100,7 @@ export class TaskRun {
         }
         return await this.#attempt(message, pagesReloaded);
       } catch (thrown) {
-        const error = maskError(this.#deps.secrets, thrown);
+        const error = this.#shown(thrown);
         if (signal.aborted || this.turn.phase !== "running" || !mayRetry(this.#task, this.#options, error)) throw error;
         const { attempts } = this.#task;
         this.log.record({ type: "progress", text: `Attempt ${attempts} failed, trying again: ${error.message}` });
@@ -170,6 +160,10 @@ export class TaskRun {
   get #options(): ResolvedOptions {
     this.#resolved ??= resolveOptions(this.#deps, this.#task.options);
     return this.#resolved;
+  }
+
+  #shown(thrown: unknown): ErrandError {
+    return maskError({ ...this.#deps, taskId: this.#task.id }, thrown);
   }
 
   get #request(): Message {

@@ -1,7 +1,7 @@
 import { untilAborted } from "../core/abort.ts";
 import { ErrandError } from "../core/error.ts";
 import { LIMITS } from "../core/limits.ts";
-import type { Context } from "./context.ts";
+import type { Caller } from "../core/task.ts";
 import type { Scheduler } from "./scheduler.ts";
 
 type Phase = "queued" | "running" | "waiting" | "resuming" | "left";
@@ -9,7 +9,7 @@ type Phase = "queued" | "running" | "waiting" | "resuming" | "left";
 const TURN_OVER = new ErrandError("canceled", "The task has ended.");
 
 /** One turn's place in its context and in the queue, with its abort signal and its wall clock. */
-export class TurnHandle {
+export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Context>[] }> {
   readonly context: Context;
   readonly #scheduler: Scheduler;
   readonly #controller = new AbortController();

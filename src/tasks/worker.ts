@@ -1,42 +1,63 @@
+import { EventEmitter } from "node:events";
 import type { ScreenCommand, ScreenFrame } from "../core/browser.ts";
-import { ErrandError, messageOf } from "../core/error.ts";
+import { ErrandError } from "../core/error.ts";
 import type { Message } from "../core/message.ts";
 import { allows, settingsFor } from "../core/policy.ts";
+import type { TaskWorker, WorkerEvents } from "../core/queue.ts";
 import type { ContextInfo, DirectCall, ToolReply } from "../core/service.ts";
 import { type Caller, type ContextRef, isFinished, type Task } from "../core/task.ts";
-import type { Context } from "./context.ts";
+import { CONTEXT_LOST, NODE_FULL, NOT_STORED, SERVER_STOPPING } from "./abort-reasons.ts";
+import type { Context, ContextState } from "./context.ts";
 import { ContextRegistry } from "./context-registry.ts";
 import { Counters } from "./counters.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { runDirectCall } from "./direct-call.ts";
-import type { ContextControl } from "./queue.ts";
 import { Scheduler } from "./scheduler.ts";
-import { CONTEXT_LOST, SERVER_STOPPING, TaskRun } from "./task-run.ts";
+import { TaskRun } from "./task-run.ts";
 import { TurnHandle } from "./turn-handle.ts";
 
 /** Holds this node's contexts and runs their turns. */
-export class Worker implements ContextControl {
+export class Worker implements TaskWorker {
   readonly contexts: ContextRegistry;
   readonly scheduler: Scheduler;
   readonly counters = new Counters();
   readonly #deps: WorkerDeps;
   readonly #runs = new Map<string, { run: TaskRun; ended: Promise<void> }>();
+  readonly #events = new EventEmitter();
   #stopping = false;
 
   constructor(deps: WorkerDeps) {
     this.#deps = deps;
-    this.contexts = new ContextRegistry(deps);
-    this.scheduler = new Scheduler(deps.settings);
+    this.contexts = new ContextRegistry(deps, (context) => this.#events.emit("context-ended", context));
+    this.scheduler = new Scheduler(deps.settings, () => this.#events.emit("slot-freed"));
   }
 
   get stopping(): boolean {
     return this.#stopping;
   }
 
-  /**
-   * Journals a new task and queues it. It may start at once, sharing that commit, since a side effect waits for
-   * the journal anyway.
-   */
+  get running(): number {
+    return this.scheduler.running;
+  }
+
+  get backlog(): number {
+    return this.scheduler.backlog.total;
+  }
+
+  on<Name extends keyof WorkerEvents>(
+    name: Name,
+    signal: AbortSignal,
+    listener: (...args: WorkerEvents[Name]) => void,
+  ): void {
+    this.#events.on(name, listener as () => void);
+    signal.addEventListener("abort", () => this.#events.off(name, listener as () => void));
+  }
+
+  requireCapacity(owner: Caller): void {
+    this.scheduler.requireCapacity(owner);
+  }
+
+  /** The task may start at once, sharing the commit that stores it, since a side effect waits for the journal anyway. */
   async admit(task: Task): Promise<void> {
     const problem = this.#deps.store.problem();
     if (problem) throw new ErrandError("unavailable", problem);
@@ -44,16 +65,15 @@ export class Worker implements ContextControl {
     const created = this.#deps.store.journal.create(task);
     void this.run(structuredClone(task), turn);
     await created.catch((error) => {
-      turn.abort(CONTEXT_LOST);
+      turn.abort(NOT_STORED);
       throw error;
     });
   }
 
-  /** Runs a task that is in the journal. Resolves when this node is done with it, and never rejects. */
   run(task: Task, turn = this.#turn(task)): Promise<void> {
     const run = new TaskRun(task, turn, this.#deps);
     const ended = this.#complete(run).catch((error) =>
-      this.#deps.log.error({ task: task.id, reason: messageOf(error) }, "A task's end could not be recorded"),
+      this.#deps.log.error({ task: task.id, err: error }, "A task's end could not be recorded"),
     );
     this.#runs.set(task.id, { run, ended });
     return ended;
@@ -118,11 +138,44 @@ export class Worker implements ContextControl {
     if (context.used) this.contexts.touch(context);
   }
 
-  /** Takes no more work. Queued tasks stay queued in the journal; running ones get the grace period. */
+  holds(ref: ContextRef): boolean {
+    return this.contexts.find(ref) !== undefined;
+  }
+
+  decline(ref: ContextRef): boolean {
+    const turns = this.contexts.find(ref)?.turns ?? [];
+    const full = this.running >= this.#deps.settings.concurrency;
+    if (!full || turns.length === 0 || turns.some(({ phase }) => phase !== "queued")) return false;
+    for (const turn of turns) turn.abort(NODE_FULL);
+    return true;
+  }
+
+  async exportContext(
+    ref: ContextRef,
+    withLogin: boolean,
+  ): Promise<{ state: unknown; lastUsedAt: number } | undefined> {
+    const context = this.contexts.find(ref);
+    if (!context?.used || (context.browser?.used && !withLogin)) return undefined;
+    return { state: await context.handOver(), lastUsedAt: context.lastUsedAt };
+  }
+
+  importContext(ref: ContextRef, state: unknown): Promise<void> {
+    return this.contexts.obtain(ref).takeOver(state as ContextState);
+  }
+
+  async release(ref: ContextRef): Promise<void> {
+    const context = this.contexts.find(ref);
+    if (context) await this.contexts.end(context, CONTEXT_LOST);
+  }
+
+  close(): Promise<void> {
+    return this.contexts.close();
+  }
+
   async stop(graceMs: number): Promise<void> {
     this.#stopping = true;
     const turns = [...this.contexts.all()].flatMap((context) => context.turns);
-    const abort = (which: TurnHandle[]): void => {
+    const abort = (which: TurnHandle<Context>[]): void => {
       for (const turn of which) turn.abort(SERVER_STOPPING);
     };
     abort(turns.filter(({ phase }) => phase === "queued" || phase === "waiting"));
@@ -151,14 +204,14 @@ export class Worker implements ContextControl {
   }
 
   /** A place for a turn that a caller has just sent. */
-  #newTurn(ref: ContextRef): TurnHandle {
+  #newTurn(ref: ContextRef): TurnHandle<Context> {
     if (this.#stopping) throw new ErrandError("unavailable", "The server is shutting down.", { retryAfterSecs: 5 });
     this.scheduler.requireCapacity(ref.owner);
     return this.#turn(ref);
   }
 
   /** It takes over from a task that is waiting for an answer. */
-  #turn(ref: ContextRef): TurnHandle {
+  #turn(ref: ContextRef): TurnHandle<Context> {
     const turn = new TurnHandle(this.contexts.obtain(ref), this.scheduler);
     const [current] = turn.context.turns;
     if (current?.phase === "waiting") {
@@ -167,7 +220,7 @@ export class Worker implements ContextControl {
     return turn;
   }
 
-  #leave(turn: TurnHandle): void {
+  #leave(turn: TurnHandle<Context>): void {
     turn.leave();
     this.contexts.touch(turn.context);
   }

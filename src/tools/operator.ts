@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { ErrandError } from "../core/error.ts";
 import { schemaError } from "../core/schema.ts";
 import type { RegisteredTool, TaskContext, Tool, ToolInfo, ToolSource } from "../core/tool.ts";
+import { showingErrors } from "./errors.ts";
 import { loadError } from "./load-failure.ts";
 
 /** A host's own registry. It is listed afresh each time, so its tools may come and go. */
@@ -30,7 +31,8 @@ function problemIn(tool: Partial<Tool> | undefined): string | undefined {
 export function operatorTools(tools: readonly Tool[], origin: string): RegisteredTool[] {
   return tools.map((tool, index) => {
     const problem = problemIn(tool);
-    if (!problem) return { ...tool, source: "operator", handler: (args, ctx) => tool.handler(args, ctx) };
+    if (!problem)
+      return { ...tool, source: "operator", handler: showingErrors((args, ctx) => tool.handler(args, ctx)) };
     throw new ErrandError("invalid", `${origin}: tool ${JSON.stringify(tool?.name ?? index + 1)} ${problem}.`);
   });
 }

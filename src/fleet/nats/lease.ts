@@ -95,7 +95,7 @@ export class NodeLease {
       this.#held = { term, over, revision, age };
       this.#failure = undefined;
       this.#log.info({ node: term.id }, `Joined the fleet ${this.#conn.name}`);
-      this.#renew(this.#held).catch(() => {});
+      this.#renew(this.#held).catch((err) => over.signal.aborted || this.#log.error({ err }, "Lease renewal failed"));
     } catch (error) {
       const reason = messageOf(error);
       if (reason !== this.#failure) this.#log.warn({ reason }, "The fleet cannot be joined yet");

@@ -1,7 +1,5 @@
 import { type ContextRef, isFinished, type Task } from "../../core/task.ts";
 import { backoffMs, sleep } from "../../core/time.ts";
-import type { Context } from "../../tasks/context.ts";
-import { CONTEXT_LOST, SERVER_STOPPING } from "../../tasks/task-run.ts";
 import { contextHash } from "../nats/layout.ts";
 import type { SeenClaim } from "./claims.ts";
 import type { MemberDeps, TaskRef } from "./deps.ts";
@@ -79,7 +77,8 @@ export class ClaimedContext {
       throw error;
     } finally {
       this.#users -= 1;
-      if (claiming) this.#declineIfFull();
+      // A full node claims a context to cancel a task in it, or to record a dead node's. The rest should not wait here.
+      if (claiming && this.#users === 0 && this.#deps.worker.decline(this.#ref)) this.leaving = true;
       this.releaseIfUnused();
     }
   }
@@ -87,21 +86,15 @@ export class ClaimedContext {
   /** Stops its work at once, recording nothing. */
   abandon(): void {
     this.leaving = true;
-    const context = this.#context;
-    for (const turn of context?.turns ?? []) turn.abort(CONTEXT_LOST);
-    if (context) void this.#deps.worker.contexts.end(context);
+    void this.#deps.worker.release(this.#ref);
   }
 
   /** Lets go, if nothing needs the context here any more. */
   releaseIfUnused(): void {
-    const needed = this.#users > 0 || this.runs.size > 0 || (this.#context && !this.leaving);
+    const needed = this.#users > 0 || this.runs.size > 0 || (this.#deps.worker.holds(this.#ref) && !this.leaving);
     if (needed || this.closing) return;
     this.closing = true;
     this.#ended.resolve(this.#deps.background(this.#close()));
-  }
-
-  get #context(): Context | undefined {
-    return this.#deps.worker.contexts.find(this.#ref);
   }
 
   async #claim(seen?: SeenClaim): Promise<void> {
@@ -160,24 +153,13 @@ export class ClaimedContext {
     else await store.files.release(store.files.workspace(task.owner, task.id));
   }
 
-  /** A full node claims a context to cancel a task in it, or to record a dead node's. The rest should not wait here. */
-  #declineIfFull(): void {
-    const { worker, nats } = this.#deps;
-    const turns = this.#context?.turns ?? [];
-    const waiting = turns.length > 0 && turns.every(({ phase }) => phase === "queued");
-    if (!waiting || this.#users > 0 || worker.scheduler.running < nats.settings.concurrency) return;
-    this.leaving = true;
-    for (const turn of turns) turn.abort(SERVER_STOPPING);
-  }
-
   async #close(): Promise<void> {
     const { nats, term, claims, worker } = this.#deps;
     const seq = this.#claimSeq;
     try {
       if (!seq) return;
-      const context = this.#context;
-      const parked = context && !term.signal.aborted && (await packContext(this.#deps, context));
-      if (context) await worker.contexts.end(context);
+      const parked = !term.signal.aborted && (await packContext(this.#deps, this.#ref));
+      await worker.release(this.#ref);
       await (parked ? claims.park(claimKey(this.#ref), seq, parked) : claims.release(seq));
     } finally {
       this.#events.released();

@@ -13,7 +13,7 @@ export class ClaimedContexts {
   constructor(deps: MemberDeps, queue: WorkQueue) {
     this.#deps = deps;
     this.#queue = queue;
-    deps.worker.contexts.onEnded = (ref) => this.#all.get(contextKey(ref))?.releaseIfUnused();
+    deps.worker.on("context-ended", deps.term.signal, (ref) => this.#all.get(contextKey(ref))?.releaseIfUnused());
   }
 
   has(ref: ContextRef): boolean {

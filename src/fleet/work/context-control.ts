@@ -1,7 +1,7 @@
 import type { ScreenFrame } from "../../core/browser.ts";
+import type { ContextControl } from "../../core/queue.ts";
 import type { ToolReply } from "../../core/service.ts";
 import type { ContextRef, Task } from "../../core/task.ts";
-import type { ContextControl } from "../../tasks/queue.ts";
 import type { Router } from "./router.ts";
 
 /** A slow viewer gets the newest frame, and holds up the next until it has taken it. */

@@ -1,5 +1,5 @@
+import type { TaskWorker } from "../../core/queue.ts";
 import type { ContextRef } from "../../core/task.ts";
-import type { Worker } from "../../tasks/worker.ts";
 import type { Nats } from "../nats/index.ts";
 import type { Term } from "../nats/lease.ts";
 import type { NatsStore } from "../store/index.ts";
@@ -15,7 +15,7 @@ export interface MemberDeps {
   nats: Nats;
   term: Term;
   store: NatsStore;
-  worker: Worker;
+  worker: TaskWorker;
   claims: Claims;
   /** For work that nobody waits for. A failure is logged, unless the end of the term caused it. */
   background(work: Promise<unknown>): Promise<void>;

@@ -1,5 +1,4 @@
-import { messageOf } from "../../core/error.ts";
-import type { Worker } from "../../tasks/worker.ts";
+import type { TaskWorker } from "../../core/queue.ts";
 import type { Nats } from "../nats/index.ts";
 import { hashKey } from "../nats/kv.ts";
 import type { Term } from "../nats/lease.ts";
@@ -15,10 +14,10 @@ export class Member {
   readonly #deps: MemberDeps;
   readonly #jobs = new Set<string>();
 
-  constructor(nats: Nats, term: Term, store: NatsStore, worker: Worker) {
+  constructor(nats: Nats, term: Term, store: NatsStore, worker: TaskWorker) {
     const background = async (work: Promise<unknown>): Promise<void> => {
       await work.catch((error) => {
-        if (!term.signal.aborted) nats.log.warn({ reason: messageOf(error) }, "A background fleet operation failed");
+        if (!term.signal.aborted) nats.log.warn({ err: error }, "A background fleet operation failed");
       });
     };
     this.#deps = { nats, term, store, worker, background, claims: new Claims(nats, term) };
@@ -34,7 +33,7 @@ export class Member {
       queue.serve();
       if (!worker.stopping) background(this.exclusively("steward", (signal) => leader.serve(signal)));
     };
-    worker.scheduler.onFreeSlot = () => queue.onFreeSlot();
+    worker.on("slot-freed", term.signal, () => queue.onFreeSlot());
     const timer = setInterval(tick, nats.lease.tickMs);
     tick();
     await new Promise<void>((resolve) => {

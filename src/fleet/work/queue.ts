@@ -1,8 +1,7 @@
+import type { ContextControl, Queue, TaskWorker } from "../../core/queue.ts";
 import type { ContextInfo } from "../../core/service.ts";
 import type { Caller, Task } from "../../core/task.ts";
 import { within } from "../../core/time.ts";
-import type { ContextControl, Queue } from "../../tasks/queue.ts";
-import type { Worker } from "../../tasks/worker.ts";
 import { RETRY_TIMEOUT_MS, UNREACHABLE, unavailable } from "../nats/connection.ts";
 import type { Nats } from "../nats/index.ts";
 import type { NatsStore } from "../store/index.ts";
@@ -14,16 +13,16 @@ export class FleetQueue implements Queue {
   readonly control: ContextControl = fleetContextControl((forNewWork) => this.#router(forNewWork));
   readonly #nats: Nats;
   readonly #store: NatsStore;
-  readonly #worker: Worker;
+  readonly #worker: TaskWorker;
   #member?: Member;
   #serving?: Promise<void>;
   #stopped?: Promise<void>;
 
-  constructor(nats: Nats, store: NatsStore, worker: Worker) {
+  constructor(nats: Nats, store: NatsStore, worker: TaskWorker) {
     this.#nats = nats;
     this.#store = store;
     this.#worker = worker;
-    nats.lease.backlog = () => worker.scheduler.backlog.total;
+    nats.lease.backlog = () => worker.backlog;
   }
 
   async start(resume = async (): Promise<void> => {}): Promise<void> {
@@ -71,7 +70,7 @@ export class FleetQueue implements Queue {
     if (handedOver && conn.online) await within(RETRY_TIMEOUT_MS, handedOver);
     await lease.leave();
     await this.#serving;
-    await this.#worker.contexts.close();
+    await this.#worker.close();
   }
 
   #router(forNewWork = false): Router {

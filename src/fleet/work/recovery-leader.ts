@@ -1,5 +1,5 @@
+import { KeyedSemaphore } from "../../core/keyed-semaphore.ts";
 import { sleep } from "../../core/time.ts";
-import { KeyedSemaphore } from "../../tasks/push/keyed-semaphore.ts";
 import { claimKey } from "./claimed-context.ts";
 import type { Claim } from "./claims.ts";
 import type { MemberDeps, TaskRef } from "./deps.ts";

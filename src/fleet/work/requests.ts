@@ -55,9 +55,7 @@ export async function serveRequest(
 ): Promise<unknown> {
   const { worker } = deps;
   if ("owner" in request) {
-    return request.op === "contexts"
-      ? worker.describeContexts(request.owner)
-      : worker.scheduler.requireCapacity(request.owner);
+    return request.op === "contexts" ? worker.describeContexts(request.owner) : worker.requireCapacity(request.owner);
   }
   const taskId = request.op === "wake" ? request.ref.id : undefined;
   const result = await claimedContexts.use(request.ref, (claimed) => perform(deps, claimed, request, call.signal), {

@@ -46,9 +46,7 @@ export class Router {
       await within(DISPATCH_WAIT_MS, background(deliver()));
     };
     if (isHere || seen.otherNode) {
-      await (seen.otherNode
-        ? this.#requireCapacityAt(seen.otherNode, turn.owner)
-        : worker.scheduler.requireCapacity(turn.owner));
+      await (seen.otherNode ? this.#requireCapacityAt(seen.otherNode, turn.owner) : worker.requireCapacity(turn.owner));
       await accept(() => this.dispatch(turn, seen.otherNode));
     } else if (!this.queue.hasCapacity) {
       await this.queue.requireCapacity(turn.owner);

@@ -1,5 +1,5 @@
 import type { Msg } from "@nats-io/transport-node";
-import { ErrandError, type ErrorDetails, type ErrorKind, toErrandError } from "../../core/error.ts";
+import { ErrandError, type ErrorDetails, type ErrorKind, shownError } from "../../core/error.ts";
 import { unavailable } from "../nats/connection.ts";
 import type { Nats } from "../nats/index.ts";
 import type { Term } from "../nats/lease.ts";
@@ -100,7 +100,7 @@ export class Rpc<Request> {
       const request = await this.#open<Request>(message);
       await finish({ value: await this.#serve(request, { signal: call.signal, emit: (item) => send({ item }) }) });
     } catch (thrown) {
-      const { kind, message, field, retryAfterSecs } = toErrandError(thrown);
+      const { kind, message, field, retryAfterSecs } = shownError(thrown, this.#nats.log);
       await finish({ notHere: thrown === WRONG_NODE, error: { kind, message, field, retryAfterSecs } }).catch(() => {});
     } finally {
       clearTimeout(silence);
@@ -113,7 +113,7 @@ export class Rpc<Request> {
     const { payloads } = this.#nats;
     const payload = message.string();
     const text = await payloads.unpack(payload);
-    payloads.discard(payload).catch(() => {});
+    payloads.discard(payload).catch((err) => this.#nats.log.debug({ err }, "A payload is left for retention"));
     return JSON.parse(text);
   }
 }

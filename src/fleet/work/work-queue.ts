@@ -1,7 +1,7 @@
 import type { Msg } from "@nats-io/transport-node";
+import { queueFull } from "../../core/queue.ts";
 import type { Caller } from "../../core/task.ts";
 import { backoffMs } from "../../core/time.ts";
-import { queueFull } from "../../tasks/scheduler.ts";
 import { REQUEST_MS } from "../nats/connection.ts";
 import { hashKey } from "../nats/kv.ts";
 import { PARTITIONS } from "../nats/layout.ts";
@@ -106,7 +106,7 @@ export class WorkQueue {
 
   get #hasSlot(): boolean {
     const { worker, nats, term } = this.#deps;
-    const taken = worker.scheduler.running + this.#reserved;
+    const taken = worker.running + this.#reserved;
     return taken < nats.settings.concurrency && !worker.stopping && !term.signal.aborted;
   }
 

@@ -11,7 +11,9 @@ export type Method = "call" | "ask" | "saveFile" | "sideEffect" | "progress" | "
 
 export interface Failure {
   message: string;
+  /** Absent if the script threw an error of its own. */
   kind?: ErrorKind;
+  stack?: string;
 }
 
 export type Settled = { value: unknown } | { failure: Failure };

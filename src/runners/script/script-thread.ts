@@ -67,7 +67,8 @@ export class ScriptThread {
     } else if ("value" in message) {
       this.#job?.result.resolve(message.value);
     } else {
-      this.#job?.result.reject(new ErrandError(message.failure.kind ?? "internal", message.failure.message));
+      const { kind, message: text, stack } = message.failure;
+      this.#job?.result.reject(kind ? new ErrandError(kind, text) : Object.assign(new Error(text), { stack }));
     }
   }
 

@@ -1,5 +1,6 @@
 import { untilAborted } from "../../core/abort.ts";
 import { ErrandError, messageOf } from "../../core/error.ts";
+import { KeyedSemaphore } from "../../core/keyed-semaphore.ts";
 import type { Logger } from "../../core/log.ts";
 import type { NetworkPolicy } from "../../core/policy.ts";
 import type { TaskService } from "../../core/service.ts";
@@ -7,7 +8,6 @@ import type { Records } from "../../core/store.ts";
 import type { Task } from "../../core/task.ts";
 import { backoffMs } from "../../core/time.ts";
 import type { Egress } from "../../net/egress.ts";
-import { KeyedSemaphore } from "./keyed-semaphore.ts";
 import { CURSORS, type Cursor, type Notice, type Notices, WEBHOOKS, type Webhook, webhookHeaders } from "./webhook.ts";
 
 const TIMEOUT_MS = 15_000;

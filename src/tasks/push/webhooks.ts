@@ -1,7 +1,7 @@
-import { ErrandError, messageOf } from "../../core/error.ts";
+import { ErrandError } from "../../core/error.ts";
+import { KeyedSemaphore } from "../../core/keyed-semaphore.ts";
 import { isFinished, type Task } from "../../core/task.ts";
 import { sleep } from "../../core/time.ts";
-import { KeyedSemaphore } from "./keyed-semaphore.ts";
 import { WebhookSender, type WebhookSenderDeps } from "./sender.ts";
 import { CURSORS, type Cursor, WEBHOOKS, type Webhook, type WebhookConfig, webhookKey } from "./webhook.ts";
 
@@ -124,7 +124,7 @@ export class Webhooks {
         });
       } catch (error) {
         if (stopped.aborted) return;
-        log.warn({ reason: messageOf(error) }, "Webhook delivery failed, and will be retried");
+        log.warn({ err: error }, "Webhook delivery failed, and will be retried");
         retryAt = Date.now() + RETRY_AFTER_ERROR_MS;
       }
     } while (retryAt);

@@ -30,7 +30,8 @@ function failureOf(error: unknown): Failure {
   if (error instanceof ErrandError) return { message: error.message, kind: error.kind };
   // A slip in the script's code means little without its place; what it throws on purpose is left as written.
   const place = (error instanceof TypeError || error instanceof ReferenceError) && sourceLocation(error.stack);
-  return { message: place ? `${messageOf(error)} (${basename(place)})` : messageOf(error) };
+  const stack = error instanceof Error ? error.stack : undefined;
+  return { message: place ? `${messageOf(error)} (${basename(place)})` : messageOf(error), stack };
 }
 
 function contextFor({ info, workspaceDir }: ToThread & { type: "run" }, signal: AbortSignal): TaskContext {
