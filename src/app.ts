@@ -69,7 +69,9 @@ export async function createApp(options: AppOptions): Promise<App> {
   const profiles = new Profiles(settings, store.records);
   for (const name of [settings.taskProfile ?? [], settings.offeredProfiles].flat()) await profiles.loadOperator(name);
   const { secretsFile } = settings;
-  const secrets = secretsFile ? await (await import("./tools/secrets/index.ts")).loadSecrets(secretsFile) : NO_SECRETS;
+  const secrets = secretsFile
+    ? await (await import("./tools/secrets/index.ts")).loadSecrets(secretsFile, store.records)
+    : NO_SECRETS;
   const model = settings.model
     ? await (await import("./runners/model/index.ts")).createModelRunner(settings, env)
     : undefined;

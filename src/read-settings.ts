@@ -1,7 +1,9 @@
 import { availableParallelism, homedir, totalmem } from "node:os";
 import { join, resolve } from "node:path";
 import type { TSchema } from "@sinclair/typebox";
+import { canonicalLocale, canonicalTimezone, parseViewport, VIEWPORT_SIDES } from "./core/browser-options.ts";
 import { ErrandError } from "./core/error.ts";
+import { splitPair } from "./core/grants.ts";
 import { normalizeHost, type Policy } from "./core/policy.ts";
 import { schemaMismatch } from "./core/schema.ts";
 import { type Settings, type SettingsInput, SettingsSchema } from "./settings.ts";
@@ -34,6 +36,18 @@ const FORMS: Record<string, { parse(text: string): string | undefined; accepted:
   url: {
     parse: (text) => (/^https?:$/.test(URL.parse(text)?.protocol ?? "") ? text : undefined),
     accepted: "an http:// or https:// URL",
+  },
+  locale: { parse: canonicalLocale, accepted: "a language tag, such as de-DE" },
+  timezone: { parse: canonicalTimezone, accepted: "a time zone, such as Europe/Berlin" },
+  viewport: {
+    parse: (text) => parseViewport(text) && text,
+    accepted: `WIDTHxHEIGHT, each from ${VIEWPORT_SIDES.minimum} to ${VIEWPORT_SIDES.maximum}, such as 1920x1080`,
+  },
+  header: { parse: (text) => /^[ -~]+$/.exec(text)?.[0], accepted: "printable ASCII" },
+  pair: { parse: (text) => splitPair(text) && text, accepted: "NAME=CALLER entries, separated by commas" },
+  proxy: {
+    parse: (text) => FORMS.url?.parse(splitPair(text)?.[1] ?? "") && text,
+    accepted: "NAME=URL entries with http:// or https:// URLs, separated by commas",
   },
 };
 

@@ -74,6 +74,7 @@ export const SettingsSchema = Type.Object({
 
   taskProfile: text("The saved login that each context gets a copy of"),
   offeredProfiles: list("Further saved logins that a task API request may name"),
+  profileCallers: list("Keeps an offered profile to named callers, as PROFILE=CALLER for each", { accepts: "pair" }),
   baseProfiles: text("The folder of saved logins; else profiles/ in the data folder"),
 
   wallClockSecs: Type.Optional(seconds("The longest that a task may run; else 900")),
@@ -99,6 +100,14 @@ export const SettingsSchema = Type.Object({
   browserBin: text("The Chromium to run; else found on PATH, headless shell first"),
   browserArgs: text("Further Chromium switches, separated by spaces"),
   browserNoSandbox: flag("Run Chromium without its sandbox"),
+  browserLocale: text("The language and region that pages are told; else en-US", { accepts: "locale" }),
+  browserTimezone: text("The time zone that pages are told; else the machine's", { accepts: "timezone" }),
+  browserViewport: text("The size of a page, as WIDTHxHEIGHT; else 1280x720", { accepts: "viewport" }),
+  browserUserAgent: text("The User-Agent that pages are told; else Chromium's own", { accepts: "header" }),
+  browserWebgl: flag("Software WebGL, which widens what a hostile page can attack"),
+  browserCa: text("A PEM file of further certificate authorities that pages may be signed by"),
+  proxies: list("Proxies that a task API request may name, as NAME=URL", { secret: true, accepts: "proxy" }),
+  proxyCallers: list("Keeps a proxy to named callers, as PROXY=CALLER for each", { accepts: "pair" }),
 
   natsUrl: list("Joins the fleet on these NATS servers", { secret: true }),
   natsCreds: text("A NATS credentials file"),

@@ -13,14 +13,57 @@ export interface StorageState {
     secure: boolean;
     sameSite: "Strict" | "Lax" | "None";
   }[];
-  origins: { origin: string; localStorage: { name: string; value: string }[] }[];
+  origins: OriginStorage[];
+  /** Errand's own field: a sentence for each thing that could not be kept. */
+  omitted?: string[];
+}
+
+export type StorageItems = { name: string; value: string }[];
+
+export interface OriginStorage {
+  origin: string;
+  localStorage: StorageItems;
+  indexedDB?: IndexedDatabase[];
+  /** Errand's own field, which Playwright passes over. */
+  sessionStorage?: StorageItems;
+}
+
+interface KeyPath {
+  keyPath?: string;
+  keyPathArray?: string[];
+}
+
+export interface IndexedDatabase {
+  name: string;
+  version: number;
+  stores: (KeyPath & {
+    name: string;
+    autoIncrement: boolean;
+    indexes: (KeyPath & { name: string; multiEntry: boolean; unique: boolean })[];
+    /** What JSON cannot hold is in the encoded fields. */
+    records: { key?: unknown; keyEncoded?: unknown; value?: unknown; valueEncoded?: unknown }[];
+  })[];
+}
+
+export interface SavedTab {
+  url: string;
+  /** Of the origin of `url`. */
+  sessionStorage?: StorageItems;
+  /** The sessionStorage of the other origins that it has been at. */
+  otherOrigins?: Record<string, StorageItems>;
+  /** An action led to it, so a request for it might repeat that action. */
+  fromAction?: boolean;
+  /** The server's answer, to show in place of such a request. */
+  response?: { status: number; headers: Record<string, string>; body: string };
+  /** A hash of what it showed, if its task was waiting for an answer about that. */
+  fingerprint?: string;
 }
 
 /** All that a session needs to come back after its pages were closed. Plain JSON. */
 export interface SessionState {
   storage: StorageState;
   /** The current tab last. */
-  tabs: { url: string; sessionStorage?: { name: string; value: string }[] }[];
+  tabs: SavedTab[];
 }
 
 export interface BrowserTurn {

@@ -64,13 +64,13 @@ export class Context implements ContextRef {
 
   /** The operator's secrets, with a note taken when one is typed here. */
   get secrets(): Secrets {
-    const { secrets } = this.#deps;
-    const reveal: Secrets["reveal"] = (text, origin) => {
-      const revealed = secrets.reveal(text, origin);
+    const secrets = this.#deps.secrets.forCaller(this.owner);
+    const reveal: Secrets["reveal"] = async (text, origin, signal) => {
+      const revealed = await secrets.reveal(text, origin, signal);
       if (revealed !== text) this.memory.set(SECRET_TYPED, true);
       return revealed;
     };
-    return secrets.list.length > 0 ? { list: secrets.list, mask: secrets.mask, reveal } : secrets;
+    return secrets.list.length > 0 ? { ...secrets, reveal } : secrets;
   }
 
   /** The browser, for the live view. Frames cannot be masked, so a typed secret closes it. */

@@ -78,14 +78,14 @@ test.each([
   ["127.0.0.1:80", "http://127.0.0.1:81", false],
 ])("bound to %s, typing at %s is allowed: %p", async (domain, origin, allowed) => {
   const { reveal } = await holding("$&hunter2", [domain]);
-  if (allowed) expect(reveal(`a${PW}b`, origin)).toBe("a$&hunter2b");
-  else expect(() => reveal(PW, origin)).toThrow("may be typed only on");
+  if (allowed) expect(await reveal(`a${PW}b`, origin)).toBe("a$&hunter2b");
+  else await expect(reveal(PW, origin)).rejects.toThrow("may be typed only on");
 });
 
 test("a file from a Windows editor loads, and an unknown name lists the known", async () => {
   const secrets = await load("\uFEFF[pw]\r\nValue = 'a\\b c'\r\nDomains = 'a.test'\r\n");
-  expect(secrets.reveal(PW, "https://a.test")).toBe("a\\b c");
-  expect(() => secrets.reveal("{{secret:pw:totp}}", "https://a.test")).toThrow(`The secrets are: ${PW}`);
+  expect(await secrets.reveal(PW, "https://a.test")).toBe("a\\b c");
+  await expect(secrets.reveal("{{secret:pw:totp}}", "https://a.test")).rejects.toThrow(`The secrets are: ${PW}`);
 });
 
 test.each([

@@ -12,8 +12,8 @@ and stop at a failure or an unexpected page change.
 - Old results get dropped, your own text is kept: write down the facts that you will need beside your calls.
 - Always end with finish, once you have seen the result. Report only what you saw. If the task was not fully done, \
 the outcome is failed.`;
-  if (secrets.list.length === 0) return rules;
-  const list = secrets.list.map(({ placeholder, domains }) => `${placeholder} on ${domains.join(", ")}`);
+  if (secrets.offered.length === 0) return rules;
+  const list = secrets.offered.map(({ placeholder, domains }) => `${placeholder} on ${domains.join(", ")}`);
   return `${rules}\n- To type a secret, fill in its placeholder. You never see the value.\n${list.join("\n")}`;
 }
 

@@ -1,17 +1,20 @@
 import { Secret, TOTP, URI } from "otpauth";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import { parseToml } from "../../core/toml.ts";
-import { type Site, siteOf } from "./sites.ts";
+import { type DomainRule, parseDomain } from "./domains.ts";
 
 export interface Entry {
   name: string;
   domains: string[];
-  sites: Site[];
+  rules: DomainRule[];
   value?: string;
   totp?: TOTP;
+  httpUser?: string;
+  /** Everyone, unless given. */
+  callers?: string[];
 }
 
-const KEYS = ["value", "totp", "domains"];
+const KEYS = ["value", "totp", "domains", "http_user", "callers"];
 // A shorter value would be masked all over every page.
 const SHORTEST = 3;
 const LONGEST = 4096;
@@ -39,19 +42,26 @@ function entryOf(name: string, table: unknown, refuse: (problem: string) => neve
   const unknown = Object.keys(fields).find((key) => !KEYS.includes(key));
   if (unknown) refuse(`${unknown} is not one of ${KEYS.join(", ")}`);
 
-  const { value, totp } = fields;
+  const { value, totp, http_user: httpUser } = fields;
   if (value === undefined && totp === undefined) refuse("it needs a value, a totp key, or both");
   if (value !== undefined && (typeof value !== "string" || value.trim().length < SHORTEST || value.length > LONGEST)) {
     refuse(`value must be ${SHORTEST} to ${LONGEST} characters, in quotes`);
   }
   const domains: string[] = [fields.domains ?? []].flat().map(String);
   if (domains.length === 0) refuse("it needs domains, the sites where it may be typed");
-  const sites = domains.map(
-    (domain) => siteOf(domain) ?? refuse(`${JSON.stringify(domain)} is not a host, *.host or origin with no path`),
+  const rules = domains.map(
+    (domain) => parseDomain(domain) ?? refuse(`${JSON.stringify(domain)} is not a host, *.host or origin with no path`),
   );
   const generator =
     totp === undefined ? undefined : (totpOf(totp) ?? refuse("totp must be a base32 key or an otpauth://totp/ link"));
-  return { name, domains, sites, value, totp: generator };
+  if (httpUser !== undefined && (typeof httpUser !== "string" || httpUser.includes(":") || value === undefined)) {
+    refuse("http_user must be a name in quotes with no colon, and needs a value as its password");
+  }
+  const callers = fields.callers === undefined ? undefined : [fields.callers].flat();
+  if (callers?.length === 0 || callers?.some((caller) => typeof caller !== "string")) {
+    refuse("callers must list callers' names, in quotes; leave it out to allow every caller");
+  }
+  return { name, domains, rules, value, totp: generator, httpUser, callers };
 }
 
 function totpOf(key: unknown): TOTP | undefined {

@@ -1,8 +1,10 @@
 import { ErrandError } from "../../core/error.ts";
-import type { Secrets } from "../../core/secrets.ts";
+import type { HttpLogin, Secrets } from "../../core/secrets.ts";
+import type { Records } from "../../core/store.ts";
+import { matches } from "./domains.ts";
 import { type Entry, readEntries } from "./file.ts";
-import { isAt } from "./sites.ts";
 import { spellingsOf } from "./spellings.ts";
+import { TotpCodes } from "./totp.ts";
 
 const PLACEHOLDER = /\{\{ ?secret:([\w-]{1,64})(:totp)? ?\}\}/gi;
 /** Codes expire within minutes, and each one kept could mask an innocent number. */
@@ -15,42 +17,70 @@ interface Hidden {
 
 const placeholderOf = (name: string, totp = false): string => `{{secret:${name}${totp ? ":totp" : ""}}}`;
 
-export async function loadSecrets(path: string): Promise<Secrets> {
+export async function loadSecrets(path: string, records?: Records): Promise<Secrets> {
   const entries = await readEntries(path);
-  const offered = entries.flatMap((entry) => [
-    ...(entry.value ? [{ entry, placeholder: placeholderOf(entry.name), text: entry.value }] : []),
-    ...(entry.totp ? [{ entry, placeholder: placeholderOf(entry.name, true), text: entry.totp.secret.base32 }] : []),
+  const list = entries.flatMap(placeholdersOf);
+  const values: Hidden[] = entries.flatMap(({ name, value, totp }) => [
+    ...(value ? [{ placeholder: placeholderOf(name), spellings: spellingsOf(value) }] : []),
+    ...(totp ? [{ placeholder: placeholderOf(name, true), spellings: spellingsOf(totp.secret.base32) }] : []),
   ]);
-  const values: Hidden[] = offered.map(({ placeholder, text }) => ({ placeholder, spellings: spellingsOf(text) }));
   const codes = new Map<string, Hidden>();
+  const totpCodes = new TotpCodes(records);
 
-  function codeOf({ name, totp }: Entry): string | undefined {
-    const code = totp?.generate();
+  async function codeOf({ name, totp }: Entry, signal?: AbortSignal): Promise<string | undefined> {
+    const code = totp && (await totpCodes.next(totp, signal));
     if (code) codes.set(code, { placeholder: placeholderOf(name, true), spellings: spellingsOf(code) });
     if (codes.size > CODES_KEPT) codes.delete(codes.keys().next().value as string);
     return code;
   }
 
-  return {
-    list: offered.map(({ entry: { name, domains }, placeholder }) => ({ name, placeholder, domains })),
-    reveal: (text, origin) =>
-      text.replace(PLACEHOLDER, (placeholder, name: string, totp?: string) => {
-        const entry = entries.find((known) => known.name === name);
-        if (entry && !entry.sites.some((site) => isAt(site, origin))) {
-          const domains = entry.domains.join(", ");
-          const hint = origin.startsWith("http:") ? " (over https, unless its domain starts with http://)" : "";
-          throw new ErrandError(
-            "forbidden",
-            `${placeholder} may be typed only on ${domains}${hint}, and this field is on ${origin}.`,
-          );
-        }
-        const value = entry && (totp ? codeOf(entry) : entry.value);
-        if (value) return value;
-        const known = offered.map((secret) => secret.placeholder).join(", ") || "none";
-        throw new ErrandError("invalid", `There is no ${placeholder}. The secrets are: ${known}.`);
-      }),
-    mask: (text) => mask(text, [...values, ...codes.values()]),
-  };
+  function forCaller(caller?: string): Secrets {
+    const usable = entries.filter(({ callers }) => !callers || callers.some((allowed) => allowed === caller));
+    return {
+      list,
+      offered: usable.flatMap(placeholdersOf),
+      httpLogins: usable.flatMap(httpLoginOf),
+      forCaller,
+      mask: (text) => mask(text, [...values, ...codes.values()]),
+      async reveal(text, origin, signal) {
+        const named = [...text.matchAll(PLACEHOLDER)].map((match) => entryFor(match, usable, origin));
+        const withCode = new Set(named.filter(({ wantsCode }) => wantsCode).map(({ entry }) => entry));
+        const fresh = new Map<Entry, string | undefined>();
+        for (const entry of withCode) fresh.set(entry, await codeOf(entry, signal));
+        const revealed = named.map(({ entry, wantsCode }) => (wantsCode ? fresh.get(entry) : entry.value));
+        return text.replace(PLACEHOLDER, () => revealed.shift() as string);
+      },
+    };
+  }
+  return forCaller();
+}
+
+function placeholdersOf({ name, domains, value, totp }: Entry): Secrets["list"] {
+  const placeholders = [value && placeholderOf(name), totp && placeholderOf(name, true)];
+  return placeholders.flatMap((placeholder) => (placeholder ? { name, placeholder, domains } : []));
+}
+
+function httpLoginOf({ name, httpUser: username, value: password, rules }: Entry): HttpLogin[] {
+  if (username === undefined || !password) return [];
+  const isFor = (origin: string): boolean => rules.some((rule) => matches(rule, origin));
+  return [{ label: `the secret ${name}`, username, password, hosts: rules.map(({ host }) => host), isFor }];
+}
+
+/** Another caller's entry is refused as one that does not exist. */
+function entryFor(
+  [placeholder, name, totp]: RegExpMatchArray,
+  usable: Entry[],
+  origin: string,
+): { entry: Entry; wantsCode: boolean } {
+  const entry = usable.find((known) => known.name === name);
+  if (!entry || !(totp ? entry.totp : entry.value)) {
+    const known = usable.flatMap(placeholdersOf).map((secret) => secret.placeholder);
+    throw new ErrandError("invalid", `There is no ${placeholder}. The secrets are: ${known.join(", ") || "none"}.`);
+  }
+  if (entry.rules.some((rule) => matches(rule, origin))) return { entry, wantsCode: Boolean(totp) };
+  const hint = origin.startsWith("http:") ? " (over https, unless its domain starts with http://)" : "";
+  const allowed = `${placeholder} may be typed only on ${entry.domains.join(", ")}${hint}`;
+  throw new ErrandError("forbidden", `${allowed}, and this field is on ${origin}.`);
 }
 
 /** Matches are found first and merged after, so that where two values overlap no end of either is left showing. */

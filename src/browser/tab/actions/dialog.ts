@@ -11,7 +11,9 @@ export async function answerDialog(action: Action, accept: boolean, text: string
     return;
   }
   const typed =
-    text === undefined ? dialog.defaultPrompt : action.secrets.reveal(text, URL.parse(dialog.url)?.origin ?? "null");
+    text === undefined
+      ? dialog.defaultPrompt
+      : await action.secrets.reveal(text, URL.parse(dialog.url)?.origin ?? "null", action.signal);
   const kind = dialog.type === "beforeunload" ? "leave-page warning" : `${dialog.type} dialog`;
   action.summary = `${accept ? "Accepted" : "Dismissed"} the ${kind}.`;
   action.signal.throwIfAborted();

@@ -84,7 +84,7 @@ async function enterSecret(
 
 async function fillText(action: Action, target: Target, field: Field, value: string): Promise<void> {
   const { frame, label } = target;
-  const revealed = action.secrets.reveal(value, field.origin);
+  const revealed = await action.secrets.reveal(value, field.origin, action.signal);
   const secret = revealed !== value;
   const text = revealed.replace(/\r\n?/g, "\n").replaceAll("\n", field.kind === "line" ? " " : "\n");
   const quote = (shown: string): string => JSON.stringify(clip(action.secrets.mask(shown), 80));
@@ -167,7 +167,7 @@ export async function fill(action: Action, given: string, value: string): Promis
   if (field.kind === "other" || field.readOnly) field = await activate(action, target, field);
   if (field.kind === "slider") return await fillSlider(action, target, value);
   if (field.kind !== "picker") return await fillText(action, target, field, value);
-  const revealed = action.secrets.reveal(value, field.origin);
+  const revealed = await action.secrets.reveal(value, field.origin, action.signal);
   action.signal.throwIfAborted();
   action.summary = `Filled ${label} with ${JSON.stringify(value)}.`;
   const set = await frame.call("setPickerValue", revealed, revealed !== value);

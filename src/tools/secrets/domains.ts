@@ -1,7 +1,7 @@
 import { normalizeHost } from "../../core/policy.ts";
 
 /** Where a secret may be typed. */
-export interface Site {
+export interface DomainRule {
   host: string;
   subdomains: boolean;
   protocol?: string;
@@ -12,7 +12,7 @@ const LOOPBACK = /^(localhost|.*\.localhost|127(\.\d+){3}|\[::1\])$/;
 const DEFAULT_PORTS: Record<string, string> = { "http:": "80", "https:": "443" };
 
 /** Reads `host`, `*.host`, either with a port, or an origin. */
-export function siteOf(domain: string): Site | undefined {
+export function parseDomain(domain: string): DomainRule | undefined {
   const [, scheme, star, name = "", port] =
     /^(?:(https?:)\/\/)?(\*\.)?(\[.*\]|[^:/]+)(?::(\d+))?\/?$/.exec(domain.trim().toLowerCase()) ?? [];
   const host = normalizeHost(name);
@@ -21,11 +21,11 @@ export function siteOf(domain: string): Site | undefined {
 }
 
 /** Plain http counts only on loopback or where the entry spells it out, as anyone on the path could serve that page. */
-export function isAt(site: Site, origin: string): boolean {
+export function matches(rule: DomainRule, origin: string): boolean {
   const url = URL.parse(origin);
   if (!url || !DEFAULT_PORTS[url.protocol]) return false;
   const host = url.hostname.replace(/\.$/, "");
-  if (host !== site.host && !(site.subdomains && host.endsWith(`.${site.host}`))) return false;
-  if (site.port && site.port !== (url.port || DEFAULT_PORTS[url.protocol])) return false;
-  return site.protocol ? site.protocol === url.protocol : url.protocol === "https:" || LOOPBACK.test(host);
+  if (host !== rule.host && !(rule.subdomains && host.endsWith(`.${rule.host}`))) return false;
+  if (rule.port && rule.port !== (url.port || DEFAULT_PORTS[url.protocol])) return false;
+  return rule.protocol ? rule.protocol === url.protocol : url.protocol === "https:" || LOOPBACK.test(host);
 }

@@ -1,0 +1,23 @@
+import { ErrandError } from "./error.ts";
+
+/** A setting's `NAME=VALUE` entry. */
+export function splitPair(entry: string): [name: string, value: string] | undefined {
+  const [, name, value] = /^([^=]+?)\s*=\s*(.+)$/.exec(entry) ?? [];
+  return name && value ? [name, value] : undefined;
+}
+
+export function pairsOf(entries: readonly string[]): [name: string, value: string][] {
+  return entries.map(splitPair).filter((pair) => pair !== undefined);
+}
+
+/** Of `NAME=CALLER` entries: a name with none is for every caller. */
+export function isGranted(grants: readonly string[], name: string, caller: string): boolean {
+  const own = pairsOf(grants).filter(([granted]) => granted === name);
+  return own.length === 0 || own.some(([, allowed]) => allowed === caller);
+}
+
+/** A misspelt name would leave the real one open to everyone. */
+export function checkGrants(setting: string, grants: readonly string[], names: readonly string[], list: string): void {
+  const unknown = pairsOf(grants).find(([name]) => !names.includes(name));
+  if (unknown) throw new ErrandError("invalid", `${setting} names ${unknown[0]}, which is not in ${list}.`);
+}
