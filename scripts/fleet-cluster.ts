@@ -33,7 +33,7 @@ async function killNode(): Promise<void> {
 
 const upsets = { [Math.floor(tasks / 3)]: killServer, [Math.floor((tasks * 2) / 3)]: killNode };
 const { faults, ...counts } = await sendTraffic(fleet.nodes, { tasks, seed, upsets });
-const leasesLost = fleet.nodes.filter((node) => node.log().includes("lease ran out")).length;
+const leasesLost = fleet.nodes.filter((node) => node.log().includes("lease expired")).length;
 console.log({ ...counts, leasesLost, secondsFromKillToLastEnd: Math.round((performance.now() - nodeKilledAt) / 1000) });
 console.log(faults.length === 0 ? "No accepted task was lost, and no side effect was repeated." : faults.join("\n"));
 process.exitCode = faults.length === 0 ? 0 : 1;

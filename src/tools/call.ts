@@ -1,12 +1,13 @@
 import { untilAborted } from "../core/abort.ts";
-import { ErrandError, toErrandError } from "../core/error.ts";
+import { ErrandError } from "../core/error.ts";
 import type { Step, StepDetail } from "../core/event.ts";
 import { plainValue } from "../core/message.ts";
 import { maskPage, PageError, type PageResult } from "../core/page.ts";
 import { pageText } from "../core/page-text.ts";
 import { schemaMismatch } from "../core/schema.ts";
-import { maskValue, type Secrets } from "../core/secrets.ts";
+import { maskValue } from "../core/secrets.ts";
 import type { CallOptions, RunContext, ToolContext, ToolResult } from "../core/tool.ts";
+import { maskError } from "./errors.ts";
 import type { ToolRegistry } from "./registry.ts";
 
 const SUMMARY_CHARS = 300;
@@ -31,13 +32,6 @@ function summarize(value: unknown): string {
 
 function detailOf({ url, title, events, writes }: PageResult): StepDetail {
   return { url, title, ...(events.length > 0 && { events }), ...(writes.length > 0 && { writes }) };
-}
-
-export function maskError(secrets: Secrets, thrown: unknown): ErrandError {
-  const error = toErrandError(thrown);
-  const message = secrets.mask(error.message);
-  if (error instanceof PageError) return new PageError(message, maskPage(secrets, error.page));
-  return message === error.message ? error : new ErrandError(error.kind, message);
 }
 
 /** The one tool call, whoever is calling. */
@@ -76,7 +70,7 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
     const mediaType = (returned instanceof Blob && returned.type) || tool.mediaType;
     return { value, page, traits: tool.traits, mediaType, files: workspace.saved.slice(filesBefore) };
   } catch (thrown) {
-    const error = maskError(secrets, signal.aborted ? signal.reason : thrown);
+    const error = maskError(ctx, signal.aborted ? signal.reason : thrown);
     recordStep(false, error.message, error instanceof PageError ? error.page : undefined);
     throw error;
   }

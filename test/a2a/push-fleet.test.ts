@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { webhookNotices } from "../../src/api/a2a/notices.ts";
+import { webhookNotifications } from "../../src/api/a2a/notifications.ts";
 import { createApp } from "../../src/app.ts";
 import { textMessage } from "../../src/core/message.ts";
 import { createLogger } from "../../src/log.ts";
@@ -23,7 +23,12 @@ async function startStore(more = {}) {
   });
   await app.queue.start();
   const { service, queue, store } = app;
-  const deps = { ...app, records: store.records, exclusively: queue.exclusively, notices: webhookNotices(service, 0) };
+  const deps = {
+    ...app,
+    records: store.records,
+    exclusively: queue.exclusively,
+    notices: webhookNotifications(service, 0),
+  };
   const submit = async (node, url) => {
     const task = await service.submit("ann", { message: textMessage("user", "hi") });
     await node.set(task, { config: { url }, version: "1.0", baseUrl: url });

@@ -253,7 +253,7 @@ describe.each(Object.keys(SETS))("%s", (set) => {
       ];
       expect(await app.queue.depth()).toBe(3);
       await expect(add("four", "too many")).rejects.toMatchObject({ kind: "busy" });
-      await app.queue.holder.cancel(tasks[3]);
+      await app.queue.control.cancel(tasks[3]);
       gates.get("first").resolve();
       expect(await Promise.all(tasks.map(answerOf))).toEqual([
         "first after 0",
@@ -266,7 +266,7 @@ describe.each(Object.keys(SETS))("%s", (set) => {
     });
 
     test("reaches a context to answer, list and close it", async () => {
-      const { holder } = app.queue;
+      const { control } = app.queue;
       const task = await add("talk", "ask");
       expect(await answerOf(task)).toBe("What?");
       expect(await app.queue.contexts("queuer")).toContainEqual(
@@ -275,10 +275,10 @@ describe.each(Object.keys(SETS))("%s", (set) => {
       const waiting = await journal.list("queuer", { contextId: "talk", states: ["input-required"], limit: 1 });
       expect(waiting).toMatchObject({ tasks: [{ id: task.id }], total: 1 });
       expect(await app.queue.contexts("stranger")).toEqual([]);
-      expect(await answerOf(await holder.answer(task, textMessage("user", "this")))).toBe("this");
-      await expect(holder.answer(task, textMessage("user", "more"))).rejects.toMatchObject({ kind: "unsupported" });
-      expect([await holder.closeContext(task), await holder.closeContext(task)]).toEqual([true, false]);
-      await expect(holder.saveProfile(task, "p")).rejects.toMatchObject({ kind: "not-found" });
+      expect(await answerOf(await control.answer(task, textMessage("user", "this")))).toBe("this");
+      await expect(control.answer(task, textMessage("user", "more"))).rejects.toMatchObject({ kind: "unsupported" });
+      expect([await control.closeContext(task), await control.closeContext(task)]).toEqual([true, false]);
+      await expect(control.saveProfile(task, "p")).rejects.toMatchObject({ kind: "not-found" });
     });
 
     test("runs named work once at a time", async () => {

@@ -123,7 +123,7 @@ test.concurrent("without NATS a node is not ready and refuses work; it rides out
     expect((await node.fetch("/metrics")).status).toBe(200);
   }
   gate.open("work");
-  await until(() => nodes[1].log().includes("lease ran out"));
+  await until(() => nodes[1].log().includes("lease expired"));
 
   await using _ = await first.restart();
   expect(await nodes[0].finished(ids[0])).toMatchObject({ output: "done" });
