@@ -78,6 +78,8 @@ export const SettingsSchema = Type.Object({
   baseProfiles: text("The folder of saved logins; else profiles/ in the data folder"),
 
   wallClockSecs: Type.Optional(seconds("The longest that a task may run; else 900")),
+  navigationTimeoutSecs: seconds("How long a page may take to answer", 30),
+  writeTimeoutSecs: seconds("How long a submitted form, a save or a download may take to be answered", 60),
   idempotent: flag("Retry a failed attempt even after a side effect"),
   noRetry: flag("Never retry a failed attempt"),
   sessionMode: flag("Requests that carry no context share one for each caller"),

@@ -68,6 +68,8 @@ export interface ToolResult {
   /** A browser tool's result, of which `value` is the text or the data. Also masked. */
   page?: PageResult;
   traits?: ToolTraits;
+  /** False if the page's events hold a failure, which the caller is to read. */
+  ok: boolean;
   mediaType?: string;
   /** The files that the call added to the workspace. */
   files: FilePart[];
@@ -115,6 +117,8 @@ export interface CallOptions {
   actor: Actor;
   /** A browser action leaves out its view: in a model's batch unless the page changes under it, and for steps always. */
   quiet?: "unless-moved" | "always";
+  /** Nobody reads the result, so an action waits longer, and its failure throws. By default, true for scripts. */
+  unattended?: boolean;
 }
 
 /** What Errand's own runners and tools see beyond that. */

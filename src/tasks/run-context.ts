@@ -31,6 +31,7 @@ export function createRunContext(deps: WorkerDeps, setup: TurnSetup, call = OUTS
   const ctx: ToolContext = {
     actor: call.actor,
     quiet: call.quiet,
+    unattended: call.unattended,
     note: call.note,
     owner: context.owner,
     contextId: context.contextId,
@@ -57,13 +58,14 @@ export function createRunContext(deps: WorkerDeps, setup: TurnSetup, call = OUTS
     },
     ask: (question, kind) => setup.ask(secrets.mask(String(question)), kind),
     tools: (actor) => registry.ready.then(() => registry.offered(actor, options.policy)),
-    invoke: async (name, args, { actor, quiet }) =>
+    invoke: async (name, args, { actor, quiet, unattended }) =>
       callTool(registry, ctx, {
         name,
         // A script can pass anything, and the step goes into the journal.
         args: actor === "script" ? asJson(args) : args,
         actor,
         quiet,
+        unattended,
         record: setup.taskId ? (step) => record({ type: "step", step }) : undefined,
         contextFor: (facts) => createRunContext(deps, setup, facts),
       }),

@@ -2,8 +2,8 @@ import { untilAborted } from "../core/abort.ts";
 import { ErrandError } from "../core/error.ts";
 import type { Step, StepDetail } from "../core/event.ts";
 import { plainValue } from "../core/message.ts";
-import { maskPage, PageError, type PageResult } from "../core/page.ts";
-import { pageText } from "../core/page-text.ts";
+import { isFailure, maskPage, PageError, type PageResult } from "../core/page.ts";
+import { failureText, pageText } from "../core/page-text.ts";
 import { schemaMismatch } from "../core/schema.ts";
 import { maskValue } from "../core/secrets.ts";
 import type { CallOptions, RunContext, ToolContext, ToolResult } from "../core/tool.ts";
@@ -13,7 +13,7 @@ import type { ToolRegistry } from "./registry.ts";
 const SUMMARY_CHARS = 300;
 const ANY_OBJECT = { type: "object" };
 
-export type CallScope = Pick<ToolContext, "actor" | "quiet" | "note">;
+export type CallScope = Pick<ToolContext, "actor" | "quiet" | "unattended" | "note">;
 
 export interface ToolCall extends CallOptions {
   name: string;
@@ -36,7 +36,7 @@ function detailOf({ url, title, events, writes }: PageResult): StepDetail {
 
 /** The one tool call, whoever is calling. */
 export async function callTool(registry: ToolRegistry, ctx: RunContext, call: ToolCall): Promise<ToolResult> {
-  const { name, actor, quiet, record } = call;
+  const { name, actor, quiet, unattended = actor === "script", record } = call;
   const { signal, secrets, workspace } = ctx;
   const args = call.args ?? {};
   const started = performance.now();
@@ -59,16 +59,21 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
     signal.throwIfAborted();
 
     const note = (more: StepDetail): void => void Object.assign(detail, more);
-    const returned = await untilAborted(tool.handler(args, call.contextFor({ actor, quiet, note })), signal);
+    const returned = await untilAborted(
+      tool.handler(args, call.contextFor({ actor, quiet, unattended, note })),
+      signal,
+    );
     const page = tool.traits && maskPage(secrets, returned as PageResult);
     const value = !page
       ? maskValue(secrets, await plainValue(returned))
       : "value" in page
         ? page.value
         : pageText(page);
-    recordStep(true, value, page);
+    const failed = page?.events.some(isFailure) ? page : undefined;
+    if (failed && unattended) throw new PageError(failureText(failed), failed);
+    recordStep(!failed, failed ? failureText(failed) : value, page);
     const mediaType = (returned instanceof Blob && returned.type) || tool.mediaType;
-    return { value, page, traits: tool.traits, mediaType, files: workspace.saved.slice(filesBefore) };
+    return { value, page, ok: !failed, traits: tool.traits, mediaType, files: workspace.saved.slice(filesBefore) };
   } catch (thrown) {
     const error = maskError(ctx, signal.aborted ? signal.reason : thrown);
     recordStep(false, error.message, error instanceof PageError ? error.page : undefined);

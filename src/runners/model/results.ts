@@ -21,7 +21,7 @@ export async function callForModel(ctx: RunContext, name: string, args: unknown,
     const result = await ctx.invoke(name, args, { actor: "model", quiet: quiet ? "unless-moved" : undefined });
     return {
       label,
-      ok: true,
+      ok: result.ok,
       page: result.page,
       text: await textOf(result, ctx),
       images: await imagesAmong(result.files, ctx),
