@@ -66,7 +66,7 @@ export async function run(text: string, given: SettingsInput, { out, json }: Run
   await using app = await startCommandApp(given, typed);
   const task = await followTask(
     app,
-    await app.service.submit(CALLER, { message: textMessage("user", text) }),
+    await app.service.submit(CALLER, { message: textMessage("user", text), options: { origin: { api: "cli" } } }),
     interrupted,
   );
 

@@ -2,6 +2,13 @@ import type { Settings } from "../settings.ts";
 import type { Turn } from "./message.ts";
 import { narrowPolicy, type OnExcess, type Policy, type PolicyRequest } from "./policy.ts";
 import type { JsonSchema } from "./schema.ts";
+import type { TraceContext } from "./telemetry.ts";
+
+/** How a request arrived. It differs between two sends of one task. */
+export interface Origin {
+  api: "a2a" | "tasks" | "mcp" | "openai" | "anthropic" | "console" | "cli";
+  traceContext?: TraceContext;
+}
 
 /** What a request may ask for. A new option is a field here, and a line in `resolveOptions` if a setting bears on it. */
 export interface TaskOptions {
@@ -16,6 +23,8 @@ export interface TaskOptions {
   outputSchema?: JsonSchema;
   /** For protocols whose callers send the conversation themselves; it stands in for the context's own. */
   history?: Turn[];
+  labels?: Record<string, string>;
+  origin?: Origin;
 }
 
 /** The options that belong to a context: its later turns inherit them, and they are fixed once it has used the browser. */

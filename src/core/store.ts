@@ -5,8 +5,11 @@ import type { Workspace } from "./workspace.ts";
 export interface TaskQuery {
   contextId?: string;
   states?: readonly TaskState[];
-  /** Inclusive, in milliseconds since the epoch. */
+  /** Both inclusive, in milliseconds since the epoch. */
   updatedSince?: number;
+  updatedUntil?: number;
+  /** Words that a task must all have, or its id; see `search.ts`. */
+  search?: string;
   limit: number;
   /** Opaque; a bad one is an `invalid` error. */
   cursor?: string;

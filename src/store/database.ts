@@ -30,6 +30,21 @@ const MIGRATIONS = [
      UPDATE totals SET tasks = tasks - 1, bytes = bytes - old.bytes WHERE owner = old.owner AND state = old.state;
      DELETE FROM events WHERE task_id = old.id;
    END;`,
+
+  `-- See search-index.ts. A row's key is its task's updated_at, and then the low bits of its num.
+   CREATE VIRTUAL TABLE search USING fts5(
+     tokens, num UNINDEXED, tokenize = "ascii tokenchars '_'", columnsize = 0);
+   CREATE TABLE search_backlog (num INTEGER PRIMARY KEY, old_key INTEGER);
+   INSERT INTO search_backlog (num) SELECT num FROM tasks;
+   CREATE TRIGGER search_added AFTER INSERT ON tasks BEGIN
+     INSERT INTO search_backlog (num) VALUES (new.num) ON CONFLICT DO NOTHING;
+   END;
+   CREATE TRIGGER search_changed AFTER UPDATE ON tasks BEGIN
+     INSERT INTO search_backlog VALUES (old.num, (old.updated_at << 20) + (old.num & 0xFFFFF)) ON CONFLICT DO NOTHING;
+   END;
+   CREATE TRIGGER search_removed AFTER DELETE ON tasks BEGIN
+     INSERT INTO search_backlog VALUES (old.num, (old.updated_at << 20) + (old.num & 0xFFFFF)) ON CONFLICT DO NOTHING;
+   END;`,
 ];
 
 export function databasePath(dataDir: string): string {

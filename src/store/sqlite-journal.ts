@@ -9,6 +9,7 @@ import type { DiskReserve } from "./disk-reserve.ts";
 import { changesState, TaskTable, type TaskWrite } from "./task-table.ts";
 
 const EXPIRED_PER_COMMIT = 500;
+const INDEXED_PER_COMMIT = 500;
 const RETRY_MS = 250;
 const DISK_FULL = "The disk that holds the data folder is full.";
 
@@ -65,6 +66,7 @@ export class SqliteJournal implements Journal {
   }
 
   async list(owner: Caller, query: TaskQuery): Promise<TaskPage> {
+    if (query.search) await this.#updateSearch();
     return this.#table.list(owner, query);
   }
 
@@ -117,7 +119,18 @@ export class SqliteJournal implements Journal {
       if (some.length < EXPIRED_PER_COMMIT) break;
       await new Promise(setImmediate);
     }
+    // Retention runs every few seconds, which keeps the backlog short. The words of what it dropped go too.
+    this.#updateSearch().catch((error) => this.#log.warn({ err: error }, "The search index could not be updated"));
     return expired;
+  }
+
+  async #updateSearch(): Promise<void> {
+    const { search } = this.#table;
+    // Under load the backlog is never empty for long, so a pass that finds little ends it.
+    while (!this.#closed && !search.isCurrent) {
+      if (this.#db.transaction(() => search.update(INDEXED_PER_COMMIT)).immediate() < INDEXED_PER_COMMIT) return;
+      await new Promise(setImmediate);
+    }
   }
 
   close(): void {

@@ -3,12 +3,19 @@ import { ErrandError } from "../core/error.ts";
 import { applyEvent, type TaskEvent } from "../core/event.ts";
 import type { Retention, TaskPage, TaskQuery } from "../core/store.ts";
 import { type Caller, COMMAND_LINE_CALLER, isFinished, type Task, type TaskState } from "../core/task.ts";
+import { SearchIndex } from "./search-index.ts";
 
 type Value = string | number;
 
 interface SnapshotRow {
   num: number;
   snapshot: string;
+}
+
+/** One more row than was asked for, if there is a next page. */
+interface Matches {
+  rows: SnapshotRow[];
+  total: number;
 }
 
 interface SizeRow extends Pick<Task, "id" | "owner" | "state"> {
@@ -43,10 +50,12 @@ export function parseCursor(cursor: string): number[] {
  * `LIMIT +?` keeps SQLite from planning the query anew for each value.
  */
 export class TaskTable {
+  readonly search: SearchIndex;
   readonly #db: Database;
 
   constructor(db: Database) {
     this.#db = db;
+    this.search = new SearchIndex(db);
   }
 
   /** Stores a task's new events, and its snapshot if it is new or has changed state. */
@@ -100,7 +109,28 @@ export class TaskTable {
       .filter(({ seq }) => seq > afterSeq);
   }
 
-  list(owner: Caller, { contextId, states, updatedSince, limit, cursor }: TaskQuery): TaskPage {
+  /** A search sees the tasks that `search` has been updated with. */
+  list(owner: Caller, query: TaskQuery): TaskPage {
+    const { limit, cursor } = query;
+    const after = cursor ? parseCursor(cursor) : undefined;
+    const { rows, total } = query.search ? this.#searched(owner, query, after) : this.#filtered(owner, query, after);
+    const tasks = rows.slice(0, limit).map((row) => this.#revive(row));
+    const nextCursor = rows.length > limit ? `${tasks.at(-1)?.updatedAt}-${rows[limit - 1]?.num}` : undefined;
+    return { tasks, total, nextCursor };
+  }
+
+  #searched(owner: Caller, query: TaskQuery, after?: number[]): Matches {
+    const { nums, total } = this.search.find(owner, query, query.limit + 1, after);
+    // A command that shares the folder may have changed it since, and a num is used again.
+    const row = this.#db.query<SnapshotRow, Value[]>("SELECT num, snapshot FROM tasks WHERE num = ? AND owner = ?");
+    return { rows: nums.flatMap((num) => row.get(num, owner) ?? []), total };
+  }
+
+  #filtered(
+    owner: Caller,
+    { contextId, states, updatedSince, updatedUntil, limit }: TaskQuery,
+    after?: number[],
+  ): Matches {
     let filter = "owner = ?";
     const values: Value[] = [owner];
     const narrow = (clause: string, ...more: Value[]): void => {
@@ -110,22 +140,21 @@ export class TaskTable {
     if (states) narrow(`state IN (${states.map(() => "?").join()})`, ...states);
     if (contextId !== undefined) narrow("context_id = ?", contextId);
     if (updatedSince !== undefined) narrow("updated_at >= ?", updatedSince);
+    if (updatedUntil !== undefined) narrow("updated_at <= ?", updatedUntil);
     const source = contextId === undefined ? "tasks" : "tasks INDEXED BY tasks_by_context";
-    const counted = contextId === undefined && updatedSince === undefined;
+    const counted = contextId === undefined && updatedSince === undefined && updatedUntil === undefined;
     const total = this.#number(
       `SELECT ${counted ? "total(tasks) FROM totals" : `count(*) FROM ${source}`} WHERE ${filter}`,
       values,
     );
 
-    if (cursor) narrow("(updated_at, num) < (?, ?)", ...parseCursor(cursor));
+    if (after) narrow("(updated_at, num) < (?, ?)", ...after);
     const rows = this.#db
       .query<SnapshotRow, Value[]>(
         `SELECT num, snapshot FROM ${source} WHERE ${filter} ORDER BY updated_at DESC, num DESC LIMIT +?`,
       )
       .all(...values, limit + 1);
-    const tasks = rows.slice(0, limit).map((row) => this.#revive(row));
-    const nextCursor = rows.length > limit ? `${tasks.at(-1)?.updatedAt}-${rows[limit - 1]?.num}` : undefined;
-    return { tasks, total, nextCursor };
+    return { rows, total };
   }
 
   /** What the last server left unfinished, in the order that it was accepted. */

@@ -119,6 +119,65 @@ describe.each(Object.keys(SETS))("%s", (set) => {
       }
     });
 
+    test("finds an owner's tasks by words, labels, id and time, as they now stand", async () => {
+      const owner = unique();
+      const ticket = unique();
+      const texts = [
+        "Pay invoice 1007 at Café Zoë",
+        "pay INVOICE 100",
+        `Ticket ${ticket}`,
+        "下载发票",
+        'a "quoted" NOT near*',
+      ];
+      const made = [];
+      for (const [at, text] of texts.entries())
+        made.push(await create(owner, { text, at: 1000 + at, contextId: `c${at}` }));
+      await create("someone else", { text: texts[0] });
+      const found = async (search, more = {}) => {
+        const { tasks, total } = await journal.list(owner, { search, limit: 9, ...more });
+        expect(total).toBe(tasks.length);
+        return tasks.map(({ id }) => made.findIndex((it) => it.id === id));
+      };
+      expect(await found("invoice")).toEqual([1, 0]);
+      made[0].task.options.labels = { customer: "Acme" };
+      await made[0].record({ ...status("failed"), message: textMessage("agent", "Card declined") }, 2000);
+      const expected = {
+        invoice: [0, 1],
+        "pay invo": [0, 1],
+        "cafe ZOE\u0308": [0],
+        100: [1],
+        "customer=acme declined": [0],
+        "pay ticket": [],
+        发票: [3],
+        '"quoted NOT near*': [4],
+        "?": [],
+        _: [],
+        [ticket]: [2],
+        [made[3].id.toUpperCase()]: [3],
+        [made[3].id.slice(-8)]: [3],
+      };
+      for (const [search, indexes] of Object.entries(expected)) expect(await found(search), search).toEqual(indexes);
+      expect(await found("invoice", { states: ["failed", "input-required"] })).toEqual([0]);
+      expect(await found("invoice", { contextId: "c1" })).toEqual([1]);
+      expect(await found("invoice", { updatedSince: 1001, updatedUntil: 1001 })).toEqual([1]);
+      expect(await found(undefined, { updatedSince: 1002, updatedUntil: 1003 })).toEqual([3, 2]);
+      const { nextCursor: cursor } = await journal.list(owner, { search: "pay", limit: 1 });
+      expect(await journal.list(owner, { search: "pay", limit: 1, cursor })).toMatchObject({
+        tasks: [{ id: made[1].id }],
+        total: 2,
+        nextCursor: undefined,
+      });
+    });
+
+    test("any text can be searched for, and finds the task that holds it", async () => {
+      const property = fc.asyncProperty(fc.string({ unit: "binary", maxLength: 40 }), async (noise) => {
+        const owner = unique();
+        const { id } = await create(owner, { text: `word ${noise}` });
+        expect((await journal.list(owner, { search: `${noise} word`, limit: 1 })).tasks).toMatchObject([{ id }]);
+      });
+      await fc.assert(property, { seed: 22, numRuns: 40 });
+    });
+
     test("lists an owner's tasks by last change, filtered, counted and paged", async () => {
       const owner = "a.b *";
       const made = [];

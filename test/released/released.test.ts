@@ -46,6 +46,9 @@ async function expectWhole(errand, shop, { finished, waiting, bought, queued }) 
   expect((await listed("ada")).sort()).toEqual([...idsOf("ada"), waiting, bought, queued].sort());
   expect(await listed("bob")).toEqual(idsOf("bob"));
 
+  const found = await (await errand.fetch("/tasks?q=Größe+42", { headers: as("ada") })).json();
+  expect(found.map(({ output }) => output)).toEqual(["Größe 42"]);
+
   expect(await ada.finished(bought)).toMatchObject({ status: "failed", attempts: 1 });
   expect(await ada.finished(queued)).toMatchObject({ output: "Read sent" });
   const told = await until(() =>

@@ -12,6 +12,7 @@ import { requireShallow } from "../http/body.ts";
 import { errorHeaders, shownError } from "../http/errors.ts";
 import type { Tls } from "../http/listener.ts";
 import type { StreamLimit } from "../http/stream-limit.ts";
+import { requestOrigin } from "../origin.ts";
 import { v1 } from "./codec/v1.ts";
 import { CODES } from "./errors.ts";
 import {
@@ -147,7 +148,7 @@ class GrpcBinding {
       addressed: () => baseUrl,
     });
     checkVersion(header(VERSION_HEADER) ?? undefined, v1.version);
-    return { codec: v1, caller, baseUrl, keepOpen: () => over.signal };
+    return { codec: v1, caller, baseUrl, origin: requestOrigin("a2a", { get: header }), keepOpen: () => over.signal };
   }
 
   #statusOf(thrown: unknown): grpc.StatusObject {

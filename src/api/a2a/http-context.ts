@@ -1,8 +1,10 @@
 import type { ErrandError } from "../../core/error.ts";
+import type { Origin } from "../../core/options.ts";
 import type { Caller } from "../../core/task.ts";
 import { shownError } from "../http/errors.ts";
 import type { RequestContext } from "../http/request-context.ts";
 import { eventStream } from "../http/sse.ts";
+import { requestOrigin } from "../origin.ts";
 import type { Codec } from "./codec/codec.ts";
 import type { BindingDeps, OperationContext, StreamOperation } from "./operations.ts";
 
@@ -18,6 +20,10 @@ export class HttpOperationContext implements OperationContext {
 
   get baseUrl(): string {
     return this.http.baseUrl;
+  }
+
+  get origin(): Origin {
+    return requestOrigin("a2a", this.http.request.headers);
   }
 
   get lastEventId(): string | undefined {

@@ -2,6 +2,7 @@ import { ErrandError } from "../../core/error.ts";
 import { isObject } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { Logger } from "../../core/log.ts";
+import type { Origin } from "../../core/options.ts";
 import type { DirectCall, TaskService } from "../../core/service.ts";
 import { type Caller, isFinished, type Task, type TaskOptions } from "../../core/task.ts";
 import { Presenter } from "../../tasks/presenter.ts";
@@ -22,6 +23,7 @@ export interface OperationContext {
   readonly codec: Codec;
   readonly caller: Caller;
   readonly baseUrl: string;
+  readonly origin: Origin;
   readonly lastEventId?: string;
   /** Keeps the connection open however long the reply takes, and gives the signal of its loss. */
   keepOpen(): AbortSignal;
@@ -179,15 +181,23 @@ export class Operations {
   }
 
   async #callTool(direct: DirectCall, ctx: OperationContext, signal: AbortSignal): Promise<Update> {
-    const { message } = await this.#deps.service.callTool(ctx.caller, direct, signal);
+    const { message } = await this.#deps.service.callTool(
+      ctx.caller,
+      { ...direct, options: { ...direct.options, origin: ctx.origin } },
+      signal,
+    );
     return { kind: "message", message: await this.#presenter(ctx).message(message) };
   }
 
-  async #submit(request: SendRequest, { caller, codec, baseUrl }: OperationContext): Promise<Task> {
+  async #submit(request: SendRequest, { caller, codec, baseUrl, origin }: OperationContext): Promise<Task> {
     const { service, webhooks } = this.#deps;
     const { message, webhook: config } = request;
     if (config) await webhooks.check(config);
-    const task = await service.submit(caller, { message, options: optionsOf(request), keepContext: true });
+    const task = await service.submit(caller, {
+      message,
+      options: { ...optionsOf(request), origin },
+      keepContext: true,
+    });
     if (config) await webhooks.set(task, { config, version: codec.version, baseUrl });
     return task;
   }

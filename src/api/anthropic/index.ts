@@ -5,5 +5,5 @@ import type { ApiDeps } from "../http/deps.ts";
 import { messages } from "./messages.ts";
 
 export function anthropicRoutes(deps: ApiDeps): AnyElysia {
-  return new Elysia().use([chatRoute(deps, messages), modelRoutes(deps)]);
+  return new Elysia().use([chatRoute(deps, "anthropic", messages), modelRoutes(deps)]);
 }

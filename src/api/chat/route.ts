@@ -2,6 +2,7 @@ import type { Static, TSchema } from "@sinclair/typebox";
 import type { AnyElysia } from "elysia";
 import { ErrandError } from "../../core/error.ts";
 import { progressLine } from "../../core/event.ts";
+import type { Origin } from "../../core/options.ts";
 import type { Submission } from "../../core/service.ts";
 import { type Caller, isSettled, isWaiting, type Task } from "../../core/task.ts";
 import { Presenter } from "../../tasks/presenter.ts";
@@ -10,6 +11,7 @@ import { errorHeaders, shownError } from "../http/errors.ts";
 import type { RequestContext } from "../http/request-context.ts";
 import { router, schemas } from "../http/router.ts";
 import { eventStream, type SseFrame } from "../http/sse.ts";
+import { requestOrigin } from "../origin.ts";
 import { type ChatRequest, toSubmission } from "./conversation.ts";
 import { statusOf, TaskFailure } from "./errors.ts";
 import { type ChatReply, toReply } from "./reply.ts";
@@ -46,7 +48,7 @@ function errorReply(api: ChatApi<TSchema>, error: ErrandError): Response {
 }
 
 /** A route that runs one task for each request, and cancels it if the client leaves. */
-export function chatRoute({ service, log }: ApiDeps, api: ChatApi<TSchema>): AnyElysia {
+export function chatRoute({ service, log }: ApiDeps, name: Origin["api"], api: ChatApi<TSchema>): AnyElysia {
   const retries = new ClientRetries(service);
 
   async function submit(request: Request, caller: Caller, submission: Submission): Promise<Task> {
@@ -55,7 +57,8 @@ export function chatRoute({ service, log }: ApiDeps, api: ChatApi<TSchema>): Any
     if (taskId && !isWaiting((await service.get(caller, taskId)).state)) {
       throw new ErrandError("invalid", `Task ${taskId} no longer waits for an answer. Start a new conversation.`);
     }
-    const task = await service.submit(caller, submission);
+    const options = { ...submission.options, origin: requestOrigin(name, request.headers) };
+    const task = await service.submit(caller, { ...submission, options });
     retries.remember(caller, submission, task.id);
     return task;
   }

@@ -73,7 +73,10 @@ export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
       "/console/api/send",
       async ({ caller, body: { text, contextId, taskId } }) => {
         const message = { ...textMessage("user", text), contextId, taskId };
-        return { id: (await service.submit(caller, { message, keepContext: true })).id };
+        return {
+          id: (await service.submit(caller, { message, options: { origin: { api: "console" } }, keepContext: true }))
+            .id,
+        };
       },
       schemas({ body: SendRequest }),
     )

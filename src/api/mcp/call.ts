@@ -35,12 +35,16 @@ export function callMessage({ request }: ToolRequest, part: WirePart): Message<W
 }
 
 export async function callTool(call: ToolRequest, { name, source }: RegisteredTool): Promise<CallToolResult> {
-  const { deps, client, request, args } = call;
+  const { deps, client, request, args, origin } = call;
   if (source === "builtin" && !client.contextId && !deps.settings.singleContext) {
     throw new ErrandError("invalid", `This tool keeps its state between calls. ${CLIENT_NAME_HINT}`);
   }
   const message = await newTurn(call, { kind: "data", data: { tool: name, args } });
-  const reply = await deps.service.callTool(client.caller, { name, args, message }, request.signal);
+  const reply = await deps.service.callTool(
+    client.caller,
+    { name, args, message, options: { origin } },
+    request.signal,
+  );
   const [first] = reply.message.parts;
   if (reply.failed && first?.kind === "data") return failure((first.data as { error: string }).error);
   return await toResult(call, reply.message.parts);

@@ -1,5 +1,6 @@
 import type { Server, ServerContext } from "@modelcontextprotocol/server";
 import type { FilePart } from "../../core/message.ts";
+import type { Origin } from "../../core/options.ts";
 import type { Caller } from "../../core/task.ts";
 import type { ApiDeps } from "../http/deps.ts";
 
@@ -19,6 +20,7 @@ export interface ToolRequest {
   client: McpClient;
   server: Server;
   request: ServerContext["mcpReq"];
+  origin: Origin;
   args: Record<string, unknown>;
 }
 

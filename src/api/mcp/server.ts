@@ -7,6 +7,7 @@ import {
   type Tool,
 } from "@modelcontextprotocol/server";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
+import { readTraceContext } from "../../core/telemetry.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
 import { safeToolNames } from "../../tools/names.ts";
 import { VERSION } from "../../version.ts";
@@ -39,8 +40,10 @@ export function createServer(deps: ApiDeps, client: McpClient): Server {
     tools: [task, ...[...safeToolNames(service.tools())].filter(([, tool]) => !tool.deprecated).map(describe)],
   }));
 
-  server.setRequestHandler("tools/call", async ({ params }, { mcpReq }: ServerContext) => {
-    const call: ToolRequest = { deps, client, server, request: mcpReq, args: params.arguments ?? {} };
+  server.setRequestHandler("tools/call", async ({ params }, { mcpReq, http }: ServerContext) => {
+    const traceContext = readTraceContext((name) => mcpReq._meta?.[name] ?? http?.req?.headers.get(name));
+    const origin = { api: "mcp", traceContext } as const;
+    const call: ToolRequest = { deps, client, server, request: mcpReq, origin, args: params.arguments ?? {} };
     if (params.name === task.name) return await runTask(call).catch(errorResult);
     const tool = safeToolNames(service.tools()).get(params.name);
     if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool named ${params.name}.`);

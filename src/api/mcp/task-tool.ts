@@ -55,7 +55,11 @@ export async function runTask(call: ToolRequest): Promise<CallToolResult | Input
   const message = taskId ? { ...callMessage(call, part), taskId } : await newTurn(call, part);
   const task = await follow(
     call,
-    await service.submit(client.caller, { message, keepContext: settings.singleContext }),
+    await service.submit(client.caller, {
+      message,
+      options: { origin: call.origin },
+      keepContext: settings.singleContext,
+    }),
   );
 
   const said = readableText(task.statusMessage?.parts ?? []);

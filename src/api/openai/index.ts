@@ -6,5 +6,9 @@ import { completions } from "./completions.ts";
 import { responses } from "./responses.ts";
 
 export function openaiRoutes(deps: ApiDeps): AnyElysia {
-  return new Elysia().use([chatRoute(deps, completions), chatRoute(deps, responses), modelRoutes(deps)]);
+  return new Elysia().use([
+    chatRoute(deps, "openai", completions),
+    chatRoute(deps, "openai", responses),
+    modelRoutes(deps),
+  ]);
 }

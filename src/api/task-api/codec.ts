@@ -1,4 +1,5 @@
 import { fileNamesIn, type Part, readableText, textMessage } from "../../core/message.ts";
+import type { Origin } from "../../core/options.ts";
 import type { Submission } from "../../core/service.ts";
 import { isWaiting, type Task, type TaskState } from "../../core/task.ts";
 import type { NewTask, TaskView } from "./schemas.ts";
@@ -18,7 +19,7 @@ export function statesWith(status: TaskView["status"]): TaskState[] {
   return (Object.keys(STATUS) as TaskState[]).filter((state) => STATUS[state] === status);
 }
 
-export function toSubmission(body: NewTask): Submission {
+export function toSubmission(body: NewTask, origin: Origin): Submission {
   const { mode, policy } = body;
   return {
     message: { ...textMessage("user", body.task), contextId: body.context_id },
@@ -38,6 +39,8 @@ export function toSubmission(body: NewTask): Submission {
       endContext: body.end_session,
       saveProfileAs: body.save_profile_as,
       outputSchema: body.output_schema,
+      labels: body.labels,
+      origin,
     },
   };
 }
@@ -61,6 +64,7 @@ export function toView(task: Task): TaskView {
     question: isWaiting(state) ? readableText(said) : undefined,
     error: status === "failed" || status === "canceled" ? readableText(said) : undefined,
     artifacts: task.artifacts.flatMap(({ parts }) => fileNamesIn(parts)),
+    labels: task.options.labels,
     usage: {
       model_calls: usage.modelCalls,
       input_tokens: usage.inputTokens,

@@ -5,9 +5,11 @@ import { textMessage } from "../../core/message.ts";
 import type { ApiDeps } from "../http/deps.ts";
 import { router, schemas } from "../http/router.ts";
 import { eventStream, lastEventSeq } from "../http/sse.ts";
+import { requestOrigin } from "../origin.ts";
 import { statesWith, toSubmission, toView } from "./codec.ts";
 import { taskFrames } from "./events.ts";
 import { CloseSession, ListQuery, NewTask, TaskInput, TaskView, ToolList } from "./schemas.ts";
+import { parseTime } from "./time-range.ts";
 
 const DEFAULT_PAGE_SIZE = 50;
 
@@ -15,7 +17,10 @@ export function taskApiRoutes({ service, log }: ApiDeps): AnyElysia {
   return router(log)
     .post(
       "/tasks",
-      async ({ caller, body }) => ({ id: (await service.submit(caller, toSubmission(body))).id }),
+      async ({ caller, request, body }) => {
+        const { id } = await service.submit(caller, toSubmission(body, requestOrigin("tasks", request.headers)));
+        return { id };
+      },
       schemas({ body: NewTask, response: Type.Object({ id: Type.String() }) }, "Submit a task"),
     )
     .get(
@@ -23,7 +28,15 @@ export function taskApiRoutes({ service, log }: ApiDeps): AnyElysia {
       async ({ caller, http, query, set }) => {
         const { status, context_id: contextId, limit = DEFAULT_PAGE_SIZE, cursor } = query;
         const states = status && statesWith(status);
-        const page = await service.list(caller, { states, contextId, cursor, limit: Number(limit) });
+        const page = await service.list(caller, {
+          states,
+          contextId,
+          cursor,
+          limit: Number(limit),
+          search: query.q?.trim(),
+          updatedSince: parseTime("since", query.since),
+          updatedUntil: parseTime("until", query.until),
+        });
         const next = page.nextCursor && new URLSearchParams({ ...query, cursor: page.nextCursor });
         if (next) set.headers.link = `<${http.baseUrl}/tasks?${next}>; rel="next"`;
         set.headers["x-total-count"] = page.total;

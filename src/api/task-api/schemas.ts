@@ -2,10 +2,15 @@ import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import { LIMITS } from "../../core/limits.ts";
 import { MODES } from "../../core/policy.ts";
 import { oneOf } from "../../core/schema.ts";
+import { MAX_SEARCH_CHARS } from "../../core/search.ts";
 
 const closed = { additionalProperties: false };
 const optional = <T extends TSchema>(schema: T, description: string) => Type.Optional<T>({ ...schema, description });
 const contextId = Type.String({ minLength: 1, maxLength: LIMITS.idChars });
+const labels = Type.Record(Type.String({ pattern: "^.{1,100}$" }), Type.String({ maxLength: 1000 }), {
+  ...closed,
+  maxProperties: 32,
+});
 const status = oneOf(["queued", "running", "input_required", "succeeded", "failed", "canceled"]);
 
 export const NewTask = Type.Object(
@@ -32,6 +37,7 @@ export const NewTask = Type.Object(
     save_profile_as: optional(Type.String(), "On success, save the login as a profile of the caller's own"),
     context_id: optional(contextId, "Tasks with one id share a browser and a conversation"),
     output_schema: optional(Type.Object({}), "A JSON Schema that the answer must fit"),
+    labels: optional(labels, "String pairs, returned with the task and searchable"),
   },
   // A misspelt field must not quietly leave a task with more rights than its caller meant.
   closed,
@@ -49,6 +55,9 @@ export const CloseSession = Type.Object({ context_id: Type.Optional(contextId) }
 export const ListQuery = Type.Object({
   status: Type.Optional(status),
   context_id: Type.Optional(contextId),
+  q: optional(Type.String({ maxLength: MAX_SEARCH_CHARS }), "Words of the request, answer, error or labels; or an id"),
+  since: optional(Type.String(), "Last changed at or after this ISO 8601 date or time"),
+  until: optional(Type.String(), "Last changed at or before this ISO 8601 date or time"),
   limit: optional(Type.String({ pattern: "^([1-9]\\d?|100)$" }), "1 to 100; 50 unless given"),
   cursor: optional(Type.String(), "From the Link header of the page before"),
 });
@@ -63,6 +72,7 @@ export const TaskView = Type.Object({
   question: optional(Type.String(), "While the status is input_required"),
   error: Type.Optional(Type.String()),
   artifacts: Type.Array(Type.String(), { description: "File names, for /tasks/{id}/artifacts/{name}" }),
+  labels: Type.Optional(labels),
   usage: Type.Object({
     model_calls: Type.Integer(),
     input_tokens: Type.Integer(),

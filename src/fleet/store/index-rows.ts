@@ -4,6 +4,8 @@ import type { KvStores } from "../nats/layout.ts";
 /** A task's row in the index. It is written again at each change of state, so finished ones lie oldest first. */
 export interface IndexRow extends Pick<Task, "id" | "owner" | "state" | "updatedAt" | "seq"> {
   bytes: number;
+  /** What a search finds it by. Version 0.1 wrote none. */
+  tokens?: string;
 }
 
 /** Retention's running account, by places in the index. */

@@ -1,3 +1,4 @@
+import { searchMatcher, searchTokens } from "../../core/search.ts";
 import type { TaskPage, TaskQuery } from "../../core/store.ts";
 import { type Caller, isFinished } from "../../core/task.ts";
 import { parseCursor } from "../../store/task-table.ts";
@@ -8,8 +9,9 @@ import { type IndexRow, readRetentionState } from "./index-rows.ts";
 import { readTask } from "./segments.ts";
 
 const FORGET_MS = 300_000;
+const READS_AT_ONCE = 64;
 
-type ListedTask = Pick<IndexRow, "id" | "state" | "updatedAt"> & { seq: number };
+type ListedTask = Pick<IndexRow, "id" | "state" | "updatedAt" | "tokens"> & { seq: number };
 
 interface CachedIndex {
   rows: Map<string, ListedTask>;
@@ -18,8 +20,8 @@ interface CachedIndex {
 }
 
 function listedTask(entry: Entry): ListedTask {
-  const { id, state, updatedAt } = entry.json<IndexRow>();
-  return { id, state, updatedAt, seq: entry.seq };
+  const { id, state, updatedAt, tokens } = entry.json<IndexRow>();
+  return { id, state, updatedAt, tokens, seq: entry.seq };
 }
 
 const newerFirst = (a: ListedTask, b: Pick<ListedTask, "updatedAt" | "seq">): number =>
@@ -34,12 +36,24 @@ export class Listing {
     this.#nats = nats;
   }
 
-  async list(owner: Caller, { contextId, states, updatedSince = 0, limit, cursor }: TaskQuery): Promise<TaskPage> {
+  async list(owner: Caller, query: TaskQuery): Promise<TaskPage> {
+    const {
+      contextId,
+      states,
+      search,
+      updatedSince = 0,
+      updatedUntil = Number.POSITIVE_INFINITY,
+      limit,
+      cursor,
+    } = query;
     const [updatedAt = Number.MAX_SAFE_INTEGER, seq = 0] = cursor ? parseCursor(cursor) : [];
     const filter = contextId === undefined ? `${hashKey(owner)}.>` : `${contextHash({ owner, contextId })}.*`;
     const inProgress = contextId !== undefined && states !== undefined && !states.some(isFinished);
     const rows = await (inProgress ? this.#unfinishedRows(filter) : this.#rows(filter));
-    const matching = rows.filter((row) => row.updatedAt >= updatedSince && (states?.includes(row.state) ?? true));
+    const filtered = rows.filter(
+      (row) => row.updatedAt >= updatedSince && row.updatedAt <= updatedUntil && (states?.includes(row.state) ?? true),
+    );
+    const matching = search ? await this.#search(filtered, search) : filtered;
     const rest = matching.filter((row) => newerFirst(row, { updatedAt, seq }) > 0).sort(newerFirst);
     const page = rest.slice(0, limit);
     const found = await Promise.all(page.map(({ id }) => readTask(this.#nats, id)));
@@ -47,6 +61,17 @@ export class Listing {
     const tasks = found.flatMap((it) => (it && (states?.includes(it.task.state) ?? true) ? [it.task] : []));
     const last = rest.length > limit ? page.at(-1) : undefined;
     return { tasks, total: matching.length, nextCursor: last && `${last.updatedAt}-${last.seq}` };
+  }
+
+  async #search(rows: ListedTask[], search: string): Promise<ListedTask[]> {
+    const unread = rows.filter(({ tokens }) => tokens === undefined);
+    const read = async (row: ListedTask): Promise<void> => {
+      const found = await readTask(this.#nats, row.id);
+      row.tokens = found && searchTokens(found.task);
+    };
+    while (unread.length > 0) await Promise.all(unread.splice(-READS_AT_ONCE).map(read));
+    const matches = searchMatcher(search);
+    return rows.filter(({ tokens = "" }) => matches(tokens));
   }
 
   /** APIs ask this of a context on every call, and the turns are far fewer to search than the index. */

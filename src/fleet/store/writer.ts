@@ -1,5 +1,6 @@
 import { ErrandError } from "../../core/error.ts";
 import type { TaskEvent } from "../../core/event.ts";
+import { searchTokens } from "../../core/search.ts";
 import { isFinished, type Task } from "../../core/task.ts";
 import { fileBytes } from "../../store/task-table.ts";
 import type { Nats } from "../nats/index.ts";
@@ -104,7 +105,7 @@ export class JournalWriter {
 
   #row(bytes: number): IndexRow {
     const { id, owner, state, updatedAt, seq } = this.#task;
-    return { id, owner, state, updatedAt, seq, bytes: bytes + fileBytes(this.#task) };
+    return { id, owner, state, updatedAt, seq, bytes: bytes + fileBytes(this.#task), tokens: searchTokens(this.#task) };
   }
 
   #signal(): AbortSignal {
