@@ -7,7 +7,9 @@ const JSON_TYPES = /^application\/(([\w.-]+\+)?json|x-www-form-urlencoded)\s*(;|
 function nestsDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (levels === 0) return true;
-  return (Array.isArray(value) ? value : Object.values(value)).some((inner) => nestsDeeper(inner, levels - 1));
+  if (Array.isArray(value)) return value.some((item) => nestsDeeper(item, levels - 1));
+  for (const key in value) if (nestsDeeper(value[key as keyof object], levels - 1)) return true;
+  return false;
 }
 
 function requireSize(bytes: number): void {
@@ -27,13 +29,8 @@ function requireJsonType(type: string | null): void {
   throw new ErrandError("unsupported-media", "Send the body with Content-Type: application/json.");
 }
 
-/** Refuses before reading if the length is declared, and else as soon as the limit is passed. */
-async function readText(request: Request): Promise<string> {
-  const declared = request.headers.get("content-length");
-  if (declared !== null) {
-    requireSize(Number(declared));
-    return await request.text();
-  }
+/** For a body of no declared length: refuses as soon as the limit is passed. */
+async function readChunks(request: Request): Promise<string> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of request.body ?? []) {
@@ -50,7 +47,9 @@ export const NO_BODY = Object.freeze({});
 export async function readJson(request: Request): Promise<unknown> {
   let body: unknown;
   try {
-    const text = await readText(request);
+    const declared = request.headers.get("content-length");
+    requireSize(Number(declared));
+    const text = await (declared === null ? readChunks(request) : request.text());
     if (!text.trim()) return NO_BODY;
     requireJsonType(request.headers.get("content-type"));
     body = JSON.parse(text);

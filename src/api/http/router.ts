@@ -56,7 +56,13 @@ export function schemas<const S extends Schemas>(given: S, summary?: string): Om
   return {
     detail: { summary, responses: mediaType && { 200: { description: "Success", content: { [mediaType]: {} } } } },
     // The body has been read by then: this only names its type in the document.
-    ...(body && { body: open(body), parse: "json", transform: ({ body: value }: Schemas) => dropNulls(value, body) }),
+    ...(body && {
+      body: open(body),
+      parse: "json",
+      transform({ body: value }: Schemas) {
+        dropNulls(value, body);
+      },
+    }),
     query: open(query),
     headers,
     // The compiler checks what a handler returns. A stored task must stay readable whatever it holds.

@@ -4,10 +4,12 @@ import { isObject } from "../../core/json.ts";
 import { schemaMismatch } from "../../core/schema.ts";
 
 /** Clients in many languages write an unset field as null. Values that the schema leaves open keep their nulls. */
-export function dropNulls(value: unknown, { properties, items, anyOf = [] }: TSchema): void {
+export function dropNulls(value: unknown, schema: TSchema): void {
+  if (typeof value !== "object") return;
+  const { properties, items, anyOf = [] } = schema;
   for (const option of anyOf) dropNulls(value, option);
   if (items && Array.isArray(value)) for (const item of value) dropNulls(item, items);
-  if (!isObject(value) || Object.keys(properties ?? {}).length === 0) return;
+  if (!properties || !isObject(value) || Object.keys(properties).length === 0) return;
   for (const name in value) {
     if (value[name] === null) delete value[name];
     else if (Object.hasOwn(properties, name)) dropNulls(value[name], properties[name]);

@@ -16,35 +16,37 @@ export function isPublicPath(path: string): boolean {
   return PUBLIC_PATH.test(path);
 }
 
-function urlOf(request: Request): URL {
+/**
+ * The router must see the path that was checked. It takes the path from the first slash past 11 characters, so with a
+ * short Host it would read `http://a/?x/metrics`, which is the public `/`, as `/metrics`. It then gets `routerUrl`.
+ */
+function parseUrl(url: string): { url: string; isPublic: boolean; routerUrl?: string } {
   try {
-    const url = new URL(request.url);
+    const { pathname, search } = new URL(url);
     // The router hands a route null for a parameter that does not decode, so those stop here.
-    decodeURIComponent(url.pathname);
-    return url;
+    decodeURIComponent(pathname);
+    const agrees = url.substring(url.indexOf("/", 11)) === pathname + search;
+    return {
+      url,
+      isPublic: isPublicPath(pathname),
+      routerUrl: agrees ? undefined : `http://localhost${pathname}${search}`,
+    };
   } catch {
     throw new ErrandError("invalid", "The request's Host or path is not that of a valid URL.");
   }
 }
 
-/**
- * The router must see the path that was checked. It takes the path from the first slash past 11 characters,
- * so with a short Host it would read `http://a/?x/metrics`, which is the public `/`, as `/metrics`.
- */
-function routable(request: Request, { pathname, search }: URL): Request {
-  const { url } = request;
-  const agrees = url.substring(url.indexOf("/", 11)) === pathname + search;
-  return agrees ? request : new Request(`http://localhost${pathname}${search}`, request);
-}
-
 /** Runs before the router, so that a route needs credentials unless it is listed here as public. */
 export function withAuth(route: (request: Request) => Response | Promise<Response>, deps: AuthDeps): Handler {
+  // RPC clients send every request to one URL.
+  let last: ReturnType<typeof parseUrl> | undefined;
   return async (request, server) => {
     // A host's framework may pass something else in this place.
     const bunServer = server?.requestIP ? server : undefined;
     try {
-      const url = urlOf(request);
-      const isPublic = (request.method === "GET" || request.method === "HEAD") && isPublicPath(url.pathname);
+      if (last?.url !== request.url) last = parseUrl(request.url);
+      const routed = last.routerUrl ? new Request(last.routerUrl, request) : request;
+      const isPublic = (request.method === "GET" || request.method === "HEAD") && last.isPublic;
       const caller = isPublic
         ? undefined
         : await deps.auth.authenticate({
@@ -52,7 +54,6 @@ export function withAuth(route: (request: Request) => Response | Promise<Respons
             address: () => bunServer?.requestIP(request)?.address,
             addressed: () => originOf(request),
           });
-      const routed = routable(request, url);
       requestContexts.set(routed, new RequestContext(request, deps, caller, bunServer));
       return await route(routed);
     } catch (error) {
