@@ -4,6 +4,7 @@ import type { TSchema } from "@sinclair/typebox";
 import { canonicalLocale, canonicalTimezone, parseViewport, VIEWPORT_SIDES } from "./core/browser-options.ts";
 import { ErrandError } from "./core/error.ts";
 import { splitPair } from "./core/grants.ts";
+import { tryParseJson } from "./core/json.ts";
 import { normalizeHost, type Policy } from "./core/policy.ts";
 import { schemaMismatch } from "./core/schema.ts";
 import { type Settings, type SettingsInput, SettingsSchema } from "./settings.ts";
@@ -55,6 +56,7 @@ function accepted(schema: TSchema): string {
   if (schema.accepts) return FORMS[schema.accepts]?.accepted ?? "";
   if (schema.enum) return `one of ${schema.enum.join(", ")}`;
   if (schema.type === "boolean") return "1 or 0, true or false, yes or no";
+  if (schema.type === "object") return `a JSON object${schema.secret ? " of strings" : ""}, such as {"name": "value"}`;
   if (schema.type === "number") return `a number of seconds above 0, up to ${schema.maximum}`;
   if (schema.type !== "integer") return schema.type === "array" ? "a list of strings" : "a string";
   return `a whole number from ${schema.minimum}${schema.maximum ? ` to ${schema.maximum}` : " up"}`;
@@ -62,6 +64,7 @@ function accepted(schema: TSchema): string {
 
 function fromText(schema: TSchema, text: string): unknown {
   if (schema.type === "boolean") return BOOLEANS[text.toLowerCase()];
+  if (schema.type === "object") return tryParseJson(text);
   if (schema.type === "array") return text.split(",").flatMap((item) => item.trim() || []);
   if (schema.type === "string") return schema.enum ? text.toLowerCase() : text;
   return /^\d+(\.\d+)?$/.test(text) ? Number(text) : undefined;

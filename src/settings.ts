@@ -10,6 +10,8 @@ const address = (description: string) => text(description, { accepts: "address" 
 const flag = (description: string) => Type.Boolean({ description, default: false });
 const list = (description: string, more: object = {}) =>
   Type.Array(Type.String(), { description, default: [], ...more });
+const json = <T extends TSchema>(description: string, values: T, more: object = {}) =>
+  Type.Optional(Type.Record(Type.String(), values, { description, ...more }));
 const count = (description: string, fallback: number, minimum = 1) =>
   Type.Integer({ description, default: fallback, minimum });
 const optionalCount = (description: string, more: object = {}) =>
@@ -49,9 +51,13 @@ export const SettingsSchema = Type.Object({
   tlsClientCa: text("Require client certificates signed by this PEM authority"),
   allowAnonymous: flag("With no credentials configured, serve more than direct loopback callers"),
 
-  model: text("anthropic/NAME, openai/NAME, google/NAME or openai-compatible/NAME"),
+  model: text("PROVIDER/NAME, such as anthropic/NAME, openrouter/NAME, ollama/NAME or openai-compatible/NAME"),
   modelBaseUrl: text("The provider's base URL", { accepts: "url" }),
   modelApiKey: secret("The provider's key; its usual variable works too"),
+  modelOptions: json("JSON: temperature, maxOutputTokens, reasoning, and the provider's own options", Type.Unknown()),
+  modelHeaders: json("JSON: further headers for the provider's requests", Type.String(), { secret: true }),
+  modelContextTokens: optionalCount("The model's context window, which the conversation is kept within"),
+  instructions: text("The operator's standing instructions to the model"),
   modelTimeoutSecs: count("How long the provider may stay silent before the call is tried again", 180),
   tokenBudget: optionalCount("The most model tokens that one task may use"),
   maxSteps: count("The most steps that the model may take in one task", 100),

@@ -4,7 +4,6 @@ import { messageOf } from "../core/error.ts";
 import { createLogger } from "../log.ts";
 import { Egress } from "../net/egress.ts";
 import { connectRemotes } from "../remote/index.ts";
-import { checkModel } from "../runners/model/index.ts";
 import { createScriptRunner } from "../runners/script/index.ts";
 import { settingWarnings } from "../setting-warnings.ts";
 import type { Settings } from "../settings.ts";
@@ -12,6 +11,7 @@ import { openDatabase } from "../store/database.ts";
 import { ProfileFiles } from "../store/profile-files.ts";
 import { loadOperatorTools } from "../tools/operator.ts";
 import { loadSecrets } from "../tools/secrets/index.ts";
+import { checkModel } from "./check-model.ts";
 
 interface CheckResult {
   name: string;
@@ -75,7 +75,8 @@ export async function doctor(settings: Settings): Promise<number> {
         return profiles.join(", ");
       }),
     check("Data folder", () => checkDataDir(settings)),
-    (model || !headlessScript) && check("Model", async () => (model ? checkModel(settings, process.env) : noModel)),
+    (model || !headlessScript) &&
+      check("Model", async () => (model ? [{ name: "Model", ...(await checkModel(settings)) }] : noModel)),
     headlessScript && check("Script", () => checkScript(headlessScript)),
     tools.length > 0 && check("Tools", async () => (await loadOperatorTools(tools)).map(({ name }) => name).join(", ")),
     secretsFile &&

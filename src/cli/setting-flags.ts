@@ -2,7 +2,13 @@ import { type Command, Option } from "commander";
 import { flagName, readSettings, SETTINGS, variableName } from "../read-settings.ts";
 import type { SettingsInput } from "../settings.ts";
 
-const PLACEHOLDERS: Record<string, string> = { integer: "<n>", number: "<n>", array: "<a,b>", address: "<host:port>" };
+const PLACEHOLDERS: Record<string, string> = {
+  integer: "<n>",
+  number: "<n>",
+  array: "<a,b>",
+  object: "<json>",
+  address: "<host:port>",
+};
 
 /** Adds a flag for each setting. Secrets get none: any user can read a command line. */
 export function withSettingFlags(command: Command, shown: "all" | readonly (keyof SettingsInput)[]): Command {

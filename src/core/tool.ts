@@ -138,6 +138,8 @@ export interface RunContext extends TaskContext {
   /** The one tool call. A failure throws an ErrandError. */
   invoke(name: string, args: unknown, options: CallOptions): Promise<ToolResult>;
   recordModelCall(call: ModelCall): void;
+  /** What is left of the wall clock. */
+  timeLeftMs(): number;
 }
 
 export interface ToolContext extends RunContext, CallOptions {

@@ -73,6 +73,7 @@ export function createRunContext(deps: WorkerDeps, setup: TurnSetup, call = OUTS
     progress: (text) => report({ type: "progress", text: String(text) }),
     emit: (text) => report({ type: "progress", text: String(text), emitted: true }),
     recordModelCall: (call) => report({ type: "model-call", call }),
+    timeLeftMs: () => turn.timeLeftMs(),
     publish: ({ id = crypto.randomUUID(), append = false, lastChunk = true, ...artifact }) =>
       report({ type: "artifact", artifact: checkedArtifact({ id, ...artifact }), append, lastChunk }),
     async saveFile(name, content, mediaType) {

@@ -41,6 +41,11 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
     return this.#left.promise;
   }
 
+  /** While it is running. */
+  timeLeftMs(): number {
+    return this.#wallClockSecs * 1000 - this.#usedMs - (performance.now() - this.#runningSince);
+  }
+
   abort(reason: ErrandError): void {
     this.#controller.abort(reason);
   }

@@ -71,7 +71,8 @@ describe.each(Object.keys(MODELS))("%s", async (kind) => {
     expect(prefix(second)).toBe(prefix(first));
     expect(countTokens(prefix(first))).toBeLessThan(2000);
     if (kind === "anthropic") expect(second.raw.match(/"cache_control"/g)).toHaveLength(2);
-    if (kind === "openai") expect(second.body).toMatchObject({ store: false, prompt_cache_key: "errand" });
+    if (kind === "openai")
+      expect(second.body).toMatchObject({ store: false, prompt_cache_key: first.body.prompt_cache_key });
   });
 
   if (kind === "google")
@@ -150,5 +151,5 @@ test("doctor tries the model, with the provider's usual key variable", async () 
   };
   expect(await doctor(finish("ok"))).toContain(`${MODELS.google} answers`);
   expect(provider.requests[0].headers.get("x-goog-api-key")).toBe(KEY);
-  expect(await doctor(failure(403, { message: "No" }))).toContain("refused the key");
+  expect(await doctor(failure(401, { message: "No" }))).toContain("refused the key");
 });

@@ -2,8 +2,9 @@ import { webAddressesIn } from "../../core/addresses.ts";
 import type { FilePart } from "../../core/message.ts";
 import { maskValue } from "../../core/secrets.ts";
 import type { RunContext } from "../../core/tool.ts";
+import { imagesAmong } from "./images.ts";
 import { systemPrompt, untrusted } from "./prompt.ts";
-import { callForModel, imagesAmong } from "./results.ts";
+import { callForModel } from "./results.ts";
 import type { CallResult, InitialPrompt } from "./round.ts";
 import { clipAll } from "./tokens.ts";
 
@@ -11,7 +12,7 @@ const TEXT_TYPE = /^text\/|json|xml|yaml/;
 const ATTACHED_TOKENS = 8000;
 
 /** All that the model is told before its first reply. */
-export async function initialPromptOf(task: string, ctx: RunContext): Promise<InitialPrompt> {
+export async function initialPromptOf(task: string, ctx: RunContext, instructions?: string): Promise<InitialPrompt> {
   const { parts } = ctx.message;
   const data = parts.flatMap((part) => (part.kind === "data" ? JSON.stringify(part.data) : []));
   const files = parts.filter((part) => part.kind === "file");
@@ -24,7 +25,9 @@ export async function initialPromptOf(task: string, ctx: RunContext): Promise<In
     `(Today is ${new Date().toDateString()}.)`,
   ];
   return {
-    system: systemPrompt(ctx.secrets),
+    system:
+      systemPrompt(ctx.secrets) +
+      (instructions ? `\n\nThe operator's standing instructions:\n${ctx.secrets.mask(instructions)}` : ""),
     history: maskValue(ctx.secrets, ctx.history),
     task: ctx.secrets.mask(lines.filter(Boolean).join("\n\n")),
     images: await imagesAmong(files, ctx),

@@ -1,4 +1,3 @@
-import type { LanguageModelV4FunctionTool } from "@ai-sdk/provider";
 import { ErrandError } from "../../core/error.ts";
 import type { RunContext } from "../../core/tool.ts";
 import { safeToolNames } from "../../tools/names.ts";
@@ -6,19 +5,18 @@ import { type Batch, type LoopContext, runBatch } from "./batch.ts";
 import { Budget } from "./budget.ts";
 import type { FinalAnswer } from "./final-answer.ts";
 import { hasPage, initialPromptOf, openFirstPage } from "./initial-prompt.ts";
-import { ASK, FINISH, toolDefinition } from "./prompt.ts";
-import type { Model } from "./providers.ts";
+import { ASK, FINISH } from "./prompt.ts";
+import { ModelClient } from "./provider/client.ts";
+import type { Model } from "./provider/model.ts";
 import { type ParsedReply, parseReply } from "./repair.ts";
 import { RepetitionDetector } from "./repetition.ts";
-import { requestReply } from "./request.ts";
 import { callForModel } from "./results.ts";
 import { clip, estimateTokens } from "./tokens.ts";
 import { Transcript } from "./transcript.ts";
 
 interface Run extends LoopContext {
-  model: Model;
+  client: ModelClient;
   transcript: Transcript;
-  offered: LanguageModelV4FunctionTool[];
   /** What the model has said beside its calls, for a failure's report. */
   said: Set<string>;
 }
@@ -32,18 +30,16 @@ const budgets = new WeakMap<object, Budget>();
 export async function runModel(model: Model, maxSteps: number, task: string, ctx: RunContext): Promise<unknown> {
   const [available, initial, results] = await Promise.all([
     ctx.tools("model"),
-    initialPromptOf(task, ctx),
+    initialPromptOf(task, ctx, model.instructions),
     openFirstPage(task, ctx),
   ]);
   const tools = safeToolNames(available);
-  const offered = [...tools, [ASK.name, ASK] as const, [FINISH.name, FINISH] as const].map(([name, tool]) =>
-    toolDefinition(name, tool),
-  );
   const transcript = new Transcript(initial);
   transcript.add({ reply: [], note: "", results, notices: [] });
+  const client = new ModelClient(model, transcript, [...tools, [ASK.name, ASK], [FINISH.name, FINISH]], ctx);
   const budget = budgets.get(ctx.message) ?? new Budget(maxSteps, ctx.options.tokenBudget);
   budgets.set(ctx.message, budget);
-  const run: Run = { ctx, tools, budget, model, transcript, offered, said: new Set() };
+  const run: Run = { ctx, tools, budget, client, transcript, said: new Set() };
 
   const final = await runLoop(run).catch((error: unknown) => {
     if (ctx.signal.aborted || !(error instanceof ErrandError) || error.kind !== "failed") throw error;
@@ -87,26 +83,13 @@ async function runLoop(run: Run): Promise<FinalAnswer> {
 }
 
 /** One model call, paid for and recorded. `problem` says why none of it can be used. */
-async function nextReply({
-  model,
-  transcript,
-  offered,
-  budget,
-  said,
-  ctx,
-}: Run): Promise<ParsedReply & { problem?: string }> {
-  const size = (): number => transcript.tokens() + estimateTokens(JSON.stringify(offered));
-  const { maxOutputTokens, last } = budget.admitCall(size());
+async function nextReply({ client, transcript, budget, said, ctx }: Run): Promise<ParsedReply & { problem?: string }> {
+  const { maxOutputTokens, last } = budget.admitCall(client.tokens());
   if (last) transcript.notify(LAST_CALL);
   const started = performance.now();
-  const { parts, usage, finishReason } = await requestReply(
-    model,
-    transcript,
-    { tools: offered, maxOutputTokens },
-    ctx,
-  );
+  const { parts, usage, finishReason } = await client.reply(maxOutputTokens);
   const reply = parseReply(parts);
-  budget.spend(usage, { input: size(), output: estimateTokens(reply.text + JSON.stringify(reply.calls)) });
+  budget.spend(usage, { input: client.tokens(), output: estimateTokens(reply.text + JSON.stringify(reply.calls)) });
   if (reply.text) said.add(reply.text);
   ctx.recordModelCall({
     inputTokens: usage.inputTokens.total ?? 0,

@@ -7,15 +7,12 @@ import type {
 import { untrusted } from "./prompt.ts";
 import type { CallResult, Image, InitialPrompt, Round } from "./round.ts";
 
-/** Anthropic caches only up to a mark. The other providers find a repeated prefix by themselves. */
-const CACHE_HERE = { anthropic: { cacheControl: { type: "ephemeral" } } };
-
 export function toPrompt(
   { system, history, task, images }: InitialPrompt,
   summary: string,
   rounds: readonly Round[],
 ): LanguageModelV4Prompt {
-  const messages: LanguageModelV4Message[] = [{ role: "system", content: system, providerOptions: CACHE_HERE }];
+  const messages: LanguageModelV4Message[] = [{ role: "system", content: system }];
   const say = (text: string, shown: Image[] = []): void => {
     const content = [...(text ? [{ type: "text" as const, text: text.toWellFormed() }] : []), ...shown.map(filePart)];
     const last = messages.at(-1);
@@ -43,7 +40,6 @@ export function toPrompt(
       results.flatMap(({ images = [] }) => images),
     );
   }
-  (messages.at(-1) as LanguageModelV4Message).providerOptions = CACHE_HERE;
   return messages;
 }
 

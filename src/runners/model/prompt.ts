@@ -1,4 +1,3 @@
-import type { LanguageModelV4FunctionTool } from "@ai-sdk/provider";
 import type { Secrets } from "../../core/secrets.ts";
 import type { ToolInfo } from "../../core/tool.ts";
 
@@ -32,19 +31,6 @@ export const ASK = {
   description: "Ask the caller for what only they can give, such as a code or an approval.",
   input: { type: "object", properties: { question: { type: "string" } }, required: ["question"] },
 } satisfies ToolInfo;
-
-/** Providers refuse these at the top of a schema, or they only cost tokens. The tool call still enforces them. */
-const LEFT_OUT = ["$schema", "additionalProperties", "oneOf", "anyOf", "allOf", "not"];
-
-export function toolDefinition(name: string, { description, input = {} }: ToolInfo): LanguageModelV4FunctionTool {
-  const kept = Object.entries(input).filter(([keyword]) => !LEFT_OUT.includes(keyword));
-  return {
-    type: "function",
-    name,
-    description,
-    inputSchema: { properties: {}, ...Object.fromEntries(kept), type: "object" },
-  };
-}
 
 /** Marks text that a page or tool wrote, and keeps it from closing the mark itself. */
 export function untrusted(text: string): string {

@@ -1,7 +1,7 @@
 import type { LanguageModelV4ToolCallPart } from "@ai-sdk/provider";
 import { isObject, tryParseJson } from "../../core/json.ts";
 import type { JsonSchema } from "../../core/schema.ts";
-import type { ReplyPart } from "./stream.ts";
+import type { ReplyPart } from "./provider/stream.ts";
 
 export interface RequestedCall {
   id: string;

@@ -1,6 +1,6 @@
 import type { Turn } from "../../core/message.ts";
 import type { PageResult } from "../../core/page.ts";
-import type { ReplyPart } from "./stream.ts";
+import type { ReplyPart } from "./provider/stream.ts";
 
 export interface Image {
   mediaType: string;

@@ -45,6 +45,15 @@ export class Transcript {
     this.#rounds.at(-1)?.notices.push(text);
   }
 
+  /** Lowers every limit, so that the conversation stays within this many tokens. */
+  limitTo(tokens: number): void {
+    const { system, task } = this.#initial;
+    const scale = Math.max(SMALLEST_SCALE, (tokens - estimateTokens(system + task)) / (COMPACT_AT + ROUND));
+    this.#scale = Math.min(this.#scale, scale);
+    this.#rounds = this.#rounds.map((round) => this.#fitted(round));
+    if (this.tokens() > tokens) this.#compact();
+  }
+
   /** Halves every limit, for a model with a small context. False once nothing more can be gained. */
   shrink(): boolean {
     const before = this.tokens();

@@ -7,8 +7,8 @@ import type {
   LanguageModelV4ToolCallPart,
   LanguageModelV4Usage,
 } from "@ai-sdk/provider";
-import { untilAborted } from "../../core/abort.ts";
-import type { Model } from "./providers.ts";
+import { untilAborted } from "../../../core/abort.ts";
+import type { ModelApi } from "./provider.ts";
 
 type TextBlock = LanguageModelV4TextPart | LanguageModelV4ReasoningPart;
 export type ReplyPart = TextBlock | LanguageModelV4ToolCallPart;
@@ -18,38 +18,32 @@ export interface Reply {
   parts: ReplyPart[];
   finishReason: LanguageModelV4FinishReason;
   usage: LanguageModelV4Usage;
+  /** The options that the package left out, since this model does not take them. */
+  ignoredOptions: string[];
 }
-
-export type ModelRequest = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "maxOutputTokens">;
 
 /** One request, read to its end. It is streamed so that a silent provider can be told from a slow answer. */
-export async function streamReply(model: Model, request: ModelRequest, signal: AbortSignal): Promise<Reply> {
-  const connection = new AbortController();
-  const timer = setTimeout(
-    () =>
-      connection.abort(new Error(`it sent nothing for ${model.timeoutSecs} s, the ERRAND_MODEL_TIMEOUT_SECS limit`)),
-    model.timeoutSecs * 1000,
-  );
-  const abortSignal = AbortSignal.any([signal, connection.signal]);
-  const read = async (): Promise<Reply> => {
-    const options = { ...request, abortSignal, providerOptions: model.options, includeRawChunks: true };
-    return collect((await model.api.doStream(options)).stream, () => timer.refresh());
-  };
-  try {
-    return await untilAborted(read(), abortSignal);
-  } finally {
-    clearTimeout(timer);
-    connection.abort();
-  }
+export async function streamReply(
+  api: ModelApi,
+  options: LanguageModelV4CallOptions,
+  signal: AbortSignal,
+): Promise<Reply> {
+  const done = new AbortController();
+  const abortSignal = AbortSignal.any([signal, done.signal]);
+  const read = async (): Promise<Reply> => collect((await api.doStream({ ...options, abortSignal })).stream);
+  return await untilAborted(read(), signal).finally(() => done.abort());
 }
 
-async function collect(stream: ReadableStream<LanguageModelV4StreamPart>, onChunk: () => void): Promise<Reply> {
+async function collect(stream: ReadableStream<LanguageModelV4StreamPart>): Promise<Reply> {
   const parts: ReplyPart[] = [];
   const blocks = new Map<string, TextBlock>();
+  let ignoredOptions: string[] = [];
   let reply: Reply | undefined;
   for await (const chunk of stream) {
-    onChunk();
     switch (chunk.type) {
+      case "stream-start":
+        ignoredOptions = chunk.warnings.flatMap((warning) => (warning.type === "unsupported" ? warning.feature : []));
+        break;
       case "text-start":
       case "reasoning-start": {
         const type = chunk.type === "text-start" ? "text" : "reasoning";
@@ -76,7 +70,7 @@ async function collect(stream: ReadableStream<LanguageModelV4StreamPart>, onChun
       case "error":
         throw chunk.error;
       case "finish":
-        reply = { parts, finishReason: chunk.finishReason, usage: chunk.usage };
+        reply = { parts, finishReason: chunk.finishReason, usage: chunk.usage, ignoredOptions };
         break;
     }
   }

@@ -1,0 +1,47 @@
+import type { JSONObject, LanguageModelV4 } from "@ai-sdk/provider";
+import { ErrandError } from "../../../core/error.ts";
+import type { Environment } from "../../../read-settings.ts";
+
+export type ModelApi = Pick<LanguageModelV4, "doStream">;
+
+/** What an AI SDK package is created with. */
+export interface ProviderSettings {
+  baseURL: string | undefined;
+  apiKey: string;
+  fetch: typeof fetch;
+}
+
+/** What helps most models of a kind, and is dropped for the rest of a task if the server refuses it. */
+export interface Hints {
+  /** Matches the words of such a refusal. */
+  refusal: RegExp;
+  maxOutputTokens?: number;
+  options?: JSONObject;
+}
+
+export interface Provider {
+  /** The first that is set gives the key. */
+  keyVariables: string[];
+  keyIsOptional?: boolean;
+  defaultUrl?(env: Environment): string | undefined;
+  /** The path that requests go below, given the base URL's path without its last slash. */
+  basePath?(path: string): string;
+  /** The key under which its package reads the provider's own options. */
+  namespace: string;
+  /** `cacheKey` is the same for all requests of one task. */
+  options?(cacheKey: string, reasoning: string | undefined): JSONObject;
+  hints?(id: string): Hints | false;
+  /** Chat templates behind it refuse a user message that follows a tool's. */
+  alternatesRoles?(id: string): boolean;
+  /** It may drop the start of a prompt that is too long, and answer as though all were well. */
+  truncates?: boolean;
+  load(id: string, settings: ProviderSettings, env: Environment, query: URLSearchParams): Promise<ModelApi>;
+}
+
+export function isClaude(id: string): boolean {
+  return /claude|anthropic/i.test(id);
+}
+
+export function invalid(message: string): ErrandError {
+  return new ErrandError("invalid", message);
+}

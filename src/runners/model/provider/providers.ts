@@ -1,0 +1,137 @@
+import { loadAzure, loadBedrock, loadVertex } from "./clouds.ts";
+import { type Hints, invalid, isClaude, type Provider, type ProviderSettings } from "./provider.ts";
+
+/** Anthropic's, Google's and Ollama's own clients put the version after whatever path they are given. */
+const versioned = (version: string) => (path: string) => (/\/v\d\w*$/.test(path) ? path : path + version);
+const pathOr = (usual: string) => (path: string) => path || usual;
+const always = (): boolean => true;
+
+/** Pages are not left on the provider's servers; reasoning then travels encrypted in the conversation. */
+const RESPONSES_API: Pick<Provider, "options" | "hints"> = {
+  // One key for all tasks would send them to one cache server, which overflows at about 15 requests a minute.
+  options: (promptCacheKey, reasoning) => ({
+    store: false,
+    promptCacheKey,
+    ...(reasoning && reasoning !== "none" && { forceReasoning: true }),
+  }),
+  // The package asks for it only for the ids that it knows, and an alias or a deployment may be any model.
+  hints: (id) =>
+    !/^(ft:)?(gpt-[34]|chatgpt)/.test(id) && {
+      refusal: /encrypted.content|\binclude\b/i,
+      options: { include: ["reasoning.encrypted_content"] },
+    },
+};
+
+const CACHE_MARKS: Hints = { refusal: /cache_control/i, options: { cacheMarks: true } };
+
+async function loadCompatible(id: string, name: string, settings: ProviderSettings): ReturnType<Provider["load"]> {
+  const { baseURL } = settings;
+  if (!baseURL) {
+    throw invalid("An openai-compatible model needs ERRAND_MODEL_BASE_URL, such as http://127.0.0.1:8000/v1.");
+  }
+  return (await import("./compatible.ts")).compatibleModel(id, name, { ...settings, baseURL });
+}
+
+/** Each package is loaded only when its provider is named. */
+export const PROVIDERS: Record<string, Provider> = {
+  anthropic: {
+    keyVariables: ["ANTHROPIC_API_KEY"],
+    defaultUrl: (env) => env.ANTHROPIC_BASE_URL,
+    basePath: versioned("/v1"),
+    namespace: "anthropic",
+    // The package allows an id that it cannot place 4,096 tokens, which reasoning alone can use up.
+    hints: (id) => !id.includes("claude-") && { refusal: /max_tokens/i, maxOutputTokens: 32_000 },
+    load: async (id, settings) => (await import("@ai-sdk/anthropic")).createAnthropic(settings)(id),
+  },
+  openai: {
+    ...RESPONSES_API,
+    keyVariables: ["OPENAI_API_KEY"],
+    defaultUrl: (env) => env.OPENAI_BASE_URL,
+    basePath: pathOr("/v1"),
+    namespace: "openai",
+    load: async (id, settings) => (await import("@ai-sdk/openai")).createOpenAI(settings)(id),
+  },
+  google: {
+    keyVariables: ["GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"],
+    basePath: versioned("/v1beta"),
+    namespace: "google",
+    load: async (id, settings) => (await import("@ai-sdk/google")).createGoogleGenerativeAI(settings)(id),
+  },
+  openrouter: {
+    keyVariables: ["OPENROUTER_API_KEY"],
+    basePath: pathOr("/api/v1"),
+    namespace: "openrouter",
+    options: (_, effort) => (effort ? { reasoning: { effort } } : {}),
+    alternatesRoles: always,
+    truncates: true,
+    load: async (id, settings) => (await import("@openrouter/ai-sdk-provider")).createOpenRouter(settings).chat(id),
+  },
+  ollama: {
+    keyVariables: ["OLLAMA_API_KEY"],
+    keyIsOptional: true,
+    defaultUrl({ OLLAMA_HOST }) {
+      const host = OLLAMA_HOST?.trim() || "127.0.0.1";
+      if (host.includes("://")) return host;
+      return `http://${host.replace(/^(0\.0\.0\.0|\[::\]|(?=:))/, "127.0.0.1")}${/:\d+/.test(host) ? "" : ":11434"}`;
+    },
+    basePath: (path) => versioned("/v1")(path.replace(/\/api$/, "")),
+    namespace: "ollama",
+    alternatesRoles: always,
+    truncates: true,
+    load: (id, settings) => loadCompatible(id, "ollama", settings),
+  },
+  groq: {
+    keyVariables: ["GROQ_API_KEY"],
+    basePath: pathOr("/openai/v1"),
+    namespace: "groq",
+    load: async (id, settings) => (await import("@ai-sdk/groq")).createGroq(settings)(id),
+  },
+  mistral: {
+    keyVariables: ["MISTRAL_API_KEY"],
+    basePath: pathOr("/v1"),
+    namespace: "mistral",
+    alternatesRoles: always,
+    load: async (id, settings) => (await import("@ai-sdk/mistral")).createMistral(settings)(id),
+  },
+  deepseek: {
+    keyVariables: ["DEEPSEEK_API_KEY"],
+    namespace: "deepseek",
+    async load(id, settings) {
+      // For these older names the package leaves out earlier reasoning, which the API requires of tool calls.
+      if (!/^deepseek-(chat|reasoner)/.test(id)) return (await import("@ai-sdk/deepseek")).createDeepSeek(settings)(id);
+      return loadCompatible(id, "deepseek", { ...settings, baseURL: settings.baseURL ?? "https://api.deepseek.com" });
+    },
+  },
+  azure: {
+    ...RESPONSES_API,
+    keyVariables: ["AZURE_OPENAI_API_KEY", "AZURE_API_KEY"],
+    defaultUrl: ({ AZURE_OPENAI_ENDPOINT: endpoint, AZURE_RESOURCE_NAME: name }) =>
+      endpoint || (name && `https://${name}.openai.azure.com`),
+    basePath: pathOr("/openai"),
+    namespace: "openai",
+    load: loadAzure,
+  },
+  bedrock: {
+    keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"],
+    keyIsOptional: true,
+    namespace: "amazonBedrock",
+    alternatesRoles: (id) => !isClaude(id),
+    load: loadBedrock,
+  },
+  vertex: {
+    keyVariables: ["GOOGLE_VERTEX_API_KEY"],
+    keyIsOptional: true,
+    namespace: "vertex",
+    load: loadVertex,
+  },
+  "openai-compatible": {
+    // OPENAI_API_KEY is not read: it would hand OpenAI's key to somebody else's server.
+    keyVariables: [],
+    keyIsOptional: true,
+    namespace: "compatible",
+    hints: (id) => isClaude(id) && CACHE_MARKS,
+    alternatesRoles: always,
+    truncates: true,
+    load: (id, settings) => loadCompatible(id, "compatible", settings),
+  },
+};
