@@ -28,7 +28,7 @@ const CAPABILITIES: Record<Capability, { allowed(policy: Policy): boolean; needs
   browse: { allowed: (p) => reaches(p.mode, "chat"), needs: "ERRAND_TASK_MODE=chat, browser or agent" },
   act: { allowed: (p) => reaches(p.mode, "browser"), needs: "ERRAND_TASK_MODE=browser or agent" },
   upload: { allowed: (p) => reaches(p.mode, "browser") && p.allowUpload, needs: "ERRAND_POLICY_ALLOW_UPLOAD=1" },
-  "read-files": { allowed: (p) => p.mode === "agent", needs: "ERRAND_TASK_MODE=agent" },
+  "read-files": { allowed: (p) => reaches(p.mode, "chat"), needs: "ERRAND_TASK_MODE=chat, browser or agent" },
   "write-files": {
     allowed: (p) => p.mode === "agent" && p.allowFsWrite,
     needs: "ERRAND_TASK_MODE=agent and ERRAND_POLICY_ALLOW_FS_WRITE=1",

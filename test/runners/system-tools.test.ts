@@ -74,8 +74,8 @@ test("all that a command started is stopped, at its end or at the time limit", a
 });
 
 test.each([
-  [{ TASK_MODE: "browser", ...ALLOWED }, []],
-  [{ TASK_MODE: "agent" }, ["files.list", "files.read"]],
+  [{ TASK_MODE: "browser", ...ALLOWED }, ["files.list", "files.read", "files.rows", "files.save"]],
+  [{ TASK_MODE: "agent" }, ["files.list", "files.read", "files.rows", "files.save"]],
 ])("with %j only %j are offered, and the rest are refused", async (settings, offered) => {
   await using strict = await startErrand(settings);
   const listed = (await (await strict.fetch("/tools")).text()).match(/(?<="name":")(files|shell)\.\w+/g) ?? [];

@@ -1,4 +1,4 @@
-import { toPlainText } from "./markdown.ts";
+import { toPlainText } from "../../files/html/markdown.ts";
 
 /** No serialised document holds this character, so it can mark places in one. */
 const CUT = "\0";

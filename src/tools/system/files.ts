@@ -3,13 +3,17 @@ import { basename, join, resolve, sep } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
 import type { RegisteredTool, ToolContext } from "../../core/tool.ts";
+import { readTextSlice } from "../../files/read-text.ts";
+import { readRows, saveTable } from "../../files/rows.ts";
+import { type FileSource, workspaceFile } from "../../files/source.ts";
+import { tableOf } from "../../files/table.ts";
 
 const PAGE_BYTES = 16_000;
 const MOST_LISTED = 200;
 
 const list: RegisteredTool = {
   name: "files.list",
-  description: "List the workspace's files.",
+  description: "List the sent, downloaded and saved files.",
   source: "builtin",
   needs: "read-files",
   readOnly: true,
@@ -23,24 +27,51 @@ const list: RegisteredTool = {
   },
 };
 
-const read: RegisteredTool<{ path: string; offset?: number }> = {
+const FILE = { path: Type.String(), encoding: Type.Optional(Type.String()) };
+type FileArgs = { path: string; encoding?: string };
+
+const read: RegisteredTool<FileArgs & { offset?: number }> = {
   name: "files.read",
-  description: "Read a text file of the workspace.",
-  input: Type.Object({ path: Type.String(), offset: Type.Optional(Type.Integer({ minimum: 0 })) }),
+  description: "Read a text, CSV, XLSX, DOCX or PDF file.",
+  input: Type.Object({ ...FILE, offset: Type.Optional(Type.Integer({ minimum: 0 })) }),
   source: "builtin",
   needs: "read-files",
   readOnly: true,
-  async handler({ path, offset = 0 }, ctx) {
-    const file = Bun.file(await existingFile(path, ctx));
-    if (offset > file.size) throw new ErrandError("invalid", `${path} has only ${file.size} bytes.`);
-    const bytes = await file.slice(offset, offset + PAGE_BYTES).bytes();
-    if (bytes.includes(0)) throw new ErrandError("unsupported-media", `${path} is not UTF-8 text.`);
-    if (offset + bytes.length >= file.size) return new TextDecoder().decode(bytes);
-    // Ending at a line or word splits neither a character nor a secret, which could then not be masked.
-    const breaks = [bytes.lastIndexOf(0x0a) + 1, bytes.lastIndexOf(0x20) + 1];
-    const end = breaks.find((at) => at > PAGE_BYTES / 2) ?? bytes.findLastIndex((byte) => (byte & 0xc0) !== 0x80);
-    const next = `[${file.size} bytes in all; read on with offset ${offset + end}]`;
-    return `${new TextDecoder().decode(bytes.subarray(0, end))}\n${next}`;
+  async handler({ offset = 0, ...file }, ctx) {
+    const { text, size, nextOffset } = await readTextSlice(await existingFile(file, ctx), offset, PAGE_BYTES, ctx);
+    return nextOffset ? `${text}\n[${size} bytes in all; read on with offset ${nextOffset}]` : text;
+  },
+};
+
+const rows: RegisteredTool<FileArgs & { sheet?: string }> = {
+  name: "files.rows",
+  description: "A CSV, XLSX or JSON file as objects.",
+  input: Type.Object({ ...FILE, sheet: Type.Optional(Type.String()) }, { additionalProperties: false }),
+  source: "builtin",
+  needs: "read-files",
+  readOnly: true,
+  handler: async ({ sheet, ...file }, ctx) => readRows({ ...(await existingFile(file, ctx)), sheet }, ctx.signal),
+};
+
+const save: RegisteredTool<{ name: string; text?: string; rows?: unknown[] }> = {
+  name: "files.save",
+  description: "Save text, or rows as .csv, .json or .xlsx, for the caller.",
+  input: Type.Object(
+    { name: Type.String(), text: Type.Optional(Type.String()), rows: Type.Optional(Type.Array(Type.Unknown())) },
+    { additionalProperties: false },
+  ),
+  source: "builtin",
+  needs: "read-files",
+  // The file is only the answer in another form.
+  readOnly: true,
+  async handler({ name, text, rows }, ctx) {
+    if ((text === undefined) === !rows) throw new ErrandError("invalid", "files.save takes either text or rows.");
+    if (!rows && /\.(xlsx|docx|pdf)$/i.test(name)) {
+      throw new ErrandError("invalid", `Text would make ${name} a damaged file. Save it as .txt or .md, or give rows.`);
+    }
+    const table = rows && tableOf(rows);
+    const { filename, size } = await (table ? saveTable(ctx, name, table) : ctx.workspace.save(name, text ?? ""));
+    return `Saved ${JSON.stringify(filename)} (${table ? `${table.rows.length} rows, ` : ""}${size} bytes).`;
   },
 };
 
@@ -63,13 +94,15 @@ const write: RegisteredTool<{ path: string; text: string }> = {
   },
 };
 
-export const fileTools: RegisteredTool[] = [list, read, write];
+export const fileTools: RegisteredTool[] = [list, read, rows, save, write];
 
 /** Links are followed before the check, since the shell can make one that leads anywhere. */
-async function existingFile(path: string, { workspace }: ToolContext): Promise<string> {
-  const root = await realpath(workspace.ensure());
+async function existingFile({ path, encoding }: FileArgs, ctx: ToolContext): Promise<FileSource> {
+  const root = await realpath(ctx.workspace.ensure());
   const real = await realpath(resolve(root, path)).catch(() => "");
-  if (real.startsWith(root + sep) && (await stat(real)).isFile()) return real;
+  if (real.startsWith(root + sep) && (await stat(real)).isFile()) {
+ return { ...workspaceFile(ctx, path, real), ...(encoding && { encoding }) };
+}
   throw new ErrandError(
     "not-found",
     `The workspace has no file ${JSON.stringify(path)}. files.list shows what it has.`,

@@ -1,3 +1,0 @@
-import { bundleWorker } from "../../thread.ts";
-
-export default await bundleWorker(`${import.meta.dir}/pdf-worker.ts`);
