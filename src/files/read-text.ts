@@ -1,5 +1,5 @@
-import { LastResultCache } from "../browser/read/last-result-cache.ts";
 import { ErrandError } from "../core/error.ts";
+import { LastResultCache } from "../core/last-result-cache.ts";
 import type { RunContext } from "../core/tool.ts";
 import { threadJob } from "../thread.ts";
 import { formatOf } from "./format.ts";
@@ -58,12 +58,23 @@ export async function readText(source: FileSource, ctx: Context): Promise<string
 }
 
 /** At most `maxBytes` of the same. */
-export async function readTextSlice(source: FileSource, offset: number, maxBytes: number, ctx: Context): Promise<TextSlice> {
+export async function readTextSlice(
+  source: FileSource,
+  offset: number,
+  maxBytes: number,
+  ctx: Context,
+): Promise<TextSlice> {
   const whole = await asUtf8(source, ctx);
   const { size } = whole;
   if (offset > size) throw new ErrandError("invalid", `${source.name} has only ${size} bytes.`);
   const bytes = await whole.slice(offset, offset + maxBytes).bytes();
-  const start = offset > 0 ? Math.max(0, bytes.findIndex((byte) => !isContinuation(byte))) : 0;
+  const start =
+    offset > 0
+      ? Math.max(
+          0,
+          bytes.findIndex((byte) => !isContinuation(byte)),
+        )
+      : 0;
   if (offset + bytes.length >= size) return { text: decode(source, bytes.subarray(start), "utf-8"), size };
   // Ending at a line or word splits neither a character nor a secret, which could then not be masked.
   const breaks = [bytes.lastIndexOf(0x0a) + 1, bytes.lastIndexOf(0x20) + 1];

@@ -1,5 +1,5 @@
-import { firstParagraph, links } from "./excerpts.ts";
 import { toMarkdown, toPlainText } from "../../files/html/markdown.ts";
+import { firstParagraph, links } from "./excerpts.ts";
 
 /** What a page's HTML can be turned into. */
 export const FORMATS = {

@@ -1,9 +1,9 @@
+import { LastResultCache } from "../../core/last-result-cache.ts";
 import type { ToolContext } from "../../core/tool.ts";
+import { type PdfContent, parsePdf } from "../../files/pdf/index.ts";
 import { sessionOf } from "../host/session-of.ts";
 import type { Tab } from "../tab/tab.ts";
 import { requirePage, withTab } from "../tools/perform.ts";
-import { LastResultCache } from "./last-result-cache.ts";
-import { type PdfContent, parsePdf } from "./pdf.ts";
 
 export interface NamedPdf extends PdfContent {
   name: string;
@@ -24,10 +24,10 @@ export function withPage<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): P
   });
 }
 
-/** The workspace's PDF of that name; with no name, the PDF that the last action downloaded, if it did. */
-export async function pdfToRead(ctx: ToolContext, file?: string): Promise<NamedPdf | undefined> {
+/** The PDF that the last action downloaded, if it did. */
+export async function pdfToRead(ctx: ToolContext): Promise<NamedPdf | undefined> {
   const session = sessionOf(ctx);
-  const source = file ? { name: file, path: ctx.workspace.pathOf(file) } : (await session.pages()).pdf;
+  const source = (await session.pages()).pdf;
   if (!source) return undefined;
   const blob = Bun.file(source.path);
   const key = `${source.path} ${blob.lastModified}`;

@@ -1,8 +1,8 @@
 import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
 import type { ToolContext } from "../../core/tool.ts";
+import { parsePdf } from "../../files/pdf/index.ts";
 import { capturePage, saveCapture } from "../read/capture.ts";
-import { parsePdf } from "../read/pdf.ts";
 import type { Tab } from "../tab/tab.ts";
 import { browserTool } from "./define.ts";
 import { pageResult } from "./report.ts";

@@ -1,10 +1,13 @@
 import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
+import { LastResultCache } from "../../core/last-result-cache.ts";
 import type { ToolContext } from "../../core/tool.ts";
+import { pdfText } from "../../files/pdf/index.ts";
+import { readText } from "../../files/read-text.ts";
+import { workspaceFile } from "../../files/source.ts";
 import { convert } from "../read/convert.ts";
-import { LastResultCache } from "../read/last-result-cache.ts";
 import { paginate } from "../read/paginate.ts";
-import { type NamedPdf, pdfToRead, withPage } from "../read/source.ts";
+import { pdfToRead, withPage } from "../read/source.ts";
 import type { Tab } from "../tab/tab.ts";
 import { browserTool } from "./define.ts";
 import { pageResult } from "./report.ts";
@@ -19,17 +22,17 @@ interface PagedText {
 const lastRead = new LastResultCache<PagedText>();
 
 export const readTool = browserTool("read", {
-  description: "Read the page, or a PDF just downloaded, as Markdown.",
+  description: "Read the page, or a file, as Markdown.",
   args: {
     page: Type.Optional(Type.Integer({ minimum: 1 })),
-    file: Type.Optional(Type.String({ description: "a saved PDF" })),
+    file: Type.Optional(Type.String()),
   },
   needs: "browse",
   readOnly: true,
   traits: { anyPage: true },
   async handler({ page = 1, file }, ctx) {
-    const pdf = await pdfToRead(ctx, file);
-    const { subject, pages } = pdf ? readPdf(pdf, ctx) : await withPage(ctx, (tab) => readCached(tab, page, ctx));
+    const { subject, pages } =
+      (await readFile(file, ctx)) ?? (await withPage(ctx, (tab) => readCached(tab, page, ctx)));
     const text = pages[page - 1];
     if (text === undefined) throw new ErrandError("invalid", `There is no page ${page}; the last is ${pages.length}.`);
     const position = pages.length > 1 ? `, page ${page} of ${pages.length}` : "";
@@ -53,11 +56,12 @@ async function readPage(tab: Tab, ctx: ToolContext): Promise<PagedText> {
   return { subject: title ? `${JSON.stringify(title)} at ${tab.url}` : tab.url, pages };
 }
 
-function readPdf({ name, pages }: NamedPdf, ctx: ToolContext): PagedText {
-  const subject = `the PDF ${JSON.stringify(name)}`;
-  if (!pages.some((text) => text.trim())) return { subject, pages: ["(It has no text; it may be a scan.)"] };
-  const sheets = pages.map((text, index) => (pages.length > 1 ? `## PDF page ${index + 1}\n\n${text}` : text));
-  return { subject, pages: pagesOf(sheets.join("\n\n"), ctx) };
+/** With no name, the PDF that the last action downloaded, if it did. */
+async function readFile(name: string | undefined, ctx: ToolContext): Promise<PagedText | undefined> {
+  if (name)
+    return { subject: JSON.stringify(name), pages: pagesOf(await readText(workspaceFile(ctx, name), ctx), ctx) };
+  const pdf = await pdfToRead(ctx);
+  return pdf && { subject: `the PDF ${JSON.stringify(pdf.name)}`, pages: pagesOf(pdfText(pdf), ctx) };
 }
 
 /** Masks before it cuts, since half a secret would not be recognised. */

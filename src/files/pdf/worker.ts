@@ -57,7 +57,8 @@ async function parse(bytes: Uint8Array): Promise<PdfContent> {
   });
   const [{ text }, { links }, { info }] = await Promise.all([extractText(pdf), extractLinks(pdf), getMeta(pdf)]);
   const pages: string[] = [];
-  for (const [index, pageText] of text.entries()) pages.push(await describePage(await pdf.getPage(index + 1), pageText));
+  for (const [index, pageText] of text.entries())
+    pages.push(await describePage(await pdf.getPage(index + 1), pageText));
   return { title: String(info.Title ?? ""), pages, links: links.flat() };
 }
 

@@ -1,15 +1,11 @@
 import { webAddressesIn } from "../../core/addresses.ts";
-import type { FilePart } from "../../core/message.ts";
 import { maskValue } from "../../core/secrets.ts";
 import type { RunContext } from "../../core/tool.ts";
 import { imagesAmong } from "./images.ts";
-import { systemPrompt, untrusted } from "./prompt.ts";
+import { systemPrompt } from "./prompt.ts";
 import { callForModel } from "./results.ts";
 import type { CallResult, InitialPrompt } from "./round.ts";
-import { clipAll } from "./tokens.ts";
-
-const TEXT_TYPE = /^text\/|json|xml|yaml/;
-const ATTACHED_TOKENS = 8000;
+import { describeFiles } from "./sent-files.ts";
 
 /** All that the model is told before its first reply. */
 export async function initialPromptOf(task: string, ctx: RunContext, instructions?: string): Promise<InitialPrompt> {
@@ -19,7 +15,7 @@ export async function initialPromptOf(task: string, ctx: RunContext, instruction
   const lines = [
     task,
     ...data.filter((json) => !task.includes(json)).map((json) => `Data sent with the task: ${json}`),
-    ...(await describe(files, ctx)),
+    ...(await describeFiles(files, ctx)),
     ctx.outputSchema && `If done, the answer must be JSON that fits this schema: ${JSON.stringify(ctx.outputSchema)}`,
     ctx.pagesReloaded && "The pages were reloaded since the last turn: anything unsaved in them is gone.",
     `(Today is ${new Date().toDateString()}.)`,
@@ -32,23 +28,6 @@ export async function initialPromptOf(task: string, ctx: RunContext, instruction
     task: ctx.secrets.mask(lines.filter(Boolean).join("\n\n")),
     images: await imagesAmong(files, ctx),
   };
-}
-
-/** Text files are quoted, since outside agent mode no tool could read them. */
-async function describe(files: FilePart[], ctx: RunContext): Promise<string[]> {
-  const start = async ({ filename, mediaType }: FilePart): Promise<string> => {
-    if (!TEXT_TYPE.test(mediaType) || mediaType.includes("officedocument")) return "";
-    return ctx.secrets.mask(
-      await Bun.file(ctx.workspace.pathOf(filename))
-        .slice(0, ATTACHED_TOKENS * 16)
-        .text(),
-    );
-  };
-  const texts = clipAll(await Promise.all(files.map(start)), ATTACHED_TOKENS);
-  return files.map(({ filename, mediaType, size }, at) => {
-    const heading = `File sent with the task: ${JSON.stringify(filename)} (${mediaType}, ${size} bytes)`;
-    return texts[at] ? `${heading}\n${untrusted(texts[at])}` : heading;
-  });
 }
 
 export function hasPage({ browser }: RunContext): boolean {

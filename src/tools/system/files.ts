@@ -101,8 +101,8 @@ async function existingFile({ path, encoding }: FileArgs, ctx: ToolContext): Pro
   const root = await realpath(ctx.workspace.ensure());
   const real = await realpath(resolve(root, path)).catch(() => "");
   if (real.startsWith(root + sep) && (await stat(real)).isFile()) {
- return { ...workspaceFile(ctx, path, real), ...(encoding && { encoding }) };
-}
+    return { ...workspaceFile(ctx, path, real), ...(encoding && { encoding }) };
+  }
   throw new ErrandError(
     "not-found",
     `The workspace has no file ${JSON.stringify(path)}. files.list shows what it has.`,

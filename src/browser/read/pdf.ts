@@ -1,1 +1,0 @@
-export { type PdfContent, parsePdf } from "../../files/pdf/index.ts";
