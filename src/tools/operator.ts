@@ -4,6 +4,7 @@ import { ErrandError } from "../core/error.ts";
 import { schemaError } from "../core/schema.ts";
 import type { RegisteredTool, TaskContext, Tool, ToolInfo, ToolSource } from "../core/tool.ts";
 import { showingErrors } from "./errors.ts";
+import { importUserModule } from "./import-user-module.ts";
 import { loadError } from "./load-failure.ts";
 
 /** A host's own registry. It is listed afresh each time, so its tools may come and go. */
@@ -48,7 +49,9 @@ export function hostToolSource(registry: HostRegistry): ToolSource {
 }
 
 async function loadFile(file: string, required: boolean): Promise<RegisteredTool[]> {
-  const { tools } = await import(file).catch((error) => Promise.reject(loadError("ERRAND_TOOLS", file, error)));
+  const { tools } = await importUserModule(file).catch((error) =>
+    Promise.reject(loadError("ERRAND_TOOLS", file, error)),
+  );
   if (Array.isArray(tools)) return operatorTools(tools, file);
   if (tools === undefined && !required) return [];
   throw new ErrandError("invalid", `ERRAND_TOOLS: ${file} must have \`export const tools = [...]\`.`);

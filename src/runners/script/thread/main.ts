@@ -1,10 +1,12 @@
 // The thread that the operator's script runs in. Everything on `ctx` is a message to the server.
+
 import { Console } from "node:console";
 import { mkdirSync } from "node:fs";
 import { basename } from "node:path";
 import { ErrandError, messageOf } from "../../../core/error.ts";
 import { plainValue } from "../../../core/message.ts";
 import type { Runner, TaskContext } from "../../../core/tool.ts";
+import { importUserModule } from "../../../tools/import-user-module.ts";
 import { type LoadFailure, sourceLocation } from "../../../tools/load-failure.ts";
 import type { Failure, FromThread, Method, ToThread } from "../protocol.ts";
 import { watchSideEffects } from "./side-effects.ts";
@@ -87,7 +89,7 @@ async function load(file: string): Promise<void> {
   globalThis.console = new Console(process.stderr) as typeof console;
   watchSideEffects(() => current?.sideEffect());
   try {
-    script = (await import(file)).default;
+    script = (await importUserModule(file)).default as typeof script;
     const failure = typeof script === "function" ? undefined : { message: "its default export must be a function" };
     send({ type: "loaded", failure });
   } catch (thrown) {
