@@ -6,6 +6,16 @@ import type { StoredFile, TaskPage, TaskQuery } from "./store.ts";
 import type { Caller, Task } from "./task.ts";
 import type { RegisteredTool } from "./tool.ts";
 
+/** How a request that is sent again is recognised. */
+export interface Deduplication {
+  /** Equal for one caller's requests that may be repeats of each other. Any JSON. */
+  key: unknown;
+  /** Stored with the task, as `request.fingerprint`. */
+  fingerprint?: string;
+  /** Given the task of the last such request, says whether to give it back in place of new work. It may refuse. */
+  reuse(first: Task): boolean;
+}
+
 export interface Submission {
   /** Its `contextId` chooses the context. With a `taskId` it answers that task's question. */
   message: Message<WirePart>;
@@ -15,6 +25,7 @@ export interface Submission {
    * Otherwise the context ends with the task, or under SESSION_MODE is the caller's shared one.
    */
   keepContext?: boolean;
+  deduplicate?: Deduplication;
 }
 
 export interface DirectCall {

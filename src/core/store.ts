@@ -34,6 +34,8 @@ export interface Journal {
   /** `task` already has the event applied. Appends keep their order, and resolve once durable. */
   append(task: Task, event: TaskEvent): Promise<void>;
   get(id: string): Promise<Task | undefined>;
+  /** The newest task that was created with this `request.key`, for as long as it is kept. */
+  getByRequestKey(key: string): Promise<Task | undefined>;
   list(owner: Caller, query: TaskQuery): Promise<TaskPage>;
   /** Events past `afterSeq`, stored and then live, up to the final status. Ends quietly when the signal aborts. */
   follow(id: string, afterSeq: number, signal: AbortSignal): AsyncIterable<TaskEvent>;

@@ -51,6 +51,10 @@ export interface Task<P extends Part = Part> extends ContextRef {
   context?: "new" | "resumed";
   /** As resolved when it was accepted. Version 0.1 stored only what the request asked for. */
   options: TaskOptions;
+  /** Hashes by which a request that is sent again finds this task. */
+  request?: { key: string; fingerprint?: string };
+  /** Set, and never stored, when the task is given back for such a request. */
+  repeated?: true;
   attempts: number;
   hadSideEffect: boolean;
   usage: Usage;
@@ -74,6 +78,13 @@ export function isWaiting(state: TaskState): boolean {
 /** Nothing more will happen unless the caller acts. */
 export function isSettled(state: TaskState): boolean {
   return isFinished(state) || isWaiting(state);
+}
+
+const REPEAT_WINDOW_MS = 600_000;
+
+/** Whether running the task's request again now could do its work twice. */
+export function isUnsafeToRepeat({ state, hadSideEffect, updatedAt }: Task): boolean {
+  return !isFinished(state) || (hadSideEffect && Date.now() - updatedAt < REPEAT_WINDOW_MS);
 }
 
 export function contextKey({ owner, contextId }: ContextRef): string {

@@ -45,6 +45,9 @@ const MIGRATIONS = [
    CREATE TRIGGER search_removed AFTER DELETE ON tasks BEGIN
      INSERT INTO search_backlog VALUES (old.num, (old.updated_at << 20) + (old.num & 0xFFFFF)) ON CONFLICT DO NOTHING;
    END;`,
+
+  `ALTER TABLE tasks ADD COLUMN request_key TEXT;
+   CREATE INDEX tasks_by_request ON tasks (request_key) WHERE request_key IS NOT NULL;`,
 ];
 
 export function databasePath(dataDir: string): string {

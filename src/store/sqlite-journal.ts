@@ -65,6 +65,11 @@ export class SqliteJournal implements Journal {
     return this.#table.get(id);
   }
 
+  async getByRequestKey(key: string): Promise<Task | undefined> {
+    const id = this.#table.idByRequestKey(key);
+    return id ? this.#table.get(id) : undefined;
+  }
+
   async list(owner: Caller, query: TaskQuery): Promise<TaskPage> {
     if (query.search) await this.#updateSearch();
     return this.#table.list(owner, query);

@@ -79,9 +79,10 @@ export class TaskTable {
     if (isNew) {
       this.#db
         .query(
-          "INSERT INTO tasks (id, state, updated_at, snapshot, bytes, owner, context_id) VALUES (?, ?, ?, ?, ?, ?, ?)",
+          `INSERT INTO tasks (id, state, updated_at, snapshot, bytes, owner, context_id, request_key)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
         )
-        .run(...values, task.owner, task.contextId);
+        .run(...values, task.owner, task.contextId, task.request?.key ?? null);
     } else {
       this.#db
         .query("UPDATE tasks SET state = ?2, updated_at = ?3, snapshot = ?4, bytes = ?5 WHERE id = ?1")
@@ -92,6 +93,12 @@ export class TaskTable {
   get(id: string): Task | undefined {
     const row = this.#db.query<SnapshotRow, [string]>("SELECT snapshot FROM tasks WHERE id = ?").get(id);
     return row ? this.#revive(row) : undefined;
+  }
+
+  idByRequestKey(key: string): string | undefined {
+    return this.#db
+      .query<{ id: string }, [string]>("SELECT id FROM tasks WHERE request_key = ? ORDER BY num DESC LIMIT 1")
+      .get(key)?.id;
   }
 
   state(id: string): TaskState | undefined {

@@ -12,6 +12,7 @@ import type { StoredFile, TaskPage, TaskQuery } from "../core/store.ts";
 import { type Caller, type ContextRef, isFinished, isSettled, newTask, type Task } from "../core/task.ts";
 import type { RegisteredTool } from "../core/tool.ts";
 import type { ContextRegistry } from "./context-registry.ts";
+import { submitOnce } from "./deduplicate.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { recentTurns } from "./history.ts";
 import { saveInlineFiles } from "./input-files.ts";
@@ -32,8 +33,16 @@ export class DefaultTaskService implements TaskService {
     this.#localContexts = localContexts;
   }
 
-  async submit(caller: Caller, { message, options: asked = {}, keepContext }: Submission): Promise<Task> {
+  async submit(caller: Caller, submission: Submission): Promise<Task> {
+    const { message, deduplicate } = submission;
     checkMessage(message);
+    if (!deduplicate) return await this.#submit(caller, submission);
+    const deps = { store: this.#deps.store, queue: this.#queue };
+    return await submitOnce(deps, { caller, message, deduplicate }, (keys) => this.#submit(caller, submission, keys));
+  }
+
+  async #submit(caller: Caller, submission: Submission, keys?: Task["request"]): Promise<Task> {
+    const { message, options: asked = {}, keepContext } = submission;
     if (message.taskId) return this.#answer(await this.get(caller, message.taskId), message);
     const options = await this.#resolve(caller, asked);
 
@@ -45,6 +54,7 @@ export class DefaultTaskService implements TaskService {
       const endContext = options.endContext || (contextless && !sessionMode) || undefined;
       const history = options.history && recentTurns(options.history);
       const task = newTask(id, context, request, { ...options, endContext, history });
+      task.request = keys;
       await this.#queue.add(task, !message.contextId && !(contextless && sessionMode));
       return task;
     };

@@ -122,7 +122,9 @@ test("a caller's open questions are limited", async () => {
   const runner = (task, ctx) => ctx.ask(task);
   await using server = createServer({ taskMode: "tools", dataDir: tempDir(), logLevel: "silent", runner });
   const ask = async () => {
-    const body = JSON.stringify({ message: { messageId: "m", role: "ROLE_USER", parts: [{ text: "Which?" }] } });
+    const body = JSON.stringify({
+      message: { messageId: crypto.randomUUID(), role: "ROLE_USER", parts: [{ text: "Which?" }] },
+    });
     const response = await server.fetch(new Request("http://localhost/message:send", { method: "POST", body }));
     return (await response.json()).task.status;
   };

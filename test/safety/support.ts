@@ -35,8 +35,8 @@ export const rpc = (method, params) => ({ jsonrpc: "2.0", id: 1, method, params 
 
 /** For each way in over HTTP, the path and body that run `text` as a task, whole or as a stream. */
 export function sendsOf(text, stream = false) {
-  const message = { messageId: "m", role: "ROLE_USER", parts: [{ text }] };
-  const oldMessage = { messageId: "m", role: "user", parts: [{ kind: "text", text }] };
+  const message = { messageId: crypto.randomUUID(), role: "ROLE_USER", parts: [{ text }] };
+  const oldMessage = { messageId: crypto.randomUUID(), role: "user", parts: [{ kind: "text", text }] };
   const messages = [{ role: "user", content: text }];
   const call = { name: "run_browser_task", arguments: { task: text }, _meta: { progressToken: 1 } };
   return [

@@ -39,7 +39,12 @@ export function clientOf(errand, headers = {}) {
     close: async (body) => (await errand.post("/session/close", body, headers)).json(),
     /** A waiting A2A 0.3 send. */
     async send(text, { parts = [], ...ids } = {}, more = {}) {
-      const message = { role: "user", messageId: "m", parts: [{ kind: "text", text }, ...parts], ...ids };
+      const message = {
+        role: "user",
+        messageId: crypto.randomUUID(),
+        parts: [{ kind: "text", text }, ...parts],
+        ...ids,
+      };
       const { result, error } = await rpc("message/send", { message }, more);
       return result ? { ...result, text: result.status.message?.parts[0].text } : { error };
     },

@@ -1,7 +1,7 @@
 import type { ErrandError } from "../../core/error.ts";
+import { shownError } from "../../core/error.ts";
 import type { Origin } from "../../core/options.ts";
 import type { Caller } from "../../core/task.ts";
-import { shownError } from "../http/errors.ts";
 import type { RequestContext } from "../http/request-context.ts";
 import { eventStream } from "../http/sse.ts";
 import { requestOrigin } from "../origin.ts";

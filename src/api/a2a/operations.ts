@@ -4,7 +4,7 @@ import { LIMITS } from "../../core/limits.ts";
 import type { Logger } from "../../core/log.ts";
 import type { Origin } from "../../core/options.ts";
 import type { DirectCall, TaskService } from "../../core/service.ts";
-import { type Caller, isFinished, type Task, type TaskOptions } from "../../core/task.ts";
+import { type Caller, isFinished, isUnsafeToRepeat, type Task, type TaskOptions } from "../../core/task.ts";
 import { Presenter } from "../../tasks/presenter.ts";
 import type { Webhooks } from "../../tasks/push/webhooks.ts";
 import { lastEventSeq } from "../http/sse.ts";
@@ -197,8 +197,9 @@ export class Operations {
       message,
       options: { ...optionsOf(request), origin },
       keepContext: true,
+      deduplicate: { key: ["a2a", message, request.metadata], reuse: isUnsafeToRepeat },
     });
-    if (config) await webhooks.set(task, { config, version: codec.version, baseUrl });
+    if (config) await webhooks.attach(task, { config, version: codec.version, baseUrl });
     return task;
   }
 

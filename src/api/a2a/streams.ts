@@ -25,7 +25,7 @@ export function taskStream(task: Task, { service, presenter, modes, historyLengt
     const snapshot = withHistory(modes?.task(start) ?? start, historyLength);
     // The caller of a replay already has this id.
     yield { seq: afterSeq === undefined ? start.seq : undefined, update: toA2aTask(await presenter.task(snapshot)) };
-    if (isFinished(start.state)) return;
+    if (isFinished(start.state) || (start.repeated && isSettled(start.state))) return;
     const updates = new UpdateMapper(start);
     for await (const event of service.events(task, start.seq, signal)) {
       // A replayed question may have been answered since.

@@ -17,7 +17,13 @@ export function toA2aTask(task: Task<WirePart>): A2aTask {
     status: { state: task.state, message: task.statusMessage, at: task.updatedAt },
     artifacts: task.artifacts.length > 0 ? task.artifacts : undefined,
     history: task.history.length > 0 ? task.history : undefined,
-    metadata: { context: task.context, errorKind: task.errorKind, attempts: task.attempts, usage: task.usage },
+    metadata: {
+      context: task.context,
+      errorKind: task.errorKind,
+      attempts: task.attempts,
+      usage: task.usage,
+      repeated: task.repeated,
+    },
   };
 }
 

@@ -31,7 +31,7 @@ export function plainMessage(role: string, text: string): ChatMessage {
 }
 
 /** The last user message is the task, or the answer if it follows a question. Earlier ones are its history. */
-export function toSubmission({ messages, field, outputSchema }: ChatRequest): Submission {
+export function toSubmission({ messages, field, outputSchema }: ChatRequest, id: string): Submission {
   const last = messages.findLastIndex(({ role }) => role === "user");
   const parts = messages[last]?.parts();
   if (!parts || (!textOf(parts).trim() && parts.every(({ kind }) => kind === "text"))) {
@@ -39,7 +39,7 @@ export function toSubmission({ messages, field, outputSchema }: ChatRequest): Su
   }
   const turns = toTurns(messages.slice(0, last));
   const taskId = QUESTION_MARK.exec(turns.at(-1)?.answer ?? "")?.[1];
-  const message = { id: crypto.randomUUID(), role: "user" as const, parts };
+  const message = { id, role: "user" as const, parts };
   if (taskId) return { message: { ...message, taskId } };
 
   const instructions = messages.filter(({ role }) => role === "system" || role === "developer").map(({ text }) => text);

@@ -1,13 +1,14 @@
 import type { Static, TSchema } from "@sinclair/typebox";
 import type { AnyElysia } from "elysia";
-import { ErrandError } from "../../core/error.ts";
+import { ErrandError, shownError } from "../../core/error.ts";
 import { progressLine } from "../../core/event.ts";
+import { hashJson } from "../../core/json.ts";
 import type { Origin } from "../../core/options.ts";
 import type { Submission } from "../../core/service.ts";
 import { type Caller, isSettled, isWaiting, type Task } from "../../core/task.ts";
 import { Presenter } from "../../tasks/presenter.ts";
 import type { ApiDeps } from "../http/deps.ts";
-import { errorHeaders, shownError } from "../http/errors.ts";
+import { errorHeaders } from "../http/errors.ts";
 import type { RequestContext } from "../http/request-context.ts";
 import { router, schemas } from "../http/router.ts";
 import { eventStream, type SseFrame } from "../http/sse.ts";
@@ -15,7 +16,7 @@ import { requestOrigin } from "../origin.ts";
 import { type ChatRequest, toSubmission } from "./conversation.ts";
 import { statusOf, TaskFailure } from "./errors.ts";
 import { type ChatReply, toReply } from "./reply.ts";
-import { ClientRetries } from "./retries.ts";
+import { refuseUnsafeRetry } from "./retries.ts";
 
 /** Writes the reply to one request, whole or as the frames of a stream. */
 export interface Encoder {
@@ -49,18 +50,14 @@ function errorReply(api: ChatApi<TSchema>, error: ErrandError): Response {
 
 /** A route that runs one task for each request, and cancels it if the client leaves. */
 export function chatRoute({ service, log }: ApiDeps, name: Origin["api"], api: ChatApi<TSchema>): AnyElysia {
-  const retries = new ClientRetries(service);
-
   async function submit(request: Request, caller: Caller, submission: Submission): Promise<Task> {
-    await retries.refuseUnsafe(request, caller, submission);
     const { taskId } = submission.message;
     if (taskId && !isWaiting((await service.get(caller, taskId)).state)) {
       throw new ErrandError("invalid", `Task ${taskId} no longer waits for an answer. Start a new conversation.`);
     }
     const options = { ...submission.options, origin: requestOrigin(name, request.headers) };
-    const task = await service.submit(caller, { ...submission, options });
-    retries.remember(caller, submission, task.id);
-    return task;
+    const deduplicate = refuseUnsafeRetry(request, submission.message.id);
+    return await service.submit(caller, { ...submission, options, deduplicate });
   }
 
   async function serve(http: RequestContext, body: unknown): Promise<Response> {
@@ -68,7 +65,7 @@ export function chatRoute({ service, log }: ApiDeps, name: Origin["api"], api: C
     const chat = await api.decode(body, (id) => service.get(caller, id));
     if (chat.stream) http.deps.streams.checkLimit(caller);
     http.keepOpen();
-    const task = await submit(request, caller, toSubmission(chat));
+    const task = await submit(request, caller, toSubmission(chat, hashJson([api.path, body])));
     const encoder = chat.encoder(`${task.id}_${task.seq}`);
     const usageBefore = { ...task.usage };
     const presenter = new Presenter({ service, caller, baseUrl: http.baseUrl, inlineMaxBytes: 0 });

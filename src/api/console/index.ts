@@ -1,8 +1,9 @@
 import { type AnyElysia, Elysia } from "elysia";
+import { shownError } from "../../core/error.ts";
 import { textMessage } from "../../core/message.ts";
 import type { RemoteStatus } from "../../core/remote.ts";
 import type { ApiDeps } from "../http/deps.ts";
-import { errorResponse, shownError } from "../http/errors.ts";
+import { errorResponse } from "../http/errors.ts";
 import type { RequestContext } from "../http/request-context.ts";
 import { publicRouter, router, schemas } from "../http/router.ts";
 import { eventStream } from "../http/sse.ts";

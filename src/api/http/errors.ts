@@ -1,5 +1,4 @@
 import { ErrandError, type ErrorKind } from "../../core/error.ts";
-import type { Logger } from "../../core/log.ts";
 
 export const HTTP_STATUS: Record<ErrorKind, number> = {
   invalid: 400,
@@ -26,13 +25,6 @@ export function errorHeaders({ kind, retryAfterSecs }: ErrandError): Record<stri
     ...(retryAfterSecs !== undefined && { "retry-after": String(retryAfterSecs) }),
     ...(kind === "unauthenticated" && { "www-authenticate": 'Bearer realm="errand"' }),
   };
-}
-
-/** What the caller is told of a thrown value. An unexpected one goes to the log instead. */
-export function shownError(thrown: unknown, log: Logger): ErrandError {
-  if (thrown instanceof ErrandError) return thrown;
-  log.error({ err: thrown }, "A request failed");
-  return new ErrandError("internal", "The server failed to handle the request. Its log has the cause.");
 }
 
 /** The plain shape. A2A, OpenAI and Anthropic clients all find `error.message` in it. */

@@ -1,9 +1,9 @@
 import type { TSchema } from "@sinclair/typebox";
 import { Elysia, ParseError, ValidationError } from "elysia";
-import { ErrandError } from "../../core/error.ts";
+import { ErrandError, shownError } from "../../core/error.ts";
 import type { Logger } from "../../core/log.ts";
 import { readJson } from "./body.ts";
-import { errorResponse, shownError } from "./errors.ts";
+import { errorResponse } from "./errors.ts";
 import { requestContextOf } from "./request-context.ts";
 import { dropNulls, validationError } from "./validation.ts";
 

@@ -1,6 +1,5 @@
-import { ErrandError } from "../../core/error.ts";
+import { ErrandError, shownError } from "../../core/error.ts";
 import type { Task } from "../../core/task.ts";
-import { shownError } from "./errors.ts";
 import type { RequestContext } from "./request-context.ts";
 
 const KEEP_ALIVE_MS = 10_000;

@@ -1,6 +1,6 @@
-import { ErrandError } from "../../core/error.ts";
+import { ErrandError, shownError } from "../../core/error.ts";
 import type { Authenticator } from "./auth.ts";
-import { errorResponse, shownError } from "./errors.ts";
+import { errorResponse } from "./errors.ts";
 import { type BunServer, originOf, RequestContext, type RequestDeps, requestContexts } from "./request-context.ts";
 
 export type Handler = (request: Request, bunServer?: BunServer) => Promise<Response>;

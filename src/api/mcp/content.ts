@@ -5,12 +5,11 @@ import {
   type ReadResourceResult,
   ResourceNotFoundError,
 } from "@modelcontextprotocol/server";
-import { ErrandError } from "../../core/error.ts";
+import { ErrandError, shownError } from "../../core/error.ts";
 import { mediaTypeOf } from "../../core/file-names.ts";
 import { type FilePart, type Part, readableText } from "../../core/message.ts";
 import type { StoredFile } from "../../core/store.ts";
 import type { ApiDeps } from "../http/deps.ts";
-import { shownError } from "../http/errors.ts";
 import type { McpClient, ToolRequest } from "./client.ts";
 
 /** As base64 this still fits the 10 MB that stdio clients take in one message. */

@@ -7,12 +7,12 @@ import {
   type Tool,
 } from "@modelcontextprotocol/server";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
+import { shownError } from "../../core/error.ts";
 import { readTraceContext } from "../../core/telemetry.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
 import { safeToolNames } from "../../tools/names.ts";
 import { VERSION } from "../../version.ts";
 import type { ApiDeps } from "../http/deps.ts";
-import { shownError } from "../http/errors.ts";
 import { callTool } from "./call.ts";
 import type { McpClient, ToolRequest } from "./client.ts";
 import { failure, readResource } from "./content.ts";

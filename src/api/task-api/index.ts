@@ -8,7 +8,8 @@ import { eventStream, lastEventSeq } from "../http/sse.ts";
 import { requestOrigin } from "../origin.ts";
 import { statesWith, toSubmission, toView } from "./codec.ts";
 import { taskFrames } from "./events.ts";
-import { CloseSession, ListQuery, NewTask, TaskInput, TaskView, ToolList } from "./schemas.ts";
+import { byIdempotencyKey } from "./idempotency.ts";
+import { CloseSession, ListQuery, NewTask, NewTaskHeaders, TaskInput, TaskView, ToolList } from "./schemas.ts";
 import { parseTime } from "./time-range.ts";
 
 const DEFAULT_PAGE_SIZE = 50;
@@ -17,11 +18,20 @@ export function taskApiRoutes({ service, log }: ApiDeps): AnyElysia {
   return router(log)
     .post(
       "/tasks",
-      async ({ caller, request, body }) => {
-        const { id } = await service.submit(caller, toSubmission(body, requestOrigin("tasks", request.headers)));
-        return { id };
+      async ({ caller, request, headers, body, set }) => {
+        const key = headers["idempotency-key"];
+        const submission = toSubmission(body, requestOrigin("tasks", request.headers));
+        const task = await service.submit(caller, {
+          ...submission,
+          deduplicate: key ? byIdempotencyKey(key, body) : undefined,
+        });
+        if (task.repeated) set.headers["idempotent-replayed"] = "true";
+        return { id: task.id };
       },
-      schemas({ body: NewTask, response: Type.Object({ id: Type.String() }) }, "Submit a task"),
+      schemas(
+        { body: NewTask, headers: NewTaskHeaders, response: Type.Object({ id: Type.String() }) },
+        "Submit a task",
+      ),
     )
     .get(
       "/tasks",

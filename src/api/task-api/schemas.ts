@@ -44,6 +44,13 @@ export const NewTask = Type.Object(
 );
 export type NewTask = Static<typeof NewTask>;
 
+export const NewTaskHeaders = Type.Object({
+  "idempotency-key": optional(
+    Type.String({ minLength: 1, maxLength: LIMITS.idChars }),
+    "The same key and body give the first task's id again",
+  ),
+});
+
 export const TaskInput = Type.Object({
   text: optional(Type.String(), "The answer to the task's question"),
   input: optional(Type.String(), "Another name for text"),

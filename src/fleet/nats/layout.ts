@@ -30,6 +30,11 @@ export function taskKey(task: ContextRef & { id: string }): string {
   return `${contextHash(task)}.${hashKey(task.id)}`;
 }
 
+/** Among the records: where the id of the last task with this `request.key` is. */
+export function requestRecord(key: string): string {
+  return `request.${key}`;
+}
+
 export function kvStoresOf(conn: ManagedConnection): KvStores {
   const name = (part: string): string => storeName(conn.name, part);
   return Object.fromEntries([

@@ -6,6 +6,7 @@ export interface IndexRow extends Pick<Task, "id" | "owner" | "state" | "updated
   bytes: number;
   /** What a search finds it by. Version 0.1 wrote none. */
   tokens?: string;
+  requestKey?: string;
 }
 
 /** Retention's running account, by places in the index. */

@@ -2,7 +2,7 @@ import type { TaskEvent } from "../../core/event.ts";
 import type { Journal, Retention, TaskPage, TaskQuery } from "../../core/store.ts";
 import type { Caller, ContextRef, Task } from "../../core/task.ts";
 import type { Nats } from "../nats/index.ts";
-import { taskKey } from "../nats/layout.ts";
+import { requestRecord, taskKey } from "../nats/layout.ts";
 import type { Term } from "../nats/lease.ts";
 import type { IndexRow } from "./index-rows.ts";
 import { Listing } from "./listing.ts";
@@ -23,8 +23,11 @@ export class NatsJournal implements Journal {
   }
 
   async create(task: Task): Promise<void> {
-    const writer = new JournalWriter(this.#nats, task, this.#nats.lease.require());
+    const term = this.#nats.lease.require();
+    const writer = new JournalWriter(this.#nats, task, term);
     this.#writers.set(task, writer);
+    // First, since a key without its task does no harm, and a task without its key could be run twice.
+    if (task.request) await this.#nats.kv.records.put(requestRecord(task.request.key), task.id, term.signal);
     await writer.create();
   }
 
@@ -53,6 +56,11 @@ export class NatsJournal implements Journal {
 
   async get(id: string): Promise<Task | undefined> {
     return (await readTask(this.#nats, id))?.task;
+  }
+
+  async getByRequestKey(key: string): Promise<Task | undefined> {
+    const entry = await this.#nats.kv.records.last(requestRecord(key));
+    return entry && (await this.get(entry.text));
   }
 
   list(owner: Caller, query: TaskQuery): Promise<TaskPage> {

@@ -2,6 +2,7 @@ import type { Retention } from "../../core/store.ts";
 import { isFinished } from "../../core/task.ts";
 import type { Nats } from "../nats/index.ts";
 import { type Entry, hashKey } from "../nats/kv.ts";
+import { requestRecord } from "../nats/layout.ts";
 import type { ObjectRecord } from "../nats/objects.ts";
 import { type IndexRow, RETENTION_KEY, type RetentionState, readRetentionState } from "./index-rows.ts";
 import { readTask, removeSegments } from "./segments.ts";
@@ -64,6 +65,8 @@ async function removeTask(nats: Nats, entry: Entry): Promise<IndexRow[]> {
   const ahead = (await nats.kv.turns.last(entry.key)) && (await readTask(nats, row.id));
   if (ahead && !isFinished(ahead.task.state)) return [];
   await removeSegments(nats, row.id);
+  const request = row.requestKey && (await nats.kv.records.last(requestRecord(row.requestKey)));
+  if (request && request.text === row.id) await nats.kv.records.remove(request.seq);
   await nats.kv.index.remove(entry.seq);
   return [row];
 }

@@ -104,8 +104,17 @@ export class JournalWriter {
   }
 
   #row(bytes: number): IndexRow {
-    const { id, owner, state, updatedAt, seq } = this.#task;
-    return { id, owner, state, updatedAt, seq, bytes: bytes + fileBytes(this.#task), tokens: searchTokens(this.#task) };
+    const { id, owner, state, updatedAt, seq, request } = this.#task;
+    return {
+      id,
+      owner,
+      state,
+      updatedAt,
+      seq,
+      bytes: bytes + fileBytes(this.#task),
+      tokens: searchTokens(this.#task),
+      requestKey: request?.key,
+    };
   }
 
   #signal(): AbortSignal {

@@ -59,6 +59,14 @@ export class Webhooks {
     return this.#changes.run(task.id, () => this.#set(task, given));
   }
 
+  /** For a config that came with a message. A repeat of that message adds no second one. */
+  async attach(task: Task, given: Registration): Promise<void> {
+    await this.#changes.run(task.id, async () => {
+      const known = task.repeated && (await this.list(task.id)).some(({ url }) => url === given.config.url);
+      if (!known) await this.#set(task, given);
+    });
+  }
+
   async #set(task: Task, given: Registration): Promise<WebhookConfig> {
     const { records } = this.#deps;
     const config = { ...given.config, id: given.config.id ?? task.id };
