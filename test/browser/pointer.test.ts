@@ -102,7 +102,7 @@ test("hover menus, by style and by script", async () => {
   const tea = refOf(await page.call("hover", { target: page.ref('hoverable "Products"') }), 'link "Tea"');
   await page.click(tea);
   await page.click(refOf(await page.call("hover", { target: page.ref('hoverable "Account"') }), 'button "Sign out"'));
-  await page.click(refOf(await page.call("hover", { target: page.ref('hoverable "Report"') }), 'button "Edit"'));
+  await page.click(page.ref('button "Edit"', "Report"));
   await page.click(tea);
   expect(await page.log()).toEqual(["tea", "out", "edit", "tea"]);
 });

@@ -133,8 +133,8 @@ export function renderedText(element: HTMLElement): string {
 
 /** The form in which names are compared when their exact spelling fits nothing. */
 export function normalizeName(text: string): string {
-  const plain = clean(text).toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
-  return plain.replace(/^[\s*]+|[\s*:…]+$|\.{3}$/g, "") || plain;
+  const plain = clean(text.normalize("NFKC")).toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+  return plain.replace(/^[ *]+|(?:[ *:]|\.{3}){1,6}$/g, "") || plain;
 }
 
 /** The request cannot be met, for a reason that the caller should hear. */

@@ -10,6 +10,7 @@ import * as options from "./actions/options.ts";
 import * as scrolling from "./actions/scroll.ts";
 import {
   describe,
+  explainMiss,
   getTarget,
   listMatches,
   match,
@@ -52,6 +53,7 @@ const methods = {
   setTargetByMatch,
   setTargetByRef,
   listMatches,
+  explainMiss,
   match,
   nextChange,
   nextFrame,

@@ -11,7 +11,9 @@ import { TIMEOUTS } from "./timeouts.ts";
 
 const REF = /^(?:ref=|@)?(?:e(\d+)$|\[e(\d+)\])/;
 const QUOTED = String.raw`"(?:[^"\\]|\\["\\/bfnrt]|\\u[\da-f]{4})*"`;
-const DESCRIBED = new RegExp(String.raw`^(?:([a-z]+) )?(${QUOTED})(?: in (?:row )?(${QUOTED}))?(?: #([1-9]\d*))?$`);
+const DESCRIBED = new RegExp(
+  String.raw`^(?:([a-z]+) )?(${QUOTED})?(?:(?: |(?<= ))in (?:row )?(?:(${QUOTED})|\[?e(\d+)\]?))?(?: #([1-9]\d*))?$`,
+);
 const RETRY_MS = 250;
 
 /** An element that a frame's agent holds for the action. */
@@ -25,12 +27,13 @@ export interface Target {
 function parse(text: string, purpose: Purpose): Query & { nth?: number } {
   const [, css, place] = /^css=(.*?)(?: #([1-9]\d*))?$/s.exec(text) ?? [];
   if (css !== undefined) return { css, name: "", purpose, nth: place ? Number(place) : undefined };
-  const [, role, name, within, nth] = DESCRIBED.exec(text) ?? [];
-  if (name === undefined) return { name: text.replace(/^text=/, ""), purpose };
+  const [, role, name, within, withinRef, nth] = DESCRIBED.exec(text) ?? [];
+  if (name === undefined && !(role && (within || withinRef))) return { name: text.replace(/^text=/, ""), purpose };
   return {
     role,
-    name: JSON.parse(name),
+    name: name ? JSON.parse(name) : "",
     within: within && JSON.parse(within),
+    withinRef: withinRef ? Number(withinRef) : undefined,
     nth: nth ? Number(nth) : undefined,
     purpose,
   };
@@ -62,12 +65,16 @@ async function search(tab: Tab, query: Query): Promise<{ frame: Frame; count: nu
   return found.filter(({ rank }) => rank === best);
 }
 
+function quote(text: string): string {
+  return /^css=|"/.test(text) ? text : JSON.stringify(text);
+}
+
 async function ambiguity({ tab, secrets }: Action, text: string, query: Query): Promise<ErrandError> {
   // Gives refs to whatever has none yet.
   await capture(tab, secrets.mask);
   const found = await search(tab, query);
   const total = found.reduce((sum, { count }) => sum + count, 0);
-  const quoted = /^css=|"/.test(text) ? text : JSON.stringify(text);
+  const quoted = quote(text);
   const lists = await Promise.all(found.map(({ frame }) => frame.call("listMatches")));
   const listed = lists.flatMap((lines, at) => {
     const before = found.slice(0, at).reduce((sum, { count }) => sum + count, 0);
@@ -76,6 +83,21 @@ async function ambiguity({ tab, secrets }: Action, text: string, query: Query): 
   const more = total > listed.length ? [`… and ${total - listed.length} more`] : [];
   const problem = `${quoted} is ambiguous: it matches ${total} elements. Use a ref, or a form such as button "Name" in "text of its row" or "Name" #2:`;
   return new ErrandError("failed", [problem, ...listed, ...more].join("\n"));
+}
+
+async function miss({ tab, secrets }: Action, text: string, query: Query): Promise<NeedsSnapshot> {
+  await capture(tab, secrets.mask);
+  const asking = (await shownFrames(tab)).map((frame) =>
+    tab.frames.ifResponsive(frame, () => frame.call("explainMiss", query)).catch(unlessGone),
+  );
+  const answers = await Promise.all(asking);
+  const near = answers.flatMap((answer) => answer?.near ?? []);
+  const sentences = [
+    `Nothing on the page matches ${quote(text)}.`,
+    answers[0]?.modal && "It may be covered by the modal dialog.",
+    near.length > 0 && `A name must match whole. Near matches: ${near.join("; ")}.`,
+  ];
+  return new NeedsSnapshot(sentences.filter(Boolean).join(" "));
 }
 
 async function byQuery(
@@ -96,8 +118,7 @@ async function byQuery(
       if (index < count) return { frame, held: await frame.call("setTargetByMatch", slot, index) };
       index -= count;
     }
-    if (performance.now() >= deadline)
-      throw new NeedsSnapshot(`Nothing on the page matches ${/^css=|"/.test(text) ? text : JSON.stringify(text)}.`);
+    if (performance.now() >= deadline) throw await miss(action, text, query);
     await tab.frames.main.call("nextChange", RETRY_MS).catch(unlessGone);
     signal.throwIfAborted();
   }

@@ -1,9 +1,9 @@
 import { elementAt, isWithin, parentOf, selfAndAncestors } from "../dom.ts";
 import { mayBeMoving } from "../mutations.ts";
 import { wrapperOf } from "../snapshot/inferred-roles.ts";
+import { topModal } from "../snapshot/modal.ts";
 import { controlOf } from "../snapshot/refs.ts";
 import { INFERRED_ROLES, isNativeField } from "../snapshot/roles.ts";
-import { topModal } from "../snapshot/scan.ts";
 import { isDisabled, isInert } from "../snapshot/states.ts";
 import { isAnimated, isShown, scrolls } from "../snapshot/visibility.ts";
 import { nextFrame } from "../wait.ts";

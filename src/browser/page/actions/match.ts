@@ -1,12 +1,14 @@
 import { ActionError, isWithin, normalizeName, queryDeep, selfAndAncestors } from "../dom.ts";
-import { controlOf, freshScan } from "../snapshot/refs.ts";
-import { FIELD_ROLES, INFERRED_ROLES, ROLES } from "../snapshot/roles.ts";
-import { sameNameGroup } from "../snapshot/rows.ts";
+import { type Phrase, phrasesIn } from "../snapshot/phrases.ts";
+import { controlOf, currentScan, freshScan, refEntryByNumber } from "../snapshot/refs.ts";
+import { FIELD_ROLES, INFERRED_ROLES, ROLES, TOGGLE_ROLES } from "../snapshot/roles.ts";
+import { listRowOf, sameNameGroup } from "../snapshot/rows.ts";
 import type { Control, Scan } from "../snapshot/types.ts";
 import { isShown } from "../snapshot/visibility.ts";
+import { aliasesOf, formsOf, rowFormsOf } from "./aliases.ts";
 
 /** What an action would like its target to be. */
-export type Purpose = "click" | "fill" | "select" | "upload" | "scroll";
+export type Purpose = "click" | "fill" | "select" | "check" | "upload" | "scroll";
 
 export interface Query {
   css?: string;
@@ -14,6 +16,8 @@ export interface Query {
   name: string;
   /** A text of the control's row. */
   within?: string;
+  /** The ref of the control's row, or of another control in it. */
+  withinRef?: number;
   purpose: Purpose;
 }
 
@@ -27,6 +31,7 @@ const ROLE_FITS: Record<Purpose, (control: Control) => boolean> = {
   click: ({ role }) => role !== "scrollable" && role !== "listbox",
   fill: ({ role }) => FIELD_ROLES.has(role),
   select: ({ role }) => role === "combobox" || role === "listbox",
+  check: ({ role }) => TOGGLE_ROLES.has(role),
   upload: ({ role }) => role === "file",
   scroll: ({ role }) => role === "scrollable" || role === "listbox",
 };
@@ -34,15 +39,6 @@ const ROLE_FITS: Record<Purpose, (control: Control) => boolean> = {
 function hasWords(text: string, words: string): boolean {
   const at = text.indexOf(words);
   return at >= 0 && !/[\p{L}\p{N}]/u.test(`${text[at - 1] ?? ""}${text[at + words.length] ?? ""}`);
-}
-
-/** What else it may be called, such as its name without a count or a shortcut at its end. */
-function otherNames({ element, name, words }: Control): string[] {
-  return [
-    words,
-    name.replace(/\s*[[(][^[(]*[\])]$/, ""),
-    ...["placeholder", "title", "name"].map((name) => element.getAttribute(name)),
-  ].flatMap((name) => name || []);
 }
 
 function narrow<T>(items: T[], prefer: (item: T) => boolean): T[] {
@@ -63,54 +59,121 @@ function bestMatches(controls: Control[]): Element[] {
   return oneLink ? elements.slice(0, 1) : elements;
 }
 
-/** The elements whose own text fits. */
-function elementsWithText(scan: Scan, fits: (text: string) => boolean): Element[] {
-  const textParents = scan.textParents.filter((_, at) => fits(scan.texts[at] as string));
-  return [...new Set(textParents)];
+/** In a button, a text is a name only if it is the title, with the rest on lines below it. */
+function namesItsControl({ textParents }: Scan, { from, to }: Phrase): boolean {
+  const element = textParents[from] as Element;
+  const control = selfAndAncestors(element)
+    .map(controlOf)
+    .find((around) => around && around.role !== "scrollable");
+  if (!control || INFERRED_ROLES.has(control.role) || control.role === "listbox") return true;
+  const [previous, next] = [from > control.box.from && textParents[from - 1], to < control.box.to && textParents[to]];
+  const { top, bottom } = element.getBoundingClientRect();
+  if (next && (next.contains(element) || next.getBoundingClientRect().top < bottom - 2)) return false;
+  return !previous || (control.role === "link" && previous.getBoundingClientRect().bottom <= top + 2);
 }
 
-function byName(scan: Scan, { role, name, within, purpose }: Query): Matches {
+/** The elements whose own text fits. */
+function elementsWithText(scan: Scan, fits: (text: string) => boolean): Element[] {
+  const phrases = phrasesIn(scan).filter((phrase) => fits(phrase.text) && namesItsControl(scan, phrase));
+  return [...new Set(phrases.map(({ from }) => scan.textParents[from] as Element))];
+}
+
+function hasRole(control: Control, role: string | undefined): boolean {
+  return !role || control.role === role || control.baseRole === role;
+}
+
+/** From the closest fit to the loosest. None takes a part of a name for the whole. */
+function nameTests(scan: Scan, name: string): ((control: Control) => boolean)[] {
   const wanted = normalizeName(name);
-  const inRow = (control: Control, fits: (text: string) => boolean): boolean =>
-    sameNameGroup(scan, control).rowOf(control).some(fits);
-  let pool = scan.controls.filter((control) => !role || control.role === role);
-  if (within !== undefined) {
-    const named = pool.filter((control) => normalizeName(control.name) === wanted);
-    pool = named.filter((control) => inRow(control, (text) => text === within));
-    if (pool.length === 0)
-      pool = named.filter((control) => inRow(control, (text) => hasWords(normalizeName(text), normalizeName(within))));
-  }
-  const exact = (control: Control): boolean => control.name === name;
-  const loose = (control: Control): boolean => normalizeName(control.name) === wanted;
-  if (role || within !== undefined) {
-    const fits = pool.filter(exact);
-    return {
-      rank: fits.length > 0 ? 0 : 1,
-      elements: (fits.length > 0 ? fits : pool.filter(loose)).map(({ element }) => element),
-    };
-  }
-  const suited = pool.filter(ROLE_FITS[purpose]);
-  const other = (control: Control): boolean => otherNames(control).some((text) => normalizeName(text) === wanted);
-  const partly = (control: Control): boolean => hasWords(normalizeName(control.name), wanted);
-  const texts = (fits: (text: string) => boolean): Element[] =>
-    purpose === "fill" ? [] : elementsWithText(scan, (text) => fits(normalizeName(text)));
-  const tiers = [
-    () => bestMatches(suited.filter(exact)),
-    () => bestMatches(suited.filter(loose)),
-    () => bestMatches(suited.filter(other)),
-    () => (purpose === "click" ? [] : bestMatches(suited.filter(partly))),
-    () => bestMatches(pool.filter(loose)),
-    // A heading that happens to say it comes after a control that says it among other words.
-    () => texts((text) => text === wanted).filter((textParent) => !textParent.closest("h1, h2, h3, h4, legend")),
-    () => bestMatches(pool.filter(partly)),
-    () => texts((text) => text === wanted),
-    () => (purpose === "scroll" ? texts((text) => hasWords(text, wanted)).slice(0, 1) : []),
+  return [
+    (control) => control.name === name,
+    (control) => normalizeName(control.name) === wanted,
+    (control) => (wanted ? aliasesOf(scan, control).includes(wanted) : true),
   ];
+}
+
+function inRow(scan: Scan, controls: Control[], { within, withinRef }: Query): Control[] {
+  if (withinRef !== undefined) {
+    const anchor = controlOf(refEntryByNumber(withinRef)?.element);
+    const inside = (row?: Element): Control[] => controls.filter(({ element }) => row && isWithin(element, row));
+    const own = inside(anchor?.element);
+    return own.length > 0 || !anchor ? own : inside(listRowOf(anchor)?.element);
+  }
+  if (within === undefined) return controls;
+  const wanted = normalizeName(within);
+  const having = (fits: (text: string) => boolean): Control[] =>
+    controls.filter((control) => sameNameGroup(scan, control).rowOf(control).some(fits));
+  const exact = having((text) => text === within);
+  return exact.length > 0 ? exact : having((text) => rowFormsOf(text).includes(wanted));
+}
+
+function firstFound(tiers: (() => Element[])[]): Matches {
   for (const [rank, tier] of tiers.entries()) {
     const elements = tier();
     if (elements.length > 0) return { rank, elements };
   }
   return { rank: tiers.length, elements: [] };
+}
+
+function byName(scan: Scan, query: Query): Matches {
+  const { role, name, within, withinRef, purpose } = query;
+  const tests = nameTests(scan, name);
+  const pool = scan.controls.filter((control) => hasRole(control, role));
+  if (role || within !== undefined || withinRef !== undefined)
+    return firstFound(tests.map((test) => () => inRow(scan, pool.filter(test), query).map(({ element }) => element)));
+  const wanted = normalizeName(name);
+  const suited = pool.filter(ROLE_FITS[purpose]);
+  const texts = (): Element[] => {
+    const found = purpose === "fill" ? [] : elementsWithText(scan, (text) => formsOf(text).includes(wanted));
+    // A heading that happens to say it is not what was meant, if a control says it among other words.
+    const isRival = purpose !== "scroll" && pool.some((control) => hasWords(normalizeName(control.name), wanted));
+    const isHeading = (element: Element): boolean =>
+      element.closest("h1, h2, h3, h4, legend, th") !== null &&
+      !selfAndAncestors(element).some((at) => /^(link|button|clickable)$/.test(controlOf(at)?.role ?? ""));
+    const others = found.filter((element) => !isHeading(element));
+    return others.length > 0 || isRival ? others : found;
+  };
+  return firstFound([
+    ...[suited, pool].flatMap((controls) => tests.map((test) => () => bestMatches(controls.filter(test)))),
+    texts,
+    // Scrolling changes nothing, so a few words of a paragraph will do.
+    () =>
+      purpose === "scroll" ? elementsWithText(scan, (text) => hasWords(normalizeName(text), wanted)).slice(0, 1) : [],
+  ]);
+}
+
+function wordsIn(text: string): string[] {
+  return text.match(/[\p{L}\p{N}]+/gu) ?? [];
+}
+
+/** From 0 to 1: how much of the longer text the two have in common, by words and their beginnings. */
+function likeness(text: string, wanted: string): number {
+  const normal = normalizeName(text);
+  if (!normal || !wanted) return 0;
+  if (normal.includes(wanted)) return 0.5 + wanted.length / normal.length / 2;
+  const [words, asked] = [wordsIn(normal), wordsIn(wanted)];
+  const shared = asked.filter((word) => words.some((other) => other.slice(0, 5) === word.slice(0, 5)));
+  return shared.length * 2 < asked.length ? 0 : shared.length / Math.max(words.length, asked.length, 1) / 2;
+}
+
+/** The controls that a query which matched nothing may have meant, the likeliest first. */
+export function findNearMatches({ css, role, name, within }: Query): Element[] {
+  if (css !== undefined) return [];
+  const scan = currentScan();
+  const [wanted, row] = [normalizeName(name), normalizeName(within ?? "")];
+  const scored = scan.controls.map((control) => {
+    const { from, to } = control.box;
+    const own = control.role === "scrollable" ? [] : scan.texts.slice(from, Math.min(to, from + 12));
+    const names = [control.name, control.caption ?? "", ...own];
+    const byName = wanted ? Math.max(...names.map((text) => likeness(text, wanted))) : Number(control.role === role);
+    const texts = row && byName > 0 ? sameNameGroup(scan, control).rowOf(control) : [];
+    const byRow = Math.max(0, ...texts.map((text) => likeness(text, row)));
+    return { element: control.element, score: byName && byName + byRow + Number(hasRole(control, role)) / 10 };
+  });
+  return scored
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score)
+    .map(({ element }) => element);
 }
 
 function bySelector(css: string): Matches {
@@ -128,7 +191,7 @@ export function findMatches(query: Query): Matches {
   const scan = freshScan();
   if (query.css !== undefined) return bySelector(query.css);
   const { role, name } = query;
-  if (role && !ROLES.has(role)) return byName(scan, { ...query, role: undefined });
+  if (role && !ROLES.has(role)) return byName(scan, { ...query, role: undefined, name: name || role });
   const matches = byName(scan, query);
   if (matches.elements.length === 0 && !role && ROLES.has(name))
     return byName(scan, { ...query, role: name, name: "" });

@@ -1,10 +1,11 @@
-import { ActionError, clean, renderedText } from "../dom.ts";
+import { ActionError, clean, normalizeName, renderedText } from "../dom.ts";
 import { controlOf, currentScan, type RefEntry, refEntryByNumber, refEntryOf } from "../snapshot/refs.ts";
-import { controlLine, nameLine } from "../snapshot/render.ts";
+import { nameLine, refLine } from "../snapshot/render.ts";
 import { listRowOf, sameNameGroup } from "../snapshot/rows.ts";
-import { findMatches, type Query } from "./match.ts";
+import { findMatches, findNearMatches, type Query } from "./match.ts";
 
 const LISTED_CANDIDATES = 8;
+const LISTED_NEAR = 5;
 const DESCRIBED_CHARS = 200;
 
 /** The elements that the action under way works on. */
@@ -26,8 +27,7 @@ let matches: Element[] = [];
 /** An element as a snapshot would show it, or else by its tag and words. */
 export function describe(element: Element): string {
   const control = controlOf(element);
-  if (control)
-    return refEntryOf(element)?.ref === undefined ? nameLine(control) : controlLine({ ...control, state: "" });
+  if (control) return refEntryOf(element)?.ref === undefined ? nameLine(control) : refLine(control);
   const id = element.getAttribute("id") ? `#${element.getAttribute("id")}` : "";
   const tag = `<${element.localName}${id || (element.classList[0] ? `.${element.classList[0]}` : "")}>`;
   const lines =
@@ -72,15 +72,27 @@ export function setTargetByMatch(slot: TargetSlot, index: number): ResolvedTarge
   return setTarget(slot, matches[index] as Element);
 }
 
-/** The last query's matches, each with what tells it from the others. */
+/** With what tells it from others of its name: the text of its row that is most like `near`, if one is. */
+function describeInRow(element: Element, near?: string): string {
+  const control = controlOf(element);
+  const group = control && sameNameGroup(currentScan(), control);
+  if (!group || !(group.controls.length > 1 || listRowOf(control))) return describe(element);
+  const like = near && group.rowOf(control).find((text) => normalizeName(text).includes(normalizeName(near)));
+  const label = like || group.labelOf(control);
+  return `${describe(element)}${label && label.length <= DESCRIBED_CHARS ? ` in ${JSON.stringify(label)}` : ""}`;
+}
+
+/** The last query's matches. */
 export function listMatches(): string[] {
-  const scan = currentScan();
-  return matches.slice(0, LISTED_CANDIDATES).map((element) => {
-    const control = controlOf(element);
-    const group = control && sameNameGroup(scan, control);
-    const label = group && (group.controls.length > 1 || listRowOf(control)) ? group.labelOf(control) : undefined;
-    return `${describe(element)}${label ? ` in ${JSON.stringify(label)}` : ""}`;
-  });
+  return matches.slice(0, LISTED_CANDIDATES).map((element) => describeInRow(element));
+}
+
+/** What may help with a query that matched nothing. */
+export function explainMiss(query: Query): { near: string[]; modal: boolean } {
+  const near = findNearMatches(query)
+    .slice(0, LISTED_NEAR)
+    .map((element) => describeInRow(element, query.within));
+  return { near, modal: currentScan().modal };
 }
 
 /** The element as it was last known, without looking for a new one in its place. */

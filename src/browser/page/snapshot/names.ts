@@ -1,12 +1,24 @@
-import { byIds, clean, eachChild, parentOf } from "../dom.ts";
+import { byIds, clean, eachChild } from "../dom.ts";
 import { isNativeField } from "./roles.ts";
 
-const ICON_CLASS = /(?:^|\s)(?:fa|bi|mdi|icon|glyphicon|lucide|ti|pi|ri|ion|octicon|el-icon)[-_]+([a-z][\w-]*)/g;
-const ICON_STYLES = /^(solid|regular|light|brands|fw|lg|sm|xs|\dx|only|btn|button)$/;
-const CAPTION_CHARS = 80;
+const ICON_CLASS =
+  /(?:^|\s)(?:(?:fa|bi|mdi|icon|ico|glyphicon|lucide|feather|ti|pi|ph|bx|ri|ion|octicon|codicon|anticon|el-icon)[-_]+([a-z][\w-]*)|([a-z][a-z-]*?)-icon(?!\S))/g;
+/** Parts of class names that say how a control looks, and not what it does. */
+const STYLING =
+  /^(solid|regular|light|brands|fw|lg|sm|md|xs|\dx|only|btn|button|icon|svg|el|ui|js|action|small|large|primary|secondary|ghost)$/;
+const HINT_CHARS = 80;
+
+/** Whether a text says something, unlike a symbol, a number or an avatar's initials. */
+export function isWordy(text: string): boolean {
+  return /\p{L}/u.test(text) && !/^[A-Z]{1,2}$/.test(text);
+}
+
+export function isSymbol(text: string): boolean {
+  return !/[\p{L}\p{N}]/u.test(text);
+}
 
 /** The words of a label, without those of a field inside it. Text that is only for screen readers counts. */
-function labelText(root: Element): string {
+export function labelText(root: Element): string {
   let words = "";
   const visit = (node: Node): void => {
     if (node instanceof Text) words += node.data;
@@ -30,42 +42,31 @@ export function ariaName(element: Element): string {
   return clean(labels.join(" ")) || clean(element.getAttribute("aria-label"));
 }
 
-/** The short text just before a field that has no label, or just after a checkbox, where people look for one. */
-function captionOf(element: Element, side: "previousSibling" | "nextSibling"): string {
-  let at: Node | undefined = element;
-  for (let level = 0; at && level < 3; level++, at = parentOf(at)) {
-    for (let node = at[side]; node; node = node[side]) {
-      if (node instanceof HTMLFormElement) return "";
-      if (node instanceof Element && node.matches("input[type=hidden], script, style")) continue;
-      const controls = "input, select, textarea, button, label[for], h1, h2";
-      if (
-        node instanceof Element &&
-        node.localName !== "label" &&
-        (node.matches(controls) || node.querySelector(controls))
-      )
-        return "";
-      const shown =
-        node instanceof Element && node.checkVisibility({ visibilityProperty: true, opacityProperty: true });
-      const words = node instanceof Text ? clean(node.data) : shown ? labelText(node as Element) : "";
-      if (words) return words.length <= CAPTION_CHARS ? words : "";
-    }
+/** The name that ARIA attributes or `<label>` elements give. */
+export function labelledName(element: Element, labels: readonly Element[]): string {
+  return ariaName(element) || clean(labels.map(labelText).join(" "));
+}
+
+function firstAttribute(element: Element, ...names: string[]): string {
+  for (const name of names) {
+    const value = clean(element.getAttribute(name));
+    if (value) return value;
   }
   return "";
 }
 
-export function fieldName(element: Element, labels: readonly Element[], isToggle: boolean): string {
-  const attribute = (name: string): string => clean(element.getAttribute(name));
-  return (
-    ariaName(element) ||
-    clean(labels.map(labelText).join(" ")) ||
-    attribute("placeholder") ||
-    attribute("aria-placeholder") ||
-    attribute("data-placeholder") ||
-    attribute("title") ||
-    captionOf(element, isToggle ? "nextSibling" : "previousSibling") ||
-    attribute("name") ||
-    attribute("id")
-  );
+export function placeholderOf(element: Element): string {
+  return firstAttribute(element, "placeholder", "aria-placeholder", "data-placeholder");
+}
+
+/** Whether a placeholder shows the form of a value, such as `YYYY-MM-DD` or `name@example.com`. */
+export function isFormat(placeholder: string): boolean {
+  return /\b(yy(yy)?|mm|dd|hh)\b|\be\.g\b|\d|\S@\S|:\/\/|[X#_]{2}/i.test(placeholder);
+}
+
+/** The name of a field that has no label, until a caption is found for it. */
+export function fallbackName(element: Element): string {
+  return placeholderOf(element) || firstAttribute(element, "title", "name", "id");
 }
 
 export function buttonInputName(input: HTMLInputElement): string {
@@ -74,31 +75,59 @@ export function buttonInputName(input: HTMLInputElement): string {
   return ariaName(input) || clean(shown) || clean(input.title) || unnamed;
 }
 
+function withoutStyling(name: string): string {
+  return name
+    .split(/[-_]+/)
+    .filter((part) => !STYLING.test(part))
+    .join("-");
+}
+
 function iconHint(element: Element): string {
-  const classes = [...(element.getAttribute("class") ?? "").matchAll(ICON_CLASS)].map((match) => match[1] ?? "");
-  const source = element.matches("use, img")
-    ? (element.getAttribute("href") ?? element.getAttribute("xlink:href") ?? element.getAttribute("src"))
-    : "";
-  const file = source?.startsWith("data:") ? undefined : /([\w-]+)(?:\.\w+)?(?:\?.*)?$/.exec(source ?? "")?.[1];
+  const classes = [...(element.getAttribute("class") ?? "").matchAll(ICON_CLASS)].map(([, a, b]) => a ?? b ?? "");
+  const source = element.matches("use, img") ? firstAttribute(element, "href", "xlink:href", "src") : "";
+  const file = source.startsWith("data:") ? undefined : /([\w-]+)(?:\.\w+)?(?:\?.*)?$/.exec(source.slice(-200))?.[1];
   const glyph = /^"(.+)"$/.exec(getComputedStyle(element, "::before").content)?.[1];
   return (
-    clean(glyph) || classes.find((name) => !ICON_STYLES.test(name)) || element.getAttribute("data-icon") || file || ""
+    clean(glyph) ||
+    classes.find(withoutStyling) ||
+    firstAttribute(element, "data-icon", "data-lucide", "data-feather", "icon") ||
+    file ||
+    ""
   );
+}
+
+function firstOf(element: Element, read: (part: Element) => string): string {
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_ELEMENT);
+  for (let part: Node | null = element, left = 12; part && left > 0; part = walker.nextNode(), left--) {
+    const found = read(part as Element);
+    if (found) return found;
+  }
+  return "";
+}
+
+export function tooltipOf(element: Element): string {
+  return firstOf(element, (part) => firstAttribute(part, "title", "data-tooltip", "data-tooltip-content", "data-tip"));
+}
+
+/** What the page's code calls a control. */
+export function codeNames(element: Element): string[] {
+  return [
+    firstOf(element, (part) => firstAttribute(part, "data-testid", "name")),
+    firstAttribute(element, "id"),
+    firstAttribute(element, "data-action"),
+    firstAttribute(element, "href"),
+  ].filter((hint) => hint && hint.length <= HINT_CHARS);
 }
 
 /** The best name for a control that shows no words. */
 export function iconName(element: Element): string {
-  const parts = [element, ...element.querySelectorAll("*")].slice(0, 12);
-  const first = (read: (part: Element) => string | null): string => clean(parts.map(read).find((text) => clean(text)));
   return (
-    first((part) => part.getAttribute("title") ?? part.getAttribute("data-tooltip")) ||
+    tooltipOf(element) ||
     labelText(element) ||
-    first(iconHint) ||
-    first((part) => part.getAttribute("data-testid") ?? part.getAttribute("name")) ||
-    clean(
-      [element.getAttribute("id"), element.getAttribute("href"), element.classList[0]].find(
-        (hint) => hint && hint.length <= CAPTION_CHARS,
-      ),
-    )
+    firstOf(element, iconHint) ||
+    codeNames(element)[0] ||
+    /^\s*(?:return )?([\w.]+)\(/.exec(element.getAttribute("onclick") ?? "")?.[1] ||
+    firstOf(element, (part) => [...part.classList].find(withoutStyling) ?? "") ||
+    clean(element.classList[0])
   );
 }

@@ -1,12 +1,10 @@
 import { changeCount } from "../mutations.ts";
 import { boxWithText, listRowOf, type SameNameGroup, sameNameGroup } from "./rows.ts";
-import { isLarge, scanPage } from "./scan.ts";
-import { stateOf } from "./states.ts";
+import { scanPage } from "./scan.ts";
 import type { Box, Control, Scan } from "./types.ts";
 
 /** How many vanished controls are remembered, in case an equivalent takes their place. */
 const MISSING_LIMIT = 20_000;
-const REUSE_MS = 10_000;
 /** With these, another name means another thing. A button's name changes with its state. */
 const STABLE_NAME_ROLES = new Set(["link", "option", "treeitem", "checkbox", "radio", "draggable"]);
 
@@ -154,19 +152,9 @@ export function currentScan(): Scan {
   return latest?.changes === changeCount() ? latest.scan : rescan();
 }
 
-/**
- * A scan for a snapshot. A script can change a field's value or a style rule with no sign, so a small page is always
- * walked again. A large one that shows no sign of change only has its fields read again.
- */
+/** A script can change a field's value or a style rule with no sign, so the page is walked again. */
 export function freshScan(): Scan {
-  const recent = latest && performance.now() - latest.at < REUSE_MS && latest.address === location.href;
-  if (!recent || !isLarge() || document.getAnimations().length > 0) return rescan();
-  const scan = currentScan();
-  for (const control of scan.controls) {
-    if (control.role !== "link" && control.role !== "button")
-      control.state = stateOf(control.element, control.role, control.words ?? "");
-  }
-  return scan;
+  return rescan();
 }
 
 /** As of the last scan. */

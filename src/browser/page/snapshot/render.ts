@@ -1,7 +1,8 @@
 import { frameIds } from "../dom.ts";
 import { controlOf, refEntryOf } from "./refs.ts";
-import { FIELD_ROLES, TOGGLE_ROLES } from "./roles.ts";
-import type { Control, Item, Scan, TextItem } from "./types.ts";
+import { repeatedHoverButtons, repeatedLabels } from "./repeats.ts";
+import type { Cell, Control, Item, Row, Scan, TextItem } from "./types.ts";
+import { type Anchor, linesInViewport } from "./viewport.ts";
 
 /** One frame as text. Positions are indexes of its lines. */
 export interface FrameText {
@@ -12,177 +13,219 @@ export interface FrameText {
   inDialog: number[];
 }
 
+/** A card's name that is longer than this is not repeated by the link or button that it came from. */
+const REPEATED_NAME_CHARS = 24;
+
 export function nameLine({ role, name }: { role: string; name: string }): string {
   return name ? `${role} ${JSON.stringify(name)}` : role;
 }
 
-export function controlLine(control: Control): string {
-  return `[e${refEntryOf(control.element)?.ref}] ${nameLine(control)}${control.state && ` ${control.state}`}`;
+export function refLine(control: Control): string {
+  return `[e${refEntryOf(control.element)?.ref}] ${nameLine(control)}`;
 }
 
-type Anchor = TextItem | { element: Element };
+function controlLine(control: Control): string {
+  const { state, variant } = control;
+  return `${refLine(control)}${state && ` ${state}`}${variant ? ` (${variant})` : ""}`;
+}
 
-const RUN = 32;
-/** At each end of a page, where fixed bars are put, every line is measured. */
-const MEASURED_LINES = 300;
+class Renderer {
+  readonly lines: string[] = [];
+  readonly anchors: Anchor[] = [];
+  readonly frames: FrameText["frames"] = [];
+  readonly inDialog: number[] = [];
+  #line = "";
+  #prefix = "";
+  #anchor?: Anchor;
+  #dialogs = 0;
+  #hasRef = false;
+  #afterControl = false;
+  #afterGap = false;
+  #spaced = true;
+  /** Only indentation stands in this line or cell so far. */
+  #atStart = true;
+  /** The open rows and cards, the outermost first. */
+  readonly #open: Row[] = [];
+  #tableRows = 0;
+  #column = 0;
+  #nextColumn = 0;
+  /** For each section of a table, and each column, how many more rows a cell above covers. */
+  readonly #covered = new Map<unknown, number[]>();
+  /** A block has ended within a card, so its next text is a part of its own. */
+  #newPart = false;
+  /** A card's icons and checkboxes, while its words are still to come. */
+  #deferred?: Control[];
+  #wordsBegan = false;
+  /** The line's last control: its name, and where it ends. */
+  #lastName = "";
+  #lineAtRef = 0;
 
-const range = new Range();
-
-function rectOf(anchor: Anchor): DOMRect {
-  if ("element" in anchor) return anchor.element.getBoundingClientRect();
-  const { node, offset } = anchor;
-  if (node instanceof Element) return node.getBoundingClientRect();
-  range.selectNodeContents(node);
-  if (offset !== undefined) {
-    range.setStart(node, offset);
-    range.setEnd(node, Math.min(offset + 1, (node as Text).length));
+  write(item: Item): void {
+    if (item.kind === "text") this.#text(item);
+    else if (item.kind === "control") this.#control(item);
+    else if (item.kind === "gap") this.#afterGap = true;
+    else if (item.kind === "break") this.#break();
+    else if (item.kind === "cell") this.#cell(item);
+    else if (item.kind === "prefix") {
+      this.#break();
+      if (this.#tableRows === 0 && !this.#anchor) this.#prefix = item.text;
+    } else if (item.kind === "frame") this.#frame(item);
+    else if (item.kind === "row" || item.kind === "card") this.#startRow(item);
+    else if (item.kind === "row-end" || item.kind === "card-end") this.#endRow();
+    else {
+      this.flush();
+      this.#prefix = "";
+      this.#dialogs += item.kind === "dialog" ? 1 : -1;
+    }
   }
-  return range.getBoundingClientRect();
-}
 
-/** On a huge page, a run of lines that starts and ends on one side of the viewport is skipped unmeasured. */
-function linesInViewport(anchors: Anchor[], inDialog: Set<number>): number[] {
-  const side = (line: number): number => {
-    const { top, bottom, left, right } = rectOf(anchors[line] as Anchor);
-    if (bottom <= 0 || right <= 0) return -1;
-    return top >= innerHeight || left >= innerWidth ? 1 : 0;
-  };
-  const found: number[] = [];
-  for (let start = 0; start < anchors.length; start += RUN) {
-    const last = Math.min(start + RUN, anchors.length) - 1;
-    const mayBeFixed = start < MEASURED_LINES || last >= anchors.length - MEASURED_LINES;
-    const skipped = !mayBeFixed && side(start) * side(last) === 1;
-    for (let line = start; line <= last; line++)
-      if ((!skipped || inDialog.has(line)) && side(line) === 0) found.push(line);
+  flush(): void {
+    if (this.#anchor) {
+      if (this.#dialogs > 0) this.inDialog.push(this.lines.length);
+      this.lines.push(this.#prefix + this.#line.trimEnd());
+      this.anchors.push(this.#anchor);
+      this.#prefix = "";
+    }
+    this.#line = "";
+    this.#anchor = undefined;
+    this.#hasRef = this.#afterControl = this.#newPart = false;
+    this.#spaced = this.#atStart = true;
   }
-  return found;
-}
 
-/** A caption says no more than the name of the field beside it, so it is left out. */
-function repeatedLabels(items: Item[]): Set<Item> {
-  const repeated = new Set<Item>();
-  const isBlank = (item: Item): boolean =>
-    item.kind === "break" || item.kind === "gap" || (item.kind === "text" && !item.text.trim());
-  items.forEach((item, at) => {
-    if (item.kind !== "control" || !(FIELD_ROLES.has(item.role) || TOGGLE_ROLES.has(item.role) || item.role === "file"))
+  #space(): void {
+    if (!this.#spaced) this.#line += " ";
+    this.#spaced = true;
+  }
+
+  #separator(): void {
+    this.#space();
+    this.#line += "| ";
+    this.#afterControl = this.#newPart = false;
+  }
+
+  #break(): void {
+    if (this.#open.length === 0) this.flush();
+    else if (this.#tableRows > 0) this.#space();
+    else this.#newPart = this.#anchor !== undefined;
+  }
+
+  #text(item: TextItem): void {
+    const blank = !item.text.trim();
+    if (!blank && controlOf(item.labels)?.name.includes(item.text.trim())) return;
+    if (this.#newPart && !blank) this.#separator();
+    const keepsIndent = item.offset !== undefined && this.#atStart;
+    const text = this.#spaced && !keepsIndent ? item.text.trimStart() : item.text;
+    if (!text) return;
+    if ((this.#afterControl || this.#afterGap) && /^[\p{L}\p{N}]/u.test(text)) this.#space();
+    // The page's own words must not pass for a ref.
+    this.#line += text.includes("[") ? text.replace(/\[(?=e\d|e?$)/g, "[\u2060") : text;
+    this.#spaced = text.endsWith(" ");
+    if (blank) return;
+    this.#anchor ??= item;
+    this.#afterControl = this.#afterGap = this.#atStart = false;
+    this.#wordsBegan = true;
+  }
+
+  #control(control: Control): void {
+    const isIcon = control.icon || !control.name;
+    if (this.#deferred && !this.#wordsBegan && isIcon && control.box !== this.#open[0]?.box) {
+      this.#deferred.push(control);
       return;
-    for (const step of [-1, 1]) {
-      let near = at + step;
-      while (items[near] && isBlank(items[near] as Item)) near += step;
-      const label = items[near];
-      if (label?.kind !== "text" || label.text.trim() !== item.name || items[near - 1]?.kind === "prefix") continue;
-      repeated.add(label);
-      break;
     }
-  });
-  return repeated;
+    // Only a row, or a sentence with links, holds several refs.
+    if (this.#hasRef && this.#open.length === 0 && !(control.role === "link" && this.#lettersSinceRef())) this.flush();
+    if (
+      this.#afterControl &&
+      control.name === this.#lastName &&
+      control.name.length > REPEATED_NAME_CHARS &&
+      this.#deferred
+    )
+      this.#line = this.#line.replace(` ${JSON.stringify(control.name)}`, "");
+    this.#space();
+    this.#line += controlLine(control);
+    this.#lineAtRef = this.#line.length;
+    this.#lastName = control.name;
+    this.#anchor ??= control;
+    this.#hasRef = this.#afterControl = true;
+    this.#spaced = this.#atStart = this.#newPart = false;
+    this.#wordsBegan ||= control.box !== this.#open[0]?.box;
+  }
+
+  #lettersSinceRef(): boolean {
+    return /\p{L}/u.test(this.#line.slice(this.#lineAtRef));
+  }
+
+  #frame(item: Extract<Item, { kind: "frame" }>): void {
+    const id = frameIds.get(item.element);
+    if (!id) return;
+    this.flush();
+    this.frames.push({ line: this.lines.length, id });
+    this.#line = `${nameLine({ role: "frame", name: item.name })}:`;
+    this.#anchor = item;
+    this.flush();
+  }
+
+  #startRow(row: Row): void {
+    if (row.kind === "row") {
+      this.flush();
+      this.#prefix = "";
+      this.#column = this.#nextColumn = 0;
+      this.#tableRows++;
+    } else this.#break();
+    if (row.kind === "card" && row.repeated && this.#open.length === 0) {
+      this.#deferred = [];
+      this.#wordsBegan = false;
+    }
+    this.#open.push(row);
+  }
+
+  #endRow(): void {
+    const row = this.#open.at(-1) as Row;
+    if (row.variant) {
+      this.#space();
+      this.#line += `(${row.variant})`;
+      this.#spaced = false;
+    }
+    if (this.#open.length === 1) {
+      const deferred = this.#deferred ?? [];
+      this.#deferred = undefined;
+      for (const control of deferred) this.#control(control);
+    }
+    this.#open.pop();
+    if (row.kind === "card") return void this.#break();
+    this.flush();
+    this.#tableRows--;
+    this.#covered.get(row.box.parent)?.forEach((rows, column, covered) => {
+      covered[column] = rows - 1;
+    });
+  }
+
+  /** Columns that another cell spans are left empty, so that each cell stays under its heading. */
+  #cell({ rowSpan, colSpan }: Cell): void {
+    if (this.#tableRows === 0) return void this.#break();
+    const section = this.#open.at(-1)?.box.parent;
+    const covered = this.#covered.get(section) ?? [];
+    while ((covered[this.#nextColumn] ?? 0) > 0) this.#nextColumn++;
+    for (; this.#column < this.#nextColumn; this.#column++) this.#separator();
+    this.#nextColumn += colSpan;
+    this.#atStart = true;
+    if (rowSpan <= 1) return;
+    for (let column = this.#column; column < this.#nextColumn; column++) covered[column] = rowSpan;
+    this.#covered.set(section, covered);
+  }
 }
 
-export function renderScan({ items }: Scan): FrameText {
-  const lines: string[] = [];
-  const anchors: Anchor[] = [];
-  const frames: FrameText["frames"] = [];
-  const inDialog: number[] = [];
+export function renderScan(scan: Scan): FrameText {
+  const { items } = scan;
+  const renderer = new Renderer();
   const skipped = repeatedLabels(items);
-  let line = "";
-  let prefix = "";
-  let anchor: Anchor | undefined;
-  let rows = 0;
-  let cells = 0;
-  let dialogs = 0;
-  let hasRef = false;
-  let afterControl = false;
-  let afterGap = false;
-  let spaced = true;
-
-  const flush = (): void => {
-    if (anchor) {
-      if (dialogs > 0) inDialog.push(lines.length);
-      lines.push(prefix + line.trimEnd());
-      anchors.push(anchor);
-      prefix = "";
-    }
-    line = "";
-    anchor = undefined;
-    hasRef = afterControl = false;
-    spaced = true;
-  };
-  const space = (): void => {
-    if (!spaced) line += " ";
-    spaced = true;
-  };
-
+  const { omitted, notes } = repeatedHoverButtons(scan);
   for (const item of items) {
-    switch (item.kind) {
-      case "text": {
-        if (skipped.has(item) || (item.text.trim() && controlOf(item.labels)?.name.includes(item.text.trim()))) break;
-        const blank = !item.text.trim();
-        const keepsIndent = item.offset !== undefined && !anchor && rows === 0;
-        const text: string = spaced && !keepsIndent ? item.text.trimStart() : item.text;
-        if (!text) break;
-        if ((afterControl || afterGap) && /^[\p{L}\p{N}]/u.test(text)) space();
-        // The page's own words must not pass for a ref.
-        line += text.includes("[") ? text.replace(/\[(?=e\d|e?$)/g, "[\u2060") : text;
-        spaced = text.endsWith(" ");
-        if (blank) break;
-        anchor ??= item;
-        afterControl = afterGap = false;
-        break;
-      }
-      case "control":
-        // Only a table's row, or a sentence with links, holds several refs.
-        if (
-          hasRef &&
-          rows === 0 &&
-          (item.role !== "link" || !/\p{L}[^"]*$/u.test(line.slice(line.lastIndexOf('"') + 1)) || afterControl)
-        )
-          flush();
-        space();
-        line += controlLine(item);
-        anchor ??= item;
-        hasRef = afterControl = true;
-        spaced = false;
-        break;
-      case "frame": {
-        const id = frameIds.get(item.element);
-        if (!id) break;
-        flush();
-        frames.push({ line: lines.length, id });
-        line = `${nameLine({ role: "frame", name: item.name })}:`;
-        anchor = item;
-        flush();
-        break;
-      }
-      case "prefix":
-        if (rows > 0) space();
-        else {
-          flush();
-          prefix = item.text;
-        }
-        break;
-      case "gap":
-        afterGap = true;
-        break;
-      case "cell":
-        if (rows === 0) flush();
-        else if (cells++ > 0) {
-          space();
-          line += "| ";
-          afterControl = false;
-        }
-        break;
-      case "break":
-        if (rows > 0) space();
-        else flush();
-        break;
-      default:
-        flush();
-        prefix = "";
-        cells = 0;
-        rows += Number(item.kind === "row") - Number(item.kind === "row-end");
-        dialogs += Number(item.kind === "dialog") - Number(item.kind === "dialog-end");
-    }
+    if (!skipped.has(item) && !omitted.has(item)) renderer.write(item);
+    const note = notes.get(item);
+    if (note) renderer.write(note);
   }
-  flush();
+  renderer.flush();
+  const { lines, anchors, frames, inDialog } = renderer;
   return { text: lines.join("\n"), frames, inViewport: linesInViewport(anchors, new Set(inDialog)), inDialog };
 }

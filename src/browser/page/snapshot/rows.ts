@@ -1,3 +1,5 @@
+import { isWordy } from "./names.ts";
+import { phrasesIn } from "./phrases.ts";
 import type { Box, Control, Scan } from "./types.ts";
 
 const ROW_LIKE = 'tr, li, article, dialog, [role="row"], [role="listitem"], [role="dialog"], [role="alertdialog"]';
@@ -25,7 +27,7 @@ export class SameNameGroup {
   /** The first text that only this control has. Words are better than a number, which may be a mere position. */
   labelOf(control: Control): string | undefined {
     const own = this.rowOf(control).filter((text) => this.withText(text).length === 1);
-    return own.find((text) => /\p{L}/u.test(text)) ?? own[0];
+    return own.find(isWordy) ?? own[0];
   }
 
   #indexed(): { rows: Map<Control, string[]>; byText: Map<string, Control[]> } {
@@ -52,27 +54,44 @@ export class SameNameGroup {
     return this.#index;
   }
 
-  #textsAround({ box, name }: Control, row: Box): string[] {
-    const { texts } = this.#scan;
-    const around = texts.slice(row.from, Math.min(row.to, row.from + ROW_TEXTS)).filter((text) => text !== name);
+  #textsAround(control: Control, region: Box): string[] {
+    const { box, name } = control;
+    const textsIn = (from: number, to: number): string[] =>
+      phrasesIn(this.#scan, from, Math.min(to, from + ROW_TEXTS))
+        .map(({ text }) => text)
+        .filter((text) => text !== name);
+    const row = listRowOf(control);
+    const list = row?.parent;
+    // The other rows of its list say nothing of it, though what stands above the list may.
+    if (list && list.from >= region.from && list.to <= region.to && hasLikeSibling(row.element))
+      return [...textsIn(row.from, row.to), ...textsIn(region.from, Math.min(list.from, region.from + 2))];
+    const around = textsIn(region.from, region.to);
     // In a flat layout, what a control belongs to stands just before it.
-    return around.length > 0 || box.from === 0 ? around : texts.slice(box.from - 1, box.from);
+    if (around.length > 0 || box.from === 0) return around;
+    return textsIn(Math.max(0, box.from - 8), box.from).slice(-1);
   }
 }
 
+function hasLikeSibling({ localName, previousElementSibling, nextElementSibling }: Element): boolean {
+  return previousElementSibling?.localName === localName || nextElementSibling?.localName === localName;
+}
+
+/** The row that a control is in, or that it is itself. */
 export function listRowOf({ box }: Control): Box | undefined {
-  let at = box.parent;
-  for (; at; at = at.parent) {
+  const isRow = (at: Box): boolean => {
     at.isRow ??= at.element.matches(ROW_LIKE);
-    if (at.isRow) break;
-  }
+    return at.isRow;
+  };
+  if (box.to - box.from > 1 && isRow(box)) return box;
+  let at = box.parent;
+  while (at && !isRow(at)) at = at.parent;
   return at && at.to - at.from > box.to - box.from ? at : undefined;
 }
 
 /** The nearest box around a control that holds other text too. */
-export function boxWithText({ box }: Control): Box {
+export function boxWithText({ box }: Control, levels = Number.POSITIVE_INFINITY): Box {
   let at = box;
-  while (at.parent && at.to - at.from === box.to - box.from) at = at.parent;
+  while (levels-- > 0 && at.parent && at.to - at.from === box.to - box.from) at = at.parent;
   return at;
 }
 

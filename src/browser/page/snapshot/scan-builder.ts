@@ -1,17 +1,36 @@
 import { clean, collapseText } from "../dom.ts";
-import { ariaName, buttonInputName, fieldName, iconName } from "./names.ts";
-import { FIELD_ROLES, TOGGLE_ROLES } from "./roles.ts";
-import { stateOf } from "./states.ts";
+import { toggleRole } from "./custom-widgets.ts";
+import {
+  ariaName,
+  buttonInputName,
+  fallbackName,
+  iconName,
+  isSymbol,
+  isWordy,
+  labelledName,
+  tooltipOf,
+} from "./names.ts";
+import { FIELD_ROLES, INFERRED_ROLES, TOGGLE_ROLES } from "./roles.ts";
 import { BREAK } from "./structure.ts";
-import type { Box, Control, Scan } from "./types.ts";
+import type { Box, Control, Item, Scan } from "./types.ts";
 
 /** Content up to this long becomes a control's name. Longer content is shown after it. */
 const NAME_CHARS = 120;
+/** A container's name is looked for among this many items. */
+const NAME_ITEMS = 100;
 
-/** Writes a scan: its words, and its controls with their names. */
+/** Writes a scan: its text, and its controls with their names. */
 export class ScanBuilder {
-  readonly scan: Scan = { items: [], controls: [], texts: [], textParents: [], modal: false, path: location.pathname };
-  /** Gathered in one pass, since `labels` searches the whole document for each field. */
+  readonly scan: Scan = {
+    items: [],
+    controls: [],
+    texts: [],
+    textParents: [],
+    joins: [],
+    modal: false,
+    path: location.pathname,
+  };
+  /** Collected in one pass, since `labels` searches the whole document for each field. */
   readonly #labels = new Map<Element, Element[]>();
 
   collectLabels(root: Document | ShadowRoot): void {
@@ -26,15 +45,18 @@ export class ScanBuilder {
   }
 
   words(raw: string, node: Node, textParent: Element, offset?: number): void {
-    const text = offset === undefined ? collapseText(raw) : raw.replace(/(?<=\S).*/s, collapseText);
-    this.scan.items.push({ kind: "text", text, node, offset });
+    const { items, texts, textParents, joins } = this.scan;
+    const indent = offset === undefined ? "" : raw.slice(0, raw.length - raw.trimStart().length);
+    const text = indent ? indent.replaceAll("\u00a0", " ") + collapseText(raw.slice(indent.length)) : collapseText(raw);
     const trimmed = text.trim();
+    if (trimmed) joins.push(this.#joinBefore(text));
+    items.push({ kind: "text", text, node, index: trimmed ? texts.length : undefined, offset });
     if (!trimmed) return;
-    this.scan.texts.push(trimmed);
-    this.scan.textParents.push(textParent);
+    texts.push(trimmed);
+    textParents.push(textParent);
   }
 
-  /** Text whose line breaks are kept. */
+  /** Text whose line breaks and indentation are kept. */
   lines(data: string, node: Node, textParent: Element): void {
     let offset = 0;
     for (const line of data.split("\n")) {
@@ -44,71 +66,135 @@ export class ScanBuilder {
     }
   }
 
-  add(box: Box, role: string, name: string, at = this.scan.items.length, words = ""): void {
-    const { element } = box;
-    const control: Control = { kind: "control", element, role, name, state: stateOf(element, role, words), box, words };
+  add(box: Box, role: string, name: string, more?: Partial<Control>, at = this.scan.items.length): void {
+    const control: Control = { kind: "control", element: box.element, role, name, state: "", box, words: "", ...more };
     if (at === this.scan.items.length) this.scan.items.push(control);
     else this.scan.items.splice(at, 0, control);
     this.scan.controls.push(control);
+    if (box.to > box.from) this.scan.joins[box.from] = undefined;
   }
 
   /** A control whose content is its value. */
-  field(role: string, box: Box): void {
+  field(role: string, box: Box, words = ""): void {
     const { element } = box;
     const isButton = role === "button" && element instanceof HTMLInputElement;
-    this.add(
-      box,
-      role,
-      isButton ? buttonInputName(element) : fieldName(element, this.labelsOf(element), TOGGLE_ROLES.has(role)),
-    );
+    const name = isButton ? buttonInputName(element) : labelledName(element, this.labelsOf(element));
+    this.add(box, role, name || fallbackName(element), { words, unlabelled: !name });
+  }
+
+  /** A button that is drawn only while the pointer is over its row. */
+  hoverButton(box: Box): void {
+    const words = clean(box.element.textContent);
+    const { items } = this.scan;
+    items.push(BREAK);
+    this.#named("button", box, words.length > NAME_CHARS ? "" : words);
+    (this.scan.controls.at(-1) as Control).onHover = true;
+    items.push(BREAK);
   }
 
   /** Turns what was written from `start` on into a control, named by it where it is short and plain. */
   control(role: string, box: Box, start: number): void {
-    const { element } = box;
     const { items } = this.scan;
     const isField = FIELD_ROLES.has(role);
-    const labels = this.labelsOf(element);
-    const given = isField ? fieldName(element, labels, false) : ariaName(element);
     const words = role === "listbox" || role === "scrollable" ? undefined : this.#plainText(start);
-    if (words === undefined || (!isField && words.length > NAME_CHARS)) {
-      this.#container(role, box, start, given);
+    if (words === undefined || (!isField && (words.length > NAME_CHARS || this.#isCard(role, box)))) {
+      this.#container(role, box, start, words ?? "");
       return;
     }
     const heading = items.splice(start).find((item) => item.kind === "prefix");
     if (heading) items.push(heading);
-    const labelled = labels.length > 0 || (TOGGLE_ROLES.has(role) && !words);
-    const name = given || (labelled ? fieldName(element, labels, true) : "") || words || iconName(element);
-    this.add(box, role, name, items.length, words);
-    // A label such as "Close" need not be followed by its "×", but a count or a price is news.
-    if (!isField && name !== words && /\p{L}{2}|\d/u.test(words) && !name.toLowerCase().includes(words.toLowerCase())) {
-      items.push({ kind: "text", text: ` (${words}) `, node: element });
-    }
+    if (isField) this.field(role, box, words);
+    else this.#named(role, box, words);
     if (heading) items.push({ kind: "prefix", text: "" });
   }
 
+  #named(role: string, box: Box, words: string): void {
+    const { element } = box;
+    const given = labelledName(element, this.labelsOf(element));
+    const toggle = words ? undefined : toggleRole(element, role);
+    if (!words && (toggle || TOGGLE_ROLES.has(role))) {
+      this.add(box, toggle ?? role, given || fallbackName(element), { baseRole: role, unlabelled: !given });
+      return;
+    }
+    const icon = isSymbol(words) || /^[A-Z]$/.test(words);
+    const name = given || (words ? (icon && tooltipOf(element)) || words : iconName(element));
+    this.add(box, role, name, { words, icon });
+    // A label such as "Close" need not be followed by its "×", but a count or a price is news.
+    if (name !== words && /\p{L}{2}|\d/u.test(words) && !name.toLowerCase().includes(words.toLowerCase()))
+      this.scan.items.push({ kind: "text", text: ` (${words}) `, node: element });
+  }
+
+  #joinBefore(text: string): Scan["joins"][number] {
+    const { items } = this.scan;
+    let spaced = text.startsWith(" ");
+    for (let at = items.length - 1; at >= 0; at--) {
+      const item = items[at] as Item;
+      if (item.kind !== "text") break;
+      if (item.index !== undefined) return spaced || item.text.endsWith(" ") ? " " : "";
+      // The edge of an inline block.
+      if (!(item.node instanceof Text)) break;
+      spaced = true;
+    }
+    return undefined;
+  }
+
+  /** Several separate texts make a card, whose first names it. */
+  #isCard(role: string, { from, to }: Box): boolean {
+    if (!INFERRED_ROLES.has(role)) return false;
+    const { texts, joins } = this.scan;
+    return (
+      texts.slice(from, to).filter((text, at) => isWordy(text) && (!at || joins[from + at] === undefined)).length > 1
+    );
+  }
+
   #plainText(start: number): string | undefined {
+    const { items } = this.scan;
     let words = "";
-    for (const item of this.scan.items.slice(start)) {
+    for (let at = start; at < items.length; at++) {
+      const item = items[at] as Item;
       if (item.kind === "text") words += item.text;
-      else if (item.kind === "break" || item.kind === "gap" || item.kind === "prefix") words += " ";
+      else if (/^(break|gap|prefix|card|card-end)$/.test(item.kind)) words += " ";
       else return undefined;
     }
     return clean(words);
   }
 
-  /** A control that stands before its content. Its first text names it, unless it is a list. */
-  #container(role: string, box: Box, start: number, given: string): void {
-    const { items } = this.scan;
-    let first = start;
-    for (let item = items[first]; item && item.kind !== "control" && !(item.kind === "text" && item.text.trim()); )
-      item = items[++first];
-    const lead = items[first];
+  /** A control that stands before its content. Its first words name it, unless it is a list. */
+  #container(role: string, box: Box, start: number, words: string): void {
+    const { element } = box;
+    const given = FIELD_ROLES.has(role)
+      ? labelledName(element, this.labelsOf(element)) || fallbackName(element)
+      : ariaName(element);
     const isList = role === "listbox" || role === "scrollable";
-    const text = box.to > box.from && !isList ? (this.scan.texts[box.from] as string) : "";
-    const name = given || (text.length <= NAME_CHARS ? text : "");
-    const repeats = lead?.kind === "text" && lead.text.trim() === name;
-    if (repeats) items.splice(first, 1);
-    this.add(box, role, name, start);
+    const name = isList ? given : this.#takeName(start, given, element.localName === "tr");
+    this.add(box, role, name, { words: FIELD_ROLES.has(role) ? "" : words }, start);
+  }
+
+  /** Takes the first words out of what was written from `start` on, unless another name is given. */
+  #takeName(start: number, given: string, isTableRow: boolean): string {
+    const { items, joins } = this.scan;
+    const content = items.slice(start, start + NAME_ITEMS);
+    const textOf = (item: Item | undefined): string =>
+      item?.kind === "control" ? item.words : item?.kind === "text" && item.index !== undefined ? item.text : "";
+    // In a table, only the first cell's text can move to the start of the line and leave the columns aligned.
+    const wordy = content.findIndex((item) => (isTableRow ? !isSymbol(textOf(item)) : isWordy(textOf(item).trim())));
+    let first = wordy >= 0 ? wordy : content.findIndex((item) => !isSymbol(textOf(item)));
+    const lead = content[first];
+    if (lead?.kind !== "text") return given || textOf(lead);
+    const continues = (item: Item | undefined): boolean =>
+      item?.kind === "text" && (item.index === undefined ? item.node instanceof Text : joins[item.index] !== undefined);
+    let end = first + 1;
+    while (continues(content[first]) && content[first - 1]?.kind === "text") first--;
+    while (continues(content[end])) end++;
+    const phrase = clean(
+      content
+        .slice(first, end)
+        .map((item) => (item.kind === "text" ? item.text : ""))
+        .join(""),
+    );
+    const name = given || (phrase.length <= NAME_CHARS ? phrase : "");
+    const inFirstCell = content.slice(0, first).filter(({ kind }) => kind === "cell").length <= 1;
+    if (name === phrase && inFirstCell) items.splice(start + first, end - first);
+    return name;
   }
 }

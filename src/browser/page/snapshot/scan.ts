@@ -1,13 +1,18 @@
-import { clean, eachChild, elementAt, isClobbered, isRendered, shadowOf } from "../dom.ts";
+import { clean, eachChild, isClobbered, isRendered, shadowOf } from "../dom.ts";
 import { watch } from "../mutations.ts";
+import { addCaptions } from "./captions.ts";
+import { markCard } from "./cards.ts";
 import { hasVisibleProxy, inferRole, isOnlyContainer, listensForItems } from "./inferred-roles.ts";
+import { modalRoots } from "./modal.ts";
 import { ariaName, iconName } from "./names.ts";
 import { declaredRole, isEditor } from "./roles.ts";
 import { ScanBuilder } from "./scan-builder.ts";
+import { stateOf } from "./states.ts";
 import { BREAK, headingLevel, markStart } from "./structure.ts";
-import { type ElementStyle, StyleGroup } from "./style.ts";
-import { collectStyleHints, type StyleHint } from "./style-rules.ts";
+import { ElementStyle } from "./style.ts";
+import { collectStyleHints, hoverButtons, isHoverDependent, type StyleHint } from "./style-rules.ts";
 import type { Box, ParentState, Scan } from "./types.ts";
+import { markVariants } from "./variants.ts";
 import { isShown } from "./visibility.ts";
 
 const SKIPPED = new Set(["script", "style", "noscript", "template", "head", "title", "defs", "desc", "symbol"]);
@@ -17,12 +22,7 @@ const FIELDS = new Set(["input", "textarea", "select"]);
 const FRAMES = new Set(["iframe", "frame", "object", "embed"]);
 const EMBEDDED = new Set([...FRAMES, "img", "svg", "progress", "meter", "video", "audio", "canvas"]);
 
-/** Up to this many elements, every style of every element is read afresh for each snapshot. */
-const SMALL_PAGE = 1000;
-
-export function isLarge(): boolean {
-  return document.getElementsByTagName("*").item(SMALL_PAGE) !== null;
-}
+const NO_ATTRIBUTES: ReadonlySet<string> = new Set();
 
 /** One walk over what a frame renders. */
 class PageWalker {
@@ -31,10 +31,13 @@ class PageWalker {
     "shows-on-hover": new Set(),
     "points-on-hover": new Set(),
     "generated-text": new Set(),
+    "shown-on-hover": new Set(),
   };
-  readonly #large = isLarge();
+  readonly #trees = new Set<Node>();
 
   enterTree(root: Document | ShadowRoot): void {
+    if (this.#trees.has(root)) return;
+    this.#trees.add(root);
     watch(root);
     this.out.collectLabels(root);
     collectStyleHints(root, this.#hints);
@@ -58,9 +61,8 @@ class PageWalker {
     if (SKIPPED.has(tag)) return;
     const { out } = this;
     const { items, texts, controls } = out.scan;
-    const group = parent.group.of(element, tag);
-    const attributes = group.attributes;
-    const style = group.styleOf(element, this.#large);
+    const attributes = element.hasAttributes() ? new Set(element.getAttributeNames()) : NO_ATTRIBUTES;
+    const style = new ElementStyle(element);
     const box: Box = {
       element,
       parent: parent.box,
@@ -78,6 +80,11 @@ class PageWalker {
         out.field(declared, box);
       return;
     }
+    const onHover = this.#hints["shown-on-hover"].has(element);
+    if (onHover && (style.hidden || !style.visible) && !inert) {
+      for (const button of hoverButtons(element)) out.hoverButton({ ...box, element: button });
+      return;
+    }
     if (style.hidden) {
       if (style.hidden === "invisible" && !inert) this.#hiddenInputs(box);
       return;
@@ -90,18 +97,17 @@ class PageWalker {
     const role =
       inert || !style.visible ? undefined : (declared ?? inferred ?? (style.scrolls ? "scrollable" : undefined));
     const struck = style.struck && !parent.owned && !role && parent.cursor !== "pointer";
-    const end = markStart(items, element, tag, aria, style);
+    const end = markStart(items, box, tag, aria, style);
     if (struck || (tag === "sup" && !element.firstElementChild))
       items.push({ kind: "text", text: struck ? "~~" : "^", node: element });
     const start = items.length;
+    const before = controls.length;
     if (role && declared && isEditor(element)) out.field(role, box);
     else {
       const labels = (tag === "label" && (element as HTMLLabelElement).control) || undefined;
       const owned = parent.owned || labels !== undefined || (declared !== undefined && declared !== "listbox");
-      const before = controls.length;
       this.#content(element, tag, style, {
         box,
-        group,
         cursor: style.cursor,
         owned,
         inert,
@@ -113,7 +119,10 @@ class PageWalker {
       const mayBeContainer = role === "clickable" || role === "hoverable";
       if (role && !(mayBeContainer && isOnlyContainer(box, controls.slice(before), style, controls[before - 1])))
         out.control(role, box, start);
+      if (end === BREAK || controls.at(-1)?.box === box)
+        markCard(out.scan, box, start, controls.length - before, style);
     }
+    if (onHover && isHoverDependent(element)) for (const control of controls.slice(before)) control.onHover = true;
     if (headingLevel(element, tag, aria)) {
       const heading = texts.slice(box.from, box.to).join(" ");
       for (let at = box.parent; at && at.heading === undefined; at = at.parent) at.heading = heading;
@@ -159,7 +168,9 @@ class PageWalker {
   #text(node: Text, textParent: Element, style: ElementStyle): void {
     const { data } = node;
     if (/\S/.test(data) && !style.readable) return;
-    if (data.includes("\n") && style.keepsLines) this.out.lines(data, node, textParent);
+    const indented = /^[ \t]/.test(data) || data.includes("\n");
+    // Editors indent with no-break spaces.
+    if ((indented && style.keepsLines) || /^\u00a0{2}[^\n]*$/.test(data)) this.out.lines(data, node, textParent);
     else this.out.words(data, node, textParent);
   }
 
@@ -212,28 +223,19 @@ class PageWalker {
   }
 }
 
-/** The dialog that makes the rest of the page inert. Its backdrop is hit wherever it is not itself. */
-export function topModal(): Element | undefined {
-  const hit = elementAt({ x: 1, y: 1 })?.closest("dialog:modal");
-  return hit ?? [...document.querySelectorAll("dialog:modal")].at(-1);
-}
-
 export function scanPage(): Scan {
-  const walk = new PageWalker();
-  walk.enterTree(document);
-  const modal = topModal();
-  const root = modal ?? document.documentElement;
-  const tree = root?.getRootNode();
-  if (tree instanceof ShadowRoot) walk.enterTree(tree);
-  if (root)
-    walk.visit(root, {
-      box: undefined,
-      group: new StyleGroup(),
-      cursor: "auto",
-      owned: false,
-      inert: false,
-      delegated: false,
-      depth: 0,
-    });
-  return { ...walk.out.scan, modal: modal !== undefined };
+  const walker = new PageWalker();
+  const { scan } = walker.out;
+  walker.enterTree(document);
+  const modal = modalRoots();
+  scan.modal = modal !== undefined;
+  const top: ParentState = { box: undefined, cursor: "auto", owned: false, inert: false, delegated: false, depth: 0 };
+  for (const root of modal ?? document.children) {
+    walker.enterTree(root.getRootNode() as Document | ShadowRoot);
+    walker.visit(root, top);
+  }
+  addCaptions(scan);
+  for (const control of scan.controls) control.state = stateOf(control);
+  markVariants(scan);
+  return scan;
 }

@@ -1,5 +1,8 @@
-import { clean, renderedText, selfAndAncestors } from "../dom.ts";
+import { clean, normalizeName, renderedText, selfAndAncestors } from "../dom.ts";
+import { LIST_ARROW, looksChecked } from "./custom-widgets.ts";
+import { isFormat, placeholderOf } from "./names.ts";
 import { FIELD_ROLES, isEditor, TOGGLE_ROLES } from "./roles.ts";
+import type { Control } from "./types.ts";
 import { scrolls } from "./visibility.ts";
 
 const LISTED_OPTIONS = 15;
@@ -45,7 +48,9 @@ export function valueIn(element: Element): string {
 }
 
 export function isChecked(element: Element): boolean {
-  return element instanceof HTMLInputElement ? element.checked : element.getAttribute("aria-checked") === "true";
+  if (element instanceof HTMLInputElement) return element.checked;
+  const checked = element.getAttribute("aria-checked");
+  return checked === null ? looksChecked(element) : checked === "true";
 }
 
 function optionLabels(list: HTMLSelectElement): string[] {
@@ -63,13 +68,16 @@ export function unlistedOptions(list: HTMLSelectElement, text: string): string[]
     .slice(0, LISTED_OPTIONS);
 }
 
-function fieldStates(element: Element, role: string, shownText: string): string[] {
+function fieldStates({ element, role, name, words }: Control): string[] {
   const states: string[] = [];
   const input = element instanceof HTMLInputElement ? element : undefined;
   if (input && SHOWN_TYPES.test(input.type)) states.push(input.type);
   const hidden = hidesValue(element);
-  const value = valueIn(element) || shownText;
+  const value = valueIn(element) || words.replace(LIST_ARROW, "");
   if (value) states.push(hidden ? "(filled, hidden)" : `value=${JSON.stringify(value)}`);
+  const placeholder = placeholderOf(element);
+  const isNews = isFormat(placeholder) || (!value && !normalizeName(placeholder).includes(normalizeName(name)));
+  if (placeholder && isNews && !name.includes(placeholder)) states.push(`placeholder=${JSON.stringify(placeholder)}`);
   if (role === "slider") {
     const bound = (name: string): string | null =>
       element.getAttribute(name) ?? element.getAttribute(`aria-value${name}`);
@@ -93,15 +101,16 @@ function scrollStates(element: Element): string[] {
   return [`(scrolls ${above && below ? "up and down" : above ? "up" : "down"})`];
 }
 
-/** What follows a control's name in a snapshot. `shownText` is what a custom field shows in place of a value. */
-export function stateOf(element: Element, role: string, shownText: string): string {
+/** What follows a control's name in a snapshot. */
+export function stateOf(control: Control): string {
+  const { element, role } = control;
   const byClass = CLASS_ROLES.test(role)
     ? (STATE_CLASS.exec(element.getAttribute("class") ?? "")?.[1]?.toLowerCase() ?? "")
     : "";
   // Most links and buttons have no other state, which one questivisibles.
   if ((role === "link" || role === "button") && !element.matches(STATEFUL)) return byClass;
   const isField = FIELD_ROLES.has(role) || role === "file" || element instanceof HTMLSelectElement;
-  const states = isField ? fieldStates(element, role, shownText) : [];
+  const states = isField ? fieldStates(control) : [];
   if (role === "scrollable" || role === "listbox") states.push(...scrollStates(element));
   if (TOGGLE_ROLES.has(role) || element.hasAttribute("aria-checked")) {
     if (element.matches('[type="checkbox"]:indeterminate, [aria-checked="mixed"]')) states.push("mixed");

@@ -1,10 +1,11 @@
 import { ariaName } from "./names.ts";
 import type { ElementStyle } from "./style.ts";
-import type { Item } from "./types.ts";
+import type { Box, Item } from "./types.ts";
 
 export const BREAK: Item = { kind: "break" };
-const GAP: Item = { kind: "gap" };
-const CELL: Item = { kind: "cell" };
+export const GAP: Item = { kind: "gap" };
+const CELL: Item = { kind: "cell", rowSpan: 1, colSpan: 1 };
+const MAX_SPAN = 50;
 const CELL_ROLES = new Set(["cell", "gridcell", "columnheader", "rowheader"]);
 const HEADINGS: Record<string, number | undefined> = { h1: 1, h2: 2, h3: 3, h4: 4, h5: 5, h6: 6 };
 /** A row that holds these is a page's layout, and no record. */
@@ -14,20 +15,32 @@ export function headingLevel(element: Element, tag: string, aria: string | null)
   return aria === "heading" ? Math.min(Number(element.getAttribute("aria-level")) || 2, 6) : HEADINGS[tag];
 }
 
+function cellOf(element: Element): Item {
+  const span = (name: string): number =>
+    Number(element.getAttribute(name) ?? element.getAttribute(`aria-${name}`) ?? 1);
+  // A row span of 0 runs to the end of its section.
+  return {
+    kind: "cell",
+    rowSpan: span("rowspan") || Number.POSITIVE_INFINITY,
+    colSpan: Math.min(span("colspan") || 1, MAX_SPAN),
+  };
+}
+
 /** Marks where an element starts in the flow of lines, and gives the mark for its end. */
 export function markStart(
   items: Item[],
-  element: Element,
+  box: Box,
   tag: string,
   aria: string | null,
   { display, spaced }: ElementStyle,
 ): Item | undefined {
+  const { element } = box;
   if (tag === "td" || tag === "th" || (aria && CELL_ROLES.has(aria))) {
-    items.push(CELL);
+    items.push(element.hasAttributes() ? cellOf(element) : CELL);
     return undefined;
   }
   if ((tag === "tr" || aria === "row") && !element.querySelector(LAYOUT)) {
-    items.push({ kind: "row" });
+    items.push({ kind: "row", box, repeated: true });
     return { kind: "row-end" };
   }
   if (tag === "dialog" || aria === "dialog" || aria === "alertdialog") {

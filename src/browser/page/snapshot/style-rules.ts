@@ -1,13 +1,15 @@
 /** What a style rule says of an element that its computed style does not, or only at great cost. */
-export type StyleHint = "shows-on-hover" | "points-on-hover" | "generated-text";
+export type StyleHint = "shows-on-hover" | "shown-on-hover" | "points-on-hover" | "generated-text";
 
 interface Rule {
   hint: StyleHint;
   selector: string;
 }
 
+const BUTTONS = 'button, [role="button"]';
+const HOVER_BUTTONS = 5;
+const ROW_HEIGHT = 200;
 const PSEUDO = /::?(before|after)$/;
-const read = new WeakMap<CSSStyleSheet, { count: number; rules: Rule[] }>();
 
 function hintOf(selector: string, style: CSSStyleDeclaration): StyleHint | undefined {
   if (PSEUDO.test(selector)) return /attr\(|"[^"]*[\p{L}\p{N}]/u.test(style.content) ? "generated-text" : undefined;
@@ -32,13 +34,11 @@ function hintRules(rules: CSSRuleList): Rule[] {
 
 function rulesOf(sheet: CSSStyleSheet): Rule[] {
   try {
-    const { cssRules } = sheet;
-    if (read.get(sheet)?.count !== cssRules.length)
-      read.set(sheet, { count: cssRules.length, rules: hintRules(cssRules) });
+    return hintRules(sheet.cssRules);
   } catch {
     // Another origin's sheet cannot be read.
+    return [];
   }
-  return read.get(sheet)?.rules ?? [];
 }
 
 /** For `li:hover > ul`, the `li` of a `ul` that is hidden until then. */
@@ -50,13 +50,34 @@ function triggerOf(revealed: Element, selector: string): Element[] {
   return hidden || revealed.clientHeight === 0 || found.matches(":hover") ? [found] : [];
 }
 
+/** The few buttons that a row shows under the pointer. They are listed at once, since a click hovers first. A menu has none. */
+export function hoverButtons(revealed: Element): Element[] {
+  if (revealed.matches(BUTTONS)) return [revealed];
+  const buttons = [...revealed.querySelectorAll(BUTTONS)].filter(
+    (button) =>
+      getComputedStyle(button).display !== "none" && (button.parentElement === revealed || button.checkVisibility()),
+  );
+  const isMenu = revealed.matches('ul, [role="menu"], :has(a[href], input)');
+  return isMenu || buttons.length > HOVER_BUTTONS ? [] : buttons;
+}
+
+/** Whether what a hover rule reveals is in view only because of the pointer, now or a moment ago. */
+export function isHoverDependent(revealed: Element): boolean {
+  return (
+    getComputedStyle(revealed).opacity !== "1" || (revealed.closest(":hover")?.clientHeight ?? ROW_HEIGHT) < ROW_HEIGHT
+  );
+}
+
 /** Adds the tree's elements to the set of each hint that applies to them. */
 export function collectStyleHints(root: Document | ShadowRoot, hints: Record<StyleHint, Set<Element>>): void {
   for (const { hint, selector } of [...root.styleSheets, ...root.adoptedStyleSheets].flatMap(rulesOf)) {
     try {
       const matches = [...root.querySelectorAll(selector.replaceAll(":hover", "").replace(PSEUDO, ""))];
-      const elements = hint === "shows-on-hover" ? matches.flatMap((match) => triggerOf(match, selector)) : matches;
-      for (const element of elements) hints[hint].add(element);
+      for (const match of matches) {
+        if (hint !== "shows-on-hover") hints[hint].add(match);
+        else if (hoverButtons(match).length > 0) hints["shown-on-hover"].add(match);
+        else for (const trigger of triggerOf(match, selector)) hints[hint].add(trigger);
+      }
     } catch {
       // Without its pseudo-class, it is not a selector.
     }

@@ -1,5 +1,3 @@
-import type { StyleGroup } from "./style.ts";
-
 /** An element, and the run of the page's texts that lies inside it. */
 export interface Box {
   element: Element;
@@ -15,7 +13,6 @@ export interface Box {
 /** What an element takes from those around it. */
 export interface ParentState {
   box: Box | undefined;
-  group: StyleGroup;
   cursor: string;
   /** It is part of a control, or of a control's label. */
   owned: boolean;
@@ -33,27 +30,59 @@ export interface Control {
   name: string;
   state: string;
   box: Box;
-  /** The words that it shows, where they are not its name. */
-  words?: string;
+  /** All the words that it shows. */
+  words: string;
+  /** Its role before its appearance made it a switch or a list. Targets may use either. */
+  baseRole?: string;
+  /** Nothing in the markup labels it, so the text around it may. */
+  unlabelled?: boolean;
+  /** The text beside it, where that is not its name. */
+  caption?: string;
+  /** It shows an icon or a symbol, and no words. */
+  icon?: boolean;
+  /** It is drawn only while the pointer is over its row. */
+  onHover?: boolean;
+  /** What tells it from controls that look like it. */
+  variant?: string;
 }
 
 export interface TextItem {
   kind: "text";
   text: string;
   node: Node;
+  /** Its place in the scan's texts. Blanks and the snapshot's own marks have none. */
+  index?: number;
   /** Where in the node it starts, for a line of preformatted text, whose indentation counts. */
   offset?: number;
   /** The field whose label it is part of. */
   labels?: Element;
 }
 
+/** Starts what is shown as one line: a table's row, or a list's item or card. */
+export interface Row {
+  kind: "row" | "card";
+  box: Box;
+  /** It is one of a list of like things. */
+  repeated: boolean;
+  /** What tells it from the list's other rows. */
+  variant?: string;
+}
+
+export interface Cell {
+  kind: "cell";
+  rowSpan: number;
+  colSpan: number;
+}
+
 export type Item =
   | Control
   | TextItem
+  | Row
+  | Cell
   | { kind: "frame"; element: Element; name: string }
   /** Starts a line, with a mark such as a heading's `#`. */
   | { kind: "prefix"; text: string }
-  | { kind: "break" | "gap" | "cell" | "row" | "row-end" | "dialog" | "dialog-end" };
+  | { kind: "break" | "gap" | "row-end" | "card-end" | "dialog" | "dialog-end" };
 
 /** One walk over a frame, in reading order. */
 export interface Scan {
@@ -62,7 +91,9 @@ export interface Scan {
   /** Each run of visible text, trimmed, with the element that holds it. */
   texts: string[];
   textParents: Element[];
-  /** Only the modal dialog was walked, since the rest of the page is inert. */
+  /** What stands between each text and the one before it, if they flow together on one line. */
+  joins: ("" | " " | undefined)[];
+  /** Only the modal dialog was walked, since the rest of the page cannot be used. */
   modal: boolean;
   path: string;
 }

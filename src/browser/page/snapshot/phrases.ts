@@ -1,0 +1,31 @@
+import type { Scan } from "./types.ts";
+
+/** Texts that are read as one, such as the two of `<b>INV-10</b>-CREDIT`. */
+export interface Phrase {
+  text: string;
+  /** The range of the scan's texts that it is made of. */
+  from: number;
+  to: number;
+}
+
+/** Elements that stand side by side hold separate things. Text around an element makes a sentence with it. */
+function continuesPhrase({ texts, textParents, joins }: Scan, at: number): boolean {
+  const join = joins[at];
+  if (join === undefined) return false;
+  const [before, text] = [texts[at - 1] as string, texts[at] as string];
+  if (join === "") return !/^[:,;.](\s|$)/.test(text) && !before.endsWith(":");
+  const [a, b] = [textParents[at - 1] as Element, textParents[at] as Element];
+  if (a === b) return true;
+  return /[\p{L}\p{N}]$/u.test(before.slice(-2)) && /^[\p{L}\p{N}]/u.test(text) && (a.contains(b) || b.contains(a));
+}
+
+export function phrasesIn(scan: Scan, from = 0, to = scan.texts.length): Phrase[] {
+  const phrases: Phrase[] = [];
+  for (let at = from; at < to; at++) {
+    const last = phrases.at(-1);
+    const text = scan.texts[at] as string;
+    if (last && continuesPhrase(scan, at)) Object.assign(last, { text: last.text + scan.joins[at] + text, to: at + 1 });
+    else phrases.push({ text, from: at, to: at + 1 });
+  }
+  return phrases;
+}

@@ -1,0 +1,99 @@
+// What tells like things apart where no attribute says it: a class, bold text, a symbol or a colour.
+import { isWordy } from "./names.ts";
+import type { Control, Row, Scan } from "./types.ts";
+
+const CLASS_WORD = /^(?:is-|has-|Mui-|[\w-]*--)?([a-z]{2,14})$/;
+/** Classes that are a state even where every one of the like things has them. */
+const STATES =
+  /^(un)?(read|selected|checked|starred|saved|liked|pinned|flagged|archived|completed?|done|muted|locked)$/;
+const NOT_STATES =
+  /^(odd|even|first|last|alt|hover(ed)?|focus(ed|able)?|flex|grid|block|border|relative|group|row|item|show|btn|icon)$/;
+const BOLD = 600;
+
+function classWords(element: Element | null): string[] {
+  const classes = element?.getAttribute("class")?.split(" ") ?? [];
+  return classes.flatMap((name) => CLASS_WORD.exec(name)?.[1] ?? []).filter((word) => !NOT_STATES.test(word));
+}
+
+function iconClasses({ element }: Control): string[] {
+  return [...classWords(element), ...classWords(element.firstElementChild)];
+}
+
+function iconAppearance({ element, words }: Control): string[] {
+  const inner = element.firstElementChild;
+  const { color, backgroundColor } = (element as HTMLElement).style ?? {};
+  const fill = inner instanceof SVGElement && inner.getAttribute("fill");
+  const drawn = [words, fill && fill !== "none" && "filled", (backgroundColor || color)?.replaceAll(" ", "")];
+  return drawn.filter((feature) => typeof feature === "string");
+}
+
+function rowClasses({ box: { element } }: Row): string[] {
+  const features = classWords(element);
+  return element.getAttribute("aria-selected") === "true" ? [...features, "selected"] : features;
+}
+
+/** Which rows are bold where others are not: in their first words, or in the same element's after those. */
+function boldRows({ texts, textParents }: Scan, rows: Row[]): boolean[] {
+  const leads = rows.map(({ box }) => {
+    const found: Element[] = [];
+    for (let at = box.from; at < box.to && found.length < 2; at++)
+      if (isWordy(texts[at] as string)) found.push(textParents[at] as Element);
+    return found;
+  });
+  for (const place of [0, 1]) {
+    const elements = leads.map((found) => found[place]);
+    if (place > 0 && new Set(elements.map((element) => element?.getAttribute("class")?.split(" ")[0])).size > 1) break;
+    const bold = elements.map((element) => element && Number(getComputedStyle(element).fontWeight) >= BOLD);
+    if (bold.includes(true) && bold.includes(false)) return bold.map(Boolean);
+  }
+  return [];
+}
+
+/** For each of some like things, its features that are states or that some others lack. */
+function differences<T>(things: T[], featuresOf: (thing: T) => string[]): string[][] {
+  const features = things.map((thing) => [...new Set(featuresOf(thing))].filter(Boolean));
+  const counts = new Map<string, number>();
+  for (const feature of features.flat()) counts.set(feature, (counts.get(feature) ?? 0) + 1);
+  return features.map((own) => own.filter((feature) => STATES.test(feature) || counts.get(feature) !== things.length));
+}
+
+function joined(features: string[], said: string): string | undefined {
+  const words = said.toLowerCase().split(/[\s_-]+/);
+  return [...new Set(features)].filter((feature) => !words.includes(feature)).join(", ") || undefined;
+}
+
+function markIcons({ controls }: Scan): void {
+  const icons = controls.filter(({ icon }) => icon);
+  for (const like of Map.groupBy(icons, ({ role, name }) => `${role} ${name}`).values()) {
+    const byClass = differences(like, iconClasses);
+    (byClass.flat().length > 0 ? byClass : differences(like, iconAppearance)).forEach((features, at) => {
+      const icon = like[at] as Control;
+      icon.variant = joined(features, `${icon.name} ${icon.state}`);
+    });
+  }
+}
+
+function markRows(scan: Scan): void {
+  const controls = new Map(scan.controls.map((control) => [control.box, control]));
+  const rows = scan.items.filter(
+    (item): item is Row =>
+      (item.kind === "card" && item.repeated) ||
+      (item.kind === "row" && !item.box.element.lastElementChild?.matches('th, [role="columnheader"]')),
+  );
+  for (const like of Map.groupBy(rows, ({ box }) => box.parent).values()) {
+    const found = differences(like, rowClasses);
+    // Where rows differ by a state, their boldness says nothing more.
+    const hasStates = found.some((features) => features.some((feature) => STATES.test(feature)));
+    const bold = hasStates || like.length < 2 ? [] : boldRows(scan, like);
+    found.forEach((features, at) => {
+      const row = like[at] as Row;
+      const control = controls.get(row.box);
+      (control ?? row).variant = joined(bold[at] ? [...features, "bold"] : features, control?.state ?? "");
+    });
+  }
+}
+
+export function markVariants(scan: Scan): void {
+  markIcons(scan);
+  markRows(scan);
+}

@@ -1,0 +1,80 @@
+import { expect, test } from "bun:test";
+import { startRig } from "./rig.ts";
+
+const { visit } = await startRig();
+const button = (content) => `<p><button onclick="got(this.innerText)">${content}</button></p>`;
+const row = (text, name = "Pay") =>
+  `<tr><td>${text}<td><button onclick="got(this.closest('tr').cells[0].innerText)">${name}</button>`;
+
+test.concurrent.each([
+  ["Approve", "Do not approve", "Do not approve"],
+  ["Delete", "Delete all customers", "Delete all customers"],
+  ["Approve", "Do not <b>approve</b>", "Do not approve"],
+  ["Delete", "<span>Delete</span> <span>all customers</span>", "Delete all customers"],
+  ["Delete", "Delete<br>everything", "Delete everything"],
+  ["Delete", "Delete (all customers)", "Delete (all customers)"],
+  ["Invoice", "Invoice 1007", "Invoice 1007"],
+  ["C", "C++", "C++"],
+])("%p does not click %p, and the error lists it", async (target, content, name) => {
+  await using page = await visit(`<h1>${target}</h1>${button(content)}`);
+  expect(await page.refusal("click", { target })).toContain(`Near matches: [${page.ref("button")}] button "${name}"`);
+  expect(await page.log()).toEqual([]);
+});
+
+test.concurrent("a field is not filled by a part of its name", async () => {
+  await using page = await visit("<label>Partner's email <input></label>");
+  expect(await page.refusal("fill", { target: "Email", value: "a" })).toContain(`textbox "Partner's email"`);
+});
+
+test.concurrent("a name matches in any case, spacing and Unicode form, without its icon, count or mark", async () => {
+  const names = {
+    "save  DRAFT": "Save&nbsp;draft",
+    Café: "Cafe\u0301",
+    ID5: "ＩＤ５",
+    Inbox: "✉ Inbox (3)",
+    Spam: 'Spam<span class="badge">12</span>',
+    Next: "Next »",
+    "Add line": "+ Add line",
+    Print: "Print (Ctrl+P)",
+    Archive: '<i class="material-icons">inventory</i> Archive',
+    Basic: "<div>Basic</div><div>For small teams</div>",
+  };
+  await using page = await visit(`${Object.values(names).map(button).join("")}
+    <label>Name * <input></label><label>City (required): <input></label>`);
+  for (const name of Object.keys(names)) await page.click(name);
+  await page.click('button "Inbox"');
+  expect(await page.log()).toHaveLength(Object.keys(names).length + 1);
+  for (const name of ["Name", 'textbox "city"']) expect(await page.fill(name, "x")).toContain('value="x"');
+});
+
+test.concurrent.each([
+  [row("INV-10-CREDIT"), "INV-10-CREDIT"],
+  [row("<mark>INV-10</mark>-CREDIT") + row("INV-11"), "INV-10-CREDIT"],
+  [row("Refund of <b>INV-10</b>") + row("INV-11"), "Refund of INV-10"],
+  [`${row("INV-10", "Paid")}${row("INV-100")}</table><table>${row("INV-7")}`, "INV-100"],
+])("a row's text matches whole: %#", async (rows, near) => {
+  await using page = await visit(`<table>${rows}</table>`);
+  expect(await page.refusal("click", { target: 'button "Pay" in "INV-10"' })).toContain(`button "Pay" in "${near}"`);
+  expect(await page.log()).toEqual([]);
+});
+
+test.concurrent("a row is named by any whole text of it, or by a ref in it", async () => {
+  await using page = await visit(
+    `<table>${row("<b>Ada</b> Lovelace") + row("INV-10 · paid") + row("INV-10-CREDIT") + row("<a href=#>Bob</a>")}</table>`,
+  );
+  for (const text of ['"ada lovelace"', '"INV-10"', page.ref('link "Bob"')])
+    await page.click(`button "Pay" in ${text}`);
+  expect(await page.log()).toEqual(["Ada Lovelace", "INV-10 · paid", "Bob"]);
+});
+
+test.concurrent("a control is still found by the names that its markup gives", async () => {
+  await using page = await visit(`<div><label>Date</label><input placeholder="YYYY-MM-DD"></div>
+    <div><span>Alerts</span><input type="checkbox" id="alerts-on"></div>
+    <button title="Star" onclick="got('star')">☆</button>
+    <div><label>Currency</label><div onclick="got('list')">AUD ▾</div></div>
+    <div onclick="got('card')"><div>First card</div><div>Its text</div></div>`);
+  await page.fill('textbox "YYYY-MM-DD"', "2030-01-01");
+  for (const target of ['checkbox "alerts-on"', 'button "☆"', 'clickable "AUD ▾"', 'clickable "First card Its text"'])
+    await page.click(target);
+  expect(await page.log()).toEqual(["star", "list", "card"]);
+});
