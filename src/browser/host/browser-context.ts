@@ -12,8 +12,11 @@ import type { Chromium } from "./chromium.ts";
 import { readCookies } from "./cookies.ts";
 import type { HostDeps } from "./deps.ts";
 import { Downloads } from "./downloads.ts";
+import { HttpAuth } from "./http-auth.ts";
+import { Interceptor } from "./interceptor.ts";
 import { Notices } from "./notices.ts";
 import { Tabs } from "./tabs.ts";
+import type { Target } from "./targets.ts";
 
 const LAST_READ_MS = 2000;
 
@@ -39,6 +42,7 @@ export class BrowserContext implements TabOwner {
   readonly proxy: ContextProxy;
   readonly tabs: Tabs;
   readonly downloads: Downloads;
+  readonly auth = new HttpAuth((text) => this.session.notices.add(text));
   session: BrowserContextOwner = { refs: { next: 1 }, notices: new Notices(), switched() {}, lost() {} };
   #pdf?: { file: DownloadedPdf; pageVersion: string };
   #closed?: Promise<void>;
@@ -101,6 +105,14 @@ export class BrowserContext implements TabOwner {
 
   currentTab(): Promise<Tab> {
     return this.tabs.usable();
+  }
+
+  /** A page that is no tab, and closes when it is disposed of. */
+  async hiddenPage(): Promise<Target & Disposable & { interceptor: Interceptor }> {
+    const { cdp, targetId } = await this.tabs.targets.create();
+    const interceptor = new Interceptor(cdp, this.auth, this.chromium.onError);
+    cdp.send("Runtime.runIfWaitingForDebugger").catch(this.chromium.onError);
+    return { cdp, targetId, interceptor, [Symbol.dispose]: () => this.tabs.targets.close(targetId) };
   }
 
   async idle(): Promise<void> {

@@ -5,6 +5,7 @@ import { messageOf } from "../../core/error.ts";
 import type { FilePart } from "../../core/message.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import type { Settings } from "../../settings.ts";
+import { ChangeSignal } from "../tab/wait.ts";
 import type { ContextScope } from "./deps.ts";
 
 export interface DownloadsOptions extends ContextScope {
@@ -34,7 +35,9 @@ export class Downloads {
   readonly #options: DownloadsOptions;
   readonly #unsaved = new Map<string, Download>();
   #workspace?: Workspace;
-  #used = false;
+  readonly #began = new ChangeSignal();
+  /** How many downloads have begun. */
+  begun = 0;
 
   constructor(options: DownloadsOptions) {
     this.#options = options;
@@ -42,6 +45,10 @@ export class Downloads {
 
   get running(): string[] {
     return [...this.#unsaved.values()].filter(({ state }) => state === "running").map(({ name }) => name);
+  }
+
+  nextBegun(): Promise<void> {
+    return this.#began.next;
   }
 
   /** Where finished downloads go. With none, they wait for the next. */
@@ -56,7 +63,8 @@ export class Downloads {
   }
 
   begin({ guid, url, suggestedFilename }: Protocol.Browser.DownloadWillBeginEvent): void {
-    this.#used = true;
+    this.begun++;
+    this.#began.notify();
     const { stalledMs } = this.#options;
     const stall = setTimeout(() => this.#fail(download, `nothing arrived for ${stalledMs / 1000} s.`), stalledMs);
     const name = suggestedFilename || "download";
@@ -99,7 +107,7 @@ export class Downloads {
   async close(): Promise<void> {
     this.abandon("its page was closed.");
     await Promise.all(this.#unsaved.values().map(({ done }) => done.promise));
-    if (this.#used) await rm(this.#options.dir, { recursive: true, force: true, maxRetries: 2 });
+    if (this.begun > 0) await rm(this.#options.dir, { recursive: true, force: true, maxRetries: 2 });
   }
 
   #pastLimit(bytes: number): string | undefined {

@@ -1,6 +1,7 @@
 // The entry of the isolated world: all that a tab can ask of one frame.
 import { findClickPoint, hoverPointNear, isHovered, pointInParentFrame } from "./actions/click-point.ts";
 import * as clipboard from "./actions/clipboard.ts";
+import * as downloads from "./actions/download.ts";
 import * as fields from "./actions/fields.ts";
 import * as files from "./actions/files.ts";
 import type { Point } from "./actions/geometry.ts";
@@ -40,6 +41,7 @@ const frameElements = new Map<string, Element>();
 
 const methods = {
   ...clipboard,
+  ...downloads,
   ...fields,
   ...files,
   ...options,

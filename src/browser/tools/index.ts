@@ -2,6 +2,7 @@ import type { RegisteredTool } from "../../core/tool.ts";
 import type { Settings } from "../../settings.ts";
 import { actTools } from "./act.ts";
 import { browseTools } from "./browse.ts";
+import { downloadTool } from "./download.ts";
 import { evaluateTool } from "./evaluate.ts";
 import { extractTool } from "./extract.ts";
 import { pdfTool } from "./pdf.ts";
@@ -18,6 +19,7 @@ export function browserTools(settings: Pick<Settings, "policyAllowEvaluate">): R
     extractTool,
     screenshotTool,
     pdfTool,
+    downloadTool,
     evaluateTool(settings.policyAllowEvaluate),
   ];
 }

@@ -1,0 +1,28 @@
+import type { Protocol } from "puppeteer-core";
+import type { HttpLogin } from "../../core/secrets.ts";
+import type { Authenticator } from "./interceptor.ts";
+
+/** One context's answers to HTTP Basic and Digest challenges. */
+export class HttpAuth implements Authenticator {
+  logins: readonly HttpLogin[] = [];
+  readonly #notice: (text: string) => void;
+
+  constructor(notice: (text: string) => void) {
+    this.#notice = notice;
+  }
+
+  /** Wider than the logins' origins, which `answer` checks. */
+  get urlPatterns(): string[] {
+    return [...new Set(this.logins.flatMap(({ hosts }) => hosts))].map((host) => `*://*${host}*`);
+  }
+
+  answer({ authChallenge }: Protocol.Fetch.AuthRequiredEvent, again: boolean): Protocol.Fetch.AuthChallengeResponse {
+    const { origin, source, scheme } = authChallenge;
+    const login =
+      source === "Server" && /^(basic|digest)$/i.test(scheme) && this.logins.find(({ isFor }) => isFor(origin));
+    if (login && !again) return { response: "ProvideCredentials", username: login.username, password: login.password };
+    // More tries could lock the account.
+    if (login) this.#notice(`${origin} refused the user name and password of ${login.label}.`);
+    return { response: "CancelAuth" };
+  }
+}
