@@ -19,8 +19,8 @@ export interface Failure {
 export type Settled = { value: unknown } | { failure: Failure };
 
 export type ToThread =
-  /** `unread` counts the thread's messages that the server has not yet read. */
-  | { type: "load"; file: string; unread: Int32Array }
+  /** `unread` counts the thread's messages that the server has not yet read, and `marked` its answers to `mark`. */
+  | { type: "load"; file: string; unread: Int32Array; marked: Int32Array }
   | { type: "run"; task: string; info: TaskInfo; workspaceDir: string }
   | ({ type: "reply"; id: number } & Settled);
 
@@ -28,4 +28,8 @@ export type FromThread =
   | { type: "loaded"; failure?: LoadFailure }
   /** With no id, it wants no reply. */
   | { type: "request"; id?: number; method: Method; args: unknown[] }
-  | ({ type: "done" } & Settled);
+  /** The thread is blocked until the side-effect mark is stored. */
+  | { type: "mark" }
+  | ({ type: "done" } & Settled)
+  /** Nothing that the last task started is still pending. */
+  | { type: "idle" };

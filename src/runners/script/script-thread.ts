@@ -17,20 +17,32 @@ export class ScriptThread {
   readonly #file: string;
   readonly #worker = new Worker(THREAD_URL);
   readonly #unread = new Int32Array(new SharedArrayBuffer(4));
+  readonly #marked = new Int32Array(new SharedArrayBuffer(4));
   readonly #loaded = Promise.withResolvers<void>();
   #job?: { ctx: RunContext; result: PromiseWithResolvers<unknown> };
+  #lastCtx?: RunContext;
+  #idle = Promise.withResolvers<void>();
   alive = true;
 
   constructor(file: string) {
     this.#file = file;
     this.#worker.addEventListener("message", ({ data }) => this.#receive(data));
-    this.#worker.addEventListener("error", ({ message }) => this.#die(`The script failed: ${uncaughtReason(message)}`));
+    this.#worker.addEventListener("error", ({ message }) => {
+      const { log, taskId, secrets } = this.#lastCtx ?? {};
+      log?.error({ task: taskId, stack: secrets?.mask(message) }, "The script left an error uncaught");
+      this.#die(`The script failed: ${uncaughtReason(message)}`);
+    });
     this.#worker.addEventListener("close", () => this.#die("The script called process.exit() instead of returning."));
-    this.#send({ type: "load", file, unread: this.#unread });
+    this.#send({ type: "load", file, unread: this.#unread, marked: this.#marked });
   }
 
   get loaded(): Promise<void> {
     return this.#loaded.promise;
+  }
+
+  /** Resolves when nothing that the last task started is pending any more, or the thread has ended. */
+  get idle(): Promise<void> {
+    return this.#idle.promise;
   }
 
   async run(task: string, ctx: RunContext): Promise<unknown> {
@@ -38,6 +50,8 @@ export class ScriptThread {
     const info = { owner, contextId, taskId, message, history, pagesReloaded, outputSchema };
     try {
       await untilAborted(this.loaded, signal);
+      this.#lastCtx = ctx;
+      this.#idle = Promise.withResolvers();
       this.#job = { ctx, result: Promise.withResolvers() };
       this.#send({ type: "run", task, info, workspaceDir: ctx.workspace.dir });
       return await untilAborted(this.#job.result.promise, signal);
@@ -50,6 +64,7 @@ export class ScriptThread {
   end(): void {
     this.alive = false;
     this.#worker.terminate();
+    this.#idle.resolve();
   }
 
   #send(message: ToThread): void {
@@ -61,6 +76,16 @@ export class ScriptThread {
     Atomics.notify(this.#unread, 0);
     if (message.type === "request") {
       void this.#serve(message);
+    } else if (message.type === "mark") {
+      this.#job?.ctx.sideEffect().then(
+        () => {
+          Atomics.add(this.#marked, 0, 1);
+          Atomics.notify(this.#marked, 0);
+        },
+        (error) => this.#fail(error),
+      );
+    } else if (message.type === "idle") {
+      this.#idle.resolve();
     } else if (message.type === "loaded") {
       if (message.failure) this.#fail(loadError("ERRAND_HEADLESS_SCRIPT", this.#file, message.failure));
       else this.#loaded.resolve();

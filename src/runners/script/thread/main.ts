@@ -15,7 +15,8 @@ const MAX_UNREAD = 256;
 
 let script: Runner<TaskContext>;
 let unread: Int32Array;
-let current: TaskContext | undefined;
+let marked: Int32Array;
+let running = false;
 let lastId = 0;
 const awaited = new Map<number, PromiseWithResolvers<unknown>>();
 
@@ -71,23 +72,49 @@ function contextFor({ info, workspaceDir }: ToThread & { type: "run" }, signal: 
   };
 }
 
+function markSideEffect(): void {
+  if (!running) return;
+  const before = Atomics.load(marked, 0);
+  send({ type: "mark" });
+  while (Atomics.load(marked, 0) === before) Atomics.wait(marked, 0, before, 100);
+}
+
+/** A timer that a task starts counts as pending even if it is unreferenced. */
+function keepTimersReferenced(): void {
+  const timers = Object.getPrototypeOf(setTimeout(() => {}));
+  const { unref } = timers;
+  timers.unref = function (this: Timer): Timer {
+    return running ? this : unref.call(this);
+  };
+}
+
 async function run(command: ToThread & { type: "run" }): Promise<void> {
   const over = new AbortController();
-  current = contextFor(command, over.signal);
+  running = true;
   try {
-    send({ type: "done", value: await plainValue(await script(command.task, current)) });
+    send({ type: "done", value: await plainValue(await script(command.task, contextFor(command, over.signal))) });
   } catch (error) {
     send({ type: "done", failure: failureOf(error) });
+    over.abort();
+    // What a failed attempt left pending must not act beside the next attempt.
+    process.exit();
   }
-  current = undefined;
+  running = false;
   awaited.clear();
   over.abort();
+  // With no listener, the event loop runs empty as soon as the task's last timer, request and process has ended.
+  removeEventListener("message", receive);
+  process.once("beforeExit", () => {
+    addEventListener("message", receive);
+    send({ type: "idle" });
+  });
 }
 
 async function load(file: string): Promise<void> {
   // Standard output carries the answer of `errand run`, and the protocol of `errand mcp`.
   globalThis.console = new Console(process.stderr) as typeof console;
-  watchSideEffects(() => current?.sideEffect());
+  watchSideEffects(markSideEffect);
+  keepTimersReferenced();
   try {
     script = (await importUserModule(file)).default as typeof script;
     const failure = typeof script === "function" ? undefined : { message: "its default export must be a function" };
@@ -99,9 +126,9 @@ async function load(file: string): Promise<void> {
   }
 }
 
-addEventListener("message", ({ data }: MessageEvent<ToThread>) => {
+function receive({ data }: MessageEvent<ToThread>): void {
   if (data.type === "load") {
-    unread = data.unread;
+    ({ unread, marked } = data);
     void load(data.file);
   } else if (data.type === "run") {
     void run(data);
@@ -111,4 +138,6 @@ addEventListener("message", ({ data }: MessageEvent<ToThread>) => {
     if ("value" in data) reply?.resolve(data.value);
     else reply?.reject(new ErrandError(data.failure.kind ?? "internal", data.failure.message));
   }
-});
+}
+
+addEventListener("message", receive);
