@@ -12,8 +12,10 @@ export interface Workspace {
   /** Whether this process has made the folder. */
   readonly touched: boolean;
   ensure(): string;
-  /** Saves under a safe form of `name` that no other file has. Refuses past the workspace's size limit. */
+  /** Saves under a safe form of `name` that no other file has, whole or not at all. Refuses past the size limit. */
   save(name: string, content: FileContent, mediaType?: string): Promise<FilePart>;
+  /** Like `save`, under exactly this plain name. If it fails, a file of that name stays as it was. */
+  replace(name: string, content: FileContent, mediaType?: string): Promise<FilePart>;
   /** Like `save`, for a file that is already on disk, which is moved. */
   adopt(name: string, path: string, mediaType?: string): Promise<FilePart>;
   /** The path of an existing plain file of this workspace. Throws for any other name, and for links. */
@@ -22,4 +24,6 @@ export interface Workspace {
   readonly saved: readonly FilePart[];
   /** Every plain file in it, whoever wrote it. Files in subfolders are first moved up to plain names. */
   collect(): Promise<FilePart[]>;
+  /** Removes everything but these files. */
+  clear(except: readonly string[]): Promise<void>;
 }

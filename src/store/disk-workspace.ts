@@ -1,5 +1,5 @@
-import { closeSync, createWriteStream, existsSync, lstatSync, mkdirSync, openSync } from "node:fs";
-import { copyFile, readdir, rename, rm, stat } from "node:fs/promises";
+import { createWriteStream, existsSync, lstatSync, mkdirSync, renameSync } from "node:fs";
+import { copyFile, open, readdir, rename, rm, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { ErrandError, messageOf } from "../core/error.ts";
@@ -15,6 +15,22 @@ export function plainFileSize(dir: string, name: string): number | undefined {
   return stats?.isFile() ? stats.size : undefined;
 }
 
+/** Writes a file's content to `path`, and reports its bytes to `count`, which throws past the limit. */
+type Write = (path: string, count: (bytes: number) => void) => Promise<void>;
+
+function writing(content: FileContent): Write {
+  const chunks = content instanceof ReadableStream ? content : new Blob([content as BlobPart]).stream();
+  return async (path, count) => {
+    const counted = async function* (): AsyncIterable<Uint8Array> {
+      for await (const chunk of chunks) {
+        count(chunk.length);
+        yield chunk;
+      }
+    };
+    await pipeline(counted, createWriteStream(path, { mode: 0o600 }));
+  };
+}
+
 export class DiskWorkspace implements Workspace {
   readonly owner: Caller;
   readonly id: string;
@@ -22,6 +38,8 @@ export class DiskWorkspace implements Workspace {
   readonly saved: FilePart[] = [];
   touched = false;
   readonly #maxBytes: number;
+  /** The size of each file that was saved here. `#bytes` also counts those on their way. */
+  readonly #sizes = new Map<string, number>();
   #bytes = 0;
 
   constructor(owner: Caller, id: string, dir: string, maxBytes: number) {
@@ -38,16 +56,12 @@ export class DiskWorkspace implements Workspace {
   }
 
   save(name: string, content: FileContent, mediaType?: string): Promise<FilePart> {
-    const chunks = content instanceof ReadableStream ? content : new Blob([content as BlobPart]).stream();
-    return this.#add(name, mediaType, async (path, count) => {
-      const counted = async function* (): AsyncIterable<Uint8Array> {
-        for await (const chunk of chunks) {
-          count(chunk.length);
-          yield chunk;
-        }
-      };
-      await pipeline(counted, createWriteStream(path));
-    });
+    return this.#add(name, mediaType, writing(content));
+  }
+
+  async replace(name: string, content: FileContent, mediaType?: string): Promise<FilePart> {
+    if (!isPlainName(name)) throw new ErrandError("invalid", `${JSON.stringify(name)} is not a plain file name.`);
+    return await this.#add(name, mediaType, writing(content), true);
   }
 
   adopt(name: string, source: string, mediaType?: string): Promise<FilePart> {
@@ -68,8 +82,8 @@ export class DiskWorkspace implements Workspace {
     const names: string[] = [];
     for (const entry of await filesUnder(this.dir)) {
       const path = relative(this.dir, entry);
-      const name = isPlainName(path) ? path : this.#claim(path.replace(/[/\\]/g, "-"));
-      if (name !== path) await rename(entry, join(this.dir, name));
+      const name = isPlainName(path) ? path : this.#freeName(path.replace(/[/\\]/g, "-"));
+      if (name !== path) renameSync(entry, join(this.dir, name));
       names.push(name);
     }
     const saved = new Map(this.saved.map((file) => [file.filename, file.mediaType]));
@@ -78,48 +92,67 @@ export class DiskWorkspace implements Workspace {
     return [...inOrder].map((name) => this.#part(name, plainFileSize(this.dir, name) ?? 0, saved.get(name)));
   }
 
-  async #add(
-    name: string,
-    mediaType: string | undefined,
-    write: (path: string, count: (bytes: number) => void) => Promise<void>,
-  ): Promise<FilePart> {
-    if (this.saved.length >= LIMITS.filesPerWorkspace) {
-      throw new ErrandError("too-large", `A workspace holds at most ${LIMITS.filesPerWorkspace} files.`);
+  async clear(except: readonly string[]): Promise<void> {
+    for (const name of existsSync(this.dir) ? await readdir(this.dir) : []) {
+      if (except.includes(name)) continue;
+      await rm(join(this.dir, name), { recursive: true, force: true });
+      this.#bytes -= this.#sizes.get(name) ?? 0;
+      this.#sizes.delete(name);
     }
-    let size = 0;
-    let filename: string | undefined;
-    try {
-      filename = this.#claim(name);
-      await write(join(this.dir, filename), (bytes) => {
-        size += bytes;
-        this.#bytes += bytes;
-        if (this.#bytes <= this.#maxBytes) return;
-        const limit = `${this.#maxBytes} bytes (ERRAND_MAX_WORKSPACE_BYTES)`;
-        throw new ErrandError("too-large", `${filename} would take the workspace past its limit of ${limit}.`);
-      });
-    } catch (error) {
-      this.#bytes -= size;
-      if (filename) await rm(join(this.dir, filename), { force: true });
-      if (error instanceof ErrandError) throw error;
-      throw new ErrandError("failed", `${safeFileName(name)} could not be saved: ${messageOf(error)}`);
-    }
-    const file = this.#part(filename, size, mediaType);
-    this.saved.push(file);
-    return file;
+    this.saved.splice(0, this.saved.length, ...this.saved.filter(({ filename }) => this.#sizes.has(filename)));
   }
 
-  /** Takes a free name by creating the file, which also never follows a link that was planted there. */
-  #claim(wanted: string): string {
-    const dir = this.ensure();
-    const isTaken = (name: string): boolean => lstatSync(join(dir, name), { throwIfNoEntry: false }) !== undefined;
-    const name = freeName(safeFileName(wanted), isTaken);
-    closeSync(openSync(join(dir, name), "wx", 0o600));
-    return name;
+  /** The file is written beside the folder and then renamed, which also never follows a link that was planted in it. */
+  async #add(name: string, mediaType: string | undefined, write: Write, replaces = false): Promise<FilePart> {
+    if (this.#sizes.size >= LIMITS.filesPerWorkspace && !(replaces && this.#sizes.has(name))) {
+      throw new ErrandError("too-large", `A workspace holds at most ${LIMITS.filesPerWorkspace} files.`);
+    }
+    const draft = `${this.dir}.${crypto.randomUUID()}`;
+    let size = 0;
+    try {
+      this.ensure();
+      await write(draft, (bytes) => {
+        size += bytes;
+        this.#bytes += bytes;
+        if (this.#bytes - ((replaces && this.#sizes.get(name)) || 0) <= this.#maxBytes) return;
+        const limit = `${this.#maxBytes} bytes (ERRAND_MAX_WORKSPACE_BYTES)`;
+        throw new ErrandError(
+          "too-large",
+          `${safeFileName(name)} would take the workspace past its limit of ${limit}.`,
+        );
+      });
+      await flush(draft);
+      const file = this.#part(replaces ? name : this.#freeName(name), size, mediaType);
+      renameSync(draft, join(this.dir, file.filename));
+      this.#bytes -= this.#sizes.get(file.filename) ?? 0;
+      this.#sizes.set(file.filename, size);
+      this.saved.push(file);
+      return file;
+    } catch (error) {
+      this.#bytes -= size;
+      await rm(draft, { force: true });
+      if (error instanceof ErrandError) throw error;
+      // The system's message ends with a path of this machine.
+      const reason = messageOf(error).replace(/, \w+ '.*$/, "");
+      throw new ErrandError("failed", `${safeFileName(name)} could not be saved: ${reason}`, { cause: error });
+    }
+  }
+
+  /** It stays free only until the next `await`. */
+  #freeName(wanted: string): string {
+    const isTaken = (name: string): boolean => lstatSync(join(this.dir, name), { throwIfNoEntry: false }) !== undefined;
+    return freeName(safeFileName(wanted), isTaken);
   }
 
   #part(filename: string, size: number, mediaType = mediaTypeOf(filename)): FilePart {
     return { kind: "file", workspaceId: this.id, filename, mediaType, size };
   }
+}
+
+/** Otherwise a power cut could leave the file's name on the disk without its content. */
+async function flush(path: string): Promise<void> {
+  await using file = await open(path);
+  await file.datasync();
 }
 
 /** Never goes through a link, which a recursive `readdir` may. */

@@ -1,10 +1,11 @@
 import type { Secrets } from "../core/secrets.ts";
-import type { Workspace } from "../core/workspace.ts";
+import type { FileContent, Workspace } from "../core/workspace.ts";
 
 /** Keeps secrets out of saved text, and out of file names, which pages choose for their downloads. */
 export function maskedWorkspace(workspace: Workspace, { list, mask }: Secrets): Workspace {
   if (list.length === 0) return workspace;
   const { owner, id, saved } = workspace;
+  const masked = (content: FileContent): FileContent => (typeof content === "string" ? mask(content) : content);
   return {
     owner,
     id,
@@ -18,8 +19,9 @@ export function maskedWorkspace(workspace: Workspace, { list, mask }: Secrets): 
     ensure: () => workspace.ensure(),
     pathOf: (name) => workspace.pathOf(name),
     collect: () => workspace.collect(),
-    save: (name, content, type) =>
-      workspace.save(mask(name), typeof content === "string" ? mask(content) : content, type),
+    clear: (except) => workspace.clear(except),
+    save: (name, content, type) => workspace.save(mask(name), masked(content), type),
+    replace: (name, content, type) => workspace.replace(mask(name), masked(content), type),
     adopt: (name, path, type) => workspace.adopt(mask(name), path, type),
   };
 }

@@ -1,7 +1,8 @@
-import { realpath, rm, stat } from "node:fs/promises";
+import { realpath, stat } from "node:fs/promises";
 import { basename, join, resolve, sep } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
+import { safeFileName } from "../../core/file-names.ts";
 import type { RegisteredTool, ToolContext } from "../../core/tool.ts";
 import { readTextSlice } from "../../files/read-text.ts";
 import { readRows, saveTable } from "../../files/rows.ts";
@@ -87,9 +88,7 @@ const write: RegisteredTool<{ path: string; text: string }> = {
     if (!name || path.includes("\0") || resolve(dir, path) !== `${resolve(dir)}${sep}${name}`) {
       throw new ErrandError("forbidden", `${JSON.stringify(path)} is not a plain file name in the workspace.`);
     }
-    // Removing it first also means that a link by this name is replaced, and never written through.
-    await rm(join(dir, name), { force: true });
-    const { filename, size } = await workspace.save(name, text);
+    const { filename, size } = await workspace.replace(safeFileName(name), text);
     return `Wrote ${filename} (${size} bytes)`;
   },
 };
