@@ -19,6 +19,7 @@ import { createHealth, type Health } from "./tasks/health.ts";
 import { localQueue } from "./tasks/local-queue.ts";
 import { DefaultTaskService } from "./tasks/service.ts";
 import { Worker } from "./tasks/worker.ts";
+import { startTelemetry } from "./telemetry/index.ts";
 import { showingErrors } from "./tools/errors.ts";
 import { loadOperatorTools } from "./tools/operator.ts";
 import { ToolRegistry } from "./tools/registry.ts";
@@ -57,6 +58,7 @@ export async function createApp(options: AppOptions): Promise<App> {
   await using opened = new AsyncDisposableStack();
   const { store, queueFor, checkLease } = await openBackend(options);
   opened.defer(() => store.close());
+  const telemetry = opened.adopt(await startTelemetry(settings, env, log), (it) => it?.close());
   const egress = new Egress(env);
 
   let browser: Browser | undefined;
@@ -82,7 +84,19 @@ export async function createApp(options: AppOptions): Promise<App> {
   const remotes = opened.adopt(await connectRemotes({ settings, env, log, egress }), (it) => it.close());
   const registry = new ToolRegistry(tools.concat(options.tools ?? []), [options.toolSource ?? [], remotes].flat());
 
-  const deps: WorkerDeps = { settings, policy, store, registry, runner, secrets, browser, profiles, egress, log };
+  const deps: WorkerDeps = {
+    settings,
+    policy,
+    store,
+    registry,
+    runner,
+    secrets,
+    browser,
+    profiles,
+    egress,
+    log,
+    telemetry,
+  };
   const worker = new Worker({ ...deps, checkLease });
   const queue = opened.adopt(queueFor(worker), (it) => it.stop(0));
   const service = new DefaultTaskService(deps, queue, worker.contexts);

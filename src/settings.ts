@@ -1,6 +1,7 @@
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import { MODES } from "./core/policy.ts";
 import { oneOf } from "./core/schema.ts";
+import { TRACE_LEVELS } from "./core/trace.ts";
 
 const MiB = 1024 * 1024;
 
@@ -101,6 +102,11 @@ export const SettingsSchema = Type.Object({
   maxTabs: count("Tabs in one context", 20),
   maxDownloadBytes: count("The size of one download", 1024 * MiB),
   maxWorkspaceBytes: count("The size of one task's files", 2048 * MiB),
+  trace: oneOf(TRACE_LEVELS, {
+    description:
+      "failure: keep the last page of a task that does not succeed; steps: also a screenshot of each step; off",
+    default: "failure",
+  }),
   retentionSecs: count("How long a finished task and its files are kept", 7 * 24 * 3600),
   retentionBytes: count("The size of all finished tasks and their files; past it the oldest go", 10_240 * MiB),
   shutdownGraceSecs: count("How long running tasks may go on after SIGTERM", 20, 0),

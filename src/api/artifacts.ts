@@ -28,7 +28,7 @@ async function typeOf(service: TaskService, caller: Caller, id: string, name: st
   return declared && /^[\w.+-]+\/[\w.+-]+(; ?charset=[\w-]+)?$/.test(declared) ? declared : mediaTypeOf(name);
 }
 
-function fileResponse(request: Request, file: StoredFile, name: string, type: string): Response {
+export function fileResponse(request: Request, file: StoredFile, name: string, type: string): Response {
   const headers = new Headers({
     "content-type": type,
     "accept-ranges": "bytes",

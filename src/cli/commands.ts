@@ -56,7 +56,7 @@ function addRun(program: Command): void {
     .command("run")
     .description("Run one task with no server; the answer goes to standard output")
     .argument("<task...>", "Plain steps, or anything if a model or script is set")
-    .option("--out <dir>", "Where the task's files and result.json go")
+    .option("--out <dir>", "Where the task's files, result.json and trace.json go")
     .option("--json", "Print the result as JSON");
   withSettingFlags(run, ["model", "headlessScript", "taskMode", "taskProfile", "wallClockSecs"])
     .addHelpText("after", RUN_NOTES)

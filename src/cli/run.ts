@@ -1,12 +1,14 @@
-import { constants, copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { constants, copyFileSync, cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { toView } from "../api/task-api/codec.ts";
+import { readTrace, toTraceView } from "../api/task-api/trace.ts";
 import type { App } from "../app.ts";
 import { webAddressesIn } from "../core/addresses.ts";
 import { progressLine } from "../core/event.ts";
 import { freeName } from "../core/file-names.ts";
 import { readableText, textMessage } from "../core/message.ts";
 import { COMMAND_LINE_CALLER as CALLER, isWaiting, type Task } from "../core/task.ts";
+import { traceWorkspaceId } from "../core/trace.ts";
 import { endpointOf } from "../net/rules.ts";
 import type { SettingsInput } from "../settings.ts";
 import { startCommandApp } from "./command-app.ts";
@@ -20,6 +22,7 @@ export interface RunOptions {
 }
 
 const RESULT_FILE = "result.json";
+const TRACE_FILE = "trace.json";
 
 /** Shows the task's progress and puts its questions to whoever is at standard input, until it has finished. */
 async function followTask({ service }: App, task: Task, interrupted: Promise<void>): Promise<Task> {
@@ -47,11 +50,25 @@ async function followTask({ service }: App, task: Task, interrupted: Promise<voi
 function copyFiles({ store }: App, task: Task, names: string[], dir: string): string[] {
   const workspace = store.files.workspace(CALLER, task.id);
   return names.map((name) => {
-    const free = freeName(name, (candidate) => candidate === RESULT_FILE || existsSync(join(dir, candidate)));
+    const free = freeName(
+      name,
+      (candidate) => [RESULT_FILE, TRACE_FILE].includes(candidate) || existsSync(join(dir, candidate)),
+    );
     copyFileSync(workspace.pathOf(name), join(dir, free), constants.COPYFILE_EXCL);
     printProgress(`Saved ${join(dir, free)}`);
     return free;
   });
+}
+
+/** Screenshots go to a folder of the task's own, and are named by their paths from `dir`. */
+async function writeTrace({ service, store }: App, task: Task, dir: string): Promise<void> {
+  const workspace = store.files.workspace(CALLER, traceWorkspaceId(task.id));
+  const folder = `trace-${task.id.slice(-8)}`;
+  const view = toTraceView(await readTrace(service, task, new AbortController().signal), ({ name }) => {
+    cpSync(workspace.pathOf(name), join(dir, folder, name));
+    return `${folder}/${name}`;
+  });
+  writeFileSync(join(dir, TRACE_FILE), `${JSON.stringify(view, null, 2)}\n`);
 }
 
 /** `errand run`: gives the exit code. */
@@ -74,6 +91,7 @@ export async function run(text: string, given: SettingsInput, { out, json }: Run
   const result = { ...view, artifacts: copyFiles(app, task, view.artifacts, out ?? ".") };
   const resultJson = `${JSON.stringify(result, null, 2)}\n`;
   if (out) writeFileSync(join(out, RESULT_FILE), resultJson);
+  if (out) await writeTrace(app, task, out);
   if (result.error) printError(result.error);
   if (json) process.stdout.write(resultJson);
   else if (task.state === "succeeded") printAnswer(readableText(task.statusMessage?.parts ?? []));

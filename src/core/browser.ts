@@ -1,4 +1,5 @@
 import type { NetworkPolicy } from "./policy.ts";
+import type { Secrets } from "./secrets.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** A saved login, in Playwright's storage-state format. */
@@ -93,6 +94,19 @@ export type ScreenCommand =
   | { type: "key"; key: string }
   | { type: "text"; text: string };
 
+export interface CaptureOptions {
+  secrets: Secrets;
+  timeoutMs: number;
+  withText?: boolean;
+}
+
+/** With secrets masked. If the page could not be read, `text` says why. */
+export interface PageCapture {
+  url: string;
+  text: string;
+  jpeg?: Uint8Array;
+}
+
 /** One context's isolated browser. It holds nothing of Chromium until a tool first needs a page. */
 export interface BrowserSession {
   /** The current page. `version` changes with each navigation, change of tab, or dialog. */
@@ -103,6 +117,8 @@ export interface BrowserSession {
   begin(turn: BrowserTurn): { reloaded: boolean };
   /** Ends the turn: waits for its downloads unless it was aborted, and keeps the cookies against a crash unless it is the last. */
   end(turn?: { last?: boolean }): Promise<void>;
+  /** The current page for a trace, if one is open. It opens none, and waits for no person who has taken over. */
+  capture(options: CaptureOptions): Promise<PageCapture | undefined>;
   export(): Promise<SessionState>;
   /** Makes a new session the parked copy of one that was exported. */
   adopt(state: SessionState): void;

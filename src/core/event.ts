@@ -2,6 +2,7 @@ import type { ErrorKind } from "./error.ts";
 import type { Artifact, Message, Part } from "./message.ts";
 import type { PageEvent, Write } from "./page.ts";
 import { ANSWER_ARTIFACT_ID, isFinished, isWaiting, type Task, type TaskState } from "./task.ts";
+import type { LastPage, Screenshot } from "./trace.ts";
 
 /** What a browser tool acted on and where that left the page: enough to replay the step without refs. */
 export interface StepDetail {
@@ -49,7 +50,11 @@ export type TaskChange<P extends Part = Part> =
   | { type: "input"; message: Message<P> }
   /** A line about the work, or with `emitted` a runner's own streamed text. */
   | { type: "progress"; text: string; emitted?: boolean }
+  /** Only for a step that takes a while. */
+  | { type: "step-started"; tool: string; args: unknown }
   | { type: "step"; step: Step }
+  | { type: "screenshot"; stepSeq: number; screenshot: Screenshot }
+  | { type: "last-page"; page: LastPage }
   | { type: "model-call"; call: ModelCall }
   | { type: "artifact"; artifact: Artifact<P>; append: boolean; lastChunk: boolean }
   /** Stored before the first action that could not safely be repeated. */
@@ -81,6 +86,12 @@ export function applyEvent(task: Task, event: TaskEvent): void {
     case "artifact":
       applyArtifact(task.artifacts, event.artifact, event.append);
       break;
+    case "screenshot":
+    case "last-page": {
+      const { screenshot } = "page" in event ? event.page : event;
+      task.traceBytes = (task.traceBytes ?? 0) + (screenshot?.size ?? 0);
+      break;
+    }
     case "side-effect":
       task.hadSideEffect = true;
       break;

@@ -3,6 +3,7 @@ import type { Turn } from "./message.ts";
 import { narrowPolicy, type OnExcess, type Policy, type PolicyRequest } from "./policy.ts";
 import type { JsonSchema } from "./schema.ts";
 import type { TraceContext } from "./telemetry.ts";
+import type { TraceLevel } from "./trace.ts";
 
 /** How a request arrived. It differs between two sends of one task. */
 export interface Origin {
@@ -23,6 +24,7 @@ export interface TaskOptions {
   outputSchema?: JsonSchema;
   /** For protocols whose callers send the conversation themselves; it stands in for the context's own. */
   history?: Turn[];
+  trace?: TraceLevel;
   labels?: Record<string, string>;
   origin?: Origin;
 }
@@ -35,6 +37,7 @@ export type ContextOptions = Pick<TaskOptions, (typeof CONTEXT_OPTIONS)[number]>
 export interface ResolvedOptions extends TaskOptions {
   policy: Policy;
   wallClockSecs: number;
+  trace: TraceLevel;
   retry: "never" | "before-side-effect" | "always";
   /** The operator's login, for a context that names none. */
   defaultProfile: string | null;
@@ -66,6 +69,7 @@ export function resolveOptions(
     policy: narrowPolicy(policy, asked.policy, onExcess),
     wallClockSecs: atMost("wall_clock_secs", asked.wallClockSecs, settings.wallClockSecs),
     tokenBudget: atMost("token_budget", asked.tokenBudget, settings.tokenBudget),
+    trace: asked.trace ?? settings.trace,
     retry: settings.noRetry || asked.noRetry ? "never" : idempotent ? "always" : "before-side-effect",
   };
 }

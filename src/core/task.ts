@@ -58,6 +58,8 @@ export interface Task<P extends Part = Part> extends ContextRef {
   attempts: number;
   hadSideEffect: boolean;
   usage: Usage;
+  /** The size of the screenshots in its trace. */
+  traceBytes?: number;
   /** Milliseconds since the epoch; `updatedAt` is the last change of state. */
   createdAt: number;
   updatedAt: number;

@@ -8,6 +8,7 @@ import type { Capability, Policy } from "./policy.ts";
 import type { JsonSchema } from "./schema.ts";
 import type { Secrets } from "./secrets.ts";
 import type { ContextRef } from "./task.ts";
+import type { Span } from "./telemetry.ts";
 import type { FileContent, Workspace } from "./workspace.ts";
 
 /** Who is calling a tool. Plain steps, host runners and the operator's tools count as scripts. */
@@ -127,6 +128,8 @@ export interface RunContext extends TaskContext {
   /** Short for `options.policy`. */
   readonly policy: Policy;
   readonly log: Logger;
+  /** Of the task, or of the tool call under way. Absent unless OpenTelemetry is on. */
+  readonly span?: Span;
   readonly workspace: Workspace;
   readonly secrets: Secrets;
   /** Absent in `tools` mode. */

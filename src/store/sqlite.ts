@@ -4,6 +4,7 @@ import type { TaskEvent } from "../core/event.ts";
 import type { Logger } from "../core/log.ts";
 import type { Store } from "../core/store.ts";
 import type { Task } from "../core/task.ts";
+import { taskIdOf } from "../core/trace.ts";
 import type { Settings } from "../settings.ts";
 import { databasePath, lockDataDir, openDatabase } from "./database.ts";
 import { DiskFiles } from "./disk-files.ts";
@@ -23,7 +24,7 @@ export function openLocalStore(settings: Settings, role: "server" | "command", l
   const db = openDatabase(settings.dataDir);
   const journal = new SqliteJournal(db, new DiskReserve(settings.dataDir), log);
   const files = new DiskFiles(join(settings.dataDir, "files"), settings.maxWorkspaceBytes);
-  if (lock) files.removeOrphans((id) => journal.has(id));
+  if (lock) files.removeOrphans((id) => journal.has(taskIdOf(id)));
   return {
     journal,
     files,

@@ -36,7 +36,9 @@ const CHARS_PER_ROW = 32 * 1024;
 const UNFINISHED = "('queued', 'running', 'input-required', 'auth-required')";
 
 export function fileBytes(task: Task): number {
-  return task.artifacts.flatMap(({ parts }) => parts).reduce((sum, part) => sum + ("size" in part ? part.size : 0), 0);
+  return task.artifacts
+    .flatMap(({ parts }) => parts)
+    .reduce((sum, part) => sum + ("size" in part ? part.size : 0), task.traceBytes ?? 0);
 }
 
 export function parseCursor(cursor: string): number[] {

@@ -5,6 +5,7 @@ import type { Backend } from "../core/queue.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Store } from "../core/store.ts";
 import type { Caller } from "../core/task.ts";
+import type { Telemetry } from "../core/telemetry.ts";
 import type { Runner } from "../core/tool.ts";
 import type { Settings } from "../settings.ts";
 import type { ToolRegistry } from "../tools/registry.ts";
@@ -26,4 +27,5 @@ export interface WorkerDeps extends Pick<Backend, "checkLease"> {
   };
   egress: { fetch(url: string, init: RequestInit, policy: NetworkPolicy): Promise<Response> };
   log: Logger;
+  telemetry?: Telemetry;
 }

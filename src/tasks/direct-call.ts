@@ -36,6 +36,7 @@ async function replyParts(deps: WorkerDeps, turn: TurnHandle<Context>, call: Dir
     turn,
     options,
     workspace,
+    span: deps.telemetry?.callerSpan(options.origin?.traceContext),
     message: saved,
     history: context.history,
     pagesReloaded: context.browser?.begin({ policy, workspace, signal }).reloaded ?? false,

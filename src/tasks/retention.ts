@@ -1,4 +1,5 @@
 import type { Queue } from "../core/queue.ts";
+import { traceWorkspaceId } from "../core/trace.ts";
 import type { WorkerDeps } from "./deps.ts";
 
 type RetentionDeps = Pick<WorkerDeps, "settings" | "store" | "log"> & { queue: Queue };
@@ -10,6 +11,7 @@ export function startRetention(deps: RetentionDeps, dropped: (taskId: string) =>
   const expire = async (): Promise<void> => {
     for (const { owner, id } of await store.journal.expire(retention)) {
       await store.files.remove(owner, id);
+      await store.files.remove(owner, traceWorkspaceId(id));
       await dropped(id);
     }
   };

@@ -4,19 +4,21 @@ import { asJson, type Message, type Turn } from "../core/message.ts";
 import { maskValue } from "../core/secrets.ts";
 import type { RunContext, ToolContext } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
-import { type CallScope, callTool } from "../tools/call.ts";
+import { type CallScope, callTool, type StepRecorder } from "../tools/call.ts";
 import type { Context } from "./context.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { checkedArtifact } from "./published-artifact.ts";
 import type { TurnHandle } from "./turn-handle.ts";
 
 /** What differs between a task and a direct tool call. */
-export interface TurnSetup extends Pick<RunContext, "taskId" | "options" | "ask" | "sideEffect"> {
+export interface TurnSetup extends Pick<RunContext, "taskId" | "span" | "options" | "ask" | "sideEffect"> {
   turn: TurnHandle<Context>;
   message: Message;
   history: readonly Turn[];
   workspace: Workspace;
   pagesReloaded: boolean;
+  /** Absent where no steps are kept. */
+  steps?: StepRecorder;
   record(change: TaskChange): void;
 }
 
@@ -33,6 +35,7 @@ export function createRunContext(deps: WorkerDeps, setup: TurnSetup, call = OUTS
     quiet: call.quiet,
     unattended: call.unattended,
     note: call.note,
+    span: call.span ?? setup.span,
     owner: context.owner,
     contextId: context.contextId,
     taskId: setup.taskId,
@@ -66,7 +69,7 @@ export function createRunContext(deps: WorkerDeps, setup: TurnSetup, call = OUTS
         actor,
         quiet,
         unattended,
-        record: setup.taskId ? (step) => record({ type: "step", step }) : undefined,
+        steps: setup.steps,
         contextFor: (facts) => createRunContext(deps, setup, facts),
       }),
     call: async (name, args) => (await ctx.invoke(name, args, { actor: "script" })).value,

@@ -3,6 +3,7 @@ import { ErrandError } from "../core/error.ts";
 import { fileNamesIn, type Message, type Part, readableText, textOf } from "../core/message.ts";
 import { type ResolvedOptions, resolveOptions } from "../core/options.ts";
 import { ANSWER_ARTIFACT_ID, type Task } from "../core/task.ts";
+import type { Span } from "../core/telemetry.ts";
 import { sleep } from "../core/time.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { maskError } from "../tools/errors.ts";
@@ -14,6 +15,7 @@ import { saveInlineFiles, saveInputFiles } from "./input-files.ts";
 import { answerParts, mayRetry, stateAfter } from "./result.ts";
 import { createRunContext } from "./run-context.ts";
 import { TaskLog } from "./task-log.ts";
+import { TraceRecorder } from "./trace-recorder.ts";
 import type { TurnHandle } from "./turn-handle.ts";
 
 const RETRY_PAUSE_MS = 100;
@@ -25,6 +27,8 @@ export class TaskRun {
   readonly #deps: WorkerDeps;
   readonly #task: Task;
   readonly #workspace: Workspace;
+  readonly #trace: TraceRecorder;
+  readonly #span?: Span;
   #resolved?: ResolvedOptions;
   #deliverAnswer?: (message: Message) => void;
 
@@ -34,6 +38,9 @@ export class TaskRun {
     this.#deps = deps;
     this.#task = task;
     this.#workspace = turn.context.workspace(task.id);
+    const level = task.options.trace ?? deps.settings.trace;
+    this.#trace = new TraceRecorder(deps, this.log, { level, browser: turn.context.browser, signal: turn.signal });
+    this.#span = deps.telemetry?.startTask(task);
   }
 
   /** Records how the task ended, or leaves it queued for the next server if this one is stopping. */
@@ -52,6 +59,12 @@ export class TaskRun {
       if (UNRECORDED.includes(error) || (error === SERVER_STOPPING && task.state === "queued")) return;
       if (error === SERVER_STOPPING && mayRetry(task, this.#options, error)) return this.log.status("queued");
       await this.#finish({ parts: [{ kind: "text", text: error.message }], error });
+    } finally {
+      this.#span?.end({
+        state: task.state,
+        errorKind: task.errorKind,
+        usage: task.usage.modelCalls ? task.usage : undefined,
+      });
     }
   }
 
@@ -82,6 +95,10 @@ export class TaskRun {
     let answer: Part[] | undefined;
     try {
       answer = await this.#attempts(message);
+    } catch (error) {
+      // Now, since the page may be parked as soon as the turn has ended.
+      await this.#trace.recordLastPage();
+      throw error;
     } finally {
       await context.browser?.end({ last: options.endContext && context.turns.length === 1 });
     }
@@ -116,6 +133,8 @@ export class TaskRun {
     let emitted: string | undefined;
     const ctx = createRunContext(this.#deps, {
       taskId: this.#task.id,
+      span: this.#span,
+      steps: this.#trace,
       turn,
       options,
       message,
@@ -183,6 +202,8 @@ export class TaskRun {
 
   async #finish({ parts, error }: { parts?: Part[]; error?: ErrandError }): Promise<void> {
     const { log, turn } = this;
+    if (error && turn.phase !== "queued") await this.#trace.recordLastPage();
+    await this.#trace.release();
     const keeping = this.#keepFiles();
     // A task that has failed keeps its own reason, even if its files are lost too.
     const files = await (error ? keeping.catch(() => []) : keeping);

@@ -6,20 +6,26 @@ import { isFailure, maskPage, PageError, type PageResult } from "../core/page.ts
 import { failureText, pageText } from "../core/page-text.ts";
 import { schemaMismatch } from "../core/schema.ts";
 import { maskValue } from "../core/secrets.ts";
-import type { CallOptions, RunContext, ToolContext, ToolResult } from "../core/tool.ts";
+import type { Span } from "../core/telemetry.ts";
+import type { CallOptions, RegisteredTool, RunContext, ToolContext, ToolResult } from "../core/tool.ts";
 import { maskError } from "./errors.ts";
 import type { ToolRegistry } from "./registry.ts";
 
 const SUMMARY_CHARS = 300;
 const ANY_OBJECT = { type: "object" };
 
-export type CallScope = Pick<ToolContext, "actor" | "quiet" | "unattended" | "note">;
+export type CallScope = Pick<ToolContext, "actor" | "quiet" | "unattended" | "note" | "span">;
+
+export interface StepRecorder {
+  /** Gives the function that records the step once it has ended. */
+  start(tool: string, args: unknown): (step: Step, usedPage: boolean) => Promise<void> | undefined;
+}
 
 export interface ToolCall extends CallOptions {
   name: string;
   args: unknown;
   /** Absent where no steps are kept. */
-  record?(step: Step): void;
+  steps?: StepRecorder;
   /** The `ctx` for the handler. */
   contextFor(call: CallScope): ToolContext;
 }
@@ -36,23 +42,33 @@ function detailOf({ url, title, events, writes }: PageResult): StepDetail {
 
 /** The one tool call, whoever is calling. */
 export async function callTool(registry: ToolRegistry, ctx: RunContext, call: ToolCall): Promise<ToolResult> {
-  const { name, actor, quiet, unattended = actor === "script", record } = call;
+  const { name, actor, quiet, unattended = actor === "script", steps } = call;
   const { signal, secrets, workspace } = ctx;
   const args = call.args ?? {};
   const started = performance.now();
   const filesBefore = workspace.saved.length;
   const detail: StepDetail = {};
-  const recordStep = (ok: boolean, outcome: unknown, page?: PageResult): void => {
-    const ms = Math.round(performance.now() - started);
-    record?.({
-      ...maskValue(secrets, { ...detail, tool: name, args, ok, summary: summarize(outcome), ms }),
-      ...(page && detailOf(page)),
-    });
-  };
+  let tool: RegisteredTool | undefined;
+  let span: Span | undefined;
 
   signal.throwIfAborted();
+  const record = steps?.start(name, args);
+  const recordStep = (ok: boolean, outcome: unknown, page?: PageResult): Promise<void> | undefined => {
+    const usedPage = tool?.traits !== undefined;
+    if (usedPage && !page) detail.url ??= ctx.browser?.page?.url;
+    const ms = Math.round(performance.now() - started);
+    return record?.(
+      {
+        ...maskValue(secrets, { ...detail, tool: name, args, ok, summary: summarize(outcome), ms }),
+        ...(page && detailOf(page)),
+      },
+      usedPage,
+    );
+  };
+
   try {
-    const tool = await registry.find(name, actor, ctx.policy);
+    tool = await registry.find(name, actor, ctx.policy);
+    span = ctx.span?.startTool(name);
     const mismatch = schemaMismatch(tool.input ?? ANY_OBJECT, args);
     if (mismatch) throw new ErrandError("invalid", `Bad arguments for ${name}. ${mismatch}`);
     if (!tool.readOnly) await ctx.sideEffect();
@@ -60,7 +76,7 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
 
     const note = (more: StepDetail): void => void Object.assign(detail, more);
     const returned = await untilAborted(
-      tool.handler(args, call.contextFor({ actor, quiet, unattended, note })),
+      tool.handler(args, call.contextFor({ actor, quiet, unattended, note, span })),
       signal,
     );
     const page = tool.traits && maskPage(secrets, returned as PageResult);
@@ -71,12 +87,15 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
         : pageText(page);
     const failed = page?.events.some(isFailure) ? page : undefined;
     if (failed && unattended) throw new PageError(failureText(failed), failed);
-    recordStep(!failed, failed ? failureText(failed) : value, page);
+    span?.end({ errorKind: failed && "failed" });
+    await recordStep(!failed, failed ? failureText(failed) : value, page);
     const mediaType = (returned instanceof Blob && returned.type) || tool.mediaType;
     return { value, page, ok: !failed, traits: tool.traits, mediaType, files: workspace.saved.slice(filesBefore) };
   } catch (thrown) {
     const error = maskError(ctx, signal.aborted ? signal.reason : thrown);
-    recordStep(false, error.message, error instanceof PageError ? error.page : undefined);
+    // A name that is no tool's may be any text.
+    (span ?? ctx.span?.startTool("unknown"))?.end({ errorKind: error.kind });
+    await recordStep(false, error.message, error instanceof PageError ? error.page : undefined);
     throw error;
   }
 }

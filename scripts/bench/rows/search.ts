@@ -4,7 +4,7 @@ import { ECHO, Server, sendBody } from "../server.ts";
 import type { Row } from "./row.ts";
 
 const TASKS = 100_000;
-const LANES = 64;
+const LANES = Array(32).fill(undefined);
 
 export const search: Row = {
   id: "search",
@@ -15,9 +15,8 @@ export const search: Row = {
   rounds: 20,
   async enter({ stack }) {
     const server = await Server.start(stack, { ...ECHO, TASK_MODE: "tools" });
-    let order = 0;
-    await inLanes(LANES, TASKS, async () => {
-      const text = `Download the invoice of order ${++order} from shop.example, for the customer ${freshMark()}`;
+    await inLanes(LANES, TASKS, async (_, order) => {
+      const text = `Download the invoice of order ${order} from shop.example, for the customer ${freshMark()}`;
       await (await server.fetch("/a2a/v1", sendBody({ text }, crypto.randomUUID()))).text();
     });
     const searchFor = (name: string, q: string, total: number): Entrant => ({

@@ -39,6 +39,7 @@ export function toSubmission(body: NewTask, origin: Origin): Submission {
       endContext: body.end_session,
       saveProfileAs: body.save_profile_as,
       outputSchema: body.output_schema,
+      trace: body.trace,
       labels: body.labels,
       origin,
     },

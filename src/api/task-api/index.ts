@@ -2,6 +2,8 @@ import { Type } from "@sinclair/typebox";
 import type { AnyElysia } from "elysia";
 import { ErrandError } from "../../core/error.ts";
 import { textMessage } from "../../core/message.ts";
+import { traceWorkspaceId } from "../../core/trace.ts";
+import { fileResponse } from "../artifacts.ts";
 import type { ApiDeps } from "../http/deps.ts";
 import { router, schemas } from "../http/router.ts";
 import { eventStream, lastEventSeq } from "../http/sse.ts";
@@ -11,6 +13,7 @@ import { taskFrames } from "./events.ts";
 import { byIdempotencyKey } from "./idempotency.ts";
 import { CloseSession, ListQuery, NewTask, NewTaskHeaders, TaskInput, TaskView, ToolList } from "./schemas.ts";
 import { parseTime } from "./time-range.ts";
+import { readTrace, TraceView, toTraceView } from "./trace.ts";
 
 const DEFAULT_PAGE_SIZE = 50;
 
@@ -72,6 +75,21 @@ export function taskApiRoutes({ service, log }: ApiDeps): AnyElysia {
         return eventStream(http, (signal) => taskFrames(service, task, afterSeq, signal));
       },
       schemas({ mediaType: "text/event-stream" }, "Stream a task's status and step events until it ends"),
+    )
+    .get(
+      "/tasks/:id/trace",
+      async ({ caller, http, request, params }) => {
+        const task = await service.get(caller, params.id);
+        const trace = await readTrace(service, task, request.signal);
+        return toTraceView(trace, ({ name }) => `${http.baseUrl}/tasks/${task.id}/trace/${name}`);
+      },
+      schemas({ response: TraceView }, "Read a task's steps, what they sent, and its last page"),
+    )
+    .get(
+      "/tasks/:id/trace/:name",
+      async ({ caller, request, params: { id, name } }) =>
+        fileResponse(request, await service.openFile(caller, traceWorkspaceId(id), name), name, "image/jpeg"),
+      schemas({ mediaType: "image/jpeg" }, "Download a screenshot of a trace"),
     )
     .post(
       "/tasks/:id/input",

@@ -3,6 +3,7 @@ import { LIMITS } from "../../core/limits.ts";
 import { MODES } from "../../core/policy.ts";
 import { oneOf } from "../../core/schema.ts";
 import { MAX_SEARCH_CHARS } from "../../core/search.ts";
+import { TRACE_LEVELS } from "../../core/trace.ts";
 
 const closed = { additionalProperties: false };
 const optional = <T extends TSchema>(schema: T, description: string) => Type.Optional<T>({ ...schema, description });
@@ -37,6 +38,7 @@ export const NewTask = Type.Object(
     save_profile_as: optional(Type.String(), "On success, save the login as a profile of the caller's own"),
     context_id: optional(contextId, "Tasks with one id share a browser and a conversation"),
     output_schema: optional(Type.Object({}), "A JSON Schema that the answer must fit"),
+    trace: optional(oneOf(TRACE_LEVELS), "Keep the last page on failure, also a screenshot of each step, or neither"),
     labels: optional(labels, "String pairs, returned with the task and searchable"),
   },
   // A misspelt field must not quietly leave a task with more rights than its caller meant.

@@ -1,9 +1,18 @@
 import { untilAborted } from "../../core/abort.ts";
-import type { BrowserSession, BrowserTurn, ScreenCommand, ScreenFrame, SessionState } from "../../core/browser.ts";
+import type {
+  BrowserSession,
+  BrowserTurn,
+  CaptureOptions,
+  PageCapture,
+  ScreenCommand,
+  ScreenFrame,
+  SessionState,
+} from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { PageEvent } from "../../core/page.ts";
 import type { NetworkPolicy } from "../../core/policy.ts";
 import { logUnlessGone } from "../cdp-errors.ts";
+import { captureForTrace } from "../read/trace-capture.ts";
 import type { TabOwner } from "../tab/owner.ts";
 import type { Tab } from "../tab/tab.ts";
 import type { BrowserContext, BrowserContextOwner } from "./browser-context.ts";
@@ -124,6 +133,14 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
 
   whyUnreachable(url: string): Error | undefined {
     return this.context?.whyUnreachable(url);
+  }
+
+  async capture(options: CaptureOptions): Promise<PageCapture | undefined> {
+    const tab = this.context?.tabs.current;
+    if (!tab || (tab.url === "about:blank" && !tab.navigations.main)) return undefined;
+    const captured = captureForTrace(tab, this.tabLock, options, this.#onError);
+    this.tabLock = Promise.all([this.tabLock, captured]);
+    return await captured;
   }
 
   async export(): Promise<SessionState> {

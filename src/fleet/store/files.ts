@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { FileStore, StoredFile } from "../../core/store.ts";
 import type { Caller } from "../../core/task.ts";
+import { taskIdOf } from "../../core/trace.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import type { DiskFiles } from "../../store/disk-files.ts";
 import { plainFileSize } from "../../store/disk-workspace.ts";
@@ -22,7 +23,7 @@ export class NatsFiles implements FileStore {
 
   async keep(workspace: Workspace, names: readonly string[]): Promise<void> {
     const { lease, objects } = this.nats;
-    const group = { key: hashKey(workspace.owner, workspace.id), taskId: workspace.id };
+    const group = { key: hashKey(workspace.owner, workspace.id), taskId: taskIdOf(workspace.id) };
     for (const name of names) await objects.put(group, name, Bun.file(workspace.pathOf(name)), lease.require().signal);
   }
 

@@ -3,6 +3,7 @@ import { untilAborted } from "../../core/abort.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { Metadata } from "../../core/message.ts";
 import { isFinished, isSettled, isWaiting } from "../../core/task.ts";
+import type { TraceContext } from "../../core/telemetry.ts";
 import { backoffMs, sleep, within } from "../../core/time.ts";
 import { errorSummary } from "../error-summary.ts";
 import type { Agent } from "./agent.ts";
@@ -27,6 +28,8 @@ export interface SendOptions {
   signal: AbortSignal;
   /** How long a short request may take, and how long the agent may stay out of reach. */
   timeoutMs: number;
+  /** Sent as headers with the message. */
+  traceContext?: TraceContext;
   progress(text: string): void;
   /** Called as soon as the agent has named the context, long before a task ends. */
   inContext?(contextId: string): void;
@@ -115,11 +118,12 @@ class TaskFollower {
       configuration: { returnImmediately: isNewTask },
     });
     const { client } = this.agent;
+    const serviceParameters = { ...this.options.traceContext };
     if (this.#streams && "text" in part) {
       request.configuration = undefined;
-      return await this.#listen((signal) => client.sendMessageStream(request, { signal }));
+      return await this.#listen((signal) => client.sendMessageStream(request, { signal, serviceParameters }));
     }
-    const value = await client.sendMessage(request, { signal: this.#ended.signal });
+    const value = await client.sendMessage(request, { signal: this.#ended.signal, serviceParameters });
     this.#apply("messageId" in value ? { $case: "message", value } : { $case: "task", value }, true);
   }
 

@@ -66,6 +66,7 @@ export class SkillCaller {
       { part, contextId: conversation.contextId, answers, metadata },
       {
         signal: ctx.signal,
+        traceContext: ctx.span?.traceContext(),
         timeoutMs,
         progress: (text) => ctx.progress(`${name}: ${text}`),
         inContext(contextId) {

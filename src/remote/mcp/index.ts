@@ -59,7 +59,11 @@ async function connect(server: ServerConfig, options: McpOptions, mode: "auto" |
     input: tool.inputSchema,
     readOnly: tool.annotations?.readOnlyHint,
     async call(args, ctx) {
-      const params = { name: tool.name, arguments: args, _meta: delegationMetadata(ctx.message) };
+      const params = {
+        name: tool.name,
+        arguments: args,
+        _meta: { ...delegationMetadata(ctx.message), ...ctx.span?.traceContext() },
+      };
       const result = await client
         .callTool(params, {
           signal: ctx.signal,

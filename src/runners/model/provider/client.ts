@@ -1,5 +1,6 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4Prompt } from "@ai-sdk/provider";
 import { ErrandError } from "../../../core/error.ts";
+import type { SpanResult } from "../../../core/telemetry.ts";
 import { sleep } from "../../../core/time.ts";
 import type { RunContext } from "../../../core/tool.ts";
 import type { Transcript } from "../transcript.ts";
@@ -52,12 +53,15 @@ export class ModelClient {
     for (;;) {
       const prompt = this.#nextPrompt();
       const started = performance.now();
+      const span = ctx.span?.startModelCall(model.name);
       const result = await streamReply(model.api, this.#callOptions(prompt, maxOutputTokens), ctx.signal).catch(
         (error) => {
+          span?.end({ errorKind: ctx.signal.aborted ? "canceled" : "failed" });
           ctx.signal.throwIfAborted();
           return classifyFailure(error, model);
         },
       );
+      if ("usage" in result) span?.end(spanResult(result));
       if ("kind" in result) await this.#recover(result, retries);
       else if (!this.#wasTruncated(prompt, result, started)) return this.#accept(result);
     }
@@ -149,4 +153,13 @@ export class ModelClient {
     this.#contextTokens = contextTokens;
     this.transcript.limitTo(contextTokens * PROMPT_SHARE - this.#tools.tokens());
   }
+}
+
+function spanResult({ finishReason, usage: { inputTokens, outputTokens } }: Reply): SpanResult {
+  const usage = {
+    inputTokens: inputTokens.total,
+    cachedInputTokens: inputTokens.cacheRead,
+    outputTokens: outputTokens.total,
+  };
+  return { finishReason: finishReason.unified, usage };
 }

@@ -1,0 +1,50 @@
+import { type Static, Type } from "@sinclair/typebox";
+import type { TaskEvent } from "../../core/event.ts";
+import type { TaskService } from "../../core/service.ts";
+import type { Task } from "../../core/task.ts";
+import { type Screenshot, type Trace, traceOf } from "../../core/trace.ts";
+
+const screenshot = Type.Optional(Type.String({ description: "The URL of a JPEG" }));
+
+export const TraceView = Type.Object({
+  steps: Type.Array(
+    Type.Object({
+      tool: Type.String(),
+      args: Type.Unknown(),
+      ok: Type.Boolean(),
+      summary: Type.String(),
+      at: Type.String({ format: "date-time", description: "When it ended" }),
+      ms: Type.Integer(),
+      url: Type.Optional(Type.String({ description: "The page that it ended on" })),
+      events: Type.Array(Type.Object({ type: Type.String() })),
+      requests: Type.Array(
+        Type.Object({ method: Type.String(), url: Type.String(), status: Type.Optional(Type.Integer()) }),
+        { description: "The writes that it sent; one that was never answered has no status" },
+      ),
+      screenshot,
+    }),
+  ),
+  last_page: Type.Optional(Type.Object({ url: Type.String(), text: Type.String(), screenshot })),
+});
+export type TraceView = Static<typeof TraceView>;
+
+/** The trace as far as the task had got when it was read. */
+export async function readTrace(service: TaskService, task: Task, signal: AbortSignal): Promise<Trace> {
+  const events: TaskEvent[] = [];
+  for await (const event of task.seq > 0 ? service.events(task, 0, signal) : []) {
+    events.push(event);
+    if (event.seq >= task.seq) break;
+  }
+  return traceOf(events);
+}
+
+export function toTraceView({ steps, lastPage }: Trace, link: (screenshot: Screenshot) => string): TraceView {
+  return {
+    steps: steps.map(({ tool, args, ok, summary, at, ms, url, events = [], writes = [], screenshot }) => ({
+      ...{ tool, args, ok, summary, at: new Date(at).toISOString(), ms, url, events },
+      requests: writes,
+      screenshot: screenshot && link(screenshot),
+    })),
+    last_page: lastPage && { ...lastPage, screenshot: lastPage.screenshot && link(lastPage.screenshot) },
+  };
+}

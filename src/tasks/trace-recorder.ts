@@ -1,0 +1,87 @@
+import type { BrowserSession } from "../core/browser.ts";
+import type { Step } from "../core/event.ts";
+import { maskValue } from "../core/secrets.ts";
+import { type Screenshot, type TraceLevel, traceWorkspaceId } from "../core/trace.ts";
+import type { Workspace } from "../core/workspace.ts";
+import type { StepRecorder } from "../tools/call.ts";
+import type { WorkerDeps } from "./deps.ts";
+import type { TaskLog } from "./task-log.ts";
+
+/** A quicker step is over before anyone could read of its start, and is spared that write. */
+const SLOW_STEP_MS = 300;
+const CAPTURE_MS = 5000;
+/** A page that hangs must not hold up a cancel for long. */
+const STOPPED_CAPTURE_MS = 1500;
+
+export interface TracedTurn {
+  level: TraceLevel;
+  browser?: BrowserSession;
+  signal: AbortSignal;
+}
+
+/** Records a task's steps, and what its trace level keeps of the page. A capture that fails never fails the task. */
+export class TraceRecorder implements StepRecorder {
+  readonly #deps: WorkerDeps;
+  readonly #log: TaskLog;
+  readonly #turn: TracedTurn;
+  #workspace?: Workspace;
+  #lastPage?: Promise<void>;
+
+  constructor(deps: WorkerDeps, log: TaskLog, turn: TracedTurn) {
+    this.#deps = deps;
+    this.#log = log;
+    this.#turn = turn;
+  }
+
+  start(tool: string, args: unknown): (step: Step, usedPage: boolean) => Promise<void> | undefined {
+    const started = (): void =>
+      this.#log.record({ type: "step-started", ...maskValue(this.#deps.secrets, { tool, args }) });
+    const timer = setTimeout(started, SLOW_STEP_MS);
+    return (step, usedPage) => {
+      clearTimeout(timer);
+      this.#log.record({ type: "step", step });
+      const { level, signal } = this.#turn;
+      if (level !== "steps" || !usedPage || signal.aborted) return undefined;
+      return this.#recordScreenshot(this.#log.task.seq).catch((error) => this.#warn(error));
+    };
+  }
+
+  /** For a task that has not succeeded. Only the first call captures. */
+  recordLastPage(): Promise<void> {
+    this.#lastPage ??= this.#recordLastPage().catch((error) => this.#warn(error));
+    return this.#lastPage;
+  }
+
+  async release(): Promise<void> {
+    if (this.#workspace) await this.#deps.store.files.release(this.#workspace);
+  }
+
+  async #recordScreenshot(stepSeq: number): Promise<void> {
+    const page = await this.#turn.browser?.capture({ secrets: this.#deps.secrets, timeoutMs: CAPTURE_MS });
+    const screenshot = page?.jpeg && (await this.#save(`step-${this.#log.task.usage.steps}.jpg`, page.jpeg));
+    if (screenshot) this.#log.record({ type: "screenshot", stepSeq, screenshot });
+  }
+
+  async #recordLastPage(): Promise<void> {
+    const { level, browser, signal } = this.#turn;
+    if (level === "off") return;
+    const timeoutMs = signal.aborted ? STOPPED_CAPTURE_MS : CAPTURE_MS;
+    const page = await browser?.capture({ secrets: this.#deps.secrets, timeoutMs, withText: true });
+    if (!page) return;
+    const screenshot = page.jpeg && (await this.#save("last-page.jpg", page.jpeg).catch((error) => this.#warn(error)));
+    this.#log.record({ type: "last-page", page: { url: page.url, text: page.text, screenshot } });
+  }
+
+  async #save(wanted: string, jpeg: Uint8Array): Promise<Screenshot> {
+    const { files } = this.#deps.store;
+    const { owner, id } = this.#log.task;
+    this.#workspace ??= files.workspace(owner, traceWorkspaceId(id));
+    const { filename: name, size } = await this.#workspace.save(wanted, jpeg);
+    await files.keep(this.#workspace, [name]);
+    return { name, size };
+  }
+
+  #warn(error: unknown): undefined {
+    this.#deps.log.warn({ err: error, task: this.#log.task.id }, "A page could not be kept in the trace");
+  }
+}
