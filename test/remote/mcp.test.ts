@@ -16,6 +16,8 @@ const dir = tempDir({
       const server = new McpServer({ name: "newest", version: "1" });
       server.registerTool("pid", {}, () => text(String(process.pid)));
       server.registerTool("refuse", {}, () => ({ ...text("Not today"), isError: true }));
+      server.registerTool("count", {}, () => ({ ...text("Found 2 rows"), structuredContent: { ids: [7, 9] } }));
+      server.registerTool("wrapped", {}, () => ({ ...text("[7, 9]"), structuredContent: { result: [7, 9] } }));
       server.registerTool("crash", {}, () => process.exit(1));
       server.registerTool("grow", {}, () => (server.registerTool("grown", {}, () => text("here")), text("ok")));
       server.registerTool("hang", {}, async ({ mcpReq }) => {
@@ -107,6 +109,11 @@ test("a tool that the server adds appears, and is offered when the operator says
   await errand.call("newest__grow", {});
   await until(async () => (await (await errand.fetch("/tools")).text()).includes("newest__grown"));
   expect(await errand.call("newest__grown", {})).toBe("here");
+});
+
+test("structured content is kept beside a text that says something else", async () => {
+  expect(await errand.call("newest__count")).toBe('Found 2 rows\n{"ids":[7,9]}');
+  expect(await errand.call("newest__wrapped")).toBe("[7, 9]");
 });
 
 test("a child that dies fails its call, is started again, and ends with the server", async () => {

@@ -1,4 +1,5 @@
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
+import { isObject } from "../../core/json.ts";
 import { readableText, type WirePart } from "../../core/message.ts";
 
 function partOf(block: ContentBlock): WirePart {
@@ -24,12 +25,16 @@ function partOf(block: ContentBlock): WirePart {
   }
 }
 
-/** Structured content stands in for text that only repeats it. */
+/** Structured content stands in for text that only repeats it, and follows any other text. */
 export function partsOf({ content, structuredContent: data }: CallToolResult): WirePart[] {
   const parts = content.map(partOf);
   if (data === undefined) return parts;
   const compact = (text: string): string => text.replace(/\s/g, "");
   const text = compact(readableText(parts));
-  if (text && text !== compact(JSON.stringify(data))) return parts;
+  const repeats = (value: unknown): boolean =>
+    text === compact(typeof value === "string" ? value : JSON.stringify(value));
+  // Python servers wrap a value that is no object as `{result}`, which says nothing more than the text.
+  const isWrapper = isObject(data) && Object.keys(data).join() === "result" && repeats(data.result);
+  if (text && !repeats(data)) return isWrapper ? parts : [...parts, { kind: "data", data }];
   return [{ kind: "data", data }, ...parts.filter(({ kind }) => kind !== "text")];
 }

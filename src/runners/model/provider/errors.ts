@@ -49,6 +49,7 @@ const NO_TOOLS =
 /** Thrown by a package before it sends anything. */
 const LOCAL_ERROR = /^AI_(InvalidArgument|InvalidPrompt|LoadAPIKey|LoadSetting|UnsupportedFunctionality)Error$/;
 const NO_CREDENTIALS = /^AWS credential provider failed|invalid_grant|invalid_client/;
+const GROQ_NO_CAPACITY = 498;
 const MAX_CAUSE_CHARS = 500;
 
 /** Judges by the status and the code. Only among refusals of the request does wording tell one cause from another. */
@@ -90,7 +91,7 @@ export function classifyFailure(thrown: unknown, model: Model): ProviderFailure 
     const [, limit, requested] = /Limit:? (\d+), Requested:? (\d+)/.exec(words) ?? [];
     return Number(requested) > Number(limit) ? tooLong : failure("overloaded", `${model.name} is rate limited`);
   }
-  if (status > 500) return failure("overloaded", `${model.name} is overloaded or down`);
+  if (status > 500 || status === GROQ_NO_CAPACITY) return failure("overloaded", `${model.name} is overloaded or down`);
 
   // Local servers refuse these with a 500, or inside the stream.
   if (NO_IMAGES.test(evidence)) return failure("no-images", refused);
@@ -104,7 +105,7 @@ export function classifyFailure(thrown: unknown, model: Model): ProviderFailure 
     return failure("permanent", `The model ${model.name} was not found at ${path}`, advice);
   }
   // Groq answers 400 when the model writes a call that does not parse, which the next sample may.
-  const mayPass = [408, 409, 424, 498, 499, 500].includes(status) || codes.includes("tool_use_failed");
+  const mayPass = [408, 409, 424, 499, 500].includes(status) || codes.includes("tool_use_failed");
   if (status && !mayPass) return failure("bad-request", refused);
   const neverConnected = /refused|connect|ENOTFOUND|certificate/i.test(evidence) && !status;
   const advice = neverConnected ? "Check ERRAND_MODEL_BASE_URL and the network." : "";

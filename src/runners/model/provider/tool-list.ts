@@ -57,7 +57,7 @@ export class ToolList {
     const all = [...this.#entries.values()];
     const places = [...cause.matchAll(/(?:tools|declarations)[.[](\d+)(?!\]\.function_?declarations)/gi)];
     const words = new Set(cause.match(/[\w-]+/g));
-    const limit = /tools.*?(?:maximum|at most|more than)\D{0,30}(\d{2,})/i.exec(cause)?.[1];
+    const limit = /tools.*?(?:maximum|at most|more than)\D{0,30}(\d+)/i.exec(cause)?.[1];
     const added = all.filter((entry) => !isBuiltIn(entry));
     const named = added.filter(
       (entry) => words.has(entry.definition.name) || places.some(([, at]) => all[Number(at)] === entry),
