@@ -74,13 +74,25 @@ export interface BrowserTurn {
   signal: AbortSignal;
 }
 
+export interface SelectOption {
+  label: string;
+  selected: boolean;
+  disabled: boolean;
+}
+
 export interface ScreenFrame {
+  /** Empty if a dialog has kept the page from being drawn. */
   jpegBase64: string;
   /** In CSS pixels, the space that mouse commands use. */
   width: number;
   height: number;
   url: string;
   takenOver: boolean;
+  /** These three are what a desktop browser draws around and over the page. */
+  tabs: { id: string; url: string; current: boolean }[];
+  dialog?: { type: string; message: string; defaultPrompt?: string };
+  /** Of the `<select>` that a person has clicked or moved to. */
+  options?: SelectOption[];
 }
 
 /** What a person does through the live view. Between `take` and `release`, browser tools wait. */
@@ -92,7 +104,11 @@ export type ScreenCommand =
   | { type: "wheel"; x: number; y: number; deltaX: number; deltaY: number }
   /** A key or chord as `browser.press` takes it. */
   | { type: "key"; key: string }
-  | { type: "text"; text: string };
+  | { type: "text"; text: string }
+  | { type: "select-tab" | "close-tab"; id: string }
+  | { type: "dialog"; accept: boolean; text?: string }
+  /** By its place among the frame's `options`; -1 keeps the choice. */
+  | { type: "choose"; index: number };
 
 export interface CaptureOptions {
   secrets: Secrets;

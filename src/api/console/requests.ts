@@ -36,6 +36,13 @@ const ScreenCommand = Type.Union([
   Type.Object({ type: Type.Literal("wheel"), x: pixels, y: pixels, deltaX: pixels, deltaY: pixels }),
   Type.Object({ type: Type.Literal("key"), key: Type.String({ maxLength: 64 }) }),
   Type.Object({ type: Type.Literal("text"), text: Type.String({ maxLength: LIMITS.promptChars }) }),
+  Type.Object({ type: oneOf(["select-tab", "close-tab"]), id }),
+  Type.Object({
+    type: Type.Literal("dialog"),
+    accept: Type.Boolean(),
+    text: Type.Optional(Type.String({ maxLength: LIMITS.promptChars })),
+  }),
+  Type.Object({ type: Type.Literal("choose"), index: Type.Integer({ minimum: -1 }) }),
 ]);
 
 export const ControlRequest = Type.Object({ contextId: id, commands: Type.Array(ScreenCommand, { maxItems: 256 }) });

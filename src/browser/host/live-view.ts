@@ -1,18 +1,26 @@
 import type { Protocol } from "puppeteer-core";
-import type { ScreenCommand, ScreenFrame } from "../../core/browser.ts";
+import type { ScreenCommand, ScreenFrame, SelectOption } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { Tab } from "../tab/tab.ts";
+import { focusedSelect } from "./focused-select.ts";
 import { RemoteInput } from "./remote-input.ts";
+import type { Tabs } from "./tabs.ts";
 
 export interface LiveViewSource {
   onError(error: unknown): void;
-  current(): Tab | undefined;
+  tabs(): Tabs | undefined;
   /** The current tab, opened if there is none. */
   open(): Promise<Tab>;
 }
 
 type Picture = Pick<ScreenFrame, "jpegBase64" | "width" | "height">;
 
+const NO_PICTURE: Picture = { jpegBase64: "", width: 0, height: 0 };
+const UNPAINTED_CHANGES = [
+  "Page.javascriptDialogOpening",
+  "Page.javascriptDialogClosed",
+  "Page.frameNavigated",
+] as const;
 const FRAME_INTERVAL_MS = 50;
 /** After this long with no command, a person who took over is taken to have left. */
 const ABANDONED_MS = 600_000;
@@ -24,6 +32,7 @@ export class LiveView {
   readonly #watchers = new Set<() => void>();
   #screencast?: { tab: Tab; stop(): void };
   #picture?: Picture;
+  #select?: { tab: Tab; version: number; options?: SelectOption[] };
   #takeover?: { done: PromiseWithResolvers<void>; timer: NodeJS.Timeout };
   #closed = false;
 
@@ -55,8 +64,8 @@ export class LiveView {
     this.follow();
     try {
       while (!signal.aborted && !this.#closed) {
-        const url = this.#screencast?.tab.url ?? "";
-        if (this.#picture) yield { ...this.#picture, url, takenOver: this.#takeover !== undefined };
+        const tab = this.#screencast?.tab;
+        if (tab && (this.#picture || tab.dialog)) yield this.#frameOf(tab);
         await changed.promise;
         changed = Promise.withResolvers();
       }
@@ -68,7 +77,7 @@ export class LiveView {
 
   /** Casts the current tab while someone watches. */
   follow(): void {
-    const tab = this.#watchers.size > 0 ? this.#source.current() : undefined;
+    const tab = this.#watchers.size > 0 ? this.#source.tabs()?.current : undefined;
     if (tab === this.#screencast?.tab) return;
     this.#screencast?.stop();
     this.#picture = undefined;
@@ -82,11 +91,18 @@ export class LiveView {
     }
     const tab = await this.#source.open();
     this.#takeover?.timer.refresh();
-    if (command.type !== "take") return await this.#input.perform(tab, command);
-    this.#takeover ??= {
-      done: Promise.withResolvers(),
-      timer: setTimeout(() => this.#release(), ABANDONED_MS).unref(),
-    };
+    if (command.type === "take") {
+      this.#takeover ??= {
+        done: Promise.withResolvers(),
+        timer: setTimeout(() => this.#release(), ABANDONED_MS).unref(),
+      };
+    } else if ("id" in command) await this.#changeTab(command);
+    else {
+      await this.#input.perform(tab, command);
+      if (command.type === "choose") this.#select = undefined;
+      else if (command.type === "key" || (command.type === "mouse" && command.action === "up")) this.#findSelect(tab);
+      else return;
+    }
     this.#wakeAll();
   }
 
@@ -95,7 +111,45 @@ export class LiveView {
     this.#release();
   }
 
+  #frameOf(tab: Tab): ScreenFrame {
+    const { dialog } = tab;
+    const select = this.#select;
+    return {
+      ...(this.#picture ?? NO_PICTURE),
+      url: tab.url,
+      takenOver: this.#takeover !== undefined,
+      tabs: this.#source.tabs()?.all.map((it) => ({ id: it.targetId, url: it.url, current: it === tab })) ?? [],
+      dialog: dialog && { type: dialog.type, message: dialog.message, defaultPrompt: dialog.defaultPrompt },
+      options: select?.tab === tab && select.version === tab.version ? select.options : undefined,
+    };
+  }
+
+  async #changeTab({ type, id }: { type: string; id: string }): Promise<void> {
+    const tabs = this.#source.tabs();
+    const tab = tabs?.all.find(({ targetId }) => targetId === id);
+    if (!tabs || !tab) throw new ErrandError("not-found", "That tab has closed.");
+    if (type === "select-tab") tabs.select(tab);
+    else tabs.close(tab);
+    await this.#source.open();
+  }
+
+  /** Not waited for: the input may have begun a navigation, which would hold up the next. */
+  #findSelect(tab: Tab): void {
+    const select = { tab, version: tab.version, options: this.#frameOf(tab).options };
+    this.#select = select;
+    focusedSelect(tab).then(
+      (options) => {
+        if (!options && !select.options) return;
+        select.options = options;
+        this.#wakeAll();
+      },
+      // A dialog or a page that broke shows by itself.
+      (error) => error instanceof ErrandError || this.#source.onError(error),
+    );
+  }
+
   #release(): void {
+    this.#select = undefined;
     clearTimeout(this.#takeover?.timer);
     this.#takeover?.done.resolve();
     this.#takeover = undefined;
@@ -114,10 +168,13 @@ export class LiveView {
       // Chromium sends more only as frames are acknowledged, which bounds what an animation costs.
       setTimeout(() => cdp.send("Page.screencastFrameAck", { sessionId }).catch(onError), FRAME_INTERVAL_MS);
     };
+    const wake = (): void => this.#wakeAll();
     cdp.on("Page.screencastFrame", show);
+    for (const event of UNPAINTED_CHANGES) cdp.on(event, wake);
     cdp.send("Page.startScreencast", { format: "jpeg", quality: 70 }).catch(onError);
     return () => {
       cdp.off("Page.screencastFrame", show);
+      for (const event of UNPAINTED_CHANGES) cdp.off(event, wake);
       cdp.send("Page.stopScreencast").catch(onError);
     };
   }

@@ -2,8 +2,9 @@ import type { ScreenCommand } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import { DialogOpen } from "../tab/errors.ts";
 import type { Tab } from "../tab/tab.ts";
+import { focusedSelect } from "./focused-select.ts";
 
-type Input = Exclude<ScreenCommand, { type: "take" | "release" }>;
+type Input = Exclude<ScreenCommand, { type: "take" | "release" | "select-tab" | "close-tab" }>;
 
 const MOUSE_EVENTS = { down: "mousePressed", up: "mouseReleased", move: "mouseMoved" } as const;
 const OPEN_TIMEOUT_MS = 60_000;
@@ -14,18 +15,22 @@ export class RemoteInput {
 
   async perform(tab: Tab, input: Input): Promise<void> {
     if (tab.dialog) return await answerDialog(tab, input);
+    // Someone else who is watching has answered it.
+    if (input.type === "dialog") return;
     if (input.type === "open") return await tab.open(input.url, AbortSignal.timeout(OPEN_TIMEOUT_MS));
     await tab.watchdog.guard(this.#send(tab, input)).catch((error) => {
       if (!(error instanceof DialogOpen) && tab.broken !== "closed") throw error;
     });
   }
 
-  #send(tab: Tab, input: Exclude<Input, { type: "open" }>): Promise<unknown> {
+  #send(tab: Tab, input: Exclude<Input, { type: "open" | "dialog" }>): Promise<unknown> {
     switch (input.type) {
       case "key":
         return tab.press(input.key);
       case "text":
         return tab.cdp.send("Input.insertText", { text: input.text });
+      case "choose":
+        return focusedSelect(tab, input.index);
       case "wheel":
         return tab.cdp.send("Input.dispatchMouseEvent", { ...input, type: "mouseWheel" });
       case "mouse": {
@@ -39,8 +44,8 @@ export class RemoteInput {
   }
 }
 
-/** A dialog is not part of the picture, so the refusal of other input is how a person learns of it. */
 async function answerDialog({ watchdog, dialog }: Tab, input: Input): Promise<void> {
+  if (input.type === "dialog") return await watchdog.answerDialog(input.accept, input.text);
   if (input.type === "mouse" && input.action !== "down") return;
   if (input.type !== "key" || (input.key !== "Enter" && input.key !== "Escape")) {
     const shown = `The page shows a dialog (${dialog?.type}): ${JSON.stringify(dialog?.message)}.`;

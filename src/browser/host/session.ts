@@ -45,7 +45,7 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
   readonly #initial: () => Promise<SessionState | undefined>;
   readonly #liveView = new LiveView({
     onError: (error) => this.#onError(error),
-    current: () => this.context?.tabs.current,
+    tabs: () => this.context?.tabs,
     open: () => this.#usableTab(),
   });
   readonly #onError: (error: unknown) => undefined;
