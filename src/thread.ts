@@ -8,14 +8,14 @@ export const bundleWorker = async (entry: string): Promise<string> =>
   ((await Bun.build({ entrypoints: [entry], target: "bun" })).outputs[0] as Blob).text();
 
 /** A job that a document can make take any time runs in a thread of its own, so that the server goes on meanwhile. */
-export function threadJob<Input, Result>(load: () => Promise<{ default: string }>) {
+export function threadJob<Input, Result>(load: () => Promise<{ default: string }>, timeoutMs = TIMEOUT_MS) {
   let url: Promise<string> | undefined;
   return async (input: Input, subject: string, signal: AbortSignal): Promise<Result> => {
     url ??= load().then((code) => URL.createObjectURL(new Blob([code.default], { type: "text/javascript" })));
     const { promise, resolve, reject } = Promise.withResolvers<Result>();
     const refuse = (why: string): void => reject(new ErrandError("failed", `${subject} cannot be read: ${why}.`));
     const worker = new Worker(await url);
-    const timer = setTimeout(refuse, TIMEOUT_MS, `it takes over ${TIMEOUT_MS / 1000} s`);
+    const timer = setTimeout(refuse, timeoutMs, `it takes over ${timeoutMs / 1000} s`);
     try {
       worker.onmessage = ({ data }) => ("problem" in data ? refuse(data.problem) : resolve(data.result));
       worker.onerror = ({ message }) => reject(new Error(message));

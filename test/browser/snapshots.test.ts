@@ -141,3 +141,44 @@ test("the tools' schemas are small", () => {
     countTokens(JSON.stringify(tools.map(({ name, description, input }) => ({ name, description, input })))),
   ).toBeLessThan(1300);
 });
+
+test("find takes a regular expression, and gives up on one that never ends", async () => {
+  await using page = await visit(
+    `${article}<p>Order <a href="/orders/7">A-1042</a> is late</p><p>x${"ab ".repeat(200)}</p>`,
+  );
+  const found = await page.snapshot({ find: "/order a-\\d+ is|chapter 5[89]$/" });
+  expect(found).toContain("in 3 lines");
+  expect(found).toContain('link "A-1042" href=/orders/7');
+  expect(await page.refusal("snapshot", { find: "/(/" })).toContain("find: Invalid regular expression");
+  expect(await page.refusal("snapshot", { find: "/.*.*.*.*.*.*.*x$/" })).toContain("takes over 3 s");
+});
+
+test("a region is a section, a labelled or selected element, or a control's row", async () => {
+  await using page = await visit(
+    `<nav aria-label="Site"><a href="/about">About</a></nav>${article}
+     <table id="t"><tr><td>Tea<td><button>Buy</button><tr><td>Rice<td></table><iframe src="OTHER/in"></iframe>`,
+    { "/in": "<p>Outside</p><fieldset><legend>Card</legend><input aria-label=Number></fieldset>" },
+  );
+  const region = async (target, more) =>
+    (await page.snapshot({ target, ...more }))
+      .replace(/\[e\d+\] /g, "")
+      .split("\n")
+      .slice(1);
+  const chapter = await region("Chapter 7");
+  expect([chapter.length, chapter[0], chapter[5].slice(0, 13)]).toEqual([6, "## Chapter 7", "Paragraph 7.4"]);
+  for (const target of ["Site", "navigation"]) expect(await region(target)).toEqual(['link "About" href=/about']);
+  expect(await region("css=#t")).toEqual(['Tea | button "Buy"', "Rice |"]);
+  expect(await region("Buy")).toEqual(['Tea | button "Buy"']);
+  expect(await region("Card")).toEqual(["Card", 'textbox "Number"']);
+  expect(await page.snapshot({ target: "Chapter 7", find: "hills" })).toContain("in 5 lines");
+});
+
+test("a list's links show their addresses, unless the row gives them away, and a path can be opened", async () => {
+  const row = (id, text) => `<tr><td><a href="/orders/${id}">${text}</a><td><a href="/users/${id}">Ada</a>`;
+  await using page = await visit(
+    `<p>See <a href="/help/1">help</a></p><table>${row(1, "Order 1") + row(2, "Order 2") + row(93, "Tea")}</table><a href="?page=2">2</a> <a href="?page=3">3</a>`,
+    { "/orders/93": "An order of tea" },
+  );
+  expect(page.view.match(/href=\S+/g)).toEqual(["href=/orders/1", "href=/orders/93", "href=/?page=2"]);
+  expect(await page.call("open", { url: "/orders/93" })).toContain("An order of tea");
+});

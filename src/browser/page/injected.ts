@@ -1,6 +1,7 @@
 // The entry of the isolated world: all that a tab can ask of one frame.
 import { findClickPoint, hoverPointNear, isHovered, pointInParentFrame } from "./actions/click-point.ts";
 import * as clipboard from "./actions/clipboard.ts";
+import * as lists from "./actions/custom-lists.ts";
 import * as downloads from "./actions/download.ts";
 import * as fields from "./actions/fields.ts";
 import * as files from "./actions/files.ts";
@@ -19,12 +20,14 @@ import {
   setTargetByRef,
   TargetDetached,
 } from "./actions/targets.ts";
+import { inspectToggle, readToggle } from "./actions/toggles.ts";
 import { ActionError, closedRoots, elementAt, frameIds, listeners, normalizeName } from "./dom.ts";
 import { insertionCount, nextChange, recordChange } from "./mutations.ts";
 import { begin, end, settle } from "./settle.ts";
 import { visibleHtml } from "./snapshot/html.ts";
 import { redact, unredact } from "./snapshot/redact.ts";
 import { assignRefs, countWithoutRefs, currentScan, freshScan, refEntryOf, rescan } from "./snapshot/refs.ts";
+import { regionOf } from "./snapshot/region.ts";
 import { type FrameText, renderScan } from "./snapshot/render.ts";
 import { unlistedOptions } from "./snapshot/states.ts";
 import { nextFrame } from "./wait.ts";
@@ -34,6 +37,13 @@ import { warmUp } from "./warm-up.ts";
 export type NodeInfo = { listeners: string[] } | { frameId: string } | "closed-root";
 
 export type FrameSnapshot = FrameText & { title: string; modal: boolean };
+
+export interface SnapshotOptions {
+  /** Only the target's region. */
+  region?: boolean;
+  /** With every link's address. */
+  links?: boolean;
+}
 
 export type Reply = { value: unknown } | { refusal: string; gone: boolean };
 
@@ -45,6 +55,9 @@ const methods = {
   ...fields,
   ...files,
   ...options,
+  ...lists,
+  inspectToggle,
+  readToggle,
   ...scrolling,
   findClickPoint,
   hoverPointNear,
@@ -82,12 +95,23 @@ const methods = {
   },
 
   /** Says how many new refs the frame needs, and gives its text if that many are reserved. */
-  snapshot(firstRef: number, reserved: number): { needed: number; snapshot?: FrameSnapshot } {
+  snapshot(
+    firstRef: number,
+    reserved: number,
+    { region, links }: SnapshotOptions,
+  ): { needed: number; snapshot?: FrameSnapshot } {
     const scan = freshScan();
     const needed = countWithoutRefs(scan);
     if (needed > reserved) return { needed };
     assignRefs(scan, firstRef);
-    return { needed, snapshot: { ...renderScan(scan), title: document.title, modal: scan.modal } };
+    return {
+      needed,
+      snapshot: {
+        ...renderScan(scan, links, region ? regionOf(scan, getTarget("target")) : undefined),
+        title: document.title,
+        modal: scan.modal,
+      },
+    };
   },
 
   /** For each native list whose further options hold the text, its ref and those options. */

@@ -16,7 +16,9 @@ const DESCRIBED = new RegExp(
 );
 const RETRY_MS = 250;
 
-/** An element that a frame's agent holds for the action. */
+type Lookup = Pick<Action, "tab" | "signal" | "secrets" | "targets">;
+
+/** An element that a frame keeps for the action. */
 export interface Target {
   frame: Frame;
   slot: TargetSlot;
@@ -69,7 +71,7 @@ function quote(text: string): string {
   return /^css=|"/.test(text) ? text : JSON.stringify(text);
 }
 
-async function ambiguity({ tab, secrets }: Action, text: string, query: Query): Promise<ErrandError> {
+async function ambiguity({ tab, secrets }: Lookup, text: string, query: Query): Promise<ErrandError> {
   // Gives refs to whatever has none yet.
   await capture(tab, secrets.mask);
   const found = await search(tab, query);
@@ -85,7 +87,7 @@ async function ambiguity({ tab, secrets }: Action, text: string, query: Query): 
   return new ErrandError("failed", [problem, ...listed, ...more].join("\n"));
 }
 
-async function miss({ tab, secrets }: Action, text: string, query: Query): Promise<NeedsSnapshot> {
+async function miss({ tab, secrets }: Lookup, text: string, query: Query): Promise<NeedsSnapshot> {
   await capture(tab, secrets.mask);
   const asking = (await shownFrames(tab)).map((frame) =>
     tab.frames.ifResponsive(frame, () => frame.call("explainMiss", query)).catch(unlessGone),
@@ -101,7 +103,7 @@ async function miss({ tab, secrets }: Action, text: string, query: Query): Promi
 }
 
 async function byQuery(
-  action: Action,
+  action: Lookup,
   text: string,
   purpose: Purpose,
   slot: TargetSlot,
@@ -124,7 +126,7 @@ async function byQuery(
   }
 }
 
-async function byRef({ tab }: Action, ref: number, slot: TargetSlot): Promise<{ frame: Frame; held: ResolvedTarget }> {
+async function byRef({ tab }: Lookup, ref: number, slot: TargetSlot): Promise<{ frame: Frame; held: ResolvedTarget }> {
   tab.watchdog.check();
   const frame = tab.frames.all.find(({ refs }) => refs.some(([from, to]) => ref >= from && ref < to));
   const stale = `The ref e${ref} is stale: it is from a page that has gone, or from another tab.`;
@@ -166,7 +168,7 @@ async function withoutRef(
 }
 
 /** Finds what the argument `field` names: a ref, a visible name, a role and name, or `css=SELECTOR`. */
-export async function resolve(action: Action, given: string, purpose: Purpose, field = "target"): Promise<Target> {
+export async function resolve(action: Lookup, given: string, purpose: Purpose, field = "target"): Promise<Target> {
   const text = given.trim();
   if (!text)
     throw new ErrandError("invalid", `${field} is empty. Give a ref, a visible name or css=SELECTOR.`, { field });

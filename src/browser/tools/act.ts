@@ -1,6 +1,7 @@
 import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
+import { check } from "../tab/actions/check.ts";
 import { answerDialog } from "../tab/actions/dialog.ts";
 import { fill } from "../tab/actions/fill.ts";
 import { press } from "../tab/actions/keys.ts";
@@ -48,6 +49,12 @@ export const actTools: RegisteredTool[] = [
     description: "Choose an option by its text in any kind of list.",
     args: { target, value: oneOrMore },
     handler: ({ target, value }, ctx) => perform(ctx, (action) => select(action, target, value), targeted),
+  }),
+  browserTool("check", {
+    ...acts,
+    description: "Set a checkbox, radio or switch.",
+    args: { target, checked: flag },
+    handler: ({ target, checked = true }, ctx) => perform(ctx, (action) => check(action, target, checked), targeted),
   }),
   browserTool("press", {
     ...acts,

@@ -3,7 +3,9 @@ import { oneOf } from "../../core/schema.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
 import { back, open, scroll, wait } from "../tab/actions/move.ts";
 import { capture, captureFor } from "../tab/snapshot/capture.ts";
+import { findLines } from "../tab/snapshot/find.ts";
 import { defaultSnapshot, findSnapshot, fullSnapshot, partSnapshot } from "../tab/snapshot/format.ts";
+import { resolve } from "../tab/target.ts";
 import { ACTS, browserTool, NAVIGATES } from "./define.ts";
 import { perform, withTab } from "./perform.ts";
 import { pageResult, takeSnapshot, unlessDialog } from "./report.ts";
@@ -26,18 +28,27 @@ export const browseTools: RegisteredTool[] = [
   browserTool("snapshot", {
     ...browses,
     traits: { returnsSnapshot: true, anyPage: true },
-    description: "Show the page. For a long one: find lines with a text, get a numbered page, or the full page.",
+    description:
+      "Show the page, or one region (target). If long: find lines by text or /regex/, get a numbered page, or all.",
     args: {
+      target: Type.Optional(Type.String()),
       find: Type.Optional(Type.String()),
       page: Type.Optional(Type.Integer({ minimum: 1 })),
       full: Type.Optional(Type.Boolean()),
     },
-    handler: ({ find, page: part, full }, ctx) =>
+    handler: ({ target, find, page: part, full }, ctx) =>
       withTab(ctx, async (tab) => {
         const snapshot = async (): Promise<string> => {
+          const { secrets, signal } = ctx;
+          const region = target?.trim() ? (await resolve({ tab, secrets, signal }, target, "region")).frame : undefined;
+          if (find?.trim()) {
+            const page = await captureFor(find, tab, secrets.mask, region);
+            return findSnapshot(page, find, await findLines(page, find, signal));
+          }
           // After a look at a part, the next action's changes still count from the last snapshot.
-          if (find?.trim()) return findSnapshot(await captureFor(find, tab, ctx.secrets.mask), find);
-          const page = await (part ? capture(tab, ctx.secrets.mask) : takeSnapshot(tab, ctx));
+          const page = await (part || region
+            ? capture(tab, secrets.mask, { region, links: region !== undefined })
+            : takeSnapshot(tab, ctx));
           if (full && ctx.actor !== "model") return fullSnapshot(page);
           return full || part ? partSnapshot(page, part ?? 1, full ? MODEL_PARTS : 1) : defaultSnapshot(page);
         };

@@ -8,7 +8,7 @@ import { isDisabled, isInert } from "../snapshot/states.ts";
 import { isAnimated, isShown, scrolls } from "../snapshot/visibility.ts";
 import { nextFrame } from "../wait.ts";
 import { centreOf, imageOf, type Point, pointOutOfFrame, pointsOn, rectsOf } from "./geometry.ts";
-import { expectPress } from "./hit-target.ts";
+import { expectPress, shiftIntoView, undoShift } from "./hit-target.ts";
 import { rememberClickTarget } from "./missed-click.ts";
 import { describe, getTarget, lastTarget, type TargetSlot } from "./targets.ts";
 
@@ -140,8 +140,9 @@ export async function findClickPoint(
   };
 
   if (realign > 0) scrollTo(main, ALIGNMENTS[(realign - 1) % ALIGNMENTS.length] ?? "center");
-  for (const place of [undefined, ...ALIGNMENTS, ...SCROLL_OFFSETS]) {
-    if (typeof place === "number") scrollOffCentre(main, place);
+  for (const place of [undefined, ...ALIGNMENTS, ...SCROLL_OFFSETS, "shift" as const]) {
+    if (place === "shift") shiftIntoView(main);
+    else if (typeof place === "number") scrollOffCentre(main, place);
     else if (place) scrollTo(main, place);
     const point = findPoint(true) ?? findPoint(false);
     if (!point) continue;
@@ -149,6 +150,7 @@ export async function findClickPoint(
     rememberClickTarget(element, main);
     return { point };
   }
+  undoShift();
   cover = undefined;
   scrollTo(main, "center");
   findPoint(true);

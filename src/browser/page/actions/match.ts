@@ -1,6 +1,8 @@
 import { ActionError, isWithin, normalizeName, queryDeep, selfAndAncestors } from "../dom.ts";
+import { ariaName } from "../snapshot/names.ts";
 import { type Phrase, phrasesIn } from "../snapshot/phrases.ts";
 import { controlOf, currentScan, freshScan, refEntryByNumber } from "../snapshot/refs.ts";
+import { REGIONS } from "../snapshot/region.ts";
 import { FIELD_ROLES, INFERRED_ROLES, ROLES, TOGGLE_ROLES } from "../snapshot/roles.ts";
 import { listRowOf, sameNameGroup } from "../snapshot/rows.ts";
 import type { Control, Scan } from "../snapshot/types.ts";
@@ -8,7 +10,7 @@ import { isShown } from "../snapshot/visibility.ts";
 import { aliasesOf, formsOf, rowFormsOf } from "./aliases.ts";
 
 /** What an action would like its target to be. */
-export type Purpose = "click" | "fill" | "select" | "check" | "upload" | "scroll";
+export type Purpose = "click" | "fill" | "select" | "check" | "upload" | "scroll" | "region";
 
 export interface Query {
   css?: string;
@@ -31,6 +33,7 @@ const ROLE_FITS: Record<Purpose, (control: Control) => boolean> = {
   click: ({ role }) => role !== "scrollable" && role !== "listbox",
   fill: ({ role }) => FIELD_ROLES.has(role),
   select: ({ role }) => role === "combobox" || role === "listbox",
+  region: ({ role }) => role === "scrollable" || role === "listbox",
   check: ({ role }) => TOGGLE_ROLES.has(role),
   upload: ({ role }) => role === "file",
   scroll: ({ role }) => role === "scrollable" || role === "listbox",
@@ -176,6 +179,21 @@ export function findNearMatches({ css, role, name, within }: Query): Element[] {
     .map(({ element }) => element);
 }
 
+/** A region is named by its heading or label, or by its kind. */
+function byRegionName(scan: Scan, name: string): Element[] {
+  const wanted = normalizeName(name);
+  const titles = elementsWithText(scan, (text) => formsOf(text).includes(wanted)).filter((element) =>
+    element.closest('h1, h2, h3, h4, h5, h6, [role="heading"], legend, caption'),
+  );
+  if (titles.length > 0) return titles;
+  const labelled = queryDeep("[aria-label], [aria-labelledby]").filter(
+    (at) => !controlOf(at) && normalizeName(ariaName(at)) === wanted,
+  );
+  return (
+    labelled.length > 0 || !Object.hasOwn(REGIONS, wanted) ? labelled : queryDeep(REGIONS[wanted] as string)
+  ).filter(isShown);
+}
+
 function bySelector(css: string): Matches {
   let all: Element[];
   try {
@@ -191,6 +209,8 @@ export function findMatches(query: Query): Matches {
   const scan = freshScan();
   if (query.css !== undefined) return bySelector(query.css);
   const { role, name } = query;
+  const regions = query.purpose === "region" ? byRegionName(scan, name) : [];
+  if (regions.length > 0) return { rank: -1, elements: regions };
   if (role && !ROLES.has(role)) return byName(scan, { ...query, role: undefined, name: name || role });
   const matches = byName(scan, query);
   if (matches.elements.length === 0 && !role && ROLES.has(name))

@@ -85,9 +85,13 @@ export async function scroll(direction: Direction, fromTarget: boolean): Promise
   };
 }
 
-export async function scrollToTarget(): Promise<void> {
-  getTarget("target").scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+/** Says whether the target then is in the viewport. */
+export async function scrollToTarget(): Promise<boolean> {
+  const element = getTarget("target");
+  element.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+  const { top, bottom } = element.getBoundingClientRect();
   await nextFrame();
+  return top < innerHeight && bottom >= 0;
 }
 
 /** A point of the largest pane that scrolls by its own script, as grids and code editors do. */

@@ -101,6 +101,13 @@ function columnHeading({ element }: Control, container: Box): string {
   return heading && aligned && heading.localName === "th" ? labelText(heading) : "";
 }
 
+/** The suggestions that open below a field are no reason to stop short of its caption. */
+function boxWithTextBefore(box: Box): Box {
+  let at = box;
+  for (let left = REACH_BOXES; left > 0 && at.parent && at.from === box.from; left--) at = at.parent;
+  return at;
+}
+
 function depthBelow(box: Box, container: Box): number {
   let depth = 0;
   for (let at: Box | undefined = box; at && at !== container; at = at.parent) depth++;
@@ -109,9 +116,9 @@ function depthBelow(box: Box, container: Box): number {
 
 function addCaption(scan: Scan, at: number, control: Control, owners: Set<Box>): void {
   const { element, box, role } = control;
-  const container = boxWithText(control, REACH_BOXES);
-  const before = sideOf(scan, at, -1, container);
   const isToggle = TOGGLE_ROLES.has(role);
+  const container = isToggle ? boxWithText(control, REACH_BOXES) : boxWithTextBefore(box);
+  const before = sideOf(scan, at, -1, container);
   const line = isToggle ? toggleCaption(scan, at, container, before, element) : lineBefore(before, element);
   const usable = line && line.text.length <= CAPTION_CHARS && !line.element.closest("h1, h2");
   const heading = columnHeading(control, container);

@@ -95,7 +95,7 @@ export function markCard(scan: Scan, box: Box, start: number, controls: number, 
     const limit = !repeated || controls > 4 ? HEIGHT.row : element.querySelector("img") ? 3 * HEIGHT.card : HEIGHT.card;
     if (height > limit || (!repeated && controls > 5)) return;
   }
-  if (repeated) box.isRow = true;
+  if (repeated) box.isRow = box.isCard = true;
   items.splice(start, 0, { kind: "card", box, repeated });
   items.push({ kind: "card-end" });
 }

@@ -1,5 +1,7 @@
 import { frameIds } from "../dom.ts";
+import { linkAddresses } from "./links.ts";
 import { controlOf, refEntryOf } from "./refs.ts";
+import { itemsWithin } from "./region.ts";
 import { repeatedHoverButtons, repeatedLabels } from "./repeats.ts";
 import type { Cell, Control, Item, Row, Scan, TextItem } from "./types.ts";
 import { type Anchor, linesInViewport } from "./viewport.ts";
@@ -24,9 +26,9 @@ export function refLine(control: Control): string {
   return `[e${refEntryOf(control.element)?.ref}] ${nameLine(control)}`;
 }
 
-function controlLine(control: Control): string {
+function controlLine(control: Control, address?: string): string {
   const { state, variant } = control;
-  return `${refLine(control)}${state && ` ${state}`}${variant ? ` (${variant})` : ""}`;
+  return `${refLine(control)}${address ? ` href=${address}` : ""}${state && ` ${state}`}${variant ? ` (${variant})` : ""}`;
 }
 
 class Renderer {
@@ -59,6 +61,12 @@ class Renderer {
   /** The line's last control: its name, and where it ends. */
   #lastName = "";
   #lineAtRef = 0;
+
+  readonly #addresses: Map<Control, string>;
+
+  constructor(addresses: Map<Control, string>) {
+    this.#addresses = addresses;
+  }
 
   write(item: Item): void {
     if (item.kind === "text") this.#text(item);
@@ -142,7 +150,7 @@ class Renderer {
     )
       this.#line = this.#line.replace(` ${JSON.stringify(control.name)}`, "");
     this.#space();
-    this.#line += controlLine(control);
+    this.#line += controlLine(control, this.#addresses.get(control));
     this.#lineAtRef = this.#line.length;
     this.#lastName = control.name;
     this.#anchor ??= control;
@@ -215,11 +223,11 @@ class Renderer {
   }
 }
 
-export function renderScan(scan: Scan): FrameText {
-  const { items } = scan;
-  const renderer = new Renderer();
+export function renderScan(scan: Scan, allLinks = false, region?: Element[]): FrameText {
+  const items = region ? itemsWithin(scan, region) : scan.items;
+  const renderer = new Renderer(linkAddresses(scan, allLinks));
   const skipped = repeatedLabels(items);
-  const { omitted, notes } = repeatedHoverButtons(scan);
+  const { omitted, notes } = repeatedHoverButtons(region ? [] : scan.controls);
   for (const item of items) {
     if (!skipped.has(item) && !omitted.has(item)) renderer.write(item);
     const note = notes.get(item);

@@ -3,7 +3,7 @@ import { isSymbol } from "./names.ts";
 import { refEntryOf } from "./refs.ts";
 import { FIELD_ROLES, TOGGLE_ROLES } from "./roles.ts";
 import { listRowOf } from "./rows.ts";
-import type { Box, Control, Item, Scan, TextItem } from "./types.ts";
+import type { Box, Control, Item, TextItem } from "./types.ts";
 
 /** A label may stand this many items from its field. */
 const LABEL_REACH = 30;
@@ -30,7 +30,7 @@ export function repeatedLabels(items: Item[]): Set<Item> {
 }
 
 /** The buttons that every row of a long list shows under the pointer, and a note on how to name them. */
-export function repeatedHoverButtons({ controls }: Scan): { omitted: Set<Item>; notes: Map<Item, TextItem> } {
+export function repeatedHoverButtons(controls: Control[]): { omitted: Set<Item>; notes: Map<Item, TextItem> } {
   const omitted = new Set<Item>();
   const notes = new Map<Item, TextItem>();
   const rows = new Map<Box | undefined, Control>(controls.map((control) => [control.box, control]));

@@ -53,6 +53,10 @@ export function isChecked(element: Element): boolean {
   return checked === null ? looksChecked(element) : checked === "true";
 }
 
+export function isMixed(element: Element): boolean {
+  return element.matches('[type="checkbox"]:indeterminate, [aria-checked="mixed"]');
+}
+
 function optionLabels(list: HTMLSelectElement): string[] {
   return [...list.options]
     .filter(({ hidden }) => !hidden)
@@ -113,7 +117,7 @@ export function stateOf(control: Control): string {
   const states = isField ? fieldStates(control) : [];
   if (role === "scrollable" || role === "listbox") states.push(...scrollStates(element));
   if (TOGGLE_ROLES.has(role) || element.hasAttribute("aria-checked")) {
-    if (element.matches('[type="checkbox"]:indeterminate, [aria-checked="mixed"]')) states.push("mixed");
+    if (isMixed(element)) states.push("mixed");
     else if (isChecked(element)) states.push("checked");
   }
   const expanded =

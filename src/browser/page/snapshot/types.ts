@@ -8,6 +8,8 @@ export interface Box {
   heading?: string;
   /** It is a row, an item or a dialog. Noted when first asked, since many controls lie in one box. */
   isRow?: boolean;
+  /** It is one of a list of like cards. */
+  isCard?: boolean;
 }
 
 /** What an element takes from those around it. */

@@ -11,7 +11,9 @@ const WHEEL_PX = 400;
 const WAIT_RETRY_MS = 200;
 
 export async function open(action: Action, address: string): Promise<void> {
-  const url = urlOf(address);
+  // Snapshots give a link within the site by its path.
+  const isPath = /^\/(?![/\\])/.test(address) && action.tab.url.startsWith("http");
+  const url = urlOf(isPath ? new URL(action.tab.url).origin + address : address);
   action.summary = `Opening ${url}.`;
   await action.tab.navigate(url, action.signal);
   action.verify = async (): Promise<void> => {
@@ -44,7 +46,10 @@ export async function scroll(
   const target = given === undefined ? undefined : await resolve(action, given, "scroll");
   action.scrolled = true;
   if (target && !direction && !(await target.frame.call("isPane"))) {
-    await target.frame.call("scrollToTarget");
+    if (!(await target.frame.call("scrollToTarget")))
+      throw new NeedsSnapshot(
+        `Could not scroll to ${target.label}: it lies outside the viewport, and nothing around it scrolls. It may still be clicked.`,
+      );
     action.summary = `Scrolled to ${target.label}.`;
     return;
   }

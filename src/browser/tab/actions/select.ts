@@ -1,4 +1,5 @@
 import { ErrandError } from "../../../core/error.ts";
+import type { OptionSearch } from "../../page/actions/custom-lists.ts";
 import { NeedsSnapshot, unlessGone } from "../errors.ts";
 import { settle } from "../settle.ts";
 import { resolve, type Target } from "../target.ts";
@@ -10,25 +11,44 @@ import { clickOn } from "./pointer.ts";
 /** A long search is made in slices, between which a cancel is heard. */
 const SLICE_MS = 500;
 
-/** Opens a custom list, and looks for the option: on show, then by typing its name, then by scrolling. */
+/** What to type into a search box, which may match only a part of what its options show. */
+function queriesFor(wanted: string): string[] {
+  const words = wanted.match(/[\p{L}\p{N}][\p{L}\p{N}@.'’-]*/gu) ?? [];
+  const longest = words.toSorted((a, b) => b.length - a.length)[0];
+  return [...new Set([wanted, words.slice(0, words.length > 2 ? 2 : 1).join(" "), words[0], longest])].flatMap(
+    (query) => query || [],
+  );
+}
+
+/** Opens a custom list, and looks for the option: among those shown, then by typing its name, then by scrolling. */
 async function findOption(
   action: Action,
   target: Target,
   wanted: string,
-): Promise<{ option: Target; chosen: boolean }> {
+  first: boolean,
+): Promise<{ option: Target; chosen: boolean; name: string; opened: boolean }> {
   const { tab, input, signal } = action;
   const { frame, label } = target;
-  const look = (limitMs = 0, resume = false) => frame.call("findOption", wanted, limitMs, resume);
-  const after = async (work: Promise<void>): ReturnType<typeof look> => {
+  const longer = new Set<string>();
+  const look = async (limitMs = 0, resume = false): Promise<OptionSearch> => {
+    const search = await frame.call("findOption", wanted, limitMs, resume);
+    if ("longer" in search) for (const name of search.longer) longer.add(name);
+    return search;
+  };
+  const after = async (work: Promise<void>): Promise<OptionSearch> => {
     await work;
     await settle(tab, signal);
     return await look();
   };
-  const open = await frame.call("beforeOpening");
-  let search = await (open ? look() : after(clickOn(action, target, `Opened ${label}, and chose nothing yet.`)));
-  const unfiltered = "seen" in search ? search.seen : "";
+  const opened = !(await frame.call("beforeOpening", first));
+  let search = await (opened ? after(clickOn(action, target, `Opened ${label}, and chose nothing yet.`)) : look());
+  let seen = "seen" in search ? search.seen : "";
   if ("seen" in search && (await frame.call("focusFilter"))) {
-    search = await after(input.type(wanted));
+    for (const query of queriesFor(wanted)) {
+      if (!("seen" in search && (query === wanted || search.atEnd))) break;
+      search = await after(frame.call("focusFilter").then(() => input.type(query)));
+      if ("seen" in search) seen ||= search.seen;
+    }
     if ("seen" in search && search.atEnd)
       search = await after(frame.call("focusFilter").then(() => input.press("Backspace")));
   } else if ("seen" in search && !search.seen) search = await after(input.press("ArrowDown"));
@@ -41,11 +61,29 @@ async function findOption(
     if ("seen" in search && search.atEnd) search = await after(Promise.resolve());
   }
   if ("option" in search)
-    return { option: { frame, slot: "other", label: search.option.label }, chosen: search.chosen };
-  const seen = unfiltered || search.seen;
+    return {
+      option: { frame, slot: "other", label: search.option.label },
+      chosen: search.chosen,
+      name: wanted,
+      opened,
+    };
+  const [only] = longer;
+  if (only && longer.size === 1) return { ...(await findOption(action, target, only, false)), opened };
+  seen ||= search.seen;
   throw new NeedsSnapshot(
     `${label} has no option ${JSON.stringify(wanted)}. ${seen ? `It shows ${seen}.` : "No list opened."}`,
   );
+}
+
+/** Some lists apply their choices only as they close, and some wait for a button. */
+async function finishList(action: Action, target: Target, summary: string, opened: boolean): Promise<void> {
+  const list = await target.frame.call("listState").catch(unlessGone);
+  if (!list?.open) return;
+  if (list.confirm)
+    action.summary = `${summary} It is not applied yet: click ${JSON.stringify(list.confirm)} to confirm.`;
+  else if (!opened || !list.closes) action.summary = `${summary} The list is still open.`;
+  else if (list.closes === "escape") await action.input.press("Escape");
+  else if ("point" in (await target.frame.call("findClickPoint", "target", {}))) await clickOn(action, target, summary);
 }
 
 export async function choose(action: Action, target: Target, values: string[]): Promise<void> {
@@ -65,19 +103,22 @@ export async function choose(action: Action, target: Target, values: string[]): 
     return;
   }
   if (values.length === 0) throw new ErrandError("invalid", "value: name at least one option.", { field: "value" });
-  for (const [at, value] of values.entries()) {
-    if (at > 0) await settle(action.tab, action.signal);
-    const { option, chosen } = await findOption(action, target, value);
-    const summary = said(values.slice(0, at + 1).join(", "));
-    if (chosen) action.summary = summary;
-    else {
-      await clickOn(action, option, summary);
-      action.verify = async (): Promise<void> => {
-        if (await frame.call("choiceIgnored").catch(unlessGone))
-          action.summary = `Clicked the option ${JSON.stringify(value)} of ${label}, but the page shows no sign of it.`;
-      };
+  const names: string[] = [];
+  let openedHere = false;
+  let ignored: string | undefined;
+  for (const value of values) {
+    const { option, chosen, name, opened } = await findOption(action, target, value, names.length === 0);
+    openedHere ||= opened;
+    names.push(name);
+    if (chosen) action.summary = said(names.join(", "));
+    else await clickOn(action, option, said(names.join(", ")));
+    await settle(action.tab, action.signal);
+    if (!chosen && (await frame.call("choiceIgnored").catch(unlessGone))) {
+      ignored = `Clicked the option ${JSON.stringify(name)} of ${label}, but the page shows no sign of it.`;
     }
   }
+  if (ignored) action.summary = ignored;
+  else await finishList(action, target, said(names.join(", ")), openedHere);
 }
 
 export async function select(action: Action, given: string, value: string | string[]): Promise<void> {

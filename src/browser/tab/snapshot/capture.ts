@@ -1,5 +1,5 @@
 import { tokensOf } from "../../../core/tokens.ts";
-import type { FrameSnapshot } from "../../page/injected.ts";
+import type { FrameSnapshot, SnapshotOptions } from "../../page/injected.ts";
 import { discover } from "../discover.ts";
 import { DocumentGone, unlessGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
@@ -12,6 +12,15 @@ const ATTEMPTS = 5;
 /** Child frames are walked side by side, where refs that go unused could not be handed back, so they ask first. */
 const SPARE_REFS = 500;
 const SMALL_CHARS = 10_000;
+
+export const MODAL_NOTE = "(The rest of the page is behind this modal dialog.)";
+
+export interface CaptureOptions {
+  /** Only the region of this frame's target. */
+  region?: Frame;
+  /** With every link's address. */
+  links?: boolean;
+}
 
 export interface SnapshotLine {
   text: string;
@@ -38,32 +47,43 @@ function wrap(text: string): string[] {
 }
 
 /** Refs are set aside before the page numbers anything, so that none is used twice even if its answer is lost. */
-async function show(tab: Tab, frame: Frame, setAside = frame.parent ? 0 : SPARE_REFS): Promise<FrameSnapshot> {
+async function show(
+  tab: Tab,
+  frame: Frame,
+  options: SnapshotOptions,
+  setAside = frame.parent ? 0 : SPARE_REFS,
+): Promise<FrameSnapshot> {
   const { refs } = tab.owner;
   const first = refs.next;
   refs.next += setAside;
   const run: [number, number] = [first, refs.next];
   frame.refs.push(run);
-  const { needed, snapshot: shown } = await frame.call("snapshot", first, setAside);
+  const { needed, snapshot: shown } = await frame.call("snapshot", first, setAside, options);
   run[1] = shown ? first + needed : first;
   if (run[1] === first) frame.refs = frame.refs.filter((other) => other !== run);
   if (refs.next === first + setAside) refs.next = run[1];
   // A frame that keeps growing is given room to do so.
-  return shown ?? (await show(tab, frame, setAside > 0 ? needed * 2 : needed));
+  return shown ?? (await show(tab, frame, options, setAside > 0 ? needed * 2 : needed));
 }
 
-async function frameLines(tab: Tab, frame: Frame, mask: (text: string) => string): Promise<SnapshotLine[]> {
+async function frameLines(
+  tab: Tab,
+  frame: Frame,
+  mask: (text: string) => string,
+  options: SnapshotOptions,
+): Promise<SnapshotLine[]> {
   // Discovery seldom has news of a page that was seen before, so the walk need not wait for it.
-  const [added, early] = await Promise.all([discover(frame), frame.small ? show(tab, frame) : undefined]);
-  const shown = early && !added ? early : await show(tab, frame);
-  frame.small = shown.text.length < SMALL_CHARS;
+  const [added, early] = await Promise.all([discover(frame), frame.small ? show(tab, frame, options) : undefined]);
+  const shown = early && !added ? early : await show(tab, frame, options);
+  if (!options.region) frame.small = shown.text.length < SMALL_CHARS;
   if (!frame.parent) tab.title = shown.title;
 
   const children = new Map(
     await Promise.all(
       shown.frames.map(async ({ line, id }) => {
         const child = tab.frames.get(id);
-        const inner = child && (await tab.frames.ifResponsive(child, () => frameLines(tab, child, mask)));
+        const inner =
+          child && (await tab.frames.ifResponsive(child, () => frameLines(tab, child, mask, { links: options.links })));
         return [line, inner ?? [{ text: "(not responding)", inViewport: true, inDialog: false }]] as const;
       }),
     ),
@@ -87,15 +107,18 @@ async function frameLines(tab: Tab, frame: Frame, mask: (text: string) => string
       });
     }
   });
-  if (shown.modal)
-    lines.push({ text: "(The rest of the page is behind this modal dialog.)", inViewport: true, inDialog: true });
+  if (shown.modal && !options.region) lines.push({ text: MODAL_NOTE, inViewport: true, inDialog: true });
   return lines;
 }
 
-export async function capture(tab: Tab, mask: (text: string) => string): Promise<PageText> {
+export async function capture(
+  tab: Tab,
+  mask: (text: string) => string,
+  { region, links }: CaptureOptions = {},
+): Promise<PageText> {
   for (let attempt = 1; ; attempt++) {
     try {
-      const lines = await frameLines(tab, tab.frames.main, mask);
+      const lines = await frameLines(tab, region ?? tab.frames.main, mask, { region: region !== undefined, links });
       return { url: mask(tab.url), title: mask(tab.title), lines };
     } catch (error) {
       if (!(error instanceof DocumentGone) || attempt === ATTEMPTS) throw error;
@@ -104,8 +127,13 @@ export async function capture(tab: Tab, mask: (text: string) => string): Promise
 }
 
 /** The page for a search: the line of a native list also has its further options that hold the text. */
-export async function captureFor(wanted: string, tab: Tab, mask: (text: string) => string): Promise<PageText> {
-  const page = await capture(tab, mask);
+export async function captureFor(
+  wanted: string,
+  tab: Tab,
+  mask: (text: string) => string,
+  region?: Frame,
+): Promise<PageText> {
+  const page = await capture(tab, mask, { region, links: true });
   if (!page.lines.some(({ text }) => text.includes("(options: "))) return page;
   const asking = tab.frames.all
     .filter(({ refs }) => refs.length > 0)

@@ -3,6 +3,7 @@ import { clip, fitting } from "./fit.ts";
 
 /** Past this many changed lines, a fresh snapshot says more than a list of them. */
 const MAX_EDITS = 400;
+const REPLACED_LINES = 10;
 const LISTED_REMOVALS = 4;
 
 const refsIn = (line: string): string[] => line.match(/\[e\d+\]/g) ?? [];
@@ -44,6 +45,9 @@ export function changesBetween(before: string[], after: string[], budget: number
       [removed, added] = [[], []];
     }
   }
-  const mostlyNew = lines.length > 0 && (kept === 0 || (lines.length > 6 && kept < after.length / 3));
+  // Where one view has replaced another, the lines that they happen to share would be missed.
+  const replaced =
+    before.length - kept > REPLACED_LINES && after.length - kept > REPLACED_LINES && kept < before.length / 2;
+  const mostlyNew = lines.length > 0 && (kept === 0 || replaced || (lines.length > 6 && kept < after.length / 3));
   return mostlyNew || fitting(lines, budget).length < lines.length ? undefined : lines;
 }

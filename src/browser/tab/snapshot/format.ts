@@ -97,7 +97,10 @@ export function defaultSnapshot(page: PageText, budget = SNAPSHOT_TOKENS): strin
   const { lines } = page;
   const starts = partStarts(lines);
   const picked = new Set<number>();
-  let left = budget - tokensOf(headerOf(page)) - OUTLINE_TOKENS - FOOTER_TOKENS;
+  // An outline has a line for each heading, or else for each part.
+  const entries = lines.filter(({ text }) => /^\s*#{1,6} /.test(text)).length + Math.min(starts.length, 6);
+  const outlineTokens = Math.min(OUTLINE_TOKENS, entries * 25);
+  let left = budget - tokensOf(headerOf(page)) - outlineTokens - FOOTER_TOKENS;
   for (const at of byImportance(lines)) {
     if (picked.has(at)) continue;
     left -= tokensOf((lines[at] as SnapshotLine).text) + (picked.has(at - 1) || picked.has(at + 1) ? 0 : 10);
@@ -109,8 +112,11 @@ export function defaultSnapshot(page: PageText, budget = SNAPSHOT_TOKENS): strin
     const skipped = at - (order[index - 1] ?? -1) - 1;
     return [...(skipped > 0 ? [`… (${skipped} lines)`] : []), (lines[at] as SnapshotLine).text];
   });
-  const how = `browser.snapshot gives more with find: TEXT, page: 1 to ${starts.length}, or full: true`;
-  const rest = outline(lines, starts, (at) => picked.has(at));
+  const how = `browser.snapshot gives more with find: TEXT or /regex/, target: REGION, page: 1 to ${starts.length}, or full: true`;
+  const rest = fitting(
+    outline(lines, starts, (at) => picked.has(at)),
+    outlineTokens,
+  );
   return [
     headerOf(page),
     ...body,
@@ -133,15 +139,8 @@ export function partSnapshot(page: PageText, part: number, count = 1): string {
 }
 
 /** The lines that hold a text, each with its neighbours while there is room. */
-export function findSnapshot(page: PageText, text: string): string {
+export function findSnapshot(page: PageText, text: string, hits: number[]): string {
   const { lines } = page;
-  const plain = (words: string): string => words.toLowerCase().replace(/\s+/g, " ");
-  const wanted = plain(text.trim());
-  const bare = (line: string): string => line.replace(/\[e\d+\] \w+ "((?:[^"\\]|\\.)*)"/g, "$1");
-  const hits = [...lines.keys()].filter((at) => {
-    const line = plain((lines[at] as SnapshotLine).text);
-    return line.includes(wanted) || (wanted.includes(" ") && bare(line).includes(wanted));
-  });
   if (hits.length === 0) return `No line has ${JSON.stringify(text)}.\n${headerOf(page)}`;
   const starts = partStarts(lines);
   const reach = hits.length <= 10 ? 2 : Number(hits.length <= 30);

@@ -1,0 +1,45 @@
+import { listRowOf } from "./rows.ts";
+import type { Box, Control, Scan } from "./types.ts";
+
+const USEFUL_CHARS = 60;
+const ASKED_CHARS = 300;
+
+/** Within the page's own site, only the path. A link that leads to no other page has no address. */
+function addressOf({ element, role }: Control): string | undefined {
+  if (role !== "link" || !(element instanceof HTMLAnchorElement)) return undefined;
+  const { href } = element;
+  if (!href.startsWith("http") || /^(#(?![/!].)|$)/.test(element.getAttribute("href") ?? "")) return undefined;
+  const own = window === top && href.startsWith(`${location.origin}/`) && !element.pathname.startsWith("//");
+  return own ? href.slice(location.origin.length) : href;
+}
+
+/**
+ * The addresses to show. Unless all are asked for, those that save going back and forth: of a list's records, and of
+ * numbered pages. One that can be made from an earlier address and the row's own numbers is left out.
+ */
+export function linkAddresses(scan: Scan, all: boolean): Map<Control, string> {
+  const shown = new Map<Control, string>();
+  const patterns = new Set<string>();
+  const rows = new Set<Box>();
+  for (const control of scan.controls) {
+    const address = addressOf(control);
+    if (!address || address.length > (all ? ASKED_CHARS : USEFUL_CHARS)) continue;
+    const numbers = address.replace(/^https?:\/\/[^/]+|%[\dA-F]{2}/g, "").match(/\d+/g);
+    if (!all) {
+      const row = address.startsWith("/") ? listRowOf(control) : undefined;
+      const isRecord = row && !rows.has(row) && (row.isCard || row.element.localName === "tr");
+      if (isRecord) rows.add(row);
+      if (!numbers || !(isRecord || (/^\d+$/.test(control.name) && address.includes("=")))) continue;
+      const { from, to } = row ?? control.box;
+      const visible = scan.texts
+        .slice(from, Math.min(to, from + 20))
+        .join(" ")
+        .match(/\d+/g);
+      const pattern = address.replace(/\d+(?=\D*$)/, "");
+      if (patterns.has(pattern) && visible?.includes(numbers.at(-1) as string)) continue;
+      patterns.add(pattern);
+    }
+    shown.set(control, address);
+  }
+  return shown;
+}

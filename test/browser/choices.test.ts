@@ -1,0 +1,79 @@
+import { expect, test } from "bun:test";
+import { refOf, startRig } from "./rig.ts";
+
+const { visit } = await startRig();
+
+test("check sets a toggle of any kind, and never just flips it", async () => {
+  await using page = await visit(`<style>.toggle { width: 40px; height: 20px; cursor: pointer }</style>
+    <p><label><input type="checkbox" checked onchange="got(checked)"> Gift</label></p>
+    <p><label><input type="radio" name="s" onchange="got('fast')"> Fast</label></p>
+    <div><span>Dark mode</span><div class="toggle" onclick="got(classList.toggle('on'))"></div></div>
+    <button role="switch" aria-checked="false" onclick="this.outerHTML = this.outerHTML.replace('false', 'true')">News</button>
+    <label><input type="checkbox" id="all" onchange="got('all ' + checked)"> All</label><script>all.indeterminate = true</script>
+    <table><tr><td><input type="checkbox" onchange="got('row')"><td>INV-7<td>Ada</table>
+    <label><input type="checkbox" onclick="return false"> Locked</label><button>Save</button>`);
+  const check = (target, checked) => page.call("check", { target, checked });
+  expect(await check("Gift")).toStartWith('checkbox "Gift" is already checked.');
+  expect(await check("Gift", false)).toStartWith('Unchecked checkbox "Gift".');
+  for (const target of ["Fast", "Fast", "Dark mode", "Dark mode", "Ada"]) await check(target);
+  expect(await check("News")).toContain('switch "News" checked');
+  await check("All", false);
+  expect(await page.log()).toEqual([false, "fast", true, "row", "all true", "all false"]);
+  expect(await page.refusal("check", { target: "Locked" })).toContain("but it is unchecked");
+  expect(await page.refusal("check", { target: "Fast", checked: false })).toContain("cannot be unchecked");
+  expect(await page.refusal("check", { target: "Save" })).toContain("is not a checkbox");
+});
+
+const SEARCH = `<div style="position:relative"><input aria-label="Drug" id="q"><div id="list" style="position:absolute;background:#fff"></div></div>
+  <script>q.oninput = () => {
+    const fits = q.value && "famotidine".startsWith(q.value.toLowerCase());
+    list.innerHTML = [20, 40].map((mg) => fits ? '<div style="cursor:pointer;height:90px"><div><b>Famo</b>tidine ' + mg + 'mg tablet</div><small>H2 blocker</small></div>' : "").join("");
+  };
+  list.onclick = ({ target }) => { got(target.closest("#list > *").firstChild.innerText); list.innerHTML = "" }</script>`;
+
+test("select works a search box that matches only a part of the name, open or not", async () => {
+  await using page = await visit(SEARCH);
+  await page.select("Drug", "Famotidine 20mg tablet");
+  await page.fill("Drug", "fam");
+  await page.select("Drug", "famotidine 40mg tablet");
+  expect(await page.log()).toEqual(["Famotidine 20mg tablet", "Famotidine 40mg tablet"]);
+  expect(await page.refusal("select", { target: "Drug", value: "Famotidine 10mg tablet" })).toContain(
+    'It shows "Famotidine 20mg tablet',
+  );
+});
+
+test("suggestions below the viewport's edge in a fixed modal are reached, and scroll does not claim to", async () => {
+  await using page = await visit(
+    `<p>Behind</p><div style="position:fixed;inset:0;background:#0006"><div style="margin-top:680px">${SEARCH}</div></div>`,
+  );
+  const option = refOf(await page.fill("Drug", "fam"), 'clickable "Famotidine 40mg tablet"');
+  expect(await page.refusal("scroll", { target: option })).toContain("nothing around it scrolls");
+  await page.click(option);
+  await page.select("Drug", "Famotidine 40mg tablet");
+  expect(await page.log()).toEqual(["Famotidine 40mg tablet", "Famotidine 40mg tablet"]);
+  expect(await page.evaluate("document.getAnimations().length")).toBe(0);
+});
+
+const LABELS = ["bug", "docs", "urgent", "USD - US Dollar"];
+
+test("select takes several options from a list that stays open, and closes it so that they apply", async () => {
+  await using page =
+    await visit(`<div style="position:relative"><button onclick="menu.hidden = !menu.hidden; if (menu.hidden) apply()">Labels</button>
+    <div id="menu" hidden style="position:absolute">${LABELS.map((name) => `<div class="${name === "docs" ? "checked" : ""}" onclick="classList.toggle('checked')">${name}</div>`).join("")}</div></div>
+    <script>const apply = () => got([...menu.querySelectorAll(".checked")].map((item) => item.textContent).join())</script>`);
+  await page.select("Labels", ["bug", "docs", "urgent"]);
+  expect(await page.select("Labels", "USD")).toStartWith('Selected "USD - US Dollar"');
+  expect(await page.log()).toEqual(["bug,docs,urgent", LABELS.join()]);
+});
+
+test("select says when a dialog still needs confirming", async () => {
+  await using page = await visit(`<button onclick="d.hidden = false">Labels</button>
+    <div id="d" hidden style="position:fixed;inset:0;background:#0006">${LABELS.map((name) => `<p><label><input type="checkbox" ${name === "bug" ? "checked" : ""}>${name}</label>`).join("")}<button>Save</button></div>`);
+  expect(await page.select("Labels", ["bug", "urgent"])).toContain('It is not applied yet: click "Save" to confirm.');
+  expect(await page.evaluate("[...d.querySelectorAll('input')].map((box) => box.checked)")).toEqual([
+    true,
+    false,
+    true,
+    false,
+  ]);
+});
