@@ -14,6 +14,7 @@ import { settingWarnings } from "./setting-warnings.ts";
 import type { Settings } from "./settings.ts";
 import { Profiles } from "./store/profiles.ts";
 import { openLocalStore } from "./store/sqlite.ts";
+import { ContextOptionsStore } from "./tasks/context-options.ts";
 import type { WorkerDeps } from "./tasks/deps.ts";
 import { createHealth, type Health } from "./tasks/health.ts";
 import { localQueue } from "./tasks/local-queue.ts";
@@ -88,6 +89,7 @@ export async function createApp(options: AppOptions): Promise<App> {
     settings,
     policy,
     store,
+    contextOptions: new ContextOptionsStore(store.records),
     registry,
     runner,
     secrets,

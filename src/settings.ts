@@ -98,6 +98,7 @@ export const SettingsSchema = Type.Object({
   maxContextsPerCaller: count("The same for one caller", 1000),
   maxQueued: count("Tasks waiting to run", 4000),
   maxQueuedPerCaller: count("The same for one caller", 2000),
+  maxQueuedBytes: count("The size of the large requests and files that wait to run; one caller gets half", 2048 * MiB),
   maxStreamsPerCaller: count("Event streams that one caller may hold open", 2000),
   maxTabs: count("Tabs in one context", 20),
   maxDownloadBytes: count("The size of one download", 1024 * MiB),

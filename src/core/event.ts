@@ -41,6 +41,8 @@ export interface StatusChange<P extends Part = Part> {
   errorKind?: ErrorKind;
   /** Set when an attempt starts. */
   attempt?: number;
+  /** The last attempt only waited for an answer when its server stopped, so it does not count. */
+  refund?: true;
   context?: "new" | "resumed";
 }
 
@@ -109,7 +111,9 @@ function applyStatus(task: Task, event: StatusChange & { at: number }): void {
     task.attempts = event.attempt;
     task.artifacts = [];
   }
-  if (event.message && isWaiting(event.state)) task.history.push(event.message);
+  if (event.refund) task.attempts -= 1;
+  const isNew = event.message?.id !== task.history.at(-1)?.id;
+  if (event.message && isNew && isWaiting(event.state)) task.history.push(event.message);
 }
 
 function applyArtifact(artifacts: Artifact[], artifact: Artifact, append: boolean): void {

@@ -50,6 +50,9 @@ export interface Message<P extends Part = Part> {
   referenceTaskIds?: string[];
 }
 
+/** In an answer's metadata: the id of the message that asked the question. */
+export const QUESTION_ID_KEY = "questionId";
+
 export interface Artifact<P extends Part = Part> {
   id: string;
   name?: string;

@@ -39,7 +39,7 @@ export interface TaskWorker extends ContextControl {
     listener: (...args: WorkerEvents[Name]) => void,
   ): void;
   /** Refuses with `busy` if no further turn of this caller may wait here. */
-  requireCapacity(owner: Caller): void;
+  requireCapacity(owner: Caller, bytes?: number): void;
   /** Stores a new task and queues it. */
   admit(task: Task): Promise<void>;
   /** Runs a stored task. Resolves when this node is done with it, and never rejects. */
@@ -83,8 +83,22 @@ export interface Backend {
   checkLease?(): void;
 }
 
-export function queueFull(settings: Settings, limit: "maxQueued" | "maxQueuedPerCaller"): ErrandError {
-  const name = limit === "maxQueued" ? "ERRAND_MAX_QUEUED" : "ERRAND_MAX_QUEUED_PER_CALLER";
-  const message = `The queue is full (${name} is ${settings[limit]}). Try again shortly.`;
+const QUEUE_LIMITS = {
+  maxQueued: "ERRAND_MAX_QUEUED",
+  maxQueuedPerCaller: "ERRAND_MAX_QUEUED_PER_CALLER",
+  maxQueuedBytes: "ERRAND_MAX_QUEUED_BYTES, of which one caller gets half,",
+};
+
+export function queueFull(settings: Settings, limit: keyof typeof QUEUE_LIMITS): ErrandError {
+  const message = `The queue is full (${QUEUE_LIMITS[limit]} is ${settings[limit]}). Try again shortly.`;
   return new ErrandError("busy", message, { retryAfterSecs: 5 });
+}
+
+/** Refuses a request of this size, given the bytes that wait already. One that would wait alone always fits. */
+export function requireQueueBytes(settings: Settings, bytes: number, queued: { total: number; own: number }): void {
+  const exceeds = (held: number, limit: number): boolean => bytes > 0 && held > 0 && held + bytes > limit;
+  const { maxQueuedBytes } = settings;
+  if (exceeds(queued.total, maxQueuedBytes) || exceeds(queued.own, maxQueuedBytes / 2)) {
+    throw queueFull(settings, "maxQueuedBytes");
+  }
 }

@@ -50,6 +50,8 @@ export interface TaskService {
   /** The task once it has finished or asks a question, or as it stands when the signal aborts or `maxMs` is up. */
   wait(task: Task, signal: AbortSignal, maxMs?: number): Promise<Task>;
   get(caller: Caller, id: string): Promise<Task>;
+  /** Like `get`, but a large request is not loaded (see `Task.bodyBytes`). Listed and canceled tasks are the same. */
+  getBrief(caller: Caller, id: string): Promise<Task>;
   list(caller: Caller, query: TaskQuery): Promise<TaskPage>;
   /** Stops the work and gives the canceled task. A finished one is `not-cancelable`. */
   cancel(caller: Caller, id: string): Promise<Task>;

@@ -45,6 +45,8 @@ export interface Task<P extends Part = Part> extends ContextRef {
   errorKind?: ErrorKind;
   /** The request first, then questions and their answers. */
   history: Message<P>[];
+  /** Set if the request is stored apart. `history[0]` then has only its start, and `options` only the small ones. */
+  bodyBytes?: number;
   /** The answer first. */
   artifacts: Artifact<P>[];
   /** Whether the task found its context fresh. Known once it has started. */
@@ -87,6 +89,11 @@ const REPEAT_WINDOW_MS = 600_000;
 /** Whether running the task's request again now could do its work twice. */
 export function isUnsafeToRepeat({ state, hadSideEffect, updatedAt }: Task): boolean {
   return !isFinished(state) || (hadSideEffect && Date.now() - updatedAt < REPEAT_WINDOW_MS);
+}
+
+/** The size of what was sent with a task and is stored outside the journal. */
+export function inputBytes({ bodyBytes = 0, history }: Task): number {
+  return (history[0]?.parts ?? []).reduce((sum, part) => sum + (part.kind === "file" ? part.size : 0), bodyBytes);
 }
 
 export function contextKey({ owner, contextId }: ContextRef): string {

@@ -1,4 +1,5 @@
 import type { Step, TaskEvent } from "./event.ts";
+import { sideWorkspaceId } from "./workspace.ts";
 
 /** What a task keeps beside its steps: its last page if it does not succeed, also a screenshot of each step, or neither. */
 export const TRACE_LEVELS = ["failure", "steps", "off"] as const;
@@ -23,16 +24,8 @@ export interface Trace {
   lastPage?: LastPage;
 }
 
-const SUFFIX = ".trace";
-
-/** Screenshots have a workspace of their own, so that they are no artifacts and no tool can read them. */
 export function traceWorkspaceId(taskId: string): string {
-  return taskId + SUFFIX;
-}
-
-/** The task whose retention a workspace shares, if it is a task's. */
-export function taskIdOf(workspaceId: string): string {
-  return workspaceId.endsWith(SUFFIX) ? workspaceId.slice(0, -SUFFIX.length) : workspaceId;
+  return sideWorkspaceId(taskId, "trace");
 }
 
 export function traceOf(events: Iterable<TaskEvent>): Trace {

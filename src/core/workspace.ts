@@ -27,3 +27,15 @@ export interface Workspace {
   /** Removes everything but these files. */
   clear(except: readonly string[]): Promise<void>;
 }
+
+/** What a task keeps in workspaces beside its own, where it is no artifact and no tool can read it. */
+export const SIDE_WORKSPACES = ["trace", "request"] as const;
+
+export function sideWorkspaceId(taskId: string, kind: (typeof SIDE_WORKSPACES)[number]): string {
+  return `${taskId}.${kind}`;
+}
+
+/** The task whose retention a workspace shares, if it is a task's. */
+export function taskIdOf(workspaceId: string): string {
+  return workspaceId.replace(/\.(trace|request)$/, "");
+}

@@ -4,7 +4,7 @@ import type { TaskEvent } from "../core/event.ts";
 import type { Logger } from "../core/log.ts";
 import type { Store } from "../core/store.ts";
 import type { Task } from "../core/task.ts";
-import { taskIdOf } from "../core/trace.ts";
+import { taskIdOf } from "../core/workspace.ts";
 import type { Settings } from "../settings.ts";
 import { databasePath, lockDataDir, openDatabase } from "./database.ts";
 import { DiskFiles } from "./disk-files.ts";

@@ -38,7 +38,7 @@ const UNFINISHED = "('queued', 'running', 'input-required', 'auth-required')";
 export function fileBytes(task: Task): number {
   return task.artifacts
     .flatMap(({ parts }) => parts)
-    .reduce((sum, part) => sum + ("size" in part ? part.size : 0), task.traceBytes ?? 0);
+    .reduce((sum, part) => sum + ("size" in part ? part.size : 0), (task.traceBytes ?? 0) + (task.bodyBytes ?? 0));
 }
 
 export function parseCursor(cursor: string): number[] {

@@ -1,5 +1,5 @@
 import { type Caller, type ContextRef, contextKey } from "../core/task.ts";
-import { CONTEXT_CLOSED, SERVER_STOPPING } from "./abort-reasons.ts";
+import { CONTEXT_CLOSED, CONTEXT_IDLE, SERVER_STOPPING } from "./abort-reasons.ts";
 import { Context } from "./context.ts";
 import type { WorkerDeps } from "./deps.ts";
 
@@ -50,7 +50,8 @@ export class ContextRegistry {
     if (this.find(context) !== context) return;
     const { singleContext, maxContexts, maxContextsPerCaller } = this.#deps.settings;
     const finished = context.endsWhenIdle || !(context.used || singleContext);
-    if (finished && context.turns.length === 0) return void this.end(context);
+    const reason = context.endsWhenIdle ? CONTEXT_CLOSED : CONTEXT_IDLE;
+    if (finished && context.turns.length === 0) return void this.end(context, reason);
     context.lastUsedAt = Date.now();
     this.#remove(context);
     const owned = this.#add(context);
@@ -59,13 +60,13 @@ export class ContextRegistry {
   }
 
   /** Its unfinished turns are canceled, and the next with its id starts afresh. */
-  end(context: Context, reason = CONTEXT_CLOSED): Promise<void> {
+  end(context: Context, reason = CONTEXT_IDLE): Promise<void> {
     if (this.find(context) !== context) return Promise.resolve();
     this.#remove(context);
     const turns = [...context.turns];
     for (const turn of turns) turn.abort(reason);
     const disposed = Promise.all(turns.map(({ left }) => left))
-      .then(() => context.dispose())
+      .then(() => context.dispose(reason === CONTEXT_CLOSED))
       .catch((error) => this.#deps.log.warn({ err: error }, "A context did not close cleanly"))
       .finally(() => {
         this.#disposing.delete(disposed);

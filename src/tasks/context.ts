@@ -37,6 +37,7 @@ export class Context implements ContextRef {
   endsWhenIdle = false;
   readonly #deps: WorkerDeps;
   #options: ContextOptions = {};
+  #optionsLoaded = false;
   #defaultProfile?: string | null;
   #callWorkspace?: Workspace;
 
@@ -89,6 +90,7 @@ export class Context implements ContextRef {
 
   /** Takes the context options that a turn names. Those that it leaves out stay as they are. */
   async configure(turn: ResolvedOptions): Promise<void> {
+    await this.#loadOptions();
     const current = { profile: this.#deps.settings.taskProfile, ...this.#options };
     for (const name of CONTEXT_OPTIONS) {
       if (turn[name] === undefined) continue;
@@ -99,6 +101,8 @@ export class Context implements ContextRef {
         throw new ErrandError("invalid", `This context's browser was not started with ${asked}. ${advice}`);
       }
     }
+    if (this.browser && Object.keys(this.#options).length > 0)
+      await this.#deps.contextOptions.save(this, this.#options);
     this.#defaultProfile = turn.defaultProfile;
     if (this.#options.profile || !turn.defaultProfile || turn.defaultProfile === current.profile) return;
     throw new ErrandError("forbidden", "The server's default profile changed after this task was sent. Send it again.");
@@ -135,13 +139,22 @@ export class Context implements ContextRef {
     await this.#deps.store.files.restore(this.#callWorkspace, callFiles.names);
   }
 
-  async dispose(): Promise<void> {
-    await this.browser?.close();
+  /** The context's options stay stored, for the next turn with its id, unless its caller has ended it. */
+  async dispose(endedByCaller: boolean): Promise<void> {
+    const hasOptions = this.browser && (!this.#optionsLoaded || Object.keys(this.#options).length > 0);
+    await Promise.all([endedByCaller && hasOptions && this.#deps.contextOptions.forget(this), this.browser?.close()]);
     if (this.#hasFiles) await this.#deps.store.files.remove(this.owner, this.callWorkspace.id);
+  }
+
+  async #loadOptions(): Promise<void> {
+    if (this.#optionsLoaded || !this.browser) return;
+    this.#options = { ...(await this.#deps.contextOptions.load(this)), ...this.#options };
+    this.#optionsLoaded = true;
   }
 
   async #initialState(): Promise<SessionState | undefined> {
     const { profiles, settings } = this.#deps;
+    await this.#loadOptions();
     const { profile } = this.#options;
     if (profile !== undefined) return { storage: await profiles.load(this.owner, profile), tabs: [] };
     // The default is always the operator's, whatever a caller has saved under its name.

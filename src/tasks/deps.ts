@@ -9,6 +9,7 @@ import type { Telemetry } from "../core/telemetry.ts";
 import type { Runner } from "../core/tool.ts";
 import type { Settings } from "../settings.ts";
 import type { ToolRegistry } from "../tools/registry.ts";
+import type { ContextOptionsStore } from "./context-options.ts";
 
 /** What tasks are run with. */
 export interface WorkerDeps extends Pick<Backend, "checkLease"> {
@@ -16,6 +17,7 @@ export interface WorkerDeps extends Pick<Backend, "checkLease"> {
   /** The operator's. */
   policy: Policy;
   store: Store;
+  contextOptions: ContextOptionsStore;
   registry: ToolRegistry;
   runner: Runner;
   secrets: Secrets;

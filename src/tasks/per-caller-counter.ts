@@ -13,7 +13,7 @@ export class PerCallerCounter {
     return this.#counts.get(caller) ?? 0;
   }
 
-  add(caller: Caller, change: 1 | -1): void {
+  add(caller: Caller, change: number): void {
     const count = this.of(caller) + change;
     if (count === 0) this.#counts.delete(caller);
     else this.#counts.set(caller, count);

@@ -4,7 +4,7 @@ import { type Part, partOf, plainValue } from "../core/message.ts";
 import type { ResolvedOptions } from "../core/options.ts";
 import { type JsonSchema, outputMismatch } from "../core/schema.ts";
 import { maskValue, type Secrets } from "../core/secrets.ts";
-import type { Task, TaskState } from "../core/task.ts";
+import { isWaiting, type Task, type TaskState } from "../core/task.ts";
 
 /** What a runner returned, as the parts of an answer. */
 export async function answerParts(
@@ -25,10 +25,10 @@ export function stateAfter(error: ErrandError): TaskState {
 
 /** The retry rule: a transient fault, attempts left, and nothing done that must not be done twice. */
 export function mayRetry(
-  { attempts, hadSideEffect }: Task,
+  { state, attempts, hadSideEffect }: Task,
   { retry }: ResolvedOptions,
   { kind }: ErrandError,
 ): boolean {
   const safe = retry === "always" || (retry === "before-side-effect" && !hadSideEffect);
-  return safe && attempts < LIMITS.attempts && (kind === "unavailable" || kind === "internal");
+  return safe && (attempts < LIMITS.attempts || isWaiting(state)) && (kind === "unavailable" || kind === "internal");
 }

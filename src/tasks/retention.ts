@@ -1,6 +1,9 @@
 import type { Queue } from "../core/queue.ts";
-import { traceWorkspaceId } from "../core/trace.ts";
+import { ContextOptionsStore } from "./context-options.ts";
 import type { WorkerDeps } from "./deps.ts";
+import { removeTaskFiles } from "./task-files.ts";
+
+const CONTEXT_SWEEP_MS = 3_600_000;
 
 type RetentionDeps = Pick<WorkerDeps, "settings" | "store" | "log"> & { queue: Queue };
 
@@ -8,12 +11,18 @@ type RetentionDeps = Pick<WorkerDeps, "settings" | "store" | "log"> & { queue: Q
 export function startRetention(deps: RetentionDeps, dropped: (taskId: string) => Promise<void>): () => void {
   const { settings, store, queue, log } = deps;
   const retention = { maxAgeMs: settings.retentionSecs * 1000, maxBytes: settings.retentionBytes };
+  let contextsSweptAt = 0;
   const expire = async (): Promise<void> => {
     for (const { owner, id } of await store.journal.expire(retention)) {
-      await store.files.remove(owner, id);
-      await store.files.remove(owner, traceWorkspaceId(id));
+      await removeTaskFiles(store.files, owner, id);
       await dropped(id);
     }
+    if (Date.now() - contextsSweptAt < CONTEXT_SWEEP_MS) return;
+    contextsSweptAt = Date.now();
+    // Never sooner than a week, so that turns which wait in the queue of a stopped server still find theirs.
+    await new ContextOptionsStore(store.records).expire(
+      Math.max(settings.a2aContextIdleSecs * 2000, 7 * 24 * 3_600_000),
+    );
   };
   const sweep = (): Promise<void> =>
     queue.exclusively("retention", expire).catch((error) => log.warn({ err: error }, "Retention failed"));

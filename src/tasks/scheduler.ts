@@ -1,4 +1,4 @@
-import { queueFull } from "../core/queue.ts";
+import { queueFull, requireQueueBytes } from "../core/queue.ts";
 import type { Caller } from "../core/task.ts";
 import type { Settings } from "../settings.ts";
 import { PerCallerCounter } from "./per-caller-counter.ts";
@@ -7,6 +7,7 @@ import { PerCallerCounter } from "./per-caller-counter.ts";
 export class Scheduler {
   /** Turns that were accepted and have not started. */
   readonly backlog = new PerCallerCounter();
+  readonly backlogBytes = new PerCallerCounter();
   /** Tasks waiting for an answer. */
   readonly waiting = new PerCallerCounter();
   readonly #onFreeSlot: () => void;
@@ -23,10 +24,11 @@ export class Scheduler {
     return this.#running;
   }
 
-  requireCapacity(owner: Caller): void {
+  requireCapacity(owner: Caller, bytes = 0): void {
     const { maxQueued, maxQueuedPerCaller } = this.#settings;
     if (this.backlog.total >= maxQueued) throw queueFull(this.#settings, "maxQueued");
     if (this.backlog.of(owner) >= maxQueuedPerCaller) throw queueFull(this.#settings, "maxQueuedPerCaller");
+    requireQueueBytes(this.#settings, bytes, { total: this.backlogBytes.total, own: this.backlogBytes.of(owner) });
   }
 
   /** Calls `granted` once a slot is the owner's, at once if one is free. Gives a way to leave the queue. */

@@ -1,7 +1,7 @@
 import type { ScreenCommand, ScreenFrame } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import { applyEvent, type TaskEvent } from "../core/event.ts";
-import { fileNamesIn, type Message } from "../core/message.ts";
+import type { Message } from "../core/message.ts";
 import { type ResolvedOptions, resolveOptions, type TaskOptions } from "../core/options.ts";
 import { refuseExcess } from "../core/policy.ts";
 import { checkProfileName } from "../core/profile-name.ts";
@@ -15,8 +15,9 @@ import type { ContextRegistry } from "./context-registry.ts";
 import { submitOnce } from "./deduplicate.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { recentTurns } from "./history.ts";
-import { saveInlineFiles } from "./input-files.ts";
+import { LARGE_REQUEST_CHARS, withBody, withoutBody } from "./large-request.ts";
 import { checkMessage } from "./request-limits.ts";
+import { removeTaskFiles, TaskFiles } from "./task-files.ts";
 
 /** Under SESSION_MODE, the context of a caller's requests that name none. */
 const SHARED_CONTEXT_ID = "session";
@@ -36,41 +37,45 @@ export class DefaultTaskService implements TaskService {
   async submit(caller: Caller, submission: Submission): Promise<Task> {
     const { message, deduplicate } = submission;
     checkMessage(message);
-    if (!deduplicate) return await this.#submit(caller, submission);
     const deps = { store: this.#deps.store, queue: this.#queue };
-    return await submitOnce(deps, { caller, message, deduplicate }, (keys) => this.#submit(caller, submission, keys));
+    const submit = (keys?: Task["request"]): Promise<Task> => this.#submit(caller, submission, keys);
+    const task = await (deduplicate ? submitOnce(deps, { caller, message, deduplicate }, submit) : submit());
+    return await withBody(deps.store.files, task);
   }
 
   async #submit(caller: Caller, submission: Submission, keys?: Task["request"]): Promise<Task> {
     const { message, options: asked = {}, keepContext } = submission;
-    if (message.taskId) return this.#answer(await this.get(caller, message.taskId), message);
+    if (message.taskId) return this.#answer(await this.getBrief(caller, message.taskId), message);
     const options = await this.#resolve(caller, asked);
 
     const { sessionMode, singleContext } = this.#deps.settings;
     const contextless = !message.contextId && !keepContext && !singleContext;
     const context = this.#context(caller, contextless && sessionMode ? SHARED_CONTEXT_ID : message.contextId);
     const id = Bun.randomUUIDv7();
-    const accept = async (request: Message): Promise<Task> => {
+    const { files } = this.#deps.store;
+    const hasFiles = message.parts.some(({ kind }) => kind === "bytes");
+    try {
+      const request = hasFiles ? await this.#storeFiles(caller, id, message) : message;
       const endContext = options.endContext || (contextless && !sessionMode) || undefined;
       const history = options.history && recentTurns(options.history);
       const task = newTask(id, context, request, { ...options, endContext, history });
       task.request = keys;
-      await this.#queue.add(task, !message.contextId && !(contextless && sessionMode));
+      await this.#queue.add(await withoutBody(files, task), !message.contextId && !(contextless && sessionMode));
       return task;
-    };
-    if (!message.parts.some(({ kind }) => kind === "bytes")) return accept(message);
-
-    const { files } = this.#deps.store;
-    const workspace = files.workspace(caller, id);
-    try {
-      const request = await saveInlineFiles(message, workspace);
-      await files.keep(workspace, fileNamesIn(request.parts));
-      await files.release(workspace);
-      return await accept(request);
     } catch (error) {
-      await files.remove(caller, id);
+      if (hasFiles || JSON.stringify([message, options]).length > LARGE_REQUEST_CHARS / 2) {
+        await removeTaskFiles(files, caller, id).catch((err) => this.#deps.log.warn({ err }, "Files were left behind"));
+      }
       throw error;
     }
+  }
+
+  async #storeFiles(caller: Caller, id: string, message: Message): Promise<Message> {
+    const { files } = this.#deps.store;
+    const workspace = files.workspace(caller, id);
+    const stored = await new TaskFiles(workspace, this.#deps).storeInline(message);
+    await files.release(workspace);
+    return stored;
   }
 
   async wait(task: Task, signal: AbortSignal, maxMs?: number): Promise<Task> {
@@ -94,6 +99,10 @@ export class DefaultTaskService implements TaskService {
   }
 
   async get(caller: Caller, id: string): Promise<Task> {
+    return await withBody(this.#deps.store.files, await this.getBrief(caller, id));
+  }
+
+  async getBrief(caller: Caller, id: string): Promise<Task> {
     const task = await this.#deps.store.journal.get(id);
     if (task?.owner === caller) return task;
     throw new ErrandError("not-found", `Task ${JSON.stringify(id.slice(0, 100))} was not found.`);
@@ -104,10 +113,10 @@ export class DefaultTaskService implements TaskService {
   }
 
   async cancel(caller: Caller, id: string): Promise<Task> {
-    const before = await this.get(caller, id);
+    const before = await this.getBrief(caller, id);
     if (!isFinished(before.state)) {
       await this.#queue.control.cancel({ id, owner: caller, contextId: before.contextId });
-      const after = await this.get(caller, id);
+      const after = await this.getBrief(caller, id);
       if (after.state === "canceled") return after;
       if (!isFinished(after.state)) throw new ErrandError("unavailable", "The server is shutting down; cancel again.");
     }

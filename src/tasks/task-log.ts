@@ -3,7 +3,7 @@ import type { Message, Part } from "../core/message.ts";
 import type { Journal } from "../core/store.ts";
 import { isFinished, type Task, type TaskState } from "../core/task.ts";
 
-type StatusDetails = Omit<StatusChange, "type" | "state" | "message"> & { parts?: Part[] };
+type StatusDetails = Omit<StatusChange, "type" | "state" | "message"> & { parts?: Part[]; messageId?: string };
 
 /** The one writer of a task's events. Once the task has finished it takes no more, so the final state is final. */
 export class TaskLog {
@@ -25,9 +25,15 @@ export class TaskLog {
     this.stored = this.#journal.append(task, event);
   }
 
-  status(state: TaskState, { parts, ...details }: StatusDetails = {}): void {
+  status(state: TaskState, { parts, messageId, ...details }: StatusDetails = {}): void {
     const { id: taskId, contextId } = this.task;
-    const message: Message | undefined = parts && { id: crypto.randomUUID(), role: "agent", parts, contextId, taskId };
+    const message: Message | undefined = parts && {
+      id: messageId ?? crypto.randomUUID(),
+      role: "agent",
+      parts,
+      contextId,
+      taskId,
+    };
     this.record({ type: "status", state, message, ...details });
   }
 }

@@ -2,18 +2,19 @@ import { untilAborted } from "../core/abort.ts";
 import { ErrandError } from "../core/error.ts";
 import { fileNamesIn, type Message, type Part, readableText, textOf } from "../core/message.ts";
 import { type ResolvedOptions, resolveOptions } from "../core/options.ts";
-import { ANSWER_ARTIFACT_ID, type Task } from "../core/task.ts";
+import { ANSWER_ARTIFACT_ID, isWaiting, type Task } from "../core/task.ts";
 import type { Span } from "../core/telemetry.ts";
 import { sleep } from "../core/time.ts";
-import type { Workspace } from "../core/workspace.ts";
 import { maskError } from "../tools/errors.ts";
 import { SERVER_STOPPING, UNRECORDED } from "./abort-reasons.ts";
 import type { Context } from "./context.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { recentTurns } from "./history.ts";
-import { saveInlineFiles, saveInputFiles } from "./input-files.ts";
+import { withBody } from "./large-request.ts";
+import { Question } from "./questions.ts";
 import { answerParts, mayRetry, stateAfter } from "./result.ts";
 import { createRunContext } from "./run-context.ts";
+import { TaskFiles } from "./task-files.ts";
 import { TaskLog } from "./task-log.ts";
 import { TraceRecorder } from "./trace-recorder.ts";
 import type { TurnHandle } from "./turn-handle.ts";
@@ -26,18 +27,21 @@ export class TaskRun {
   readonly turn: TurnHandle<Context>;
   readonly #deps: WorkerDeps;
   readonly #task: Task;
-  readonly #workspace: Workspace;
+  readonly #files: TaskFiles;
   readonly #trace: TraceRecorder;
   readonly #span?: Span;
   #resolved?: ResolvedOptions;
-  #deliverAnswer?: (message: Message) => void;
+  /** The task with its whole request, once it has started. Only `#task` is kept up to date. */
+  #whole: Task;
+  #question?: Question;
 
   constructor(task: Task, turn: TurnHandle<Context>, deps: WorkerDeps) {
     this.log = new TaskLog(task, deps.store.journal);
     this.turn = turn;
     this.#deps = deps;
     this.#task = task;
-    this.#workspace = turn.context.workspace(task.id);
+    this.#whole = task;
+    this.#files = new TaskFiles(turn.context.workspace(task.id), deps);
     const level = task.options.trace ?? deps.settings.trace;
     this.#trace = new TraceRecorder(deps, this.log, { level, browser: turn.context.browser, signal: turn.signal });
     this.#span = deps.telemetry?.startTask(task);
@@ -50,15 +54,15 @@ export class TaskRun {
       const options = this.#options;
       // A task that comes to us already under way was cut short by the death of a server.
       if (task.state !== "queued" && !mayRetry(task, options, SERVER_STOPPING)) throw SERVER_STOPPING;
-      if (task.state !== "queued") this.log.status("queued");
+      if (task.state !== "queued") this.#requeue();
       await this.turn.start(options.wallClockSecs);
       await this.#finish({ parts: await this.#work() });
     } catch (thrown) {
       const { signal } = this.turn;
       const error = this.#shown(signal.aborted ? signal.reason : thrown);
       if (UNRECORDED.includes(error) || (error === SERVER_STOPPING && task.state === "queued")) return;
-      if (error === SERVER_STOPPING && mayRetry(task, this.#options, error)) return this.log.status("queued");
-      await this.#finish({ parts: [{ kind: "text", text: error.message }], error });
+      if (error === SERVER_STOPPING && mayRetry(task, this.#options, error)) return this.#requeue();
+      await this.#finish({ error });
     } finally {
       this.#span?.end({
         state: task.state,
@@ -70,28 +74,38 @@ export class TaskRun {
 
   /** Gives the task as it stood on taking the answer. */
   async answer(message: Message): Promise<Task> {
-    const deliver = this.#deliverAnswer;
-    if (!deliver) throw new ErrandError("unsupported", `Task ${this.#task.id} is not waiting for input.`);
-    this.#deliverAnswer = undefined;
+    const question = this.#question;
+    if (!question) throw new ErrandError("unsupported", `Task ${this.#task.id} is not waiting for input.`);
+    question.check(message);
+    this.#question = undefined;
     try {
-      const saved = await saveInlineFiles(message, this.#workspace);
-      await this.#deps.store.files.keep(this.#workspace, fileNamesIn(saved.parts));
+      const saved = await this.#files.storeInline(message);
+      this.turn.signal.throwIfAborted();
       this.log.record({ type: "input", message: { ...saved, contextId: this.#task.contextId } });
       this.log.status("running");
-      deliver(saved);
+      question.answered.resolve(saved);
       return structuredClone(this.#task);
     } catch (error) {
-      this.#deliverAnswer = deliver;
+      if (!this.turn.signal.aborted) this.#question = question;
       throw error;
     }
   }
 
+  #requeue(): void {
+    this.log.status("queued", { refund: isWaiting(this.#task.state) || undefined });
+  }
+
   async #work(): Promise<Part[] | undefined> {
     const { context, signal } = this.turn;
-    const options = this.#options;
     this.log.status("running", { attempt: this.#task.attempts + 1, context: context.used ? "resumed" : "new" });
+    if (this.#task.bodyBytes) {
+      this.#whole = await withBody(this.#deps.store.files, this.#task);
+      this.#resolved = undefined;
+    }
+    const options = this.#options;
     await context.configure(options);
-    const message = await this.#saveInputFiles(this.#request);
+    await this.#files.reset(this.#task.history);
+    const message = await this.#files.fetchInputs(this.#request, options.policy, signal);
     let answer: Part[] | undefined;
     try {
       answer = await this.#attempts(message);
@@ -112,7 +126,9 @@ export class TaskRun {
     let pagesReloaded = false;
     for (;;) {
       try {
-        if (context.browser?.begin({ policy: this.#options.policy, workspace: this.#workspace, signal }).reloaded) {
+        if (
+          context.browser?.begin({ policy: this.#options.policy, workspace: this.#files.workspace, signal }).reloaded
+        ) {
           pagesReloaded = true;
         }
         return await this.#attempt(message, pagesReloaded);
@@ -122,6 +138,9 @@ export class TaskRun {
         const { attempts } = this.#task;
         this.log.record({ type: "progress", text: `Attempt ${attempts} failed, trying again: ${error.message}` });
         await sleep(RETRY_PAUSE_MS * attempts, signal);
+        // The failed attempt's downloads end first, so that none of them arrives among the next one's files.
+        await context.browser?.end();
+        await this.#files.reset([message, ...this.#task.history]);
         this.log.status("running", { attempt: attempts + 1 });
       }
     }
@@ -131,6 +150,7 @@ export class TaskRun {
     const { turn, log } = this;
     const options = this.#options;
     let emitted: string | undefined;
+    let questions = 0;
     const ctx = createRunContext(this.#deps, {
       taskId: this.#task.id,
       span: this.#span,
@@ -140,8 +160,8 @@ export class TaskRun {
       message,
       pagesReloaded,
       history: options.history ?? turn.context.history,
-      workspace: this.#workspace,
-      ask: (question, kind) => this.#ask(question, kind?.auth ? "auth-required" : "input-required"),
+      workspace: this.#files.workspace,
+      ask: (question, kind) => this.#ask(question, kind?.auth ? "auth-required" : "input-required", questions++ === 0),
       record(change) {
         if (change.type === "progress" && change.emitted) emitted = (emitted ?? "") + change.text;
         log.record(change);
@@ -156,28 +176,28 @@ export class TaskRun {
     return answerParts(returned === undefined ? emitted : returned, options.outputSchema, this.#deps.secrets);
   }
 
-  async #ask(question: string, state: "input-required" | "auth-required"): Promise<string> {
+  async #ask(text: string, state: "input-required" | "auth-required", isFirst: boolean): Promise<string> {
     this.turn.signal.throwIfAborted();
     this.turn.requireCapacityToWait();
-    const answered = Promise.withResolvers<Message>();
-    this.#deliverAnswer = answered.resolve;
-    this.log.status(state, { parts: [{ kind: "text", text: question }] });
+    this.#question = new Question(this.log, state, text, isFirst);
+    const { answered } = this.#question;
     const secs = this.#deps.settings.a2aContextIdleSecs;
-    const tooLate = `No answer came within ${secs} s (ERRAND_A2A_CONTEXT_IDLE_SECS) to the question: ${question}`;
+    const tooLate = `No answer came within ${secs} s (ERRAND_A2A_CONTEXT_IDLE_SECS) to the question: ${text}`;
     const deadline = setTimeout(() => this.turn.abort(new ErrandError("timeout", tooLate)), secs * 1000);
     void answered.promise.then(() => clearTimeout(deadline));
     try {
-      const { parts } = await this.#saveInputFiles(await this.turn.waitFor(answered.promise));
+      const answer = await this.turn.waitFor(answered.promise);
+      const { parts } = await this.#files.fetchInputs(answer, this.#options.policy, this.turn.signal);
       return readableText(parts) || fileNamesIn(parts).join("\n");
     } finally {
       clearTimeout(deadline);
-      this.#deliverAnswer = undefined;
+      this.#question = undefined;
     }
   }
 
   /** The operator may have tightened the settings since the task was stored. */
   get #options(): ResolvedOptions {
-    this.#resolved ??= resolveOptions(this.#deps, this.#task.options);
+    this.#resolved ??= resolveOptions(this.#deps, this.#whole.options);
     return this.#resolved;
   }
 
@@ -186,27 +206,18 @@ export class TaskRun {
   }
 
   get #request(): Message {
-    return this.#task.history[0] as Message;
+    return this.#whole.history[0] as Message;
   }
 
-  async #saveInputFiles(message: Message): Promise<Message> {
-    const { store, egress } = this.#deps;
-    await store.files.restore(this.#workspace, fileNamesIn(message.parts));
-    return saveInputFiles(message, {
-      workspace: this.#workspace,
-      egress,
-      policy: this.#options.policy,
-      signal: this.turn.signal,
-    });
-  }
-
-  async #finish({ parts, error }: { parts?: Part[]; error?: ErrandError }): Promise<void> {
+  async #finish(result: { parts?: Part[]; error?: ErrandError }): Promise<void> {
     const { log, turn } = this;
-    if (error && turn.phase !== "queued") await this.#trace.recordLastPage();
+    if (result.error && turn.phase !== "queued") await this.#trace.recordLastPage();
     await this.#trace.release();
-    const keeping = this.#keepFiles();
+    const { stored: files, failure } = await this.#files.storeArtifacts();
     // A task that has failed keeps its own reason, even if its files are lost too.
-    const files = await (error ? keeping.catch(() => []) : keeping);
+    const error = result.error ?? (failure ? this.#shown(turn.signal.reason ?? failure) : undefined);
+    if (UNRECORDED.includes(error)) return;
+    const parts: Part[] | undefined = error ? [{ kind: "text", text: error.message }] : result.parts;
     const publish = (id: string, name: string | undefined, content: Part[]): void =>
       log.record({ type: "artifact", artifact: { id, name, parts: content }, append: false, lastChunk: true });
     if (parts && !error) publish(ANSWER_ARTIFACT_ID, "answer", parts);
@@ -218,13 +229,5 @@ export class TaskRun {
     }
     const context = this.#task.context ?? (turn.context.used ? "resumed" : "new");
     log.status(error ? stateAfter(error) : "succeeded", { parts, errorKind: error?.kind, context });
-  }
-
-  async #keepFiles(): Promise<Part[]> {
-    const { files } = this.#deps.store;
-    const found = await this.#workspace.collect();
-    if (found.length > 0) await files.keep(this.#workspace, fileNamesIn(found));
-    await files.release(this.#workspace);
-    return found;
   }
 }

@@ -12,6 +12,7 @@ const TURN_OVER = new ErrandError("canceled", "The task has ended.");
 export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Context>[] }> {
   readonly context: Context;
   readonly #scheduler: Scheduler;
+  readonly #bytes: number;
   readonly #controller = new AbortController();
   readonly #atFront = Promise.withResolvers<void>();
   readonly #left = Promise.withResolvers<void>();
@@ -22,10 +23,13 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
   #runningSince = 0;
   #clock?: Timer;
 
-  constructor(context: Context, scheduler: Scheduler) {
+  /** `bytes` is what its request weighs while it is queued. */
+  constructor(context: Context, scheduler: Scheduler, bytes: number) {
+    this.#bytes = bytes;
     this.context = context;
     this.#scheduler = scheduler;
     scheduler.backlog.add(context.owner, 1);
+    scheduler.backlogBytes.add(context.owner, bytes);
     if (context.turns.push(this) === 1) this.#atFront.resolve();
   }
 
@@ -102,7 +106,10 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
     const previous = this.#phase;
     if (previous === "left") return;
     this.#phase = next;
-    if (previous === "queued") this.#scheduler.backlog.add(owner, -1);
+    if (previous === "queued") {
+      this.#scheduler.backlog.add(owner, -1);
+      this.#scheduler.backlogBytes.add(owner, -this.#bytes);
+    }
     if (previous === "waiting") this.#scheduler.waiting.add(owner, -1);
     if (previous === "running") {
       clearTimeout(this.#clock);

@@ -5,13 +5,14 @@ import type { Message } from "../core/message.ts";
 import { allows, settingsFor } from "../core/policy.ts";
 import type { TaskWorker, WorkerEvents } from "../core/queue.ts";
 import type { ContextInfo, DirectCall, ToolReply } from "../core/service.ts";
-import { type Caller, type ContextRef, isFinished, type Task } from "../core/task.ts";
-import { CONTEXT_LOST, NODE_FULL, NOT_STORED, SERVER_STOPPING } from "./abort-reasons.ts";
+import { type Caller, type ContextRef, inputBytes, isFinished, type Task } from "../core/task.ts";
+import { CONTEXT_CLOSED, CONTEXT_LOST, NODE_FULL, NOT_STORED, SERVER_STOPPING } from "./abort-reasons.ts";
 import type { Context, ContextState } from "./context.ts";
 import { ContextRegistry } from "./context-registry.ts";
 import { Counters } from "./counters.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { runDirectCall } from "./direct-call.ts";
+import { LARGE_REQUEST_CHARS } from "./large-request.ts";
 import { Scheduler } from "./scheduler.ts";
 import { TaskRun } from "./task-run.ts";
 import { TurnHandle } from "./turn-handle.ts";
@@ -53,15 +54,15 @@ export class Worker implements TaskWorker {
     signal.addEventListener("abort", () => this.#events.off(name, listener as () => void));
   }
 
-  requireCapacity(owner: Caller): void {
-    this.scheduler.requireCapacity(owner);
+  requireCapacity(owner: Caller, bytes?: number): void {
+    this.scheduler.requireCapacity(owner, bytes);
   }
 
   /** The task may start at once, sharing the commit that stores it, since a side effect waits for the journal anyway. */
   async admit(task: Task): Promise<void> {
     const problem = this.#deps.store.problem();
     if (problem) throw new ErrandError("unavailable", problem);
-    const turn = this.#newTurn(task);
+    const turn = this.#newTurn(task, inputBytes(task));
     const created = this.#deps.store.journal.create(task);
     void this.run(structuredClone(task), turn);
     await created.catch((error) => {
@@ -70,7 +71,7 @@ export class Worker implements TaskWorker {
     });
   }
 
-  run(task: Task, turn = this.#turn(task)): Promise<void> {
+  run(task: Task, turn = this.#turn(task, inputBytes(task))): Promise<void> {
     const run = new TaskRun(task, turn, this.#deps);
     const ended = this.#complete(run).catch((error) =>
       this.#deps.log.error({ task: task.id, err: error }, "A task's end could not be recorded"),
@@ -94,7 +95,8 @@ export class Worker implements TaskWorker {
   }
 
   async callTool(ref: ContextRef, call: DirectCall, signal?: AbortSignal): Promise<ToolReply> {
-    const turn = this.#newTurn(ref);
+    const { length } = JSON.stringify(call);
+    const turn = this.#newTurn(ref, length > LARGE_REQUEST_CHARS ? length : 0);
     const cancel = (): void => turn.abort(new ErrandError("canceled", "The call was canceled."));
     signal?.addEventListener("abort", cancel);
     const reply = await runDirectCall(this.#deps, turn, call);
@@ -113,7 +115,7 @@ export class Worker implements TaskWorker {
 
   async closeContext(ref: ContextRef): Promise<boolean> {
     const context = this.contexts.find(ref);
-    if (context) await this.contexts.end(context);
+    await (context ? this.contexts.end(context, CONTEXT_CLOSED) : this.#deps.contextOptions.forget(ref));
     return context !== undefined;
   }
 
@@ -204,15 +206,15 @@ export class Worker implements TaskWorker {
   }
 
   /** A place for a turn that a caller has just sent. */
-  #newTurn(ref: ContextRef): TurnHandle<Context> {
+  #newTurn(ref: ContextRef, bytes: number): TurnHandle<Context> {
     if (this.#stopping) throw new ErrandError("unavailable", "The server is shutting down.", { retryAfterSecs: 5 });
-    this.scheduler.requireCapacity(ref.owner);
-    return this.#turn(ref);
+    this.scheduler.requireCapacity(ref.owner, bytes);
+    return this.#turn(ref, bytes);
   }
 
   /** It takes over from a task that is waiting for an answer. */
-  #turn(ref: ContextRef): TurnHandle<Context> {
-    const turn = new TurnHandle(this.contexts.obtain(ref), this.scheduler);
+  #turn(ref: ContextRef, bytes: number): TurnHandle<Context> {
+    const turn = new TurnHandle(this.contexts.obtain(ref), this.scheduler, bytes);
     const [current] = turn.context.turns;
     if (current?.phase === "waiting") {
       current.abort(new ErrandError("canceled", "A new message came in this context instead of an answer."));

@@ -55,12 +55,9 @@ async function expectWhole(errand, shop, { finished, waiting, bought, queued }) 
     shop.requests.find(({ path, body }) => path === "/hook" && body.includes("Read sent")),
   );
   expect(told.headers.get("x-a2a-notification-token")).toBe("hook-token");
-  await until(async () => {
-    const { status, attempts } = await ada.get(waiting);
-    return status === "input_required" && attempts === 2;
-  });
-  await errand.post(`/tasks/${waiting}/input`, { text: "red" }, as("ada"));
-  expect(await ada.finished(waiting)).toMatchObject({ output: "Ordered in red" });
+  // It is taken once the task has run again as far as its question.
+  await until(async () => (await errand.post(`/tasks/${waiting}/input`, { text: "red" }, as("ada"))).ok);
+  expect(await ada.finished(waiting)).toMatchObject({ output: "Ordered in red", attempts: 1 });
 }
 
 describe.each(readdirSync(FIXTURES))("what release %s stored", (release) => {

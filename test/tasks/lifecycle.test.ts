@@ -147,7 +147,7 @@ describe("retries", () => {
   test("a later attempt can succeed, and what an earlier one published is gone", async () => {
     const { id, output, attempts } = await errand.run(`
       ctx.publish({ name: "note", parts: [{ kind: "text", text: "n" }] });
-      if (await ctx.saveFile("tried", "") === "tried") ${FAIL};
+      if (!(await Bun.file(ctx.taskId).exists())) { await Bun.write(ctx.taskId, ""); ${FAIL}; }
       return "second"`);
     expect([output, attempts]).toEqual(["second", 2]);
     const { artifacts } = (await errand.rpc("tasks/get", { id })).result;

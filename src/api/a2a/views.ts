@@ -6,17 +6,19 @@ import type { A2aTask, Update } from "./codec/codec.ts";
 /** The task with no more than the newest `length` messages of its history (§3.2.4). */
 export function withHistory(task: Task, length: number | undefined): Task {
   if (length === undefined || length >= task.history.length) return task;
-  return { ...task, history: length === 0 ? [] : task.history.slice(-length) };
+  return { ...task, bodyBytes: undefined, history: length === 0 ? [] : task.history.slice(-length) };
 }
 
 export function toA2aTask(task: Task<WirePart>): A2aTask {
+  // The start of a large request must not pass for the whole.
+  const history = task.history.slice(task.bodyBytes ? 1 : 0);
   return {
     kind: "task",
     id: task.id,
     contextId: task.contextId,
     status: { state: task.state, message: task.statusMessage, at: task.updatedAt },
     artifacts: task.artifacts.length > 0 ? task.artifacts : undefined,
-    history: task.history.length > 0 ? task.history : undefined,
+    history: history.length > 0 ? history : undefined,
     metadata: {
       context: task.context,
       errorKind: task.errorKind,
@@ -30,7 +32,7 @@ export function toA2aTask(task: Task<WirePart>): A2aTask {
 /** The task as it was made, for its events to be applied to. */
 export function beforeEvents(task: Task): Task {
   const made = newTask(task.id, task, task.history[0] as Message, task.options);
-  return { ...made, createdAt: task.createdAt, updatedAt: task.createdAt };
+  return { ...made, bodyBytes: task.bodyBytes, createdAt: task.createdAt, updatedAt: task.createdAt };
 }
 
 /** Follows a task through its events, and says what a caller is told of each. */

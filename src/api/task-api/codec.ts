@@ -63,6 +63,7 @@ export function toView(task: Task): TaskView {
     attempts: task.attempts,
     output: status === "succeeded" ? outputOf(said) : undefined,
     question: isWaiting(state) ? readableText(said) : undefined,
+    question_id: isWaiting(state) ? task.statusMessage?.id : undefined,
     error: status === "failed" || status === "canceled" ? readableText(said) : undefined,
     artifacts: task.artifacts.flatMap(({ parts }) => fileNamesIn(parts)),
     labels: task.options.labels,

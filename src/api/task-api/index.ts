@@ -1,7 +1,7 @@
 import { Type } from "@sinclair/typebox";
 import type { AnyElysia } from "elysia";
 import { ErrandError } from "../../core/error.ts";
-import { textMessage } from "../../core/message.ts";
+import { QUESTION_ID_KEY, textMessage } from "../../core/message.ts";
 import { traceWorkspaceId } from "../../core/trace.ts";
 import { fileResponse } from "../artifacts.ts";
 import type { ApiDeps } from "../http/deps.ts";
@@ -59,7 +59,7 @@ export function taskApiRoutes({ service, log }: ApiDeps): AnyElysia {
     )
     .get(
       "/tasks/:id",
-      async ({ caller, params }) => toView(await service.get(caller, params.id)),
+      async ({ caller, params }) => toView(await service.getBrief(caller, params.id)),
       schemas({ response: TaskView }, "Read a task"),
     )
     .delete(
@@ -70,7 +70,7 @@ export function taskApiRoutes({ service, log }: ApiDeps): AnyElysia {
     .get(
       "/tasks/:id/events",
       async ({ caller, http, request, params }) => {
-        const task = await service.get(caller, params.id);
+        const task = await service.getBrief(caller, params.id);
         const afterSeq = lastEventSeq(request.headers.get("last-event-id"), task);
         return eventStream(http, (signal) => taskFrames(service, task, afterSeq, signal));
       },
@@ -79,7 +79,7 @@ export function taskApiRoutes({ service, log }: ApiDeps): AnyElysia {
     .get(
       "/tasks/:id/trace",
       async ({ caller, http, request, params }) => {
-        const task = await service.get(caller, params.id);
+        const task = await service.getBrief(caller, params.id);
         const trace = await readTrace(service, task, request.signal);
         return toTraceView(trace, ({ name }) => `${http.baseUrl}/tasks/${task.id}/trace/${name}`);
       },
@@ -96,7 +96,8 @@ export function taskApiRoutes({ service, log }: ApiDeps): AnyElysia {
       async ({ caller, params, body }) => {
         const text = body.text ?? body.input ?? body.answer;
         if (text === undefined) throw new ErrandError("invalid", '"text" is required.', { field: "text" });
-        const message = { ...textMessage("user", text), taskId: params.id };
+        const metadata = body.question_id === undefined ? undefined : { [QUESTION_ID_KEY]: body.question_id };
+        const message = { ...textMessage("user", text), taskId: params.id, metadata };
         return toView(await service.submit(caller, { message }));
       },
       schemas({ body: TaskInput, response: TaskView }, "Answer a task's question"),

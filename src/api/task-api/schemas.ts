@@ -55,6 +55,7 @@ export const NewTaskHeaders = Type.Object({
 
 export const TaskInput = Type.Object({
   text: optional(Type.String(), "The answer to the task's question"),
+  question_id: optional(Type.String(), "The question that this answers. If another is open by now, it is a 409."),
   input: optional(Type.String(), "Another name for text"),
   answer: optional(Type.String(), "Another name for text"),
 });
@@ -79,6 +80,7 @@ export const TaskView = Type.Object({
   attempts: Type.Integer(),
   output: optional(Type.Unknown(), "The answer: text, or JSON when the runner gave data"),
   question: optional(Type.String(), "While the status is input_required"),
+  question_id: optional(Type.String(), "To send with the answer"),
   error: Type.Optional(Type.String()),
   artifacts: Type.Array(Type.String(), { description: "File names, for /tasks/{id}/artifacts/{name}" }),
   labels: Type.Optional(labels),

@@ -1,10 +1,6 @@
-import { createWriteStream } from "node:fs";
-import { join } from "node:path";
-import { pipeline } from "node:stream/promises";
 import type { FileStore, StoredFile } from "../../core/store.ts";
 import type { Caller } from "../../core/task.ts";
-import { taskIdOf } from "../../core/trace.ts";
-import type { Workspace } from "../../core/workspace.ts";
+import { taskIdOf, type Workspace } from "../../core/workspace.ts";
 import type { DiskFiles } from "../../store/disk-files.ts";
 import { plainFileSize } from "../../store/disk-workspace.ts";
 import type { Nats } from "../nats/index.ts";
@@ -32,9 +28,7 @@ export class NatsFiles implements FileStore {
     for (const name of names) {
       if (plainFileSize(workspace.dir, name) !== undefined) continue;
       const file = await objects.open(hashKey(workspace.owner, workspace.id), name, lease.require().signal);
-      if (!file) continue;
-      const copy = createWriteStream(join(workspace.ensure(), name), { flags: "wx", mode: 0o600 });
-      await pipeline(file.read(0, file.size) as ReadableStream<Uint8Array>, copy);
+      if (file) await workspace.replace(name, file.read(0, file.size));
     }
   }
 

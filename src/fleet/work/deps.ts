@@ -8,6 +8,8 @@ import type { Claims } from "./claims.ts";
 /** An unfinished task. Its entry among the turns lasts until it has finished, and gives its place in its context. */
 export interface TaskRef extends ContextRef {
   id: string;
+  /** What it weighs in the queue, if anything. */
+  bytes?: number;
 }
 
 /** This node during one term. */

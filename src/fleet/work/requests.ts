@@ -16,7 +16,7 @@ export type ContextRequest =
   | { op: "saveProfile"; ref: ContextRef; name: string }
   | { op: "controlScreen"; ref: ContextRef; command: ScreenCommand };
 
-export type NodeRequest = ContextRequest | { op: "requireRoom" | "contexts"; owner: Caller };
+export type NodeRequest = ContextRequest | { op: "requireRoom" | "contexts"; owner: Caller; bytes?: number };
 
 function perform(
   { worker }: MemberDeps,
@@ -55,7 +55,9 @@ export async function serveRequest(
 ): Promise<unknown> {
   const { worker } = deps;
   if ("owner" in request) {
-    return request.op === "contexts" ? worker.describeContexts(request.owner) : worker.requireCapacity(request.owner);
+    return request.op === "contexts"
+      ? worker.describeContexts(request.owner)
+      : worker.requireCapacity(request.owner, request.bytes);
   }
   const taskId = request.op === "wake" ? request.ref.id : undefined;
   const result = await claimedContexts.use(request.ref, (claimed) => perform(deps, claimed, request, call.signal), {

@@ -1,7 +1,7 @@
 import { untilAborted } from "../../core/abort.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { ContextInfo } from "../../core/service.ts";
-import type { Caller, ContextRef, Task } from "../../core/task.ts";
+import { type Caller, type ContextRef, inputBytes, type Task } from "../../core/task.ts";
 import { backoffMs, sleep, within } from "../../core/time.ts";
 import { REQUEST_MS, RETRY_TIMEOUT_MS, unavailable } from "../nats/connection.ts";
 import { hashKey } from "../nats/kv.ts";
@@ -37,7 +37,7 @@ export class Router {
 
   async add(task: Task, contextIsNew: boolean): Promise<void> {
     const { claims, worker, background } = this.#deps;
-    const turn = { id: task.id, owner: task.owner, contextId: task.contextId };
+    const turn = { id: task.id, owner: task.owner, contextId: task.contextId, bytes: inputBytes(task) || undefined };
     const key = claimKey(turn);
     const isHere = this.claimedContexts.has(turn);
     const seen: SeenClaim = isHere || contextIsNew ? { key, seq: 0 } : await claims.read(key);
@@ -46,10 +46,12 @@ export class Router {
       await within(DISPATCH_WAIT_MS, background(deliver()));
     };
     if (isHere || seen.otherNode) {
-      await (seen.otherNode ? this.#requireCapacityAt(seen.otherNode, turn.owner) : worker.requireCapacity(turn.owner));
+      await (seen.otherNode
+        ? this.#requireCapacityAt(seen.otherNode, turn)
+        : worker.requireCapacity(turn.owner, turn.bytes));
       await accept(() => this.dispatch(turn, seen.otherNode));
     } else if (!this.queue.hasCapacity) {
-      await this.queue.requireCapacity(turn.owner);
+      await this.queue.requireCapacity(turn);
       await accept(() => this.queue.add(turn));
     } else if (contextIsNew) {
       await this.queue.withSlot(async () => {
@@ -127,9 +129,9 @@ export class Router {
   }
 
   /** Only a refusal counts: a task for a node that has gone quiet will run on another. */
-  async #requireCapacityAt(node: string, owner: Caller): Promise<void> {
+  async #requireCapacityAt(node: string, { owner, bytes }: TaskRef): Promise<void> {
     await this.#rpc
-      .call(node, { op: "requireRoom", owner }, { signal: AbortSignal.timeout(DISPATCH_WAIT_MS) })
+      .call(node, { op: "requireRoom", owner, bytes }, { signal: AbortSignal.timeout(DISPATCH_WAIT_MS) })
       .catch((error) => {
         if (error instanceof ErrandError && error.kind === "busy") throw error;
       });

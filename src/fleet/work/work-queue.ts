@@ -1,5 +1,5 @@
 import type { Msg } from "@nats-io/transport-node";
-import { queueFull } from "../../core/queue.ts";
+import { queueFull, requireQueueBytes } from "../../core/queue.ts";
 import type { Caller } from "../../core/task.ts";
 import { backoffMs } from "../../core/time.ts";
 import { REQUEST_MS } from "../nats/connection.ts";
@@ -11,6 +11,11 @@ const FIRST_LOOK_MS = 10;
 
 function ownerKey(owner: Caller): string {
   return `${PARTITIONS[Bun.hash.crc32(owner) % PARTITIONS.length]}.${hashKey(owner)}`;
+}
+
+/** A work queue's entries cannot be read without taking them, so each key ends with its turn's size. */
+function bytesOf(keys: string[]): number {
+  return keys.reduce((sum, key) => sum + Number(key.split("=")[1] ?? 0), 0);
 }
 
 /** The fleet's work queue: turns whose context no node holds, waiting for a node with a free slot. */
@@ -51,20 +56,22 @@ export class WorkQueue {
     if (!this.#stopListening && this.#hasSlot) this.serve();
   }
 
-  async requireCapacity(owner: Caller): Promise<void> {
+  async requireCapacity({ owner, bytes = 0 }: TaskRef): Promise<void> {
     const { settings, kv } = this.#deps.nats;
     const { messages } = await kv.queue.state();
     if (messages >= settings.maxQueued) throw queueFull(settings, "maxQueued");
-    if (messages < settings.maxQueuedPerCaller) return;
-    const { subjects = {} } = await kv.queue.state(`${ownerKey(owner)}.>`);
-    if (Object.keys(subjects).length >= settings.maxQueuedPerCaller) throw queueFull(settings, "maxQueuedPerCaller");
+    if (messages < settings.maxQueuedPerCaller && bytes === 0) return;
+    const all = Object.keys((await kv.queue.state(bytes > 0 ? ">" : `${ownerKey(owner)}.>`)).subjects ?? {});
+    const own = all.filter((subject) => subject.startsWith(`${kv.queue.prefix}${ownerKey(owner)}.`));
+    if (own.length >= settings.maxQueuedPerCaller) throw queueFull(settings, "maxQueuedPerCaller");
+    requireQueueBytes(settings, bytes, { total: bytesOf(all), own: bytesOf(own) });
   }
 
-  async add({ id, owner, contextId }: TaskRef): Promise<void> {
+  async add({ id, owner, contextId, bytes }: TaskRef): Promise<void> {
     const { nats, term } = this.#deps;
     // Each has a key of its own, so that any of them can be removed first.
-    const key = `${ownerKey(owner)}.${hashKey(id)}.${hashKey(crypto.randomUUID())}`;
-    await nats.kv.queue.compareAndSet(key, JSON.stringify({ id, owner, contextId }), 0, term.signal);
+    const key = `${ownerKey(owner)}.${hashKey(id)}.${hashKey(crypto.randomUUID())}=${bytes ?? 0}`;
+    await nats.kv.queue.compareAndSet(key, JSON.stringify({ id, owner, contextId, bytes }), 0, term.signal);
     nats.conn.publish(this.#freeNodes);
   }
 

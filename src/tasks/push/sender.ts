@@ -67,7 +67,7 @@ export class WebhookSender {
 
   async #taskOf({ owner, taskId }: Webhook): Promise<Task | undefined> {
     try {
-      return await this.#deps.service.get(owner, taskId);
+      return await this.#deps.service.getBrief(owner, taskId);
     } catch (error) {
       if (error instanceof ErrandError && error.kind === "not-found") return undefined;
       throw error;
