@@ -10,6 +10,10 @@ export interface StepDetail {
   targets?: Record<string, string>;
   url?: string;
   title?: string;
+  /** The first lines that an action which sent a write brought onto the page. */
+  shown?: string[];
+  /** A program made the call; the program's own step follows its last call's. */
+  inProgram?: true;
   /** Each is absent if there were none. */
   events?: PageEvent[];
   writes?: Write[];
