@@ -56,6 +56,29 @@ export interface PageResult {
   value?: unknown;
 }
 
+/** What a page says, without what has been typed into it. */
+export interface VisibleText {
+  lines: string[];
+  /** Those of the lines that stand in an alert or a status. */
+  alerts: string[];
+  /** Each control's role, name and state. */
+  states: string[];
+}
+
+/** What an action brought onto the page, be it only for a moment. A line that now stands once more than before is new. */
+export function newText(
+  before: VisibleText | undefined,
+  after: VisibleText | undefined,
+  events: readonly PageEvent[],
+): Pick<VisibleText, "lines" | "alerts"> {
+  const added = (key: keyof VisibleText): string[] => {
+    const old = Map.groupBy(before?.[key] ?? [], (line) => line);
+    return after?.[key].filter((line) => !old.get(line)?.pop()) ?? [];
+  };
+  const passing = events.flatMap((it) => (it.type === "toast" ? it.text : it.type === "alert" ? it.message : []));
+  return { lines: added("lines"), alerts: [...passing, ...added("alerts")] };
+}
+
 /** A failed action, with the page as it left it. */
 export class PageError extends ErrandError {
   constructor(

@@ -30,6 +30,7 @@ import { assignRefs, countWithoutRefs, currentScan, freshScan, refEntryOf, resca
 import { regionOf } from "./snapshot/region.ts";
 import { type FrameText, renderScan } from "./snapshot/render.ts";
 import { unlistedOptions } from "./snapshot/states.ts";
+import { visibleText } from "./snapshot/visible-text.ts";
 import { nextFrame } from "./wait.ts";
 import { warmUp } from "./warm-up.ts";
 
@@ -78,6 +79,7 @@ const methods = {
   warmUp,
   settle,
   visibleHtml,
+  visibleText,
 
   setNodeInfo(infos: NodeInfo[], ...nodes: unknown[]): void {
     infos.forEach((info, at) => {
