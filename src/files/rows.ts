@@ -3,6 +3,7 @@ import { ErrandError } from "../core/error.ts";
 import type { FilePart } from "../core/message.ts";
 import { maskValue } from "../core/secrets.ts";
 import type { RunContext } from "../core/tool.ts";
+import type { FileContent } from "../core/workspace.ts";
 import { formatOf } from "./format.ts";
 import { FILE_LIMITS } from "./limits.ts";
 import { bytesOf, type FileSource, unreadable } from "./source.ts";
@@ -45,11 +46,18 @@ export async function encodeTable(name: string, table: Table<unknown>, signal: A
   return await spreadsheetJob("write", { table, format }, name, signal);
 }
 
+type Saving = Pick<RunContext, "workspace" | "secrets" | "signal"> & Partial<Pick<RunContext, "memory">>;
+
+/** A second save under one name replaces the first. A file that was sent or downloaded is never replaced. */
+export async function saveResult({ workspace, memory }: Saving, name: string, content: FileContent): Promise<FilePart> {
+  const key = `saved ${workspace.id} ${name}`;
+  const earlier = memory?.get(key) as string | undefined;
+  const file = await (earlier ? workspace.replace(earlier, content) : workspace.save(name, content));
+  memory?.set(key, file.filename);
+  return file;
+}
+
 /** Saves it in the workspace, with secrets masked. */
-export async function saveTable(
-  { workspace, secrets, signal }: Pick<RunContext, "workspace" | "secrets" | "signal">,
-  name: string,
-  table: Table<unknown>,
-): Promise<FilePart> {
-  return await workspace.save(name, await encodeTable(name, maskValue(secrets, table), signal));
+export async function saveTable(ctx: Saving, name: string, table: Table<unknown>): Promise<FilePart> {
+  return await saveResult(ctx, name, await encodeTable(name, maskValue(ctx.secrets, table), ctx.signal));
 }

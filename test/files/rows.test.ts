@@ -127,6 +127,22 @@ test.concurrent("a workbook's sheet is chosen by name, and never guessed past a 
   await expect(read(book, { sheet: "Sums" })).rejects.toThrow("row 2 has a formula with no saved result");
 });
 
+test.concurrent("a sheet that is only a chart does not keep the others from being read", async () => {
+  const entries = unzipSync(
+    await writeXlsx({
+      sheets: [
+        { name: "Chart", rows: [] },
+        { name: "Data", rows: [["n"], [1]] },
+      ],
+    }),
+  );
+  const links = "xl/_rels/workbook.xml.rels";
+  entries[links] = Buffer.from(
+    strFromU8(entries[links]).replace("relationships/worksheet", "relationships/chartsheet"),
+  );
+  expect(await read(zipSync(entries))).toEqual([{ n: "1" }]);
+});
+
 const RISKY = [
   { text: "=1+1", amount: "-3.50", zip: "01067", id: "12345678901234567890" },
   { text: "@SUM(A1)", amount: 7, zip: "75001", id: "+1 (555) 0100" },

@@ -129,6 +129,20 @@ test.concurrent("files.save gives the caller text or rows, and refuses what woul
   await expect(saved({ name: "a.csv" })).rejects.toThrow("either text or rows");
 });
 
+test.concurrent("a second save replaces the first, and never a file that was sent", async () => {
+  const args = { name: "a.txt", text: "first" };
+  const contextId = crypto.randomUUID();
+  const send = (tool, args, ...files) =>
+    callTool(errand, tool, args, {
+      contextId,
+      messageId: crypto.randomUUID(),
+      parts: [{ data: { tool, args } }, ...files],
+    });
+  await send("files.save", args, part("a.txt", "sent"));
+  await send("files.save", { ...args, text: "the second" });
+  expect((await send("files.list", {}))[0].text).toBe("2 in the workspace\na-2.txt (10 bytes)\na.txt (4 bytes)");
+});
+
 test.concurrent("the model sees each file that was sent, whatever its declared type", async () => {
   provider.script(finish("ok"));
   const parts = [

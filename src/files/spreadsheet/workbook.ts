@@ -19,6 +19,12 @@ const DAY_MS = 86_400_000;
 const PADDED = /^(?!.*[.,#%?;e])(?=.*0.*0)/i;
 const PLAIN_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
 
+/** The parser refuses a workbook with a sheet that is only a chart, so such a sheet is passed off as an empty one. */
+const CHARTS_AS_SHEETS = {
+  "xl/_rels/workbook.xml.rels": (xml: string): string =>
+    xml.replace(/(?<=relationships\/)(chart|dialog)sheet/g, "worksheet"),
+};
+
 function numberText(value: number, format = ""): string {
   const exact = (number: number): string =>
     String(Number.isSafeInteger(number) ? number : Number(number.toPrecision(DIGITS)));
@@ -48,15 +54,16 @@ function dateText(date: Date, format = ""): string {
 
 function cellText(value: CellValue, cell: Cell | undefined): string {
   if (value === null) return cell?.formula ? `=${cell.formula}` : "";
-  if (typeof value === "string") return value.trim().normalize();
+  if (typeof value === "string") return value.trim().replace(/\r+\n/g, "\n").normalize();
   if (typeof value === "boolean") return value ? "TRUE" : "FALSE";
   return typeof value === "number" ? numberText(value, cell?.style?.numFmt) : dateText(value, cell?.style?.numFmt);
 }
 
 function namedSheet({ name, rows, cells, merges = [], hidden, veryHidden }: Sheet): NamedSheet {
   let uncalculatedRow: number | undefined;
-  const texts = rows.map((values, row) =>
-    values.map((value, column) => {
+  const texts = Array.from(rows, (values, row) =>
+    // A row of an XLS file may have holes.
+    Array.from(values ?? [], (value = null, column) => {
       const cell = typeof value === "string" ? undefined : cells?.get(`${row},${column}`);
       if (value === null && cell?.formula) uncalculatedRow ??= row + 1;
       return cellText(value, cell);
@@ -79,8 +86,10 @@ function namedSheet({ name, rows, cells, merges = [], hidden, veryHidden }: Shee
 export async function parseWorkbook(bytes: Uint8Array): Promise<NamedSheet[]> {
   const { sheets } = await orDamaged(async () => {
     const isZip = bytes[0] === 0x50;
-    const input = isZip ? unpackedZip(bytes, FILE_LIMITS.unpackedSpreadsheetBytes) : bytes;
+    const input = isZip ? unpackedZip(bytes, FILE_LIMITS.unpackedSpreadsheetBytes, CHARTS_AS_SHEETS) : bytes;
     return await read(input, { readStyles: true }).catch((error) => {
+      if (/over the \d+ limit/.test(error.message)) checkSize(0, Number.POSITIVE_INFINITY);
+      if (/Unsupported XLS version/.test(error.message)) throw new Unreadable("it is from Excel 95 or earlier");
       if (!(error instanceof EncryptedFileError)) throw error;
       throw new Unreadable("it needs a password, or is an old Word or PowerPoint file");
     });

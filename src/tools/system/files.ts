@@ -5,7 +5,7 @@ import { ErrandError } from "../../core/error.ts";
 import { safeFileName } from "../../core/file-names.ts";
 import type { RegisteredTool, ToolContext } from "../../core/tool.ts";
 import { readTextSlice } from "../../files/read-text.ts";
-import { readRows, saveTable } from "../../files/rows.ts";
+import { readRows, saveResult, saveTable } from "../../files/rows.ts";
 import { type FileSource, workspaceFile } from "../../files/source.ts";
 import { tableOf } from "../../files/table.ts";
 
@@ -71,7 +71,7 @@ const save: RegisteredTool<{ name: string; text?: string; rows?: unknown[] }> = 
       throw new ErrandError("invalid", `Text would make ${name} a damaged file. Save it as .txt or .md, or give rows.`);
     }
     const table = rows && tableOf(rows);
-    const { filename, size } = await (table ? saveTable(ctx, name, table) : ctx.workspace.save(name, text ?? ""));
+    const { filename, size } = await (table ? saveTable(ctx, name, table) : saveResult(ctx, name, text ?? ""));
     return `Saved ${JSON.stringify(filename)} (${table ? `${table.rows.length} rows, ` : ""}${size} bytes).`;
   },
 };
