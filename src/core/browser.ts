@@ -1,5 +1,6 @@
+import type { BrowserOptions } from "./browser-options.ts";
 import type { NetworkPolicy } from "./policy.ts";
-import type { Secrets } from "./secrets.ts";
+import type { HttpLogin, Secrets } from "./secrets.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** A saved login, in Playwright's storage-state format. */
@@ -72,6 +73,13 @@ export interface BrowserTurn {
   /** Where downloads go. */
   workspace: Workspace;
   signal: AbortSignal;
+  /** Read when the session opens its pages. */
+  options?: BrowserOptions;
+  httpLogins?: readonly HttpLogin[];
+  /** The caller never named the context, and is unlikely to come back: its pages are frozen after the turn, and parked first. */
+  unnamed?: boolean;
+  /** Tells a task's caller what no step's result may show. A direct call has none. */
+  progress?(text: string): void;
 }
 
 export interface SelectOption {
@@ -129,9 +137,13 @@ export interface BrowserSession {
   readonly page: { url: string; version: number } | undefined;
   /** Whether a tool has ever needed it. */
   readonly used: boolean;
-  /** Starts a turn; a session is never parked during one. Says whether its pages were closed since the last. */
+  /** Its pages were closed, and some of its cookies or storage will not come back. */
+  readonly lostLogin: boolean;
+  /** Starts a turn. Says whether its pages were closed since the last. */
   begin(turn: BrowserTurn): { reloaded: boolean };
-  /** Ends the turn: waits for its downloads unless it was aborted, and keeps the cookies against a crash unless it is the last. */
+  /** Only while its turn waits like this, for a question's answer, can a session in a turn be parked. */
+  whileWaiting<T>(answer: Promise<T>): Promise<T>;
+  /** Ends the turn: waits for its downloads unless it was aborted, and saves the login against a crash unless it is the last. */
   end(turn?: { last?: boolean }): Promise<void>;
   /** The current page for a trace, if one is open. It opens none, and waits for no person who has taken over. */
   capture(options: CaptureOptions): Promise<PageCapture | undefined>;

@@ -1,4 +1,5 @@
 import type { Settings } from "../settings.ts";
+import type { BrowserOptions } from "./browser-options.ts";
 import type { Turn } from "./message.ts";
 import { narrowPolicy, type OnExcess, type Policy, type PolicyRequest } from "./policy.ts";
 import type { JsonSchema } from "./schema.ts";
@@ -15,6 +16,9 @@ export interface Origin {
 export interface TaskOptions {
   policy?: PolicyRequest;
   profile?: string;
+  browser?: BrowserOptions;
+  /** The context is new, and its id is the server's choice. */
+  unnamedContext?: boolean;
   wallClockSecs?: number;
   tokenBudget?: number;
   idempotent?: boolean;
@@ -30,7 +34,7 @@ export interface TaskOptions {
 }
 
 /** The options that belong to a context: its later turns inherit them, and they are fixed once it has used the browser. */
-export const CONTEXT_OPTIONS = ["profile"] as const satisfies (keyof TaskOptions)[];
+export const CONTEXT_OPTIONS = ["profile", "browser"] as const satisfies (keyof TaskOptions)[];
 export type ContextOptions = Pick<TaskOptions, (typeof CONTEXT_OPTIONS)[number]>;
 
 /** What a turn runs under. It is stored with a task. */

@@ -40,12 +40,13 @@ export class Egress {
     return guardedFetch(url, init, (next) => this.check(next, policy));
   }
 
-  async decide(endpoint: Endpoint, policy: NetworkPolicy): Promise<Destination> {
+  /** `via` takes the place of the environment's proxies, for every host. */
+  async decide(endpoint: Endpoint, policy: NetworkPolicy, via?: URL): Promise<Destination> {
     // Before DNS, since a query alone can carry data out.
     const unlisted = nameRefusal(endpoint, policy);
     if (unlisted) throw unlisted;
     const found = await this.#resolve(endpoint.host);
-    const upstreams = this.#upstreamsFor(endpoint);
+    const upstreams = via ? { plain: via, tls: via } : this.#upstreamsFor(endpoint);
     const proxied = Boolean(upstreams.plain ?? upstreams.tls);
     if (found.length === 0 && !proxied) throw unresolved(endpoint.host);
     // An upstream proxy picks an address itself, so there all of them must pass.

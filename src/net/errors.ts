@@ -22,6 +22,8 @@ export function unresolved(host: string): ErrandError {
 export function unreachable({ host, port }: Endpoint, cause: unknown, upstream?: URL): ErrandError {
   if (cause instanceof ErrandError) return cause;
   const reason = REASONS[codeOf(cause)] ?? messageOf(cause).split(/\. |\.$/)[0];
-  const via = upstream ? ` through the proxy ${upstream.host} (see HTTPS_PROXY, HTTP_PROXY and NO_PROXY)` : "";
+  const via = upstream
+    ? ` through the proxy ${upstream.host} (see HTTPS_PROXY, HTTP_PROXY and NO_PROXY, or ERRAND_PROXIES)`
+    : "";
   return new ErrandError("unavailable", `Could not reach ${host}:${port}${via}: ${reason}.`, { cause });
 }

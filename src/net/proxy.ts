@@ -21,6 +21,8 @@ const REMEMBERED_FAILURES = 64;
  * no byte of HTTP is parsed twice, and a refusal is a network error that no page can imitate.
  */
 export class ContextProxy {
+  /** The upstream proxy that the context asked for by name. */
+  via?: URL;
   readonly #egress: Egress;
   readonly #server: Server = createServer({ noDelay: true }, (client) => void this.#serve(client));
   readonly #clients = new Map<Socket, Destination | undefined>();
@@ -83,7 +85,7 @@ export class ContextProxy {
   async #authorize(client: Socket, endpoint: Endpoint): Promise<Destination> {
     const policy = this.#policy;
     if (!policy) throw new Error("No task has used this context yet");
-    const destination = await this.#egress.decide(endpoint, policy);
+    const destination = await this.#egress.decide(endpoint, policy, this.via);
     if (policy !== this.#policy) return await this.#authorize(client, endpoint);
     if (client.destroyed) throw new Error("The browser gave up");
     this.#clients.set(client, destination);

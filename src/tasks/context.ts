@@ -1,4 +1,4 @@
-import type { BrowserSession, SessionState } from "../core/browser.ts";
+import type { BrowserSession, BrowserTurn, SessionState } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import { fileNamesIn, type Turn } from "../core/message.ts";
 import { CONTEXT_OPTIONS, type ContextOptions, type ResolvedOptions } from "../core/options.ts";
@@ -51,6 +51,11 @@ export class Context implements ContextRef {
   /** Whether an earlier turn has left anything in it. */
   get used(): boolean {
     return this.history.length > 0 || this.memory.size > 0 || this.#hasFiles || Boolean(this.browser?.used);
+  }
+
+  /** As a task that starts now finds it. One whose login is not whole does not count as resumed. */
+  get standing(): "new" | "resumed" {
+    return this.used && !this.browser?.lostLogin ? "resumed" : "new";
   }
 
   /** Direct tool calls have no task, so they share a workspace that lasts as long as the context. */
@@ -108,10 +113,21 @@ export class Context implements ContextRef {
     throw new ErrandError("forbidden", "The server's default profile changed after this task was sent. Send it again.");
   }
 
-  async saveProfile(name: string): Promise<void> {
+  /** Starts a turn's use of the browser. True if its pages were closed since the last. */
+  beginBrowser(
+    { policy, unnamedContext }: ResolvedOptions,
+    turn: Pick<BrowserTurn, "workspace" | "signal" | "progress">,
+  ): boolean {
+    const own = { options: this.#options.browser, httpLogins: this.secrets.httpLogins, unnamed: unnamedContext };
+    return this.browser?.begin({ ...turn, ...own, policy }).reloaded ?? false;
+  }
+
+  /** Gives a sentence for each thing that the profile could not hold. */
+  async saveProfile(name: string): Promise<string[]> {
     if (!this.browser) throw new ErrandError("unsupported", "This server has no browser, so it has no logins to save.");
     const state = this.browser.used ? await this.browser.export() : await this.#initialState();
     await this.#deps.profiles.save(this.owner, name, state?.storage ?? { cookies: [], origins: [] });
+    return state?.storage.omitted ?? [];
   }
 
   /** For a context that is about to end here and go on elsewhere. Its files are no longer its own to remove. */

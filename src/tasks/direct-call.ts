@@ -39,7 +39,7 @@ async function replyParts(deps: WorkerDeps, turn: TurnHandle<Context>, call: Dir
     span: deps.telemetry?.callerSpan(options.origin?.traceContext),
     message: saved,
     history: context.history,
-    pagesReloaded: context.browser?.begin({ policy, workspace, signal }).reloaded ?? false,
+    pagesReloaded: context.beginBrowser(options, { workspace, signal }),
     ask: cannotAsk,
     sideEffect: async () => {},
     record(change) {

@@ -97,7 +97,7 @@ export class TaskRun {
 
   async #work(): Promise<Part[] | undefined> {
     const { context, signal } = this.turn;
-    this.log.status("running", { attempt: this.#task.attempts + 1, context: context.used ? "resumed" : "new" });
+    this.log.status("running", { attempt: this.#task.attempts + 1, context: context.standing });
     if (this.#task.bodyBytes) {
       this.#whole = await withBody(this.#deps.store.files, this.#task);
       this.#resolved = undefined;
@@ -116,7 +116,10 @@ export class TaskRun {
     } finally {
       await context.browser?.end({ last: options.endContext && context.turns.length === 1 });
     }
-    if (options.saveProfileAs) await untilAborted(context.saveProfile(options.saveProfileAs), signal);
+    if (options.saveProfileAs) {
+      const omitted = await untilAborted(context.saveProfile(options.saveProfileAs), signal);
+      for (const text of omitted) this.#progress(`The profile is not whole. ${text}`);
+    }
     signal.throwIfAborted();
     return answer;
   }
@@ -127,7 +130,7 @@ export class TaskRun {
     for (;;) {
       try {
         if (
-          context.browser?.begin({ policy: this.#options.policy, workspace: this.#files.workspace, signal }).reloaded
+          context.beginBrowser(this.#options, { workspace: this.#files.workspace, signal, progress: this.#progress })
         ) {
           pagesReloaded = true;
         }
@@ -186,7 +189,8 @@ export class TaskRun {
     const deadline = setTimeout(() => this.turn.abort(new ErrandError("timeout", tooLate)), secs * 1000);
     void answered.promise.then(() => clearTimeout(deadline));
     try {
-      const answer = await this.turn.waitFor(answered.promise);
+      const resumed = this.turn.waitFor(answered.promise);
+      const answer = await (this.turn.context.browser?.whileWaiting(resumed) ?? resumed);
       const { parts } = await this.#files.fetchInputs(answer, this.#options.policy, this.turn.signal);
       return readableText(parts) || fileNamesIn(parts).join("\n");
     } finally {
@@ -204,6 +208,9 @@ export class TaskRun {
   #shown(thrown: unknown): ErrandError {
     return maskError({ ...this.#deps, taskId: this.#task.id }, thrown);
   }
+
+  readonly #progress = (text: string): void =>
+    this.log.record({ type: "progress", text: this.#deps.secrets.mask(text) });
 
   get #request(): Message {
     return this.#whole.history[0] as Message;
@@ -227,7 +234,7 @@ export class TaskRun {
       const exchange = { task: readableText(this.#request.parts), answer };
       turn.context.history = recentTurns([...turn.context.history, exchange]);
     }
-    const context = this.#task.context ?? (turn.context.used ? "resumed" : "new");
+    const context = this.#task.context ?? turn.context.standing;
     log.status(error ? stateAfter(error) : "succeeded", { parts, errorKind: error?.kind, context });
   }
 }

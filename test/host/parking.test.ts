@@ -44,7 +44,10 @@ test("a parked session comes back with its cookies, storage and tabs, and says s
     expect(reloaded).toBe(true);
     expect(await run("atLoad")).toEqual(['é "</script>', "half"]);
     expect(session.takeEvents().map(eventText).join()).toContain("loaded afresh");
-    expect(session.context.tabs.all.map(({ url }) => url)).toEqual([`${site.url}/me`, `${site.url}/`]);
+    expect(session.context.tabs.states.map(({ page, tab }) => [page.url, tab.url])).toEqual([
+      [`${site.url}/me`, "about:blank"],
+      [`${site.url}/`, `${site.url}/`],
+    ]);
     expect(await run("fetch('/me').then((reply) => reply.text())")).toContain("Hello ann");
     await open(other);
     expect(await run("atLoad[0]")).toBe("left behind");
@@ -150,6 +153,8 @@ test("past the limit on parked state, the largest loses its storage and keeps it
   await crowdOut(small);
   expect((await modest.export()).storage.origins).toHaveLength(1);
   expect((await greedy.export()).storage).toMatchObject({ cookies: [{ value: "cy" }], origins: [] });
+  expect([modest.lostLogin, greedy.lostLogin]).toEqual([false, true]);
+  await small.turn(greedy, () => greedy.pages());
   expect(greedy.takeEvents().map(eventText).join()).toContain("too large to keep");
 });
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Protocol } from "puppeteer-core";
 import type { StorageState } from "../../core/browser.ts";
+import { ErrandError } from "../../core/error.ts";
 import type { FilePart } from "../../core/message.ts";
 import type { PageEvent } from "../../core/page.ts";
 import { within } from "../../core/time.ts";
@@ -12,9 +13,10 @@ import type { Chromium } from "./chromium.ts";
 import { readCookies } from "./cookies.ts";
 import type { HostDeps } from "./deps.ts";
 import { Downloads } from "./downloads.ts";
-import { HttpAuth } from "./http-auth.ts";
-import { Interceptor } from "./interceptor.ts";
+import type { Interceptor } from "./interceptor.ts";
 import { Notices } from "./notices.ts";
+import { PageSetup } from "./page-setup.ts";
+import { StorageLimit } from "./storage-limit.ts";
 import { Tabs } from "./tabs.ts";
 import type { Target } from "./targets.ts";
 
@@ -25,8 +27,8 @@ export interface BrowserContextOwner {
   readonly refs: { next: number };
   readonly notices: Notices;
   switched(): void;
-  /** Chromium has gone, and the context with it. */
-  lost(context: BrowserContext): void;
+  /** The context has gone: with Chromium, unless another cause is given. */
+  lost(context: BrowserContext, cause?: ErrandError): void;
 }
 
 interface DownloadedPdf {
@@ -42,7 +44,8 @@ export class BrowserContext implements TabOwner {
   readonly proxy: ContextProxy;
   readonly tabs: Tabs;
   readonly downloads: Downloads;
-  readonly auth = new HttpAuth((text) => this.session.notices.add(text));
+  readonly setup: PageSetup;
+  readonly #storageLimit: StorageLimit;
   session: BrowserContextOwner = { refs: { next: 1 }, notices: new Notices(), switched() {}, lost() {} };
   #pdf?: { file: DownloadedPdf; pageVersion: string };
   #closed?: Promise<void>;
@@ -76,8 +79,14 @@ export class BrowserContext implements TabOwner {
       onError: chromium.onError,
       notice: (notice: PageEvent | string) => this.session.notices.add(notice),
     };
+    this.setup = new PageSetup(shared);
+    this.#storageLimit = new StorageLimit(tuning.storageBytes, chromium.onError);
     this.tabs = new Tabs({
       ...shared,
+      prepare: (cdp) => {
+        this.#storageLimit.follow(cdp);
+        return this.setup.attach(cdp, "page");
+      },
       maxTabs: settings.maxTabs,
       floodPopups: tuning.floodPopups,
       owner: this,
@@ -110,7 +119,7 @@ export class BrowserContext implements TabOwner {
   /** A page that is no tab, and closes when it is disposed of. */
   async hiddenPage(): Promise<Target & Disposable & { interceptor: Interceptor }> {
     const { cdp, targetId } = await this.tabs.targets.create();
-    const interceptor = new Interceptor(cdp, this.auth, this.chromium.onError);
+    const interceptor = this.setup.attach(cdp, "page");
     cdp.send("Runtime.runIfWaitingForDebugger").catch(this.chromium.onError);
     return { cdp, targetId, interceptor, [Symbol.dispose]: () => this.tabs.targets.close(targetId) };
   }
@@ -147,11 +156,17 @@ export class BrowserContext implements TabOwner {
     void this.tabs.arrived().then(() => this.tabs.dropIfEmptyPopup(event.frameId));
   }
 
-  lost(): void {
-    for (const tab of this.tabs.all) tab.watchdog.browserLost();
-    this.downloads.abandon("Chromium stopped.");
+  async checkStorage(): Promise<void> {
+    if (!(await this.#storageLimit.isExceeded(this.tabs.all)) || this.#closed) return;
+    const limit = `${Math.round(this.#storageLimit.bytes / 2 ** 20)} MiB`;
+    this.lost(new ErrandError("too-large", `This context's pages stored over ${limit}, its limit, and were closed.`));
+  }
+
+  lost(cause?: ErrandError): void {
+    if (!cause) for (const tab of this.tabs.all) tab.watchdog.browserLost();
+    this.downloads.abandon(cause?.message ?? "Chromium stopped.");
     void this.close();
-    this.session.lost(this);
+    this.session.lost(this, cause);
   }
 
   close(): Promise<void> {

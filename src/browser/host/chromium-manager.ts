@@ -129,7 +129,7 @@ export class ChromiumManager {
       const { connection, version } = await process.ready;
       const chromium = new Chromium(process, connection, version, this.#onError);
       log.debug({ path: process.path, version, chromiumPid: process.pid }, "Chromium started");
-      startWatchdog(process, connection, tuning, log);
+      startWatchdog(chromium, tuning, log);
       void process.closed.then(() => this.#ended(chromium));
       this.#failure = undefined;
       this.#running = chromium;

@@ -1,14 +1,17 @@
 import type { Protocol } from "puppeteer-core";
 import type { Downloads } from "./downloads.ts";
 import type { ChromiumProcess, Connection } from "./launch.ts";
+import type { PageSetup } from "./page-setup.ts";
 import { VIEWPORT } from "./switches.ts";
 import type { Tabs } from "./tabs.ts";
 
 /** A browser context, as Chromium's events reach it. */
 interface ContextListener {
   readonly tabs: Tabs;
+  readonly setup: PageSetup;
   readonly downloads: Downloads;
   downloading(event: Protocol.Browser.DownloadWillBeginEvent): void;
+  checkStorage(): Promise<void>;
   lost(): void;
 }
 
@@ -35,7 +38,9 @@ export class Chromium {
     connection.on("Target.attachedToTarget", (event) => this.#attached(event as Protocol.Target.AttachedToTargetEvent));
     connection.on("Target.detachedFromTarget", (event) => {
       const { targetId = "" } = event as Protocol.Target.DetachedFromTargetEvent;
-      this.#ownerOf(targetId)?.tabs.detached(targetId);
+      const context = this.#ownerOf(targetId);
+      context?.tabs.detached(targetId);
+      context?.setup.detached();
     });
     connection.on("Browser.downloadWillBegin", (event) =>
       this.#downloading(event as Protocol.Browser.DownloadWillBeginEvent),
@@ -45,7 +50,12 @@ export class Chromium {
         downloads.progress(event as Protocol.Browser.DownloadProgressEvent);
     });
     // Every new page waits, so that none of its scripts runs before its tab is set up.
-    const everyPage = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter: [{ type: "page" }] };
+    const everyPage = {
+      autoAttach: true,
+      waitForDebuggerOnStart: true,
+      flatten: true,
+      filter: [{ type: "page" }, { type: "shared_worker" }],
+    };
     connection.send("Target.setAutoAttach", everyPage).catch(onError);
     void process.closed.then(() => {
       for (const context of this.contexts.values()) context.lost();
@@ -55,10 +65,15 @@ export class Chromium {
   #attached({ sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent): void {
     const cdp = this.connection.session(sessionId);
     if (!cdp) return;
+    const context = this.contexts.get(targetInfo.browserContextId ?? "");
+    if (targetInfo.type === "shared_worker") {
+      context?.setup.attach(cdp, targetInfo.type);
+      return void cdp.send("Runtime.runIfWaitingForDebugger").catch(this.onError);
+    }
     // Full Chromium takes room for toolbars out of the window.
     const metrics = { ...VIEWPORT, deviceScaleFactor: 1, mobile: false };
     if (!this.#isShell) cdp.send("Emulation.setDeviceMetricsOverride", metrics).catch(this.onError);
-    this.contexts.get(targetInfo.browserContextId ?? "")?.tabs.attached({ cdp, targetId: targetInfo.targetId });
+    context?.tabs.attached({ cdp, targetId: targetInfo.targetId }, targetInfo.openerId);
   }
 
   #downloading(event: Protocol.Browser.DownloadWillBeginEvent): void {

@@ -8,15 +8,31 @@ export class FrameOrigins {
   /** A download names only its frame. A page's main frame has its target's id. */
   readonly frames = new Set<string>();
   readonly origins = new Set<string>();
+  /** The origins whose storage may have changed since it was last read, though no frame is there now. */
+  readonly left = new Set<string>();
+  /** By page, the origins of its frames. */
+  readonly open = new Map<string, Set<string>>();
 
   follow(cdp: CDPSession, targetId: string): void {
     this.#followFrames(cdp);
     remember(this.frames, targetId, KEPT_FRAMES);
     // A cross-site frame reports to another session, and its storage is partitioned, so no saved login holds it.
     cdp.on("Page.frameNavigated", ({ frame }) => {
-      if (!frame.parentId) remember(this.frames, frame.id, KEPT_FRAMES);
-      if (/^https?:/.test(frame.securityOrigin)) remember(this.origins, frame.securityOrigin, KEPT_ORIGINS);
+      if (!frame.parentId) {
+        remember(this.frames, frame.id, KEPT_FRAMES);
+        this.leave(targetId);
+      }
+      if (!/^https?:/.test(frame.securityOrigin)) return;
+      remember(this.origins, frame.securityOrigin, KEPT_ORIGINS);
+      const open = this.open.get(targetId) ?? new Set();
+      this.open.set(targetId, open);
+      remember(open, frame.securityOrigin, KEPT_ORIGINS);
     });
+  }
+
+  leave(targetId: string): void {
+    for (const origin of this.open.get(targetId) ?? []) remember(this.left, origin, KEPT_ORIGINS);
+    this.open.delete(targetId);
   }
 
   #followFrames(cdp: CDPSession): void {

@@ -51,8 +51,9 @@ export class SessionPool implements Browser, Pool {
 
   async acquire(session: ChromiumSession): Promise<BrowserContext> {
     const { maxLiveContexts, concurrency } = this.deps.settings;
-    // Tasks that wait for an answer keep their pages and hold no slot in the queue, so nothing else bounds them.
-    if (this.#live.size >= 2 * maxLiveContexts + concurrency) {
+    const most = 2 * maxLiveContexts + concurrency;
+    if (this.#live.size >= most) this.#makeRoom();
+    if (this.#live.size >= most) {
       const why = `${this.#live.size} contexts hold pages that are in use (see ERRAND_MAX_LIVE_CONTEXTS); try again later.`;
       throw new ErrandError("busy", why, { retryAfterSecs: 5 });
     }
@@ -102,11 +103,28 @@ export class SessionPool implements Browser, Pool {
     this.#spareTimer = timer;
   }
 
+  /** Those that wait for an answer do not count, or one caller's open questions would park every other caller's pages. */
   #parkSurplus(): void {
-    for (const session of this.#live) {
-      if (this.#live.size <= this.deps.settings.maxLiveContexts) return;
-      if (session.idleMs !== undefined) session.park();
-    }
+    const { maxLiveContexts } = this.deps.settings;
+    if (this.#live.size <= maxLiveContexts) return;
+    const counted = [...this.#live].filter(({ waitsFor }) => waitsFor === undefined);
+    for (const session of this.#idle().slice(0, Math.max(0, counted.length - maxLiveContexts))) session.park();
+  }
+
+  /** In the order that they are parked. */
+  #idle(): ChromiumSession[] {
+    const idle = [...this.#live].filter(({ idleMs }) => idleMs !== undefined);
+    return idle.sort((a, b) => Number(b.unnamed) - Number(a.unnamed));
+  }
+
+  /** A task that waits for an answer holds no slot in the queue, so only this bounds the pages that such tasks keep. */
+  #makeRoom(): void {
+    const waiting = [...this.#live].filter(({ waitsFor }) => waitsFor !== undefined);
+    const [[oldest] = []] = [...Map.groupBy(waiting, ({ waitsFor }) => waitsFor).values()].sort(
+      (a, b) => b.length - a.length,
+    );
+    const [idle] = this.#idle();
+    (idle?.unnamed ? idle : (oldest ?? idle))?.park();
   }
 
   #closeSpinning(): void {

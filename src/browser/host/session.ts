@@ -9,17 +9,21 @@ import type {
   SessionState,
 } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
+import { pairsOf } from "../../core/grants.ts";
 import type { PageEvent } from "../../core/page.ts";
-import type { NetworkPolicy } from "../../core/policy.ts";
 import { logUnlessGone } from "../cdp-errors.ts";
 import { captureForTrace } from "../read/trace-capture.ts";
 import type { TabOwner } from "../tab/owner.ts";
 import type { Tab } from "../tab/tab.ts";
 import type { BrowserContext, BrowserContextOwner } from "./browser-context.ts";
 import type { HostDeps } from "./deps.ts";
+import { withDefaults } from "./emulation.ts";
 import { LiveView } from "./live-view.ts";
 import { Notices } from "./notices.ts";
-import { capture, checkpoint, EMPTY_STATE, restore } from "./state.ts";
+import { SavedSession } from "./saved-session.ts";
+import { EMPTY_STATE, restore } from "./state.ts";
+
+const RELOAD_TIMEOUT_MS = 30_000;
 
 /** What a session needs of the pool that shares Chromium out. */
 export interface Pool {
@@ -49,14 +53,20 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
     open: () => this.#usableTab(),
   });
   readonly #onError: (error: unknown) => undefined;
-  #policy: NetworkPolicy;
+  readonly #saved: SavedSession;
+  /** What the latest turn said, which holds between turns too. */
+  #latest: Pick<BrowserTurn, "policy" | "options" | "httpLogins" | "unnamed">;
   #turn?: BrowserTurn;
+  #waiting = false;
+  #usedInTurn = false;
+  #freezeTimer?: Timer;
+  #loading?: Promise<void>;
   #idleSince = Date.now();
-  /** What to come back to. */
-  #state?: SessionState;
   #opening?: Promise<BrowserContext>;
   #parking?: Promise<void>;
-  #crashedInTurn = false;
+  /** Why this turn's pages were lost, until a step has failed for it. */
+  #lostInTurn?: ErrandError;
+  #parkedInTurn = false;
   #closed = false;
   #page = { seen: "", version: 0 };
 
@@ -64,12 +74,13 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
     this.#pool = pool;
     this.#initial = initial;
     this.#onError = logUnlessGone(pool.deps.log);
-    this.#policy = pool.deps.policy;
+    this.#saved = new SavedSession(this.#onError);
+    this.#latest = { policy: pool.deps.policy };
   }
 
   get page(): { url: string; version: number } | undefined {
     const tab = this.context?.tabs.current;
-    const url = this.context ? tab?.url : this.#state?.tabs.at(-1)?.url;
+    const url = this.context ? tab && this.context.tabs.stateOf(tab).page.url : this.#saved.state?.tabs.at(-1)?.url;
     if (!url || url === "about:blank") return undefined;
     const seen = `${tab?.targetId} ${tab?.version} ${this.context?.tabs.switches}`;
     if (seen !== this.#page.seen) this.#page = { seen, version: this.#page.version + 1 };
@@ -81,27 +92,53 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
     return this.#turn || this.#liveView.inUse || !this.context ? undefined : Date.now() - this.#idleSince;
   }
 
+  get unnamed(): boolean {
+    return Boolean(this.#latest.unnamed);
+  }
+
+  /** The caller whose answer it waits for, while nobody is looking at its pages. */
+  get waitsFor(): string | undefined {
+    return this.#waiting && this.context && !this.#liveView.inUse ? this.#turn?.workspace.owner : undefined;
+  }
+
+  get lostLogin(): boolean {
+    return !this.context && this.used && Boolean(this.#saved.state?.storage.omitted);
+  }
+
   begin(turn: BrowserTurn): { reloaded: boolean } {
+    const { policy, options, httpLogins, unnamed } = turn;
     this.#turn = turn;
-    this.#policy = turn.policy;
-    this.#crashedInTurn = false;
+    this.#latest = { policy, options, httpLogins, unnamed };
+    this.#lostInTurn = undefined;
+    this.#parkedInTurn = false;
+    clearTimeout(this.#freezeTimer);
     if (this.context) this.#bind(this.context);
-    return { reloaded: !this.context && this.page !== undefined };
+    const unloaded = !this.context || this.context.tabs.states.at(-1)?.page.unloaded !== undefined;
+    return { reloaded: unloaded && this.page !== undefined };
+  }
+
+  async whileWaiting<T>(answer: Promise<T>): Promise<T> {
+    this.#waiting = true;
+    return await answer.finally(() => (this.#waiting = false));
   }
 
   async end({ last = false } = {}): Promise<void> {
+    const { context } = this;
     const turn = this.#turn;
-    if (turn && this.context) {
-      const { downloads } = this.context;
+    if (turn && context) {
+      const { downloads } = context;
       await untilAborted(downloads.finished(), turn.signal).catch(() => downloads.abandon("its task was stopped."));
       // A turn that was stopped does not wait for a Chromium that may be frozen.
-      if (!last) await untilAborted(this.#checkpoint(), turn.signal).catch(this.#onError);
+      if (!last && this.#usedInTurn && context === this.context)
+        await untilAborted(this.#saved.afterTurn(context, !turn.progress), turn.signal).catch(this.#onError);
     }
     if (turn !== this.#turn) return;
     this.#turn = undefined;
+    this.#usedInTurn = false;
     this.#idleSince = Date.now();
     if (!this.context) return;
     this.#bind(this.context);
+    this.#freezeLater();
     this.#pool.turnEnded(this);
   }
 
@@ -110,17 +147,24 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
     const signal = this.#turn?.signal;
     if (this.#liveView.released)
       await (signal ? untilAborted(this.#liveView.released, signal) : this.#liveView.released);
-    if (this.#crashedInTurn) {
-      // Going on in silence would act on pages that have lost what this turn did to them.
-      this.#crashedInTurn = false;
-      throw new ErrandError("unavailable", "Chromium stopped during this task, and its pages were lost. Try again.");
-    }
+    const lost = this.#lostInTurn;
+    this.#lostInTurn = undefined;
+    // Going on in silence would act on pages that have lost what this turn did to them.
+    if (lost) throw lost;
     this.#pool.turnActive();
+    this.#usedInTurn = true;
     return await this.#ensureOpen();
   }
 
+  /** With its page, which a restored tab loads only now. */
   async currentTab(): Promise<Tab> {
-    return await (await this.pages()).currentTab();
+    return await this.#loaded(await this.pages());
+  }
+
+  /** The current tab is about to go elsewhere, so a page that it has not loaded is not needed. */
+  async leavePage(): Promise<void> {
+    const { tabs } = await this.pages();
+    tabs.stateOf(await tabs.usable()).page.unloaded = undefined;
   }
 
   async idle(): Promise<void> {
@@ -145,8 +189,10 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
 
   async export(): Promise<SessionState> {
     await Promise.allSettled([this.#parking, this.#opening]);
-    const known = this.#state ?? (await this.#initial()) ?? EMPTY_STATE;
-    return this.context ? await capture(this.context, known) : known;
+    const { context } = this;
+    if (!context) return this.#saved.state ?? (await this.#initial()) ?? EMPTY_STATE;
+    await this.#saved.interrupt();
+    return await this.#saved.export(context).finally(() => this.#freezeLater());
   }
 
   adopt(state: SessionState): void {
@@ -155,18 +201,21 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
   }
 
   watch(signal: AbortSignal): AsyncIterable<ScreenFrame> {
+    void this.context?.setup.setFrozen(false);
+    signal.addEventListener("abort", () => this.#freezeLater());
     return this.#liveView.watch(signal);
   }
 
   async control(command: ScreenCommand): Promise<void> {
     await this.#liveView.control(command);
     this.#idleSince = Date.now();
-    if (command.type === "release") await this.#checkpoint();
+    if (command.type === "release" && this.context) await this.#saved.afterTurn(this.context, false);
   }
 
   async close(): Promise<void> {
     this.#closed = true;
     this.#liveView.close();
+    void this.#saved.interrupt();
     await this.#detach()?.close();
   }
 
@@ -174,62 +223,91 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
   park(): void {
     const context = this.context;
     if (!context) return;
-    const known = this.#state ?? EMPTY_STATE;
-    this.#state = { ...known, tabs: context.tabs.reloadable.map(({ url }) => ({ url })) };
+    this.#parkedInTurn = this.#turn !== undefined;
+    const state = this.#saved.park(context, { fingerprints: this.#parkedInTurn });
     this.#detach();
-    this.#parking = capture(context, known)
-      .catch((error) => this.#onError(error) ?? this.#state ?? known)
-      .then((state) => {
-        void context.close();
-        this.#storeParked(state);
-      });
+    this.#parking = state.then((parked) => {
+      void context.close();
+      this.#storeParked(parked);
+    });
   }
 
-  /** Gives up parked state: first web storage, then the rest. */
   evictState(): void {
-    const { storage, tabs } = this.#state ?? EMPTY_STATE;
-    const hadStorage = storage.origins.length > 0 || tabs.some((tab) => tab.sessionStorage);
-    const what = hadStorage ? "local and session storage" : "cookies and tabs";
-    this.notices.add(`This context's ${what} were too large to keep while it was parked, and are gone.`);
-    this.#state = EMPTY_STATE;
-    if (hadStorage) this.#storeParked({ storage: { ...storage, origins: [] }, tabs: tabs.map(({ url }) => ({ url })) });
+    const state = this.#saved.evict();
+    if (state.storage.cookies.length + state.tabs.length > 0) this.#storeParked(state);
   }
 
   switched(): void {
     this.#liveView.follow();
   }
 
-  lost(context: BrowserContext): void {
+  lost(context: BrowserContext, cause?: ErrandError): void {
     if (context !== this.context) return;
     this.#detach();
-    this.#crashedInTurn = this.#turn !== undefined;
-    this.notices.add("Chromium was restarted; this context has the cookies of its last finished turn.");
-    this.#storeParked(this.#state ?? EMPTY_STATE);
+    const crash = "Chromium stopped during this task, and its pages were lost. Try again.";
+    this.#lostInTurn = this.#turn && (cause ?? new ErrandError("unavailable", crash));
+    this.notices.add(
+      `${cause?.message ?? "Chromium was restarted."} This context is as its last finished turn left it.`,
+    );
+    this.#storeParked(this.#saved.afterLoss());
   }
 
+  /** For a person, who can open another page if this one will not load. */
   async #usableTab(): Promise<Tab> {
-    return await (await this.#ensureOpen()).currentTab();
+    const context = await this.#ensureOpen();
+    return await this.#loaded(context).catch((error) => this.#onError(error) ?? context.currentTab());
   }
 
-  #ensureOpen(): Promise<BrowserContext> {
+  async #loaded(context: BrowserContext): Promise<Tab> {
+    const tab = await context.currentTab();
+    const { page } = context.tabs.stateOf(tab);
+    const saved = page.unloaded;
+    const load = async (): Promise<void> => {
+      if (!saved) return;
+      this.#tell(await page.load(saved, this.#turn?.signal ?? AbortSignal.timeout(RELOAD_TIMEOUT_MS)));
+      if (!this.#parkedInTurn || !saved.fingerprint || saved.fingerprint === (await page.fingerprint())) return;
+      const why = "This page was closed to make room while the task waited for its answer, and is no longer as it was.";
+      throw new ErrandError("failed", `${why} Nothing was done. Look at it again, and ask again if need be.`);
+    };
+    if (saved) this.#loading ??= load().finally(() => (this.#loading = undefined));
+    await this.#loading;
+    return tab;
+  }
+
+  #tell(text: string): void {
+    this.notices.add(text);
+    this.#turn?.progress?.(text);
+  }
+
+  #freezeLater(): void {
+    clearTimeout(this.#freezeTimer);
+    if (!this.unnamed || !this.context) return;
+    const freeze = (): void => void (this.idleMs !== undefined && this.context?.setup.setFrozen(true));
+    this.#freezeTimer = setTimeout(freeze, this.#pool.deps.tuning.freezeAfterMs).unref();
+  }
+
+  async #ensureOpen(): Promise<BrowserContext> {
     this.used = true;
     this.#opening ??= this.#open();
-    return this.#opening;
+    const context = await this.#opening;
+    await Promise.all([context.setup.setFrozen(false), this.#saved.interrupt()]);
+    return context;
   }
 
   async #open(): Promise<BrowserContext> {
     let context: BrowserContext | undefined;
     try {
       await this.#parking;
-      this.#state ??= (await this.#initial()) ?? EMPTY_STATE;
+      this.#saved.state ??= (await this.#initial()) ?? EMPTY_STATE;
       context = await this.#pool.acquire(this);
       context.session = this;
       this.#bind(context);
-      await restore(context, this.#state);
+      await this.#applyOptions(context);
+      for (const loss of await restore(context, this.#saved.state)) this.#tell(loss);
       if (this.#closed) throw new ErrandError("canceled", "The context was closed.");
       if (!context.chromium.process.alive) throw new ErrandError("unavailable", "Chromium stopped. Try again.");
       this.context = context;
-      // The turn may have changed while the pages loaded.
+      // The turn may have changed meanwhile.
       this.#bind(context);
       this.#liveView.follow();
       return context;
@@ -240,27 +318,33 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
     }
   }
 
-  #bind({ proxy, downloads }: BrowserContext): void {
-    proxy.setPolicy(this.#policy);
-    downloads.deliverTo(this.#turn?.workspace);
+  async #applyOptions({ proxy, setup }: BrowserContext): Promise<void> {
+    const { settings } = this.#pool.deps;
+    const options = withDefaults(settings, this.#latest.options);
+    const url = pairsOf(settings.proxies).find(([name]) => name === options.proxy)?.[1];
+    if (options.proxy && !url)
+      throw new ErrandError("forbidden", `The proxy ${options.proxy} is not in ERRAND_PROXIES.`);
+    proxy.via = url ? new URL(url) : undefined;
+    await setup.setOptions(options);
   }
 
-  async #checkpoint(): Promise<void> {
-    const { context } = this;
-    const state = context && (await checkpoint(context, this.#state ?? EMPTY_STATE).catch(this.#onError));
-    if (state && context === this.context) this.#state = state;
+  #bind({ proxy, downloads, setup }: BrowserContext): void {
+    proxy.setPolicy(this.#latest.policy);
+    setup.setLogins(this.#latest.httpLogins ?? []);
+    downloads.deliverTo(this.#turn?.workspace);
   }
 
   #detach(): BrowserContext | undefined {
     const { context } = this;
     this.context = this.#opening = undefined;
+    clearTimeout(this.#freezeTimer);
     this.#pool.release(this);
     this.#liveView.follow();
     return context;
   }
 
   #storeParked(state: SessionState): void {
-    this.#state = state;
+    this.#saved.state = state;
     if (!this.#closed) this.#pool.parked(this, JSON.stringify(state).length);
   }
 }

@@ -1,101 +1,148 @@
-import type { CDPSession } from "puppeteer-core";
-import { untilAborted } from "../../core/abort.ts";
-import type { SessionState } from "../../core/browser.ts";
-import { messageOf } from "../../core/error.ts";
-import type { Tab } from "../tab/tab.ts";
+import type { OriginStorage, SavedTab, SessionState, StorageState } from "../../core/browser.ts";
 import type { BrowserContext } from "./browser-context.ts";
 import { writeCookies } from "./cookies.ts";
-import { type Items, readItems, seedSessionItems, serveBlankPages, writeLocalItems } from "./web-storage.ts";
-
-type TabState = SessionState["tabs"][number];
+import type { TabState } from "./tabs.ts";
+import type { Target } from "./targets.ts";
+import { isEmpty, type OriginRead, readOrigin, serveBlankPages, writeOrigin } from "./web-storage.ts";
 
 export const EMPTY_STATE: SessionState = { storage: { cookies: [], origins: [] }, tabs: [] };
 
-const RELOAD_TIMEOUT_MS = 15_000;
 /** For origins with no open tab, the last visited first. A site can fill the storage of any number of subdomains. */
 const MAX_STORAGE_CHARS = 32 * 2 ** 20;
+const MAX_OMITTED = 20;
 
-/** The cookies and open addresses as they are now, over the storage last known. It asks nothing of any page. */
+/** The tabs as far as they are known without asking their pages. */
+export function savedTabs({ tabs }: BrowserContext): SavedTab[] {
+  return tabs.restorable.map(({ page, sessionStorage: { byOrigin } }) => {
+    const { [new URL(page.url).origin]: sessionStorage, ...otherOrigins } = Object.fromEntries(
+      byOrigin.entries().filter(([, items]) => items.length > 0),
+    );
+    return {
+      ...page.saved,
+      ...(sessionStorage && { sessionStorage }),
+      ...(Object.keys(otherOrigins).length > 0 && { otherOrigins }),
+    };
+  });
+}
+
+/** The cookies and tabs as they are now, over the storage last known. */
 export async function checkpoint(context: BrowserContext, known: SessionState): Promise<SessionState> {
-  const addresses = context.tabs.reloadable.map(({ url }) => ({ url }));
-  return { storage: { ...known.storage, cookies: await context.cookies() }, tabs: addresses };
+  const [cookies] = await Promise.all([
+    context.cookies(),
+    ...context.tabs.restorable.map(({ page }) => page.copyResponse()),
+  ]);
+  return { storage: { ...known.storage, cookies }, tabs: savedTabs(context) };
 }
 
-/** All of a context's state. `known` stands for the origins that its pages have not visited. */
-export async function capture(context: BrowserContext, known: SessionState): Promise<SessionState> {
-  const local = new Map<string, Items>();
-  const readTab = async ({ url, cdp, dialog }: Tab): Promise<TabState> => {
-    if (dialog) return { url };
-    const { origin } = new URL(url);
-    try {
-      const [items, sessionStorage] = await Promise.all([
-        readItems(cdp, origin, "local"),
-        readItems(cdp, origin, "session"),
-      ]);
-      local.set(origin, items);
-      return sessionStorage.length > 0 ? { url, sessionStorage } : { url };
-    } catch {
-      // A busy page, or one with no access to storage: a blank page at its origin reads what can be read.
-      return { url };
-    }
+/** A context's state, with the storage of these origins read anew. `known` stands for the others. */
+export async function capture(context: BrowserContext, known: SessionState, origins: string[]): Promise<SessionState> {
+  const { tabs } = context;
+  const read = new Map<string, OriginRead>();
+  const omitted: string[] = [];
+  const readTab = async ({ tab, sessionStorage }: TabState): Promise<void> => {
+    const origin = URL.parse(tab.url)?.origin ?? "";
+    const isFirst = tabs.states.find((other) => other.tab.url.startsWith(`${origin}/`))?.tab === tab;
+    const [session, own] = await Promise.allSettled([
+      tab.dialog
+        ? Promise.reject()
+        : sessionStorage.readCurrent().then(() => sessionStorage.readOthers(tabs.targets, origins)),
+      !tab.dialog && isFirst && origins.includes(origin) && readOrigin(tab, origin),
+    ]);
+    if (session.status === "rejected" && !tab.loadError)
+      omitted.push(`The sessionStorage of the tab at ${origin} could not be read.`);
+    // For a page that is busy or has no access to storage, a blank page at its origin reads what can be read.
+    if (own.status === "fulfilled" && own.value) read.set(origin, own.value);
   };
-  const tabs = await Promise.all(context.tabs.reloadable.map(readTab));
-  const unread = [...context.tabs.visited.origins].filter((origin) => !local.has(origin));
+  await Promise.all(tabs.states.filter(({ tab }) => !tab.broken).map(readTab));
   let room = MAX_STORAGE_CHARS;
-  await atEachOrigin(context, unread.reverse(), async (cdp, origin) => {
-    if (room < 0) throw new Error("There is no room left");
-    const items = await readItems(cdp, origin, "local");
-    room -= JSON.stringify(items).length;
-    local.set(origin, items);
+  const unread = origins.filter((origin) => !read.has(origin)).reverse();
+  const failed = await atEachOrigin(context, unread, async (page, origin) => {
+    if (room < 0) return void omitted.push(`The storage of ${origin} was not kept: the other sites' was too large.`);
+    const own = await readOrigin(page, origin);
+    room -= JSON.stringify(own).length;
+    read.set(origin, own);
   });
-  const origins = [
-    ...known.storage.origins.filter(({ origin }) => !local.has(origin)),
-    ...local.entries().flatMap(([origin, localStorage]) => (localStorage.length > 0 ? [{ origin, localStorage }] : [])),
-  ];
-  return { storage: { cookies: await context.cookies(), origins }, tabs };
+  omitted.push(
+    ...failed.map((origin) => `The storage of ${origin} could not be read.`),
+    ...read.values().flatMap((own) => own.omitted),
+    ...(known.storage.omitted ?? []).filter((text) =>
+      known.storage.origins.some(({ origin }) => !read.has(origin) && text.includes(`${origin} `)),
+    ),
+  );
+  // What a profile held of sessionStorage is its first tab's by now.
+  const kept = known.storage.origins
+    .filter(({ origin }) => !read.has(origin))
+    .map(({ sessionStorage: _, ...own }) => own);
+  const all = [...kept, ...read.values().map(({ storage }) => storage)].filter((own) => !isEmpty(own));
+  const { storage, tabs: saved } = await checkpoint(context, known);
+  const notes = omitted.length > 0 && { omitted: [...new Set(omitted)].slice(0, MAX_OMITTED) };
+  return { storage: { cookies: storage.cookies, origins: withSessionStorage(context, all), ...notes }, tabs: saved };
 }
 
-/** Puts the state into a new context. Only the reloading of its tabs sends requests. */
-export async function restore(context: BrowserContext, { storage, tabs }: SessionState): Promise<void> {
-  const { notices } = context.session;
-  const refused = await writeCookies(context.chromium.connection, context.id, storage.cookies);
-  if (refused.length > 0) notices.add(`Chromium refused these saved cookies: ${refused.join(", ")}.`);
-  const local = new Map(storage.origins.map((entry) => [entry.origin, entry]));
-  await atEachOrigin(context, [...local.keys()], async (cdp, origin) => {
-    await writeLocalItems(cdp, local.get(origin) ?? { origin, localStorage: [] });
-  });
-  if (tabs.length === 0) return;
-  notices.add("This context's pages had been closed and were loaded afresh: earlier refs and unsent input are gone.");
-  const loads: Promise<unknown>[] = [];
-  for (const [index, state] of tabs.slice(-context.tabs.limit).entries()) {
-    const tab = await (index === 0 ? context.tabs.usable() : context.tabs.add());
-    loads.push(reload(tab, state).catch((error) => notices.add(`A page did not load again: ${messageOf(error)}`)));
+/** A profile has no tabs, so each origin gets the sessionStorage of the last tab used that has any. */
+function withSessionStorage({ tabs }: BrowserContext, origins: OriginStorage[]): OriginStorage[] {
+  const all = new Map(origins.map((own) => [own.origin, own]));
+  for (const [origin, sessionStorage] of tabs.states.flatMap((state) => [...state.sessionStorage.byOrigin])) {
+    if (sessionStorage.length > 0) all.set(origin, { origin, localStorage: [], ...all.get(origin), sessionStorage });
   }
-  await Promise.all(loads);
+  return [...all.values()];
 }
 
-async function reload(tab: Tab, { url, sessionStorage }: TabState): Promise<void> {
-  const stopSeeding = sessionStorage && (await seedSessionItems(tab.cdp, new URL(url).origin, sessionStorage));
-  const signal = AbortSignal.timeout(RELOAD_TIMEOUT_MS);
-  await untilAborted(tab.open(url, signal), signal).finally(() => void stopSeeding?.().catch(() => {}));
+/** Puts the state into a new context, with no request: its tabs load when they are needed. Gives what was lost. */
+export async function restore(context: BrowserContext, { storage, tabs: saved }: SessionState): Promise<string[]> {
+  const { tabs } = context;
+  const lost = await restoreStorage(context, storage);
+  const ofProfile = storage.origins.flatMap(({ origin, sessionStorage }) =>
+    sessionStorage ? [[origin, sessionStorage] as const] : [],
+  );
+  if (saved.length === 0) {
+    for (const seed of ofProfile) await tabs.stateOf(await tabs.usable()).sessionStorage.seed(...seed);
+  }
+  for (const [index, { sessionStorage, otherOrigins, ...page }] of saved.slice(-tabs.limit).entries()) {
+    const state = tabs.stateOf(await (index === 0 ? tabs.usable() : tabs.add()));
+    state.page.unloaded = page;
+    const all = { ...otherOrigins, ...(sessionStorage && { [new URL(page.url).origin]: sessionStorage }) };
+    await Promise.all(Object.entries(all).map((seed) => state.sessionStorage.seed(...seed)));
+  }
+  return lost;
 }
 
-/** An origin that fails, such as one that Chromium now upgrades to HTTPS, does not cost the others their storage. */
+async function restoreStorage(
+  context: BrowserContext,
+  { cookies, origins, omitted = [] }: StorageState,
+): Promise<string[]> {
+  const refused = await writeCookies(context.chromium.connection, context.id, cookies);
+  const stored = new Map(
+    origins.filter((own) => !isEmpty({ ...own, sessionStorage: [] })).map((own) => [own.origin, own]),
+  );
+  const failed = await atEachOrigin(context, [...stored.keys()], (page, origin) =>
+    writeOrigin(page, stored.get(origin) as OriginStorage),
+  );
+  return [
+    ...omitted,
+    ...(refused.length > 0 ? [`Chromium refused these saved cookies: ${refused.join(", ")}.`] : []),
+    ...failed.map((origin) => `The saved storage of ${origin} could not be restored.`),
+  ];
+}
+
+/** Gives the origins that failed, such as one that Chromium now upgrades to HTTPS. They do not cost the others their storage. */
 async function atEachOrigin(
-  { tabs, session }: BrowserContext,
+  { tabs, chromium: { onError } }: BrowserContext,
   origins: string[],
-  work: (cdp: CDPSession, origin: string) => Promise<void>,
-): Promise<void> {
-  if (origins.length === 0) return;
-  const { cdp, targetId } = await tabs.targets.create();
+  work: (page: Target, origin: string) => Promise<void>,
+): Promise<string[]> {
+  if (origins.length === 0) return [];
+  const failed: string[] = [];
+  const page = await tabs.targets.create();
   try {
-    const moveTo = await serveBlankPages(cdp);
+    const moveTo = await serveBlankPages(page.cdp, onError);
     for (const origin of origins) {
       await moveTo(origin)
-        .then(() => work(cdp, origin))
-        .catch(() => session.notices.add(`The localStorage of ${origin} could not be carried over.`));
+        .then(() => work(page, origin))
+        .catch((error) => onError(error) ?? failed.push(origin));
     }
   } finally {
-    tabs.targets.close(targetId);
+    tabs.targets.close(page.targetId);
   }
+  return failed;
 }

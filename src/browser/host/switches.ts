@@ -5,6 +5,8 @@ export type LaunchSettings = Pick<Settings, "browserBin" | "browserArgs" | "brow
 
 export const VIEWPORT = { width: 1280, height: 720 } as const;
 
+export const SCREEN = { width: 1920, height: 1080 } as const;
+
 const QUIET = [
   "--no-first-run",
   "--no-default-browser-check",
@@ -27,7 +29,9 @@ const HEADLESS = [
   // No page uses the default profile, so it need not be written to disk.
   "--incognito",
   `--window-size=${VIEWPORT.width},${VIEWPORT.height}`,
-  "--screen-info={1920x1080}",
+  `--screen-info={${SCREEN.width}x${SCREEN.height}}`,
+  // The headless shell would send no Accept-Language.
+  "--accept-lang=en-US,en",
   // A mouse, as on a desktop, so that pages offer their hover menus.
   "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
   "--hide-scrollbars",

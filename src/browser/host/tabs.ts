@@ -1,9 +1,13 @@
+import type { CDPSession } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
 import type { PageEvent } from "../../core/page.ts";
 import type { TabOwner } from "../tab/owner.ts";
 import { Tab } from "../tab/tab.ts";
 import type { ContextScope } from "./deps.ts";
 import { FrameOrigins } from "./frame-origins.ts";
+import type { Interceptor } from "./interceptor.ts";
+import { RestorablePage } from "./restorable-page.ts";
+import { TabSessionStorage } from "./tab-session-storage.ts";
 import { type Target, Targets } from "./targets.ts";
 
 type Announcement = (stillCurrent: boolean) => PageEvent | string;
@@ -12,8 +16,17 @@ export interface TabsOptions extends ContextScope {
   maxTabs: number;
   floodPopups: number;
   owner: TabOwner;
+  /** Comes before anything else is sent to a tab. */
+  prepare(cdp: CDPSession): Interceptor;
   /** The current tab is another one, or none. */
   switched(): void;
+}
+
+/** A tab, with what it takes to bring it back. */
+export interface TabState {
+  tab: Tab;
+  page: RestorablePage;
+  sessionStorage: TabSessionStorage;
 }
 
 /** The pages of one browser context, and which of them is current. */
@@ -25,6 +38,7 @@ export class Tabs {
   readonly #tabs = new Map<string, Tab>();
   /** The same tabs, the current one last. */
   #byUse: Tab[] = [];
+  readonly #states = new WeakMap<Tab, TabState>();
   readonly #arriving = new Set<Promise<unknown>>();
   readonly #popups = new WeakSet<Tab>();
   /** Why the current tab became current. It is taken back if it stops being true before it is told. */
@@ -51,9 +65,23 @@ export class Tabs {
     return this.#byUse.at(-1);
   }
 
-  /** The tabs that could be loaded again, the current one last. */
-  get reloadable(): Tab[] {
-    return this.#byUse.filter(({ url, broken }) => !broken && /^https?:/.test(url));
+  /** The current one last. */
+  get states(): TabState[] {
+    return this.#byUse.map((tab) => this.stateOf(tab));
+  }
+
+  /** The tabs that could be loaded again. */
+  get restorable(): TabState[] {
+    return this.states.filter(({ tab, page }) => !tab.broken && /^https?:/.test(page.url));
+  }
+
+  /** The origins whose storage may have changed since it was last read. */
+  get changedOrigins(): string[] {
+    return [...new Set([this.visited.left, ...this.visited.open.values()].flatMap((origins) => [...origins]))];
+  }
+
+  stateOf(tab: Tab): TabState {
+    return this.#states.get(tab) as TabState;
   }
 
   /** How often the current tab has changed. */
@@ -126,10 +154,10 @@ export class Tabs {
     await Promise.allSettled(this.#arriving);
   }
 
-  attached(target: Target): void {
+  attached(target: Target, openerId?: string): void {
     this.visited.follow(target.cdp, target.targetId);
     const arrival = this.targets
-      .isPopup(target)
+      .isPopup(target, openerId)
       .then((popup) => (popup ? this.#popup(target) : undefined))
       .catch(this.#options.onError)
       .finally(() => this.#arriving.delete(arrival));
@@ -164,7 +192,10 @@ export class Tabs {
   async #setUp({ cdp, targetId }: Target, kind: { popup: boolean }): Promise<Tab> {
     this.#settingUp++;
     try {
+      const interceptor = this.#options.prepare(cdp);
       const tab = await Tab.attach(cdp, targetId, this.#options.owner, kind);
+      const sessionStorage = new TabSessionStorage(tab, this.#options.onError);
+      this.#states.set(tab, { tab, page: new RestorablePage(tab, interceptor, kind.popup), sessionStorage });
       this.#tabs.set(targetId, tab);
       this.#followTargetedLinks(tab);
       this.select(tab);
@@ -197,6 +228,7 @@ export class Tabs {
   #forget(tab: Tab): void {
     const wasCurrent = tab === this.current;
     this.#tabs.delete(tab.targetId);
+    this.visited.leave(tab.targetId);
     this.#byUse = this.#byUse.filter((other) => other !== tab);
     if (wasCurrent) this.#switched();
   }

@@ -1,6 +1,10 @@
 import type { CDPSession } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
+import { within } from "../../core/time.ts";
+import type { Tab } from "../tab/tab.ts";
 import type { ContextScope } from "./deps.ts";
+
+const OPEN_TIMEOUT_MS = 2000;
 
 /** A page that waits for the debugger. */
 export interface Target {
@@ -12,6 +16,8 @@ export interface Target {
 export class Targets {
   readonly #scope: ContextScope;
   readonly #unclaimed = new Map<string, CDPSession>();
+  /** By the id of the page that is to open it. */
+  readonly #expected = new Map<string, (target: Target) => void>();
   readonly #creating = new Set<Promise<unknown>>();
 
   constructor(scope: ContextScope) {
@@ -31,8 +37,22 @@ export class Targets {
     return await creation.finally(() => this.#creating.delete(creation));
   }
 
+  /** A window that the tab opens for Errand's own use. */
+  async openFrom(tab: Tab): Promise<Target> {
+    const opened = Promise.withResolvers<Target>();
+    this.#expected.set(tab.targetId, opened.resolve);
+    // The tab stands still until the window runs.
+    tab.evaluate(() => void open()).catch(this.#scope.onError);
+    const target = await within(OPEN_TIMEOUT_MS, opened.promise);
+    this.#expected.delete(tab.targetId);
+    if (!target) throw new ErrandError("failed", "The page may not open a window.");
+    return target;
+  }
+
   /** Every page that Chromium announces goes through this. */
-  async isPopup({ cdp, targetId }: Target): Promise<boolean> {
+  async isPopup({ cdp, targetId }: Target, openerId = ""): Promise<boolean> {
+    this.#expected.get(openerId)?.({ cdp, targetId });
+    if (this.#expected.delete(openerId)) return false;
     this.#unclaimed.set(targetId, cdp);
     await Promise.allSettled(this.#creating);
     return this.#unclaimed.delete(targetId);

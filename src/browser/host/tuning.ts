@@ -2,6 +2,8 @@ import { totalmem } from "node:os";
 
 const MiB = 2 ** 20;
 
+const MEMORY = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+
 /** The browser's fixed limits and intervals. */
 export const TUNING = {
   spareContexts: 2,
@@ -11,7 +13,13 @@ export const TUNING = {
   frozenAfterChecks: 10,
   /** How often idle contexts are searched for a page that spins, which would hold a core until its context ends. */
   spinCheckEveryMs: 10_000,
-  rendererBytes: Math.min(2048 * MiB, Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2),
+  rendererBytes: Math.min(2048 * MiB, MEMORY / 2),
+  /** One context's IndexedDB, caches and files, over all its origins. */
+  storageBytes: Math.min(1024 * MiB, MEMORY / 4),
+  /** How much the browser process must grow before the contexts' storage is measured. */
+  storageCheckBytes: 32 * MiB,
+  /** How long after its turn an unnamed context's pages are frozen. */
+  freezeAfterMs: 3000,
   recycleAfterContexts: 5000,
   recycleAfterMs: 12 * 3600_000,
   /** Once no context has held pages for `idleMs`, a new Chromium costs nobody anything, so it comes this much sooner. */

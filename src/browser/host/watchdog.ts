@@ -1,16 +1,24 @@
 import { readFileSync } from "node:fs";
 import type { Logger } from "../../core/log.ts";
 import { logUnlessGone } from "../cdp-errors.ts";
-import type { ChromiumProcess, Connection } from "./launch.ts";
+import type { Chromium } from "./chromium.ts";
 import type { Tuning } from "./tuning.ts";
 
 const NETWORK_SERVICE = "network.mojom.NetworkService";
 
-/** Kills Chromium when it stops answering or loses its cookies, and a page's process when it takes too much memory. */
-export function startWatchdog(chromium: ChromiumProcess, connection: Connection, tuning: Tuning, log: Logger): void {
+/** Kills Chromium when it stops answering or loses its cookies, and stops a page that takes too much memory. */
+export function startWatchdog(browser: Chromium, tuning: Tuning, log: Logger): void {
+  const { process: chromium, connection } = browser;
   // Counted in checks and not in time, so that a pause of the whole machine is not taken for a freeze.
   let unanswered = 0;
   let networkPid: number | undefined;
+  let measuredAt = 0;
+  const checkStorage = (bytes: number): void => {
+    measuredAt = Math.min(measuredAt, bytes);
+    if (bytes > 0 && bytes - measuredAt < tuning.storageCheckBytes) return;
+    measuredAt = bytes;
+    for (const context of browser.contexts.values()) void context.checkStorage();
+  };
   const check = async (): Promise<void> => {
     if (unanswered++ === tuning.frozenAfterChecks) {
       log.error("Chromium stopped answering, and is being killed");
@@ -19,6 +27,7 @@ export function startWatchdog(chromium: ChromiumProcess, connection: Connection,
     if (unanswered > 1) return;
     const reply = await connection.send("SystemInfo.getProcessInfo").finally(() => (unanswered = 0));
     for (const { type, id } of reply.processInfo) {
+      if (type === "browser") checkStorage(privateBytes(id));
       if (type === NETWORK_SERVICE) networkPid ??= id;
       // It held every context's cookies. Only a new start gives them back.
       if (type === NETWORK_SERVICE && id !== networkPid) await chromium.kill();

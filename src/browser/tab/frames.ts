@@ -7,6 +7,9 @@ import type { PageWatchdog } from "./page-watchdog.ts";
 import { TIMEOUTS } from "./timeouts.ts";
 import { ignore } from "./wait.ts";
 
+/** Of the latest responses, so that a page that an action led to can be copied for parking. */
+const KEPT_BYTES = 2 * 2 ** 20;
+
 /** A tab's tree of frames, kept up to date across the sessions of all their processes. */
 export class Frames {
   readonly main: Frame;
@@ -67,7 +70,11 @@ export class Frames {
     await Promise.all([
       cdp.send("Page.enable"),
       cdp.send("Page.getFrameTree").then(({ frameTree }) => this.#placeTree(frameTree, cdp)),
-      cdp.send("Network.enable", { maxTotalBufferSize: 0, maxResourceBufferSize: 0, maxPostDataSize: 1 }),
+      cdp.send("Network.enable", {
+        maxTotalBufferSize: KEPT_BYTES,
+        maxResourceBufferSize: KEPT_BYTES,
+        maxPostDataSize: 1,
+      }),
       cdp.send("Page.setInterceptFileChooserDialog", { enabled: true }),
       cdp.send("Emulation.setFocusEmulationEnabled", { enabled: true }),
       cdp.send("Page.addScriptToEvaluateOnNewDocument", {

@@ -1,10 +1,12 @@
 import { Type } from "@sinclair/typebox";
 import { oneOf } from "../../core/schema.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
+import { sessionOf } from "../host/session-of.ts";
 import { back, open, scroll, wait } from "../tab/actions/move.ts";
 import { capture, captureFor } from "../tab/snapshot/capture.ts";
 import { findLines } from "../tab/snapshot/find.ts";
 import { defaultSnapshot, findSnapshot, fullSnapshot, partSnapshot } from "../tab/snapshot/format.ts";
+import { urlOf } from "../tab/tab.ts";
 import { resolve } from "../tab/target.ts";
 import { ACTS, browserTool, NAVIGATES } from "./define.ts";
 import { perform, withTab } from "./perform.ts";
@@ -23,7 +25,11 @@ export const browseTools: RegisteredTool[] = [
     ...browses,
     description: "Open a URL and show the page.",
     args: { url: Type.String() },
-    handler: ({ url }, ctx) => perform(ctx, (action) => open(action, url), { navigates: true }),
+    async handler({ url }, ctx) {
+      const address = urlOf(url);
+      await sessionOf(ctx).leavePage();
+      return await perform(ctx, (action) => open(action, address), { navigates: true });
+    },
   }),
   browserTool("snapshot", {
     ...browses,

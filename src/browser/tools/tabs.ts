@@ -65,12 +65,13 @@ function numbered(tabs: Tabs, number: number): Tab {
   return tab;
 }
 
-function listing({ all, current }: Tabs): string {
+function listing(tabs: Tabs): string {
+  const { all, current } = tabs;
   const lines = all.map((tab, index) => {
     const words = [
       `${index + 1}.`,
       tab.title && JSON.stringify(tab.title),
-      tab.url.slice(0, 200),
+      tabs.stateOf(tab).page.url.slice(0, 200),
       tab === current && "(current)",
     ];
     return words.filter(Boolean).join(" ");

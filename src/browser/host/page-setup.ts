@@ -1,0 +1,79 @@
+import type { CDPSession } from "puppeteer-core";
+import type { BrowserOptions } from "../../core/browser-options.ts";
+import type { HttpLogin } from "../../core/secrets.ts";
+import type { ContextScope } from "./deps.ts";
+import { emulate, type TargetKind } from "./emulation.ts";
+import { HttpAuth } from "./http-auth.ts";
+import { Interceptor } from "./interceptor.ts";
+
+/** What holds in every page, frame and worker of one context: its browser options and HTTP logins, and being frozen. */
+export class PageSetup {
+  options: BrowserOptions = {};
+  readonly #scope: ContextScope;
+  readonly #auth: HttpAuth;
+  readonly #sessions = new Map<CDPSession, { kind: TargetKind; interceptor: Interceptor }>();
+  #frozen = false;
+
+  constructor(scope: ContextScope) {
+    this.#scope = scope;
+    this.#auth = new HttpAuth(scope.notice);
+  }
+
+  /** For a target that has not run yet. It must come before whoever lets the target's children run. */
+  attach(cdp: CDPSession, kind: TargetKind): Interceptor {
+    const { onError } = this.#scope;
+    const interceptor = new Interceptor(cdp, this.#auth, onError);
+    this.#sessions.set(cdp, { kind, interceptor });
+    cdp.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
+      const child = cdp.connection()?.session(sessionId);
+      if (child) this.attach(child, targetInfo.type);
+    });
+    cdp.on("Target.detachedFromTarget", () => this.detached());
+    emulate(cdp, kind, this.options).catch(onError);
+    // A dedicated worker's requests go through its page.
+    if (kind !== "worker") interceptor.update().catch(onError);
+    return interceptor;
+  }
+
+  /** A process has one locale and time zone, which go with the target that set them, so the others set them again. */
+  detached(): void {
+    for (const cdp of this.#sessions.keys()) if (cdp.detached) this.#sessions.delete(cdp);
+    const { locale, timezone } = this.options;
+    for (const [cdp, { kind }] of this.#sessions)
+      emulate(cdp, kind, { locale, timezone }, "process").catch(this.#scope.onError);
+  }
+
+  /** Once, before the context's first page. */
+  async setOptions(options: BrowserOptions): Promise<void> {
+    const { connection, browserContextId } = this.#scope;
+    this.options = options;
+    await Promise.all([
+      ...this.#sessions.entries().map(([cdp, { kind }]) => emulate(cdp, kind, options)),
+      options.geolocation &&
+        connection.send("Browser.grantPermissions", { browserContextId, permissions: ["geolocation"] }),
+    ]);
+  }
+
+  setLogins(logins: readonly HttpLogin[]): void {
+    this.#auth.logins = logins;
+    for (const { kind, interceptor } of this.#sessions.values())
+      if (kind !== "worker") interceptor.update().catch(this.#scope.onError);
+  }
+
+  /** A frozen page runs no timer, worker or request, and keeps its state. */
+  async setFrozen(frozen: boolean): Promise<void> {
+    if (frozen === this.#frozen) return;
+    this.#frozen = frozen;
+    const { onError } = this.#scope;
+    const pages = [...this.#sessions].filter(([, { kind }]) => kind === "page").map(([cdp]) => cdp);
+    // Chromium freezes only a hidden page, and one with the focus never is. A page with a dialog would not answer.
+    const focus = (): void => {
+      for (const cdp of pages) cdp.send("Emulation.setFocusEmulationEnabled", { enabled: !frozen }).catch(onError);
+    };
+    if (frozen) focus();
+    const state = frozen ? "frozen" : "active";
+    const set = pages.map((cdp) => cdp.send("Page.setWebLifecycleState", { state }).catch(onError));
+    if (!frozen) focus();
+    await Promise.all(set);
+  }
+}
