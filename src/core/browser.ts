@@ -1,4 +1,5 @@
 import type { BrowserOptions } from "./browser-options.ts";
+import type { VisibleText } from "./page.ts";
 import type { NetworkPolicy } from "./policy.ts";
 import type { HttpLogin, Secrets } from "./secrets.ts";
 import type { Workspace } from "./workspace.ts";
@@ -147,6 +148,10 @@ export interface BrowserSession {
   end(turn?: { last?: boolean }): Promise<void>;
   /** The current page for a trace, if one is open. It opens none, and waits for no person who has taken over. */
   capture(options: CaptureOptions): Promise<PageCapture | undefined>;
+  /** What the current page says, unmasked; under a dialog, what it last said. Undefined if it cannot be read. */
+  visibleText(): Promise<VisibleText | undefined>;
+  /** The next action shows the whole page, and not its changes. */
+  forgetSnapshot(): void;
   export(): Promise<SessionState>;
   /** Makes a new session the parked copy of one that was exported. */
   adopt(state: SessionState): void;

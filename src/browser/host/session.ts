@@ -10,10 +10,11 @@ import type {
 } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import { pairsOf } from "../../core/grants.ts";
-import type { PageEvent } from "../../core/page.ts";
+import type { PageEvent, VisibleText } from "../../core/page.ts";
 import { logUnlessGone } from "../cdp-errors.ts";
 import { captureForTrace } from "../read/trace-capture.ts";
 import type { TabOwner } from "../tab/owner.ts";
+import { readVisibleText } from "../tab/snapshot/visible-text.ts";
 import type { Tab } from "../tab/tab.ts";
 import type { BrowserContext, BrowserContextOwner } from "./browser-context.ts";
 import type { HostDeps } from "./deps.ts";
@@ -68,6 +69,7 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
   #lostInTurn?: ErrandError;
   #parkedInTurn = false;
   #closed = false;
+  #lastText?: VisibleText;
   #page = { seen: "", version: 0 };
 
   constructor(pool: Pool, initial: () => Promise<SessionState | undefined>) {
@@ -169,6 +171,17 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
 
   async idle(): Promise<void> {
     await this.context?.idle();
+  }
+
+  async visibleText(): Promise<VisibleText | undefined> {
+    const tab = this.context?.tabs.current;
+    if (!this.page) return { lines: [], alerts: [], states: [] };
+    if (!tab?.dialog) this.#lastText = tab && !tab.broken ? await readVisibleText(tab) : undefined;
+    return this.#lastText;
+  }
+
+  forgetSnapshot(): void {
+    for (const { lastSnapshot } of this.context?.tabs.all ?? []) if (lastSnapshot) lastSnapshot.document = -1;
   }
 
   takeEvents(): PageEvent[] {
