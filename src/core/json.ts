@@ -12,9 +12,13 @@ export function tryParseJson(text: string): unknown {
   }
 }
 
-/** A short hash that is the same for equal JSON values, whatever the order of their keys. */
+/** The same text for equal JSON values, whatever the order of their keys. */
+export function sortedJson(value: unknown): string {
+  return JSON.stringify(value, (_, item) =>
+    isObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
+  );
+}
+
 export function hashJson(value: unknown): string {
-  const sorted = (_: string, item: unknown): unknown =>
-    isObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item;
-  return Bun.SHA256.hash(JSON.stringify(value, sorted), "base64url").slice(0, 22);
+  return Bun.SHA256.hash(sortedJson(value), "base64url").slice(0, 22);
 }

@@ -6,6 +6,7 @@ import { DefaultAgentCardResolver } from "@a2a-js/sdk/client";
 import { flattenedVerify, importJWK } from "jose";
 import { loadSigner } from "../../src/api/a2a/card/signer.ts";
 import { mainSkill } from "../../src/api/a2a/card/skills.ts";
+import { sortedJson } from "../../src/core/json.ts";
 import { policyOf, withDefaults } from "../../src/read-settings.ts";
 import { startErrand, tempDir } from "../support/errand.ts";
 import { message, rpc, startAgent, V1 } from "./support/server.ts";
@@ -87,6 +88,21 @@ describe("signing", () => {
     const payload = Buffer.from(canonicalizeAgentCard(card).replace("ü", "\\u00fc")).toString("base64url");
     const key = await importJWK((await cardOf(errand, {}, "/.well-known/jwks.json")).keys[0]);
     expect((await flattenedVerify({ ...card.signatures[1], payload }, key)).protectedHeader.alg).toBe("ES256");
+  });
+
+  test("another covers what Python's 0.3 library keeps of the card", async () => {
+    const { signatures, name, description, version, url, skills, defaultInputModes, defaultOutputModes, capabilities } =
+      await cardOf(errand);
+    const kept = {
+      capabilities: { extensions: capabilities.extensions, pushNotifications: true, streaming: true },
+      securitySchemes: { bearer: { scheme: "bearer" } },
+      protocolVersion: "0.3",
+      supportsAuthenticatedExtendedCard: true,
+      ...{ name, description, version, url, skills, defaultInputModes, defaultOutputModes },
+    };
+    const payload = Buffer.from(sortedJson(kept).replace("ü", "\\u00fc")).toString("base64url");
+    const key = await importJWK((await cardOf(errand, {}, "/.well-known/jwks.json")).keys[0]);
+    expect((await flattenedVerify({ ...signatures[2], payload }, key)).protectedHeader.alg).toBe("ES256");
   });
 
   test("an address that only a Host header names is used, and not vouched for", async () => {

@@ -11,6 +11,7 @@ import type { Authenticator } from "../http/auth.ts";
 import { requireShallow } from "../http/body.ts";
 import { errorHeaders } from "../http/errors.ts";
 import type { Tls } from "../http/listener.ts";
+import { KEEP_ALIVE_MS } from "../http/sse.ts";
 import type { StreamLimit } from "../http/stream-limit.ts";
 import { requestOrigin } from "../origin.ts";
 import { v1 } from "./codec/v1.ts";
@@ -22,6 +23,7 @@ import {
   type OperationContext,
   type StreamOperation,
 } from "./operations.ts";
+import { type ServerCall, serveReflection } from "./reflection/service.ts";
 import { checkVersion, VERSION_HEADER } from "./version.ts";
 
 export interface GrpcOptions {
@@ -58,7 +60,6 @@ const TYPES: Record<Operation, [request: Json, response: Pick<Json, "fromJSON">]
   getExtendedAgentCard: [proto.GetExtendedAgentCardRequest, proto.AgentCard],
 };
 
-const KEEP_ALIVE_MS = 30_000;
 /** How long final statuses get to reach their callers at shutdown. */
 const DRAIN_MS = 500;
 const EVERY_ADDRESS = /(?<=\/\/)(0\.0\.0\.0|\[::\])/;
@@ -77,6 +78,11 @@ export async function listenGrpc(deps: BindingDeps, options: GrpcOptions): Promi
     isStreaming(operation) ? binding.stream.bind(binding, operation) : binding.unary.bind(binding, operation),
   ]);
   server.addService(A2AService, Object.fromEntries(handlers));
+  serveReflection(server, async (incoming) => {
+    await binding
+      .authenticate(incoming, new AbortController())
+      .catch((thrown) => Promise.reject(binding.statusOf(thrown)));
+  });
   const address = `${options.hostname}:${options.port}`;
   try {
     const port = await promisify(server.bindAsync.bind(server))(address, credentialsOf(options));
@@ -108,11 +114,11 @@ class GrpcBinding {
 
   async unary(operation: Operation, incoming: Incoming, reply: grpc.sendUnaryData<unknown>): Promise<void> {
     try {
-      const ctx = await this.#authenticate(incoming, new AbortController());
+      const ctx = await this.authenticate(incoming, new AbortController());
       const result = await this.#deps.operations[operation](paramsOf(operation, incoming), ctx);
       reply(null, protoOf(operation, result));
     } catch (thrown) {
-      reply(this.#statusOf(thrown));
+      reply(this.statusOf(thrown));
     }
   }
 
@@ -120,7 +126,7 @@ class GrpcBinding {
     const over = new AbortController();
     const { signal } = over;
     try {
-      const ctx = await this.#authenticate(incoming, over);
+      const ctx = await this.authenticate(incoming, over);
       signal.throwIfAborted();
       this.#options.streams.acquire(ctx.caller, signal);
       const stream = await this.#deps.operations[operation](paramsOf(operation, incoming), ctx);
@@ -129,14 +135,14 @@ class GrpcBinding {
       }
       incoming.end();
     } catch (thrown) {
-      if (!signal.aborted) incoming.emit("error", this.#statusOf(thrown));
+      if (!signal.aborted) incoming.emit("error", this.statusOf(thrown));
     } finally {
       over.abort();
     }
   }
 
   /** Aborts `over` when the caller leaves. */
-  async #authenticate(incoming: Incoming, over: AbortController): Promise<OperationContext> {
+  async authenticate(incoming: ServerCall, over: AbortController): Promise<OperationContext> {
     incoming.once("cancelled", () => over.abort(new ErrandError("canceled", "The caller has gone.")));
     const { auth, httpUrl } = this.#options;
     const host = incoming.getHost();
@@ -151,7 +157,7 @@ class GrpcBinding {
     return { codec: v1, caller, baseUrl, origin: requestOrigin("a2a", { get: header }), keepOpen: () => over.signal };
   }
 
-  #statusOf(thrown: unknown): grpc.StatusObject {
+  statusOf(thrown: unknown): grpc.StatusObject {
     const error = shownError(thrown, this.#deps.log);
     const { status, reason } = CODES[error.kind];
     // The code of 1.0.0, which gRPC clients know for what a server does not speak. A2A clients go by the reason.

@@ -5,6 +5,7 @@ import type { Logger } from "../../core/log.ts";
 import type { Origin } from "../../core/options.ts";
 import type { DirectCall, TaskService } from "../../core/service.ts";
 import { type Caller, isFinished, isUnsafeToRepeat, type Task, type TaskOptions } from "../../core/task.ts";
+import { within } from "../../core/time.ts";
 import { Presenter } from "../../tasks/presenter.ts";
 import type { Webhooks } from "../../tasks/push/webhooks.ts";
 import { lastEventSeq } from "../http/sse.ts";
@@ -17,6 +18,7 @@ import { type Stream, taskStream } from "./streams.ts";
 import { toA2aTask, withHistory } from "./views.ts";
 
 const DEFAULT_PAGE_SIZE = 50;
+const REFUSAL_MS = 500;
 
 /** What a binding knows of one request, besides its parameters. */
 export interface OperationContext {
@@ -72,10 +74,11 @@ export class Operations {
     const request = ctx.codec.readSend(params);
     const direct = this.#directCall(request);
     if (direct) {
-      // Before the stream opens, so that a refusal is an error of the request.
-      const update = await this.#callTool(direct, ctx, ctx.keepOpen());
+      const update = this.#callTool(direct, ctx, ctx.keepOpen());
+      // A refusal comes at once, and is an error of the request. A slow call needs the stream's keep-alives.
+      await within(REFUSAL_MS, update);
       return async function* () {
-        yield { update };
+        yield { update: await update };
       };
     }
     const task = await this.#submit(request, ctx);

@@ -1,4 +1,5 @@
 import { ErrandError } from "../../core/error.ts";
+import { LIMITS } from "../../core/limits.ts";
 import { type Turn, textOf, type WirePart } from "../../core/message.ts";
 import type { JsonSchema } from "../../core/schema.ts";
 import type { Submission } from "../../core/service.ts";
@@ -16,8 +17,13 @@ export interface ChatRequest {
   /** The request's field that holds them, for errors. */
   field: string;
   stream: boolean;
+  /** A later request may go on from this one without sending its messages again. */
+  isStateful?: boolean;
   outputSchema?: JsonSchema;
 }
+
+/** In a message's metadata: the system messages that such a later request inherits. Those of the role `instructions` it does not. */
+export const SYSTEM_KEY = "errand/system";
 
 const QUESTION_MARK = /\(Reply to continue task ([\w-]+)\.\)\s*$/;
 
@@ -31,7 +37,7 @@ export function plainMessage(role: string, text: string): ChatMessage {
 }
 
 /** The last user message is the task, or the answer if it follows a question. Earlier ones are its history. */
-export function toSubmission({ messages, field, outputSchema }: ChatRequest, id: string): Submission {
+export function toSubmission({ messages, field, outputSchema, isStateful }: ChatRequest, id: string): Submission {
   const last = messages.findLastIndex(({ role }) => role === "user");
   const parts = messages[last]?.parts();
   if (!parts || (!textOf(parts).trim() && parts.every(({ kind }) => kind === "text"))) {
@@ -42,9 +48,16 @@ export function toSubmission({ messages, field, outputSchema }: ChatRequest, id:
   const message = { id, role: "user" as const, parts };
   if (taskId) return { message: { ...message, taskId } };
 
-  const instructions = messages.filter(({ role }) => role === "system" || role === "developer").map(({ text }) => text);
+  const textOfRoles = (...roles: string[]): string =>
+    messages.flatMap(({ role, text }) => (roles.includes(role) ? text : [])).join("\n");
+  const instructions = textOfRoles("instructions", "system", "developer");
+  if (instructions.length + textOf(parts).length > LIMITS.promptChars) {
+    const limit = `at most ${LIMITS.promptChars} characters`;
+    throw new ErrandError("too-large", `The system messages and the task together are ${limit}; send a file.`);
+  }
+  const system = (isStateful && textOfRoles("system", "developer")) || undefined;
   return {
-    message: instructions.length > 0 ? { ...message, metadata: { instructions: instructions.join("\n") } } : message,
+    message: instructions ? { ...message, metadata: { instructions, [SYSTEM_KEY]: system } } : message,
     options: { outputSchema, history: turns.length > 0 ? turns : undefined },
   };
 }

@@ -2,7 +2,8 @@ import { ErrandError, shownError } from "../../core/error.ts";
 import type { Task } from "../../core/task.ts";
 import type { RequestContext } from "./request-context.ts";
 
-const KEEP_ALIVE_MS = 10_000;
+/** Python's A2A clients drop a stream that is quiet for 5 s. */
+export const KEEP_ALIVE_MS = 2000;
 const HEADERS = { "content-type": "text/event-stream", "cache-control": "no-cache", "x-accel-buffering": "no" };
 
 export interface SseFrame {

@@ -12,6 +12,7 @@ import { ErrandError } from "../../core/error.ts";
 import { Presenter } from "../../tasks/presenter.ts";
 import type { ApiDeps } from "../http/deps.ts";
 import type { RequestContext } from "../http/request-context.ts";
+import { KEEP_ALIVE_MS } from "../http/sse.ts";
 import { CLIENT_NAME_HINT } from "./call.ts";
 import type { McpClient } from "./client.ts";
 import { serveFleetSession } from "./fleet-session.ts";
@@ -36,6 +37,7 @@ export class McpEndpoint {
   constructor(private readonly deps: ApiDeps) {
     this.#sessions = new McpSessions(deps);
     this.#sessionless = createMcpHandler(({ authInfo }) => createServer(deps, authInfo?.extra?.client as McpClient), {
+      keepAliveMs: KEEP_ALIVE_MS,
       onerror: (error) => deps.log.debug(`MCP: ${error.message}`),
     });
   }
@@ -79,7 +81,10 @@ export class McpEndpoint {
       throw new ErrandError("not-found", "This MCP session has ended. Initialize a new one.");
     }
     if (isInitializeRequest(body)) {
-      return await start((id) => new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => id }));
+      return await start(
+        (id) =>
+          new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => id, keepAliveMs: KEEP_ALIVE_MS }),
+      );
     }
     if (request.method === "GET" && request.headers.get("accept")?.includes("text/event-stream")) {
       return await start((id) => new SseTransport(id));

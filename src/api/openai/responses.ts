@@ -13,7 +13,7 @@ import {
   readText,
   textOr,
 } from "../chat/content.ts";
-import { type ChatMessage, plainMessage } from "../chat/conversation.ts";
+import { type ChatMessage, plainMessage, SYSTEM_KEY } from "../chat/conversation.ts";
 import { MODEL_ID } from "../chat/models.ts";
 import { replyText } from "../chat/reply.ts";
 import type { ChatApi } from "../chat/route.ts";
@@ -79,8 +79,9 @@ export const responses: ChatApi<typeof Body> = {
     const { instructions = null, metadata = {}, previous_response_id = null } = body;
     return {
       field: "input",
+      isStateful: true,
       messages: [
-        ...(instructions ? [plainMessage("system", instructions)] : []),
+        ...(instructions ? [plainMessage("instructions", instructions)] : []),
         ...(previous_response_id ? transcriptOf(await earlier(previous_response_id), items) : []),
         ...(await Promise.all(items.map(read))).flat(),
       ],
@@ -96,8 +97,10 @@ function transcriptOf(task: Task, input: Static<typeof Item>[]): ChatMessage[] {
   // With no new user message, the earlier one would become the task again.
   if (!input.some(({ role }) => role === "user")) return [];
   const last = { task: readableText(task.history[0]?.parts ?? []), answer: replyText(task) };
-  return [...(task.options.history ?? []), last].flatMap((turn) => [
+  const system = task.history[0]?.metadata?.[SYSTEM_KEY];
+  const turns = [...(task.options.history ?? []), last].flatMap((turn) => [
     plainMessage("user", turn.task),
     plainMessage("assistant", turn.answer),
   ]);
+  return typeof system === "string" ? [plainMessage("system", system), ...turns] : turns;
 }

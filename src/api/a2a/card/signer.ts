@@ -2,6 +2,7 @@ import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
 import { AgentCard, canonicalizeAgentCard } from "@a2a-js/sdk";
 import { calculateJwkThumbprint, FlattenedSign, type JWK } from "jose";
 import { ErrandError, messageOf } from "../../../core/error.ts";
+import { isObject, sortedJson } from "../../../core/json.ts";
 
 const ALGORITHMS: Record<string, string> = {
   "P-256": "ES256",
@@ -52,9 +53,38 @@ async function signerOf(key: KeyObject): Promise<Signer> {
 /** The canonical form, then those that the official libraries check instead. A verifier needs only one to fit. */
 function signedForms(card: object): string[] {
   const canonical = canonicalizeAgentCard(card as AgentCard);
-  // Python's escapes what is not ASCII, against RFC 8785.
-  const escaped = canonical.replace(/[^\0-~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
   // JavaScript's loses the security schemes of a card that it has already parsed.
   const reparsed = canonicalizeAgentCard(AgentCard.fromJSON(card));
-  return [...new Set([canonical, escaped, reparsed])];
+  const python03 = "url" in card ? [asciiOnly(sortedJson(asPython03(card)))] : [];
+  return [...new Set([canonical, asciiOnly(canonical), ...python03, reparsed])];
+}
+
+/** Python's libraries escape what is not ASCII, against RFC 8785. */
+function asciiOnly(json: string): string {
+  return json.replace(/[^\0-~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** The fields of 1.0 alone, and those whose value here is the default of Python's 0.3 models. */
+const UNSEEN_BY_PYTHON_03 = new Set([
+  ...[
+    "supportedInterfaces",
+    "securityRequirements",
+    "extendedAgentCard",
+    "httpAuthSecurityScheme",
+    "mtlsSecurityScheme",
+  ],
+  ...["preferredTransport", "type"],
+]);
+
+/** Python's 0.3 library checks what is left of a card once it has parsed it, less defaults and empty values. */
+function asPython03(value: unknown): unknown {
+  if (Array.isArray(value)) {
+    const items = value.map(asPython03).filter((item) => item !== undefined);
+    return items.length > 0 ? items : undefined;
+  }
+  if (!isObject(value)) return value === "" ? undefined : value;
+  const fields = Object.entries(value)
+    .map(([name, field]) => [name, UNSEEN_BY_PYTHON_03.has(name) ? undefined : asPython03(field)])
+    .filter(([, field]) => field !== undefined);
+  return fields.length > 0 ? Object.fromEntries(fields) : undefined;
 }

@@ -31,7 +31,8 @@ const STATES: Record<TaskState, string> = {
   rejected: "TASK_STATE_REJECTED",
   "auth-required": "TASK_STATE_AUTH_REQUIRED",
 };
-const STATE_NAMES = ["TASK_STATE_UNSPECIFIED", ...Object.values(STATES)];
+export const ROLE_NAMES = ["ROLE_UNSPECIFIED", "ROLE_USER", "ROLE_AGENT"];
+export const STATE_NAMES = ["TASK_STATE_UNSPECIFIED", ...Object.values(STATES)];
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 
 const Part = fields({
@@ -43,7 +44,7 @@ const Part = fields({
   mediaType: MaybeText,
   metadata: MaybeStruct,
 });
-const Role = oneOf(["ROLE_USER", "ROLE_AGENT"], { numbered: ["ROLE_UNSPECIFIED", "ROLE_USER", "ROLE_AGENT"] });
+const Role = oneOf(["ROLE_USER", "ROLE_AGENT"], { numbered: ROLE_NAMES });
 const Webhook = fields({
   tenant: MaybeText,
   id: MaybeId,
