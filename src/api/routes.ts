@@ -12,6 +12,7 @@ import { mcpRoutes } from "./mcp/index.ts";
 import { healthRoutes, metricsRoute } from "./monitoring.ts";
 import { openaiRoutes } from "./openai/index.ts";
 import { taskApiRoutes } from "./task-api/index.ts";
+import { profileRoutes } from "./task-api/profiles.ts";
 
 export interface PortDeps extends ConsoleDeps {
   a2a: A2a;
@@ -54,6 +55,14 @@ export function mainPortRoutes(deps: PortDeps): AnyElysia {
   );
   const adapters = ADAPTER_NAMES.map((name) => ADAPTERS[name](deps));
   const metrics = metricsRoute(deps.metrics, deps.log);
-  const app: AnyElysia = portRoutes(deps, taskApiRoutes(deps), metrics, consoleRoutes(deps), ...adapters, description);
+  const app: AnyElysia = portRoutes(
+    deps,
+    taskApiRoutes(deps),
+    profileRoutes(deps),
+    metrics,
+    consoleRoutes(deps),
+    ...adapters,
+    description,
+  );
   return app;
 }

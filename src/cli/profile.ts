@@ -6,6 +6,7 @@ import { checkProfileName } from "../core/profile-name.ts";
 import { webUrl } from "../net/rules.ts";
 import type { Settings } from "../settings.ts";
 import { ProfileFiles } from "../store/profile-files.ts";
+import { sitesOf } from "../store/profiles.ts";
 import { parseStorageState } from "../store/storage-state.ts";
 
 /** `errand profile login NAME [URL]` */
@@ -59,12 +60,9 @@ async function save(settings: Settings, name: string, state: StorageState): Prom
   console.log(`Saved the profile ${name}: ${summary(state)}. Set ERRAND_TASK_PROFILE=${name} to use it.`);
 }
 
-function summary({ cookies, origins }: StorageState): string {
-  const hosts = [
-    ...cookies.map(({ domain }) => domain.replace(/^\./, "")),
-    ...origins.map(({ origin }) => new URL(origin).hostname),
-  ];
-  const sites = [...new Set(hosts)].sort();
+function summary(state: StorageState): string {
+  const { cookies } = state;
+  const sites = sitesOf(state);
   const shown = sites.slice(0, 5).join(", ") + (sites.length > 5 ? ` and ${sites.length - 5} more` : "");
   return `${cookies.length} ${cookies.length === 1 ? "cookie" : "cookies"}, for ${shown || "no site"}`;
 }

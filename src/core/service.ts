@@ -36,6 +36,13 @@ export interface DirectCall {
   options?: TaskOptions;
 }
 
+export interface ProfileInfo {
+  name: string;
+  sites: string[];
+  /** Version 0.1 did not note it. */
+  savedAt?: number;
+}
+
 export interface ContextInfo {
   contextId: string;
   busy: boolean;
@@ -75,6 +82,9 @@ export interface TaskService {
   closeContext(caller: Caller, contextId?: string): Promise<boolean>;
   /** Saves a context's cookies and storage as a profile of the caller's own. */
   saveProfile(caller: Caller, contextId: string, name: string): Promise<void>;
+  /** The caller's own, by name. */
+  profiles(caller: Caller): Promise<ProfileInfo[]>;
+  deleteProfile(caller: Caller, name: string): Promise<void>;
   watchScreen(caller: Caller, contextId: string, signal: AbortSignal): AsyncIterable<ScreenFrame>;
   controlScreen(caller: Caller, contextId: string, command: ScreenCommand): Promise<void>;
 }

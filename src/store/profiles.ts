@@ -1,6 +1,7 @@
 import type { StorageState } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import { checkProfileName } from "../core/profile-name.ts";
+import type { ProfileInfo } from "../core/service.ts";
 import type { Records } from "../core/store.ts";
 import type { Caller } from "../core/task.ts";
 import type { Settings } from "../settings.ts";
@@ -9,7 +10,7 @@ import { ProfileFiles } from "./profile-files.ts";
 type ProfileSettings = Pick<Settings, "baseProfiles" | "taskProfile" | "offeredProfiles">;
 
 const STATES = "profiles";
-/** Kept apart, so that counting a caller's profiles does not load them. */
+/** Kept apart, so that listing a caller's profiles does not load them. Version 0.1 stored only the name here. */
 const NAMES = "profile-names";
 export const PROFILE_COLLECTIONS = [STATES, NAMES];
 const MAX_PER_CALLER = 100;
@@ -49,13 +50,43 @@ export class Profiles {
         `The login is over ${MAX_BYTES / 2 ** 20} MiB, the most that a profile holds.`,
       );
     }
-    const names = await this.#records.list<string>(NAMES, keyOf(caller, ""));
-    if (names.length >= MAX_PER_CALLER && !names.includes(name)) {
-      throw new ErrandError("too-large", `You have ${MAX_PER_CALLER} profiles, the most there may be; save over one.`);
+    const saved = await this.#records.list(NAMES, keyOf(caller, ""));
+    if (saved.length >= MAX_PER_CALLER && !(await this.#records.get(NAMES, key))) {
+      throw new ErrandError(
+        "too-large",
+        `You have ${MAX_PER_CALLER} profiles, the most there may be; delete one, or save over one.`,
+      );
     }
-    await this.#records.put(NAMES, key, name);
+    await this.#records.put(NAMES, key, { name, sites: sitesOf(state), savedAt: Date.now() } satisfies ProfileInfo);
     await this.#records.put(STATES, key, state);
   }
+
+  async list(caller: Caller): Promise<ProfileInfo[]> {
+    return await Array.fromAsync(
+      await this.#records.list<ProfileInfo | string>(NAMES, keyOf(caller, "")),
+      async (info) => {
+        if (typeof info !== "string") return info;
+        const state = await this.#records.get<StorageState>(STATES, keyOf(caller, info));
+        return { name: info, sites: state ? sitesOf(state) : [] };
+      },
+    );
+  }
+
+  async delete(caller: Caller, name: string): Promise<void> {
+    const key = keyOf(caller, checkProfileName(name));
+    if (!(await this.#records.get(NAMES, key)))
+      throw new ErrandError("not-found", `You have saved no profile named ${name}.`);
+    await this.#records.delete(STATES, key);
+    await this.#records.delete(NAMES, key);
+  }
+}
+
+export function sitesOf({ cookies, origins }: StorageState): string[] {
+  const hosts = [
+    ...cookies.map(({ domain }) => domain.replace(/^\./, "")),
+    ...origins.map(({ origin }) => new URL(origin).hostname),
+  ];
+  return [...new Set(hosts)].sort();
 }
 
 function keyOf(caller: Caller, name: string): string {

@@ -3,6 +3,7 @@ import type { Logger } from "../core/log.ts";
 import type { NetworkPolicy, Policy } from "../core/policy.ts";
 import type { Backend } from "../core/queue.ts";
 import type { Secrets } from "../core/secrets.ts";
+import type { ProfileInfo } from "../core/service.ts";
 import type { Store } from "../core/store.ts";
 import type { Caller } from "../core/task.ts";
 import type { Telemetry } from "../core/telemetry.ts";
@@ -24,6 +25,8 @@ export interface WorkerDeps extends Pick<Backend, "checkLease"> {
   browser?: Browser;
   profiles: {
     load(caller: Caller, name: string): Promise<StorageState>;
+    list(caller: Caller): Promise<ProfileInfo[]>;
+    delete(caller: Caller, name: string): Promise<void>;
     loadOperator(name: string): Promise<StorageState>;
     save(caller: Caller, name: string, state: StorageState): Promise<void>;
   };

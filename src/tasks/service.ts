@@ -7,7 +7,7 @@ import { refuseExcess } from "../core/policy.ts";
 import { checkProfileName } from "../core/profile-name.ts";
 import type { Queue } from "../core/queue.ts";
 import { schemaError } from "../core/schema.ts";
-import type { ContextInfo, DirectCall, Submission, TaskService, ToolReply } from "../core/service.ts";
+import type { ContextInfo, DirectCall, ProfileInfo, Submission, TaskService, ToolReply } from "../core/service.ts";
 import type { StoredFile, TaskPage, TaskQuery } from "../core/store.ts";
 import { type Caller, type ContextRef, isFinished, isSettled, newTask, type Task } from "../core/task.ts";
 import type { RegisteredTool } from "../core/tool.ts";
@@ -158,6 +158,14 @@ export class DefaultTaskService implements TaskService {
 
   saveProfile(owner: Caller, contextId: string, name: string): Promise<void> {
     return this.#queue.control.saveProfile({ owner, contextId }, name);
+  }
+
+  profiles(caller: Caller): Promise<ProfileInfo[]> {
+    return this.#deps.profiles.list(caller);
+  }
+
+  deleteProfile(caller: Caller, name: string): Promise<void> {
+    return this.#deps.profiles.delete(caller, name);
   }
 
   watchScreen(owner: Caller, contextId: string, signal: AbortSignal): AsyncIterable<ScreenFrame> {

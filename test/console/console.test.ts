@@ -151,9 +151,9 @@ test("the list follows tasks from other APIs, filters them, and is walked by key
   await operator.press("Waiting");
   await listed("ask plums?");
   await operator.press("All");
-  await operator.type("Search tasks", "ES");
+  await operator.type("Search tasks", "APP");
   await listed("echo apples");
-  await operator.type("Search tasks", "p");
+  await operator.type("Search tasks", " ");
   await listed("ask plums?", "echo apples", "fail pears");
 
   const [, second] = await operator.texts("aside .title");

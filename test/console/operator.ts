@@ -18,7 +18,7 @@ export function launchOperatorBrowser() {
 
 /** Runs in the page. */
 function focusControl(name) {
-  const control = [...document.querySelectorAll("a, button, input, textarea")].find(
+  const control = [...document.querySelectorAll("a, button, input, select, textarea")].find(
     (element) => (element.ariaLabel ?? (element.labels?.[0] ?? element).textContent) === name,
   );
   control?.focus();
@@ -37,6 +37,12 @@ export async function openConsole(browser, url, token) {
   page.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && errors.push(line.text()));
   page.on("request", (request) => requested.push(request.url()));
 
+  const confirms = { asked: [], accept: true };
+  page.on("dialog", (dialog) => {
+    confirms.asked.push(dialog.message());
+    return confirms.accept ? dialog.accept() : dialog.dismiss();
+  });
+
   const gaveUp = async (what) => {
     throw new Error(`${what}. The page says:\n${await page.evaluate(() => document.body.innerText)}\n${errors}`);
   };
@@ -48,6 +54,8 @@ export async function openConsole(browser, url, token) {
     /** Uncaught errors and breaches of the content security policy. */
     errors,
     requested,
+    /** What the console has asked to confirm, and how it is answered. */
+    confirms,
     /** By keyboard, which also cannot miss a control that moves as the page fills in. */
     async press(name) {
       await focus(name);

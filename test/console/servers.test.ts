@@ -73,7 +73,7 @@ test("taking over brings back a context whose pages were closed", async () => {
     await (await errand.post("/console/api/watch-task", { id })).text();
   }
   await using operator = await openConsole(browser, `${errand.url}/#contexts?id=parked`);
-  await operator.sees(".screen", "No picture yet");
+  await operator.sees(".screen", "No page is open");
   await operator.press("Take over");
   await operator.page.waitForSelector(".input-layer");
   await operator.page.waitForFunction(

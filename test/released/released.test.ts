@@ -49,6 +49,9 @@ async function expectWhole(errand, shop, { finished, waiting, bought, queued }) 
   const found = await (await errand.fetch("/tasks?q=Größe+42", { headers: as("ada") })).json();
   expect(found.map(({ output }) => output)).toEqual(["Größe 42"]);
 
+  const profiles = await (await errand.fetch("/profiles", { headers: as("ada") })).json();
+  expect(profiles).toEqual([{ name: "mine", sites: ["127.0.0.1"], saved_at: null }]);
+
   expect(await ada.finished(bought)).toMatchObject({ status: "failed", attempts: 1 });
   expect(await ada.finished(queued)).toMatchObject({ output: "Read sent" });
   const told = await until(() =>

@@ -9,8 +9,14 @@ const TITLE_CHARS = 400;
 /** However busy the server is, a list is read again only after this many milliseconds for each task in it. */
 const REST_MS_PER_TASK = 2;
 
-function summaryOf({ id, state, history, updatedAt }: Task): TaskSummary {
-  return { id, state, title: readableText(history[0]?.parts ?? []).slice(0, TITLE_CHARS), updatedAt };
+function summaryOf({ id, state, history, updatedAt, options }: Task): TaskSummary {
+  return {
+    id,
+    state,
+    title: readableText(history[0]?.parts ?? []).slice(0, TITLE_CHARS),
+    updatedAt,
+    api: options.origin?.api,
+  };
 }
 
 /** The newest tasks that fit the query, and again whenever one of the caller's tasks changes state. */

@@ -10,6 +10,7 @@ import { eventStream } from "../http/sse.ts";
 import { assetResponse } from "./assets.ts";
 import { listFeed, taskFeed } from "./feeds.ts";
 import { ContextRequest, ControlRequest, ListRequest, ProfileRequest, SendRequest, TaskRequest } from "./requests.ts";
+import { runAgain } from "./run-again.ts";
 import type { Overview } from "./wire.ts";
 
 export interface ConsoleDeps extends ApiDeps {
@@ -25,6 +26,8 @@ function overview({ service, settings, remotes, ownRunner }: ConsoleDeps, baseUr
     model: settings.model,
     scripted: Boolean(settings.headlessScript || ownRunner),
     mode: settings.taskMode,
+    defaultProfile: settings.taskProfile,
+    offeredProfiles: settings.offeredProfiles,
     tools: service.tools().map(({ name, description, source, input }) => ({ name, description, source, input })),
     remotes: remotes(),
   };
@@ -53,8 +56,7 @@ export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
     .get("/console/api/contexts", ({ caller }) => service.contexts(caller))
     .post(
       "/console/api/watch-tasks",
-      ({ caller, http, body: { limit, contextId, states } }) =>
-        feed(http, (signal) => listFeed(service, caller, { limit, contextId, states }, signal)),
+      ({ caller, http, body }) => feed(http, (signal) => listFeed(service, caller, body, signal)),
       schemas({ body: ListRequest }),
     )
     .post(
@@ -72,14 +74,17 @@ export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
     )
     .post(
       "/console/api/send",
-      async ({ caller, body: { text, contextId, taskId } }) => {
+      async ({ caller, body: { text, contextId, taskId, profile, trace } }) => {
         const message = { ...textMessage("user", text), contextId, taskId };
-        return {
-          id: (await service.submit(caller, { message, options: { origin: { api: "console" } }, keepContext: true }))
-            .id,
-        };
+        const options = { profile, trace, origin: { api: "console" } } as const;
+        return { id: (await service.submit(caller, { message, options, keepContext: true })).id };
       },
       schemas({ body: SendRequest }),
+    )
+    .post(
+      "/console/api/run-again",
+      async ({ caller, body }) => ({ id: (await runAgain(service, caller, body.id)).id }),
+      schemas({ body: TaskRequest }),
     )
     .post(
       "/console/api/control",

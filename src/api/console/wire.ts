@@ -1,4 +1,5 @@
 import type { TaskEvent } from "../../core/event.ts";
+import type { Origin } from "../../core/options.ts";
 import type { Mode } from "../../core/policy.ts";
 import type { RemoteStatus } from "../../core/remote.ts";
 import type { JsonSchema } from "../../core/schema.ts";
@@ -13,6 +14,8 @@ export interface Overview {
   /** The operator's code runs every task, whether or not a model is set. */
   scripted: boolean;
   mode: Mode;
+  defaultProfile?: string;
+  offeredProfiles: string[];
   tools: { name: string; description: string; source: string; input?: JsonSchema }[];
   remotes: RemoteStatus[];
 }
@@ -23,6 +26,8 @@ export interface TaskSummary {
   /** The start of the request. */
   title: string;
   updatedAt: number;
+  /** Version 0.1 did not note it. */
+  api?: Origin["api"];
 }
 
 export interface TaskListing {

@@ -1,4 +1,5 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
+import type { ProfileView } from "../../api/task-api/profiles.ts";
 
 const TOKEN_KEY = "errand-token";
 
@@ -48,6 +49,10 @@ export async function request(path: string, body?: object, init: RequestInit = {
 
 export async function call<T>(name: string, body?: object): Promise<T> {
   return (await request(`console/api/${name}`, body)).json();
+}
+
+export async function loadProfiles(): Promise<ProfileView[]> {
+  return (await request("profiles")).json();
 }
 
 /** Reads a stream to its end. It uses fetch because an EventSource cannot send the token. */

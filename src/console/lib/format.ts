@@ -1,3 +1,15 @@
+import type { Origin } from "../../core/options.ts";
+
+export const API_LABELS: Record<Origin["api"], string> = {
+  a2a: "A2A",
+  tasks: "Task API",
+  mcp: "MCP",
+  openai: "OpenAI API",
+  anthropic: "Anthropic API",
+  console: "Console",
+  cli: "Command line",
+};
+
 export function formatDuration(ms: number): string {
   if (ms < 999.5) return `${Math.max(0, Math.round(ms))} ms`;
   if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;

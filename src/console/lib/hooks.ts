@@ -32,6 +32,16 @@ export function useNow(everyMs: number | undefined): number {
   return Date.now();
 }
 
+/** The value, once it has stayed the same for `ms`. */
+export function useDebounced<T>(value: T, ms: number): T {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), ms);
+    return () => clearTimeout(timer);
+  }, [value, ms]);
+  return settled;
+}
+
 export interface Action<Args extends unknown[]> {
   run(...args: Args): Promise<void>;
   busy: boolean;
@@ -49,9 +59,14 @@ export function useAction<Args extends unknown[]>(work: (...args: Args) => Promi
   return { ...state, run };
 }
 
+export interface Loaded<T> {
+  value?: T;
+  error?: string;
+}
+
 /** What `load` gives, loaded again when `version` changes. */
-export function useLoaded<T>(load: () => Promise<T>, version?: unknown): { value?: T; error?: string } {
-  const [state, setState] = useState<{ value?: T; error?: string }>({});
+export function useLoaded<T>(load: () => Promise<T>, version?: unknown): Loaded<T> {
+  const [state, setState] = useState<Loaded<T>>({});
   // biome-ignore lint/correctness/useExhaustiveDependencies: `version` stands for all that `load` depends on
   useEffect(() => {
     let current = true;

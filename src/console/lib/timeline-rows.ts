@@ -14,6 +14,10 @@ interface RowContent {
   ms?: number;
   /** Shown when the row is opened. */
   detail?: object;
+  /** A program's source. */
+  code?: string;
+  /** The requests that it sent, a line each. */
+  writes?: string[];
 }
 
 export interface Row extends RowContent {
@@ -21,8 +25,44 @@ export interface Row extends RowContent {
   at: number;
 }
 
-function stepRow({ tool, ok, summary, ms, ...detail }: Step): RowContent {
-  return { tone: ok ? "good" : "bad", icon: ok ? "check" : "cross", label: tool, text: summary, ms, detail };
+/** A program is shown as code, and not among the arguments. */
+function callOf(tool: string, args: unknown): Pick<RowContent, "label" | "code"> & { args?: unknown } {
+  const { code } = Object(args);
+  return tool === "errand.run" && typeof code === "string" ? { label: tool, code } : { label: tool, args };
+}
+
+function stepRow({ tool, ok, summary, ms, writes, args: given, ...rest }: Step): RowContent {
+  const { args, ...call } = callOf(tool, given);
+  return {
+    ...call,
+    ...STATE_STYLES[ok ? "succeeded" : "failed"],
+    text: summary,
+    ms,
+    writes: writes?.map(({ method, url, status }) => `${method} ${url} → ${status ?? "no answer"}`),
+    detail: { args, ...rest },
+  };
+}
+
+/** The steps that have started and not ended, the outermost first. */
+export function rowsInFlight(events: readonly TaskEvent[]): Row[] {
+  let open: (TaskEvent & { type: "step-started" })[] = [];
+  for (const event of events) {
+    if (event.type === "step-started") open.push(event);
+    else if (event.type === "status" && (event.attempt || event.state === "queued" || isFinished(event.state)))
+      open = [];
+    else if (event.type === "step") {
+      const { tool, args } = event.step;
+      const index = open.findLastIndex((it) => it.tool === tool && JSON.stringify(it.args) === JSON.stringify(args));
+      if (index >= 0) open.splice(index, 1);
+    }
+  }
+  return open.map(({ tool, args: given, seq, at }) => {
+    const { args, ...call } = callOf(tool, given);
+    const text = Object.values(Object(args)).map((value) =>
+      typeof value === "string" ? value : JSON.stringify(value),
+    );
+    return { ...call, ...STATE_STYLES.running, text: text.join(", "), seq, at };
+  });
 }
 
 function modelRow({ inputTokens, cachedInputTokens, outputTokens, note, ms }: ModelCall): RowContent {

@@ -6,6 +6,7 @@ import { useLoaded } from "../lib/hooks.ts";
 import { useRoute } from "../lib/route.ts";
 import { AgentPage } from "./agent-page.tsx";
 import { ContextsPage } from "./contexts-page.tsx";
+import { LoginsPage } from "./logins-page.tsx";
 import { NewTask } from "./new-task.tsx";
 import { SignIn } from "./sign-in.tsx";
 import { TaskList } from "./task-list.tsx";
@@ -22,15 +23,17 @@ function Pages({ overview }: { overview: Overview }): VNode {
       <TopBar name={overview.name} page={page} />
       {page === "agent" ? (
         <AgentPage />
+      ) : page === "logins" ? (
+        <LoginsPage offered={overview.offeredProfiles} />
       ) : page === "contexts" ? (
         <ContextsPage watchedId={id} />
       ) : (
         <div class="split" data-shows={page === "tasks" ? "list" : "detail"}>
           <TaskList selectedId={taskId} contextId={contextId} onClearContext={() => setContextId(undefined)} />
           {taskId ? (
-            <TaskPage key={taskId} id={taskId} onListContext={setContextId} />
+            <TaskPage key={taskId} id={taskId} hasBrowser={overview.mode !== "tools"} onListContext={setContextId} />
           ) : (
-            <NewTask overview={overview} page={page} />
+            <NewTask key={id} overview={overview} page={page} profile={id} />
           )}
         </div>
       )}
@@ -54,7 +57,7 @@ export function App(): VNode {
     return () => removeEventListener(SIGNED_OUT, signOut);
   }, []);
 
-  if (authError) return <SignIn authError={authError} onToken={() => setSignIns(signIns + 1)} />;
+  if (authError) return <SignIn authError={error ?? authError} onToken={() => setSignIns(signIns + 1)} />;
   if (overview) return <Pages overview={overview} />;
   return (
     <main class="centered">

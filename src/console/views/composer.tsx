@@ -9,8 +9,8 @@ interface ComposerProps {
   label: string;
   placeholder: string;
   action: string;
-  /** The context to follow up in, or the task to answer. */
-  to?: { contextId?: string; taskId?: string };
+  /** The context to follow up in, the task to answer, or a new task's options. */
+  to?: { contextId?: string; taskId?: string; profile?: string; trace?: "steps" };
   initialText?: string;
   /** The field takes the focus whenever this changes. */
   focusOn?: string;

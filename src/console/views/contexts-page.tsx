@@ -1,25 +1,25 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ContextInfo } from "../../core/service.ts";
-import { call, request } from "../lib/api.ts";
+import { request } from "../lib/api.ts";
 import { formatAge, formatCount, shortId } from "../lib/format.ts";
-import { useAction, useLoaded, useNow, useVisible } from "../lib/hooks.ts";
+import { confirmed } from "../lib/forms.ts";
+import { useAction } from "../lib/hooks.ts";
 import { hrefOf } from "../lib/route.ts";
+import { useContexts } from "../lib/use-contexts.ts";
 import { Icon } from "./icon.tsx";
 import { LiveView } from "./live-view.tsx";
 import { ErrorMessage } from "./widgets.tsx";
 
-const REFRESH_MS = 3000;
 const MAX_SHOWN = 200;
 
 /** Every open context, including those that only direct tool calls have used and so have no task. */
 export function ContextsPage({ watchedId }: { watchedId?: string }): VNode {
-  const now = useNow(useVisible() ? REFRESH_MS : undefined);
   const [ended, setEnded] = useState(0);
-  const version = `${Math.floor(now / REFRESH_MS)} ${ended}`;
-  const { value: contexts, error } = useLoaded(() => call<ContextInfo[]>("contexts"), version);
-  const end = useAction(async ({ contextId, busy }: ContextInfo) => {
-    if (busy && !confirm("End this context, and cancel the work in it?")) return;
+  const { value: contexts, error } = useContexts(ended);
+  const end = useAction(async (click: MouseEvent, { contextId, busy }: ContextInfo) => {
+    const loss = busy ? "The work in it is canceled" : "Its pages close, and a login that was not saved is lost";
+    if (!confirmed(click, `End the context ${shortId(contextId)}? ${loss}.`)) return;
     await request("session/close", { context_id: contextId });
     setEnded(ended + 1);
   });
@@ -44,14 +44,14 @@ export function ContextsPage({ watchedId }: { watchedId?: string }): VNode {
               {shortId(context.contextId)}
             </code>
             <span class="grow clip muted">{context.url ?? "No page"}</span>
-            <span class="muted small">{formatAge(context.lastUsedAt, now)}</span>
+            <span class="muted small">{formatAge(context.lastUsedAt, Date.now())}</span>
             {context.url && (
               <a class="button" href={hrefOf("contexts", context === watched ? undefined : context.contextId)}>
                 <Icon name="screen" />
                 {context === watched ? "Hide" : "Watch"}
               </a>
             )}
-            <button type="button" class="danger" onClick={() => end.run(context)}>
+            <button type="button" class="danger" onClick={(click) => end.run(click, context)}>
               End
             </button>
           </li>

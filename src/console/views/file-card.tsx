@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
 import type { BytesPart, FilePart } from "../../core/message.ts";
 import { request } from "../lib/api.ts";
 import { formatBytes } from "../lib/format.ts";
-import { useAction, useLoaded } from "../lib/hooks.ts";
+import { useAction } from "../lib/hooks.ts";
 import { Icon } from "./icon.tsx";
+import { ImagePreview } from "./image-preview.tsx";
 import { ErrorMessage } from "./widgets.tsx";
 
 export type AnyFile = FilePart | BytesPart;
@@ -30,25 +30,6 @@ async function download(file: AnyFile, name: string): Promise<void> {
   URL.revokeObjectURL(href);
 }
 
-function ImagePreview({ file, name }: { file: AnyFile; name: string }): VNode {
-  const { value: url, error } = useLoaded(() => objectUrlOf(file, file.mediaType ?? ""));
-  const enlarged = useRef<HTMLDialogElement>(null);
-  useEffect(() => (url ? () => URL.revokeObjectURL(url) : undefined), [url]);
-  if (!url) return <ErrorMessage text={error} />;
-  return (
-    <>
-      <button type="button" class="image" title="Enlarge" onClick={() => enlarged.current?.showModal()}>
-        <img src={url} alt={name} />
-      </button>
-      <dialog ref={enlarged} aria-label={name}>
-        <button type="button" class="image" aria-label="Close" onClick={() => enlarged.current?.close()}>
-          <img src={url} alt="" />
-        </button>
-      </dialog>
-    </>
-  );
-}
-
 export function FileCard({ file, preview }: { file: AnyFile; preview: boolean }): VNode {
   const name = file.filename ?? "file";
   const size = file.kind === "file" ? file.size : Math.floor((file.base64.replaceAll("=", "").length * 3) / 4);
@@ -56,7 +37,7 @@ export function FileCard({ file, preview }: { file: AnyFile; preview: boolean })
   return (
     <li class="card">
       {preview && IMAGE.test(file.mediaType ?? "") && size <= MAX_IMAGE_BYTES && (
-        <ImagePreview file={file} name={name} />
+        <ImagePreview name={name} load={() => objectUrlOf(file, file.mediaType ?? "")} />
       )}
       <button type="button" class="download" title={`Download ${name}`} disabled={save.busy} onClick={() => save.run()}>
         <Icon name="file" />

@@ -5,6 +5,8 @@ import { keyCommand } from "../lib/screen-input.ts";
 
 const PIXELS_PER_LINE = 40;
 
+type Point = { x: number; y: number };
+
 interface InputLayerProps {
   frame: ScreenFrame;
   send(command: ScreenCommand): void;
@@ -13,9 +15,12 @@ interface InputLayerProps {
 /** Lies over the picture. It is a text field, so that pasting, dead keys and input methods work as anywhere else. */
 export function InputLayer({ frame, send }: InputLayerProps): VNode {
   const field = useRef<HTMLTextAreaElement>(null);
-  useLayoutEffect(() => field.current?.focus({ preventScroll: true }), []);
+  const finger = useRef<{ start: Point; last: Point }>(undefined);
+  // Also when a list that lay over the page has gone, and has taken the focus with it.
+  const covered = frame.options !== undefined;
+  useLayoutEffect(() => void (covered || field.current?.focus({ preventScroll: true })), [covered]);
 
-  function pointOf(event: MouseEvent): { x: number; y: number } {
+  function pointOf(event: MouseEvent): Point {
     const box = (event.currentTarget as Element).getBoundingClientRect();
     return {
       x: Math.round(((event.clientX - box.left) / box.width) * frame.width),
@@ -32,6 +37,20 @@ export function InputLayer({ frame, send }: InputLayerProps): VNode {
     event.preventDefault();
     const scale = event.deltaMode === event.DOM_DELTA_PIXEL ? 1 : PIXELS_PER_LINE;
     send({ type: "wheel", ...pointOf(event), deltaX: event.deltaX * scale, deltaY: event.deltaY * scale });
+  }
+
+  function onPointerDown(event: PointerEvent): void {
+    field.current?.setPointerCapture(event.pointerId);
+    finger.current = event.pointerType === "touch" ? { start: pointOf(event), last: pointOf(event) } : undefined;
+  }
+
+  /** A swipe scrolls the page. A tap needs nothing here, since it also comes as mouse events. */
+  function onPointerMove(event: PointerEvent): void {
+    if (!finger.current || event.pointerType !== "touch" || !event.isPrimary) return;
+    const { start, last } = finger.current;
+    const now = pointOf(event);
+    finger.current.last = now;
+    send({ type: "wheel", ...start, deltaX: last.x - now.x, deltaY: last.y - now.y });
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -57,7 +76,8 @@ export function InputLayer({ frame, send }: InputLayerProps): VNode {
       autocapitalize="off"
       autocomplete="off"
       spellcheck={false}
-      onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
+      onPointerDown={onPointerDown}
+      onPointerMove={onPointerMove}
       onMouseDown={(event) => onButton("down", event)}
       onMouseUp={(event) => onButton("up", event)}
       onMouseMove={(event) => send({ type: "mouse", action: "move", ...pointOf(event) })}

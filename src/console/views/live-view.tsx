@@ -1,40 +1,48 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { ScreenFrame } from "../../core/browser.ts";
-import { call } from "../lib/api.ts";
-import { useAction, useStream, useVisible } from "../lib/hooks.ts";
+import type { ScreenCommand, ScreenFrame } from "../../core/browser.ts";
+import { fieldOf } from "../lib/forms.ts";
+import { useStream, useVisible } from "../lib/hooks.ts";
 import { commandSender } from "../lib/screen-input.ts";
 import { Icon } from "./icon.tsx";
 import { InputLayer } from "./input-layer.tsx";
+import { PageDialog, PageOptions } from "./page-prompt.tsx";
+import { SaveLogin } from "./save-login.tsx";
 import { ErrorMessage } from "./widgets.tsx";
 
-function fieldOf(event: Event, name: string): string {
-  event.preventDefault();
-  return String(new FormData(event.currentTarget as HTMLFormElement).get(name)).trim();
-}
-
-function SaveProfile({ contextId }: { contextId: string }): VNode {
-  const [savedAs, setSavedAs] = useState<string>();
-  const save = useAction(async (name: string) => {
-    setSavedAs(undefined);
-    await call("save-profile", { contextId, name });
-    setSavedAs(name);
-  });
+function TabStrip({
+  frame: { tabs, takenOver },
+  send,
+}: {
+  frame: ScreenFrame;
+  send(command: ScreenCommand): void;
+}): VNode {
   return (
-    <form class="save-profile" onSubmit={(event) => save.run(fieldOf(event, "name"))}>
-      <div class="row">
-        <input name="name" required aria-label="Profile name" placeholder="Profile name" autocomplete="off" />
-        <button type="submit" disabled={save.busy}>
-          Save login
-        </button>
-      </div>
-      <ErrorMessage text={save.error} />
-      {savedAs && (
-        <p class="muted small" role="status">
-          Saved. A task starts with this login when it names the profile <code>{savedAs}</code>.
-        </p>
-      )}
-    </form>
+    <ul class="tabs" aria-label="Tabs">
+      {tabs.map(({ id, url, current }, index) => (
+        <li key={id} aria-current={current}>
+          <button
+            type="button"
+            class="quiet"
+            title={url}
+            disabled={!takenOver}
+            onClick={() => send({ type: "select-tab", id })}
+          >
+            <span class="clip">{url.replace(/^https?:\/\//, "")}</span>
+          </button>
+          {takenOver && (
+            <button
+              type="button"
+              class="quiet"
+              aria-label={`Close tab ${index + 1}`}
+              onClick={(click) => click.detail <= 1 && send({ type: "close-tab", id })}
+            >
+              <Icon name="cross" />
+            </button>
+          )}
+        </li>
+      ))}
+    </ul>
   );
 }
 
@@ -53,9 +61,20 @@ export function LiveView({ contextId }: { contextId: string }): VNode {
 
   return (
     <section class="live-view card" aria-label="Live view" data-taken-over={takenOver}>
+      {frame && frame.tabs.length > 1 && <TabStrip frame={frame} send={send} />}
       <form class="address row" onSubmit={(event) => send({ type: "open", url: fieldOf(event, "url") })}>
         {frame && <span class={`badge ${takenOver ? "waiting" : "good"}`}>{takenOver ? "Taken over" : "Live"}</span>}
-        <input key={frame?.url} name="url" aria-label="Address" defaultValue={frame?.url} readOnly={!takenOver} />
+        <input
+          key={frame?.url}
+          name="url"
+          aria-label="Address"
+          autocapitalize="off"
+          inputMode="url"
+          spellcheck={false}
+          onFocus={({ currentTarget }) => currentTarget.select()}
+          defaultValue={frame?.url}
+          readOnly={!takenOver}
+        />
         <button
           type="button"
           class={takenOver ? "primary" : ""}
@@ -67,14 +86,21 @@ export function LiveView({ contextId }: { contextId: string }): VNode {
         </button>
       </form>
       <div class="screen">
-        {frame ? (
+        {frame?.jpegBase64 ? (
           <img src={`data:image/jpeg;base64,${frame.jpegBase64}`} alt="The page that the browser shows now" />
         ) : (
           <p class="muted">
-            {streamError ?? "No picture yet. If the page was closed to save memory, taking over opens it again."}
+            {streamError ??
+              (frame
+                ? ""
+                : "No page is open. Take over to open one, or to bring back one that was closed to save memory.")}
           </p>
         )}
-        {frame && takenOver && <InputLayer frame={frame} send={send} />}
+        {frame && takenOver && !frame.dialog && <InputLayer frame={frame} send={send} />}
+        {frame?.dialog && (
+          <PageDialog key={frame.dialog.message} dialog={frame.dialog} send={takenOver ? send : undefined} />
+        )}
+        {frame?.options && <PageOptions options={frame.options} send={send} />}
       </div>
       <div class="below">
         <ErrorMessage text={inputError} />
@@ -83,7 +109,7 @@ export function LiveView({ contextId }: { contextId: string }): VNode {
             The task's browser steps wait until you hand back. <kbd>Esc</kbd> moves the keyboard out of the page.
           </p>
         )}
-        <SaveProfile contextId={contextId} />
+        <SaveLogin contextId={contextId} />
       </div>
     </section>
   );

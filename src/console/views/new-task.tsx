@@ -1,7 +1,10 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Overview } from "../../api/console/wire.ts";
+import { loadProfiles } from "../lib/api.ts";
+import { useLoaded } from "../lib/hooks.ts";
 import { Composer } from "./composer.tsx";
+import { ErrorMessage } from "./widgets.tsx";
 
 const STEP_EXAMPLES = [
   "open example.com and report the title",
@@ -21,7 +24,11 @@ function guideFor({ model, scripted, mode }: Overview): { runner: string; exampl
   };
 }
 
-export function NewTask({ overview, page }: { overview: Overview; page: string }): VNode {
+export function NewTask({ overview, page, ...initial }: { overview: Overview; page: string; profile?: string }): VNode {
+  const [profile, setProfile] = useState(initial.profile ?? "");
+  const [keepsScreenshots, setKeepsScreenshots] = useState(false);
+  const { value: own = [], error } = useLoaded(loadProfiles);
+  const logins = new Set([...own.map(({ name }) => name), ...overview.offeredProfiles, ...(profile ? [profile] : [])]);
   const [example, setExample] = useState<string>();
   const { runner, examples } = guideFor(overview);
   return (
@@ -36,7 +43,28 @@ export function NewTask({ overview, page }: { overview: Overview; page: string }
           action="Send"
           initialText={example}
           focusOn={page}
+          to={{ profile: profile || undefined, trace: keepsScreenshots ? "steps" : undefined }}
         />
+        {overview.mode !== "tools" && (
+          <div class="row options">
+            <label class="row">
+              Login
+              <select value={profile} onChange={(event) => setProfile(event.currentTarget.value)}>
+                <option value="">
+                  {overview.defaultProfile ? `The default (${overview.defaultProfile})` : "None"}
+                </option>
+                {[...logins].map((name) => (
+                  <option key={name}>{name}</option>
+                ))}
+              </select>
+            </label>
+            <label class="row">
+              <input type="checkbox" onChange={(event) => setKeepsScreenshots(event.currentTarget.checked)} />
+              Keep a screenshot of each step
+            </label>
+          </div>
+        )}
+        <ErrorMessage text={error} />
         <p class="hint muted">
           <kbd>Enter</kbd> sends. <kbd>Shift</kbd> <kbd>Enter</kbd> starts a new line.
         </p>

@@ -1,33 +1,33 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { MAX_LISTED_TASKS, type TaskListing, type TaskSummary } from "../../api/console/wire.ts";
-import type { TaskState } from "../../core/task.ts";
-import { formatAge, formatCount, shortId } from "../lib/format.ts";
-import { useNow, useStream, useVisible } from "../lib/hooks.ts";
+import { API_LABELS, formatAge, formatCount, shortId } from "../lib/format.ts";
+import { useDebounced, useNow, useStream, useVisible } from "../lib/hooks.ts";
 import { hrefOf } from "../lib/route.ts";
 import { STATE_LABELS, STATE_STYLES } from "../lib/states.ts";
 import { Icon } from "./icon.tsx";
+import { NO_FILTERS, queryOf, TaskFilters } from "./task-filters.tsx";
 import { ErrorMessage, StatusIcon } from "./widgets.tsx";
 
 const PAGE_SIZE = 100;
+const TYPING_PAUSE_MS = 150;
 
-const FILTERS: Record<string, TaskState[] | undefined> = {
-  All: undefined,
-  Active: ["queued", "running"],
-  Waiting: ["input-required", "auth-required"],
-  Done: ["succeeded"],
-  Failed: ["failed", "rejected", "canceled"],
-};
+interface TaskRowProps {
+  task: TaskSummary;
+  selected: boolean;
+  /** The list is one stop for Tab, and the arrow keys move within it. */
+  isTabStop: boolean;
+  now: number;
+}
 
-function TaskRow({ task, selected, now }: { task: TaskSummary; selected: boolean; now: number }): VNode {
+function TaskRow({ task, selected, isTabStop, now }: TaskRowProps): VNode {
+  const about = [STATE_LABELS[task.state], formatAge(task.updatedAt, now), task.api && API_LABELS[task.api]];
   return (
     <li>
-      <a href={hrefOf("task", task.id)} aria-current={selected ? "true" : undefined}>
+      <a href={hrefOf("task", task.id)} aria-current={selected ? "true" : undefined} tabIndex={isTabStop ? 0 : -1}>
         <StatusIcon {...STATE_STYLES[task.state]} />
         <span class="title">{task.title || "A message with no text"}</span>
-        <span class="muted small">
-          {STATE_LABELS[task.state]} · {formatAge(task.updatedAt, now)}
-        </span>
+        <span class="muted small">{about.filter(Boolean).join(" · ")} </span>
       </a>
     </li>
   );
@@ -48,42 +48,21 @@ interface TaskListProps {
 }
 
 export function TaskList({ selectedId, contextId, onClearContext }: TaskListProps): VNode {
-  const [filter, setFilter] = useState("All");
-  const [search, setSearch] = useState("");
+  const [filters, setFilters] = useState(NO_FILTERS);
   const [limit, setLimit] = useState(PAGE_SIZE);
   const [listing, setListing] = useState<TaskListing>();
-  const query = { limit, contextId, states: FILTERS[filter] };
-  const error = useStream("watch-tasks", query, { onItem: setListing, active: useVisible() });
+  const query = { ...queryOf({ ...filters, search: useDebounced(filters.search, TYPING_PAUSE_MS) }), contextId };
+  const error = useStream("watch-tasks", { ...query, limit }, { onItem: setListing, active: useVisible() });
   const now = useNow(30_000);
 
   const { tasks = [], total = 0 } = listing ?? {};
-  const wanted = search.trim().toLowerCase();
-  const shown = tasks.filter(({ id, title }) => `${id} ${title}`.toLowerCase().includes(wanted));
-  const narrowed = wanted || contextId || FILTERS[filter];
+  const narrowed = Object.values(query).some(Boolean);
+  const tabStop = tasks.find(({ id }) => id === selectedId) ?? tasks[0];
 
   return (
     <aside class="task-list" aria-label="Tasks">
       <div class="controls">
-        <div class="row">
-          <input
-            type="search"
-            aria-label="Search tasks"
-            placeholder="Search tasks"
-            value={search}
-            onInput={(event) => setSearch(event.currentTarget.value)}
-          />
-          <a class="button primary" href={hrefOf("new")}>
-            <Icon name="plus" />
-            New
-          </a>
-        </div>
-        <div class="segments">
-          {Object.keys(FILTERS).map((name) => (
-            <button key={name} type="button" aria-pressed={name === filter} onClick={() => setFilter(name)}>
-              {name}
-            </button>
-          ))}
-        </div>
+        <TaskFilters filters={filters} onChange={setFilters} />
         {contextId && (
           <button type="button" class="badge active" onClick={onClearContext} title="Show every context">
             <span class="clip">Only context {shortId(contextId)}</span>
@@ -94,11 +73,17 @@ export function TaskList({ selectedId, contextId, onClearContext }: TaskListProp
       </div>
       <div class="rows">
         <ul onKeyDown={moveFocus}>
-          {shown.map((task) => (
-            <TaskRow key={task.id} task={task} selected={task.id === selectedId} now={now} />
+          {tasks.map((task) => (
+            <TaskRow
+              key={task.id}
+              task={task}
+              selected={task.id === selectedId}
+              isTabStop={task === tabStop}
+              now={now}
+            />
           ))}
         </ul>
-        {listing && shown.length === 0 && (
+        {listing && tasks.length === 0 && (
           <p class="note muted">
             {narrowed ? "No task matches." : "No tasks yet. They appear here as they arrive, from any API."}
           </p>

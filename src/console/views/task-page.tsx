@@ -1,27 +1,30 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { TaskEvent } from "../../core/event.ts";
-import type { ContextInfo } from "../../core/service.ts";
 import { isFinished, type Task } from "../../core/task.ts";
-import { call, request } from "../lib/api.ts";
-import { formatCount, formatDuration, formatTime, shortId } from "../lib/format.ts";
-import { useAction, useLoaded, useNow } from "../lib/hooks.ts";
+import { traceOf } from "../../core/trace.ts";
+import { formatCount, formatDuration } from "../lib/format.ts";
+import { useNow } from "../lib/hooks.ts";
+import { rowsInFlight } from "../lib/timeline-rows.ts";
+import { useContexts } from "../lib/use-contexts.ts";
 import { useTask } from "../lib/use-task.ts";
 import { Composer } from "./composer.tsx";
 import { Icon } from "./icon.tsx";
 import { LiveView } from "./live-view.tsx";
 import { Parts } from "./parts.tsx";
+import { TaskHead } from "./task-head.tsx";
 import { Artifacts, TaskResult } from "./task-result.tsx";
 import { Timeline } from "./timeline.tsx";
-import { CopyButton, ErrorMessage, StateBadge } from "./widgets.tsx";
+import { TraceViewer, tracePages } from "./trace-viewer.tsx";
+import { ErrorMessage } from "./widgets.tsx";
 
-function Usage({ task }: { task: Task }): VNode {
+function Usage({ task, stepsInFlight }: { task: Task; stepsInFlight: number }): VNode {
   const running = task.state === "running";
   const now = useNow(running ? 100 : undefined);
   const { runMs, steps, modelCalls, inputTokens, cachedInputTokens, outputTokens } = task.usage;
   const meta = [
     formatDuration(runMs + (running ? now - task.updatedAt : 0)),
-    formatCount(steps, "step"),
+    formatCount(steps + stepsInFlight, "step"),
     modelCalls > 0 && formatCount(modelCalls, "model call"),
     modelCalls > 0 && formatCount(inputTokens + outputTokens, "token"),
     cachedInputTokens > 0 && `${cachedInputTokens.toLocaleString()} cached`,
@@ -30,100 +33,115 @@ function Usage({ task }: { task: Task }): VNode {
   return <span class="usage muted">{meta.filter(Boolean).join(" · ")}</span>;
 }
 
-function CancelButton({ id }: { id: string }): VNode {
-  const cancel = useAction(() => request(`tasks/${encodeURIComponent(id)}`, undefined, { method: "DELETE" }));
+function Request({ task: { history, options } }: { task: Task }): VNode {
+  const tags = Object.entries(options.labels ?? {}).map(([key, value]) => `${key}: ${value}`);
+  if (options.profile) tags.unshift(`Login: ${options.profile}`);
   return (
-    <>
-      <ErrorMessage text={cancel.error} />
-      <button type="button" class="danger" disabled={cancel.busy} onClick={() => cancel.run()}>
-        Cancel
-      </button>
-    </>
+    <section class="request" aria-label="Request">
+      <Parts parts={history[0]?.parts ?? []} />
+      {tags.map((tag) => (
+        <span key={tag} class="badge neutral">
+          {tag}
+        </span>
+      ))}
+    </section>
   );
 }
 
-interface TaskViewProps {
-  task: Task;
-  events: TaskEvent[];
+interface TaskPageProps {
+  id: string;
+  hasBrowser: boolean;
   onListContext(contextId: string): void;
 }
 
-function TaskView({ task, events, onListContext }: TaskViewProps): VNode {
+function TaskView({
+  task,
+  events,
+  hasBrowser,
+  onListContext,
+}: TaskPageProps & { task: Task; events: TaskEvent[] }): VNode {
   const { id, contextId, state } = task;
   const finished = isFinished(state);
-  // The browser shows by itself for a task that was caught at work. For an older one, it has moved on or is asleep.
-  const [watching, setWatching] = useState(!finished);
-  const browsed = events.some((event) => event.type === "step" && event.step.url);
-  const { value: contexts } = useLoaded(() => call<ContextInfo[]>("contexts"), `${state} ${browsed}`);
+  const trace = traceOf(events);
+  const pages = tracePages(trace);
+  const [selectedSeq, setSelectedSeq] = useState<number>();
+  const [reveal, setReveal] = useState<{ seq: number }>();
+
+  const { value: contexts, error } = useContexts(`${state} ${trace.steps.some(({ url }) => url)}`);
   const context = contexts?.find((candidate) => candidate.contextId === contextId);
-  const hasPage = context?.url !== undefined;
+  // The browser shows by itself for a task that was caught at work, until its trace has the last page. For an older task,
+  // it has moved on or is asleep.
+  const [caughtAtWork] = useState(!finished);
+  const [chosen, setChosen] = useState<boolean>();
+  const askedForLogin = events.some((event) => event.type === "status" && event.state === "auth-required");
+  const canWatch = hasBrowser && context !== undefined;
+  const watching =
+    canWatch && (chosen ?? (caughtAtWork && !trace.lastPage && (context.url !== undefined || askedForLogin)));
 
   return (
     <>
-      <div class="task-head row">
-        <StateBadge state={state} />
-        <span class="meta muted">
-          <time>{formatTime(task.createdAt)}</time>
-          <span>
-            Task <code title={id}>{shortId(id)}</code>
-            <CopyButton text={id} label="Copy the task's id" />
-          </span>
-          <span>
-            {task.context === "resumed" ? "Resumed context " : "Context "}
-            <button type="button" class="link clip" title="List its tasks" onClick={() => onListContext(contextId)}>
-              <code>{shortId(contextId)}</code>
-            </button>
-          </span>
-        </span>
-        {hasPage && (
-          <button type="button" onClick={() => setWatching(!watching)}>
+      <TaskHead task={task} onListContext={onListContext}>
+        {canWatch && (
+          <button type="button" onClick={() => setChosen(!watching)}>
             <Icon name="screen" />
             {watching ? "Hide browser" : "Show browser"}
           </button>
         )}
-        {!finished && <CancelButton id={id} />}
-      </div>
+      </TaskHead>
       <div class="task-body">
         <div class="column">
-          <section class="request" aria-label="Request">
-            <Parts parts={task.history[0]?.parts ?? []} />
-          </section>
-          <TaskResult task={task} />
+          <Request task={task} />
+          <TaskResult task={task} trace={trace} onReveal={(seq) => setReveal({ seq })} />
         </div>
-        {hasPage && watching && <LiveView contextId={contextId} />}
+        {(watching || pages.length > 0) && (
+          <div class="column side">
+            {watching && <LiveView contextId={contextId} />}
+            {pages.length > 0 && (
+              <TraceViewer taskId={id} pages={pages} selectedSeq={selectedSeq} onSelect={setSelectedSeq} />
+            )}
+          </div>
+        )}
         <div class="column">
           <Artifacts artifacts={task.artifacts} />
           <section aria-label="Timeline">
             <div class="section-head">
               <h2>Timeline</h2>
-              <Usage task={task} />
+              <Usage task={task} stepsInFlight={rowsInFlight(events).length} />
             </div>
-            <Timeline task={task} events={events} />
+            <Timeline task={task} events={events} reveal={reveal} onOpen={setSelectedSeq} />
           </section>
         </div>
       </div>
-      {finished && (
+      {finished && (contexts || error) && (
         <div class="task-foot">
-          <Composer
-            label="Follow-up"
-            placeholder={
-              contexts && !context ? "This context has ended: a follow-up starts afresh" : "Follow up in this context"
-            }
-            action="Send"
-            to={{ contextId }}
-          />
+          {context && (
+            <Composer label="Follow-up" placeholder="Follow up in this context" action="Send" to={{ contextId }} />
+          )}
+          {(error || !context) && (
+            <p class="muted" role="status">
+              {error ??
+                "This task's context has ended: its pages and conversation are gone, so there is nothing to follow up in."}
+            </p>
+          )}
         </div>
       )}
     </>
   );
 }
 
-export function TaskPage({ id, onListContext }: { id: string; onListContext(contextId: string): void }): VNode {
-  const { task, events, error } = useTask(id);
+export function TaskPage(props: TaskPageProps): VNode {
+  const { task, events, error } = useTask(props.id);
+  const main = useRef<HTMLElement>(null);
+  useLayoutEffect(() => main.current?.focus(), []);
+  // The focus goes to a question's field, and comes back when that field goes. It is taken from no other control.
+  useLayoutEffect(() => {
+    if (!task?.state || ![main.current, document.body].includes(document.activeElement as HTMLElement)) return;
+    (main.current?.querySelector<HTMLElement>(".result textarea") ?? main.current)?.focus();
+  }, [task?.state]);
   return (
-    <main class="task-page">
+    <main ref={main} class="task-page" tabIndex={-1} aria-label="The selected task">
       <ErrorMessage text={error} />
-      {task && <TaskView task={task} events={events} onListContext={onListContext} />}
+      {task && <TaskView {...props} task={task} events={events} />}
     </main>
   );
 }

@@ -1,6 +1,8 @@
 import type { VNode } from "preact";
 import { type Artifact, readableText } from "../../core/message.ts";
+import { isFailure } from "../../core/page.ts";
 import { ANSWER_ARTIFACT_ID, isSettled, isWaiting, type Task, type TaskState } from "../../core/task.ts";
+import type { Trace } from "../../core/trace.ts";
 import { STATE_STYLES } from "../lib/states.ts";
 import { Composer } from "./composer.tsx";
 import { isFile, Parts } from "./parts.tsx";
@@ -15,8 +17,28 @@ const HEADINGS: Partial<Record<TaskState, string>> = {
   canceled: "Canceled",
 };
 
+/** Later steps often fail only because of it, so one at which the site itself failed comes first. */
+function FailedStep({ steps, onReveal }: { steps: Trace["steps"]; onReveal(seq: number): void }): VNode | null {
+  const step = steps.findLast(({ events }) => events?.some(isFailure)) ?? steps.findLast(({ ok }) => !ok);
+  if (!step) return null;
+  return (
+    <p class="failed-step muted">
+      <button type="button" class="link" onClick={() => onReveal(step.seq)}>
+        Step {steps.indexOf(step) + 1} failed: {step.tool}
+      </button>{" "}
+      {step.summary}
+    </p>
+  );
+}
+
+interface TaskResultProps {
+  task: Task;
+  trace: Trace;
+  onReveal(seq: number): void;
+}
+
 /** The answer, the question with a field for the reply, or the reason for failure. */
-export function TaskResult({ task }: { task: Task }): VNode | null {
+export function TaskResult({ task, trace, onReveal }: TaskResultProps): VNode | null {
   const { state, statusMessage } = task;
   if (!isSettled(state) || !statusMessage) return null;
   return (
@@ -26,6 +48,7 @@ export function TaskResult({ task }: { task: Task }): VNode | null {
         {!isWaiting(state) && <CopyButton text={readableText(statusMessage.parts)} label="Copy this text" />}
       </div>
       <Parts parts={statusMessage.parts} />
+      {state === "failed" && <FailedStep steps={trace.steps} onReveal={onReveal} />}
       {isWaiting(state) && (
         <Composer label="Your answer" placeholder="Your answer" action="Answer" to={{ taskId: task.id }} />
       )}

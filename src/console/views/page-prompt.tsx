@@ -1,0 +1,75 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { ScreenCommand, ScreenFrame, SelectOption } from "../../core/browser.ts";
+
+type Send = (command: ScreenCommand) => void;
+
+/** A page's `confirm()`, `prompt()` or leave-page warning. It can be answered only with `send`. */
+export function PageDialog({ dialog, send }: { dialog: NonNullable<ScreenFrame["dialog"]>; send?: Send }): VNode {
+  const form = useRef<HTMLFormElement>(null);
+  const canAnswer = send !== undefined;
+  useLayoutEffect(
+    () => void (canAnswer && form.current?.querySelector<HTMLElement>("input, .primary")?.focus()),
+    [canAnswer],
+  );
+  const dismiss = (): void => send?.({ type: "dialog", accept: false });
+  function accept(event: Event): void {
+    event.preventDefault();
+    send?.({ type: "dialog", accept: true, text: form.current?.querySelector("input")?.value });
+  }
+  return (
+    <form
+      ref={form}
+      class="page-prompt card"
+      aria-label="The page's dialog"
+      onSubmit={accept}
+      onKeyDown={({ key }) => key === "Escape" && dismiss()}
+    >
+      <h2>The page asks</h2>
+      <p class="prose">
+        {dialog.type === "beforeunload" ? "Leave this page? It has unsaved changes." : dialog.message}
+      </p>
+      {dialog.type === "prompt" && (
+        <input aria-label="Answer to the page" defaultValue={dialog.defaultPrompt} readOnly={!canAnswer} />
+      )}
+      {canAnswer ? (
+        <div class="row">
+          <button type="submit" class="primary">
+            OK
+          </button>
+          <button type="button" onClick={dismiss}>
+            Dismiss
+          </button>
+        </div>
+      ) : (
+        <p class="muted small">Take over to answer.</p>
+      )}
+    </form>
+  );
+}
+
+/** The keyboard stays with the page, where the arrow keys choose too. */
+export function PageOptions({ options, send }: { options: SelectOption[]; send: Send }): VNode {
+  return (
+    <section class="page-prompt card" aria-label="The list's options">
+      <h2>Choose an option</h2>
+      <div class="options">
+        {options.map(({ label, selected, disabled }, index) => (
+          <button
+            // biome-ignore lint/suspicious/noArrayIndexKey: the index is how an option is chosen
+            key={index}
+            type="button"
+            aria-pressed={selected}
+            disabled={disabled}
+            onClick={() => send({ type: "choose", index })}
+          >
+            {label || "(empty)"}
+          </button>
+        ))}
+      </div>
+      <button type="button" onClick={() => send({ type: "choose", index: -1 })}>
+        Close the list
+      </button>
+    </section>
+  );
+}

@@ -1,0 +1,34 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { call, loadProfiles } from "../lib/api.ts";
+import { fieldOf } from "../lib/forms.ts";
+import { useAction } from "../lib/hooks.ts";
+import { ErrorMessage } from "./widgets.tsx";
+
+export function SaveLogin({ contextId }: { contextId: string }): VNode {
+  const [savedAs, setSavedAs] = useState<string>();
+  const save = useAction(async (name: string) => {
+    setSavedAs(undefined);
+    const exists = (await loadProfiles()).some((profile) => profile.name === name);
+    const warning = `A login named ${name} exists. Replace it with this browser's? If this one is signed out, that login is lost.`;
+    if (exists && !confirm(warning)) return;
+    await call("save-profile", { contextId, name });
+    setSavedAs(name);
+  });
+  return (
+    <form class="save-profile" onSubmit={(event) => save.run(fieldOf(event, "name"))}>
+      <div class="row">
+        <input name="name" required aria-label="Profile name" placeholder="Profile name" autocomplete="off" />
+        <button type="submit" disabled={save.busy}>
+          Save login
+        </button>
+      </div>
+      <ErrorMessage text={save.error} />
+      {savedAs && (
+        <p class="muted small" role="status">
+          Saved. A task starts with this login when it names the profile <code>{savedAs}</code>.
+        </p>
+      )}
+    </form>
+  );
+}
