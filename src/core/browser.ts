@@ -1,5 +1,5 @@
 import type { BrowserOptions } from "./browser-options.ts";
-import type { VisibleText } from "./page.ts";
+import type { PageEvent, VisibleText } from "./page.ts";
 import type { NetworkPolicy } from "./policy.ts";
 import type { HttpLogin, Secrets } from "./secrets.ts";
 import type { Workspace } from "./workspace.ts";
@@ -142,6 +142,10 @@ export interface BrowserSession {
   readonly lostLogin: boolean;
   /** Starts a turn. Says whether its pages were closed since the last. */
   begin(turn: BrowserTurn): { reloaded: boolean };
+  /** Waits for the writes, request chains and downloads that the turn's actions began. Gives the failures not yet told. */
+  finishWork(): Promise<PageEvent[]>;
+  /** An `outcome-unknown` event for each write of this turn that has no answer yet. */
+  unansweredWrites(): PageEvent[];
   /** Only while its turn waits like this, for a question's answer, can a session in a turn be parked. */
   whileWaiting<T>(answer: Promise<T>): Promise<T>;
   /** Ends the turn: waits for its downloads unless it was aborted, and saves the login against a crash unless it is the last. */

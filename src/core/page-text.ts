@@ -21,7 +21,7 @@ function sentence(event: PageEvent): string {
     case "outcome-unknown":
       return `${event.method} ${clip(event.url, 200)} was sent, and its outcome is unknown: ${event.reason}. Check before you repeat it.`;
     case "page-exception":
-      return `The action did nothing, because the page's script failed: ${event.message}`;
+      return `${event.fatal ? "The action did nothing. " : ""}The page's script threw: ${event.message}`;
     case "request-pending": {
       const more = event.urls.length > LISTED_URLS ? `, and ${event.urls.length - LISTED_URLS} more` : "";
       return `Still loading after ${event.seconds} s: ${event.urls.slice(0, LISTED_URLS).join(", ")}${more}.`;
@@ -66,6 +66,10 @@ export function pageText({ summary, events, dialog, snapshot, changes, content }
 
 /** The same with the causes in its first line, which is all that a step's summary keeps. */
 export function failureText(page: PageResult): string {
-  const summary = [page.summary, ...page.events.filter(isFailure).map(eventText)].join(" ");
+  const summary = `${page.summary} ${failuresText(page.events)}`.trim();
   return pageText({ ...page, summary, events: page.events.filter((event) => !isFailure(event)) });
+}
+
+export function failuresText(events: PageEvent[]): string {
+  return events.filter(isFailure).map(eventText).join(" ");
 }

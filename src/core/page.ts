@@ -1,4 +1,4 @@
-import { ErrandError } from "./error.ts";
+import { ErrandError, type ErrorKind } from "./error.ts";
 import { maskValue, type Secrets } from "./secrets.ts";
 
 /** A request that an action sent to its site, other than a GET. It has no status until it is answered. */
@@ -9,7 +9,10 @@ export interface Write {
 }
 
 /** Something that happened in or around a page, beside the change of its content. */
-export type PageEvent =
+export type PageEvent = {
+  /** Overrides whether an event of its type is a failure, as for one that an earlier turn caused. */
+  fatal?: boolean;
+} & (
   | { type: "http-error"; url: string; status: number }
   /** The browser would not send a form. */
   | { type: "form-rejected"; field: string; reason: string }
@@ -19,7 +22,7 @@ export type PageEvent =
   | { type: "request-failed"; method: string; url: string; reason: string; write: boolean }
   /** A write was sent, and no answer came or can still come. */
   | { type: "outcome-unknown"; method: string; url: string; reason: string }
-  /** An error stopped the page's script before the action had done anything. */
+  /** An error that the action's scripts left uncaught. It is fatal if the action did nothing else. */
   | { type: "page-exception"; message: string }
   | { type: "request-pending"; urls: string[]; seconds: number }
   | { type: "download-saved"; name: string; size: number; readable: boolean }
@@ -32,7 +35,8 @@ export type PageEvent =
   | { type: "toast"; text: string }
   | { type: "poll-started" }
   /** Anything that no runner acts on. */
-  | { type: "notice"; text: string };
+  | { type: "notice"; text: string }
+);
 
 /** What every browser tool returns. */
 export interface PageResult {
@@ -84,8 +88,9 @@ export class PageError extends ErrandError {
   constructor(
     message: string,
     readonly page: PageResult,
+    kind: ErrorKind = "failed",
   ) {
-    super("failed", message);
+    super(kind, message);
   }
 }
 
@@ -94,17 +99,19 @@ const FAILURES = new Set<PageEvent["type"]>([
   "form-rejected",
   "value-changed",
   "outcome-unknown",
-  "page-exception",
   "download-failed",
 ]);
 
 /** The one rule for what fails an action. Every other event is only told. */
 export function isFailure(event: PageEvent): boolean {
-  return event.type === "request-failed" ? event.write : FAILURES.has(event.type);
+  return event.fatal ?? (event.type === "request-failed" ? event.write : FAILURES.has(event.type));
 }
 
 /** An event keeps its type, even if a secret happens to be part of that word. */
+export function maskEvents(secrets: Secrets, events: PageEvent[]): PageEvent[] {
+  return events.map((event) => ({ ...maskValue(secrets, event), type: event.type }) as PageEvent);
+}
+
 export function maskPage(secrets: Secrets, page: PageResult): PageResult {
-  const events = page.events.map((event) => ({ ...maskValue(secrets, event), type: event.type }) as PageEvent);
-  return { ...maskValue(secrets, page), events };
+  return { ...maskValue(secrets, page), events: maskEvents(secrets, page.events) };
 }

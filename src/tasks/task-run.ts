@@ -7,6 +7,7 @@ import type { Span } from "../core/telemetry.ts";
 import { sleep } from "../core/time.ts";
 import { maskError } from "../tools/errors.ts";
 import { SERVER_STOPPING, UNRECORDED } from "./abort-reasons.ts";
+import { finishBrowserWork, withFailures } from "./browser-work.ts";
 import type { Context } from "./context.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { recentTurns } from "./history.ts";
@@ -30,6 +31,7 @@ export class TaskRun {
   readonly #files: TaskFiles;
   readonly #trace: TraceRecorder;
   readonly #span?: Span;
+  #browserFailures = "";
   #resolved?: ResolvedOptions;
   /** The task with its whole request, once it has started. Only `#task` is kept up to date. */
   #whole: Task;
@@ -62,7 +64,7 @@ export class TaskRun {
       const error = this.#shown(signal.aborted ? signal.reason : thrown);
       if (UNRECORDED.includes(error) || (error === SERVER_STOPPING && task.state === "queued")) return;
       if (error === SERVER_STOPPING && mayRetry(task, this.#options, error)) return this.#requeue();
-      await this.#finish({ error });
+      await this.#finish({ error: withFailures(error, this.#browserFailures) });
     } finally {
       this.#span?.end({
         state: task.state,
@@ -108,7 +110,10 @@ export class TaskRun {
     const message = await this.#files.fetchInputs(this.#request, options.policy, signal);
     let answer: Part[] | undefined;
     try {
-      answer = await this.#attempts(message);
+      answer = await this.#attempts(message).finally(async () => {
+        if (context.browser) this.#browserFailures = await finishBrowserWork(context.browser, context.secrets, signal);
+      });
+      if (this.#browserFailures) throw new ErrandError("failed", this.#browserFailures);
     } catch (error) {
       // Now, since the page may be parked as soon as the turn has ended.
       await this.#trace.recordLastPage();

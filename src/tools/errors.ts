@@ -8,7 +8,7 @@ type ErrorScope = Pick<RunContext, "secrets" | "log" | "taskId">;
 export function maskError({ secrets, log, taskId }: ErrorScope, thrown: unknown, shown = INTERNAL_ERROR): ErrandError {
   if (thrown instanceof ErrandError) {
     const message = secrets.mask(thrown.message);
-    if (thrown instanceof PageError) return new PageError(message, maskPage(secrets, thrown.page));
+    if (thrown instanceof PageError) return new PageError(message, maskPage(secrets, thrown.page), thrown.kind);
     return message === thrown.message ? thrown : new ErrandError(thrown.kind, message);
   }
   const stack = thrown instanceof Error && thrown.stack ? secrets.mask(thrown.stack) : undefined;

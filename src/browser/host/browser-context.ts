@@ -7,8 +7,9 @@ import type { PageEvent } from "../../core/page.ts";
 import { within } from "../../core/time.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import { ContextProxy } from "../../net/proxy.ts";
-import type { TabOwner } from "../tab/owner.ts";
-import type { Tab } from "../tab/tab.ts";
+import { RequestTracker } from "../tab/request-tracker.ts";
+import type { Tab, TabOwner } from "../tab/tab.ts";
+import type { TimeoutSettings } from "../tab/timeouts.ts";
 import type { Chromium } from "./chromium.ts";
 import { readCookies } from "./cookies.ts";
 import type { HostDeps } from "./deps.ts";
@@ -46,6 +47,8 @@ export class BrowserContext implements TabOwner {
   readonly downloads: Downloads;
   readonly setup: PageSetup;
   readonly #storageLimit: StorageLimit;
+  readonly requests = new RequestTracker((event) => this.session.notices.add(event));
+  readonly timeouts: TimeoutSettings;
   session: BrowserContextOwner = { refs: { next: 1 }, notices: new Notices(), switched() {}, lost() {} };
   #pdf?: { file: DownloadedPdf; pageVersion: string };
   #closed?: Promise<void>;
@@ -73,6 +76,7 @@ export class BrowserContext implements TabOwner {
     this.chromium = chromium;
     this.id = id;
     this.proxy = proxy;
+    this.timeouts = { navigationMs: settings.navigationTimeoutSecs * 1000, writeMs: settings.writeTimeoutSecs * 1000 };
     const shared = {
       connection: chromium.connection,
       browserContextId: id,
@@ -124,6 +128,7 @@ export class BrowserContext implements TabOwner {
     return { cdp, targetId, interceptor, [Symbol.dispose]: () => this.tabs.targets.close(targetId) };
   }
 
+  /** Resolves once new tabs are ready and the downloads that have begun are saved. */
   async idle(): Promise<void> {
     await this.tabs.arrived();
     // A page announces a download just before the browser does. Any reply comes after both.
@@ -132,11 +137,16 @@ export class BrowserContext implements TabOwner {
     await this.downloads.finished();
   }
 
-  takeEvents(): PageEvent[] {
+  /** With `only`, the others are kept for later. */
+  takeEvents(only?: (event: PageEvent) => boolean): PageEvent[] {
+    const { current } = this.tabs;
+    const status = current?.navigations.takeErrorStatus();
+    if (current && status) this.session.notices.add({ type: "http-error", url: current.url, status });
+    if (only) return this.session.notices.take(only);
     const running = this.downloads.running.map((name): PageEvent => ({ type: "download-pending", name }));
     const dialogs = this.tabs.all.flatMap((tab) => {
       const closed = tab.watchdog.closedDialogs.splice(0);
-      return tab === this.tabs.current ? closed : closed.map((event) => ({ ...event, tab: this.tabs.numberOf(tab) }));
+      return tab === current ? closed : closed.map((event) => ({ ...event, tab: this.tabs.numberOf(tab) }));
     });
     return [...dialogs, ...this.session.notices.take(), ...running];
   }
@@ -153,6 +163,7 @@ export class BrowserContext implements TabOwner {
 
   downloading(event: Protocol.Browser.DownloadWillBeginEvent): void {
     this.downloads.begin(event);
+    this.requests.downloadBegan(event.url);
     void this.tabs.arrived().then(() => this.tabs.dropIfEmptyPopup(event.frameId));
   }
 

@@ -9,7 +9,8 @@ export class Notices {
 
   /** Gives a way to take it back, which is false if it has been told. */
   add(notice: PageEvent | string): () => boolean {
-    const key = JSON.stringify(notice);
+    // Like failures are kept apart, since a retry takes back only its own.
+    const key = typeof notice === "object" && "method" in notice ? crypto.randomUUID() : JSON.stringify(notice);
     this.#events.set(key, typeof notice === "string" ? { type: "notice", text: notice } : notice);
     if (this.#events.size > MAX_NOTICES) {
       // No flood of other events may push a failure out.
@@ -19,11 +20,19 @@ export class Notices {
     return () => this.#events.delete(key);
   }
 
-  take(): PageEvent[] {
-    const events = [...this.#events.values()];
-    if (this.#dropped > 0) events.unshift({ type: "notice", text: `(${this.#dropped} earlier notices left out.)` });
-    this.#events.clear();
+  /** What has not been told by now is no failure of the next turn. */
+  newTurn(): void {
+    for (const event of this.#events.values()) if (isFailure(event)) event.fatal = false;
+  }
+
+  /** With `only`, the others are kept. */
+  take(only?: (event: PageEvent) => boolean): PageEvent[] {
+    const taken = [...this.#events].filter(([, event]) => only?.(event) ?? true);
+    for (const [key] of taken) this.#events.delete(key);
+    const events = taken.map(([, event]) => event);
+    if (only || this.#dropped === 0) return events;
+    const text = `(${this.#dropped} earlier notices left out.)`;
     this.#dropped = 0;
-    return events;
+    return [{ type: "notice", text }, ...events];
   }
 }

@@ -10,15 +10,15 @@ import type {
 } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import { pairsOf } from "../../core/grants.ts";
-import type { PageEvent, VisibleText } from "../../core/page.ts";
+import { isFailure, type PageEvent, type VisibleText } from "../../core/page.ts";
 import { logUnlessGone } from "../cdp-errors.ts";
 import { captureForTrace } from "../read/trace-capture.ts";
-import type { TabOwner } from "../tab/owner.ts";
 import { readVisibleText } from "../tab/snapshot/visible-text.ts";
 import type { Tab } from "../tab/tab.ts";
 import type { BrowserContext, BrowserContextOwner } from "./browser-context.ts";
 import type { HostDeps } from "./deps.ts";
 import { withDefaults } from "./emulation.ts";
+import { finishWork } from "./finish-work.ts";
 import { LiveView } from "./live-view.ts";
 import { Notices } from "./notices.ts";
 import { SavedSession } from "./saved-session.ts";
@@ -38,7 +38,7 @@ export interface Pool {
 }
 
 /** One context's browser through all its turns: with pages, parked, or lost in a crash and brought back. */
-export class ChromiumSession implements BrowserSession, TabOwner, BrowserContextOwner {
+export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   readonly refs = { next: 1 };
   readonly notices = new Notices();
   used = false;
@@ -114,6 +114,10 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
     this.#lostInTurn = undefined;
     this.#parkedInTurn = false;
     clearTimeout(this.#freezeTimer);
+    // What an earlier turn left untold, an error page too, is no failure of this one.
+    this.takeEvents(() => false);
+    this.notices.newTurn();
+    this.context?.requests.newTurn();
     if (this.context) this.#bind(this.context);
     const unloaded = !this.context || this.context.tabs.states.at(-1)?.page.unloaded !== undefined;
     return { reloaded: unloaded && this.page !== undefined };
@@ -122,6 +126,19 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
   async whileWaiting<T>(answer: Promise<T>): Promise<T> {
     this.#waiting = true;
     return await answer.finally(() => (this.#waiting = false));
+  }
+
+  async finishWork(): Promise<PageEvent[]> {
+    const signal = this.#turn?.signal;
+    if (!signal || !this.used) return [];
+    await untilAborted(this.tabLock, signal);
+    if (this.context) await finishWork(this.context, signal);
+    return this.takeEvents(isFailure);
+  }
+
+  unansweredWrites(): PageEvent[] {
+    const open = this.context?.requests.unanswered.filter(({ earlier }) => !earlier) ?? [];
+    return open.map(({ method, url }) => ({ type: "outcome-unknown", method, url, reason: "no answer has come" }));
   }
 
   async end({ last = false } = {}): Promise<void> {
@@ -184,12 +201,8 @@ export class ChromiumSession implements BrowserSession, TabOwner, BrowserContext
     for (const { lastSnapshot } of this.context?.tabs.all ?? []) if (lastSnapshot) lastSnapshot.document = -1;
   }
 
-  takeEvents(): PageEvent[] {
-    return this.context?.takeEvents() ?? this.notices.take();
-  }
-
-  whyUnreachable(url: string): Error | undefined {
-    return this.context?.whyUnreachable(url);
+  takeEvents(only?: (event: PageEvent) => boolean): PageEvent[] {
+    return this.context?.takeEvents(only) ?? this.notices.take(only);
   }
 
   async capture(options: CaptureOptions): Promise<PageCapture | undefined> {

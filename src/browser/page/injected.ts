@@ -126,10 +126,10 @@ const methods = {
   visibleFrameIds: (): string[] =>
     currentScan().items.flatMap((item) => (item.kind === "frame" && frameIds.get(item.element)) || []),
 
-  begin(): void {
+  begin(passive?: boolean): void {
     // A dialog may have kept the last action from ending its watch.
     pressResult();
-    begin();
+    begin(passive);
   },
 
   title: (): string => document.title,

@@ -1,10 +1,12 @@
-import { describe } from "./actions/targets.ts";
+import { type Effects, takeEffects, watchEffects } from "./effects.ts";
 import { lastToast, recordToasts, resetToasts } from "./toasts.ts";
 import { CHANNEL } from "./tracker/channel.ts";
+import { endlessKey, inScope, type UnfinishedWork, type WaitScope } from "./unfinished-work.ts";
 import { nextFrame, nextTask, once, within } from "./wait.ts";
 
 /** Pages start work on `load`, but a stalled image must not hold the result. */
 const LOAD_GRACE_MS = 400;
+const MAX_LISTED = 200;
 const SHORT_ANIMATION_MS = 1000;
 /** The properties whose animation brings content or takes it away. */
 const REVEALING =
@@ -15,60 +17,65 @@ let loadGraceEnds: number | undefined;
 /** An action has begun in this document, so what is left of its load is not that action's doing. */
 let acted = false;
 let gotInput = false;
-let downloadsAsked = 0;
-let invalidField: HTMLInputElement | undefined;
-
-const { navigation } = window as { navigation?: EventTarget };
-navigation?.addEventListener("navigate", (event) => {
-  if (typeof (event as { downloadRequest?: string | null }).downloadRequest === "string") downloadsAsked++;
-});
-
-// The browser's validation message for a field is drawn outside the page. It focuses the field that is invalid.
-window.addEventListener(
-  "invalid",
-  (event) => {
-    invalidField ??= event.target as HTMLInputElement;
-  },
-  true,
-);
+/** The loads and actions whose work has been waited for in vain. */
+const overdueCauses = new Set<string>();
 
 function recordInput(): void {
   gotInput = true;
 }
 
-function complaint(): { field: string; reason: string } | undefined {
-  const field = invalidField;
-  return field && field === document.activeElement && field.validationMessage
-    ? { field: describe(field), reason: field.validationMessage }
-    : undefined;
-}
-
 /** From here until `end`, what the page starts is taken to be the action's doing. */
-export function begin(): void {
+export function begin(passive = false): void {
   earlierAnimations = new Set(document.getAnimations());
-  downloadsAsked = 0;
-  invalidField = undefined;
+  watchEffects();
   acted = true;
   gotInput = false;
   for (const type of ["pointerdown", "keydown", "input"]) window.addEventListener(type, recordInput, true);
   resetToasts();
-  performance.dispatchEvent(new Event(CHANNEL.begin));
+  performance.dispatchEvent(new CustomEvent(CHANNEL.begin, { detail: passive ? "passive" : "" }));
 }
 
 export function end(): void {
   performance.dispatchEvent(new Event(CHANNEL.end));
 }
 
-function trackerStatus(): { started: string; polling: boolean; pending: string[] } {
+export interface SettleOptions {
+  scope?: WaitScope;
+  /** Requests that are not waited for again. */
+  endless?: readonly string[];
+  maxAgeMs?: number;
+  /** Whose unfinished work is not to be waited for again. */
+  giveUp?: "load" | "all";
+}
+
+type Work = UnfinishedWork & { cause: string };
+
+function trackerStatus({ endless = [] }: SettleOptions): {
+  started: string;
+  polling: boolean;
+  exception: string;
+  work: Work[];
+} {
   let answer = "";
-  const onAnswer = (event: Event): void => {
+  const hear = (event: Event): void => {
     answer = String((event as CustomEvent).detail);
   };
-  performance.addEventListener(CHANNEL.answer, onAnswer);
+  performance.addEventListener(CHANNEL.answer, hear);
   performance.dispatchEvent(new Event(CHANNEL.ask));
-  performance.removeEventListener(CHANNEL.answer, onAnswer);
-  const [started = "", polling, ...pending] = answer.split("\n");
-  return { started, polling: Boolean(polling), pending };
+  performance.removeEventListener(CHANNEL.answer, hear);
+  const [started = "", polling, exception = "", ...lines] = answer.split("\0");
+  // A document that is still arriving is the load's first request.
+  if (document.readyState === "loading") lines.push(`0 load ${!acted} document ${performance.now()} the document`);
+  const work = lines.map((line): Work => {
+    const [cause = "", source, current, type, age, ...words] = line.split(" ");
+    const label = words.join(" ").slice(0, 500);
+    const url = type === "request" ? URL.parse(label, document.baseURI)?.href : type === "document" && location.href;
+    const key = url ? endlessKey(url) : undefined;
+    const overdue = overdueCauses.has(cause) || endless.includes(key ?? "");
+    const facts = { current: current === "true", delayed: type === "delayed", ageMs: Number(age) };
+    return { cause, label, key, source: source as Work["source"], overdue, ...facts };
+  });
+  return { started, polling: Boolean(polling), exception, work };
 }
 
 function isRevealing(animation: Animation): boolean {
@@ -82,36 +89,38 @@ function isRevealing(animation: Animation): boolean {
   return effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => REVEALING.test(property)));
 }
 
-function nextWait(): { labels: string[]; done: Promise<unknown> } | undefined {
-  if (document.readyState === "loading" && !acted)
-    return { labels: ["the document"], done: once(document, "readystatechange") };
-  const { pending } = trackerStatus();
-  if (pending.length > 0) return { labels: pending, done: once(performance, CHANNEL.idle) };
+function nextWait(options: SettleOptions): Promise<unknown> | undefined {
+  const { scope = "current", maxAgeMs = Number.POSITIVE_INFINITY } = options;
+  if (trackerStatus(options).work.some((work) => inScope(work, scope) && !work.overdue && work.ageMs < maxAgeMs))
+    return Promise.race([
+      once(performance, CHANNEL.idle),
+      ...(document.readyState === "loading" ? [once(document, "readystatechange")] : []),
+    ]);
   if (document.readyState === "interactive" && !acted) {
     loadGraceEnds ??= performance.now() + LOAD_GRACE_MS;
     const left = loadGraceEnds - performance.now();
-    if (left > 0) return { labels: [], done: within(left, once(document, "readystatechange")) };
+    if (left > 0) return within(left, once(document, "readystatechange"));
   }
   const animations = document.getAnimations().filter(isRevealing);
   if (animations.length === 0) return undefined;
   const ended = Promise.allSettled(animations.map(({ finished }) => finished));
-  return { labels: ["an animation"], done: within(SHORT_ANIMATION_MS, ended) };
+  return within(SHORT_ANIMATION_MS, ended);
 }
 
-export interface Settled {
-  /** What was still under way at the limit. */
-  pending: string[];
+export interface Settled extends Effects {
+  /** Nothing is left to wait for. */
+  quiet: boolean;
+  work: UnfinishedWork[];
   /** Whether there was anything to wait for, which may in turn have set another frame to work. */
   waited: boolean;
-  downloadsAsked: number;
-  /** Why the browser would not send a form. */
-  complaint?: { field: string; reason: string };
-  flash?: string;
+  toast?: string;
   polling: boolean;
+  /** The first error that the action's scripts left uncaught. */
+  exception: string;
 }
 
 /** Waits until what the action caused in this frame is done. */
-export async function settle(limitMs: number): Promise<Settled> {
+export async function settle(limitMs: number, options: SettleOptions = {}): Promise<Settled> {
   const deadline = performance.now() + limitMs;
   // Scripts hear of a scroll only with the next frame, and of what their observers see only after it.
   const frame = gotInput && document.scripts.length > 0 ? nextFrame().then(nextTask) : undefined;
@@ -120,23 +129,20 @@ export async function settle(limitMs: number): Promise<Settled> {
   let wait: ReturnType<typeof nextWait>;
   let quiet = false;
   do {
-    const { started } = trackerStatus();
+    const { started } = trackerStatus(options);
     // Events such as `hashchange` and `toggle`, and a framework's rendering, come in tasks of their own.
     await nextTask();
     await nextTask();
-    if (frame && !nextWait()) await frame;
-    wait = nextWait();
+    if (frame && !nextWait(options)) await frame;
+    wait = nextWait(options);
     if (wait && acted) recordToasts();
-    if (wait) await within(deadline - performance.now(), wait.done);
-    quiet = !wait && trackerStatus().started === started;
+    if (wait) await within(deadline - performance.now(), wait);
+    quiet = !wait && trackerStatus(options).started === started;
     waited ||= !quiet;
   } while (!quiet && performance.now() < deadline);
-  return {
-    pending: quiet ? [] : (nextWait()?.labels ?? []),
-    waited,
-    downloadsAsked,
-    complaint: complaint(),
-    flash: lastToast(),
-    polling: trackerStatus().polling,
-  };
+  const { work, polling, exception } = trackerStatus(options);
+  const { scope = "current", giveUp } = options;
+  for (const item of work)
+    if (inScope(item, scope) && (giveUp === "all" || giveUp === item.source)) overdueCauses.add(item.cause);
+  return { ...takeEffects(), quiet, work: work.slice(0, MAX_LISTED), waited, toast: lastToast(), polling, exception };
 }

@@ -1,8 +1,6 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
-import type { PageEvent } from "../../core/page.ts";
 import { ChangeSignal } from "./wait.ts";
 
-const KEPT_FAILURES = 3;
 /** A `<meta>` refresh up to this many seconds is a redirect. */
 const REDIRECT_SECS = 1;
 
@@ -11,6 +9,8 @@ export interface Navigation {
   since: number;
   /** The page has only asked for it, and it may come to nothing. */
   scheduled?: boolean;
+  /** It sends a form. */
+  writes?: boolean;
 }
 
 export interface DocumentResponse {
@@ -31,8 +31,10 @@ export class NavigationTracker {
   commits = 0;
   /** The main document that could not be loaded. */
   failure?: { url: string; errorText: string };
-  /** The page's own requests that went wrong. */
-  failedRequests: PageEvent[] = [];
+  /** An action has sent input to this document. */
+  acted = false;
+  /** The main document is being left by a link or a form, not by a script. */
+  leftByUser = false;
   downloads = 0;
   /** How many actions have begun. */
   actions = 0;
@@ -41,41 +43,58 @@ export class NavigationTracker {
   /** An address for another program, such as `mailto:`, that the page asked for. */
   external?: string;
   fileChooser?: { cdp: CDPSession; backendNodeId?: number; mode: string };
-  readonly #mainId: string;
+  readonly id: string;
+  readonly #urls = new Map<string, string>();
+  /** The frames that a link or a form has sent to another page. */
+  readonly #followed = new Set<string>();
+  #errorPageTold = true;
   readonly #byFrame = new Map<string, Navigation>();
-  readonly #requests = new Map<string, { url: string; method: string; frameId?: string; holds: boolean }>();
+  readonly #requests = new Map<string, { url: string; since: number; frameId?: string; holds: boolean }>();
   #askedToLeave = false;
   #arriving?: { loaderId: string; response?: DocumentResponse };
 
   constructor(mainId: string) {
-    this.#mainId = mainId;
+    this.id = mainId;
   }
 
   get main(): Navigation | undefined {
-    return this.#byFrame.get(this.#mainId);
+    return this.#byFrame.get(this.id);
   }
 
   /** The frames, scripts and styles that the action set loading. */
-  get pending(): string[] {
-    return [...this.#byFrame.values(), ...this.#requests.values().filter(({ holds }) => holds)].map(({ url }) => url);
+  get pending(): { url: string; since: number }[] {
+    return [...this.#byFrame.values(), ...this.#requests.values().filter(({ holds }) => holds)];
+  }
+
+  /** The address of a frame whose link or form has been followed. */
+  followedFrom(frameId: string): string | undefined {
+    return this.#followed.has(frameId) ? (this.#urls.get(frameId) ?? "about:blank") : undefined;
+  }
+
+  /** The main document's status, if it is an error that has not been told. */
+  takeErrorStatus(): number | undefined {
+    const status = this.#errorPageTold ? 0 : (this.response?.status ?? 0);
+    this.#errorPageTold = true;
+    return status >= 400 ? status : undefined;
   }
 
   /** Forgets what earlier actions caused. */
   begin(): void {
     this.actions++;
-    for (const id of this.#byFrame.keys()) if (id !== this.#mainId) this.#byFrame.delete(id);
+    for (const id of this.#byFrame.keys()) if (id !== this.id) this.#byFrame.delete(id);
     this.#requests.clear();
     this.failure = this.external = this.opened = this.fileChooser = undefined;
-    this.failedRequests = [];
+    this.#followed.clear();
+    this.leftByUser = false;
     this.downloads = 0;
   }
 
-  expectNavigation(url: string, frameId = this.#mainId, scheduled = false): void {
+  expectNavigation(url: string, frameId = this.id, scheduled = false): void {
     this.#byFrame.set(frameId, { url, since: performance.now(), scheduled });
     this.changed.notify();
   }
 
-  endNavigation(frameId = this.#mainId): void {
+  endNavigation(frameId = this.id): void {
     this.#byFrame.delete(frameId);
     this.changed.notify();
   }
@@ -85,7 +104,10 @@ export class NavigationTracker {
       if (/Refresh$/.test(reason) && delay <= REDIRECT_SECS && url !== this.url)
         this.expectNavigation(url, frameId, true);
     });
-    cdp.on("Page.frameRequestedNavigation", ({ frameId, url, disposition }) => {
+    cdp.on("Page.frameRequestedNavigation", ({ frameId, url, disposition, reason }) => {
+      const byUser = disposition === "currentTab" && /^(anchor|form)/.test(reason);
+      if (frameId === this.id) this.leftByUser = byUser;
+      else if (byUser) this.#followed.add(frameId);
       if (disposition !== "currentTab") this.opened = url;
       else if (/^(https?|about|blob|data):/.test(url)) this.expectNavigation(url, frameId, true);
       else if (!url.startsWith("javascript:")) this.external = url;
@@ -95,11 +117,15 @@ export class NavigationTracker {
       "Page.frameStoppedLoading",
       ({ frameId }) => this.#byFrame.get(frameId)?.scheduled || this.endNavigation(frameId),
     );
-    cdp.on("Page.frameDetached", ({ frameId, reason }) => reason === "remove" && this.#left(frameId));
+    cdp.on("Page.frameDetached", ({ frameId, reason }) => {
+      if (reason !== "remove") return;
+      this.#urls.delete(frameId);
+      this.#left(frameId);
+    });
     cdp.on("Page.frameNavigated", ({ frame }) => this.#committed(frame));
     cdp.on("Page.navigatedWithinDocument", ({ frameId, url }) => {
       if (this.#byFrame.get(frameId)?.url === url) this.endNavigation(frameId);
-      if (frameId !== this.#mainId) return;
+      if (frameId !== this.id) return;
       if (url.replace(/\?[^#]*/, "") !== this.url.replace(/\?[^#]*/, "")) this.moves++;
       this.url = url;
     });
@@ -134,39 +160,27 @@ export class NavigationTracker {
     type,
     request: { url, method },
   }: Protocol.Network.RequestWillBeSentEvent): void {
-    if (type === "Document" && frameId === this.#mainId) this.#arriving = { loaderId };
+    if (type === "Document" && frameId === this.id) {
+      this.#arriving = { loaderId };
+      if (this.main && method !== "GET") this.main.writes = true;
+    }
     // A worker's script has no loader, and its end is reported only to the worker.
     const holds = (type === "Script" || type === "Stylesheet") && loaderId !== "";
-    if (holds || type === "Document" || type === "Fetch" || type === "XHR")
-      this.#requests.set(requestId, { url, method, frameId, holds });
+    if (holds || type === "Document") this.#requests.set(requestId, { url, since: performance.now(), frameId, holds });
   }
 
-  #answered({ requestId, type, response: { status, mimeType } }: Protocol.Network.ResponseReceivedEvent): void {
+  #answered({ requestId, response: { status, mimeType } }: Protocol.Network.ResponseReceivedEvent): void {
     if (requestId === this.#arriving?.loaderId) this.#arriving.response = { status, mimeType };
-    else if (status >= 400 && (type === "Fetch" || type === "XHR")) this.#noteFailed(requestId, `HTTP ${status}`);
   }
 
   #failed({ requestId, type, errorText, canceled }: Protocol.Network.LoadingFailedEvent): void {
     const request = this.#requests.get(requestId);
     if (request && !canceled && requestId === this.#arriving?.loaderId) this.failure = { url: request.url, errorText };
-    else if (!canceled && (type === "Fetch" || type === "XHR")) this.#noteFailed(requestId, errorText);
     // A navigation that comes to nothing, as on a 204, leaves the old document in place.
     if (type === "Document" && canceled && request?.url === this.#byFrame.get(request?.frameId ?? "")?.url && request) {
       this.endNavigation(request.frameId);
     }
     this.#finished(requestId);
-  }
-
-  #noteFailed(requestId: string, why: string): void {
-    const request = this.#requests.get(requestId);
-    if (request && this.failedRequests.length < KEPT_FAILURES)
-      this.failedRequests.push({
-        type: "request-failed",
-        method: request.method,
-        url: request.url,
-        reason: why,
-        write: false,
-      });
   }
 
   #finished(requestId: string): void {
@@ -175,8 +189,10 @@ export class NavigationTracker {
 
   #committed({ id, loaderId, url, urlFragment = "", unreachableUrl }: Protocol.Page.Frame): void {
     this.commits++;
-    if (id === this.#mainId) {
+    this.#urls.set(id, url);
+    if (id === this.id) {
       this.documents++;
+      this.#errorPageTold = this.acted = false;
       this.moves++;
       this.url = unreachableUrl ?? url + urlFragment;
       this.response = loaderId === this.#arriving?.loaderId ? this.#arriving.response : undefined;

@@ -3,7 +3,8 @@ import { ErrandError } from "../../core/error.ts";
 import type { PageEvent } from "../../core/page.ts";
 import { within } from "../../core/time.ts";
 import { DialogOpen } from "./errors.ts";
-import { TIMEOUTS } from "./timeouts.ts";
+import type { Navigation } from "./navigation-tracker.ts";
+import { TIMEOUTS, type TimeoutSettings } from "./timeouts.ts";
 import { ignore } from "./wait.ts";
 
 const KEPT_ALERTS = 5;
@@ -25,6 +26,13 @@ function brokenError(how: BrokenReason): ErrandError {
   return new ErrandError(how === "lost" ? "unavailable" : "failed", BROKEN_MESSAGES[how]);
 }
 
+interface WatchedTab {
+  navigations: { main?: Navigation };
+  timeouts: TimeoutSettings;
+  /** No answer to the page's requests can come any more. */
+  gone(): void;
+}
+
 /** Keeps every wait on a page from lasting for ever: through dialogs, crashes, endless scripts and silent servers. */
 export class PageWatchdog {
   broken?: BrokenReason;
@@ -35,12 +43,12 @@ export class PageWatchdog {
   readonly closedDialogs: PageEvent[] = [];
   #alertRun = 0;
   readonly #cdp: CDPSession;
-  readonly #navigation: () => { url: string; since: number } | undefined;
+  readonly #tab: WatchedTab;
   readonly #waiting = new Set<(error: Error) => void>();
 
-  constructor(cdp: CDPSession, navigation: () => { url: string; since: number } | undefined) {
+  constructor(cdp: CDPSession, tab: WatchedTab) {
     this.#cdp = cdp;
-    this.#navigation = navigation;
+    this.#tab = tab;
     cdp.on("Inspector.targetCrashed", () => this.#break("crashed"));
     cdp.connection()?.on("sessiondetached", this.#onDetached);
     cdp.on("Page.javascriptDialogOpening", (dialog) => this.#opened(dialog));
@@ -64,18 +72,19 @@ export class PageWatchdog {
     let responsiveChecks = 0;
     const overdue = async (): Promise<void> => {
       // Chromium holds back calls to a page while its next document is on the way.
-      const navigation = this.#navigation();
-      if (navigation && performance.now() - navigation.since >= TIMEOUTS.navigation)
-        return this.#giveUp(navigation.url);
+      const { navigations, timeouts } = this.#tab;
+      const navigation = navigations.main;
+      const limitMs = navigation?.writes ? Math.max(timeouts.writeMs, timeouts.navigationMs) : timeouts.navigationMs;
+      if (navigation && performance.now() - navigation.since >= limitMs) return this.#giveUp(navigation, limitMs);
       const state = navigation ? "busy" : await this.#probe();
       if (over) return;
       const late = performance.now() - started > TIMEOUTS.scan;
-      if (this.#navigation() || (state === "busy" && !late)) timer = setTimeout(overdue, RECHECK_MS);
+      if (navigations.main || (state === "busy" && !late)) timer = setTimeout(overdue, RECHECK_MS);
       else if (state !== "responsive") this.#break("hung");
       else if (++responsiveChecks < RESPONSIVE_CHECKS) timer = setTimeout(overdue, RECHECK_MS);
       else stop(new ErrandError("failed", "A frame of the page has hung: it does not respond."));
     };
-    let timer = setTimeout(overdue, timeoutMs);
+    let timer = setTimeout(overdue, this.#tab.navigations.main ? Math.min(timeoutMs, RECHECK_MS) : timeoutMs);
     this.#waiting.add(stop);
     try {
       work.catch(ignore);
@@ -150,13 +159,17 @@ export class PageWatchdog {
     return "spinning";
   }
 
-  #giveUp(url: string): void {
+  #giveUp({ url, writes }: Navigation, limitMs: number): void {
     this.#cdp.send("Page.stopLoading").catch(ignore);
-    this.#stopAll(new ErrandError("timeout", `${url} did not answer within ${TIMEOUTS.navigation / 1000} s.`));
+    const limit = `${limitMs / 1000} s (ERRAND_${writes ? "WRITE" : "NAVIGATION"}_TIMEOUT_SECS)`;
+    if (writes) this.#tab.gone();
+    const sent = writes ? "" : " The request was sent, and its outcome is unknown.";
+    this.#stopAll(new ErrandError("timeout", `${url} did not answer within ${limit}.${sent}`));
   }
 
   #break(how: BrokenReason): void {
     this.broken ??= how;
+    this.#tab.gone();
     // Other tabs of the site may share its process, and are held up for as long as the script runs.
     if (how === "hung") this.#cdp.send("Runtime.terminateExecution").catch(ignore);
     this.#stopAll(brokenError(this.broken));

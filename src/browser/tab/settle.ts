@@ -1,31 +1,100 @@
 import { ErrandError } from "../../core/error.ts";
 import { within } from "../../core/time.ts";
+import type { Settled } from "../page/settle.ts";
+import { endlessKey, inScope, type UnfinishedWork, type WaitScope } from "../page/unfinished-work.ts";
 import { unlessGone } from "./errors.ts";
-import type { Tab } from "./tab.ts";
-import { TIMEOUTS } from "./timeouts.ts";
+import type { Frames } from "./frames.ts";
+import type { NavigationTracker } from "./navigation-tracker.ts";
+import type { PageWatchdog } from "./page-watchdog.ts";
+import type { RequestTracker, TrackedRequest } from "./request-tracker.ts";
+import { TIMEOUTS, type TimeoutSettings } from "./timeouts.ts";
 
 /** A navigation that the page asked for and Chromium has not begun by then was refused. */
 const NAVIGATION_START_MS = 2000;
 const MAX_REDIRECTS = 20;
+/** A page is asked for this long at a time, which keeps a long wait from looking like a hang. */
+const SLICE_MS = 1000;
 
-export interface SettleResult {
-  /** What was still loading at the limit. */
-  pending: string[];
-  /** Why the browser would not send a form. */
-  complaint?: { field: string; reason: string };
-  /** A message that came and went. */
-  flash?: string;
-  /** The action began a poll, which goes on. */
-  polling?: boolean;
+export interface Wait {
+  scope: WaitScope;
+  limitMs: number;
+  /** It goes on past the limit while writes are under way, as far as their own limit. */
+  untilWritten?: boolean;
 }
 
-/** Waits until what the action caused in a tab is done. */
-export async function settle({ navigations, frames, watchdog }: Tab, signal: AbortSignal): Promise<SettleResult> {
+/** What settling needs of a tab. */
+interface SettlingTab {
+  navigations: NavigationTracker;
+  frames: Frames;
+  watchdog: PageWatchdog;
+  owner: { requests: RequestTracker; timeouts: TimeoutSettings };
+  /** How the action under way waits. */
+  wait: Wait;
+  /** What the last wait left. Unknown after one that was cut short. */
+  unfinished?: { work: UnfinishedWork[]; commits: number };
+}
+
+export interface SettleResult {
+  /** What was still loading at the end. */
+  pending: string[];
+  frames: Settled[];
+}
+
+function awaitedWrites({ owner: { requests } }: SettlingTab, { scope, untilWritten }: Wait): TrackedRequest[] {
+  const isAwaited = ({ action, since }: TrackedRequest): boolean =>
+    performance.now() - since < TIMEOUTS.slowSite &&
+    (scope === "all" || (scope === "current" && action === requests.action));
+  return requests.unanswered.filter((write) => !write.expired && (untilWritten || isAwaited(write)));
+}
+
+/** The frames, scripts and styles that are loading, which the page's tracker does not see. */
+function loadsOf({ navigations, owner: { requests } }: SettlingTab, scope: WaitScope): UnfinishedWork[] {
+  return navigations.pending.map(({ url, since }) => ({
+    label: url,
+    key: endlessKey(url),
+    source: navigations.acted ? "action" : "load",
+    current: scope === "current",
+    delayed: false,
+    ageMs: performance.now() - since,
+    overdue: requests.endless.has(endlessKey(url)),
+  }));
+}
+
+/** Whether a wait could find anything, which spares a fast page the round trip. */
+export function isUnfinished(tab: SettlingTab, wait: Wait): boolean {
+  const { unfinished, navigations } = tab;
+  if (awaitedWrites(tab, wait).length > 0) return true;
+  if (wait.scope !== "all" && !navigations.acted) return false;
+  if (!unfinished || navigations.main) return true;
+  if (wait.scope === "all" && (unfinished.commits !== navigations.commits || navigations.pending.length > 0))
+    return true;
+  return unfinished.work.some((work) => inScope({ ...work, current: false }, wait.scope));
+}
+
+/** Waits for the main frame's next document, if one is on its way. */
+async function awaitNavigation({ navigations, watchdog }: SettlingTab): Promise<void> {
+  const { main, changed } = navigations;
+  if (!main?.scheduled) return await watchdog.guard(changed.next, SLICE_MS);
+  const left = main.since + NAVIGATION_START_MS - performance.now();
+  if (left > 0) await watchdog.guard(within(left, changed.next));
+  else navigations.endNavigation();
+}
+
+/** Waits until a tab's work is done: by default, what the action under way caused. */
+export async function settle(tab: SettlingTab, signal: AbortSignal, wait = tab.wait): Promise<SettleResult> {
+  const { navigations, frames, watchdog } = tab;
+  const { requests, timeouts } = tab.owner;
+  const { scope, limitMs, untilWritten } = wait;
   const first = navigations.documents;
   let documents = first;
-  let deadline = performance.now() + TIMEOUTS.settle;
-  const left = (): number => deadline - performance.now();
-  const nextEvent = (ms: number): Promise<unknown> => watchdog.guard(within(ms, navigations.changed.next));
+  let started = performance.now();
+  const deadline = (): number => {
+    const written = untilWritten && requests.lastWriteAt > started - limitMs;
+    const writing = untilWritten && awaitedWrites(tab, wait).length > 0;
+    const wanted = writing ? Number.POSITIVE_INFINITY : written ? requests.lastWriteAt + limitMs : 0;
+    return Math.max(started + limitMs, Math.min(wanted, started + timeouts.writeMs));
+  };
+  tab.unfinished = undefined;
   for (;;) {
     signal.throwIfAborted();
     if (navigations.documents - first > MAX_REDIRECTS) {
@@ -34,39 +103,53 @@ export async function settle({ navigations, frames, watchdog }: Tab, signal: Abo
         `${navigations.url} keeps redirecting: it was given up after ${MAX_REDIRECTS} pages.`,
       );
     }
-    const navigation = navigations.main;
-    if (navigation?.scheduled && performance.now() - navigation.since >= NAVIGATION_START_MS)
-      navigations.endNavigation();
-    else if (navigation)
-      await (navigation.scheduled
-        ? nextEvent(navigation.since + NAVIGATION_START_MS - performance.now())
-        : watchdog.guard(navigations.changed.next));
-    if (navigation) continue;
-    if (documents !== navigations.documents) deadline = performance.now() + TIMEOUTS.settle;
+    if (navigations.main) {
+      await awaitNavigation(tab);
+      continue;
+    }
+    if (documents !== navigations.documents) started = performance.now();
     documents = navigations.documents;
 
     const { commits } = navigations;
-    const limit = Math.max(0, left());
+    const { lastWriteAt } = requests;
+    const slice = Math.max(0, Math.min(SLICE_MS, deadline() - performance.now()));
+    const isLast = performance.now() >= deadline();
+    // An action's chain gets a second wait, before the next step. Nothing else is waited for in vain twice.
+    const giveUp = !isLast || limitMs < TIMEOUTS.slowSite ? undefined : scope === "current" ? "load" : "all";
+    const options = {
+      scope,
+      endless: [...requests.endless],
+      giveUp,
+      maxAgeMs: scope === "typing" ? limitMs : undefined,
+    } as const;
     const asking = frames.all.map((frame) =>
-      frames.ifResponsive(frame, () => frame.call("settle", limit), limit).catch(unlessGone),
+      frames.ifResponsive(frame, () => frame.call("settle", slice, options), slice).catch(unlessGone),
     );
     const answers = (await Promise.all(asking)).filter((answer) => answer !== undefined);
+    for (const url of answers.flatMap(({ downloads }) => downloads)) requests.expectDownload(navigations, url);
     if (navigations.main || documents !== navigations.documents) continue;
 
-    const pending = [...navigations.pending, ...answers.flatMap((answer) => answer.pending)];
-    const result = {
-      pending: [...new Set(pending)],
-      complaint: answers.find(({ complaint }) => complaint)?.complaint,
-      flash: answers.find(({ flash }) => flash)?.flash,
-      polling: answers.some(({ polling }) => polling),
-    };
-    if (left() <= 0) return result;
-    if (navigations.pending.length > 0) await nextEvent(left());
-    else if (commits === navigations.commits && (answers.length === 1 || !answers.some(({ waited }) => waited))) {
-      const asked = answers.reduce((sum, { downloadsAsked }) => sum + downloadsAsked, 0);
-      // Chromium announces a download only once its server has answered.
-      while (navigations.downloads < asked && left() > 0) await nextEvent(left());
-      return result;
+    const loads = loadsOf(tab, scope);
+    const work = [...loads, ...answers.flatMap((answer) => answer.work)];
+    const writeKeys = requests.unanswered.map(({ url }) => endlessKey(url));
+    for (const { key, ageMs } of work) {
+      if (key && ageMs >= TIMEOUTS.slowSite - SLICE_MS / 2 && !writeKeys.includes(key)) requests.endless.add(key);
     }
+    requests.expire(isLast && untilWritten ? 0 : timeouts.writeMs, timeouts.writeMs);
+
+    const outside = awaitedWrites(tab, wait).length > 0 || loads.some((load) => inScope(load, scope) && !load.overdue);
+    // One frame's work may have set another to work, and an answer reaches the page after its news has come here.
+    const stirred = commits !== navigations.commits || (answers.length > 1 && answers.some(({ waited }) => waited));
+    const busy = answers.some(({ quiet }) => !quiet) || stirred || lastWriteAt !== requests.lastWriteAt;
+    if (isLast || !(busy || outside)) {
+      tab.unfinished = { work, commits };
+      const writes = requests.unanswered.filter(
+        ({ action, expired }) => !expired && (scope !== "current" || action === requests.action),
+      );
+      const reads = work.filter((item) => inScope(item, scope) && !writeKeys.includes(item.key ?? ""));
+      const pending = [...writes.map(({ method, url }) => `${method} ${url}`), ...reads.map(({ label }) => label)];
+      return { pending: [...new Set(pending)], frames: answers };
+    }
+    if (!busy) await watchdog.guard(within(slice, navigations.changed.next));
   }
 }

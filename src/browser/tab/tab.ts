@@ -3,23 +3,40 @@ import { webAddress } from "../../core/addresses.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { PageResult } from "../../core/page.ts";
 import { webUrl } from "../../net/rules.ts";
+import type { UnfinishedWork } from "../page/unfinished-work.ts";
 import { discover } from "./discover.ts";
 import { DialogOpen, loadFailure, unlessGone } from "./errors.ts";
 import type { Frame } from "./frame.ts";
 import { Frames } from "./frames.ts";
 import { Input } from "./input.ts";
 import { type DocumentResponse, NavigationTracker } from "./navigation-tracker.ts";
-import type { TabOwner } from "./owner.ts";
 import { type BrokenReason, PageWatchdog } from "./page-watchdog.ts";
-import { settle } from "./settle.ts";
+import type { RequestTracker } from "./request-tracker.ts";
+import { settle, type Wait } from "./settle.ts";
+import { TIMEOUTS, type TimeoutSettings } from "./timeouts.ts";
 import { ignore } from "./wait.ts";
 
 /** An address as people type it. What is no web address is refused, with the reason. */
 export function urlOf(address: string): string {
   const typed = address.trim();
   if (typed === "about:blank") return typed;
-  return webUrl(webAddress(typed)?.href ?? (URL.canParse(typed) ? typed : `https://${typed}`)).href;
+  const url = webUrl(webAddress(typed)?.href ?? (URL.canParse(typed) ? typed : `https://${typed}`));
+  return /^https?:\/\//i.test(typed) ? typed : url.href;
 }
+
+/** What a tab needs from the browser context that owns it. */
+export interface TabOwner {
+  /** The next ref's number. It only grows, through every tab, parking and crash of one context. */
+  readonly refs: { next: number };
+  readonly requests: RequestTracker;
+  readonly timeouts: TimeoutSettings;
+  /** The tab that actions go to, which a popup or a closing window changes. */
+  currentTab(): Promise<Tab>;
+  /** Why the egress decision refused this address, or could not reach it, if that is what happened. */
+  whyUnreachable(url: string): Error | undefined;
+}
+
+export const WATCHED: Wait = { scope: "current", limitMs: TIMEOUTS.settle };
 
 /** One page, over its raw CDP session. */
 export class Tab {
@@ -35,6 +52,9 @@ export class Tab {
   lastSnapshot?: { document: number; url: string; title: string; lines: string[] };
   /** The tab whose action opened it, and which its own actions may set to work. */
   opener?: Tab;
+  /** How the action under way waits. */
+  wait = WATCHED;
+  unfinished?: { work: UnfinishedWork[]; commits: number } = { work: [], commits: 0 };
   readonly #ready: Promise<unknown>;
 
   /** Sends its set-up commands, then lets a target that waits for the debugger run. */
@@ -48,8 +68,13 @@ export class Tab {
     this.targetId = targetId;
     this.owner = owner;
     this.navigations = new NavigationTracker(targetId);
-    this.watchdog = new PageWatchdog(cdp, () => this.navigations.main);
-    this.frames = new Frames(cdp, targetId, this.watchdog, (session) => this.navigations.listen(session));
+    const { navigations } = this;
+    const { requests, timeouts } = owner;
+    this.watchdog = new PageWatchdog(cdp, { navigations, timeouts, gone: () => requests.documentGone(navigations) });
+    this.frames = new Frames(cdp, targetId, this.watchdog, (session) => {
+      requests.listen(session, navigations);
+      navigations.listen(session);
+    });
     cdp.on("Page.javascriptDialogOpening", () => this.dialog && this.dismissIfBehind().catch(ignore));
     this.#ready = Promise.all([cdp.send("Inspector.enable"), this.frames.adopt(cdp, popup)]).catch(ignore);
   }
@@ -107,25 +132,28 @@ export class Tab {
   }
 
   /** From here until `end`, what the page starts is taken to be an action's doing. */
-  async begin(): Promise<void> {
+  async begin({ passive = false } = {}): Promise<void> {
     this.navigations.begin();
-    this.opener?.begin().catch(ignore);
-    await this.#inEveryFrame((frame) => frame.call("begin"));
+    this.navigations.acted ||= !passive;
+    this.opener?.begin({ passive }).catch(ignore);
+    await this.#inEveryFrame((frame) => frame.call("begin", passive));
   }
 
   end(): void {
+    // The action goes on once its dialog is answered.
+    if (this.dialog) return;
     this.opener?.end();
     this.#inEveryFrame((frame) => frame.call("end")).catch(ignore);
   }
 
   /** The one way to open an address: starts to load it, and waits for its server. A dialog that was open is turned down. */
   async navigate(address: string, signal: AbortSignal): Promise<void> {
-    const url = urlOf(address);
+    const url = new URL(urlOf(address)).href;
     if (this.dialog) await this.watchdog.answerDialog(false);
     await this.watchdog.guard(this.#ready);
     this.navigations.begin();
     // Within one document, it is the page's script that does the work.
-    if (url.includes("#")) await this.begin();
+    if (url.includes("#")) await this.begin({ passive: true });
     signal.throwIfAborted();
     this.navigations.endNavigation();
     this.navigations.expectNavigation(url);
@@ -136,15 +164,16 @@ export class Tab {
     }
   }
 
-  /** Navigates and settles. Throws if no document arrives. */
+  /** Navigates and settles, where no tool is called. Throws if no document arrives. */
   async open(url: string, signal: AbortSignal): Promise<void> {
     try {
       await this.navigate(url, signal);
-      await settle(this, signal);
+      await settle(this, signal, WATCHED);
     } catch (error) {
       if (!(error instanceof DialogOpen)) throw error;
     }
     this.end();
+    this.navigations.takeErrorStatus();
     const { loadError } = this;
     if (loadError) throw loadError;
   }

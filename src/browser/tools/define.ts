@@ -1,12 +1,17 @@
 import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
-import type { PageResult } from "../../core/page.ts";
+import { isFailure, type PageResult } from "../../core/page.ts";
 import type { RegisteredTool, ToolContext, ToolTraits } from "../../core/tool.ts";
+import { sessionOf } from "../host/session-of.ts";
+
+export interface BrowserToolContext extends ToolContext {
+  readonly tool?: RegisteredTool;
+}
 
 interface Definition<Properties extends TProperties>
   extends Pick<RegisteredTool, "description" | "needs" | "readOnly" | "actors" | "openedBy"> {
   traits: ToolTraits;
   args: Properties;
-  handler(args: Static<TObject<Properties>>, ctx: ToolContext): Promise<PageResult>;
+  handler(args: Static<TObject<Properties>>, ctx: BrowserToolContext): Promise<PageResult>;
 }
 
 /** The traits of a tool that acts on the page as it is, and shows what came of it. */
@@ -15,12 +20,23 @@ export const NAVIGATES: ToolTraits = { ...ACTS, navigates: true, anyPage: true }
 
 export function browserTool<Properties extends TProperties>(
   name: string,
-  { args, ...rest }: Definition<Properties>,
+  { args, handler, ...rest }: Definition<Properties>,
 ): RegisteredTool {
-  return {
+  const tool: RegisteredTool = {
     name: `browser.${name}`,
     source: "builtin",
     input: Type.Object(args, { additionalProperties: false }),
     ...rest,
+    async handler(given, ctx): Promise<PageResult> {
+      const result = await handler(given, Object.assign(ctx, { tool }));
+      const session = sessionOf(ctx);
+      // A result with no text leaves the events for the next, but nothing may hide a failure.
+      const untold =
+        "value" in result && ctx.unattended
+          ? session.takeEvents((event) => isFailure(event) || event.type === "request-pending")
+          : [];
+      return { ...result, events: [...result.events, ...untold], writes: session.context?.requests.takeWrites() ?? [] };
+    },
   };
+  return tool;
 }

@@ -33,7 +33,7 @@ export const downloadTool = browserTool("download", {
     const result =
       url && !/^(blob|data):/.test(url)
         ? await fromAddress(ctx, context, url)
-        : await perform(ctx, (action) => fromPage(action, ctx, context, target, url));
+        : await perform(ctx, (action) => fromPage(action, ctx, context, target, url), { acts: true });
     if (!result.events.some(({ type }) => type === "download-failed")) return result;
     throw new PageError(failureText(maskPage(ctx.secrets, result)), result);
   },

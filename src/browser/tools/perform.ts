@@ -1,20 +1,25 @@
 import { untilAborted } from "../../core/abort.ts";
 import { ErrandError, toErrandError } from "../../core/error.ts";
-import { maskPage, PageError, type PageEvent, type PageResult } from "../../core/page.ts";
-import { eventText, pageText } from "../../core/page-text.ts";
+import { isFailure, maskPage, PageError, type PageResult } from "../../core/page.ts";
+import { eventText, failuresText, failureText, pageText } from "../../core/page-text.ts";
 import { within } from "../../core/time.ts";
 import type { ToolContext } from "../../core/tool.ts";
+import { ACTIONS_DONE } from "../host/finish-work.ts";
 import { sessionOf } from "../host/session-of.ts";
 import type { Action } from "../tab/actions/action.ts";
 import { DialogOpen, DocumentGone, NeedsSnapshot } from "../tab/errors.ts";
-import { type SettleResult, settle } from "../tab/settle.ts";
-import type { Tab } from "../tab/tab.ts";
+import { isUnfinished, type SettleResult, settle, type Wait } from "../tab/settle.ts";
+import { type Tab, WATCHED } from "../tab/tab.ts";
 import { TIMEOUTS } from "../tab/timeouts.ts";
 import { ignore } from "../tab/wait.ts";
+import { actionEvents, pendingEvent } from "./action-events.ts";
+import type { BrowserToolContext } from "./define.ts";
 import { pageResult, report } from "./report.ts";
 
+const TYPING_DONE: Wait = { scope: "typing", limitMs: TIMEOUTS.debounce };
+
 /** Runs work in the current tab, after any other that is under way there: a script may call tools side by side. */
-export function withTab<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {
+function lockTab<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {
   const session = sessionOf(ctx);
   const done = session.tabLock.then(async () => {
     const tab = await session.currentTab();
@@ -24,6 +29,23 @@ export function withTab<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Pr
   // An aborted call sends no more input, so the next need not wait for it.
   session.tabLock = Promise.allSettled([untilAborted(done, ctx.signal)]);
   return done;
+}
+
+/** Waits for what earlier actions or the load left unfinished, if there is any. Gives what is still loading. */
+async function catchUp(tab: Tab, { signal }: ToolContext, wait: Wait): Promise<string[]> {
+  if (!isUnfinished(tab, wait)) return [];
+  const result = await unlessInterrupted(tab, settle(tab, signal, wait));
+  tab.end();
+  return result?.pending ?? [];
+}
+
+/** The same for work that reads the page, which first waits for the requests that may still fill it. */
+export function withTab<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {
+  return lockTab(ctx, async (tab) => {
+    const pending = await catchUp(tab, ctx, { ...ACTIONS_DONE, scope: "all", untilWritten: ctx.unattended });
+    if (pending.length > 0) sessionOf(ctx).notices.add(pendingEvent(pending, ACTIONS_DONE.limitMs));
+    return await work(tab);
+  });
 }
 
 /** A dialog or a closing tab ends the wait for the page, and is no failure of the action. */
@@ -39,11 +61,12 @@ async function unlessInterrupted<T>(tab: Tab, work: Promise<T>): Promise<T | und
 /** Settles the tab, then any tab that has become current. Gives the last of them, and what is still loading there. */
 async function settleAll(ctx: ToolContext, tab: Tab): Promise<SettleResult & { current: Tab }> {
   const session = sessionOf(ctx);
-  const result = (await unlessInterrupted(tab, settle(tab, ctx.signal))) ?? { pending: [] };
+  const result = (await unlessInterrupted(tab, settle(tab, ctx.signal))) ?? { pending: [], frames: [] };
   const { opened } = tab.navigations;
-  await within(TIMEOUTS.settle, session.idle());
+  await within(tab.wait.limitMs, session.idle());
   const current = await session.currentTab();
   if (current === tab) return { ...result, current };
+  current.wait = tab.wait;
   if (tab.dialog) await tab.dismissIfBehind();
   if (opened !== undefined && current.lastSnapshot === undefined) current.opener = tab;
   // A popup's first navigation may have begun before anyone listened.
@@ -55,22 +78,6 @@ function isErrorPage({ response }: Tab): boolean {
   return (response?.status ?? 0) >= 400;
 }
 
-function eventsOf(tab: Tab, { pending, complaint, flash, polling }: SettleResult, navigated: boolean): PageEvent[] {
-  const { response, navigations, url } = tab;
-  const { external, fileChooser, failedRequests } = navigations;
-  const events: (PageEvent | false | undefined | "")[] = [
-    navigated && response && isErrorPage(tab) && { type: "http-error", url, status: response.status },
-    ...(navigated ? [] : failedRequests),
-    complaint && { type: "form-rejected", ...complaint },
-    flash && { type: "toast", text: flash },
-    polling && { type: "poll-started" },
-    external && { type: "notice", text: `The page asked for ${external}, which is not a web address.` },
-    fileChooser && { type: "notice", text: "A file chooser opened. Use browser.upload on that target." },
-    pending.length > 0 && { type: "request-pending", urls: pending, seconds: TIMEOUTS.settle / 1000 },
-  ];
-  return events.filter((event) => typeof event === "object");
-}
-
 export interface PerformOptions {
   /** It works whatever state the page is in, and begins its own watch on what it causes. */
   navigates?: boolean;
@@ -78,15 +85,31 @@ export interface PerformOptions {
   targeted?: boolean;
   /** Callers get this in place of the text, so the changes are kept for the next result. */
   value?(): unknown;
+  /** It sends input that may change something. By default, true unless the tool is read-only. */
+  acts?: boolean;
+  /** It leaves the page, which would cut off what earlier actions are still sending. */
+  leaves?: boolean;
 }
 
 /** Does an action, waits for what it caused, and says what happened and what changed. */
 export function perform(
-  ctx: ToolContext,
+  ctx: BrowserToolContext,
   work: (action: Action) => Promise<void>,
-  { navigates, targeted, value }: PerformOptions = {},
+  { navigates, targeted, value, acts = !ctx.tool?.readOnly, leaves = navigates && !acts }: PerformOptions = {},
 ): Promise<PageResult> {
-  return withTab(ctx, async (tab) => {
+  return lockTab(ctx, async (tab) => {
+    const session = sessionOf(ctx);
+    // The calls of a model's batch follow each other unseen too.
+    const patient = Boolean(ctx.unattended || ctx.quiet);
+    if (leaves) await catchUp(tab, ctx, ACTIONS_DONE);
+    else if (acts && !ctx.tool?.traits?.typedArg)
+      await catchUp(tab, ctx, patient ? { ...ACTIONS_DONE, scope: "input" } : TYPING_DONE);
+    const earlier = patient ? session.takeEvents(isFailure) : [];
+    if (earlier.length > 0) {
+      const page = pageResult(ctx, { summary: "Not run, since an earlier action has failed.", events: earlier });
+      throw new PageError(failureText(maskPage(ctx.secrets, page)), page);
+    }
+    tab.wait = patient ? { ...ACTIONS_DONE, scope: "current" } : WATCHED;
     const { signal, secrets } = ctx;
     const action: Action = {
       tab,
@@ -100,7 +123,8 @@ export function perform(
     let current = tab;
     try {
       if (!navigates) requirePage(tab, ctx);
-      const begun = navigates ? undefined : tab.begin();
+      tab.owner.requests.begin(acts ? () => action.summary : undefined);
+      const begun = navigates ? undefined : tab.begin({ passive: !acts });
       if (targeted) begun?.catch(ignore);
       else await begun;
       await work(action).catch((error) => {
@@ -114,12 +138,11 @@ export function perform(
         throw navigates
           ? failure
           : new ErrandError(toErrandError(failure).kind, `${action.summary} ${failure.message}`);
-      action.events.push(
-        ...eventsOf(current, settled, current !== tab || tab.navigations.documents !== before.documents),
-      );
+      const moved = current !== tab || tab.version !== before.version;
+      const navigated = current !== tab || tab.navigations.documents !== before.documents;
+      action.events.push(...actionEvents(current, settled, { navigated, moved }));
       if (action.verify) await unlessInterrupted(tab, action.verify());
       if (value) return pageResult(ctx, { summary: action.summary ?? "Done.", value: value() });
-      const moved = current !== tab || tab.version !== before.version;
       // An error page is shown to everyone, since it says what went wrong.
       const quiet = ctx.quiet && (!moved || (ctx.quiet === "always" && !isErrorPage(current)));
       const show = quiet ? "nothing" : current !== tab ? "snapshot" : action.scrolled ? "scrolled" : "changes";
@@ -128,9 +151,20 @@ export function perform(
         show,
       });
     } catch (error) {
-      if (!(error instanceof NeedsSnapshot)) throw error;
-      const page = await report(ctx, error.message || "The element is no longer on the page.", action);
-      throw new PageError(pageText(maskPage(secrets, page)), page);
+      if (signal.aborted || !(error instanceof ErrandError)) throw error;
+      const writes = tab.owner.requests.takeWrites();
+      if (error instanceof NeedsSnapshot) {
+        const page = {
+          ...(await report(ctx, error.message || "The element is no longer on the page.", action)),
+          writes,
+        };
+        throw new PageError(pageText(maskPage(secrets, page)), page);
+      }
+      // What became of a request is told here, or it would fail a later step.
+      const events = session.takeEvents(isFailure);
+      if (events.length + writes.length === 0) throw error;
+      const page = maskPage(secrets, pageResult(ctx, { summary: error.message, events, writes }));
+      throw new PageError(`${page.summary} ${failuresText(page.events)}`.trim(), page, error.kind);
     } finally {
       if (Object.keys(action.targets ?? {}).length > 0) ctx.note({ targets: action.targets });
       for (const ended of new Set([tab, current])) ended.end();

@@ -1,10 +1,13 @@
 import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
+import { finishWork } from "../host/finish-work.ts";
 import { sessionOf } from "../host/session-of.ts";
 import type { Tabs } from "../host/tabs.ts";
+import type { Action } from "../tab/actions/action.ts";
 import type { Tab } from "../tab/tab.ts";
 import { ignore } from "../tab/wait.ts";
 import { browserTool, NAVIGATES } from "./define.ts";
+import { perform } from "./perform.ts";
 import { pageResult, report } from "./report.ts";
 
 const LEAVE_MS = 2000;
@@ -23,7 +26,8 @@ export const tabsTool = browserTool("tabs", {
     if ([select, close, open].filter((given) => given !== undefined).length > 1) {
       throw new ErrandError("invalid", "Give only one of select, close and open.");
     }
-    const { tabs } = await sessionOf(ctx).pages();
+    const context = await sessionOf(ctx).pages();
+    const { tabs } = context;
     await tabs.arrived();
     if (select !== undefined) {
       tabs.select(numbered(tabs, select));
@@ -31,17 +35,21 @@ export const tabsTool = browserTool("tabs", {
     }
     if (close !== undefined) {
       const tab = numbered(tabs, close);
+      await finishWork(context, ctx.signal);
       if (await warnsOnLeaving(tab, tabs)) return await report(ctx, `Tab ${close} is still open.`);
       tabs.close(tab);
       return await report(ctx, `Closed tab ${close}.\n${listing(tabs)}`);
     }
     if (open !== undefined) {
       const tab = await tabs.add();
-      await tab.open(open, ctx.signal).catch((error) => {
+      const inNewTab = async (action: Action): Promise<void> => {
+        await tab.navigate(open, action.signal);
+        action.summary = `Opened tab ${tabs.numberOf(tab)}.`;
+      };
+      return await perform(ctx, inNewTab, { navigates: true, leaves: false }).catch((error) => {
         tabs.close(tab);
         throw error;
       });
-      return await report(ctx, `Opened tab ${tabs.numberOf(tab)}.`);
     }
     return pageResult(ctx, { summary: listing(tabs) });
   },

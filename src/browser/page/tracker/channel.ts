@@ -1,10 +1,12 @@
 /** The injected script and the tracker talk by events on `performance`: both worlds see it, and `document.open()` spares it. */
 export const CHANNEL = {
+  /** With `passive`, the action sends no input that could change anything, such as a scroll. */
   begin: "errand:begin",
   end: "errand:end",
   ask: "errand:ask",
-  /** Its lines: a count of all work so far, whether a poll goes on, then each piece of pending work. */
+  /** Its fields: a count of all work so far, whether a poll goes on, the action's exception, then each piece of pending work. */
   answer: "errand:answer",
+  /** Work has ended that someone may be waiting for. */
   idle: "errand:idle",
   /** The page has attached a shadow root, which no observer of mutations sees. */
   shadow: "errand:shadow",

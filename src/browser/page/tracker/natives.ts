@@ -19,6 +19,8 @@ export const promiseThen = uncurry(Promise.prototype.then);
 export const listen = uncurry(EventTarget.prototype.addEventListener);
 export const sourceOf = uncurry(Function.prototype.toString);
 export const slice = uncurry(String.prototype.slice);
+export const exec = uncurry(RegExp.prototype.exec);
+export const matches = (pattern: RegExp, text: string): boolean => exec(pattern, text) !== null;
 export const headersOf = getter(Response.prototype, "headers");
 export const header = uncurry(Headers.prototype.get);
 export const now = performance.now.bind(performance);
@@ -30,7 +32,7 @@ export function dictionary<T>(): Record<string, T | undefined> {
   return { __proto__: null } as unknown as Record<string, T>;
 }
 
-export function subscribe(type: string, listener: () => void): void {
+export function subscribe(type: string, listener: (event: CustomEvent) => void): void {
   listen(performance, type, listener);
 }
 

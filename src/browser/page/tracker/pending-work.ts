@@ -1,105 +1,89 @@
+import {
+  type Cause,
+  isLoop,
+  mayDoWork,
+  newCause,
+  type Progress,
+  progressOf,
+  SHORT_TIMER_MS,
+  type WorkKind,
+} from "./causes.ts";
 import { CHANNEL } from "./channel.ts";
-import { dictionary, listen, nextTask, now, publish, setTimeout, subscribe } from "./natives.ts";
+import { dictionary, listen, nextTask, now, publish, setTimeout, slice, subscribe } from "./natives.ts";
 
-/** Work that keeps repeating is a ticker or a poll. It is followed for this long, in case it ends. */
-const LOOP_MS = { load: 250, action: 700 };
-/** One callback may be set with this many delays before it counts as a loop. */
-const VARIED_ROUNDS = 4;
 const REMEMBERED_KEYS = 2000;
 
 /** Something that the page has started and will be called back for. */
 export interface Work {
   id: number;
-  /** The action that caused it, if one did. The page's load is action 0. */
-  action: number | undefined;
+  cause?: Cause;
+  progress?: Progress;
 }
 
-export interface WorkKind {
-  /** The same for each round of a loop. */
-  key: string;
-  /** The same for each round of a loop whose delay varies. */
-  family?: string;
-  label: string;
-  /** How soon it is due. */
-  delayMs?: number;
-  /** For work that may never call back: how long to wait. */
-  timeoutMs?: number;
-  loopMs?: number;
-  isRequest?: boolean;
-}
-
-let action = 0;
+/** The load, and then the last action. */
+let current = newCause("load");
 let watching = true;
 let started = 0;
-let pending = dictionary<string>();
-let pendingCount = 0;
-let firstSeen = dictionary<number>();
-let rounds = dictionary<number>();
-let repeatsRequest = false;
-/** The action began a loop of requests, which is no longer followed. */
-let polling = false;
+const pending = dictionary<{ cause: Cause; label: string; since: number; type: string }>();
+let briefCount = 0;
 /** Work that the page was seen to start with no action under way. */
 let backgroundKeys = dictionary<true>();
 let backgroundKeyCount = 0;
 /** Whose callback is running. In a callback that no hook covers, nobody knows. */
-let scope: "action" | "background" | undefined;
+let scope: Work | undefined;
 let scopeCount = 0;
 
-export const BACKGROUND: Work = { id: 0, action: undefined };
+export const BACKGROUND: Work = { id: 0 };
 
-function isCaused({ key, family, delayMs = 0, loopMs, isRequest }: WorkKind): boolean {
-  if (!watching || scope === "background") {
-    if (!backgroundKeys[key] && ++backgroundKeyCount > REMEMBERED_KEYS) {
-      backgroundKeys = dictionary();
-      backgroundKeyCount = 0;
-    }
-    backgroundKeys[key] = true;
-    return false;
+/** Whose doing it is that the page starts this now. */
+export function causeOf(key: string): Cause | undefined {
+  if (scope?.cause) return scope.cause;
+  if (watching && !scope) return backgroundKeys[key] ? undefined : current;
+  if (!backgroundKeys[key] && ++backgroundKeyCount > REMEMBERED_KEYS) {
+    backgroundKeys = dictionary();
+    backgroundKeyCount = 0;
   }
-  if (!scope && backgroundKeys[key]) return false;
-  if (family) {
-    firstSeen[family] ??= now();
-    rounds[family] = (rounds[family] ?? 0) + 1;
-  }
-  const since = firstSeen[family && (rounds[family] ?? 0) > VARIED_ROUNDS ? family : key];
-  if (since !== undefined) {
-    repeatsRequest ||= isRequest === true;
-    const followed = now() + delayMs - since <= (loopMs ?? LOOP_MS[action ? "action" : "load"]);
-    polling ||= !followed && repeatsRequest && action > 0;
-    return followed;
-  }
-  firstSeen[key] = now();
-  return true;
+  backgroundKeys[key] = true;
+  return undefined;
 }
 
 export function start(kind: WorkKind): Work {
-  if (!isCaused(kind)) return BACKGROUND;
-  const work = { id: ++started, action };
-  pending[work.id] = kind.label;
-  pendingCount++;
+  const cause = causeOf(kind.key);
+  if (!cause) return BACKGROUND;
+  const { request, delayMs = 0, label } = kind;
+  const before = scope?.progress;
+  const isLong = delayMs > SHORT_TIMER_MS;
+  if (isLong && !mayDoWork(cause, kind, before)) return BACKGROUND;
+  const progress = request === "body" ? before : request && progressOf(cause, kind);
+  if (request ? request !== "body" && !progress : isLoop(cause, kind, before, scopeCount)) {
+    cause.polling ||= cause.repeatsRequest;
+    return BACKGROUND;
+  }
+  if (request) noteProgress(progress);
+  const work = { id: ++started, cause, progress };
+  // A retry is part of the request that failed.
+  const type = request ? "request" : !isLong ? "brief" : before === "failure" ? "retry" : "delayed";
+  pending[work.id] = { cause, label, since: now(), type };
+  if (type === "brief") briefCount++;
   if (kind.timeoutMs) setTimeout(() => finish(work), kind.timeoutMs);
   return work;
 }
 
 export function finish({ id }: Work): void {
-  if (pending[id] === undefined) return;
+  const work = pending[id];
+  if (!work) return;
   delete pending[id];
-  if (--pendingCount === 0) publish(CHANNEL.idle);
+  if (work.type !== "brief" || --briefCount === 0) publish(CHANNEL.idle);
 }
 
 /** Until this task ends, whatever the page starts has the same cause as `work`. */
 export function enter(work: Work): void {
-  if (!watching) return;
-  scope = work.action === action ? "action" : "background";
   const entered = ++scopeCount;
+  scope = watching || work.cause ? work : undefined;
+  if (!scope) return;
   nextTask(() => {
     if (entered === scopeCount) scope = undefined;
   });
-}
-
-function forgetLoops(): void {
-  firstSeen = dictionary();
-  rounds = dictionary();
 }
 
 export function resume(work: Work): void {
@@ -107,23 +91,49 @@ export function resume(work: Work): void {
   finish(work);
 }
 
+function noteProgress(progress: Progress): void {
+  if (scope?.cause) scope = { ...scope, progress };
+}
+
 for (const type of ["pointermove", "pointerdown", "pointerup", "keydown", "keyup", "beforeinput", "change", "drop"]) {
   const onInput = (): void => {
     // Each keystroke may restart a debounce, which does not make it a loop.
-    if (type !== "change") forgetLoops();
-    enter({ id: 0, action });
+    if (type !== "change") current.loops = dictionary();
+    current.gotInput = true;
+    enter({ id: 0, cause: current });
   };
-  listen(window, type, (event: Event) => event.isTrusted && onInput(), true);
+  listen(window, type, (event: Event) => event.isTrusted && watching && onInput(), true);
 }
+listen(
+  window,
+  "input",
+  () => {
+    current.typed ||= watching;
+  },
+  true,
+);
 
-subscribe(CHANNEL.begin, () => {
-  action++;
+// What a page sends as it goes, such as the release of a lock, is no work of the action that left it.
+for (const type of ["beforeunload", "pagehide"]) listen(window, type, () => enter(BACKGROUND), true);
+
+const { navigation } = window as { navigation?: EventTarget };
+if (navigation)
+  listen(navigation, "navigate", (event: { downloadRequest?: string | null }) => {
+    if (typeof event.downloadRequest === "string") noteProgress("work");
+  });
+
+function noteException(error: unknown): void {
+  const message: string = slice(`${(error as Error | undefined)?.message ?? error}`, 0, 200);
+  const cause = causeOf(message);
+  if (cause?.gotInput) cause.exception ??= message;
+}
+listen(window, "error", (event: ErrorEvent) => noteException(event.message));
+listen(window, "unhandledrejection", (event: PromiseRejectionEvent) => noteException(event.reason));
+
+subscribe(CHANNEL.begin, ({ detail }) => {
+  current = newCause(detail === "passive" ? "passive" : "input");
   watching = true;
-  pending = dictionary();
-  pendingCount = 0;
-  repeatsRequest = polling = false;
-  forgetLoops();
-  enter({ id: 0, action });
+  enter({ id: 0, cause: current });
 });
 
 subscribe(CHANNEL.end, () => {
@@ -131,7 +141,12 @@ subscribe(CHANNEL.end, () => {
 });
 
 subscribe(CHANNEL.ask, () => {
-  let answer = `${started}\n${polling ? "polling" : ""}`;
-  for (const id in pending) answer += `\n${pending[id]}`;
+  const { kind, polling, exception = "" } = current;
+  let answer = `${started}\0${watching && polling && kind !== "load" ? "polling" : ""}\0${exception}`;
+  for (const id in pending) {
+    const { cause, label, since, type } = pending[id] as NonNullable<(typeof pending)[string]>;
+    const source = cause.kind !== "input" ? "load" : cause.typed ? "typing" : "action";
+    answer += `\0${cause.id} ${source} ${watching && cause === current} ${type} ${now() - since} ${label}`;
+  }
   publish(CHANNEL.answer, answer);
 });

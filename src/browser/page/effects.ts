@@ -1,0 +1,96 @@
+// What an action's input did in this frame, beside the requests that it sent.
+import { describe } from "./actions/targets.ts";
+
+export interface Effects {
+  /** Why a form was not sent. A script that checks a form itself may send it all the same. */
+  rejection?: { field: string; reason: string; byScript: boolean };
+  /** The page reacted in some way that a person would notice. */
+  reacted: boolean;
+  /** The action changed a field. */
+  typed: boolean;
+  /** The addresses of downloads that were asked for since the last call. */
+  downloads: string[];
+}
+
+type Field = HTMLInputElement;
+
+let invalid: Field[] = [];
+let submitted: HTMLFormElement | undefined;
+/** The path of the action's click. Enter has an empty one. */
+let activated: EventTarget[] | undefined;
+let reacted = false;
+let typed = false;
+const downloads: NavigateEvent[] = [];
+const observer = new MutationObserver(noteReaction);
+
+function noteReaction(): void {
+  reacted = true;
+  observer.disconnect();
+}
+
+function noteInvalid({ target }: Event): void {
+  invalid.push(target as Field);
+}
+
+function noteTyping(): void {
+  typed = reacted = true;
+}
+
+function watchRoot(root: Node): void {
+  root.addEventListener("invalid", noteInvalid, true);
+  if (!reacted) observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+}
+
+/** Neither `invalid` nor a mutation leaves its shadow root. Enter in a field, too, clicks the form's button. */
+function noteInput(event: Event): void {
+  if (event.type === "click") activated ??= event.composedPath();
+  else if ((event as KeyboardEvent).key === "Enter") activated = [];
+  for (const node of event.composedPath()) {
+    if (node instanceof ShadowRoot) watchRoot(node);
+    const { form, type, formNoValidate } = node as Field;
+    if (event.type === "click" && form && !formNoValidate && (type === "submit" || type === "image")) submitted = form;
+  }
+}
+
+interface NavigateEvent extends Event {
+  downloadRequest: string | null;
+  destination: { url: string };
+}
+
+(window as { navigation?: EventTarget }).navigation?.addEventListener("navigate", (event) => {
+  if ((event as NavigateEvent).downloadRequest !== null) downloads.push(event as NavigateEvent);
+});
+
+export function watchEffects(): void {
+  invalid = [];
+  submitted = activated = undefined;
+  reacted = typed = false;
+  watchRoot(document);
+  for (const type of ["click", "keydown"]) window.addEventListener(type, noteInput, true);
+  for (const type of ["copy", "play", "pause", "scroll"]) window.addEventListener(type, noteReaction, true);
+  window.addEventListener("input", noteTyping, true);
+}
+
+function hasFocus(element: Element): boolean {
+  return (element.getRootNode() as Document | ShadowRoot).activeElement === element;
+}
+
+/** The browser draws its message outside the page, and focuses the field if it can. Scripts also check fields as one types. */
+function rejection(): Effects["rejection"] {
+  const isReported = (field: Field): boolean =>
+    !typed &&
+    hasFocus(field) &&
+    ![field, ...(field.labels ?? [])].some((element) => activated?.includes(element) ?? true);
+  const field = invalid.find((field) => field.validationMessage && (field.form === submitted || isReported(field)));
+  const byScript = field?.form !== submitted || Boolean(submitted?.noValidate);
+  return field && { field: describe(field), reason: field.validationMessage, byScript };
+}
+
+export function takeEffects(): Effects {
+  // A link to another origin is followed, whatever its `download` attribute says.
+  const asked = downloads.splice(0).flatMap(({ defaultPrevented, destination: { url } }) => {
+    return !defaultPrevented && (url.startsWith("data:") || URL.parse(url)?.origin === origin) ? url.slice(0, 500) : [];
+  });
+  const editing = document.activeElement?.matches(":read-write, select, canvas") ?? false;
+  return { rejection: rejection(), reacted: reacted || editing, typed, downloads: asked };
+}

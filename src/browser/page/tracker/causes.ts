@@ -1,0 +1,111 @@
+// Decides whether work that the page starts belongs to its load or to an action, or has become a loop of its own.
+import { dictionary, matches, now } from "./natives.ts";
+
+/** Work that keeps repeating is a ticker or a poll. It is followed for this long, in case it ends. */
+const LOOP_MS = { load: 250, passive: 700, input: 700 };
+/** One callback may be set with this many delays before it counts as a loop. */
+const VARIED_ROUNDS = 4;
+/** How often a request may be repeated, with no new one between, before it is a poll. */
+const REQUEST_ROUNDS = { load: 2, usual: 3, retry: 6, job: 12 };
+const JOB = /job|task|status|progress|export/i;
+
+export const SHORT_TIMER_MS = 600;
+/** The longest timers that are followed: any, one set by typing, and one that is clearly going to send something. */
+const LONG_TIMER_MS = { any: 2500, typing: 5000, sending: 10_000 };
+const SENDS = /\bput\b|post(?!m)|patch\b|save|submit|send|upload|download|\.click\(|flush|commit|persist/i;
+const TIDIES = /remove|hid(e|den)|close|dismiss|clear|abort|fade|toast|classList|style|textContent|inner(Text|HTML)/i;
+/** Up to this long after typing, a timer that only changes the page is a filter or a preview, not a message's end. */
+const DEBOUNCE_MS = 1500;
+
+/** The page's load, or one action. */
+export interface Cause {
+  id: number;
+  kind: keyof typeof LOOP_MS;
+  /** This frame got the action's input. */
+  gotInput?: boolean;
+  /** It changed a field. */
+  typed?: boolean;
+  wrote?: boolean;
+  repeatsRequest?: boolean;
+  /** It began a loop of requests, which is no longer followed. */
+  polling?: boolean;
+  exception?: string;
+  loops: Record<string, { since: number; rounds: number; task: number } | undefined>;
+  /** How many different requests it has made. */
+  novelties: number;
+  requests: Record<string, { since: number; rounds: number; novelties: number; failed?: boolean } | undefined>;
+}
+
+/** What the running callback follows on: a read, work that is getting somewhere, or a failure that it may retry. */
+export type Progress = "read" | "work" | "failure" | undefined;
+
+export interface WorkKind {
+  /** The same for each round of a loop. */
+  key: string;
+  /** The same for each round of a loop whose delay varies. */
+  family?: string;
+  label: string;
+  /** A timer's delay, and the code of its callback. */
+  delayMs?: number;
+  source?: string;
+  /** For work that may never call back: how long to wait. */
+  timeoutMs?: number;
+  loopMs?: number;
+  request?: "read" | "write" | "body";
+}
+
+let causes = 0;
+
+export function newCause(kind: Cause["kind"]): Cause {
+  return { id: causes++, kind, loops: dictionary(), novelties: 0, requests: dictionary() };
+}
+
+/** How a request takes its chain forward. Undefined if it is a poll. */
+export function progressOf(cause: Cause, { key, family = key, label, request }: WorkKind): Progress {
+  // A read with another query is followed, but it is not new enough to keep a timer going.
+  const isNew = !cause.requests[key] && (request === "write" || !cause.requests[family]);
+  if (isNew) cause.novelties++;
+  const { novelties, kind } = cause;
+  const known = cause.requests[key];
+  const same = known?.novelties === novelties ? known : { since: now(), rounds: 0, novelties, failed: known?.failed };
+  const like = cause.requests[family]?.novelties === novelties ? cause.requests[family] : { ...same };
+  cause.requests[family] = like;
+  cause.requests[key] = same;
+  same.rounds++;
+  if (family !== key && like) like.rounds++;
+  cause.repeatsRequest ||= !isNew;
+  const isJob = cause.wrote && request === "read" && matches(JOB, label);
+  const allowed = REQUEST_ROUNDS[kind === "load" ? "load" : isJob ? "job" : same.failed ? "retry" : "usual"];
+  if (same.rounds > allowed && now() - same.since > LOOP_MS[kind]) return undefined;
+  cause.wrote ||= request === "write";
+  if (family !== key && like && like.rounds > allowed) return "read";
+  return isJob || (isNew && request === "write") ? "work" : "read";
+}
+
+/** Whether a timer, a frame or a message has come round too often. */
+export function isLoop(cause: Cause, kind: WorkKind, progress: Progress, task: number): boolean {
+  const { key, family, delayMs = 0, loopMs = LOOP_MS[cause.kind] } = kind;
+  const moves = delayMs > SHORT_TIMER_MS ? progress === "work" || progress === "failure" : progress !== undefined;
+  if (moves && cause.kind !== "load") return false;
+  const round = (name: string): { since: number; rounds: number } => {
+    cause.loops[name] ??= { since: now(), rounds: 1, task };
+    const loop = cause.loops[name];
+    // Timers that are set together stand side by side, not in a loop.
+    if (loop.task !== task) loop.rounds++;
+    loop.task = task;
+    return loop;
+  };
+  const varied = family === undefined ? undefined : round(family);
+  const { since, rounds } = varied && varied.rounds > VARIED_ROUNDS ? varied : round(key);
+  return rounds > 1 && now() + delayMs - since > loopMs;
+}
+
+/** Whether a long timer may still send the action's work, as a debounced save or a retry does, or only tidies up. */
+export function mayDoWork(cause: Cause, { delayMs = 0, source = "" }: WorkKind, progress: Progress): boolean {
+  if (cause.kind !== "input" || delayMs > LONG_TIMER_MS.sending) return false;
+  if (matches(SENDS, source)) return true;
+  if (matches(TIDIES, source) && !(cause.typed && !progress && delayMs <= DEBOUNCE_MS)) return false;
+  if (progress === "failure") return true;
+  if (cause.typed && !progress) return delayMs <= LONG_TIMER_MS.typing;
+  return delayMs <= LONG_TIMER_MS.any && (!cause.wrote || progress === "work");
+}
