@@ -1,4 +1,3 @@
-import { statfsSync } from "node:fs";
 import { checkBrowser } from "../browser/index.ts";
 import { messageOf } from "../core/error.ts";
 import { createLogger } from "../log.ts";
@@ -8,6 +7,7 @@ import { createScriptRunner } from "../runners/script/index.ts";
 import { settingWarnings } from "../setting-warnings.ts";
 import type { Settings } from "../settings.ts";
 import { openDatabase } from "../store/database.ts";
+import { DISK_FULL, DiskReserve, freeBytes } from "../store/disk-reserve.ts";
 import { ProfileFiles } from "../store/profile-files.ts";
 import { loadOperatorTools } from "../tools/operator.ts";
 import { loadSecrets } from "../tools/secrets/index.ts";
@@ -32,9 +32,9 @@ async function check(name: string, look: () => Promise<string | CheckResult[]>):
 }
 
 async function checkDataDir({ dataDir }: Settings): Promise<string | CheckResult[]> {
-  openDatabase(dataDir).close();
-  const { bavail, bsize } = statfsSync(dataDir);
-  const freeGiB = (bavail * bsize) / 2 ** 30;
+  openDatabase(dataDir, Number.POSITIVE_INFINITY).close();
+  if (!new DiskReserve(dataDir).hasRoom) throw new Error(`${DISK_FULL} Free some space for ${dataDir}.`);
+  const freeGiB = freeBytes(dataDir) / 2 ** 30;
   const detail = `${dataDir}, ${freeGiB.toFixed(1)} GiB free`;
   if (freeGiB >= LOW_DISK_GIB) return detail;
   return [

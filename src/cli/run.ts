@@ -6,7 +6,7 @@ import type { App } from "../app.ts";
 import { webAddressesIn } from "../core/addresses.ts";
 import { progressLine } from "../core/event.ts";
 import { freeName } from "../core/file-names.ts";
-import { readableText, textMessage } from "../core/message.ts";
+import { QUESTION_ID_KEY, readableText, textMessage } from "../core/message.ts";
 import { COMMAND_LINE_CALLER as CALLER, isWaiting, type Task } from "../core/task.ts";
 import { traceWorkspaceId } from "../core/trace.ts";
 import { endpointOf } from "../net/rules.ts";
@@ -29,10 +29,11 @@ async function followTask({ service }: App, task: Task, interrupted: Promise<voi
   const cancel = (): Promise<unknown> => service.cancel(CALLER, task.id).catch(() => {});
   void interrupted.then(cancel);
   using answers = new StdinLines();
-  const answer = async (): Promise<unknown> => {
+  const answer = async (questionId?: string): Promise<unknown> => {
     const text = await answers.next();
+    const metadata = { [QUESTION_ID_KEY]: questionId };
     if (text !== undefined)
-      return service.submit(CALLER, { message: { ...textMessage("user", text), taskId: task.id } });
+      return service.submit(CALLER, { message: { ...textMessage("user", text), taskId: task.id, metadata } });
     printProgress("Standard input has no answer to that.");
     return cancel();
   };
@@ -41,7 +42,7 @@ async function followTask({ service }: App, task: Task, interrupted: Promise<voi
     if (line) printProgress(line);
     if (event.type !== "status" || !isWaiting(event.state)) continue;
     printProgress(`The task asks: ${readableText(event.message?.parts ?? [])}`);
-    answer().catch(cancel);
+    answer(event.message?.id).catch(cancel);
   }
   return service.get(CALLER, task.id);
 }

@@ -62,6 +62,8 @@ export interface TaskService {
   list(caller: Caller, query: TaskQuery): Promise<TaskPage>;
   /** Stops the work and gives the canceled task. A finished one is `not-cancelable`. */
   cancel(caller: Caller, id: string): Promise<Task>;
+  /** Deletes a finished task with its events and files, and gives it as it was. */
+  delete(caller: Caller, id: string): Promise<Task>;
   /** The events after `afterSeq` of a task that `get` or `submit` gave: stored, then live, up to the final status. */
   events(task: Task, afterSeq: number, signal: AbortSignal): AsyncIterable<TaskEvent>;
   /** Calls back with the id of each of the caller's tasks that is made or changes state. Gives a way to stop. */

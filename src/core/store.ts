@@ -31,7 +31,10 @@ export interface Retention {
 export interface Journal {
   /** Resolves once durable. */
   create(task: Task): Promise<void>;
-  /** `task` already has the event applied. Appends keep their order, and resolve once durable. */
+  /**
+   * `task` already has the event applied. Appends keep their order, and resolve once durable. If one rejects, so do the
+   * later ones of that copy. If it was for lack of room, the journal has failed the task.
+   */
   append(task: Task, event: TaskEvent): Promise<void>;
   get(id: string): Promise<Task | undefined>;
   /** The newest task that was created with this `request.key`, for as long as it is kept. */
@@ -41,7 +44,9 @@ export interface Journal {
   follow(id: string, afterSeq: number, signal: AbortSignal): AsyncIterable<TaskEvent>;
   /** Calls back with the id of each of the owner's tasks that is made or changes state. Gives a way to stop. */
   watch(owner: Caller, changed: (id: string) => void): () => void;
-  /** Drops finished tasks, oldest first, until the rest fit; their files count towards the size. */
+  /** Drops a finished task. */
+  remove(task: Task): Promise<void>;
+  /** Drops finished tasks that are too old, and then the oldest of whoever holds most, files included, until the rest fit. */
   expire(retention: Retention): Promise<Pick<Task, "id" | "owner">[]>;
 }
 

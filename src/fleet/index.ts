@@ -4,7 +4,9 @@ import type { Backend } from "../core/queue.ts";
 import type { Settings } from "../settings.ts";
 import { ManagedConnection, UNREACHABLE, unavailable } from "./nats/connection.ts";
 import { openNats } from "./nats/index.ts";
+import { kvStoresOf } from "./nats/layout.ts";
 import { settingsError } from "./nats/options.ts";
+import { JETSTREAM_FULL, Reserve } from "./nats/reserve.ts";
 import { natsStore } from "./store/index.ts";
 import { FleetQueue } from "./work/queue.ts";
 
@@ -32,8 +34,15 @@ export async function checkFleet(settings: Settings, log: Logger): Promise<strin
   try {
     const { nc, jsm } = await conn.connect();
     const { storage } = await jsm.getAccountInfo();
+    const { reserve } = kvStoresOf(conn);
+    const exists = (await Array.fromAsync(jsm.streams.names())).includes(reserve.stream);
+    if (exists && !(await new Reserve(conn, reserve, log).isHeld())) {
+      const advice = "Raise its limit, delete tasks, or lower ERRAND_RETENTION_BYTES.";
+      throw new ErrandError("unavailable", `${JETSTREAM_FULL.message} ${advice}`);
+    }
     return `NATS ${nc.info?.version} at ${nc.getServer()}, ${(storage / 2 ** 20).toFixed(1)} MiB stored`;
   } catch (error) {
+    if (error instanceof ErrandError) throw error;
     throw settingsError(error) ?? unavailable(`${UNREACHABLE} (${messageOf(error)}); check ERRAND_NATS_URL`);
   } finally {
     await conn.close();

@@ -1,7 +1,9 @@
 import { Database } from "bun:sqlite";
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ErrandError, messageOf } from "../core/error.ts";
+import { ownEntries } from "./disk-files.ts";
+import { DISK_FULL, isDiskFull } from "./disk-reserve.ts";
 
 /** Entry N takes the format from version N to N + 1. Released entries never change. */
 const MIGRATIONS = [
@@ -65,8 +67,19 @@ function migrate(db: Database, dataDir: string): void {
   db.run(`PRAGMA user_version = ${MIGRATIONS.length}`);
 }
 
-function unusable(dataDir: string, error: unknown): ErrandError {
+function damaged(dataDir: string, cause: string): ErrandError {
+  const afresh = `move errand.db* and files/ out of ${dataDir} to start afresh`;
+  const advice = `Nothing was deleted. Restore it from a backup, or ${afresh}.`;
+  return new ErrandError("unavailable", `The database ${databasePath(dataDir)} ${cause}. ${advice}`);
+}
+
+/** Why start-up stops, for an error that came from the data folder. */
+export function unusable(dataDir: string, error: unknown): ErrandError {
   if (error instanceof ErrandError) return error;
+  if (isDiskFull(error)) return new ErrandError("unavailable", `${DISK_FULL} Free some space for ${dataDir}.`);
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test((error as ErrnoException).code ?? "")) {
+    return damaged(dataDir, `is corrupt (${messageOf(error)})`);
+  }
   const advice = "Set ERRAND_DATA_DIR to a folder that this user can write.";
   return new ErrandError("unavailable", `The data folder ${dataDir} cannot be used: ${messageOf(error)}. ${advice}`);
 }
@@ -81,12 +94,29 @@ function createPrivately(dataDir: string, path: string): void {
   }
 }
 
-export function openDatabase(dataDir: string): Database {
+const sizeOf = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.size;
+
+/** With a new database, every stored file would look like an orphan. */
+function refuseLostDatabase(dataDir: string): void {
+  const size = sizeOf(databasePath(dataDir));
+  if (size || (!sizeOf(`${databasePath(dataDir)}-wal`) && ownEntries(join(dataDir, "files")).next().done)) return;
+  // Another process may just have made it.
+  if (sizeOf(databasePath(dataDir))) return;
+  throw damaged(dataDir, `is ${size === 0 ? "empty" : "missing"}, but the folder holds the data of earlier tasks`);
+}
+
+/** A database of up to `checkBytes` is read whole, to find damage now and not in the middle of some task. */
+export function openDatabase(dataDir: string, checkBytes = 0): Database {
   try {
+    refuseLostDatabase(dataDir);
     createPrivately(dataDir, databasePath(dataDir));
     const db = new Database(databasePath(dataDir), { strict: true });
     // In WAL mode, NORMAL survives the death of the process; only a power cut can lose the last commits.
-    db.run("PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+    db.run("PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON");
+    if ((sizeOf(databasePath(dataDir)) ?? 0) <= checkBytes) {
+      const [[verdict] = []] = db.query("PRAGMA quick_check(1)").values();
+      if (verdict !== "ok") throw damaged(dataDir, `is corrupt (${String(verdict).split("\n").at(-1)})`);
+    }
     db.transaction(() => migrate(db, dataDir)).immediate();
     return db;
   } catch (error) {

@@ -7,6 +7,19 @@ import { type Caller, COMMAND_LINE_CALLER } from "../core/task.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { DiskWorkspace, plainFileSize } from "./disk-workspace.ts";
 
+const OWNER_FOLDER = /^[\da-f]{32}$/;
+/** A workspace, a side workspace, or a file that was being written. */
+const OWN_ENTRY = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}(\.(trace|request))?(\.[\da-f-]{36})?$/;
+
+/** What Errand has made under `root`. Anything else there is somebody's own, and is never touched. */
+export function* ownEntries(root: string): Generator<{ folder: string; name: string }> {
+  for (const entry of existsSync(root) ? readdirSync(root, { withFileTypes: true }) : []) {
+    if (!entry.isDirectory() || !OWNER_FOLDER.test(entry.name)) continue;
+    const names = readdirSync(join(root, entry.name)).filter((name) => OWN_ENTRY.test(name));
+    for (const name of names) yield { folder: entry.name, name };
+  }
+}
+
 let latest: { owner: Caller; folder: string } | undefined;
 
 /** A caller's name is any text, so its folder is named by a hash. Every turn asks, mostly for the same caller. */
@@ -44,14 +57,13 @@ export class DiskFiles implements FileStore {
     return rm(this.#dir(owner, id), { recursive: true, force: true });
   }
 
-  /** Clears what a killed server left: workspaces of direct calls, and of tasks that were never stored. */
-  removeOrphans(isTask: (id: string) => boolean): void {
-    const folders = existsSync(this.#root) ? readdirSync(this.#root, { withFileTypes: true }) : [];
-    for (const folder of folders) {
-      if (!folder.isDirectory() || folder.name === folderOf(COMMAND_LINE_CALLER)) continue;
-      const dir = join(this.#root, folder.name);
-      for (const id of readdirSync(dir)) if (!isTask(id)) rmSync(join(dir, id), { recursive: true, force: true });
-    }
+  /** Clears what a killed server left: half-written files, and workspaces of no stored task. Gives their number. */
+  removeOrphans(isTask: (id: string) => boolean): number {
+    const commands = folderOf(COMMAND_LINE_CALLER);
+    // All are chosen first, so that a database which turns out to be damaged costs no file.
+    const orphans = [...ownEntries(this.#root)].filter(({ folder, name }) => folder !== commands && !isTask(name));
+    for (const { folder, name } of orphans) rmSync(join(this.#root, folder, name), { recursive: true, force: true });
+    return orphans.length;
   }
 
   #dir(owner: Caller, id: string): string {

@@ -1,35 +1,23 @@
 import type { Database } from "bun:sqlite";
 import { EventEmitter } from "node:events";
-import { ErrandError, messageOf } from "../core/error.ts";
 import type { TaskEvent } from "../core/event.ts";
 import type { Logger } from "../core/log.ts";
 import type { Journal, Retention, TaskPage, TaskQuery } from "../core/store.ts";
 import { type Caller, isFinished, type Task } from "../core/task.ts";
-import type { DiskReserve } from "./disk-reserve.ts";
+import { DISK_FULL, type DiskReserve } from "./disk-reserve.ts";
+import { GroupCommit } from "./group-commit.ts";
 import { changesState, TaskTable, type TaskWrite } from "./task-table.ts";
 
 const EXPIRED_PER_COMMIT = 500;
 const INDEXED_PER_COMMIT = 500;
-const RETRY_MS = 250;
-const DISK_FULL = "The disk that holds the data folder is full.";
-
-/** What the next commit writes. One commit serves everything that happened in a turn of the event loop. */
-class Batch {
-  readonly writes = new Map<string, TaskWrite>();
-  /** Apart from `stored`, because a failed commit refuses new tasks and keeps the rest for another try. */
-  created?: PromiseWithResolvers<void>;
-  readonly stored = Promise.withResolvers<void>();
-}
 
 export class SqliteJournal implements Journal {
   readonly #db: Database;
   readonly #table: TaskTable;
   readonly #reserve: DiskReserve;
   readonly #log: Logger;
-  readonly #write: (batch: Batch) => void;
+  readonly #writes: GroupCommit;
   readonly #changes = new EventEmitter().setMaxListeners(0);
-  #batch?: Batch;
-  #writeProblem?: string;
   #closed = false;
 
   constructor(db: Database, reserve: DiskReserve, log: Logger) {
@@ -37,28 +25,23 @@ export class SqliteJournal implements Journal {
     this.#table = new TaskTable(db);
     this.#reserve = reserve;
     this.#log = log;
-    this.#write = db.transaction(({ writes }: Batch) => {
-      for (const write of writes.values()) this.#table.write(write);
-    }).immediate;
+    const committed = ({ task, events, isNew }: TaskWrite): void => {
+      this.#changes.emit(`task ${task.id}`);
+      if (isNew || changesState(events)) this.#changes.emit(`owner ${task.owner}`, task.id);
+    };
+    this.#writes = new GroupCommit({ db, table: this.#table, reserve, log, committed });
   }
 
   problem(): string | undefined {
-    return this.#writeProblem ?? (this.#reserve.hold() ? undefined : DISK_FULL);
+    return this.#writes.problem ?? (this.#reserve.hold() ? undefined : DISK_FULL);
   }
 
   create(task: Task): Promise<void> {
-    const batch = this.#nextBatch();
-    batch.writes.set(task.id, { task, events: [], isNew: true });
-    batch.created ??= Promise.withResolvers();
-    return batch.created.promise;
+    return this.#writes.add(task);
   }
 
   append(task: Task, event: TaskEvent): Promise<void> {
-    const batch = this.#nextBatch();
-    const write = batch.writes.getOrInsert(task.id, { task, events: [], isNew: false });
-    write.task = task;
-    write.events.push(event);
-    return batch.stored.promise;
+    return this.#writes.add(task, event);
   }
 
   async get(id: string): Promise<Task | undefined> {
@@ -115,11 +98,16 @@ export class SqliteJournal implements Journal {
     return () => this.#changes.off(`owner ${owner}`, changed);
   }
 
+  async remove({ id, owner }: Task): Promise<void> {
+    this.#reserve.use(() => this.#table.remove(id));
+    this.#changes.emit(`owner ${owner}`, id);
+  }
+
   async expire(retention: Retention): Promise<Pick<Task, "id" | "owner">[]> {
     const expired: Pick<Task, "id" | "owner">[] = [];
     const expireSome = this.#db.transaction(() => this.#table.expire(retention, EXPIRED_PER_COMMIT)).immediate;
     while (!this.#closed) {
-      const some = expireSome();
+      const some = this.#reserve.use(expireSome);
       expired.push(...some);
       if (some.length < EXPIRED_PER_COMMIT) break;
       await new Promise(setImmediate);
@@ -139,43 +127,7 @@ export class SqliteJournal implements Journal {
   }
 
   close(): void {
-    this.#commit();
+    this.#writes.close();
     this.#closed = true;
-  }
-
-  #nextBatch(): Batch {
-    if (!this.#batch) setImmediate(() => this.#commit());
-    this.#batch ??= new Batch();
-    return this.#batch;
-  }
-
-  #commit(): void {
-    const batch = this.#batch;
-    if (!batch || this.#closed) return;
-    try {
-      this.#write(batch);
-    } catch (error) {
-      this.#retryLater(batch, error);
-      return;
-    }
-    this.#batch = undefined;
-    this.#writeProblem = undefined;
-    batch.created?.resolve();
-    batch.stored.resolve();
-    for (const [id, { task, events, isNew }] of batch.writes) {
-      this.#changes.emit(`task ${id}`);
-      if (isNew || changesState(events)) this.#changes.emit(`owner ${task.owner}`, id);
-    }
-  }
-
-  /** New tasks are refused, since nobody has their ids yet. Accepted tasks' events are kept until they can be written. */
-  #retryLater(batch: Batch, error: unknown): void {
-    if (!this.#writeProblem) this.#log.error({ err: error }, "The journal cannot be written");
-    this.#writeProblem = `The journal cannot be written: ${messageOf(error)}.`;
-    this.#reserve.spend();
-    for (const [id, { isNew }] of batch.writes) if (isNew) batch.writes.delete(id);
-    batch.created?.reject(new ErrandError("unavailable", this.#writeProblem));
-    batch.created = undefined;
-    setTimeout(() => this.#commit(), RETRY_MS).unref();
   }
 }

@@ -1,10 +1,14 @@
 import type { Database } from "bun:sqlite";
+import { ErrandError } from "../core/error.ts";
 import type { Records } from "../core/store.ts";
+import { DISK_FULL, type DiskReserve, isDiskFull } from "./disk-reserve.ts";
 
 export class SqliteRecords implements Records {
   readonly #db: Database;
+  readonly #reserve: DiskReserve;
 
-  constructor(db: Database) {
+  constructor(db: Database, reserve: DiskReserve) {
+    this.#reserve = reserve;
     this.#db = db;
   }
 
@@ -16,11 +20,17 @@ export class SqliteRecords implements Records {
   }
 
   async put(collection: string, key: string, value: unknown): Promise<void> {
-    this.#db.query("INSERT OR REPLACE INTO records VALUES (?, ?, ?)").run(collection, key, JSON.stringify(value));
+    try {
+      this.#db.query("INSERT OR REPLACE INTO records VALUES (?, ?, ?)").run(collection, key, JSON.stringify(value));
+    } catch (error) {
+      throw isDiskFull(error) ? new ErrandError("unavailable", DISK_FULL, { retryAfterSecs: 5 }) : error;
+    }
   }
 
   async delete(collection: string, key: string): Promise<void> {
-    this.#db.query("DELETE FROM records WHERE collection = ? AND key = ?").run(collection, key);
+    this.#reserve.use(() =>
+      this.#db.query("DELETE FROM records WHERE collection = ? AND key = ?").run(collection, key),
+    );
   }
 
   async list<T>(collection: string, keyPrefix: string): Promise<T[]> {

@@ -18,10 +18,7 @@ interface Matches {
   total: number;
 }
 
-interface SizeRow extends Pick<Task, "id" | "owner" | "state"> {
-  updatedAt: number;
-  bytes: number;
-}
+type ExpiredRow = Pick<Task, "id" | "owner" | "updatedAt">;
 
 export interface TaskWrite {
   task: Task;
@@ -177,19 +174,27 @@ export class TaskTable {
       .map((row) => this.#revive(row));
   }
 
-  /** Drops up to `limit` of the oldest tasks. A killed command's task is never resumed, so it may go unfinished. */
-  expire({ maxAgeMs, maxBytes }: Retention, limit: number): SizeRow[] {
-    let stored = this.#number("SELECT total(bytes) FROM totals", []);
-    const expired: SizeRow[] = [];
-    const oldest = this.#db.query<SizeRow, Value[]>(
-      `SELECT id, owner, state, updated_at AS updatedAt, bytes FROM tasks
-       WHERE state NOT IN ${UNFINISHED} OR (owner = ? AND updated_at < ?) ORDER BY num LIMIT +?`,
-    );
+  remove(id: string): void {
+    this.#db.query("DELETE FROM tasks WHERE id = ?").run(id);
+  }
+
+  /** Drops up to `limit` tasks. A killed command's task is never resumed, so it may go unfinished. */
+  expire({ maxAgeMs, maxBytes }: Retention, limit: number): ExpiredRow[] {
+    const select = (rest: string) =>
+      this.#db.query<ExpiredRow, Value[]>(`SELECT id, owner, updated_at AS updatedAt FROM tasks WHERE ${rest}`);
+    const oldest = select(`state NOT IN ${UNFINISHED} OR (owner = ? AND updated_at < ?) ORDER BY num LIMIT +?`);
     const cutoff = Date.now() - maxAgeMs;
-    for (const row of oldest.all(COMMAND_LINE_CALLER, cutoff, limit)) {
-      if (row.updatedAt >= cutoff && stored <= maxBytes) break;
-      this.#db.query("DELETE FROM tasks WHERE id = ?").run(row.id);
-      stored -= row.bytes;
+    const expired = oldest.all(COMMAND_LINE_CALLER, cutoff, limit).filter(({ updatedAt }) => updatedAt < cutoff);
+    for (const { id } of expired) this.remove(id);
+
+    const oldestOfHeaviest = select(
+      `owner = (SELECT owner FROM totals GROUP BY owner ORDER BY total(bytes) DESC LIMIT 1)
+       AND state NOT IN ${UNFINISHED} ORDER BY updated_at, num LIMIT 1`,
+    );
+    while (expired.length < limit && this.#number("SELECT total(bytes) FROM totals", []) > maxBytes) {
+      const row = oldestOfHeaviest.get();
+      if (!row) break;
+      this.remove(row.id);
       expired.push(row);
     }
     return expired;

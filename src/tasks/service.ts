@@ -123,6 +123,15 @@ export class DefaultTaskService implements TaskService {
     throw new ErrandError("not-cancelable", `Task ${id} has already finished, so it cannot be canceled.`);
   }
 
+  async delete(caller: Caller, id: string): Promise<Task> {
+    const { journal, files } = this.#deps.store;
+    const task = await this.getBrief(caller, id);
+    if (!isFinished(task.state)) throw new ErrandError("unsupported", `Task ${id} has not finished. Cancel it first.`);
+    await journal.remove(task);
+    await removeTaskFiles(files, caller, id);
+    return task;
+  }
+
   events(task: Task, afterSeq: number, signal: AbortSignal): AsyncIterable<TaskEvent> {
     return this.#deps.store.journal.follow(task.id, afterSeq, signal);
   }

@@ -9,10 +9,13 @@ type StatusDetails = Omit<StatusChange, "type" | "state" | "message"> & { parts?
 export class TaskLog {
   readonly task: Task;
   readonly #journal: Journal;
+  readonly #onFailure: () => void;
   /** Resolves when everything recorded so far is durable. */
   stored: Promise<void> = Promise.resolve();
 
-  constructor(task: Task, journal: Journal) {
+  /** `onFailure` is called if an event cannot be stored, after which none can. */
+  constructor(task: Task, journal: Journal, onFailure: () => void) {
+    this.#onFailure = onFailure;
     this.task = task;
     this.#journal = journal;
   }
@@ -22,7 +25,9 @@ export class TaskLog {
     if (isFinished(task.state)) return;
     const event = { ...change, seq: task.seq + 1, at: Math.max(Date.now(), task.updatedAt) };
     applyEvent(task, event);
-    this.stored = this.#journal.append(task, event);
+    const stored = this.#journal.append(task, event);
+    if (stored !== this.stored) stored.catch(this.#onFailure);
+    this.stored = stored;
   }
 
   status(state: TaskState, { parts, messageId, ...details }: StatusDetails = {}): void {

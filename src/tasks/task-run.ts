@@ -6,7 +6,7 @@ import { ANSWER_ARTIFACT_ID, isWaiting, type Task } from "../core/task.ts";
 import type { Span } from "../core/telemetry.ts";
 import { sleep } from "../core/time.ts";
 import { maskError } from "../tools/errors.ts";
-import { SERVER_STOPPING, UNRECORDED } from "./abort-reasons.ts";
+import { NOT_STORED, SERVER_STOPPING, UNRECORDED } from "./abort-reasons.ts";
 import { finishBrowserWork, withFailures } from "./browser-work.ts";
 import type { Context } from "./context.ts";
 import type { WorkerDeps } from "./deps.ts";
@@ -38,7 +38,7 @@ export class TaskRun {
   #question?: Question;
 
   constructor(task: Task, turn: TurnHandle<Context>, deps: WorkerDeps) {
-    this.log = new TaskLog(task, deps.store.journal);
+    this.log = new TaskLog(task, deps.store.journal, () => turn.abort(NOT_STORED));
     this.turn = turn;
     this.#deps = deps;
     this.#task = task;

@@ -16,6 +16,9 @@ export default async function run(task, ctx) {
     case "write":
       await ctx.saveFile("filler.bin", new Uint8Array(Number(rest)));
       return "written";
+    case "answer":
+      await ctx.saveFile("kept.txt", "kept");
+      return "x".repeat(Number(rest));
     case "say":
       ctx.progress(rest);
       ctx.emit(rest);

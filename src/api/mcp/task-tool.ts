@@ -10,7 +10,7 @@ import {
 import { joinChunks } from "../../core/chunks.ts";
 import { ErrandError } from "../../core/error.ts";
 import { progressLine } from "../../core/event.ts";
-import { readableText } from "../../core/message.ts";
+import { QUESTION_ID_KEY, readableText } from "../../core/message.ts";
 import { schemaMismatch } from "../../core/schema.ts";
 import { isSettled, isWaiting, type Task } from "../../core/task.ts";
 import type { Settings } from "../../settings.ts";
@@ -43,8 +43,8 @@ export async function runTask(call: ToolRequest): Promise<CallToolResult | Input
   const mismatch = schemaMismatch(INPUT, args);
   if (mismatch) throw new ErrandError("invalid", `Bad arguments for ${NAME}: ${mismatch}`);
   const { service, settings } = deps;
-  // The state is only a task's id, and the service lets none but its owner use one.
-  const elicited = request.requestState<string>();
+  // The state is only the ids of a task and its question, and the service lets none but its owner use them.
+  const [elicited, questionId] = request.requestState<string>()?.split(" ") ?? [];
   const text = elicited ? acceptedContent(request.inputResponses, "question")?.answer : args.task;
   if (typeof text !== "string") {
     await service.cancel(client.caller, elicited ?? "");
@@ -53,6 +53,7 @@ export async function runTask(call: ToolRequest): Promise<CallToolResult | Input
   const taskId = elicited ?? (args.task_id as string | undefined);
   const part = { kind: "text", text } as const;
   const message = taskId ? { ...callMessage(call, part), taskId } : await newTurn(call, part);
+  if (questionId) message.metadata = { ...message.metadata, [QUESTION_ID_KEY]: questionId };
   const task = await follow(
     call,
     await service.submit(client.caller, {
@@ -102,7 +103,7 @@ function ask({ server, request }: ToolRequest, task: Task, question: string): Ca
         required: ["answer"],
       },
     });
-    return inputRequired({ inputRequests: { question: form }, requestState: task.id });
+    return inputRequired({ inputRequests: { question: form }, requestState: `${task.id} ${task.statusMessage?.id}` });
   }
   const text = `The task asks: ${question}\nCall ${NAME} again with the answer as "task" and with "task_id": "${task.id}".`;
   return { content: [{ type: "text", text }] };

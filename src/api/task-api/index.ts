@@ -3,6 +3,7 @@ import type { AnyElysia } from "elysia";
 import { ErrandError } from "../../core/error.ts";
 import { QUESTION_ID_KEY, textMessage } from "../../core/message.ts";
 import { traceWorkspaceId } from "../../core/trace.ts";
+import type { Webhooks } from "../../tasks/push/webhooks.ts";
 import { fileResponse } from "../artifacts.ts";
 import type { ApiDeps } from "../http/deps.ts";
 import { router, schemas } from "../http/router.ts";
@@ -11,13 +12,29 @@ import { requestOrigin } from "../origin.ts";
 import { statesWith, toSubmission, toView } from "./codec.ts";
 import { taskFrames } from "./events.ts";
 import { byIdempotencyKey } from "./idempotency.ts";
-import { CloseSession, ListQuery, NewTask, NewTaskHeaders, TaskInput, TaskView, ToolList } from "./schemas.ts";
+import {
+  CloseSession,
+  DeleteQuery,
+  ListQuery,
+  NewTask,
+  NewTaskHeaders,
+  TaskInput,
+  TaskView,
+  ToolList,
+} from "./schemas.ts";
 import { parseTime } from "./time-range.ts";
 import { readTrace, TraceView, toTraceView } from "./trace.ts";
 
 const DEFAULT_PAGE_SIZE = 50;
 
-export function taskApiRoutes({ service, log }: ApiDeps): AnyElysia {
+type TaskApiDeps = ApiDeps & { a2a: { webhooks: Pick<Webhooks, "drop"> } };
+
+function suggestPurge(error: unknown): never {
+  if (!(error instanceof ErrandError && error.kind === "not-cancelable")) throw error;
+  throw new ErrandError(error.kind, `${error.message} To delete it and its files, add ?purge=true.`);
+}
+
+export function taskApiRoutes({ service, log, a2a }: TaskApiDeps): AnyElysia {
   return router(log)
     .post(
       "/tasks",
@@ -64,8 +81,14 @@ export function taskApiRoutes({ service, log }: ApiDeps): AnyElysia {
     )
     .delete(
       "/tasks/:id",
-      async ({ caller, params }) => toView(await service.cancel(caller, params.id)),
-      schemas({ response: TaskView }, "Cancel a task"),
+      async ({ caller, params, query }) => {
+        // Deleting is asked for by name, since a cancel that comes a moment too late must not destroy the result.
+        if (query.purge !== "true") return toView(await service.cancel(caller, params.id).catch(suggestPurge));
+        const task = await service.delete(caller, params.id);
+        await a2a.webhooks.drop(task.id);
+        return toView(task);
+      },
+      schemas({ query: DeleteQuery, response: TaskView }, "Cancel a task, or delete a finished one"),
     )
     .get(
       "/tasks/:id/events",

@@ -60,6 +60,10 @@ export const TaskInput = Type.Object({
   answer: optional(Type.String(), "Another name for text"),
 });
 
+export const DeleteQuery = Type.Object({
+  purge: optional(oneOf(["true", "false"]), "Deletes a finished task and its files, where the default cancels one"),
+});
+
 export const CloseSession = Type.Object({ context_id: Type.Optional(contextId) });
 
 export const ListQuery = Type.Object({

@@ -11,11 +11,18 @@ export const REQUEST_MS = 2000;
 /** How long a caller is kept waiting: through the election of a new leader, or through a change of server. */
 export const RETRY_TIMEOUT_MS = 10_000;
 const OFFLINE_TIMEOUT_MS = 1000;
+/** An upload that does not fit fills JetStream for a moment, until it is removed again. */
+const TRIES_BEFORE_RESERVE = 5;
 
 export const UNREACHABLE = "NATS cannot be reached";
 
 export function unavailable(reason: string): ErrandError {
   return new ErrandError("unavailable", `${reason}. Try again shortly.`, { retryAfterSecs: 5 });
+}
+
+/** JetStream is at the limit of its server, of the account or of a stream. */
+export function isNoRoom(error: unknown): boolean {
+  return /insufficient (storage )?resources|resource limits exceeded|maximum bytes exceeded/.test(messageOf(error));
 }
 
 export interface Client {
@@ -28,12 +35,15 @@ export class ManagedConnection {
   readonly name: string;
   readonly #options: ConnectionOptions;
   readonly #log: Logger;
+  readonly #makeRoom: () => Promise<void>;
   readonly #closing = new AbortController();
   readonly #connected = Promise.withResolvers<Client>();
   #client?: Client;
   #online = false;
 
-  constructor(settings: Settings, log: Logger) {
+  /** `makeRoom` is called when JetStream keeps refusing a write for lack of room. */
+  constructor(settings: Settings, log: Logger, makeRoom = async (): Promise<void> => {}) {
+    this.#makeRoom = makeRoom;
     this.name = settings.fleetName;
     this.#options = connectionOptions(settings);
     this.#log = log;
@@ -75,6 +85,7 @@ export class ManagedConnection {
         if (error instanceof ErrandError) throw error;
         reason = `NATS request failed (${messageOf(error)})`;
         this.#log.debug(reason);
+        if (isNoRoom(error) && tries >= TRIES_BEFORE_RESERVE) await this.#makeRoom();
       }
       const timeout = this.#online ? RETRY_TIMEOUT_MS : OFFLINE_TIMEOUT_MS;
       if (!signal && performance.now() - started > timeout) throw unavailable(this.#online ? reason : UNREACHABLE);

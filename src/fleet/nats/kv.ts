@@ -117,6 +117,10 @@ export class JetStreamKv {
     }, signal);
   }
 
+  async purge(filter = ">"): Promise<void> {
+    await this.conn.retry(({ jsm }) => jsm.streams.purge(this.stream, { filter: this.prefix + filter }));
+  }
+
   /** With a filter, it also lists the keys that match. */
   async state(filter?: string, signal?: AbortSignal): Promise<StreamState> {
     const options = filter ? ({ subjects_filter: this.prefix + filter } as StreamInfoRequestOptions) : undefined;

@@ -2,7 +2,7 @@ import { AckPolicy, RetentionPolicy, type StreamConfig } from "@nats-io/jetstrea
 import { Kvm } from "@nats-io/kv";
 import { Objm } from "@nats-io/obj";
 import { millis, nanos } from "@nats-io/transport-node";
-import type { ContextRef } from "../../core/task.ts";
+import type { Caller, ContextRef } from "../../core/task.ts";
 import type { Settings } from "../../settings.ts";
 import type { Client, ManagedConnection } from "./connection.ts";
 import { hashKey, JetStreamKv } from "./kv.ts";
@@ -10,7 +10,7 @@ import { hashKey, JetStreamKv } from "./kv.ts";
 /** Callers are spread over this many partitions of the queue, which nodes serve in turn. */
 export const PARTITIONS = Array.from({ length: 16 }, (_, partition) => `lane${partition}`);
 
-const BUCKETS = ["nodes", "claims", "turns", "index", "records"] as const;
+const BUCKETS = ["nodes", "claims", "turns", "index", "records", "reserve"] as const;
 const STREAMS = ["journal", "notes", "queue"] as const;
 
 /** All that a fleet keeps in JetStream. docs/fleet.md says what each holds. */
@@ -33,6 +33,11 @@ export function taskKey(task: ContextRef & { id: string }): string {
 /** Among the records: where the id of the last task with this `request.key` is. */
 export function requestRecord(key: string): string {
   return `request.${key}`;
+}
+
+/** Among the records: written whenever tasks of this caller are removed out of turn, which lists must notice. */
+export function removalsRecord(owner: Caller): string {
+  return `removals.${hashKey(owner)}`;
 }
 
 export function kvStoresOf(conn: ManagedConnection): KvStores {

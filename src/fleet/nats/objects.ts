@@ -1,10 +1,13 @@
 import { type ObjectInfo, type ObjectStore, Objm } from "@nats-io/obj";
 import type { StoredFile } from "../../core/store.ts";
+import { sleep } from "../../core/time.ts";
 import { type Client, type ManagedConnection, unavailable } from "./connection.ts";
 import type { Entry } from "./kv.ts";
 import { type KvStores, storeName } from "./layout.ts";
+import { failIfFull, JETSTREAM_FULL, type Reserve } from "./reserve.ts";
 
 const CHUNK_BYTES = 256 * 1024;
+const AFTER_FULL_MS = 200;
 
 /** Objects that are removed together. */
 export interface Group {
@@ -24,14 +27,17 @@ export interface ObjectRecord extends Group {
 export class Objects {
   readonly #conn: ManagedConnection;
   readonly #kv: KvStores;
+  readonly #reserve: Reserve;
   #store?: ObjectStore;
 
-  constructor(conn: ManagedConnection, kv: KvStores) {
+  constructor(conn: ManagedConnection, kv: KvStores, reserve: Reserve) {
+    this.#reserve = reserve;
     this.#conn = conn;
     this.#kv = kv;
   }
 
   async put(group: Group, name: string, content: Blob, signal?: AbortSignal): Promise<void> {
+    if (this.#reserve.isFull) throw JETSTREAM_FULL;
     const { notes, objects } = this.#kv;
     const [{ last_seq }] = await Promise.all([
       objects.state(undefined, signal),
@@ -40,7 +46,11 @@ export class Objects {
     // Knowing where its chunks start spares each reader a search of the whole stream.
     const metadata = { after: String(last_seq) };
     const meta = { name: `${group.key}/${name}`, metadata, options: { max_chunk_size: CHUNK_BYTES } };
-    await this.#conn.retry(async (client) => (await this.#open(client)).put(meta, content.stream()), signal);
+    // The client removes the chunks of an upload that fails.
+    const upload = async (client: Client) => (await this.#open(client)).put(meta, content.stream()).catch(failIfFull);
+    // Another's upload may be what fills JetStream, and it is gone a moment later.
+    const again = (error: unknown) => (error === JETSTREAM_FULL ? sleep(AFTER_FULL_MS, signal) : Promise.reject(error));
+    await this.#conn.retry(upload, signal).catch((error) => again(error).then(() => this.#conn.retry(upload, signal)));
   }
 
   async open(key: string, name: string, signal?: AbortSignal): Promise<StoredFile | undefined> {

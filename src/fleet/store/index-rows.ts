@@ -15,6 +15,7 @@ export interface RetentionState {
   counted: number;
   /** Finished rows up to here have been taken off again, and their tasks are gone or going. */
   expired: number;
+  /** Too high by the tasks that callers have deleted, until it is next past the limit and is counted anew. */
   bytes: number;
   /** The records of objects up to here have been checked for orphans. */
   swept: number;

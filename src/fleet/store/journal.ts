@@ -6,8 +6,8 @@ import { requestRecord, taskKey } from "../nats/layout.ts";
 import type { Term } from "../nats/lease.ts";
 import type { IndexRow } from "./index-rows.ts";
 import { Listing } from "./listing.ts";
-import { followTask, watchOwner } from "./notifications.ts";
-import { expireTasks } from "./retention.ts";
+import { announce, followTask, watchOwner } from "./notifications.ts";
+import { expireTasks, removeOutOfTurn } from "./retention.ts";
 import { readTask } from "./segments.ts";
 import { JournalWriter } from "./writer.ts";
 
@@ -73,6 +73,12 @@ export class NatsJournal implements Journal {
 
   watch(owner: Caller, changed: (id: string) => void): () => void {
     return watchOwner(this.#nats.conn, owner, changed);
+  }
+
+  async remove(task: Task): Promise<void> {
+    const entry = await this.#nats.kv.index.last(taskKey(task));
+    if (entry) await removeOutOfTurn(this.#nats, [entry]);
+    announce(this.#nats.conn, task, [], true);
   }
 
   expire(retention: Retention): Promise<Pick<Task, "id" | "owner">[]> {

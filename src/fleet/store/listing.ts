@@ -4,7 +4,7 @@ import { type Caller, isFinished } from "../../core/task.ts";
 import { parseCursor } from "../../store/task-table.ts";
 import type { Nats } from "../nats/index.ts";
 import { type Entry, hashKey } from "../nats/kv.ts";
-import { contextHash } from "../nats/layout.ts";
+import { contextHash, removalsRecord } from "../nats/layout.ts";
 import { type IndexRow, readRetentionState } from "./index-rows.ts";
 import { readTask } from "./segments.ts";
 
@@ -16,6 +16,8 @@ type ListedTask = Pick<IndexRow, "id" | "state" | "updatedAt" | "tokens"> & { se
 interface CachedIndex {
   rows: Map<string, ListedTask>;
   readTo: number;
+  /** The place of the caller's removals record when the rows were first read. */
+  removals?: number;
   forget?: Timer;
 }
 
@@ -49,7 +51,7 @@ export class Listing {
     const [updatedAt = Number.MAX_SAFE_INTEGER, seq = 0] = cursor ? parseCursor(cursor) : [];
     const filter = contextId === undefined ? `${hashKey(owner)}.>` : `${contextHash({ owner, contextId })}.*`;
     const inProgress = contextId !== undefined && states !== undefined && !states.some(isFinished);
-    const rows = await (inProgress ? this.#unfinishedRows(filter) : this.#rows(filter));
+    const rows = await (inProgress ? this.#unfinishedRows(filter) : this.#rows(owner, filter));
     const filtered = rows.filter(
       (row) => row.updatedAt >= updatedSince && row.updatedAt <= updatedUntil && (states?.includes(row.state) ?? true),
     );
@@ -81,16 +83,21 @@ export class Listing {
     return entries.flatMap((entry) => (entry ? [listedTask(entry)] : []));
   }
 
-  async #rows(filter: string): Promise<ListedTask[]> {
+  async #rows(owner: Caller, filter: string): Promise<ListedTask[]> {
     const { kv, lease } = this.#nats;
     // After a break in the lease, NATS may have started afresh.
     const name = `${lease.current()?.id} ${filter}`;
-    const cache = this.#caches.get(name) ?? { rows: new Map<string, ListedTask>(), readTo: 0 };
+    const [{ last_seq }, { progress }, removals] = await Promise.all([
+      kv.index.state(),
+      readRetentionState(kv),
+      kv.records.last(removalsRecord(owner)).then((entry) => entry?.seq),
+    ]);
+    const known = this.#caches.get(name);
+    const cache: CachedIndex = known && known.removals === removals ? known : { rows: new Map(), readTo: 0, removals };
     this.#caches.set(name, cache);
-    clearTimeout(cache.forget);
+    clearTimeout(known?.forget);
     cache.forget = setTimeout(() => this.#caches.delete(name), FORGET_MS).unref();
 
-    const [{ last_seq }, { progress }] = await Promise.all([kv.index.state(), readRetentionState(kv)]);
     for await (const entry of kv.index.scan(filter, cache.readTo)) {
       const row = listedTask(entry);
       if (row.seq > (cache.rows.get(row.id)?.seq ?? 0)) cache.rows.set(row.id, row);

@@ -2,14 +2,16 @@ import { ErrandError } from "../../core/error.ts";
 import type { TaskEvent } from "../../core/event.ts";
 import { searchTokens } from "../../core/search.ts";
 import { isFinished, type Task } from "../../core/task.ts";
+import { failForLackOfRoom, SMALL_WRITE_BYTES } from "../../store/no-room.ts";
 import { fileBytes } from "../../store/task-table.ts";
 import type { Nats } from "../nats/index.ts";
 import { hashKey } from "../nats/kv.ts";
 import { taskKey } from "../nats/layout.ts";
 import type { Term } from "../nats/lease.ts";
+import { JETSTREAM_FULL } from "../nats/reserve.ts";
 import type { IndexRow } from "./index-rows.ts";
 import { announce } from "./notifications.ts";
-import { overflowKey, type SegmentBody, segmentText } from "./segments.ts";
+import { overflowKey, readTask, type SegmentBody, segmentText } from "./segments.ts";
 
 /** Reading one more segment costs about as much as reading this many more bytes. */
 const SEGMENT_COST = 4096;
@@ -29,6 +31,7 @@ export class JournalWriter {
   #written: Promise<void> = Promise.resolve();
   #snapshotBytes = 0;
   #sinceSnapshot = 0;
+  #bytesWhileFull = 0;
 
   constructor(nats: Nats, task: Task, term: Term, last = { seq: 0, bytes: 0 }, rowSeq = 0) {
     this.#nats = nats;
@@ -51,7 +54,10 @@ export class JournalWriter {
       this.#written = this.#written.then(async () => {
         await new Promise(setImmediate);
         this.#next = undefined;
-        await this.#write(events);
+        await this.#write(events).catch(async (error) => {
+          if (error === JETSTREAM_FULL) await this.#fail(events);
+          throw error;
+        });
       });
       this.#written.catch(() => this.onFailure?.());
       this.#next = { events, stored: this.#written };
@@ -72,13 +78,25 @@ export class JournalWriter {
     }
   }
 
+  /** Fails the task as it is stored, in place of these events. */
+  async #fail(dropped: TaskEvent[]): Promise<void> {
+    const stored = await readTask(this.#nats, this.#task.id, this.#signal());
+    if (!stored) return;
+    const events = failForLackOfRoom(stored.task, dropped, JETSTREAM_FULL.message);
+    const writer = new JournalWriter(this.#nats, stored.task, this.#term, this.#last, this.#rowSeq);
+    writer.#bytesWhileFull = Number.NEGATIVE_INFINITY;
+    await writer.#write(events);
+  }
+
   /** Everything that it reads of the task, it reads before it first waits. */
   async #write(events: TaskEvent[]): Promise<void> {
-    const { kv, payloads } = this.#nats;
+    const { kv, payloads, reserve } = this.#nats;
     const task = this.#task;
     const changesState = events.length === 0 || events.some(({ type }) => type === "status");
     const text = this.#body(events, changesState);
     const bytes = this.#last.bytes + Buffer.byteLength(text);
+    if (reserve.isFull) this.#bytesWhileFull += text.length;
+    if (reserve.isFull && this.#bytesWhileFull > SMALL_WRITE_BYTES) throw JETSTREAM_FULL;
     const after = task.seq - events.length;
     const header = { previous: this.#last.seq, after, finished: isFinished(task.state), bytes, writer: this.#term.id };
     const row = changesState && this.#row(bytes);

@@ -4,6 +4,7 @@ import type { Caller, Task } from "../../core/task.ts";
 import { within } from "../../core/time.ts";
 import { RETRY_TIMEOUT_MS, UNREACHABLE, unavailable } from "../nats/connection.ts";
 import type { Nats } from "../nats/index.ts";
+import { JETSTREAM_FULL } from "../nats/reserve.ts";
 import type { NatsStore } from "../store/index.ts";
 import { fleetContextControl } from "./context-control.ts";
 import { Member } from "./member.ts";
@@ -34,6 +35,7 @@ export class FleetQueue implements Queue {
   }
 
   async add(task: Task, contextIsNew = false): Promise<void> {
+    if (this.#nats.reserve.isFull) throw JETSTREAM_FULL;
     await this.#router(true).add(task, contextIsNew);
   }
 

@@ -114,7 +114,8 @@ export class WorkQueue {
   get #hasSlot(): boolean {
     const { worker, nats, term } = this.#deps;
     const taken = worker.running + this.#reserved;
-    return taken < nats.settings.concurrency && !worker.stopping && !term.signal.aborted;
+    // While JetStream is full, turns stay queued: running them would use up the reserve.
+    return taken < nats.settings.concurrency && !worker.stopping && !term.signal.aborted && !nats.reserve.isFull;
   }
 
   async #pull(): Promise<void> {

@@ -1,0 +1,128 @@
+import type { Database } from "bun:sqlite";
+import { ErrandError, messageOf } from "../core/error.ts";
+import type { TaskEvent } from "../core/event.ts";
+import type { Logger } from "../core/log.ts";
+import type { Task } from "../core/task.ts";
+import { DISK_FULL, type DiskReserve, isDiskFull } from "./disk-reserve.ts";
+import { failForLackOfRoom, SMALL_WRITE_BYTES } from "./no-room.ts";
+import type { TaskTable, TaskWrite } from "./task-table.ts";
+
+const RETRY_MS = 250;
+
+interface PendingWrite extends TaskWrite {
+  stored: PromiseWithResolvers<void>;
+  /** It stands for a write that had no room. */
+  isFailure?: boolean;
+}
+
+interface GroupCommitDeps {
+  db: Database;
+  table: TaskTable;
+  reserve: DiskReserve;
+  log: Logger;
+  committed(write: TaskWrite): void;
+}
+
+/** The journal's writes. One commit serves everything that happened in a turn of the event loop. */
+export class GroupCommit {
+  /** Why the last commit failed, while some of it is still unwritten. */
+  problem?: string;
+  readonly #deps: GroupCommitDeps;
+  readonly #transaction: (writes: PendingWrite[]) => void;
+  readonly #pending = new Map<string, PendingWrite>();
+  /** Copies of tasks that are ahead of what could be stored. */
+  readonly #refused = new WeakMap<Task, Promise<void>>();
+  #closed = false;
+
+  constructor(deps: GroupCommitDeps) {
+    this.#deps = deps;
+    this.#transaction = deps.db.transaction((writes: PendingWrite[]) => {
+      for (const write of writes) deps.table.write(write);
+    }).immediate;
+  }
+
+  /** With no event, the task is new. */
+  add(task: Task, event?: TaskEvent): Promise<void> {
+    const refusal = this.#refused.get(task);
+    if (refusal) return refusal;
+    if (this.#pending.size === 0) setImmediate(() => this.#commit());
+    const write = this.#pending.getOrInsertComputed(task.id, () => ({
+      task,
+      events: [],
+      isNew: !event,
+      stored: Promise.withResolvers(),
+    }));
+    write.task = task;
+    if (event) write.events.push(event);
+    return write.stored.promise;
+  }
+
+  close(): void {
+    this.#commit();
+    this.#closed = true;
+  }
+
+  #commit(): void {
+    if (this.#closed || this.#pending.size === 0) return;
+    const error = this.#tryWrite([...this.#pending.values()]);
+    if (error && !this.problem) this.#deps.log.error({ err: error }, "The journal cannot be written");
+    if (error && isDiskFull(error)) this.#writeWhatFits();
+    this.problem = undefined;
+    if (this.#pending.size === 0 || !error) return;
+    // New tasks are refused, since nobody has their ids yet. Accepted tasks' events wait until they can be written.
+    const problem = isDiskFull(error) ? DISK_FULL : `The journal cannot be written: ${messageOf(error)}.`;
+    for (const write of this.#pending.values()) if (write.isNew) this.#refuse(write, problem);
+    if (this.#pending.size === 0) return;
+    this.problem = problem;
+    setTimeout(() => this.#commit(), RETRY_MS).unref();
+  }
+
+  /** A task that needs much room fails, and the others get the reserve. */
+  #writeWhatFits(): void {
+    const { db, table, reserve, log } = this.#deps;
+    for (const write of [...this.#pending.values()]) {
+      const { task, events, isNew, isFailure } = write;
+      if (isNew || isFailure || JSON.stringify([task, events]).length <= SMALL_WRITE_BYTES) continue;
+      const stored = this.#tryWrite([write]) ? table.get(task.id) : undefined;
+      if (!stored) continue;
+      this.#refuse(write, DISK_FULL);
+      const failure = { task: stored, events: failForLackOfRoom(stored, events, DISK_FULL), isNew, isFailure: true };
+      this.#pending.set(task.id, { ...failure, stored: Promise.withResolvers() });
+    }
+    reserve.spend();
+    try {
+      // A write that failed has grown the log by all the room there was.
+      db.run("PRAGMA wal_checkpoint(TRUNCATE)");
+    } catch (err) {
+      log.debug({ err }, "The write-ahead log could not be truncated");
+    }
+    for (const write of [...this.#pending.values()]) this.#tryWrite([write]);
+  }
+
+  #refuse({ task, stored }: PendingWrite, reason: string): void {
+    this.#pending.delete(task.id);
+    this.#refused.set(task, stored.promise);
+    stored.reject(new ErrandError("unavailable", reason, { retryAfterSecs: 5 }));
+  }
+
+  /** Gives the error, if it fails. */
+  #tryWrite(writes: PendingWrite[]): unknown {
+    const { db, committed } = this.#deps;
+    // A power cut may lose other commits, but a lost side-effect mark would let the action run again.
+    const syncs = writes.some(({ events }) => events.some(({ type }) => type === "side-effect"));
+    try {
+      if (syncs) db.run("PRAGMA synchronous = FULL");
+      this.#transaction(writes);
+    } catch (error) {
+      return error;
+    } finally {
+      if (syncs) db.run("PRAGMA synchronous = NORMAL");
+    }
+    for (const { task } of writes) this.#pending.delete(task.id);
+    for (const write of writes) {
+      write.stored.resolve();
+      committed(write);
+    }
+    return undefined;
+  }
+}
