@@ -45,7 +45,7 @@ test.concurrent("a task that succeeds keeps its steps and what they sent, and no
   expect(trace.steps).toMatchObject([
     { tool: "browser.open", ok: true, url: `${site.url}/`, events: [], requests: [] },
     { tool: "browser.fill", args: { target: "Item", value: "tea" } },
-    { url: `${site.url}/order` },
+    { url: `${site.url}/order`, requests: [{ method: "POST", url: `${site.url}/order`, status: 201 }] },
   ]);
   expect(JSON.stringify(trace)).not.toMatch(/screenshot|last_page/);
 });
