@@ -1,4 +1,7 @@
 // What an action's input did in this frame, beside the requests that it sent.
+import type { PageEvent } from "../../core/page.ts";
+import { copiedText, forgetCopiedText } from "./actions/clipboard.ts";
+import { changedValues, endValueWatch } from "./actions/filled-values.ts";
 import { describe } from "./actions/targets.ts";
 
 export interface Effects {
@@ -10,6 +13,10 @@ export interface Effects {
   typed: boolean;
   /** The addresses of downloads that were asked for since the last call. */
   downloads: string[];
+  /** What became of the values that were filled earlier. */
+  valueEvents: PageEvent[];
+  /** What the page put on the clipboard. */
+  copied?: string;
 }
 
 type Field = HTMLInputElement;
@@ -20,6 +27,8 @@ let submitted: HTMLFormElement | undefined;
 let activated: EventTarget[] | undefined;
 let reacted = false;
 let typed = false;
+/** A wait between actions reports nothing, so a change that it found would be lost. */
+let watching = false;
 const downloads: NavigateEvent[] = [];
 const observer = new MutationObserver(noteReaction);
 
@@ -65,10 +74,17 @@ export function watchEffects(): void {
   invalid = [];
   submitted = activated = undefined;
   reacted = typed = false;
+  watching = true;
   watchRoot(document);
   for (const type of ["click", "keydown"]) window.addEventListener(type, noteInput, true);
   for (const type of ["copy", "play", "pause", "scroll"]) window.addEventListener(type, noteReaction, true);
   window.addEventListener("input", noteTyping, true);
+}
+
+export function endEffects(): void {
+  watching = false;
+  endValueWatch();
+  forgetCopiedText();
 }
 
 function hasFocus(element: Element): boolean {
@@ -92,5 +108,12 @@ export function takeEffects(): Effects {
     return !defaultPrevented && (url.startsWith("data:") || URL.parse(url)?.origin === origin) ? url.slice(0, 500) : [];
   });
   const editing = document.activeElement?.matches(":read-write, select, canvas") ?? false;
-  return { rejection: rejection(), reacted: reacted || editing, typed, downloads: asked };
+  return {
+    rejection: rejection(),
+    reacted: reacted || editing,
+    typed,
+    downloads: asked,
+    valueEvents: watching ? changedValues() : [],
+    copied: copiedText(),
+  };
 }

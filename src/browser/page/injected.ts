@@ -1,10 +1,13 @@
 // The entry of the isolated world: all that a tab can ask of one frame.
+
 import { findClickPoint, hoverPointNear, isHovered, pointInParentFrame } from "./actions/click-point.ts";
 import * as clipboard from "./actions/clipboard.ts";
+import * as codeBoxes from "./actions/code-boxes.ts";
 import * as lists from "./actions/custom-lists.ts";
 import * as downloads from "./actions/download.ts";
 import * as fields from "./actions/fields.ts";
 import * as files from "./actions/files.ts";
+import { checkValue } from "./actions/filled-values.ts";
 import type { Point } from "./actions/geometry.ts";
 import { pressResult } from "./actions/hit-target.ts";
 import { clickResult } from "./actions/missed-click.ts";
@@ -21,6 +24,7 @@ import {
   TargetDetached,
 } from "./actions/targets.ts";
 import { inspectToggle, readToggle } from "./actions/toggles.ts";
+import * as typing from "./actions/typing.ts";
 import { ActionError, closedRoots, elementAt, frameIds, listeners, normalizeName } from "./dom.ts";
 import { insertionCount, nextChange, recordChange } from "./mutations.ts";
 import { begin, end, settle } from "./settle.ts";
@@ -52,6 +56,9 @@ const frameElements = new Map<string, Element>();
 
 const methods = {
   ...clipboard,
+  ...codeBoxes,
+  ...typing,
+  checkValue,
   ...downloads,
   ...fields,
   ...files,

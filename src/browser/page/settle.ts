@@ -1,4 +1,4 @@
-import { type Effects, takeEffects, watchEffects } from "./effects.ts";
+import { type Effects, endEffects, takeEffects, watchEffects } from "./effects.ts";
 import { lastToast, recordToasts, resetToasts } from "./toasts.ts";
 import { CHANNEL } from "./tracker/channel.ts";
 import { endlessKey, inScope, type UnfinishedWork, type WaitScope } from "./unfinished-work.ts";
@@ -36,6 +36,7 @@ export function begin(passive = false): void {
 }
 
 export function end(): void {
+  endEffects();
   performance.dispatchEvent(new Event(CHANNEL.end));
 }
 

@@ -1,5 +1,6 @@
 import { findClickPoint } from "./actions/click-point.ts";
-import { focusField, inspectField, readField } from "./actions/fields.ts";
+import { focusField, inspectField } from "./actions/fields.ts";
+import { checkValue } from "./actions/filled-values.ts";
 import { pressResult } from "./actions/hit-target.ts";
 import { match, setTargetByMatch } from "./actions/targets.ts";
 import { settle } from "./settle.ts";
@@ -21,7 +22,7 @@ export async function warmUp(): Promise<void> {
   setTargetByMatch("target", 0);
   inspectField();
   focusField(false);
-  readField();
+  checkValue("");
   await findClickPoint("target", {}).finally(() => document.body.replaceChildren());
   pressResult();
   rescan();

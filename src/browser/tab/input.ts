@@ -1,12 +1,14 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
 import type { Point } from "../page/actions/geometry.ts";
-import { characterEvents, chordEvents, clipboardUse } from "./keys.ts";
+import { characterEvents, chordEvents, clipboardUse, heldKeys } from "./keys.ts";
 import type { PageWatchdog } from "./page-watchdog.ts";
 
 export interface Press {
   button?: "left" | "right";
   count?: number;
+  /** Keys to hold, such as Control. */
+  modifiers?: readonly string[];
 }
 
 type MouseEvent = Protocol.Input.DispatchMouseEventRequest;
@@ -24,12 +26,16 @@ export class Input {
   }
 
   /** A lone move waits for the next frame. Sent together with the press, it is delivered at once. */
-  click(point: Point, { button = "left", count = 1 }: Press = {}): Promise<void> {
+  async click(point: Point, { button = "left", count = 1, modifiers: held = [] }: Press = {}): Promise<void> {
+    const { downs, ups, modifiers } = heldKeys(held);
     const presses = Array.from({ length: count }, (_, at): MouseEvent[] => [
       { ...point, type: "mousePressed", button, buttons: button === "left" ? 1 : 2, clickCount: at + 1, force: 0.5 },
       { ...point, type: "mouseReleased", button, clickCount: at + 1 },
     ]);
-    return this.#mouse({ ...point, type: "mouseMoved" }, ...presses.flat());
+    const events: MouseEvent[] = [{ ...point, type: "mouseMoved" }, ...presses.flat()];
+    if (modifiers) await this.#keys(downs);
+    await this.#mouse(...events.map((event) => ({ ...event, modifiers })));
+    if (modifiers) await this.#keys(ups);
   }
 
   move(point: Point): Promise<void> {
@@ -69,7 +75,8 @@ export class Input {
   }
 
   async type(text: string): Promise<void> {
-    for (const char of text) await (/[\t\n\r]/.test(char) ? this.insert(char) : this.#keys(characterEvents(char)));
+    for (const char of text)
+      await (/[\t\n\r]/.test(char) || char.length > 1 ? this.insert(char) : this.#keys(characterEvents(char)));
   }
 
   /** Enters text in one piece, during the keystroke of its last letter or digit. Editors act on other keys themselves. */

@@ -43,7 +43,8 @@ function keyNamed(name: string): KeyDefinition {
   if ([...name].length === 1) return KEYS[name] ?? { key: name };
   const key = KEYS[NAMES.get(name.toLowerCase().replace(/[\s_-]/g, "")) ?? ""];
   if (key) return key;
-  const examples = "such as Enter, Tab, Escape, ArrowDown, a or Control+a. To type text, use browser.fill";
+  const examples =
+    "such as Enter, Tab, Escape, ArrowDown, a or Control+a. To type text, use browser.fill or browser.type";
   throw new ErrandError("invalid", `${JSON.stringify(name)} is not a key. Name one ${examples}.`);
 }
 
@@ -109,4 +110,18 @@ export function chordEvents(chord: string): KeyEvent[] {
     ups.unshift({ ...up, modifiers: before });
   }
   return [...downs, ...ups];
+}
+
+/** The keys that are held during a click: their events before and after it, and the click's own `modifiers`. */
+export function heldKeys(names: readonly string[]): { downs: KeyEvent[]; ups: KeyEvent[]; modifiers: number } {
+  const unknown = names.find((name) => !MODIFIERS[KEYS[NAMES.get(name.toLowerCase()) ?? ""]?.key ?? ""]);
+  if (unknown !== undefined) {
+    const known = Object.keys(MODIFIERS).join(", ");
+    throw new ErrandError("invalid", `modifiers: ${JSON.stringify(unknown)} is not one of ${known}.`, {
+      field: "modifiers",
+    });
+  }
+  const events = names.length > 0 ? chordEvents(names.join("+")) : [];
+  const downs = events.slice(0, names.length);
+  return { downs, ups: events.slice(names.length), modifiers: downs.at(-1)?.modifiers ?? 0 };
 }

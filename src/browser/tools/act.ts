@@ -7,6 +7,7 @@ import { fill } from "../tab/actions/fill.ts";
 import { press } from "../tab/actions/keys.ts";
 import { click, clickAt, drag, hover } from "../tab/actions/pointer.ts";
 import { select } from "../tab/actions/select.ts";
+import { typeText } from "../tab/actions/type.ts";
 import { upload } from "../tab/actions/upload.ts";
 import { ACTS, browserTool, NAVIGATES } from "./define.ts";
 import { perform } from "./perform.ts";
@@ -22,11 +23,11 @@ export const actTools: RegisteredTool[] = [
   browserTool("click", {
     ...acts,
     description: "Click. A target is a ref (e12), a visible name, or css=SELECTOR.",
-    args: { target, double: flag, right: flag },
-    handler: ({ target, double, right }, ctx) =>
+    args: { target, double: flag, right: flag, modifiers: Type.Optional(Type.Array(Type.String())) },
+    handler: ({ target, double, right, modifiers }, ctx) =>
       perform(
         ctx,
-        (action) => click(action, target, { button: right ? "right" : "left", count: double ? 2 : 1 }),
+        (action) => click(action, target, { button: right ? "right" : "left", count: double ? 2 : 1, modifiers }),
         targeted,
       ),
   }),
@@ -42,6 +43,13 @@ export const actTools: RegisteredTool[] = [
     description: "Replace the value of a field, editor or slider.",
     args: { target, value: Type.String() },
     handler: ({ target, value }, ctx) => perform(ctx, (action) => fill(action, target, value), targeted),
+  }),
+  browserTool("type", {
+    ...acts,
+    traits: { ...ACTS, typedArg: "text" },
+    description: "Type keys into whatever has the focus.",
+    args: { text: Type.String() },
+    handler: ({ text }, ctx) => perform(ctx, (action) => typeText(action, text)),
   }),
   browserTool("select", {
     ...acts,

@@ -1,6 +1,10 @@
 import type { PageEvent } from "../../core/page.ts";
+import { setClipboard } from "../tab/actions/keys.ts";
 import type { SettleResult } from "../tab/settle.ts";
+import { clip } from "../tab/snapshot/fit.ts";
 import type { Tab } from "../tab/tab.ts";
+
+const COPIED_CHARS = 500;
 
 export function pendingEvent(urls: string[], limitMs: number): PageEvent {
   return { type: "request-pending", urls, seconds: limitMs / 1000 };
@@ -17,6 +21,8 @@ export function actionEvents(
   const { rejection } = frames.find(({ rejection }) => rejection && !(rejection.byScript && sentAnything)) ?? {};
   const { exception } = frames.find(({ exception }) => exception) ?? {};
   const { toast } = frames.find(({ toast }) => toast) ?? {};
+  const { copied } = frames.find(({ copied }) => copied) ?? {};
+  setClipboard(tab, copied);
   // An error is noise if the action got somewhere in spite of it.
   const gotNowhere = !(
     moved ||
@@ -34,6 +40,11 @@ export function actionEvents(
       type: "page-exception",
       message: exception,
       fatal: gotNowhere && !frames.some(({ reacted }) => reacted),
+    },
+    ...frames.flatMap(({ valueEvents }) => valueEvents),
+    copied && {
+      type: "notice",
+      text: `The page copied ${JSON.stringify(clip(copied, COPIED_CHARS))} to the clipboard.`,
     },
     toast && { type: "toast", text: toast },
     frames.some(({ polling }) => polling) && { type: "poll-started" },

@@ -1,5 +1,6 @@
 import { elementAt, isWithin, parentOf, selfAndAncestors } from "../dom.ts";
 import { mayBeMoving } from "../mutations.ts";
+import { editorOf } from "../snapshot/editors.ts";
 import { wrapperOf } from "../snapshot/inferred-roles.ts";
 import { topModal } from "../snapshot/modal.ts";
 import { controlOf } from "../snapshot/refs.ts";
@@ -32,7 +33,8 @@ export interface ClickPointOptions {
 
 /** What a person presses to work an element: itself, its labels, or for a hidden field the wrapper that draws it. */
 function surfacesOf(element: Element): Element[] {
-  if (!isNativeField(element)) return [element];
+  const editor = editorOf(element);
+  if (editor || !isNativeField(element)) return [editor?.root ?? element];
   const shown = isShown(element);
   const labels = [...(element.labels ?? [])].filter(isShown);
   const isList = element.getAttribute("role") === "combobox";

@@ -1,8 +1,10 @@
 import { ActionError, focused, isWithin, listensTo, queryDeep, selfAndAncestors } from "../dom.ts";
+import { editorAround, editorOf } from "../snapshot/editors.ts";
 import { controlOf } from "../snapshot/refs.ts";
 import { FIELD_ROLES, isEditor, TOGGLE_ROLES } from "../snapshot/roles.ts";
 import { hiddenValues, hidesValue, valueIn } from "../snapshot/states.ts";
 import { nextFrame } from "../wait.ts";
+import { forgetValue } from "./filled-values.ts";
 import { describe, getTarget, lastTarget, setTarget } from "./targets.ts";
 
 /** Inputs that take no typing, and an example of what each does take. */
@@ -17,7 +19,8 @@ const PICKER_EXAMPLES: Record<string, string> = {
 };
 const UNTYPED = /^(button|submit|reset|image|checkbox|radio|file|hidden)$/;
 
-export type FieldKind = "line" | "lines" | "editor" | "picker" | "select" | "slider" | "toggle" | "file" | "other";
+export type FieldKind =
+  "line" | "lines" | "editor" | "code" | "terminal" | "picker" | "select" | "slider" | "toggle" | "file" | "other";
 
 export interface Field {
   kind: FieldKind;
@@ -36,6 +39,10 @@ export interface Field {
 let focusedBefore: Element | undefined;
 
 function kindOf(element: Element): FieldKind {
+  const editor = editorOf(element);
+  if (editor) return editor.kind;
+  // CodeMirror 6 draws only the lines that are in view.
+  if (element.matches(".cm-content") && isEditor(element)) return "code";
   if (element instanceof HTMLSelectElement) return "select";
   if (element instanceof HTMLTextAreaElement) return "lines";
   if (TOGGLE_ROLES.has(controlOf(element)?.role ?? "")) return "toggle";
@@ -50,11 +57,12 @@ function kindOf(element: Element): FieldKind {
 /** The field that is meant by its label, its wrapper, or a paragraph of an editor. */
 function fieldFor(element: Element): Element {
   if (kindOf(element) !== "other") return element;
-  const editor = selfAndAncestors(element).find(isEditor);
-  const inner = queryDeep("input, textarea, select, [contenteditable]", element).filter(
+  const editor = selfAndAncestors(element).find(isEditor) ?? editorAround(element)?.input;
+  const inner = queryDeep("input, textarea, select, [contenteditable], [role=textbox]", element).filter(
     (at) => controlOf(at) && kindOf(at) !== "other",
   );
-  return editor ?? element.closest("label")?.control ?? (inner.length === 1 ? inner[0] : undefined) ?? element;
+  const isOne = inner.length === 1 || inner.every((at) => at.matches('[maxlength="1"]'));
+  return editor ?? element.closest("label")?.control ?? (isOne ? inner[0] : undefined) ?? element;
 }
 
 /** Makes the target the field that it stands for, and tells how that takes a value. */
@@ -66,7 +74,7 @@ export function inspectField(): Field {
     kind: kindOf(element),
     origin: window.origin,
     readOnly: element.hasAttribute("readonly"),
-    followsKeys: listensTo(element, /^key(down|press|up)$/) || element.matches('[maxlength="1"]'),
+    followsKeys: listensTo(element, /^key(down|press|up)$/),
     empty: valueIn(element) === "",
     waitsForChange: listensTo(element, /^change$/) && !listensTo(element, /^(input|key)/),
     hidden: hidesValue(element),
@@ -80,7 +88,7 @@ export function setTargetToFocused(): boolean {
   const typeable =
     element &&
     (element !== focusedBefore || element === lastTarget("target")) &&
-    /^(line|lines|editor)$/.test(kindOf(element)) &&
+    /^(line|lines|editor|code|terminal)$/.test(kindOf(element)) &&
     !element.hasAttribute("readonly");
   if (typeable) setTarget("target", element);
   return Boolean(typeable);
@@ -90,35 +98,17 @@ export function setTargetToFocused(): boolean {
 export function focusField(secret: boolean): boolean {
   const element = getTarget("target") as HTMLElement;
   if (secret) hiddenValues.add(element);
+  forgetValue(element);
   if (element === document.body) window.focus();
   element.focus({ preventScroll: true });
-  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) element.select();
+  if (/^lines?$/.test(kindOf(element))) (element as HTMLInputElement).select();
   return document.hasFocus() && isWithin(focused(), element);
 }
 
-/** Takes the focus back between two keys, unless it has moved on to the next box of a code. */
+/** Takes the focus back between two keys. */
 export function keepFocus(): void {
   const element = lastTarget("target") as HTMLElement;
-  if (element.isConnected && !element.matches('[maxlength="1"]') && focused() !== element)
-    element.focus({ preventScroll: true });
-}
-
-/** The target's value. Where a code is split over boxes of one character, the value is that of them all. */
-export function readField(): string | undefined {
-  const element = lastTarget("target");
-  if (!element?.isConnected) return undefined;
-  const group =
-    element.matches('input[maxlength="1"]') &&
-    selfAndAncestors(element)
-      .slice(1, 4)
-      .find((at) => at.querySelectorAll("input").length > 1);
-  if (!group) return valueIn(element);
-  const boxes = [...group.querySelectorAll<HTMLInputElement>('input[maxlength="1"]')];
-  if (hiddenValues.has(element)) for (const box of boxes) hiddenValues.add(box);
-  return boxes
-    .slice(boxes.indexOf(element as HTMLInputElement))
-    .map(valueIn)
-    .join("");
+  if (element.isConnected && focused() !== element) element.focus({ preventScroll: true });
 }
 
 /** Enters text at this document's caret. Unlike a key, it cannot go to another frame that has just taken the focus. */
@@ -147,6 +137,7 @@ export function dispatchChange(element: Element): void {
 export function setPickerValue(value: string, secret: boolean): string {
   const input = getTarget("target") as HTMLInputElement;
   if (secret) hiddenValues.add(input);
+  forgetValue(input);
   const trial = input.cloneNode() as HTMLInputElement;
   trial.value = value.trim();
   const isRange = input.type === "range";

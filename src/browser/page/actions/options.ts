@@ -1,9 +1,11 @@
 import { ActionError, clean, normalizeName } from "../dom.ts";
-import { dispatchChange, inspectField } from "./fields.ts";
+import { hiddenValues } from "../snapshot/states.ts";
+import { dispatchChange } from "./fields.ts";
+import { forgetValue } from "./filled-values.ts";
 import { beginsWith, listed } from "./option-names.ts";
-import { describe, getTarget } from "./targets.ts";
+import { describe, getTarget, lastTarget } from "./targets.ts";
 
-function nativeOption(select: HTMLSelectElement, wanted: string): HTMLOptionElement {
+function nativeOption(select: HTMLSelectElement, wanted: string, secret: boolean): HTMLOptionElement {
   const options = [...select.options];
   const tests: ((option: HTMLOptionElement) => boolean)[] = [
     ({ label }) => clean(label) === wanted,
@@ -15,6 +17,9 @@ function nativeOption(select: HTMLSelectElement, wanted: string): HTMLOptionElem
   const starts = near.filter(({ label }) => beginsWith(label, wanted));
   const option =
     found.find((fit) => !fit.matches(":disabled")) ?? found[0] ?? (starts.length === 1 ? starts[0] : undefined);
+  // Its near matches would give a secret away.
+  if (secret && (!option || option.matches(":disabled")))
+    throw new ActionError(`${describe(select)} has no enabled option for that secret.`);
   if (!option) {
     const names = (near.length > 0 ? near : options).map(({ label }) => clean(label));
     throw new ActionError(
@@ -27,17 +32,22 @@ function nativeOption(select: HTMLSelectElement, wanted: string): HTMLOptionElem
 }
 
 /** A native list's popup is drawn outside the page, so its choice is set, and announced as the browser would. */
-export function selectNative(values: string[]): string {
+export function selectNative(values: string[], secret: boolean): string {
   const select = getTarget("target") as HTMLSelectElement;
   if (values.length !== 1 && !select.multiple) throw new ActionError(`${describe(select)} takes one option.`);
-  const chosen = values.map((value) => nativeOption(select, value));
+  const chosen = values.map((value) => nativeOption(select, value, secret));
+  if (secret) hiddenValues.add(select);
+  forgetValue(select);
   select.focus({ preventScroll: true });
   for (const option of select.options) option.selected = chosen.includes(option);
   dispatchChange(select);
   return [...select.selectedOptions].map(({ label }) => clean(label)).join(", ");
 }
 
-/** Whether the target is a `<select>`, or the label or wrapper of one, which then becomes the target. */
-export function isNativeList(): boolean {
-  return inspectField().kind === "select";
+/** A list that no form sends, and that stands at a first option which is no value. */
+export function isCommandList(): boolean {
+  const select = lastTarget("target") as HTMLSelectElement;
+  const [first] = select.options;
+  const isHeading = first && (first.value === "" || first.disabled || /(…|\.{3})$/.test(first.label));
+  return select.selectedIndex === 0 && Boolean(isHeading) && !(select.form && select.name) && !select.required;
 }

@@ -11,7 +11,7 @@ function cover(element: Element, style: Keyframe): void {
 
 /** Hides these elements' own text, and every field that a secret was typed into, even if it kept only a part. */
 export function redact(...nodes: unknown[]): void {
-  const typedInto = queryDeep("input:not([type=password]), textarea").filter(
+  const typedInto = queryDeep("input:not([type=password]), textarea, select").filter(
     (field) => hidesValue(field) && valueIn(field),
   );
   const secret = new Set([...nodes.filter((node) => node instanceof Element), ...typedInto]);

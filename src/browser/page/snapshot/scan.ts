@@ -2,6 +2,7 @@ import { clean, eachChild, isClobbered, isRendered, shadowOf } from "../dom.ts";
 import { watch } from "../mutations.ts";
 import { addCaptions } from "./captions.ts";
 import { markCard } from "./cards.ts";
+import { editorAt } from "./editors.ts";
 import { hasVisibleProxy, inferRole, isOnlyContainer, listensForItems } from "./inferred-roles.ts";
 import { modalRoots } from "./modal.ts";
 import { ariaName, iconName } from "./names.ts";
@@ -33,6 +34,7 @@ class PageWalker {
     "generated-text": new Set(),
     "shown-on-hover": new Set(),
   };
+  #editorInput?: Element;
   readonly #trees = new Set<Node>();
 
   enterTree(root: Document | ShadowRoot): void {
@@ -73,6 +75,8 @@ class PageWalker {
     };
     const aria = attributes.has("role") ? element.getAttribute("role") : null;
     const inert = parent.inert || attributes.has("inert");
+    // An editor's input is listed where the editor begins.
+    if (this.#editorInput && (element === this.#editorInput || element.matches(".ime-text-area"))) return;
     const declared = inert ? undefined : declaredRole(element, tag, aria, attributes);
     if (FIELDS.has(tag)) {
       const seen = !style.hidden && style.visible;
@@ -102,7 +106,21 @@ class PageWalker {
       items.push({ kind: "text", text: struck ? "~~" : "^", node: element });
     const start = items.length;
     const before = controls.length;
-    if (role && declared && isEditor(element)) out.field(role, box);
+    const editor = attributes.has("class") && !inert ? editorAt(element) : undefined;
+    if (editor) {
+      this.#editorInput = editor.input;
+      out.field("textbox", { ...box, element: editor.input });
+      items.push(BREAK);
+      this.#content(element, tag, style, {
+        ...parent,
+        box,
+        cursor: style.cursor,
+        owned: true,
+        depth: parent.depth + 1,
+      });
+      box.to = texts.length;
+      this.#editorInput = undefined;
+    } else if (role && declared && isEditor(element)) out.field(role, box);
     else {
       const labels = (tag === "label" && (element as HTMLLabelElement).control) || undefined;
       const owned = parent.owned || labels !== undefined || (declared !== undefined && declared !== "listbox");

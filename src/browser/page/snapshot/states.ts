@@ -1,5 +1,6 @@
 import { clean, normalizeName, renderedText, selfAndAncestors } from "../dom.ts";
 import { LIST_ARROW, looksChecked } from "./custom-widgets.ts";
+import { editorOf } from "./editors.ts";
 import { isFormat, placeholderOf } from "./names.ts";
 import { FIELD_ROLES, isEditor, TOGGLE_ROLES } from "./roles.ts";
 import type { Control } from "./types.ts";
@@ -16,6 +17,18 @@ const SHOWN_TYPES = /^(password|date|time|month|week|datetime-local|color)$/;
 /** Fields that hold a secret or were once password fields, so that "show password" does not reveal them. */
 export const hiddenValues = new WeakSet<Element>();
 
+/** The same for the boxes of a secret code, by what stays the same when a framework draws them anew. */
+const hiddenBoxes = new Set<string>();
+
+function boxKey({ id, name, ariaLabel, maxLength, value }: HTMLInputElement): string {
+  return [location.pathname, id, name, ariaLabel, maxLength, value.length <= Math.max(1, maxLength)].join();
+}
+
+export function hideBox(box: HTMLInputElement): void {
+  hiddenValues.add(box);
+  hiddenBoxes.add(boxKey(box));
+}
+
 export function isDisabled(element: Element): boolean {
   return element.matches(":disabled") || element.closest('[aria-disabled="true"]') !== null;
 }
@@ -28,6 +41,7 @@ export function hidesValue(element: Element): boolean {
   if (element instanceof HTMLInputElement) {
     const dotted = getComputedStyle(element).getPropertyValue("-webkit-text-security") !== "none";
     if (element.type === "password" || dotted || /-password\b/.test(element.autocomplete)) hiddenValues.add(element);
+    if (hiddenBoxes.size > 0 && hiddenBoxes.has(boxKey(element))) return true;
   }
   return hiddenValues.has(element);
 }
@@ -73,6 +87,9 @@ export function unlistedOptions(list: HTMLSelectElement, text: string): string[]
 }
 
 function fieldStates({ element, role, name, words }: Control): string[] {
+  // Its input holds only scraps of the text, which follows it in the snapshot.
+  const editor = editorOf(element);
+  if (editor) return [editor.kind === "code" ? "(code editor)" : "(terminal)"];
   const states: string[] = [];
   const input = element instanceof HTMLInputElement ? element : undefined;
   if (input && SHOWN_TYPES.test(input.type)) states.push(input.type);
@@ -87,7 +104,8 @@ function fieldStates({ element, role, name, words }: Control): string[] {
       element.getAttribute(name) ?? element.getAttribute(`aria-value${name}`);
     states.push(`(${bound("min") ?? 0} to ${bound("max") ?? 100})`);
   }
-  if (element instanceof HTMLSelectElement) {
+  // The masked option would be known by its neighbours.
+  if (element instanceof HTMLSelectElement && !hidden) {
     const labels = optionLabels(element);
     const more = labels.length > LISTED_OPTIONS ? `, and ${labels.length - LISTED_OPTIONS} more` : "";
     states.push(`(options: ${labels.slice(0, LISTED_OPTIONS).join(", ")}${more})`);

@@ -10,4 +10,6 @@ export const CHANNEL = {
   idle: "errand:idle",
   /** The page has attached a shadow root, which no observer of mutations sees. */
   shadow: "errand:shadow",
+  /** The page copies this text or, with none, its selection. */
+  copy: "errand:copy",
 } as const;

@@ -1,6 +1,7 @@
 // Chromium reports neither timers nor what caused a request, so the page's ways of starting work are wrapped.
 
 import { SHORT_TIMER_MS, type WorkKind } from "./causes.ts";
+import "./clipboard.ts";
 import { CHANNEL } from "./channel.ts";
 import { follow, hook } from "./hook.ts";
 import {

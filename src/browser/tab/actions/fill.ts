@@ -1,37 +1,21 @@
 import { ErrandError } from "../../../core/error.ts";
 import type { Field } from "../../page/actions/fields.ts";
+import type { FieldReading } from "../../page/actions/filled-values.ts";
 import { NeedsSnapshot, unlessGone } from "../errors.ts";
 import { COMMAND } from "../keys.ts";
 import { settle } from "../settle.ts";
-import { clip } from "../snapshot/fit.ts";
 import { resolve, type Target } from "../target.ts";
 import type { Action } from "./action.ts";
 import { actionablePoint } from "./actionability.ts";
 import { clickOn } from "./pointer.ts";
 import { choose } from "./select.ts";
+import { type Entry, enterCode, entryOf, quote, typeKeys } from "./type.ts";
 
 /** Longer text is never typed key by key. */
 const TYPED_CHARS = 300;
 /** Chromium inserts text a line at a time, in a time that grows with the square of their number. */
 const INSERTED_LINES = 30;
 const SLIDER_KEYS = 1000;
-
-const alphanumerics = (text: string): string =>
-  text
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]/gu, "");
-const spaced = (text: string): string => text.replace(/\s+/g, " ").trim();
-
-/** Whether a field took the text, though it may have formatted or completed it. */
-function accepted(shown: string, text: string): boolean {
-  if (spaced(shown) === spaced(text)) return true;
-  if (!alphanumerics(text)) return !alphanumerics(shown) && (text === "" || shown !== "");
-  const [given, now] = [Number(text), Number(shown.replace(/[^\d.-]/g, "") || Number.NaN)];
-  // "12.5" must not pass for "125", but "555.1234" is a telephone number.
-  if (/^-?\d+\.\d{1,2}$|^-\d+$/.test(text) && /^[^,]*$/.test(shown) && !Number.isNaN(now)) return given === now;
-  return alphanumerics(shown).includes(alphanumerics(text));
-}
 
 async function focus(action: Action, target: Target, secret: boolean): Promise<void> {
   const { frame, label } = target;
@@ -69,51 +53,94 @@ async function enter(
 }
 
 /** The last key carries nothing, and is for the pages that check a field only when a key is released. */
-async function enterSecret(
-  { input, signal }: Action,
-  { frame }: Target,
-  text: string,
-  keyByKey: boolean,
-): Promise<void> {
-  for (const piece of keyByKey ? text : [text]) {
-    signal.throwIfAborted();
-    await frame.call("insertHere", piece);
-  }
-  await input.press("End");
+async function enterSecret(action: Action, entry: Entry, keyByKey: boolean): Promise<void> {
+  action.signal.throwIfAborted();
+  await (keyByKey ? typeKeys(action, entry) : entry.frame.call("insertHere", entry.text));
+  await action.input.press("End");
 }
 
-async function fillText(action: Action, target: Target, field: Field, value: string): Promise<void> {
-  const { frame, label } = target;
-  const revealed = await action.secrets.reveal(value, field.origin, action.signal);
-  const secret = revealed !== value;
-  const text = revealed.replace(/\r\n?/g, "\n").replaceAll("\n", field.kind === "line" ? " " : "\n");
-  const quote = (shown: string): string => JSON.stringify(clip(action.secrets.mask(shown), 80));
-  const said = `Filled ${label}${field.hidden && !secret ? "" : ` with ${quote(value)}`}`;
+/** One fill, as its result tells of it. */
+interface Filling extends Entry {
+  target: Target;
+  /** Neither the text nor what became of it may be shown. */
+  hidden: boolean;
+  /** The text as the caller wrote it, quoted, or nothing for a password. */
+  quoted: string;
+}
+
+function sayUnread(action: Action, { target, quoted }: Filling): void {
+  action.summary = `Typed ${quoted && `${quoted} `}into ${target.label}, but could not read it back.`;
+}
+
+/** Says how the fill went, and fails it if the page changed the value. */
+function judge(action: Action, filling: Filling, reading: FieldReading | undefined): void {
+  const { target, text, hidden, quoted } = filling;
+  if (!reading) {
+    sayUnread(action, filling);
+    return;
+  }
+  const { shown, same } = reading;
+  if (!same) {
+    action.events.push({ type: "value-changed", field: target.label, shown: hidden ? undefined : shown });
+    throw new NeedsSnapshot(`Could not fill ${target.label}.`);
+  }
+  const spaced = (value: string): string => value.replace(/\s+/g, " ").trim();
+  const formatted = hidden || spaced(shown) === spaced(text) ? "" : `; it now shows ${quote(action, shown)}`;
+  action.summary = `Filled ${target.label}${quoted && ` with ${quoted}`}${formatted}.`;
+}
+
+async function fillText(action: Action, filling: Filling, field: Field): Promise<void> {
+  const { frame, target, text, secret } = filling;
   const canType = text.length <= TYPED_CHARS && field.kind === "line";
-  const keyByKey = canType && field.followsKeys;
-  await focus(action, target, secret);
-  action.summary = `${said}.`;
+  const code = canType && (await enterCode(action, filling, "target"));
+  if (code) return judge(action, filling, code.reading);
   const write = (into: Field, byKey: boolean): Promise<void> =>
-    secret ? enterSecret(action, target, text, byKey) : enter(action, target, into, text, byKey);
+    secret ? enterSecret(action, filling, byKey) : enter(action, target, into, text, byKey);
+  const check = (watch?: boolean): Promise<FieldReading | undefined> =>
+    frame.call("checkValue", text, watch).catch(unlessGone);
+  const keyByKey = canType && field.followsKeys;
+  const { documents } = action.tab.navigations;
   await write(field, keyByKey);
-  const dropped = async (): Promise<boolean> =>
-    !accepted((await frame.call("readField").catch(unlessGone)) ?? text, text);
+  let last = await check();
   // A field that is driven from a store shows its value a moment later.
-  if (canType && !keyByKey && (await dropped()) && (await settle(action.tab, action.signal).then(dropped))) {
+  if (canType && last?.same === false) last = await settle(action.tab, action.signal).then(() => check());
+  // Some masks take only keys, and others only whole values.
+  if (canType && last?.same === false) {
     await focus(action, target, secret);
-    await write({ ...field, empty: false }, true);
+    await write({ ...field, empty: false }, !keyByKey);
+    last = await check();
   }
   if (field.waitsForChange) await frame.call("commitField").catch(unlessGone);
-  const { documents } = action.tab.navigations;
   action.verify = async (): Promise<void> => {
-    const shown =
-      documents === action.tab.navigations.documents ? await frame.call("readField").catch(unlessGone) : undefined;
-    if (shown === undefined || spaced(shown) === spaced(text)) return;
-    const holds = secret || field.hidden ? "something else" : quote(shown);
-    if (!accepted(shown, text))
-      throw new NeedsSnapshot(`Typed into ${label}, but the page did not keep the text: the field now holds ${holds}.`);
-    if (!secret && !field.hidden) action.summary = `${said}; it now shows ${holds}.`;
+    const reading = documents === action.tab.navigations.documents ? await check(true) : undefined;
+    // A field that has gone may have been sent as it was last seen.
+    judge(action, filling, reading ?? (last?.shown && !last.same ? last : undefined));
   };
+}
+
+/** Pasted, since typing would set off auto-indentation and closing brackets. Copied back, since only a part is drawn. */
+async function fillCode(action: Action, filling: Filling): Promise<void> {
+  const { input } = action;
+  const { frame, text } = filling;
+  await input.press(`${COMMAND}+a`);
+  if (text === "") await input.press("Backspace");
+  else if (await frame.call("offerPaste", text)) await frame.call("insertHere", text);
+  action.verify = async (): Promise<void> => {
+    if (!(await frame.call("focusTarget").catch(unlessGone))) return;
+    await input.press(`${COMMAND}+a`);
+    const shown = (await frame.call("copySelection")).replaceAll("\r\n", "\n");
+    await input.press("ArrowRight");
+    // With nothing selected, an editor copies its empty line.
+    judge(action, filling, { shown, same: shown === text || (text === "" && shown === "\n") });
+  };
+}
+
+async function fillPicker(action: Action, filling: Filling): Promise<void> {
+  const { frame, text, secret } = filling;
+  action.signal.throwIfAborted();
+  const set = await frame.call("setPickerValue", text, secret);
+  action.verify = async (): Promise<void> =>
+    judge(action, { ...filling, text: set }, await frame.call("checkValue", set, true).catch(unlessGone));
 }
 
 /** A custom slider is moved by its arrow keys, as far as they take it towards the value. */
@@ -166,14 +193,19 @@ export async function fill(action: Action, given: string, value: string): Promis
   await actionablePoint(action, target, "fill");
   if (field.kind === "other" || field.readOnly) field = await activate(action, target, field);
   if (field.kind === "slider") return await fillSlider(action, target, value);
-  if (field.kind !== "picker") return await fillText(action, target, field, value);
-  const revealed = await action.secrets.reveal(value, field.origin, action.signal);
-  action.signal.throwIfAborted();
-  action.summary = `Filled ${label} with ${JSON.stringify(value)}.`;
-  const set = await frame.call("setPickerValue", revealed, revealed !== value);
-  action.verify = async (): Promise<void> => {
-    const shown = await frame.call("readField").catch(unlessGone);
-    if (shown !== undefined && shown !== set)
-      throw new ErrandError("failed", `The page did not keep that value in ${label}.`);
+  const entry = await entryOf(action, frame, field.origin, value);
+  const filling: Filling = {
+    ...entry,
+    text: field.kind === "line" ? entry.text.replaceAll("\n", " ") : entry.text,
+    target,
+    hidden: entry.secret || field.hidden,
+    quoted: field.hidden && !entry.secret ? "" : quote(action, value),
   };
+  if (field.kind !== "picker") await focus(action, target, entry.secret);
+  // This stands if a dialog or a new page cuts the rest short.
+  sayUnread(action, filling);
+  if (field.kind === "picker") await fillPicker(action, filling);
+  else if (field.kind === "code") await fillCode(action, filling);
+  else if (field.kind === "terminal") await typeKeys(action, filling);
+  else await fillText(action, filling, field);
 }

@@ -7,10 +7,10 @@ import { resolve } from "../target.ts";
 import type { Action } from "./action.ts";
 import { actionablePoint } from "./actionability.ts";
 
-/** Each context has a clipboard of its own, which holds text and never a secret. */
+/** Each context has a clipboard of its own, which holds text. */
 const clipboards = new WeakMap<TabOwner, string>();
 
-async function inFocusedFrame<T>(
+export async function inFocusedFrame<T>(
   { frames }: Tab,
   ask: (frame: Frame) => Promise<T | undefined>,
 ): Promise<T | undefined> {
@@ -18,18 +18,15 @@ async function inFocusedFrame<T>(
   return answers.find((answer) => answer !== undefined);
 }
 
-async function copy({ tab, secrets }: Action): Promise<void> {
-  const text = await inFocusedFrame(tab, (frame) => frame.call("selectedText"));
-  if (text) clipboards.set(tab.owner, secrets.mask(text));
+export function setClipboard(tab: Tab, text: string | undefined): void {
+  if (text) clipboards.set(tab.owner, text);
 }
 
-async function paste({ tab, input, signal }: Action): Promise<void> {
-  const text = clipboards.get(tab.owner);
+async function paste({ tab, input, signal, secrets }: Action): Promise<void> {
+  // A secret that was copied must not be pasted into another site.
+  const text = secrets.mask(clipboards.get(tab.owner) ?? "");
   if (!text)
-    throw new ErrandError(
-      "failed",
-      "Nothing has been copied with a key in this context. Use browser.fill to enter text.",
-    );
+    throw new ErrandError("failed", "Nothing has been copied in this context. Use browser.fill to enter text.");
   signal.throwIfAborted();
   if (await inFocusedFrame(tab, (frame) => frame.call("offerPaste", text))) await input.insert(text);
 }
@@ -44,7 +41,7 @@ export async function press(action: Action, key: string, given: string | undefin
   action.summary = `Pressed ${key === " " ? "Space" : key}${target ? ` in ${target.label}` : ""}.`;
   action.scrolled = /^(page ?(up|down)|home|end)$/i.test(key);
   const use = clipboardUse(key);
-  if (use === "copy") await copy(action);
+  if (use === "copy") setClipboard(action.tab, await inFocusedFrame(action.tab, (frame) => frame.call("selectedText")));
   await (use === "paste" ? paste(action) : action.input.press(key));
   if (action.scrolled) await action.tab.frames.main.call("scrollEnd");
 }

@@ -35,7 +35,8 @@ function pastTense({ button, count }: Press): string {
 
 export async function click(action: Action, given: string, press: Press): Promise<void> {
   const target = await resolve(action, given, "click");
-  await clickOn(action, target, `${pastTense(press)} ${target.label}.`, press);
+  const held = press.modifiers?.length ? ` with ${press.modifiers.join("+")} held` : "";
+  await clickOn(action, target, `${pastTense(press)} ${target.label}${held}.`, press);
 }
 
 export async function clickAt(action: Action, point: Point): Promise<void> {

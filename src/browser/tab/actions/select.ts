@@ -7,6 +7,7 @@ import { TIMEOUTS } from "../timeouts.ts";
 import type { Action } from "./action.ts";
 import { actionablePoint } from "./actionability.ts";
 import { clickOn } from "./pointer.ts";
+import { type Entry, entryOf, typeKeys } from "./type.ts";
 
 /** A long search is made in slices, between which a cancel is heard. */
 const SLICE_MS = 500;
@@ -24,11 +25,12 @@ function queriesFor(wanted: string): string[] {
 async function findOption(
   action: Action,
   target: Target,
-  wanted: string,
+  entry: Entry,
   first: boolean,
 ): Promise<{ option: Target; chosen: boolean; name: string; opened: boolean }> {
   const { tab, input, signal } = action;
   const { frame, label } = target;
+  const { text: wanted, secret } = entry;
   const longer = new Set<string>();
   const look = async (limitMs = 0, resume = false): Promise<OptionSearch> => {
     const search = await frame.call("findOption", wanted, limitMs, resume);
@@ -44,9 +46,12 @@ async function findOption(
   let search = await (opened ? after(clickOn(action, target, `Opened ${label}, and chose nothing yet.`)) : look());
   let seen = "seen" in search ? search.seen : "";
   if ("seen" in search && (await frame.call("focusFilter"))) {
-    for (const query of queriesFor(wanted)) {
+    // A part of a secret could not be masked in the results.
+    for (const query of secret ? [wanted] : queriesFor(wanted)) {
       if (!("seen" in search && (query === wanted || search.atEnd))) break;
-      search = await after(frame.call("focusFilter").then(() => input.type(query)));
+      search = await after(
+        frame.call("focusFilter").then(() => (secret ? typeKeys(action, entry) : input.type(query))),
+      );
       if ("seen" in search) seen ||= search.seen;
     }
     if ("seen" in search && search.atEnd)
@@ -68,7 +73,9 @@ async function findOption(
       opened,
     };
   const [only] = longer;
-  if (only && longer.size === 1) return { ...(await findOption(action, target, only, false)), opened };
+  if (only && longer.size === 1)
+    return { ...(await findOption(action, target, { ...entry, text: only }, false)), opened };
+  if (secret) throw new ErrandError("failed", `${label} has no option for that secret.`);
   seen ||= search.seen;
   throw new NeedsSnapshot(
     `${label} has no option ${JSON.stringify(wanted)}. ${seen ? `It shows ${seen}.` : "No list opened."}`,
@@ -89,16 +96,27 @@ async function finishList(action: Action, target: Target, summary: string, opene
 export async function choose(action: Action, target: Target, values: string[]): Promise<void> {
   const { frame, label } = target;
   const said = (names: string): string => `Selected ${JSON.stringify(names)} in ${label}.`;
-  if (await frame.call("isNativeList")) {
+  const { kind, origin } = await frame.call("inspectField");
+  const entries = await Promise.all(values.map((value) => entryOf(action, frame, origin, value)));
+  if (kind === "select") {
+    const secret = entries.some((entry) => entry.secret);
     await actionablePoint(action, target, "select in");
     action.signal.throwIfAborted();
     action.summary = said(values.join(", "));
-    const chosen = await frame.call("selectNative", values);
-    action.summary = said(chosen);
+    const chosen = await frame.call(
+      "selectNative",
+      entries.map(({ text }) => text),
+      secret,
+    );
+    const summary = secret ? action.summary : said(chosen);
+    action.summary = summary;
     action.verify = async (): Promise<void> => {
-      const shown = await frame.call("readField").catch(unlessGone);
-      if (shown !== undefined && shown !== chosen)
-        action.summary = `${said(chosen)} The page then set it to ${JSON.stringify(shown)}.`;
+      const reading = await frame.call("checkValue", chosen, true).catch(unlessGone);
+      if (!reading || reading.same) return;
+      const shown = secret ? undefined : reading.shown;
+      // A list of commands, such as "Move to…", goes back to its heading once it has done one.
+      if (await frame.call("isCommandList")) action.summary = `${summary} The list then went back to its heading.`;
+      else action.events.push({ type: "value-changed", field: label, shown });
     };
     return;
   }
@@ -106,8 +124,9 @@ export async function choose(action: Action, target: Target, values: string[]): 
   const names: string[] = [];
   let openedHere = false;
   let ignored: string | undefined;
-  for (const value of values) {
-    const { option, chosen, name, opened } = await findOption(action, target, value, names.length === 0);
+  for (const [at, entry] of entries.entries()) {
+    const { option, chosen, opened, ...found } = await findOption(action, target, entry, at === 0);
+    const name = entry.secret ? (values[at] as string) : found.name;
     openedHere ||= opened;
     names.push(name);
     if (chosen) action.summary = said(names.join(", "));

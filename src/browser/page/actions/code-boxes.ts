@@ -1,0 +1,94 @@
+import { focused, queryDeep, selfAndAncestors } from "../dom.ts";
+import { controlOf } from "../snapshot/refs.ts";
+import { hideBox } from "../snapshot/states.ts";
+import { getTarget } from "./targets.ts";
+
+const BOX_TYPES = /^(text|tel|number|password)$/;
+const CODE_WORDS = /digit|character|otp|\bpin\b|code/i;
+const GROUP_LEVELS = 5;
+const MIN_BOXES = 4;
+
+/** Fields that may share one value between them. Unless `certain`, only typing into them will tell. */
+export interface CodeBoxes {
+  /** How many characters each box takes. */
+  size: number;
+  count: number;
+  certain: boolean;
+}
+
+/** Where the boxes begin among the inputs of each element around them, in case the inner ones are replaced. */
+let starts: { group: Element; start: number }[] = [];
+let boxCount = 0;
+
+function inputsIn(group: Element): HTMLInputElement[] {
+  return (queryDeep("input", group) as HTMLInputElement[]).filter(
+    (input) => BOX_TYPES.test(input.type) && input.checkVisibility(),
+  );
+}
+
+/** A box's name without its number, so that "Digit 2 of 6" is like "Digit 1 of 6". */
+function plainName(input: Element): string {
+  const control = controlOf(input);
+  const name = control && !control.unlabelled ? control.name : "";
+  return name.replace(/\d+(st|nd|rd|th)?|first|second|third|(four|fif|six|seven|eigh)th|\s/gi, "");
+}
+
+/** The like inputs that follow `first`, in the smallest group that has enough of them for a value of this length. */
+function findRun(first: HTMLInputElement, length: number): CodeBoxes | undefined {
+  const size = first.maxLength > 0 && first.maxLength < length ? first.maxLength : 1;
+  const count = length / size;
+  const isLimited = first.maxLength === size;
+  if (!Number.isInteger(count) || count < (isLimited ? 2 + Number(size > 1) : MIN_BOXES)) return undefined;
+  for (const group of selfAndAncestors(first).slice(1, GROUP_LEVELS + 1)) {
+    const inputs = inputsIn(group);
+    const start = inputs.indexOf(first);
+    const boxes = inputs.slice(start, start + count);
+    if (boxes.length < count) continue;
+    const name = plainName(boxes[1] as Element);
+    const isLike = (box: HTMLInputElement, at: number): boolean =>
+      isLimited
+        ? box.maxLength === size && (size === 1 || !at || plainName(box) === name)
+        : !at || plainName(box) === name;
+    if (start < 0 || !boxes.every(isLike)) return undefined;
+    const isNarrow = boxes.every((box) => box.offsetWidth < box.offsetHeight * 2);
+    const isCode = first.autocomplete === "one-time-code" || CODE_WORDS.test(controlOf(first)?.name ?? "");
+    const isNumbered = /digit|character/i.test(name);
+    return { size, count, certain: isLimited || isNumbered || (isNarrow && isCode) };
+  }
+  return undefined;
+}
+
+/** Looks for boxes that start at the target, or else at the focus, and would hold a value of this length. */
+export function findCodeBoxes(length: number, secret: boolean, at: "target" | "focus"): CodeBoxes | undefined {
+  const first = at === "target" ? getTarget("target") : focused();
+  if (!(first instanceof HTMLInputElement)) return undefined;
+  const found = findRun(first, length);
+  // Trying a guess would replace what is there.
+  if (!found || (at === "focus" && first.value && !found.certain)) return undefined;
+  const around = selfAndAncestors(first).map((group) => ({ group, inputs: inputsIn(group) }));
+  starts = around.flatMap(({ group, inputs }) =>
+    inputs.length >= found.count ? { group, start: inputs.indexOf(first) } : [],
+  );
+  boxCount = found.count;
+  if (secret) for (const box of boxes()) hideBox(box);
+  return found;
+}
+
+/** Found afresh each time, since a framework may draw new boxes after each key. */
+function boxes(): HTMLInputElement[] {
+  const run = starts.find(({ group }) => group.isConnected);
+  return run ? inputsIn(run.group).slice(run.start, run.start + boxCount) : [];
+}
+
+export function focusBox(at: number): boolean {
+  const box = boxes()[at];
+  if (box && focused() !== box) box.focus({ preventScroll: true });
+  if (box?.value) box.select();
+  return box !== undefined && focused() === box;
+}
+
+/** What each box holds, and which has the focus. */
+export function readBoxes(): { values: string[]; focusAt: number } {
+  const all = boxes();
+  return { values: all.map(({ value }) => value), focusAt: all.indexOf(focused() as HTMLInputElement) };
+}
