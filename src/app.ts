@@ -133,5 +133,6 @@ async function builtInTools(settings: Settings, model: Runner | undefined): Prom
   const { browserTools } = await import("./browser/tools/index.ts");
   const { systemTools } = await import("./tools/system/index.ts");
   const { replayTool } = await import("./runners/flow/index.ts");
-  return [...browserTools(settings), ...systemTools(settings), replayTool(model)];
+  const { programTool } = await import("./runners/program/index.ts");
+  return [...browserTools(settings), ...systemTools(settings), programTool(settings.maxActions), replayTool(model)];
 }

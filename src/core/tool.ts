@@ -116,10 +116,20 @@ export interface TaskContext extends ContextRef {
 
 export interface CallOptions {
   actor: Actor;
-  /** A browser action leaves out its view: in a model's batch unless the page changes under it, and for steps always. */
-  quiet?: "unless-moved" | "always";
+  /** A browser action leaves out its snapshot. In a model's batch it says briefly what changed. */
+  quiet?: "brief" | "always";
+  inProgram?: true;
   /** Nobody reads the result, so an action waits longer, and its failure throws. By default, true for scripts. */
   unattended?: boolean;
+}
+
+/** What the model has spent in one turn, its programs included. */
+export interface Counters {
+  replies: number;
+  actions: number;
+  tokens: number;
+  /** Failed actions that a program caught. */
+  caughtFailures: number;
 }
 
 /** What Errand's own runners and tools see beyond that. */
@@ -128,6 +138,7 @@ export interface RunContext extends TaskContext {
   /** Short for `options.policy`. */
   readonly policy: Policy;
   readonly log: Logger;
+  readonly counters: Counters;
   /** Of the task, or of the tool call under way. Absent unless OpenTelemetry is on. */
   readonly span?: Span;
   readonly workspace: Workspace;

@@ -2,7 +2,7 @@ import { ErrandError } from "../core/error.ts";
 import type { TaskChange } from "../core/event.ts";
 import { asJson, type Message, type Turn } from "../core/message.ts";
 import { maskValue } from "../core/secrets.ts";
-import type { RunContext, ToolContext } from "../core/tool.ts";
+import type { Counters, RunContext, ToolContext } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { type CallScope, callTool, type StepRecorder } from "../tools/call.ts";
 import type { Context } from "./context.ts";
@@ -25,7 +25,12 @@ export interface TurnSetup extends Pick<RunContext, "taskId" | "span" | "options
 const OUTSIDE_A_CALL: CallScope = { actor: "script", note: () => {} };
 
 /** The `ctx` of a turn, or of one call in it. Its members are closures, so that a script may take them apart. */
-export function createRunContext(deps: WorkerDeps, setup: TurnSetup, call = OUTSIDE_A_CALL): ToolContext {
+export function createRunContext(
+  deps: WorkerDeps,
+  setup: TurnSetup,
+  call = OUTSIDE_A_CALL,
+  counters: Counters = { replies: 0, actions: 0, tokens: 0, caughtFailures: 0 },
+): ToolContext {
   const { registry, secrets, checkLease } = deps;
   const { turn, options, workspace, record } = setup;
   const { context, signal } = turn;
@@ -46,6 +51,7 @@ export function createRunContext(deps: WorkerDeps, setup: TurnSetup, call = OUTS
     policy: options.policy,
     options,
     log: deps.log,
+    counters,
     browser: context.browser,
     memory: context.memory,
     signal,
@@ -61,16 +67,14 @@ export function createRunContext(deps: WorkerDeps, setup: TurnSetup, call = OUTS
     },
     ask: (question, kind) => setup.ask(secrets.mask(String(question)), kind),
     tools: (actor) => registry.ready.then(() => registry.offered(actor, options.policy)),
-    invoke: async (name, args, { actor, quiet, unattended }) =>
+    invoke: async (name, args, how) =>
       callTool(registry, ctx, {
         name,
         // A script can pass anything, and the step goes into the journal.
-        args: actor === "script" ? asJson(args) : args,
-        actor,
-        quiet,
-        unattended,
+        args: how.actor === "script" ? asJson(args) : args,
+        ...how,
         steps: setup.steps,
-        contextFor: (facts) => createRunContext(deps, setup, facts),
+        contextFor: (facts) => createRunContext(deps, setup, facts, counters),
       }),
     call: async (name, args) => (await ctx.invoke(name, args, { actor: "script" })).value,
     progress: (text) => report({ type: "progress", text: String(text) }),

@@ -2,7 +2,7 @@ import { untilAborted } from "../core/abort.ts";
 import { ErrandError } from "../core/error.ts";
 import type { Step, StepDetail } from "../core/event.ts";
 import { plainValue } from "../core/message.ts";
-import { isFailure, maskPage, PageError, type PageResult } from "../core/page.ts";
+import { isFailure, maskPage, newText, PageError, type PageResult } from "../core/page.ts";
 import { failureText, pageText } from "../core/page-text.ts";
 import { schemaMismatch } from "../core/schema.ts";
 import { maskValue } from "../core/secrets.ts";
@@ -12,6 +12,7 @@ import { maskError } from "./errors.ts";
 import type { ToolRegistry } from "./registry.ts";
 
 const SUMMARY_CHARS = 300;
+const SHOWN_LINES = 12;
 const ANY_OBJECT = { type: "object" };
 
 export type CallScope = Pick<ToolContext, "actor" | "quiet" | "unattended" | "note" | "span">;
@@ -42,12 +43,12 @@ function detailOf({ url, title, events, writes }: PageResult): StepDetail {
 
 /** The one tool call, whoever is calling. */
 export async function callTool(registry: ToolRegistry, ctx: RunContext, call: ToolCall): Promise<ToolResult> {
-  const { name, actor, quiet, unattended = actor === "script", steps } = call;
+  const { name, actor, quiet, unattended = actor === "script", inProgram, steps } = call;
   const { signal, secrets, workspace } = ctx;
   const args = call.args ?? {};
   const started = performance.now();
   const filesBefore = workspace.saved.length;
-  const detail: StepDetail = {};
+  const detail: StepDetail = inProgram ? { inProgram } : {};
   let tool: RegisteredTool | undefined;
   let span: Span | undefined;
 
@@ -74,6 +75,9 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
     if (!tool.readOnly) await ctx.sideEffect();
     signal.throwIfAborted();
 
+    // A saved flow checks that its last write brings the same text onto the page. Typing is not worth the look.
+    const maySubmit = tool.traits && !tool.readOnly && (!tool.traits.typedArg || tool.traits.navigates);
+    const textBefore = steps && maySubmit && !inProgram && (await untilAborted(ctx.browser?.visibleText(), signal));
     const note = (more: StepDetail): void => void Object.assign(detail, more);
     const returned = await untilAborted(
       tool.handler(args, call.contextFor({ actor, quiet, unattended, note, span })),
@@ -87,6 +91,16 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
         : pageText(page);
     const failed = page?.events.some(isFailure) ? page : undefined;
     if (failed && unattended) throw new PageError(failureText(failed), failed);
+    if (textBefore && page?.writes.length && !failed) {
+      const { alerts, lines } = newText(
+        textBefore,
+        await untilAborted(ctx.browser?.visibleText(), signal),
+        page.events,
+      );
+      detail.shown = (alerts.length > 0 ? alerts : lines)
+        .filter(({ length }) => length <= SUMMARY_CHARS)
+        .slice(0, SHOWN_LINES);
+    }
     span?.end({ errorKind: failed && "failed" });
     await recordStep(!failed, failed ? failureText(failed) : value, page);
     const mediaType = (returned instanceof Blob && returned.type) || tool.mediaType;

@@ -70,12 +70,12 @@ test("a batch stops when the page changes under it", async () => {
       ["browser_fill", { target: "User", value: "bob" }],
       ["browser_fill", { target: "Password", value: PASSWORD }],
       ["browser_press", { key: "Enter" }],
-      ["browser_click", { target: "Sign out" }],
+      ["browser_press", { key: "Enter" }],
     ),
     finish("ok"),
   );
   await runTask(errand, `Use ${shop.url}/login`);
-  expect(results(provider.requests[1])[3]).toBe("Not run: the page changed.");
+  expect(results(provider.requests[1])[3]).toStartWith("Not run: the page changed");
   expect(provider.requests[1].text.match(/Balance: 977.25/g)).toHaveLength(1);
 });
 

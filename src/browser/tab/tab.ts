@@ -38,6 +38,15 @@ export interface TabOwner {
 
 export const WATCHED: Wait = { scope: "current", limitMs: TIMEOUTS.settle };
 
+export interface SeenPage {
+  document: number;
+  url: string;
+  title: string;
+  lines: string[];
+  /** The page after a later action, of which the caller was told only briefly. */
+  since?: SeenPage;
+}
+
 /** One page, over its raw CDP session. */
 export class Tab {
   readonly cdp: CDPSession;
@@ -49,7 +58,7 @@ export class Tab {
   /** As of the last snapshot or action. */
   title = "";
   /** The page as the caller last saw it, for the next action's changes. */
-  lastSnapshot?: { document: number; url: string; title: string; lines: string[] };
+  lastSnapshot?: SeenPage;
   /** The tab whose action opened it, and which its own actions may set to work. */
   opener?: Tab;
   /** How the action under way waits. */

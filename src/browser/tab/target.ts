@@ -1,4 +1,5 @@
 import { ErrandError } from "../../core/error.ts";
+import { refIn } from "../../core/targets.ts";
 import type { Purpose, Query } from "../page/actions/match.ts";
 import type { ResolvedTarget, TargetSlot } from "../page/actions/targets.ts";
 import type { Action } from "./actions/action.ts";
@@ -9,7 +10,6 @@ import { capture } from "./snapshot/capture.ts";
 import type { Tab } from "./tab.ts";
 import { TIMEOUTS } from "./timeouts.ts";
 
-const REF = /^(?:ref=|@)?(?:e(\d+)$|\[e(\d+)\])/;
 const QUOTED = String.raw`"(?:[^"\\]|\\["\\/bfnrt]|\\u[\da-f]{4})*"`;
 const DESCRIBED = new RegExp(
   String.raw`^(?:([a-z]+) )?(${QUOTED})?(?:(?: |(?<= ))in (?:row )?(?:(${QUOTED})|\[?e(\d+)\]?))?(?: #([1-9]\d*))?$`,
@@ -173,9 +173,8 @@ export async function resolve(action: Lookup, given: string, purpose: Purpose, f
   if (!text)
     throw new ErrandError("invalid", `${field} is empty. Give a ref, a visible name or css=SELECTOR.`, { field });
   const slot = field === "target" ? "target" : "other";
-  const [, bare, bracketed] = REF.exec(text) ?? [];
-  const ref = bare ?? bracketed;
-  const { frame, held } = await (ref ? byRef(action, Number(ref), slot) : byQuery(action, text, purpose, slot));
+  const ref = refIn(text);
+  const { frame, held } = await (ref !== undefined ? byRef(action, ref, slot) : byQuery(action, text, purpose, slot));
   if (action.targets)
     action.targets[field] =
       held.again && !text.startsWith("css=") ? await withoutRef(action.tab, frame, held.again) : text;

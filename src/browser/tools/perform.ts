@@ -17,6 +17,7 @@ import type { BrowserToolContext } from "./define.ts";
 import { pageResult, report } from "./report.ts";
 
 const TYPING_DONE: Wait = { scope: "typing", limitMs: TIMEOUTS.debounce };
+const QUIET_SHOWS = { brief: "brief", always: "nothing" } as const;
 
 /** Runs work in the current tab, after any other that is under way there: a script may call tools side by side. */
 function lockTab<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {
@@ -144,12 +145,9 @@ export function perform(
       if (action.verify) await unlessInterrupted(tab, action.verify());
       if (value) return pageResult(ctx, { summary: action.summary ?? "Done.", value: value() });
       // An error page is shown to everyone, since it says what went wrong.
-      const quiet = ctx.quiet && (!moved || (ctx.quiet === "always" && !isErrorPage(current)));
-      const show = quiet ? "nothing" : current !== tab ? "snapshot" : action.scrolled ? "scrolled" : "changes";
-      return await report(ctx, action.summary ?? "Done.", {
-        events: action.events,
-        show,
-      });
+      const quiet = !(moved && isErrorPage(current)) && ctx.quiet && QUIET_SHOWS[ctx.quiet];
+      const show = quiet || (current !== tab ? "snapshot" : action.scrolled ? "scrolled" : "changes");
+      return await report(ctx, action.summary ?? "Done.", { events: action.events, show });
     } catch (error) {
       if (signal.aborted || !(error instanceof ErrandError)) throw error;
       const writes = tab.owner.requests.takeWrites();

@@ -7,26 +7,26 @@ import { DialogOpen, unlessGone } from "../tab/errors.ts";
 import { capture, type PageText } from "../tab/snapshot/capture.ts";
 import { changesBetween } from "../tab/snapshot/changes.ts";
 import { defaultSnapshot, fitsWhole, headerOf, SNAPSHOT_TOKENS } from "../tab/snapshot/format.ts";
-import type { Tab } from "../tab/tab.ts";
+import type { SeenPage, Tab } from "../tab/tab.ts";
+import { briefChanges } from "./brief.ts";
 
 const MIN_SNAPSHOT_TOKENS = 1000;
 
 export interface ReportOptions {
   events?: PageEvent[];
   /** `changes` and `scrolled` give a whole snapshot only where the changes would not say enough. */
-  show?: "snapshot" | "changes" | "scrolled" | "nothing";
+  show?: "snapshot" | "changes" | "scrolled" | "brief" | "nothing";
 }
 
 /** Looks at the page, and remembers it as what the caller has seen. */
 export async function takeSnapshot(tab: Tab, ctx: ToolContext): Promise<PageText> {
   const page = await capture(tab, ctx.secrets.mask);
-  tab.lastSnapshot = {
-    document: tab.navigations.documents,
-    url: page.url,
-    title: page.title,
-    lines: page.lines.map(({ text }) => text),
-  };
+  tab.lastSnapshot = seenPage(tab, page);
   return page;
+}
+
+function seenPage({ navigations }: Tab, { url, title, lines }: PageText): SeenPage {
+  return { document: navigations.documents, url, title, lines: lines.map(({ text }) => text) };
 }
 
 async function showPage(
@@ -39,6 +39,7 @@ async function showPage(
     tab.title = (await tab.frames.main.call("title").catch(unlessGone)) ?? tab.title;
     return {};
   }
+  if (show === "brief") return { changes: briefChanges(tab, seenPage(tab, await capture(tab, ctx.secrets.mask))) };
   const before = tab.lastSnapshot;
   const page = await takeSnapshot(tab, ctx);
   const comparable = show !== "snapshot" && before?.document === tab.navigations.documents;

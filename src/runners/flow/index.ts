@@ -1,7 +1,14 @@
 import { ErrandError, messageOf, toErrandError } from "../../core/error.ts";
-import type { RegisteredTool, RunContext, Runner } from "../../core/tool.ts";
-import { REPORT_TOOL, runStep } from "../steps/step.ts";
+import { newText, PageError, type VisibleText } from "../../core/page.ts";
+import { clip } from "../../core/page-text.ts";
+import { sleep } from "../../core/time.ts";
+import type { RegisteredTool, RunContext, Runner, ToolResult } from "../../core/tool.ts";
+import { RUN_TOOL } from "../program/index.ts";
+import { REPORT_TOOL, requireDialogAnswered, runStep } from "../steps/step.ts";
 import { type Flow, FlowSchema, type FlowStep, pageOf, REPLAY_TOOL } from "./flow.ts";
+
+const TEXT_WAIT_MS = 3000;
+const TEXT_POLL_MS = 200;
 
 /** The tool that saved flows call. With a model, a step that no longer fits is handed to it. */
 export function replayTool(model?: Runner): RegisteredTool<Flow> {
@@ -18,14 +25,19 @@ export function replayTool(model?: Runner): RegisteredTool<Flow> {
   };
 }
 
-async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): Promise<string> {
-  const reports: string[] = [];
+async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): Promise<unknown> {
+  const reports: unknown[] = [];
   for (const [at, step] of flow.steps.entries()) {
-    let ran = false;
+    const which = `Step ${at + 1} of the flow (${describe(step)})`;
+    const before = step.expect?.text && (await ctx.browser?.visibleText());
+    let result: ToolResult | undefined;
     try {
-      const { value, traits } = await runStep(ctx, step.tool, step.args);
-      ran = true;
-      if (traits?.reports) reports.push(String(value));
+      result = await (step.tool === RUN_TOOL
+        ? // With no more rights than the model that wrote it.
+          ctx.invoke(RUN_TOOL, step.args, { actor: "model" })
+        : runStep(ctx, step.tool, step.args));
+      if (result.traits?.reports || step.tool === RUN_TOOL) reports.push(result.value);
+      requireDialogAnswered(result, flow.steps[at + 1]);
       await check(step, ctx);
     } catch (error) {
       ctx.signal.throwIfAborted();
@@ -33,12 +45,38 @@ async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): P
       // Neither a refusal by policy nor a lost browser says that the page has changed.
       if (kind === "forbidden" || kind === "unavailable") throw error;
       const cause = messageOf(error).split("\n", 1)[0];
-      const mismatch = `Step ${at + 1} of the flow (${describe(step)}) no longer fits the page: ${cause}`;
-      if (model) return handOver(model, flow, { done: ran ? at + 1 : at, mismatch }, ctx);
+      // A model that took over could do again what was sent.
+      if (step.tool === RUN_TOOL || (!result && error instanceof PageError && error.page.writes.length > 0)) {
+        throw new ErrandError("failed", `${which} failed: ${messageOf(error)}`, { cause: error });
+      }
+      const mismatch = `${which} no longer fits the page: ${cause}`;
+      if (model) return handOver(model, flow, { done: result ? at + 1 : at, mismatch }, ctx);
       throw new ErrandError("failed", `${mismatch} Save the flow again, or set ERRAND_MODEL to let a model take over.`);
     }
+    const problem = step.expect?.text && (await missingText(step.expect.text, before, result, ctx));
+    if (problem) throw new ErrandError("failed", `${which} was done, but ${problem}`);
   }
-  return reports.length > 0 ? reports.join("\n") : String((await runStep(ctx, "browser.read", {})).value);
+  if (reports.length === 0) return String((await runStep(ctx, "browser.read", {})).value);
+  const texts = reports.map((report) => (typeof report === "string" ? report : JSON.stringify(report)));
+  return reports.length === 1 ? reports[0] : texts.join("\n");
+}
+
+/** Waits a little for each pattern to match a line that the step brought onto the page. */
+async function missingText(
+  patterns: string[],
+  before: VisibleText | undefined,
+  { page }: ToolResult,
+  ctx: RunContext,
+): Promise<string | undefined> {
+  for (const deadline = performance.now() + TEXT_WAIT_MS; ; await sleep(TEXT_POLL_MS, ctx.signal)) {
+    const { alerts, lines } = newText(before, await ctx.browser?.visibleText(), page?.events ?? []);
+    const shown = [...new Set([...alerts, ...lines])].map(ctx.secrets.mask);
+    const missing = patterns.find((pattern) => !shown.some((line) => matches(pattern, line, ".*")));
+    if (!missing) return undefined;
+    if (performance.now() < deadline) continue;
+    const instead = shown.length > 0 ? JSON.stringify(clip(shown.join(" | "), 500)) : "nothing new";
+    return `the page did not then show "${missing}", as it did when the flow was saved. It showed ${instead}.`;
+  }
 }
 
 async function check({ expect = {} }: FlowStep, ctx: RunContext): Promise<void> {

@@ -1,87 +1,126 @@
 import { ErrandError } from "../../core/error.ts";
 import type { Step, TaskEvent } from "../../core/event.ts";
+import { holdsRef, TARGET_ARGS } from "../../core/targets.ts";
 import type { RegisteredTool, ToolTraits } from "../../core/tool.ts";
-import { type FlowStep, pageOf, REPLAY_TOOL } from "./flow.ts";
+import { RUN_TOOL } from "../program/index.ts";
+import { expectedPage, expectedText, SECRET } from "./expectations.ts";
+import { type FlowStep, pageOf, REPLAY_TOOL, type Recording } from "./flow.ts";
+import { literalsIn, replayableCode } from "./program.ts";
+import { INPUT } from "./source.ts";
+import { addressTemplate, type Parameter, Template, targetTemplate, textTemplate } from "./template.ts";
 
-export interface Parameter {
-  name: string;
-  /** The field that it is typed into. */
-  label: string;
-  recorded: string;
-}
-
-/** A string that has parameters in it. */
-export class Template {
-  constructor(readonly pieces: (string | Parameter)[]) {}
-}
-
-export interface Recording {
-  goal: Template;
-  parameters: Parameter[];
-  steps: FlowStep[];
-  /** Tools that the task called and a flow does not replay. */
-  leftOut: string[];
-}
-
-const SECRET = /\{\{ ?secret:[^{}]*\}\}/gi;
+/** A step, with the calls that it made if it ran a program. */
+type RecordedStep = Step & { calls: Step[] };
+type TraitsOf = (step: Step) => ToolTraits | undefined;
 
 /** The actions of a task's last attempt, with refs gone and typed values made parameters. */
 export function record(task: string, events: readonly TaskEvent[], tools: readonly RegisteredTool[]): Recording {
-  const traitsOf = (tool: string): ToolTraits | undefined => tools.find(({ name }) => name === tool)?.traits;
-  const attempt = events.slice(
-    Math.max(
-      0,
-      events.findLastIndex((event) => event.type === "status" && event.attempt),
-    ),
-  );
-  const done = attempt.flatMap((event) => (event.type === "step" && event.step.ok ? event.step : []));
-  const inBrowser = done.filter(({ tool }) => traitsOf(tool));
-  const actions = inBrowser.filter(({ tool }) => traitsOf(tool)?.replayable);
+  const traitsOf: TraitsOf = ({ tool }) => tools.find(({ name }) => name === tool)?.traits;
+  const done = stepsOfLastAttempt(events);
+  const kept = done.filter((step) => traitsOf(step) || step.tool === RUN_TOOL);
+  const actions = kept.filter((step) => step.tool === RUN_TOOL || traitsOf(step)?.replayable);
   // A task that began on a page left open by an earlier turn.
-  const [first] = inBrowser;
+  const [first] = kept;
   if (first?.url && first !== actions[0] && actions[0]?.tool !== "browser.open") {
     actions.unshift({ ...first, tool: "browser.open", args: { url: first.url } });
   }
-  if (actions.length === 0)
+  if (actions.length === 0) {
     throw new ErrandError("invalid", "The task did nothing in the browser, so there is no flow to save.");
+  }
 
   const parameters: Parameter[] = [];
-  const steps = actions.map((step, at) => {
-    const args = argumentsOf(step, parameters, traitsOf(step.tool)?.typedArg);
-    const expect = expectationOf(step, actions[at - 1], parameters);
-    return { tool: step.tool, args, ...(expect && { expect }) };
+  const typed = actions.map((step) => typedIn(step, task, traitsOf).map((field) => parameterFor(field, parameters)));
+  const lastWrite = actions.findLastIndex(({ shown }, at) => shown?.length && !signsIn(actions, at));
+  const steps = actions.map((step, at): FlowStep => {
+    // Of two fields that got one value, the one typed into last is meant.
+    const known = [...parameters, ...typed.slice(0, at + 1).flat()];
+    if (step.tool === RUN_TOOL) return programStep(step, known);
+    const text = at === lastWrite ? expectedText(step.shown ?? [], parameters) : [];
+    const expect = { ...expectedPage(step, actions[at - 1], parameters), ...(text.length > 0 && { text }) };
+    const args = argumentsOf(step, known, typed[at]?.[0], traitsOf(step)?.typedArg);
+    return { tool: step.tool, args, ...(Object.keys(expect).length > 0 && { expect }) };
   });
-  const others = done.flatMap(({ tool }) => (traitsOf(tool) || tool === REPLAY_TOOL ? [] : tool));
-  return { goal: templateOf(task, parameters, "word"), parameters, steps, leftOut: [...new Set(others)] };
+  const others = done.flatMap((step) => (kept.includes(step) || step.tool === REPLAY_TOOL ? [] : step.tool));
+  return { goal: textTemplate(task, parameters), parameters, steps, leftOut: [...new Set(others)] };
 }
 
-/** Adds to `parameters` if the step types a value. */
-function argumentsOf(
-  { tool, args: given, targets = {} }: Step,
-  parameters: Parameter[],
-  typedArg = "",
-): FlowStep["args"] {
-  const args: FlowStep["args"] = { ...(given as object), ...targets };
-  const label = /"(.+?)"(?!\w)/.exec(String(args.target))?.[1] ?? String(args.target ?? "dialog");
-  for (const key of ["target", "to", "text"]) {
-    const text = args[key];
-    if (typeof text !== "string" || key === typedArg) continue;
-    if (key !== "text" && /^\[?e\d+\]?$/.test(text)) {
-      throw new ErrandError(
-        "invalid",
-        `A ${tool} step was recorded with only the ref ${text}, which cannot be replayed.`,
-      );
-    }
-    args[key] = templateOf(text, parameters, key === "text" ? "word" : "name");
+/** Those that worked. Of a program that failed, what it did before that is kept, as single steps. */
+function stepsOfLastAttempt(events: readonly TaskEvent[]): RecordedStep[] {
+  const start = events.findLastIndex((event) => event.type === "status" && event.attempt);
+  const steps: RecordedStep[] = [];
+  let calls: Step[] = [];
+  for (const event of events.slice(Math.max(0, start))) {
+    if (event.type !== "step") continue;
+    const { step } = event;
+    if (step.tool === RUN_TOOL) {
+      steps.push(...(step.ok ? [{ ...step, calls }] : calls.map((call) => ({ ...call, calls: [] }))));
+      calls = [];
+    } else if (step.ok && step.inProgram) calls.push(step);
+    else if (step.ok) steps.push({ ...step, calls: [] });
   }
-  const recorded = args[typedArg];
-  if (typeof recorded === "string" && recorded && recorded.search(SECRET) < 0) {
-    args[typedArg] = new Template([parameterFor(label, recorded, parameters)]);
+  return steps;
+}
+
+function argsOf({ args, targets }: Step): FlowStep["args"] {
+  return { ...(args as object), ...targets };
+}
+
+function labelOf(step: Step): string {
+  const { target = step.tool.replace(/^.*\./, "") } = argsOf(step);
+  return /"(.+?)"(?!\w)/.exec(String(target))?.[1] ?? String(target);
+}
+
+/** What a step typed. In a program, only a value that the task gave, the code spells out, and a field always got. */
+function typedIn(step: RecordedStep, task: string, traitsOf: TraitsOf): Omit<Parameter, "name">[] {
+  const fields = [step, ...step.calls].flatMap((call) => {
+    const recorded = argsOf(call)[traitsOf(call)?.typedArg ?? ""];
+    const isValue = typeof recorded === "string" && recorded && recorded.search(SECRET) < 0;
+    return isValue ? { label: labelOf(call), recorded } : [];
+  });
+  if (step.tool !== RUN_TOOL) return fields;
+  const literals = literalsIn(String(argsOf(step).code));
+  return [...Map.groupBy(fields, ({ label }) => label).values()].flatMap(([field, ...others]) => {
+    const isConstant = field && others.every(({ recorded }) => recorded === field.recorded);
+    return isConstant && literals.has(field.recorded) && task.includes(field.recorded) ? field : [];
+  });
+}
+
+/** The address shows that a login worked, and what the page then says is that user's own. */
+function signsIn(steps: readonly Step[], at: number): boolean {
+  const page = pageOf(steps[at - 1]?.url ?? "");
+  const form = steps.slice(0, at).filter(({ url = "" }) => pageOf(url) === page);
+  return pageOf(steps[at]?.url ?? "") !== page && /^password$/im.test(form.map(labelOf).join("\n"));
+}
+
+function programStep(step: RecordedStep, parameters: readonly Parameter[]): FlowStep {
+  const { code, input } = argsOf(step);
+  // One that was given its own input keeps it, in place of the flow's.
+  const replayable = replayableCode(String(code), step.calls, input ? [] : parameters);
+  return { tool: RUN_TOOL, args: { code: replayable, input: input ?? INPUT } };
+}
+
+function argumentsOf(step: Step, parameters: readonly Parameter[], typed?: Parameter, typedArg = ""): FlowStep["args"] {
+  const args = argsOf(step);
+  const others = parameters.filter((parameter) => parameter !== typed);
+  for (const [key, text] of Object.entries(args)) {
+    if (typeof text !== "string") continue;
+    if (key === typedArg) args[key] = typed ? new Template([{ parameter: typed, escaping: "none" }]) : text;
+    else if (key === "url" || key === "open") args[key] = addressTemplate(text, others);
+    else if (key === "text") args[key] = textTemplate(text, others);
+    else if (TARGET_ARGS.some((name) => name === key)) {
+      if (holdsRef(text)) {
+        throw new ErrandError(
+          "invalid",
+          `A ${step.tool} step was recorded with only the ref ${text}, which cannot be replayed.`,
+        );
+      }
+      args[key] = targetTemplate(text, others);
+    }
   }
   return args;
 }
 
-function parameterFor(label: string, recorded: string, parameters: Parameter[]): Parameter {
+function parameterFor({ label, recorded }: Omit<Parameter, "name">, parameters: Parameter[]): Parameter {
   const same = parameters.find((known) => known.label === label && known.recorded === recorded);
   if (same) return same;
   const words = label
@@ -95,36 +134,4 @@ function parameterFor(label: string, recorded: string, parameters: Parameter[]):
   const parameter = { name, label, recorded };
   parameters.push(parameter);
   return parameter;
-}
-
-/** Puts parameters where their recorded values stand: as a whole word, or as the whole of a quoted name. */
-function templateOf(text: string, parameters: readonly Parameter[], as: "word" | "name"): Template {
-  if (parameters.length === 0) return new Template([text]);
-  const values = parameters.map(({ recorded }) => recorded).sort((a, b) => b.length - a.length);
-  const any = `(${values.map(RegExp.escape).join("|")})`;
-  const whole =
-    as === "word" ? String.raw`(?<![\p{L}\p{N}]|\d[.:])${any}(?![\p{L}\p{N}]|[.:]\d)` : `(?<=^|")${any}(?="|$)`;
-  const pieces = text.split(new RegExp(whole, "u"));
-  return new Template(
-    pieces.map((piece, at) => (at % 2 ? (parameters.findLast(({ recorded }) => recorded === piece) ?? piece) : piece)),
-  );
-}
-
-/** The title is checked only where it alone shows that the step worked. */
-function expectationOf(step: Step, before: Step | undefined, parameters: readonly Parameter[]): FlowStep["expect"] {
-  if (!step.url) return undefined;
-  const varying = variablePart(parameters);
-  const [, origin = "", path = ""] = /^([a-z]+:\/\/[^/]*)?(.*)$/.exec(pageOf(step.url)) ?? [];
-  const varies = (segment: string): boolean => segment.replaceAll("%20", " ").search(varying) >= 0;
-  const url = origin + path.replace(/[^/#]+/g, (segment) => (varies(segment) ? "*" : segment));
-  const onlyTitleChanged =
-    step.title && before?.url && pageOf(before.url) === pageOf(step.url) && before.title !== step.title;
-  return { url, ...(onlyTitleChanged && { title: step.title?.replace(varying, "*").replace(/\*(\W?\*)+/g, "*") }) };
-}
-
-/** What will differ on another run: numbers, secrets, and typed values, also as the slugs that sites make of them. */
-function variablePart(parameters: readonly Parameter[]): RegExp {
-  const slugs = parameters.flatMap(({ recorded }) => recorded.match(/[\p{L}\p{N}]+/gu)?.join(".{0,3}") ?? []);
-  const words = slugs.map((slug) => String.raw`(?<!\p{L})${slug}(?!\p{L})`);
-  return new RegExp([SECRET.source, ...words, String.raw`\d+`].join("|"), "giu");
 }

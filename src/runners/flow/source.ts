@@ -1,5 +1,8 @@
-import { REPLAY_TOOL } from "./flow.ts";
-import { type Recording, Template } from "./record.ts";
+import { REPLAY_TOOL, type Recording } from "./flow.ts";
+import { type Escaping, Template } from "./template.ts";
+
+/** Stands for all of the flow's arguments. */
+export const INPUT = Symbol("input");
 
 /** A file for TOOLS. Its description goes on the public card, so it holds nothing that the task's caller wrote. */
 export function sourceOf(name: string, { goal, parameters, steps }: Recording): string {
@@ -33,7 +36,9 @@ ${steps.map((step) => `          ${code(step)},`).join("\n")}
 
 /** A value as JavaScript. Pages chose some of these strings, so each is escaped and none can become code. */
 function code(value: unknown): string {
-  if (value instanceof Template) return templateCode(value);
+  if (value === INPUT) return "input";
+  if (value instanceof Template) return expressionOf(value);
+  if (typeof value === "string" && value.includes("\n")) return `\`${value.split("\n").map(inBackticks).join("\n")}\``;
   if (Array.isArray(value)) return `[${value.map(code).join(", ")}]`;
   if (typeof value === "string" && value.includes('"') && !value.includes("'")) return `'${inner(value)}'`;
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
@@ -43,14 +48,27 @@ function code(value: unknown): string {
   return fields.length > 0 ? `{ ${fields.join(", ")} }` : "{}";
 }
 
-function templateCode({ pieces: all }: Template): string {
-  const pieces = all.filter(Boolean);
-  const [only = ""] = pieces;
-  if (pieces.length <= 1) return typeof only === "string" ? code(only) : `input.${only.name}`;
+const ESCAPED: Record<Escaping, (value: string) => string> = {
+  none: (value) => value,
+  quoted: (value) => `JSON.stringify(${value}).slice(1, -1)`,
+  url: (value) => `encodeURIComponent(${value})`,
+  css: (value) => `${value}.replace(/[^\\w-]/gu, (c) => "\\\\" + c.codePointAt(0).toString(16) + " ")`,
+};
+
+/** A template as JavaScript, which reads its parameters from the object named `input`. */
+export function expressionOf(template: Template, input = "input"): string {
+  if (!template.hasParameters) return code(template.pieces.join(""));
+  const pieces = template.pieces.filter(Boolean);
   const parts = pieces.map((piece) =>
-    typeof piece === "string" ? inner(piece).replace(/[`$]/g, "\\$&") : `\${input.${piece.name}}`,
+    typeof piece === "string"
+      ? inBackticks(piece)
+      : `\${${ESCAPED[piece.escaping](`${input}.${piece.parameter.name}`)}}`,
   );
-  return `\`${parts.join("")}\``;
+  return parts.length === 1 ? (parts[0] as string).slice(2, -1) : `\`${parts.join("")}\``;
+}
+
+function inBackticks(text: string): string {
+  return inner(text).replace(/[`$]/g, "\\$&");
 }
 
 /** The inside of a string literal that is not in double quotes. */

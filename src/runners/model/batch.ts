@@ -1,11 +1,17 @@
+import { maskEvents } from "../../core/page.ts";
+import { failuresText } from "../../core/page-text.ts";
 import { schemaMismatch } from "../../core/schema.ts";
+import { holdsRef, TARGET_ARGS } from "../../core/targets.ts";
 import type { RegisteredTool, RunContext } from "../../core/tool.ts";
 import type { Budget } from "./budget.ts";
+import { Expectation } from "./expectation.ts";
 import { type FinalAnswer, finalAnswerOf } from "./final-answer.ts";
 import { ASK, FINISH } from "./prompt.ts";
 import { coerceArguments, type RequestedCall } from "./repair.ts";
 import { callForModel, labelOf } from "./results.ts";
 import type { CallResult } from "./round.ts";
+
+type Arguments = NonNullable<RequestedCall["args"]>;
 
 export interface LoopContext {
   ctx: RunContext;
@@ -14,73 +20,136 @@ export interface LoopContext {
   budget: Budget;
 }
 
-export interface Batch {
-  results: CallResult[];
+const BY_POSITION = / #\d+\s*$/;
+
+/** One reply's calls. They run in order, up to the first that fails or that was planned for a page which has gone. */
+export class Batch {
+  readonly results: CallResult[] = [];
   final?: FinalAnswer;
   /** Why a call could not even be tried, if that is what stopped the batch. */
   mistake?: string;
   /** The page was acted on, and no result shows it. */
-  needsSnapshot: boolean;
-}
+  needsSnapshot = false;
+  readonly #loop: LoopContext;
+  #expectation?: Expectation;
+  #stopped?: string;
+  /** An action has changed the page; once a later one has found its target there, the new page is as was foreseen. */
+  #pageChange?: "unforeseen" | "foreseen";
+  #resultUnseen = false;
+  #programFailures = 0;
 
-/** Runs one reply's calls in order, up to the first that fails or that was planned for a page which has gone. */
-export async function runBatch(calls: readonly RequestedCall[], loop: LoopContext): Promise<Batch> {
-  const { ctx, budget } = loop;
-  const tools = calls.map(({ name }) => findTool(name, loop));
-  const lastSnapshot = tools.findLastIndex((tool) => tool?.traits?.returnsSnapshot);
-  const batch: Batch = { results: [], needsSnapshot: false };
-  let stopped: string | undefined;
-  let pageChanged = false;
-  let resultUnseen = false;
+  constructor(loop: LoopContext) {
+    this.#loop = loop;
+  }
 
-  for (const [at, call] of calls.entries()) {
-    const tool = tools[at];
-    const record = (result: CallResult): void => {
-      batch.results.push({ ...result, call });
-      if (!result.ok) stopped ??= "an earlier call failed";
-    };
-    const tell = (text: string, ok = false): void =>
-      record({ label: labelOf(call.name, call.args), text, ok, trusted: true });
-    const refuse = (mistake: string): void => {
-      batch.mistake = mistake;
-      tell(mistake);
-    };
-    if (pageChanged && tool && !tool.traits?.anyPage) stopped ??= "the page changed";
-    if (resultUnseen && call.name === FINISH.name) stopped ??= "first check the results above, then finish";
-
-    if (stopped) tell(`Not run: ${stopped}.`);
-    else if (!call.args) refuse(`The arguments of ${call.name} are not a JSON object.`);
-    else if (call.name === FINISH.name) {
-      const final = finalAnswerOf(call.args, ctx.outputSchema);
-      if (typeof final !== "string") return { ...batch, final };
-      refuse(final);
-    } else if (call.name === ASK.name) {
-      const mismatch = schemaMismatch(ASK.input, call.args);
-      if (mismatch) refuse(`Bad arguments for ask: ${mismatch}`);
-      else tell(`The caller answers: ${ctx.secrets.mask(await ctx.ask(String(call.args.question)))}`, true);
-      stopped ??= "first read the caller's answer";
-    } else if (!tool) {
-      refuse(`There is no tool ${call.name}. The tools are: ${[...loop.tools.keys(), "ask", "finish"].join(", ")}.`);
-    } else {
-      budget.admitAction();
-      const version = ctx.browser?.page?.version;
-      const result = await callForModel(ctx, tool.name, coerceArguments(call.args, tool.input), at < lastSnapshot);
-      const moved = ctx.browser?.page?.version !== version;
-      record(result);
-      pageChanged = tool.traits?.navigates ? false : pageChanged || moved;
-      resultUnseen ||= moved || !tool.readOnly;
-      if (tool.traits?.returnsSnapshot && result.ok) batch.needsSnapshot = at < lastSnapshot;
-      if (result.page?.snapshot ?? result.page?.changes) batch.needsSnapshot = false;
+  async run(calls: readonly RequestedCall[]): Promise<void> {
+    const { ctx } = this.#loop;
+    const tools = calls.map(({ name }) => this.#findTool(name));
+    const expected = calls.find(({ name }) => name === FINISH.name)?.args?.expect;
+    if (expected) this.#expectation = new Expectation(String(expected), ctx);
+    this.#programFailures = ctx.counters.caughtFailures;
+    const lastShown = tools.findLastIndex((tool) => tool?.traits?.returnsSnapshot);
+    for (const [at, call] of calls.entries()) {
+      // A page that is left without being used was opened to be read.
+      const next = tools[at + 1];
+      const onlyRead = next?.traits?.navigates && next.readOnly && !tools[at]?.traits?.typedArg;
+      const result = await this.#runCall(call, tools[at], at < lastShown && !onlyRead);
+      if (!result) return;
+      this.results.push({ ...result, call });
+      if (!result.ok) this.#stopped ??= "an earlier call failed";
     }
   }
-  return batch;
+
+  /** Gives nothing if the call ended the task. */
+  async #runCall(
+    call: RequestedCall,
+    tool: RegisteredTool | undefined,
+    brief: boolean,
+  ): Promise<CallResult | undefined> {
+    const { ctx, tools, budget } = this.#loop;
+    const { name, args } = call;
+    const tell = (text: string, ok = false): CallResult => ({ label: labelOf(name, args), text, ok, trusted: true });
+    const refuse = (mistake: string): CallResult => {
+      this.mistake = mistake;
+      return tell(mistake);
+    };
+    if (name === FINISH.name) this.#stopped ??= await this.#whyNotFinish();
+    else if (tool && args) this.#stopped ??= budget.whyNoAction() ?? this.#whyStale(tool, args);
+
+    if (this.#stopped) return tell(`Not run: ${this.#stopped}.`);
+    if (!args) return refuse(`The arguments of ${name} are not a JSON object.`);
+    if (name === FINISH.name) {
+      const final = await finalAnswerOf(args, ctx);
+      if (typeof final === "string") return refuse(final);
+      // What its actions sent may have failed since it last looked.
+      const failures = final.done && failuresText(maskEvents(ctx.secrets, (await ctx.browser?.finishWork()) ?? []));
+      // Shown a write that is still open, it could only send it again.
+      if (failures && ctx.browser?.unansweredWrites().length === 0) {
+        return { label: labelOf(name, args), text: `Not finished, since this has happened: ${failures}`, ok: false };
+      }
+      this.final = failures ? { done: false, reason: failures } : final;
+      return undefined;
+    }
+    if (name === ASK.name) {
+      const mismatch = schemaMismatch(ASK.input, args);
+      if (mismatch) return refuse(`Bad arguments for ask: ${mismatch}`);
+      this.#stopped = "first read the caller's answer";
+      return tell(`The caller answers: ${ctx.secrets.mask(await ctx.ask(String(args.question)))}`, true);
+    }
+    if (tool) return await this.#act(tool, args, brief);
+    return refuse(`There is no tool ${name}. The tools are: ${[...tools.keys(), "ask", "finish"].join(", ")}.`);
+  }
+
+  async #act(tool: RegisteredTool, args: Arguments, brief: boolean): Promise<CallResult> {
+    const { ctx } = this.#loop;
+    const { traits } = tool;
+    const actions = ++ctx.counters.actions;
+    const version = ctx.browser?.page?.version;
+    if (!this.#resultUnseen || !tool.readOnly) await this.#expectation?.beforeAction();
+    const result = await callForModel(ctx, tool.name, coerceArguments(args, tool.input), brief);
+    this.#expectation?.afterAction(result.page);
+
+    const moved = ctx.browser?.page?.version !== version;
+    if (traits?.navigates) this.#pageChange = undefined;
+    else if (moved) this.#pageChange = "unforeseen";
+    else if (this.#pageChange && targetsIn(args).length > 0) this.#pageChange = "foreseen";
+    const madeCalls = ctx.counters.actions > actions;
+    this.#resultUnseen ||= moved || madeCalls || !tool.readOnly;
+    if (traits?.returnsSnapshot && result.page) this.needsSnapshot = brief && !result.page.snapshot;
+    return result;
+  }
+
+  /** A name is looked up on the new page, where it must match one thing. Any other call was aimed at the old page. */
+  #whyStale({ traits }: RegisteredTool, args: Arguments): string | undefined {
+    if (!this.#pageChange || !traits || traits.anyPage) return undefined;
+    const targets = targetsIn(args);
+    const byName = targets.every((target) => !holdsRef(target) && !BY_POSITION.test(target));
+    const mayRun = targets.length > 0 ? byName : this.#pageChange === "foreseen";
+    return mayRun ? undefined : "the page changed, and only a target given by name can follow that";
+  }
+
+  async #whyNotFinish(): Promise<string | undefined> {
+    if (!this.#resultUnseen) return undefined;
+    const check = "first check the results above, then finish";
+    const { caughtFailures } = this.#loop.ctx.counters;
+    const unsure = this.results.some(({ page }) =>
+      page?.events.some(({ type }) => type === "request-pending" || type === "download-pending"),
+    );
+    if (!this.#expectation || unsure || caughtFailures > this.#programFailures) return check;
+    const problem = await this.#expectation.problem();
+    return problem && `${problem}; ${check}`;
+  }
+
+  /** Small models also write a name with its dot, in another case, or with the prefix of their training format. */
+  #findTool(name: string): RegisteredTool | undefined {
+    const plain = name
+      .replace(/^functions\./, "")
+      .replaceAll(".", "_")
+      .toLowerCase();
+    return this.#loop.tools.get(name) ?? this.#loop.tools.get(plain);
+  }
 }
 
-/** Small models also write a name with its dot, in another case, or with the prefix of their training format. */
-function findTool(name: string, { tools }: LoopContext): RegisteredTool | undefined {
-  const plain = name
-    .replace(/^functions\./, "")
-    .replaceAll(".", "_")
-    .toLowerCase();
-  return tools.get(name) ?? tools.get(plain);
+function targetsIn(args: Arguments): string[] {
+  return TARGET_ARGS.flatMap((key) => (args[key] ? String(args[key]) : []));
 }

@@ -1,18 +1,51 @@
-import { type JsonSchema, outputMismatch } from "../../core/schema.ts";
+import { ErrandError } from "../../core/error.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { outputMismatch } from "../../core/schema.ts";
+import type { RunContext } from "../../core/tool.ts";
+import { readText } from "../../files/read-text.ts";
+import { readRows } from "../../files/rows.ts";
+import { workspaceFile } from "../../files/source.ts";
 import { parseJson } from "./repair.ts";
 
 export type FinalAnswer = { done: true; answer: unknown } | { done: false; reason: string };
 
 /** What a call of `finish` says, or the words that send it back for repair. */
-export function finalAnswerOf(
-  { outcome, answer }: Record<string, unknown>,
-  schema: JsonSchema | undefined,
-): FinalAnswer | string {
-  const verdict = String(outcome).toLowerCase();
-  const text = typeof answer === "string" ? answer : JSON.stringify(answer);
-  if (verdict === "failed") return { done: false, reason: text?.trim() || "The model gave up, and gave no reason." };
+export async function finalAnswerOf(args: Record<string, unknown>, ctx: RunContext): Promise<FinalAnswer | string> {
+  const verdict = String(args.outcome).toLowerCase();
+  if (verdict === "failed") {
+    return { done: false, reason: textOf(args.answer)?.trim() || "The model gave up, and gave no reason." };
+  }
   if (verdict !== "done") return 'finish needs an outcome of "done" or "failed".';
-  if (answer === undefined || (!schema && (answer === null || !text.trim()))) return "finish needs an answer.";
+  if (!args.file) return checked(args.answer, ctx);
+  try {
+    return checked(await contentOf(String(args.file), ctx), ctx);
+  } catch (error) {
+    if (ctx.signal.aborted || !(error instanceof ErrandError)) throw error;
+    return error.message;
+  }
+}
+
+function textOf(answer: unknown): string | undefined {
+  return typeof answer === "string" ? answer : JSON.stringify(answer);
+}
+
+/** A file as text. Where the answer is to be data, a file that is not JSON gives its rows. */
+async function contentOf(name: string, ctx: RunContext): Promise<unknown> {
+  const file = workspaceFile(ctx, name);
+  const text = await readText(file, ctx);
+  if (Buffer.byteLength(text) > LIMITS.bodyBytes) {
+    throw new ErrandError(
+      "too-large",
+      `${name} is too large for an answer. The caller gets the file: name it instead.`,
+    );
+  }
+  const isData = ctx.outputSchema && parseJson(text) === undefined && outputMismatch(ctx.outputSchema, text);
+  return isData ? await readRows(file, ctx.signal) : text;
+}
+
+function checked(answer: unknown, { outputSchema: schema }: RunContext): FinalAnswer | string {
+  const text = textOf(answer);
+  if (answer === undefined || (!schema && (answer === null || !text?.trim()))) return "finish needs an answer.";
   if (!schema) return { done: true, answer: text };
   const parsed = typeof answer === "string" ? parseJson(answer) : undefined;
   const readings = parsed === undefined ? [answer] : [parsed, answer];

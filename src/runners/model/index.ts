@@ -7,5 +7,5 @@ import { loadModel } from "./provider/model.ts";
 /** Throws at once for a model setting that cannot work. Makes no request. */
 export async function createModelRunner(settings: Settings, env: Environment): Promise<Runner> {
   const model = await loadModel(settings, env);
-  return (task, ctx) => runModel(model, settings.maxSteps, task, ctx);
+  return (task, ctx) => runModel(model, settings, task, ctx);
 }

@@ -1,6 +1,7 @@
 import { webAddressesIn } from "../../core/addresses.ts";
 import { maskValue } from "../../core/secrets.ts";
 import type { RunContext } from "../../core/tool.ts";
+import type { LoopLimits } from "./budget.ts";
 import { imagesAmong } from "./images.ts";
 import { systemPrompt } from "./prompt.ts";
 import { callForModel } from "./results.ts";
@@ -8,7 +9,12 @@ import type { CallResult, InitialPrompt } from "./round.ts";
 import { describeFiles } from "./sent-files.ts";
 
 /** All that the model is told before its first reply. */
-export async function initialPromptOf(task: string, ctx: RunContext, instructions?: string): Promise<InitialPrompt> {
+export async function initialPromptOf(
+  task: string,
+  ctx: RunContext,
+  limits: LoopLimits,
+  instructions?: string,
+): Promise<InitialPrompt> {
   const { parts } = ctx.message;
   const data = parts.flatMap((part) => (part.kind === "data" ? JSON.stringify(part.data) : []));
   const files = parts.filter((part) => part.kind === "file");
@@ -22,7 +28,7 @@ export async function initialPromptOf(task: string, ctx: RunContext, instruction
   ];
   return {
     system:
-      systemPrompt(ctx.secrets) +
+      systemPrompt(ctx, limits) +
       (instructions ? `\n\nThe operator's standing instructions:\n${ctx.secrets.mask(instructions)}` : ""),
     history: maskValue(ctx.secrets, ctx.history),
     task: ctx.secrets.mask(lines.filter(Boolean).join("\n\n")),

@@ -1,8 +1,8 @@
 import { ErrandError } from "../../core/error.ts";
 import type { RunContext } from "../../core/tool.ts";
 import { safeToolNames } from "../../tools/names.ts";
-import { type Batch, type LoopContext, runBatch } from "./batch.ts";
-import { Budget } from "./budget.ts";
+import { Batch, type LoopContext } from "./batch.ts";
+import { Budget, type LoopLimits } from "./budget.ts";
 import type { FinalAnswer } from "./final-answer.ts";
 import { hasPage, initialPromptOf, openFirstPage } from "./initial-prompt.ts";
 import { ASK, FINISH } from "./prompt.ts";
@@ -11,6 +11,7 @@ import type { Model } from "./provider/model.ts";
 import { type ParsedReply, parseReply } from "./repair.ts";
 import { RepetitionDetector } from "./repetition.ts";
 import { callForModel } from "./results.ts";
+import { NOTES_FILE } from "./summary.ts";
 import { clip, estimateTokens } from "./tokens.ts";
 import { Transcript } from "./transcript.ts";
 
@@ -24,21 +25,20 @@ interface Run extends LoopContext {
 const MAX_MISTAKES = 3;
 const LAST_CALL = "This is your last reply. Call finish; if the task is not done, as failed, with all that you found.";
 
-/** By request, so that a flow which hands over to the model spends from the task that called it. */
-const budgets = new WeakMap<object, Budget>();
-
-export async function runModel(model: Model, maxSteps: number, task: string, ctx: RunContext): Promise<unknown> {
+export async function runModel(model: Model, limits: LoopLimits, task: string, ctx: RunContext): Promise<unknown> {
   const [available, initial, results] = await Promise.all([
     ctx.tools("model"),
-    initialPromptOf(task, ctx, model.instructions),
+    initialPromptOf(task, ctx, limits, model.instructions),
     openFirstPage(task, ctx),
   ]);
   const tools = safeToolNames(available);
-  const transcript = new Transcript(initial);
+  const transcript = new Transcript(
+    initial,
+    available.some(({ name }) => name === "files.read"),
+  );
   transcript.add({ reply: [], note: "", results, notices: [] });
   const client = new ModelClient(model, transcript, [...tools, [ASK.name, ASK], [FINISH.name, FINISH]], ctx);
-  const budget = budgets.get(ctx.message) ?? new Budget(maxSteps, ctx.options.tokenBudget);
-  budgets.set(ctx.message, budget);
+  const budget = new Budget(limits, ctx);
   const run: Run = { ctx, tools, budget, client, transcript, said: new Set() };
 
   const final = await runLoop(run).catch((error: unknown) => {
@@ -60,9 +60,11 @@ async function runLoop(run: Run): Promise<FinalAnswer> {
   const repetition = new RepetitionDetector();
   for (let mistakes = 0; ; ) {
     const reply = await nextReply(run);
-    const batch: Batch = reply.problem
-      ? { results: [], mistake: reply.problem, needsSnapshot: false }
-      : await runBatch(reply.calls, run);
+    const notes = transcript.takeNotesForFile();
+    if (notes) await ctx.workspace.replace(NOTES_FILE, notes);
+    const batch = new Batch(run);
+    if (reply.problem) batch.mistake = reply.problem;
+    else await batch.run(reply.calls);
     if (batch.final) return batch.final;
 
     mistakes = batch.mistake ? mistakes + 1 : 0;
@@ -73,10 +75,10 @@ async function runLoop(run: Run): Promise<FinalAnswer> {
       );
     }
     const notice = batch.mistake ? reply.problem : repetition.check(batch.results);
-    // Compaction drops the view that later changes were told against.
+    // Compaction drops the snapshot that later changes were told against.
     if (hasPage(ctx) && (batch.needsSnapshot || transcript.compactionIsDue)) {
-      const view = await callForModel(ctx, "browser.snapshot", {});
-      if (!batch.results.some(({ text }) => text.endsWith(view.text))) batch.results.push(view);
+      const shown = await callForModel(ctx, "browser.snapshot", {});
+      if (!batch.results.some(({ text }) => text.endsWith(shown.text))) batch.results.push(shown);
     }
     transcript.add({ reply: reply.parts, note: reply.text, results: batch.results, notices: notice ? [notice] : [] });
   }

@@ -10,10 +10,10 @@ export function labelOf(name: string, args: unknown): string {
 }
 
 /** Calls a tool for the model, to which a failure is a result like any other. */
-export async function callForModel(ctx: RunContext, name: string, args: unknown, quiet = false): Promise<CallResult> {
+export async function callForModel(ctx: RunContext, name: string, args: unknown, brief = false): Promise<CallResult> {
   const label = labelOf(name, args);
   try {
-    const result = await ctx.invoke(name, args, { actor: "model", quiet: quiet ? "unless-moved" : undefined });
+    const result = await ctx.invoke(name, args, { actor: "model", quiet: brief ? "brief" : undefined });
     return {
       label,
       ok: result.ok,

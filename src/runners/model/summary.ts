@@ -1,6 +1,6 @@
 import { untrusted } from "./prompt.ts";
 import type { CallResult, Round } from "./round.ts";
-import { clip, clipAll, estimateTokens } from "./tokens.ts";
+import { clip, estimateTokens } from "./tokens.ts";
 
 /** What is kept of a result once it is compacted: a short one whole, else what happened and on which page. */
 export function abridge({ text, trusted, page }: CallResult): string {
@@ -10,32 +10,49 @@ export function abridge({ text, trusted, page }: CallResult): string {
   return clip(page?.snapshot && page.summary ? `${first} ${page.snapshot.split("\n", 1)[0]}` : first, 80);
 }
 
+/** Holds all of the model's notes, once they no longer fit in the conversation. */
+export const NOTES_FILE = "errand-notes.txt";
+
+/** The newest lines that fit. */
+function newest(lines: string[], tokens: number): string[] {
+  let left = tokens;
+  const lastDropped = lines.findLastIndex((line) => {
+    left -= estimateTokens(line);
+    return left < 0;
+  });
+  return lines.slice(lastDropped + 1);
+}
+
 /**
- * Compacted rounds as notes. The model's own words and the caller's answers come first, since they only ever grow at
- * their end and so stay cached; of the actions, the newest that fit in `logTokens`.
+ * Compacted rounds as notes. The model's own words and the caller's answers come first, since they mostly grow at
+ * their end and so stay cached; of the actions, the newest that fit in `logTokens`. No note is ever cut.
  */
-export function summarize(rounds: readonly Round[], logTokens: number): string {
-  const notes = new Set<string>();
+export function summarize(
+  rounds: readonly Round[],
+  logTokens: number,
+  canReadFiles: boolean,
+): { text: string; notesForFile?: string } {
+  const said = new Set<string>();
   const actions: string[] = [];
   for (const { note, results } of rounds) {
-    if (note) notes.add(note);
+    if (note) said.add(note);
     for (const { label, text, ok, trusted } of results) {
       if (!trusted) actions.push(`${label} → ${ok ? "" : "failed: "}${text}`);
-      else if (ok) notes.add(`${label} → ${text}`);
+      else if (ok) said.add(`${label} → ${text}`);
     }
   }
-  let left = logTokens;
-  const dropped =
-    actions.findLastIndex((line) => {
-      left -= estimateTokens(line);
-      return left < 0;
-    }) + 1;
-  return [
-    notes.size > 0 && `Your notes so far:\n${clipAll([...notes], logTokens * 2.5).join("\n")}`,
+  const notes = [...said];
+  const shownNotes = canReadFiles ? newest(notes, logTokens * 2.5) : notes;
+  const moved = notes.length - shownNotes.length;
+  const shownActions = newest(actions, logTokens);
+  const dropped = actions.length - shownActions.length;
+  const lines = [
+    notes.length > 0 &&
+      `Your notes so far${moved ? `, after ${moved} earlier ones (files_read ${NOTES_FILE} has all)` : ""}:`,
+    ...shownNotes,
     actions.length > 0 && `Your actions so far${dropped ? `, after ${dropped} earlier ones` : ""}:`,
-    actions.length > 0 && untrusted(actions.slice(dropped).join("\n")),
+    actions.length > 0 && untrusted(shownActions.join("\n")),
     "The latest results:",
-  ]
-    .filter(Boolean)
-    .join("\n");
+  ];
+  return { text: lines.filter(Boolean).join("\n"), notesForFile: moved ? notes.join("\n") : undefined };
 }

@@ -23,15 +23,25 @@ const COMPACTION_WARNING =
  */
 export class Transcript {
   readonly #initial: InitialPrompt;
+  readonly #canReadFiles: boolean;
   #compacted: Round[] = [];
   #rounds: Round[] = [];
   #summary = "";
+  #notesForFile?: string;
   #scale = 1;
   /** The model has been warned, and the next round compacts the earlier ones. */
   compactionIsDue = false;
 
-  constructor(initial: InitialPrompt) {
+  constructor(initial: InitialPrompt, canReadFiles: boolean) {
     this.#initial = initial;
+    this.#canReadFiles = canReadFiles;
+  }
+
+  /** What the notes file must now hold, if that has changed. */
+  takeNotesForFile(): string | undefined {
+    const notes = this.#notesForFile;
+    this.#notesForFile = undefined;
+    return notes;
   }
 
   add(round: Round): void {
@@ -107,7 +117,9 @@ export class Transcript {
     if (last.note) this.#compacted.push({ ...last, reply: [], results: [] });
     const results = last.results.map((result) => ({ ...result, call: undefined }));
     this.#rounds = [{ ...last, reply: [], note: "", results }];
-    this.#summary = summarize(this.#compacted, ACTION_LOG * this.#scale);
+    const { text, notesForFile } = summarize(this.#compacted, ACTION_LOG * this.#scale, this.#canReadFiles);
+    this.#summary = text;
+    this.#notesForFile = notesForFile;
   }
 
   /** The newest turns that fit. */

@@ -1,0 +1,86 @@
+// The process that holds one program's QuickJS. GUEST is guest.ts, bundled.
+import variant from "@jitl/quickjs-singlefile-mjs-release-sync";
+import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSHandle } from "quickjs-emscripten-core";
+import { LIMITS } from "../../core/limits.ts";
+import { CPU_SECS, type FromSandbox, lineIn, MEMORY_MIB, OUT_OF_CPU, type ToSandbox } from "./protocol.ts";
+
+declare const GUEST: string;
+
+const PAGES_PER_MIB = 16;
+const STACK_BYTES = 512 * 1024;
+const OUT_OF_MEMORY = `It used over ${MEMORY_MIB} MiB of memory.`;
+
+// QuickJS's own memory limit does not count typed arrays.
+const wasmMemory = new WebAssembly.Memory({ initial: 16 * PAGES_PER_MIB, maximum: MEMORY_MIB * PAGES_PER_MIB });
+const vm = (await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory }))).newContext();
+vm.runtime.setMaxStackSize(STACK_BYTES);
+vm.evalCode(GUEST, "errand").unwrap();
+const guest = vm.getProp(vm.global, "__errand");
+vm.evalCode("delete globalThis.__errand");
+
+let deadline = 0;
+let interrupted = false;
+let bytesSent = 0;
+
+function cpuSecs(): number {
+  const { user, system } = process.threadCpuUsage();
+  return (user + system) / 1e6;
+}
+
+vm.runtime.setInterruptHandler(() => {
+  interrupted ||= cpuSecs() > deadline;
+  return interrupted;
+});
+
+/** Code is a function's body, but one expression, such as a whole function, gives its value too. */
+function compile(code: string): QuickJSHandle {
+  const asExpression = vm.evalCode(`async () => (${code.replace(/;\s*$/, "")}\n)`, "program", { type: "global" });
+  return (
+    asExpression.error ? vm.evalCode(`async () => {${code}\n}`, "program", { type: "global" }) : asExpression
+  ).unwrap();
+}
+
+function callGuest(method: string, ...args: QuickJSHandle[]): QuickJSHandle {
+  try {
+    return vm.callMethod(guest, method, args).unwrap();
+  } finally {
+    for (const handle of args) handle.dispose();
+  }
+}
+
+function isTooDeep(value: unknown, room: number = LIMITS.jsonDepth): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return room === 0 || Object.values(value).some((inner) => isTooDeep(inner, room - 1));
+}
+
+/** Lets the program run up to its next call, or to its end. What it sends is held to the limits of a request. */
+function advance(message: ToSandbox): FromSandbox {
+  if (message.type === "reply") callGuest("reply", vm.newString(message.json));
+  else callGuest("start", vm.newString(JSON.stringify([message.tools, message.input])), compile(message.code));
+  vm.runtime.executePendingJobs().unwrap();
+  const json = callGuest("next").consume(vm.getString);
+  bytesSent += Buffer.byteLength(json);
+  const next: FromSandbox = JSON.parse(json);
+  if (bytesSent > LIMITS.bodyBytes) {
+    return { type: "threw", message: `Its arguments and result come to over ${LIMITS.bodyBytes / 2 ** 20} MiB.` };
+  }
+  return isTooDeep(next) ? { type: "threw", message: `A value is nested over ${LIMITS.jsonDepth} deep.` } : next;
+}
+
+function step(message: ToSandbox): FromSandbox {
+  deadline = cpuSecs() + CPU_SECS;
+  let next: FromSandbox;
+  try {
+    next = advance(message);
+  } catch (thrown) {
+    const { name, message, stack } = ((thrown as Error).cause ?? thrown) as Error;
+    next = { type: "threw", message: `${name}: ${message}`, line: lineIn(stack) };
+  }
+  if (interrupted) return { type: "threw", message: OUT_OF_CPU, line: "line" in next ? next.line : undefined };
+  // With no memory left, QuickJS may not even be able to make the error.
+  const isFull = wasmMemory.buffer.byteLength > MEMORY_MIB * 2 ** 20 * 0.9;
+  const ranOut = next.type === "threw" && !next.kind && (isFull || next.message === "InternalError: out of memory");
+  return ranOut ? { ...(next as FromSandbox & { type: "threw" }), message: OUT_OF_MEMORY } : next;
+}
+
+process.on("message", (message: ToSandbox) => process.send?.(step(message)));
