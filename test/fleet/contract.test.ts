@@ -272,8 +272,13 @@ describe.each(Object.keys(SETS))("%s", (set) => {
     const bytes = Buffer.from(Array.from({ length: 600_000 }, (_, index) => index % 253));
     await workspace.save("a b é.bin", bytes);
     await workspace.save("empty", "");
+    for (const text of ["old", "new"]) {
+      await workspace.replace("請求書.txt", text);
+      await files.keep(workspace, ["請求書.txt"]);
+    }
     await files.keep(workspace, ["a b é.bin", "empty"]);
     await files.release(workspace);
+    expect(await new Response((await files.open("ann", id, "請求書.txt")).read(0, 3)).text()).toBe("new");
 
     const file = await files.open("ann", id, "a b é.bin");
     expect(file.size).toBe(bytes.length);

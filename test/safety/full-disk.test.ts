@@ -1,6 +1,5 @@
 import { expect, test } from "bun:test";
-import { rmSync } from "node:fs";
-import { tempDir } from "../support/errand.ts";
+import { runErrand, tempDir } from "../support/errand.ts";
 import { startSite } from "../support/site.ts";
 import { until } from "../support/wait.ts";
 import { clientOf, startScripted } from "./support.ts";
@@ -21,18 +20,33 @@ test.if(canMount)(
       error: expect.stringContaining("no space left"),
       artifacts: [],
     });
+    // An answer that does not fit fails its own task, and no other.
+    const [large, small] = await Promise.all([client.run("answer 5000000"), client.run("hello")]);
+    expect([large, small]).toMatchObject([
+      { error: expect.stringMatching(/disk .*full/), artifacts: ["kept.txt"] },
+      { output: "hello" },
+    ]);
+    const stored = await client.run("write 3000000");
+    const hanging = await client.submit("hang");
     const running = await client.submit(`gated ${site.url}/gate`);
     await until(() => site.requests.length > 0);
 
     const filler = `/proc/${errand.pid}/root${disk}/filler`;
     await expect(Bun.write(filler, new Uint8Array(9_000_000))).rejects.toThrow("no space left");
+    expect(await client.get("/readyz")).toEqual({ status: "not ready", failing: ["store"] });
+    const doctor = await runErrand(["doctor"], {
+      settings: { TASK_MODE: "tools", DATA_DIR: disk },
+      wrapper: ["nsenter", "-U", "-m", "--preserve-credentials", "-t", String(errand.pid)],
+    });
+    expect([doctor.code, doctor.stdout]).toEqual([1, expect.stringMatching(/fail +Data folder.*full/)]);
+    expect(await (await client.cancel(hanging)).json()).toMatchObject({ status: "canceled" });
     gate.resolve("open");
     expect((await client.ended(running)).output).toStartWith("through");
     const refused = await client.post("/tasks", { task: "hello" });
     expect([refused.status, await refused.text()]).toEqual([503, expect.stringMatching(/disk .*full/)]);
     expect(await client.get("/readyz")).toEqual({ status: "not ready", failing: ["store"] });
 
-    rmSync(filler);
+    expect((await client.cancel(`${stored.id}?purge=true`)).status).toBe(200);
     expect((await client.run("save a.txt")).artifacts).toEqual(["a.txt"]);
     expect((await client.fetch("/readyz")).status).toBe(200);
     site.stop();

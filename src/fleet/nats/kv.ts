@@ -117,8 +117,14 @@ export class JetStreamKv {
     }, signal);
   }
 
-  async purge(filter = ">"): Promise<void> {
-    await this.conn.retry(({ jsm }) => jsm.streams.purge(this.stream, { filter: this.prefix + filter }));
+  /** Removes everything. Never purge by a filter: NATS 2.9.10 goes on counting what that removes against its limit. */
+  async purge(): Promise<void> {
+    await this.conn.retry(({ jsm }) => jsm.streams.purge(this.stream));
+  }
+
+  /** Removes what matches the filter, one by one. */
+  async removeAll(filter: string, afterSeq = 0, signal?: AbortSignal): Promise<void> {
+    for await (const { seq } of this.walk(filter, afterSeq, signal)) await this.remove(seq, signal);
   }
 
   /** With a filter, it also lists the keys that match. */

@@ -1,8 +1,9 @@
-import { type ObjectInfo, type ObjectStore, Objm } from "@nats-io/obj";
+import type { ObjectInfo } from "@nats-io/obj";
+import { ErrandError } from "../../core/error.ts";
 import type { StoredFile } from "../../core/store.ts";
 import { sleep } from "../../core/time.ts";
 import { type Client, type ManagedConnection, unavailable } from "./connection.ts";
-import type { Entry } from "./kv.ts";
+import { type Entry, hashKey } from "./kv.ts";
 import { type KvStores, storeName } from "./layout.ts";
 import { failIfFull, JETSTREAM_FULL, type Reserve } from "./reserve.ts";
 
@@ -21,6 +22,8 @@ export interface Group {
 export interface ObjectRecord extends Group {
   name: string;
   at: number;
+  /** Where its chunks are, even if its upload was cut short. Version 0.1 wrote none. */
+  chunks?: { nuid: string; after: number };
 }
 
 /** The object store, with reads that keep to the reader's pace and removals that leave nothing behind. */
@@ -28,7 +31,6 @@ export class Objects {
   readonly #conn: ManagedConnection;
   readonly #kv: KvStores;
   readonly #reserve: Reserve;
-  #store?: ObjectStore;
 
   constructor(conn: ManagedConnection, kv: KvStores, reserve: Reserve) {
     this.#reserve = reserve;
@@ -38,19 +40,59 @@ export class Objects {
 
   async put(group: Group, name: string, content: Blob, signal?: AbortSignal): Promise<void> {
     if (this.#reserve.isFull) throw JETSTREAM_FULL;
+    const old = await this.#info(group.key, name, signal);
+    const upload = (): Promise<void> =>
+      this.#conn.retry((client) => this.#upload(client, group, name, content, signal), signal);
+    await upload().catch(async (error) => {
+      if (error !== JETSTREAM_FULL) throw error;
+      // Another's upload may be what fills JetStream, and that is gone a moment later.
+      await sleep(AFTER_FULL_MS, signal);
+      await upload();
+    });
+    if (old) await this.#remove(old);
+  }
+
+  /** In the object store's format. Its client would clean up by a filtered purge; see `JetStreamKv.purge`. */
+  async #upload({ jsm }: Client, group: Group, name: string, content: Blob, signal?: AbortSignal): Promise<void> {
     const { notes, objects } = this.#kv;
-    const [{ last_seq }] = await Promise.all([
-      objects.state(undefined, signal),
-      notes.put(group.key, JSON.stringify({ ...group, name, at: Date.now() } satisfies ObjectRecord), signal),
-    ]);
+    const publish = (key: string, data: Uint8Array | string): Promise<unknown> =>
+      jsm
+        .jetstream()
+        .publish(objects.prefix + key, data)
+        .catch(failIfFull);
     // Knowing where its chunks start spares each reader a search of the whole stream.
-    const metadata = { after: String(last_seq) };
-    const meta = { name: `${group.key}/${name}`, metadata, options: { max_chunk_size: CHUNK_BYTES } };
-    // The client removes the chunks of an upload that fails.
-    const upload = async (client: Client) => (await this.#open(client)).put(meta, content.stream()).catch(failIfFull);
-    // Another's upload may be what fills JetStream, and it is gone a moment later.
-    const again = (error: unknown) => (error === JETSTREAM_FULL ? sleep(AFTER_FULL_MS, signal) : Promise.reject(error));
-    await this.#conn.retry(upload, signal).catch((error) => again(error).then(() => this.#conn.retry(upload, signal)));
+    const [nuid, after] = [hashKey(crypto.randomUUID()), (await objects.state(undefined, signal)).last_seq];
+    const record: ObjectRecord = { ...group, name, at: Date.now(), chunks: { nuid, after } };
+    await notes.put(group.key, JSON.stringify(record), signal);
+    try {
+      const chunkBytes = Math.min(CHUNK_BYTES, this.#conn.maxPayload);
+      const hash = new Bun.CryptoHasher("sha256");
+      const { size } = content;
+      for (let start = 0; start < size; start += chunkBytes) {
+        const chunk = await content
+          .slice(start, start + chunkBytes)
+          .bytes()
+          .catch(unreadable);
+        hash.update(chunk);
+        await publish(`C.${nuid}`, chunk);
+      }
+      const info: Omit<ObjectInfo, "revision"> = {
+        bucket: storeName(this.#conn.name, "objects"),
+        name: `${group.key}/${name}`,
+        nuid,
+        size,
+        chunks: Math.ceil(size / chunkBytes),
+        digest: `SHA-256=${hash.digest().toBase64({ alphabet: "base64url" })}`,
+        mtime: new Date().toISOString(),
+        deleted: false,
+        metadata: { after: String(after) },
+        options: { max_chunk_size: chunkBytes },
+      };
+      await publish(metaKey(info.name), JSON.stringify(info));
+    } catch (error) {
+      await objects.removeAll(`C.${nuid}`, after, signal);
+      throw error;
+    }
   }
 
   async open(key: string, name: string, signal?: AbortSignal): Promise<StoredFile | undefined> {
@@ -66,12 +108,16 @@ export class Objects {
 
   async removeRecorded(record: Entry): Promise<void> {
     const { notes, objects } = this.#kv;
-    const info = await this.#info(record.key, record.json<ObjectRecord>().name);
-    if (info) {
-      for await (const chunk of this.#chunks(info)) await objects.remove(chunk.seq);
-      await objects.remove(info.revision);
-    }
+    const { name, chunks } = record.json<ObjectRecord>();
+    const info = await this.#info(record.key, name);
+    if (info) await this.#remove(info);
+    if (chunks && chunks.nuid !== info?.nuid) await objects.removeAll(`C.${chunks.nuid}`, chunks.after);
     await notes.remove(record.seq);
+  }
+
+  async #remove(info: ObjectInfo): Promise<void> {
+    for await (const chunk of this.#chunks(info)) await this.#kv.objects.remove(chunk.seq);
+    await this.#kv.objects.remove(info.revision);
   }
 
   async *#bytes(info: ObjectInfo, start: number, end: number, signal?: AbortSignal): AsyncIterable<Uint8Array> {
@@ -94,14 +140,21 @@ export class Objects {
     }
   }
 
-  #info(key: string, name: string, signal?: AbortSignal): Promise<ObjectInfo | null> {
-    return this.#conn.retry(async (client) => (await this.#open(client)).info(`${key}/${name}`), signal);
+  async #info(key: string, name: string, signal?: AbortSignal): Promise<ObjectInfo | undefined> {
+    const entry = await this.#kv.objects.last(metaKey(`${key}/${name}`), signal);
+    return entry && { ...entry.json<ObjectInfo>(), revision: entry.seq };
   }
+}
 
-  async #open({ jsm }: Client): Promise<ObjectStore> {
-    this.#store ??= await new Objm(jsm.jetstream()).open(storeName(this.#conn.name, "objects"), false);
-    return this.#store;
-  }
+/** The client that version 0.1 stored with encodes a name as Latin-1, and cannot store any other. */
+function metaKey(name: string): string {
+  const bytes = Buffer.from(name, /[\u0100-\uffff]/.test(name) ? "utf8" : "latin1");
+  return `M.${bytes.toBase64({ alphabet: "base64url" })}`;
+}
+
+/** Trying again would not bring a local file back. */
+function unreadable(cause: unknown): never {
+  throw new ErrandError("failed", "A file was removed while it was being stored.", { cause });
 }
 
 function streamOf(chunks: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array> {

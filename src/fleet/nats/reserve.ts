@@ -64,7 +64,7 @@ export class Reserve {
         await this.conn.retry(({ jsm }) => jsm.jetstream().publish(subject, chunk).catch(failIfFull));
       }
     }
-    await this.kv.purge("margin.*");
+    await this.kv.removeAll("margin.*");
   }
 
   #setFull(isFull: boolean): void {
