@@ -33,7 +33,7 @@ await call("browser.open", { url: site.url });
 test.each([
   [{ target: "Notes" }, "notes.txt", "user=ann"],
   [{ target: "Renamed" }, "Zürich.txt", "user=ann"],
-  [{ target: "css=img" }, "logo.png", PNG.toString("latin1")],
+  [{ target: "Logo" }, "logo.png", PNG.toString("latin1")],
   [{ target: "Made" }, "made.csv", "a,b"],
   [{ target: "Export" }, "export.csv", "x,y"],
   [{ target: "css=#chart" }, "download.png", expect.stringContaining("PNG")],

@@ -89,6 +89,12 @@ test.each([
     "'localhost:3000/a', 127.0.0.1:81 and [::1]:82.",
     ["http://localhost:3000/a", "http://127.0.0.1:81/", "http://[::1]:82/"],
   ],
+  ["打开example.com和http://127.0.0.1:81/x?q=1并比较", ["https://example.com/", "http://127.0.0.1:81/x?q=1"]],
+  ["「https://a.test/」とhttps://b.test/wiki/東京を開いて", ["https://a.test/", encodeURI("https://b.test/wiki/東京")]],
+  ["https://a.test/에서 example.com의 가격", ["https://a.test/", "https://example.com/"]],
+  ["เปิดhttps://a.test/aแล้ว", ["https://a.test/a"]],
+  ["Read https://a.test/wiki/X線 first", [encodeURI("https://a.test/wiki/X線")]],
+  ["Открой пример.рф/путь сейчас", [new URL("https://пример.рф/путь").href]],
   ["http://a.test and again HTTP://A.test/", ["http://a.test/"]],
   ["mail ann.it@example.com README.md, report.pdf and Node.js 3.5 at 12:30, e.g. qty:5", []],
 ])("the addresses in %j", (text, urls) => expect(webAddressesIn(text).map(String)).toEqual(urls));

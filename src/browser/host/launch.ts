@@ -3,6 +3,7 @@ import type { Socket } from "node:net";
 import type { Connection } from "puppeteer-core";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import { within } from "../../core/time.ts";
+import { trustAuthorities } from "./authorities.ts";
 import { findChromium } from "./find.ts";
 import { chromiumEnvironment, chromiumSwitches, type LaunchSettings } from "./switches.ts";
 import { makeTempDirs, startReaper } from "./temp-dirs.ts";
@@ -32,15 +33,16 @@ export function launch(settings: LaunchSettings, windowAt?: string): ChromiumPro
   const dirs = makeTempDirs(settings.dataDir);
   let child: Bun.Subprocess<"ignore", "ignore", "pipe">;
   try {
+    if (settings.browserCa) trustAuthorities(settings.browserCa, dirs.tempDir);
     child = Bun.spawn([path, ...chromiumSwitches(settings, dirs.profileDir, windowAt)], {
-      env: chromiumEnvironment(dirs.tempDir),
+      env: chromiumEnvironment(dirs.tempDir, Boolean(settings.browserCa)),
       stdio: ["ignore", "ignore", "pipe", "socket-fd", "socket-fd"],
       // Its own process group: Ctrl-C must reach Errand alone, and one signal must reach all of Chromium.
       detached: true,
     });
   } catch (error) {
     rmSync(dirs.tempDir, { recursive: true });
-    throw startFailure(path, messageOf(error));
+    throw error instanceof ErrandError ? error : startFailure(path, messageOf(error));
   }
   const reap = startReaper(child.pid, dirs);
   const stderr = lastOutput(child.stderr);

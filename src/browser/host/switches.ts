@@ -1,7 +1,12 @@
 import { statfsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 import type { Settings } from "../../settings.ts";
 
-export type LaunchSettings = Pick<Settings, "browserBin" | "browserArgs" | "browserNoSandbox" | "dataDir">;
+export type LaunchSettings = Pick<
+  Settings,
+  "browserBin" | "browserArgs" | "browserNoSandbox" | "browserWebgl" | "browserCa" | "dataDir"
+>;
 
 export const VIEWPORT = { width: 1280, height: 720 } as const;
 
@@ -38,8 +43,6 @@ const HEADLESS = [
   "--mute-audio",
   "--deny-permission-prompts",
   "--disable-popup-blocking",
-  "--disable-gpu",
-  "--disable-software-rasterizer",
   // Every context's page is in use, whichever one Chromium takes to be in front.
   "--disable-background-timer-throttling",
   "--disable-backgrounding-occluded-windows",
@@ -55,6 +58,15 @@ const HEADLESS = [
   "--disable-quic",
   "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
   "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+];
+
+const NO_WEBGL = ["--disable-gpu", "--disable-software-rasterizer"];
+/** Only WebGL goes through SwiftShader. The rest of a page is drawn as without it, which is faster. */
+const SOFTWARE_WEBGL = [
+  "--use-gl=angle",
+  "--use-angle=swiftshader-webgl",
+  "--enable-unsafe-swiftshader",
+  "--disable-gpu-compositing",
 ];
 
 const DISABLED_FEATURES = [
@@ -82,9 +94,13 @@ const ENABLED_FEATURES = process.platform === "linux" ? ["NetworkServiceInProces
 const INHERITED =
   /^(PATH|HOME|USER|TZ|LANG(UAGE)?|LC_\w+|XDG_\w+|FONTCONFIG_\w+|LD_LIBRARY_PATH|SSL_CERT_(FILE|DIR)|CHROME_DEVEL_SANDBOX|(WAYLAND_)?DISPLAY|XAUTHORITY)$/;
 
-export function chromiumEnvironment(tempDir: string): Record<string, string | undefined> {
+/** With `ownHome`, the temporary folder is its home, and the user's fonts are still found. */
+export function chromiumEnvironment(tempDir: string, ownHome: boolean): Record<string, string | undefined> {
+  const folders = { XDG_CONFIG_HOME: ".config", XDG_DATA_HOME: ".local/share", XDG_CACHE_HOME: ".cache" };
   return {
+    ...(ownHome && Object.fromEntries(Object.entries(folders).map(([name, path]) => [name, join(homedir(), path)]))),
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+    ...(ownHome && { HOME: tempDir }),
     TMPDIR: tempDir,
     // In any other encoding, Chromium drops a download's name if it has an accent.
     LC_ALL: undefined,
@@ -132,7 +148,7 @@ export function chromiumSwitches(settings: LaunchSettings, profileDir: string, w
     `--user-data-dir=${profileDir}`,
     ...joined,
     ...QUIET,
-    ...(windowAt ? [windowAt] : HEADLESS),
+    ...(windowAt ? [windowAt] : [...HEADLESS, ...(settings.browserWebgl ? SOFTWARE_WEBGL : NO_WEBGL)]),
     ...(sharedMemoryIsSmall() ? ["--disable-dev-shm-usage"] : []),
     ...(whyUnsandboxed(settings) ? ["--no-sandbox"] : []),
     ...extra.filter((given) => !Object.keys(lists).some((name) => given.startsWith(name))),

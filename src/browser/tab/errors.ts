@@ -36,16 +36,19 @@ export function thrownText({ exception, text }: Protocol.Runtime.ExceptionDetail
   return exception?.description?.split("\n")[0] ?? String(exception?.value ?? text);
 }
 
+export const HOW_TO_AUTHENTICATE = "To log in, add an entry with http_user, value and domains to ERRAND_SECRETS_FILE";
+
 const NETWORK_CAUSES: [RegExp, string][] = [
   [/CERT_DATE/, "its TLS certificate has expired, or is not valid yet"],
   [/CERT_COMMON_NAME/, "its TLS certificate is for another name"],
+  [/CERT_AUTHORITY/, "its TLS certificate is not trusted; a private authority can be added with ERRAND_BROWSER_CA"],
   [/CERT_/, "its TLS certificate is not trusted"],
   [/SSL_/, "the TLS handshake failed; the server may speak plain http"],
   [/TOO_MANY_REDIRECTS/, "it redirects without end"],
   [/EMPTY_RESPONSE|CONNECTION_(CLOSED|RESET)/, "the server closed the connection without an answer"],
   [/CACHE_MISS/, "it was the answer to a form, which is not sent again"],
   [/UNSAFE_PORT/, "Chromium refuses that port"],
-  [/INVALID_AUTH/, "it asks for HTTP authentication (HTTP 401)"],
+  [/INVALID_AUTH/, `it asks for HTTP authentication (HTTP 401). ${HOW_TO_AUTHENTICATE}`],
 ];
 
 export function loadFailure(url: string, errorText: string): ErrandError {

@@ -43,7 +43,9 @@ export function hasPage({ browser }: RunContext): boolean {
 /** The page that the work starts on, which saves the call that would only have asked for it. */
 export async function openFirstPage(task: string, ctx: RunContext): Promise<CallResult[]> {
   if (!ctx.browser) return [];
-  if (hasPage(ctx) || ctx.pagesReloaded) return [await callForModel(ctx, "browser.snapshot", {})];
   const [address, ...others] = webAddressesIn(task);
-  return address && others.length === 0 ? [await callForModel(ctx, "browser.open", { url: address.href })] : [];
+  const named = others.length === 0 ? address : undefined;
+  // A page that was closed is not loaded again for a task that names another.
+  if (ctx.pagesReloaded ? !named : hasPage(ctx)) return [await callForModel(ctx, "browser.snapshot", {})];
+  return named ? [await callForModel(ctx, "browser.open", { url: named.href })] : [];
 }

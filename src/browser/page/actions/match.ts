@@ -1,4 +1,4 @@
-import { ActionError, isWithin, normalizeName, queryDeep, selfAndAncestors } from "../dom.ts";
+import { ActionError, isRendered, isWithin, normalizeName, queryDeep, selfAndAncestors } from "../dom.ts";
 import { ariaName } from "../snapshot/names.ts";
 import { type Phrase, phrasesIn } from "../snapshot/phrases.ts";
 import { controlOf, currentScan, freshScan, refEntryByNumber } from "../snapshot/refs.ts";
@@ -142,6 +142,10 @@ function byName(scan: Scan, query: Query): Matches {
     // Scrolling changes nothing, so a few words of a paragraph will do.
     () =>
       purpose === "scroll" ? elementsWithText(scan, (text) => hasWords(normalizeName(text), wanted)).slice(0, 1) : [],
+    () =>
+      queryDeep("img[alt]").filter(
+        (image) => normalizeName(image.getAttribute("alt") ?? "") === wanted && isRendered(image),
+      ),
   ]);
 }
 
