@@ -109,7 +109,7 @@ test.concurrent("back follows the page's own history, and says when there is non
     `<p id="o">One</p><button onclick="history.pushState(1, '', '/two'); o.innerText = 'Two'">Next</button><script>onpopstate = () => setTimeout(() => (o.innerText = "One"), 50)</script>`,
   );
   expect(await page.click("Next")).toContain(`Page: ${page.site.url}/two`);
-  expect(await page.call("back")).toContain("~ One");
+  expect(await page.call("back")).toContain("\nOne\n");
   expect(await page.refusal("back")).toContain("no earlier page");
 });
 

@@ -20,7 +20,7 @@ test.each([
   await page.click(alice);
   const stale = await page.refusal("click", { target: alice });
   expect(stale).toContain('button "Delete" in "Alice" is no longer on the page');
-  expect(refOf(stale, 'button "Delete"', "Bob")).toBe(bob);
+  expect(refOf(await page.snapshot(), 'button "Delete"', "Bob")).toBe(bob);
   await page.click(bob);
   await page.refusal("click", { target: bob });
   await page.click(carol);
@@ -54,7 +54,7 @@ test("refs are never reused by a later page", async () => {
   const again = await page.call("open", { url: page.site.url });
   expect(refOf(again, 'button "Save"')).not.toBe(page.ref('button "Save"'));
   expect(await page.refusal("click", { target: page.ref('button "Save"') })).toMatch(
-    /is stale.*\nPage:.*\n\[e\d+\] button "Save"/,
+    /is stale: it is from a page that has gone/,
   );
   expect(await page.refusal("click", { target: "e999" })).toContain("There is no ref e999");
 });

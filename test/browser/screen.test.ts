@@ -166,3 +166,32 @@ test("a large page shows neither what a rule hides in one of many like elements,
   await page.evaluate("s.sheet.disabled = true");
   expect(await page.snapshot()).toContain("Line 5.");
 });
+
+test("a role, name and state set through ElementInternals are shown", async () => {
+  await using page =
+    await visit(`<x-switch style="display:block;width:40px;height:20px"></x-switch><x-tab>Orders</x-tab><script>
+    customElements.define("x-switch", class extends HTMLElement {
+      #aria = Object.assign(this.attachInternals(), { role: "switch", ariaLabel: "Wi-Fi", ariaChecked: "false" });
+      connectedCallback() { this.onclick = () => (this.#aria.ariaChecked = "true") }
+    });
+    customElements.define("x-tab", class extends HTMLElement { #aria = Object.assign(this.attachInternals(), { role: "tab", ariaSelected: "true" }) })</script>`);
+  expect(lines(page.view)).toEqual(['[e] switch "Wi-Fi"', '[e] tab "Orders" selected']);
+  expect(await page.call("check", { target: "Wi-Fi" })).toContain('switch "Wi-Fi" checked');
+});
+
+test("Flutter's accessibility nodes are asked for, shown and worked", async () => {
+  const node = (top, attributes, content = "") =>
+    `<flt-semantics style="position:absolute;top:${top}px;width:200px;height:30px;pointer-events:all" ${attributes}>${content}</flt-semantics>`;
+  const nodes =
+    node(0, 'aria-label="Total: 3"') +
+    node(40, "", "<span>In stock</span>") +
+    node(80, 'role="button" onclick="got(1)"', "Add");
+  await using page =
+    await visit(`<flt-semantics-placeholder role="button" aria-label="Enable accessibility" style="position:absolute;left:-1px;top:-1px;width:1px;height:1px"
+    onclick="this.remove(); setTimeout(() => host.append(t.content), 50)"></flt-semantics-placeholder><canvas width="400" height="300"></canvas>
+    <flt-semantics-host id="host" style="position:absolute;left:0;top:0"></flt-semantics-host>
+    <template id="t"><flt-semantics style="position:absolute;filter:opacity(0%);color:transparent">${nodes}</flt-semantics></template>`);
+  expect(lines(page.view).slice(-3)).toEqual(["Total: 3", "In stock", '[e] button "Add"']);
+  await page.click("Add");
+  expect(await page.log()).toEqual([1]);
+});

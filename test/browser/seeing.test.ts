@@ -200,7 +200,8 @@ test.concurrent("a modal dialog is all that is shown, and is named as the cover"
   expect(opened).toContain('dialog "Sure?":');
   expect(await page.snapshot()).not.toContain('button "Open"');
   expect(await page.refusal("click", { target: page.ref('button "Open"') })).toContain("covered by the modal");
-  expect(await page.click(refOf(opened, 'button "Yes"'))).toContain(`[${page.ref('button "Open"')}] button "Open"`);
+  expect(await page.click(refOf(opened, 'button "Yes"'))).toContain("The dialog closed.");
+  expect(await page.snapshot()).toContain(`[${page.ref('button "Open"')}] button "Open"`);
 });
 
 test("a strict CSP and overwritten built-ins change nothing", async () => {

@@ -182,3 +182,27 @@ test("a list's links show their addresses, unless the row gives them away, and a
   expect(page.view.match(/href=\S+/g)).toEqual(["href=/orders/1", "href=/orders/93", "href=/?page=2"]);
   expect(await page.call("open", { url: "/orders/93" })).toContain("An order of tea");
 });
+
+test("a route change gives a whole snapshot, and a change of query only the changes", async () => {
+  const go = (url) =>
+    `<button onclick="history.pushState(0, '', '${url}'); v.textContent = 'At ${url}'">${url}</button>`;
+  await using page = await visit(
+    `${times(20, (at) => `<p>Shared ${at}</p>`)}<p id="v">Home</p>${["/a", "?q=1", "#/b"].map(go).join("")}`,
+  );
+  expect(await page.click("/a")).toContain("Shared 19\nAt /a");
+  expect(await page.click("?q=1")).not.toContain("Shared");
+  expect(await page.click("#/b")).toContain("Shared 19\nAt #/b");
+});
+
+test.concurrent("an error does not reprint the page that was just seen", async () => {
+  await using page = await visit("<p>Intro</p><button>Save</button>");
+  expect(await page.refusal("click", { target: "e999" })).toBe("There is no ref e999.\nNothing changed on the page.");
+});
+
+test("when a modal closes, the changes count from the page as it was before", async () => {
+  await using page =
+    await visit(`${times(20, (at) => `<p id="p${at}">Key ${at}</p>`)}<button onclick="d.showModal()">Revoke</button>
+    <dialog id="d"><button onclick="p3.remove(); d.close()">Yes</button></dialog>`);
+  await page.click("Revoke");
+  expect(await page.click("Yes")).toBe('Clicked button "Yes".\nThe dialog closed. Since before it opened:\n- Key 3');
+});

@@ -29,6 +29,7 @@ function getter<T extends object, Name extends keyof T>(owner: T, name: Name): (
 // These work on a clobbered form too.
 const firstChildOf = getter(Node.prototype, "firstChild");
 const nextSiblingOf = getter(Node.prototype, "nextSibling");
+const nodeTypeOf = getter(Node.prototype, "nodeType");
 const parentNodeOf = getter(Node.prototype, "parentNode");
 const openRootOf = getter(Element.prototype, "shadowRoot");
 
@@ -46,14 +47,43 @@ export function isRendered(element: Element): boolean {
 }
 
 /** Visits the children as they are rendered: through shadow roots and slots. */
-export function eachChild(
-  element: Element,
-  visit: (node: Node) => void,
-  shadow: ShadowRoot | null = shadowOf(element) ?? null,
-): void {
+export function eachChild(element: Element, visit: (node: Node) => void): void {
   const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : undefined;
   if (assigned?.length) for (const node of assigned) visit(node);
-  else for (let node = firstChildOf.call(shadow ?? element); node; node = nextSiblingOf.call(node)) visit(node);
+  else
+    for (let node = firstChildOf.call(shadowOf(element) ?? element); node; node = nextSiblingOf.call(node)) visit(node);
+}
+
+/** What to do with the content of an element that a walk has entered. */
+export interface Visitor {
+  text(node: Text): void;
+  /** Gives nothing if the child's own content is to be skipped. */
+  child(element: Element): Visitor | undefined;
+  exit?(): void;
+}
+
+/** Walks an element as it is rendered, with no recursion, since a page may be nested to any depth. */
+export function walkTree(root: Element, enter: Visitor["child"]): void {
+  const open: { visitor: Visitor; next: Node | null; assigned?: Iterator<Node, undefined> }[] = [];
+  const descend = (element: Element, visitor: Visitor | undefined): void => {
+    if (!visitor) return;
+    const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : undefined;
+    const assigned = slotted?.length ? slotted.values() : undefined;
+    open.push({ visitor, assigned, next: assigned?.next().value ?? firstChildOf.call(shadowOf(element) ?? element) });
+  };
+  descend(root, enter(root));
+  for (let top = open.at(-1); top; top = open.at(-1)) {
+    const { visitor, next: node, assigned } = top;
+    if (!node) {
+      open.pop();
+      visitor.exit?.();
+      continue;
+    }
+    top.next = assigned ? (assigned.next().value ?? null) : nextSiblingOf.call(node);
+    const type = nodeTypeOf.call(node);
+    if (type === Node.TEXT_NODE) visitor.text(node as Text);
+    else if (type === Node.ELEMENT_NODE) descend(node as Element, visitor.child(node as Element));
+  }
 }
 
 export function parentOf(node: Node): Element | undefined {
@@ -61,6 +91,7 @@ export function parentOf(node: Node): Element | undefined {
   if (parent && isClobbered(parent)) return parentOf(parent);
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return undefined;
+  if (parent.shadowRoot) return (node as Element).assignedSlot ?? parent;
   // `assignedSlot` is null under a closed root.
   const slots = [...(shadowOf(parent)?.querySelectorAll("slot") ?? [])];
   return slots.find((slot) => slot.assignedNodes().includes(node)) ?? parent;

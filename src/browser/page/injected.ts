@@ -28,9 +28,19 @@ import * as typing from "./actions/typing.ts";
 import { ActionError, closedRoots, elementAt, frameIds, listeners, normalizeName } from "./dom.ts";
 import { insertionCount, nextChange, recordChange } from "./mutations.ts";
 import { begin, end, settle } from "./settle.ts";
+import { isEnablingSemantics, semanticsArrival } from "./snapshot/flutter.ts";
 import { visibleHtml } from "./snapshot/html.ts";
 import { redact, unredact } from "./snapshot/redact.ts";
-import { assignRefs, countWithoutRefs, currentScan, freshScan, refEntryOf, rescan } from "./snapshot/refs.ts";
+import {
+  assignRefs,
+  countWithoutRefs,
+  currentScan,
+  freshScan,
+  lastScan,
+  refEntryOf,
+  rescan,
+  setRestyleCount,
+} from "./snapshot/refs.ts";
 import { regionOf } from "./snapshot/region.ts";
 import { type FrameText, renderScan } from "./snapshot/render.ts";
 import { unlistedOptions } from "./snapshot/states.ts";
@@ -48,6 +58,8 @@ export interface SnapshotOptions {
   region?: boolean;
   /** With every link's address. */
   links?: boolean;
+  /** The last call found too few refs reserved, and its scan is still new. */
+  retry?: boolean;
 }
 
 export type Reply = { value: unknown } | { refusal: string; gone: boolean };
@@ -73,6 +85,7 @@ const methods = {
   redact,
   end,
   insertionCount,
+  setRestyleCount,
   setTargetByMatch,
   setTargetByRef,
   listMatches,
@@ -104,12 +117,13 @@ const methods = {
   },
 
   /** Says how many new refs the frame needs, and gives its text if that many are reserved. */
-  snapshot(
+  async snapshot(
     firstRef: number,
     reserved: number,
-    { region, links }: SnapshotOptions,
-  ): { needed: number; snapshot?: FrameSnapshot } {
-    const scan = freshScan();
+    { region, links, retry }: SnapshotOptions,
+  ): Promise<{ needed: number; snapshot?: FrameSnapshot }> {
+    let scan = retry ? lastScan() : freshScan();
+    if (isEnablingSemantics()) scan = await semanticsArrival().then(rescan);
     const needed = countWithoutRefs(scan);
     if (needed > reserved) return { needed };
     assignRefs(scan, firstRef);

@@ -1,6 +1,7 @@
 import { CHANNEL } from "./tracker/channel.ts";
 import { nextFrame, within } from "./wait.ts";
 
+const MUTATED_LIMIT = 2000;
 const MOTION_MS = 120;
 /** Events after which a page may look different though its DOM is the same. */
 const RESTYLING = ["load", "toggle", "transitionend", "animationend"];
@@ -13,10 +14,14 @@ let scrolledAt = Number.NEGATIVE_INFINITY;
 let changed = Promise.withResolvers<void>();
 const restyledAt = new WeakMap<Node, number>();
 
+/** The nodes that have changed since the last scan, up to a limit. */
+const mutated = new Set<Node>();
+
 function recordMutations(records: MutationRecord[]): void {
   if (records.length === 0) return;
   const now = performance.now();
   for (const { attributeName, target } of records) if (attributeName === "style") restyledAt.set(target, now);
+  for (const { target } of records) if (mutated.size <= MUTATED_LIMIT) mutated.add(target);
   if (records.some(addsElement)) insertions++;
   recordChange();
 }
@@ -53,8 +58,22 @@ export function changeCount(): number {
   return count;
 }
 
-/** Goes up whenever the document may have gained a shadow root. */
+export function forgetMutations(): void {
+  mutated.clear();
+}
+
+/** Whether anything in an element has changed since the last scan. */
+export function hasMutated(element: Element): boolean {
+  recordMutations(observer.takeRecords());
+  return (
+    mutated.size > MUTATED_LIMIT ||
+    mutated.values().some((node) => element.contains(node) || node.getRootNode() !== element.getRootNode())
+  );
+}
+
+/** Goes up whenever the document may have gained a shadow root. Also brings styles and layout up to date. */
 export function insertionCount(): number {
+  document.documentElement?.getBoundingClientRect();
   watch(document);
   recordMutations(observer.takeRecords());
   return insertions;

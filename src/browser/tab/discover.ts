@@ -64,6 +64,19 @@ async function findClosedRoots(frame: Frame, { documentId: objectId }: World, fa
   await describe({ objectId });
 }
 
+/** Lets a large page that has not changed keep its scan. */
+async function checkStyles(frame: Frame): Promise<void> {
+  const [, { metrics }] = await Promise.all([
+    frame.cdp.send("Performance.enable"),
+    frame.cdp.send("Performance.getMetrics"),
+  ]);
+  const passes = metrics.filter(({ name }) => name === "RecalcStyleCount" || name === "LayoutCount");
+  await frame.call(
+    "setRestyleCount",
+    passes.reduce((sum, { value }) => sum + value, 0),
+  );
+}
+
 async function findFrameElements(frame: Frame, world: World, facts: Facts): Promise<void> {
   const unknown = [...frame.children].filter(({ id }) => !world.frames.has(id));
   await Promise.all(
@@ -87,7 +100,13 @@ export async function discover(frame: Frame, { listeners = true } = {}): Promise
       await findClosedRoots(frame, world, facts);
   };
   await frame.guard(
-    Promise.all([growth, search(), listeners && findListeners(frame, facts), findFrameElements(frame, world, facts)]),
+    Promise.all([
+      growth,
+      growth?.then(() => checkStyles(frame)),
+      search(),
+      listeners && findListeners(frame, facts),
+      findFrameElements(frame, world, facts),
+    ]),
   );
   const added = [...facts].filter(([node, fact]) => world.sentFacts.get(node) !== JSON.stringify(fact));
   for (let start = 0; start < added.length; start += BATCH) {

@@ -17,11 +17,20 @@ import { TIMEOUTS, type TimeoutSettings } from "./timeouts.ts";
 import { ignore } from "./wait.ts";
 
 /** An address as people type it. What is no web address is refused, with the reason. */
-export function urlOf(address: string): string {
+export function urlOf(address: string, page = ""): string {
   const typed = address.trim();
+  if (isPath(typed)) {
+    if (/^https?:/.test(page)) return urlOf(new URL(typed, page).href);
+    throw new ErrandError("invalid", `${typed} is a path, and no page is open. Give a whole URL.`, { field: "url" });
+  }
   if (typed === "about:blank") return typed;
   const url = webUrl(webAddress(typed)?.href ?? (URL.canParse(typed) ? typed : `https://${typed}`));
   return /^https?:\/\//i.test(typed) ? typed : url.href;
+}
+
+/** Snapshots give a link within the page's own site by its path. */
+export function isPath(address: string): boolean {
+  return /^\s*\.{0,2}\/(?![/\\])/.test(address);
 }
 
 /** What a tab needs from the browser context that owns it. */
@@ -43,6 +52,8 @@ export interface SeenPage {
   url: string;
   title: string;
   lines: string[];
+  /** While a modal dialog hides the page, what was seen of that before. */
+  behindModal?: SeenPage;
   /** The page after a later action, of which the caller was told only briefly. */
   since?: SeenPage;
 }

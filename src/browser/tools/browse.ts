@@ -6,7 +6,7 @@ import { back, open, scroll, wait } from "../tab/actions/move.ts";
 import { capture, captureFor } from "../tab/snapshot/capture.ts";
 import { findLines } from "../tab/snapshot/find.ts";
 import { defaultSnapshot, findSnapshot, fullSnapshot, partSnapshot } from "../tab/snapshot/format.ts";
-import { urlOf } from "../tab/tab.ts";
+import { isPath, urlOf } from "../tab/tab.ts";
 import { resolve } from "../tab/target.ts";
 import { ACTS, browserTool, NAVIGATES } from "./define.ts";
 import { perform, withTab } from "./perform.ts";
@@ -26,7 +26,7 @@ export const browseTools: RegisteredTool[] = [
     description: "Open a URL and show the page.",
     args: { url: Type.String() },
     async handler({ url }, ctx) {
-      const address = urlOf(url);
+      const address = urlOf(url, isPath(url) ? (await sessionOf(ctx).currentTab()).url : undefined);
       await sessionOf(ctx).leavePage();
       return await perform(ctx, (action) => open(action, address), { navigates: true });
     },

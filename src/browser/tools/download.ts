@@ -41,7 +41,7 @@ export const downloadTool = browserTool("download", {
 
 async function fromAddress(ctx: ToolContext, context: BrowserContext, given: string): Promise<PageResult> {
   const page = context.tabs.current?.url ?? "";
-  const url = urlOf(/^\.{0,2}\//.test(given) ? (URL.parse(given, page)?.href ?? given) : given);
+  const url = urlOf(given, page);
   await startDownload(context, { url, referrer: /^https?:/.test(page) ? page : undefined }, ctx.signal);
   await untilAborted(context.downloads.finished(), ctx.signal);
   return pageResult(ctx, { summary: `Requested ${url}.` });

@@ -152,8 +152,13 @@ export function perform(
       if (signal.aborted || !(error instanceof ErrandError)) throw error;
       const writes = tab.owner.requests.takeWrites();
       if (error instanceof NeedsSnapshot) {
+        // With nobody watching, nobody has seen the page.
+        const show = ctx.unattended ? "snapshot" : "changes";
         const page = {
-          ...(await report(ctx, error.message || "The element is no longer on the page.", action)),
+          ...(await report(ctx, error.message || "The element is no longer on the page.", {
+            events: action.events,
+            show,
+          })),
           writes,
         };
         throw new PageError(pageText(maskPage(secrets, page)), page);

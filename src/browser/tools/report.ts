@@ -4,7 +4,7 @@ import { tokensOf } from "../../core/tokens.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import { sessionOf } from "../host/session-of.ts";
 import { DialogOpen, unlessGone } from "../tab/errors.ts";
-import { capture, type PageText } from "../tab/snapshot/capture.ts";
+import { capture, MODAL_NOTE, type PageText } from "../tab/snapshot/capture.ts";
 import { changesBetween } from "../tab/snapshot/changes.ts";
 import { defaultSnapshot, fitsWhole, headerOf, SNAPSHOT_TOKENS } from "../tab/snapshot/format.ts";
 import type { SeenPage, Tab } from "../tab/tab.ts";
@@ -21,8 +21,21 @@ export interface ReportOptions {
 /** Looks at the page, and remembers it as what the caller has seen. */
 export async function takeSnapshot(tab: Tab, ctx: ToolContext): Promise<PageText> {
   const page = await capture(tab, ctx.secrets.mask);
-  tab.lastSnapshot = seenPage(tab, page);
+  const before = tab.lastSnapshot;
+  const seen = seenPage(tab, page);
+  if (hasModal(seen) && before?.document === seen.document)
+    seen.behindModal = hasModal(before) ? before.behindModal : before;
+  tab.lastSnapshot = seen;
   return page;
+}
+
+function hasModal({ lines }: SeenPage): boolean {
+  return lines.at(-1) === MODAL_NOTE;
+}
+
+/** The address without its query, which often holds only a filter. */
+function routeOf(url: string): string {
+  return url.replace(/\?[^#]*/g, "");
 }
 
 function seenPage({ navigations }: Tab, { url, title, lines }: PageText): SeenPage {
@@ -40,17 +53,20 @@ async function showPage(
     return {};
   }
   if (show === "brief") return { changes: briefChanges(tab, seenPage(tab, await capture(tab, ctx.secrets.mask))) };
-  const before = tab.lastSnapshot;
+  const last = tab.lastSnapshot;
   const page = await takeSnapshot(tab, ctx);
-  const comparable = show !== "snapshot" && before?.document === tab.navigations.documents;
-  const jumped = show === "scrolled" || page.url.split("#")[1] !== before?.url.split("#")[1];
-  const changes =
-    comparable &&
-    !(jumped && !fitsWhole(page)) &&
-    changesBetween(before.lines, tab.lastSnapshot?.lines ?? [], budget - 100);
-  if (!changes) return { snapshot: defaultSnapshot(page, budget) };
+  const now = tab.lastSnapshot as SeenPage;
+  const closed = last && hasModal(last) && !hasModal(now);
+  const before = closed ? last.behindModal : last;
+  const comparable =
+    show !== "snapshot" && last?.document === now.document && before && hasModal(before) === hasModal(now);
+  const changes = comparable && changesBetween(before.lines, now.lines, budget - 100);
+  const moved = routeOf(page.url) !== routeOf(before?.url ?? "");
+  const jumped = (show === "scrolled" || moved) && !fitsWhole(page);
+  if (!changes || jumped || (moved && changes.length > 0)) return { snapshot: defaultSnapshot(page, budget) };
   const header = page.url !== before.url || page.title !== before.title ? [headerOf(page)] : [];
-  return { changes: [...header, ...changes].join("\n") || "Nothing changed on the page." };
+  const text = [...header, ...changes].join("\n") || "Nothing changed on the page.";
+  return { changes: closed ? `The dialog closed. Since before it opened:\n${text}` : text };
 }
 
 /** For `catch`: a dialog leaves nothing to show, and the result tells of it. */

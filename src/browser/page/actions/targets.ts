@@ -1,5 +1,13 @@
 import { ActionError, clean, normalizeName, renderedText } from "../dom.ts";
-import { controlOf, currentScan, type RefEntry, refEntryByNumber, refEntryOf } from "../snapshot/refs.ts";
+import {
+  controlOf,
+  currentScan,
+  lastScan,
+  type RefEntry,
+  refEntryByNumber,
+  refEntryOf,
+  scanAround,
+} from "../snapshot/refs.ts";
 import { nameLine, refLine } from "../snapshot/render.ts";
 import { listRowOf, sameNameGroup } from "../snapshot/rows.ts";
 import { findMatches, findNearMatches, type Query } from "./match.ts";
@@ -41,7 +49,7 @@ export function setTarget(slot: TargetSlot, element: Element): ResolvedTarget {
   slots.set(slot, (control && refEntryOf(element)) ?? { element });
   if (!control) return { label: describe(element) };
   const { role, name } = control;
-  const group = sameNameGroup(currentScan(), control);
+  const group = sameNameGroup(lastScan(), control);
   const within = group.controls.length > 1 ? group.labelOf(control) : undefined;
   const candidates = within === undefined ? group.controls.map((member) => member.element) : [element];
   return {
@@ -51,7 +59,7 @@ export function setTarget(slot: TargetSlot, element: Element): ResolvedTarget {
 }
 
 export function setTargetByRef(slot: TargetSlot, ref: number): ResolvedTarget {
-  currentScan();
+  scanAround(refEntryByNumber(ref)?.element);
   const entry = refEntryByNumber(ref);
   if (!entry?.element?.isConnected) {
     const label = entry?.fingerprint?.label;
@@ -101,7 +109,7 @@ export function lastTarget(slot: TargetSlot): Element | undefined {
 }
 
 export function getTarget(slot: TargetSlot): Element {
-  currentScan();
+  scanAround(lastTarget(slot));
   const element = lastTarget(slot);
   if (!element?.isConnected) throw new TargetDetached("");
   return element;

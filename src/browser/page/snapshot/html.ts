@@ -1,9 +1,11 @@
-import { eachChild, frameIds, isClobbered, isRendered } from "../dom.ts";
+import { frameIds, isClobbered, isRendered, type Visitor, walkTree } from "../dom.ts";
 import { isNativeField } from "./roles.ts";
 import { hidesValue, isChecked, valueIn } from "./states.ts";
 import { hiddenReason, showsText } from "./visibility.ts";
 
 const DROPPED = /^(script|style|noscript|template|head|svg|canvas|audio|video|map)$/;
+/** Converters recurse, so what is nested deeper keeps only its line breaks and its innermost elements. */
+const MAX_DEPTH = 200;
 const KEPT_ATTRIBUTES = ["alt", "colspan", "rowspan", "start"];
 const TABLE_ROLES: Record<string, string> = {
   table: "table",
@@ -37,14 +39,10 @@ function attributesOf(element: Element): string {
 /** The frame's visible content as plain HTML. A child frame leaves `<!--frame ID-->` in its place. */
 export function visibleHtml(): string {
   const out: string[] = [];
-  const visit = (element: Element): void => {
-    if (isClobbered(element)) {
-      if (isRendered(element))
-        eachChild(element, (node) =>
-          node instanceof Element ? visit(node) : node instanceof Text && out.push(escaped(node.data)),
-        );
-      return;
-    }
+  const visit = (element: Element, depth: number): Visitor | undefined => {
+    const child = (inner: Element): Visitor | undefined => visit(inner, depth + 1);
+    if (isClobbered(element))
+      return isRendered(element) ? { child, text: ({ data }) => out.push(escaped(data)) } : undefined;
     if (DROPPED.test(element.localName)) return;
     const style = getComputedStyle(element);
     const { display } = style;
@@ -57,17 +55,22 @@ export function visibleHtml(): string {
     const generic = /-|^(html|body|slot|span|div|form|button|label|iframe|frameset)$/.test(element.localName);
     const plain = display.startsWith("inline") || display === "contents" ? "span" : "div";
     const tag = generic ? (TABLE_ROLES[element.getAttribute("role") ?? ""] ?? plain) : element.localName;
-    out.push(`<${tag}${attributesOf(element)}>`);
+    const flat = depth > MAX_DEPTH && (element.childElementCount > 0 || tag === "div");
+    const boundary = plain === "div" ? "<br>" : "";
+    out.push(flat ? boundary : `<${tag}${attributesOf(element)}>`);
     let readable: boolean | undefined;
-    eachChild(element, (node) => {
-      if (node instanceof Element) visit(node);
-      else if (node instanceof Text) {
+    return {
+      child,
+      text({ data }): void {
         readable ??= showsText(element, style);
-        if (readable) out.push(escaped(node.data));
-      }
-    });
-    if (!/^(br|hr|img|col|wbr)$/.test(tag)) out.push(`</${tag}>`);
+        if (readable) out.push(escaped(data));
+      },
+      exit(): void {
+        if (!flat && !/^(br|hr|img|col|wbr)$/.test(tag)) out.push(`</${tag}>`);
+        else if (flat && out.at(-1) !== boundary) out.push(boundary);
+      },
+    };
   };
-  if (document.documentElement) visit(document.documentElement);
+  if (document.documentElement) walkTree(document.documentElement, (root) => visit(root, 0));
   return out.join("");
 }

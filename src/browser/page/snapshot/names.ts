@@ -1,4 +1,5 @@
 import { byIds, clean, eachChild } from "../dom.ts";
+import { ariaValue } from "./aria.ts";
 import { isNativeField } from "./roles.ts";
 
 const ICON_CLASS =
@@ -39,7 +40,7 @@ export function labelText(root: Element): string {
 /** The name that ARIA attributes give. */
 export function ariaName(element: Element): string {
   const labels = byIds(element, "aria-labelledby").map((label) => label.getAttribute("aria-label") ?? labelText(label));
-  return clean(labels.join(" ")) || clean(element.getAttribute("aria-label"));
+  return clean(labels.join(" ")) || clean(ariaValue(element, "aria-label"));
 }
 
 /** The name that ARIA attributes or `<label>` elements give. */

@@ -1,10 +1,12 @@
-import { changeCount } from "../mutations.ts";
+import { changeCount, forgetMutations, hasMutated, recordChange } from "../mutations.ts";
 import { boxWithText, listRowOf, type SameNameGroup, sameNameGroup } from "./rows.ts";
 import { scanPage } from "./scan.ts";
+import { stateOf } from "./states.ts";
 import type { Box, Control, Scan } from "./types.ts";
 
 /** How many vanished controls are remembered, in case an equivalent takes their place. */
 const MISSING_LIMIT = 20_000;
+const SLOW_SCAN_MS = 10;
 /** With these, another name means another thing. A button's name changes with its state. */
 const STABLE_NAME_ROLES = new Set(["link", "option", "treeitem", "checkbox", "radio", "draggable"]);
 
@@ -25,12 +27,16 @@ let latest:
   | {
       scan: Scan;
       changes: number;
-      at: number;
+      /** How long it took. */
+      ms: number;
       address: string;
       controls: Map<Element, Control>;
       hrefs: Map<Element, string | null>;
     }
   | undefined;
+
+let restyles: number | undefined;
+let stylesChecked = false;
 
 const withoutNumbers = (text: string): string => text.replace(/\d+/g, "");
 
@@ -132,6 +138,7 @@ function reattachRefs(scan: Scan): void {
 }
 
 export function rescan(): Scan {
+  const began = performance.now();
   const scan = scanPage();
   const controls = new Map(scan.controls.map((control) => [control.element, control]));
   if (latest) markMissing(latest, controls, findReused(latest, scan));
@@ -143,7 +150,8 @@ export function rescan(): Scan {
     missing.delete(entry);
     hrefs.set(element, element.getAttribute("href"));
   }
-  latest = { scan, changes: changeCount(), at: performance.now(), address: location.href, controls, hrefs };
+  latest = { scan, changes: changeCount(), ms: performance.now() - began, address: location.href, controls, hrefs };
+  forgetMutations();
   return scan;
 }
 
@@ -152,9 +160,33 @@ export function currentScan(): Scan {
   return latest?.changes === changeCount() ? latest.scan : rescan();
 }
 
-/** A script can change a field's value or a style rule with no sign, so the page is walked again. */
+/** A slow scan stands while changes keep clear of an element's row, so that a busy page is not walked at each step of an action. */
+export function scanAround(element: Element | undefined): Scan {
+  const control = controlOf(element);
+  if (!latest || latest.ms < SLOW_SCAN_MS || !control?.element.isConnected) return currentScan();
+  return hasMutated(listRowOf(control)?.element ?? control.element) ? currentScan() : latest.scan;
+}
+
+/** Takes Chromium's count of style and layout passes, which alone shows that a script has edited a style rule. */
+export function setRestyleCount(count: number): void {
+  if (count !== restyles) recordChange();
+  restyles = count;
+  stylesChecked = true;
+}
+
+/** A scan for a snapshot. The page is walked again unless its styles were just checked. Fields change with no sign. */
 export function freshScan(): Scan {
-  return rescan();
+  const reusable = stylesChecked && latest?.address === location.href && document.getAnimations().length === 0;
+  stylesChecked = false;
+  if (!reusable) return rescan();
+  const scan = currentScan();
+  for (const control of scan.controls)
+    if (control.role !== "link" && control.role !== "button") control.state = stateOf(control);
+  return scan;
+}
+
+export function lastScan(): Scan {
+  return latest?.scan ?? rescan();
 }
 
 /** As of the last scan. */

@@ -58,9 +58,9 @@ class Renderer {
   /** A card's icons and checkboxes, while its words are still to come. */
   #deferred?: Control[];
   #wordsBegan = false;
-  /** The line's last control: its name, and where it ends. */
+  /** The line's last control: its name, and whether words follow it. */
   #lastName = "";
-  #lineAtRef = 0;
+  #wordsSinceRef = false;
 
   readonly #addresses: Map<Control, string>;
 
@@ -132,6 +132,7 @@ class Renderer {
     this.#anchor ??= item;
     this.#afterControl = this.#afterGap = this.#atStart = false;
     this.#wordsBegan = true;
+    this.#wordsSinceRef ||= /\p{L}/u.test(text);
   }
 
   #control(control: Control): void {
@@ -141,7 +142,7 @@ class Renderer {
       return;
     }
     // Only a row, or a sentence with links, holds several refs.
-    if (this.#hasRef && this.#open.length === 0 && !(control.role === "link" && this.#lettersSinceRef())) this.flush();
+    if (this.#hasRef && this.#open.length === 0 && !(control.role === "link" && this.#wordsSinceRef)) this.flush();
     if (
       this.#afterControl &&
       control.name === this.#lastName &&
@@ -151,16 +152,12 @@ class Renderer {
       this.#line = this.#line.replace(` ${JSON.stringify(control.name)}`, "");
     this.#space();
     this.#line += controlLine(control, this.#addresses.get(control));
-    this.#lineAtRef = this.#line.length;
+    this.#wordsSinceRef = false;
     this.#lastName = control.name;
     this.#anchor ??= control;
     this.#hasRef = this.#afterControl = true;
     this.#spaced = this.#atStart = this.#newPart = false;
     this.#wordsBegan ||= control.box !== this.#open[0]?.box;
-  }
-
-  #lettersSinceRef(): boolean {
-    return /\p{L}/u.test(this.#line.slice(this.#lineAtRef));
   }
 
   #frame(item: Extract<Item, { kind: "frame" }>): void {

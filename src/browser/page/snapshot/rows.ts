@@ -83,8 +83,11 @@ export function listRowOf({ box }: Control): Box | undefined {
     return at.isRow;
   };
   if (box.to - box.from > 1 && isRow(box)) return box;
+  const path: Box[] = [];
   let at = box.parent;
-  while (at && !isRow(at)) at = at.parent;
+  for (; at && at.row === undefined && !isRow(at); at = at.parent) path.push(at);
+  if (at?.row !== undefined) at = at.row ?? undefined;
+  for (const below of path) below.row = at ?? null;
   return at && at.to - at.from > box.to - box.from ? at : undefined;
 }
 

@@ -1,8 +1,10 @@
-import { clean, eachChild, isClobbered, isRendered, shadowOf } from "../dom.ts";
+import { clean, isClobbered, isRendered, shadowOf, type Visitor, walkTree } from "../dom.ts";
 import { watch } from "../mutations.ts";
+import { ariaValue } from "./aria.ts";
 import { addCaptions } from "./captions.ts";
 import { markCard } from "./cards.ts";
 import { editorAt } from "./editors.ts";
+import { enableSemantics, FLUTTER_NODE } from "./flutter.ts";
 import { hasVisibleProxy, inferRole, isOnlyContainer, listensForItems } from "./inferred-roles.ts";
 import { modalRoots } from "./modal.ts";
 import { ariaName, iconName } from "./names.ts";
@@ -14,11 +16,8 @@ import { ElementStyle } from "./style.ts";
 import { collectStyleHints, hoverButtons, isHoverDependent, type StyleHint } from "./style-rules.ts";
 import type { Box, ParentState, Scan } from "./types.ts";
 import { markVariants } from "./variants.ts";
-import { isShown } from "./visibility.ts";
 
 const SKIPPED = new Set(["script", "style", "noscript", "template", "head", "title", "defs", "desc", "symbol"]);
-const MAX_DEPTH = 600;
-const NATIVE_CONTROLS = "a[href], button, input, select, textarea";
 const FIELDS = new Set(["input", "textarea", "select"]);
 const FRAMES = new Set(["iframe", "frame", "object", "embed"]);
 const EMBEDDED = new Set([...FRAMES, "img", "svg", "progress", "meter", "video", "audio", "canvas"]);
@@ -45,21 +44,17 @@ class PageWalker {
     collectStyleHints(root, this.#hints);
   }
 
-  visit(element: Element, parent: ParentState): void {
-    if (parent.depth > MAX_DEPTH) {
-      this.#flatten(element, parent);
-      return;
-    }
+  /** Writes what comes before an element's content. The visitor writes the content, and what comes after it. */
+  visit(element: Element, parent: ParentState): Visitor | undefined {
     const tag = element.localName;
     if ((tag === "form" || typeof tag !== "string") && isClobbered(element)) {
       this.out.scan.items.push(BREAK);
-      eachChild(element, (node) =>
-        node instanceof Element
-          ? this.visit(node, parent)
-          : node instanceof Text && isRendered(element) && this.out.words(node.data, node, document.body),
-      );
-      return;
+      return {
+        child: (child) => this.visit(child, parent),
+        text: (node) => isRendered(element) && this.out.words(node.data, node, document.body),
+      };
     }
+    if (tag === `${FLUTTER_NODE}-placeholder`) return void enableSemantics(element as HTMLElement);
     if (SKIPPED.has(tag)) return;
     const { out } = this;
     const { items, texts, controls } = out.scan;
@@ -73,7 +68,7 @@ class PageWalker {
       heading: undefined,
       isRow: undefined,
     };
-    const aria = attributes.has("role") ? element.getAttribute("role") : null;
+    const aria = attributes.has("role") || tag.includes("-") ? ariaValue(element, "role") : null;
     const inert = parent.inert || attributes.has("inert");
     // An editor's input is listed where the editor begins.
     if (this.#editorInput && (element === this.#editorInput || element.matches(".ime-text-area"))) return;
@@ -107,80 +102,63 @@ class PageWalker {
     const start = items.length;
     const before = controls.length;
     const editor = attributes.has("class") && !inert ? editorAt(element) : undefined;
+    const isField = !editor && role !== undefined && declared !== undefined && isEditor(element);
     if (editor) {
       this.#editorInput = editor.input;
       out.field("textbox", { ...box, element: editor.input });
       items.push(BREAK);
-      this.#content(element, tag, style, {
-        ...parent,
-        box,
-        cursor: style.cursor,
-        owned: true,
-        depth: parent.depth + 1,
-      });
+    } else if (isField) out.field(role, box);
+    const labels = (tag === "label" && (element as HTMLLabelElement).control) || undefined;
+    const owned = parent.owned || Boolean(editor || labels) || (declared !== undefined && declared !== "listbox");
+    if (!role && tag === FLUTTER_NODE && attributes.has("aria-label")) out.words(ariaName(element), element, element);
+
+    const exit = (): void => {
       box.to = texts.length;
-      this.#editorInput = undefined;
-    } else if (role && declared && isEditor(element)) out.field(role, box);
-    else {
-      const labels = (tag === "label" && (element as HTMLLabelElement).control) || undefined;
-      const owned = parent.owned || labels !== undefined || (declared !== undefined && declared !== "listbox");
-      this.#content(element, tag, style, {
-        box,
-        cursor: style.cursor,
-        owned,
-        inert,
-        delegated,
-        depth: parent.depth + 1,
-      });
-      box.to = texts.length;
-      if (labels) for (const item of items.slice(start)) if (item.kind === "text") item.labels = labels;
-      const mayBeContainer = role === "clickable" || role === "hoverable";
-      if (role && !(mayBeContainer && isOnlyContainer(box, controls.slice(before), style, controls[before - 1])))
-        out.control(role, box, start);
-      if (end === BREAK || controls.at(-1)?.box === box)
-        markCard(out.scan, box, start, controls.length - before, style);
-    }
-    if (onHover && isHoverDependent(element)) for (const control of controls.slice(before)) control.onHover = true;
-    if (headingLevel(element, tag, aria)) {
-      const heading = texts.slice(box.from, box.to).join(" ");
-      for (let at = box.parent; at && at.heading === undefined; at = at.parent) at.heading = heading;
-    }
-    if (struck) items.push({ kind: "text", text: "~~", node: element });
-    if (end) items.push(end);
+      if (editor) this.#editorInput = undefined;
+      else if (!isField) {
+        if (labels) for (const item of items.slice(start)) if (item.kind === "text") item.labels = labels;
+        const mayBeContainer = role === "clickable" || role === "hoverable";
+        if (role && !(mayBeContainer && isOnlyContainer(box, controls.slice(before), style, controls[before - 1])))
+          out.control(role, box, start);
+        if (end === BREAK || controls.at(-1)?.box === box)
+          markCard(out.scan, box, start, controls.length - before, style);
+      }
+      if (onHover && isHoverDependent(element)) for (const control of controls.slice(before)) control.onHover = true;
+      if (headingLevel(element, tag, aria)) {
+        const heading = texts.slice(box.from, box.to).join(" ");
+        for (let at = box.parent; at && at.heading === undefined; at = at.parent) at.heading = heading;
+      }
+      if (struck) items.push({ kind: "text", text: "~~", node: element });
+      if (end) items.push(end);
+    };
+    return isField
+      ? void exit()
+      : this.#content(element, tag, style, { box, cursor: style.cursor, owned, inert, delegated }, exit);
   }
 
-  #content(element: Element, tag: string, style: ElementStyle, parent: ParentState): void {
+  #content(
+    element: Element,
+    tag: string,
+    style: ElementStyle,
+    parent: ParentState,
+    exit: () => void,
+  ): Visitor | undefined {
     if (EMBEDDED.has(tag)) {
       if (style.visible) this.#embedded(element, tag, parent);
-      if (tag !== "svg" && tag !== "object") return;
+      if (tag !== "svg" && tag !== "object") return void exit();
     }
-    const shadow = shadowOf(element) ?? null;
+    const shadow = shadowOf(element);
     const hasWords = this.#hints["generated-text"].has(element) && style.readable;
     if (hasWords) this.#generated(element, "::before");
     if (shadow) this.enterTree(shadow);
-    eachChild(
-      element,
-      (node) => {
-        const isText = node.nodeType === Node.TEXT_NODE;
-        if (!isText && (node instanceof Element || node.nodeType === Node.ELEMENT_NODE))
-          this.visit(node as Element, parent);
-        else if (isText) this.#text(node as Text, element, style);
+    return {
+      child: (child) => this.visit(child, parent),
+      text: (node) => this.#text(node, element, style),
+      exit: () => {
+        if (hasWords) this.#generated(element, "::after");
+        exit();
       },
-      shadow,
-    );
-    if (hasWords) this.#generated(element, "::after");
-  }
-
-  /** Gives the words and native controls of a tree that is too deep to walk by recursion. */
-  #flatten(root: Element, parent: ParentState): void {
-    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
-    for (let node: Node | null = root; node; node = walker.nextNode()) {
-      const textParent = node.parentElement as Element;
-      if (textParent.closest(NATIVE_CONTROLS)) continue;
-      if (node instanceof Element && node.matches(NATIVE_CONTROLS))
-        this.visit(node, { ...parent, depth: MAX_DEPTH - 50 });
-      else if (node instanceof Text && isShown(textParent)) this.out.words(` ${node.data} `, node, textParent);
-    }
+    };
   }
 
   #text(node: Text, textParent: Element, style: ElementStyle): void {
@@ -247,10 +225,10 @@ export function scanPage(): Scan {
   walker.enterTree(document);
   const modal = modalRoots();
   scan.modal = modal !== undefined;
-  const top: ParentState = { box: undefined, cursor: "auto", owned: false, inert: false, delegated: false, depth: 0 };
+  const top: ParentState = { box: undefined, cursor: "auto", owned: false, inert: false, delegated: false };
   for (const root of modal ?? document.children) {
     walker.enterTree(root.getRootNode() as Document | ShadowRoot);
-    walker.visit(root, top);
+    walkTree(root, (element) => walker.visit(element, top));
   }
   addCaptions(scan);
   for (const control of scan.controls) control.state = stateOf(control);

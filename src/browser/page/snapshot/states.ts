@@ -1,4 +1,5 @@
 import { clean, normalizeName, renderedText, selfAndAncestors } from "../dom.ts";
+import { ariaValue, isCustomElement } from "./aria.ts";
 import { LIST_ARROW, looksChecked } from "./custom-widgets.ts";
 import { editorOf } from "./editors.ts";
 import { isFormat, placeholderOf } from "./names.ts";
@@ -30,7 +31,11 @@ export function hideBox(box: HTMLInputElement): void {
 }
 
 export function isDisabled(element: Element): boolean {
-  return element.matches(":disabled") || element.closest('[aria-disabled="true"]') !== null;
+  return (
+    element.matches(":disabled") ||
+    element.closest('[aria-disabled="true"]') !== null ||
+    ariaValue(element, "aria-disabled") === "true"
+  );
 }
 
 export function isInert(element: Element): boolean {
@@ -58,17 +63,17 @@ export function valueIn(element: Element): string {
       .replace(/[\u200b\ufeff]/g, "")
       .replaceAll("\u00a0", " ")
       .trim();
-  return element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow") ?? "";
+  return ariaValue(element, "aria-valuetext") ?? ariaValue(element, "aria-valuenow") ?? "";
 }
 
 export function isChecked(element: Element): boolean {
   if (element instanceof HTMLInputElement) return element.checked;
-  const checked = element.getAttribute("aria-checked");
+  const checked = ariaValue(element, "aria-checked");
   return checked === null ? looksChecked(element) : checked === "true";
 }
 
 export function isMixed(element: Element): boolean {
-  return element.matches('[type="checkbox"]:indeterminate, [aria-checked="mixed"]');
+  return element.matches('[type="checkbox"]:indeterminate') || ariaValue(element, "aria-checked") === "mixed";
 }
 
 function optionLabels(list: HTMLSelectElement): string[] {
@@ -101,7 +106,7 @@ function fieldStates({ element, role, name, words }: Control): string[] {
   if (placeholder && isNews && !name.includes(placeholder)) states.push(`placeholder=${JSON.stringify(placeholder)}`);
   if (role === "slider") {
     const bound = (name: string): string | null =>
-      element.getAttribute(name) ?? element.getAttribute(`aria-value${name}`);
+      element.getAttribute(name) ?? ariaValue(element, `aria-value${name}`);
     states.push(`(${bound("min") ?? 0} to ${bound("max") ?? 100})`);
   }
   // The masked option would be known by its neighbours.
@@ -130,7 +135,7 @@ export function stateOf(control: Control): string {
     ? (STATE_CLASS.exec(element.getAttribute("class") ?? "")?.[1]?.toLowerCase() ?? "")
     : "";
   // Most links and buttons have no other state, which one questivisibles.
-  if ((role === "link" || role === "button") && !element.matches(STATEFUL)) return byClass;
+  if ((role === "link" || role === "button") && !element.matches(STATEFUL) && !isCustomElement(element)) return byClass;
   const isField = FIELD_ROLES.has(role) || role === "file" || element instanceof HTMLSelectElement;
   const states = isField ? fieldStates(control) : [];
   if (role === "scrollable" || role === "listbox") states.push(...scrollStates(element));
@@ -139,11 +144,11 @@ export function stateOf(control: Control): string {
     else if (isChecked(element)) states.push("checked");
   }
   const expanded =
-    element.localName === "summary" ? String(element.matches("[open] > *")) : element.getAttribute("aria-expanded");
+    element.localName === "summary" ? String(element.matches("[open] > *")) : ariaValue(element, "aria-expanded");
   if (expanded) states.push(expanded === "true" ? "expanded" : "collapsed");
-  if (element.getAttribute("aria-pressed") === "true") states.push("pressed");
-  if (element.getAttribute("aria-selected") === "true") states.push("selected");
-  if ((element.getAttribute("aria-current") ?? "false") !== "false") states.push("current");
+  if (ariaValue(element, "aria-pressed") === "true") states.push("pressed");
+  if (ariaValue(element, "aria-selected") === "true") states.push("selected");
+  if ((ariaValue(element, "aria-current") ?? "false") !== "false") states.push("current");
   if (isDisabled(element)) states.push("disabled");
   return states.join(" ") || byClass;
 }

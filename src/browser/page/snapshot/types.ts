@@ -8,6 +8,8 @@ export interface Box {
   heading?: string;
   /** It is a row, an item or a dialog. Noted when first asked, since many controls lie in one box. */
   isRow?: boolean;
+  /** The row around it, once asked. */
+  row?: Box | null;
   /** It is one of a list of like cards. */
   isCard?: boolean;
 }
@@ -21,7 +23,6 @@ export interface ParentState {
   inert: boolean;
   /** Its parent is a list that listens for its items. */
   delegated: boolean;
-  depth: number;
 }
 
 /** Something that can be acted on. */

@@ -1,4 +1,5 @@
-import { selfAndAncestors } from "../dom.ts";
+import { parentOf, selfAndAncestors } from "../dom.ts";
+import { FLUTTER_NODE } from "./flutter.ts";
 
 /** Why a person cannot see an element: it is not rendered at all, or it is see-through, clipped or off the page. */
 export type HiddenReason = "not-rendered" | "invisible" | undefined;
@@ -91,9 +92,13 @@ function isAboutToShow(element: Element, style: CSSStyleDeclaration): boolean {
   return inFlow && fades && element.getBoundingClientRect().top > innerHeight;
 }
 
+function isFlutterNode(element: Element): boolean {
+  return element.localName.startsWith(FLUTTER_NODE) && element.checkVisibility();
+}
+
 export function hiddenReason(element: Element, style: CSSStyleDeclaration, display: string): HiddenReason {
   if (display === "none") return "not-rendered";
-  if (display === "contents") return undefined;
+  if (display === "contents" || isFlutterNode(element)) return undefined;
   if (!element.checkVisibility({ opacityProperty: true })) {
     if (!element.checkVisibility()) return "not-rendered";
     if (style.opacity === "0" && !isAboutToShow(element, style)) return "invisible";
@@ -119,20 +124,38 @@ function hasInvisibleColor(element: Element, style: CSSStyleDeclaration): boolea
     style.mixBlendMode !== "normal"
   )
     return false;
-  for (const at of selfAndAncestors(element)) {
+  return plainBackground(element) === color;
+}
+
+/** Kept for one task, since each text would otherwise ask all its ancestors. */
+const backgrounds = new Map<Element, string | undefined>();
+
+/** The colour behind an element, if nothing else can be drawn there. */
+function plainBackground(element: Element): string | undefined {
+  if (backgrounds.size === 0) queueMicrotask(() => backgrounds.clear());
+  const path: Element[] = [];
+  let found = window === top ? WHITE : undefined;
+  for (let at: Element | undefined = element; at; at = parentOf(at)) {
+    if (backgrounds.has(at)) {
+      found = backgrounds.get(at);
+      break;
+    }
+    path.push(at);
     const { backgroundColor, backgroundImage, position, display, colorScheme } = getComputedStyle(at);
-    if (backgroundImage !== "none" || position !== "static" || display === "grid" || colorScheme !== "normal")
-      return false;
-    if (backgroundColor !== TRANSPARENT) return backgroundColor === color;
+    const plain = backgroundImage === "none" && position === "static" && display !== "grid" && colorScheme === "normal";
+    if (plain && backgroundColor === TRANSPARENT) continue;
+    found = plain ? backgroundColor : undefined;
+    break;
   }
-  return color === WHITE && window === top;
+  for (const at of path) backgrounds.set(at, found);
+  return found;
 }
 
 /** Whether the text directly in a rendered element can be read. */
 export function showsText(element: Element, style: CSSStyleDeclaration): boolean {
   if (style.visibility !== "visible" || Number.parseFloat(style.fontSize) < 2) return false;
   if (element instanceof HTMLDetailsElement && !element.open) return false;
-  if (hasInvisibleColor(element, style)) return false;
+  if (hasInvisibleColor(element, style)) return element.closest(FLUTTER_NODE) !== null;
   return style.contentVisibility !== "hidden" && !(Number.parseFloat(style.textIndent) < -900);
 }
 

@@ -10,6 +10,8 @@ export const CHANNEL = {
   idle: "errand:idle",
   /** The page has attached a shadow root, which no observer of mutations sees. */
   shadow: "errand:shadow",
+  /** On a custom element, asks for a property of its ElementInternals. On `performance`, answers. */
+  internals: "errand:internals",
   /** The page copies this text or, with none, its selection. */
   copy: "errand:copy",
 } as const;

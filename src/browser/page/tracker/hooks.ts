@@ -147,3 +147,12 @@ hook(Element.prototype, "attachShadow", (call) => {
   publish(CHANNEL.shadow);
   return call();
 });
+
+hook(HTMLElement.prototype, "attachInternals", (call, _, element) => {
+  const internals = call();
+  listen(element, CHANNEL.internals, ({ detail }: CustomEvent<string>) => {
+    const value = internals[detail];
+    if (typeof value === "string") publish(CHANNEL.internals, value);
+  });
+  return internals;
+});

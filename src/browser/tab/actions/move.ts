@@ -3,17 +3,13 @@ import type { Direction } from "../../page/actions/scroll.ts";
 import { discover } from "../discover.ts";
 import { NeedsSnapshot, unlessGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
-import { urlOf } from "../tab.ts";
 import { resolve, shownFrames } from "../target.ts";
 import type { Action } from "./action.ts";
 
 const WHEEL_PX = 400;
 const WAIT_RETRY_MS = 200;
 
-export async function open(action: Action, address: string): Promise<void> {
-  // Snapshots give a link within the site by its path.
-  const isPath = /^\/(?![/\\])/.test(address) && action.tab.url.startsWith("http");
-  const url = urlOf(isPath ? new URL(action.tab.url).origin + address : address);
+export async function open(action: Action, url: string): Promise<void> {
   action.summary = `Opening ${url}.`;
   await action.tab.navigate(url, action.signal);
   action.verify = async (): Promise<void> => {

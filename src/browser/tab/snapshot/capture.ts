@@ -62,8 +62,7 @@ async function show(
   run[1] = shown ? first + needed : first;
   if (run[1] === first) frame.refs = frame.refs.filter((other) => other !== run);
   if (refs.next === first + setAside) refs.next = run[1];
-  // A frame that keeps growing is given room to do so.
-  return shown ?? (await show(tab, frame, options, setAside > 0 ? needed * 2 : needed));
+  return shown ?? (await show(tab, frame, { ...options, retry: true }, needed));
 }
 
 async function frameLines(

@@ -1,0 +1,38 @@
+import { expect, test } from "bun:test";
+import { refOf, startRig } from "./rig.ts";
+
+const { visit } = await startRig();
+const times = (count, make) => Array.from({ length: count }, (_, at) => make(at)).join("");
+
+test("a page nested 1,500 deep is shown, worked and read like any other", async () => {
+  await using page = await visit(`<div id="d"></div><script>let at = d;
+    for (let level = 0; level < 1500; level++) { at = at.appendChild(document.createElement("div")); at.append("Level " + level) }
+    at.innerHTML = '<p style="opacity:0">unseen</p><span onclick="got(1)">Deep</span> <a href="/x">link</a>'</script>`);
+  const full = await page.snapshot({ full: true });
+  expect(full).toContain("Level 1497\nLevel 1498\n");
+  await page.click(refOf(full, 'clickable "Deep"'));
+  expect(await page.log()).toEqual([1]);
+  const read = await page.call("read");
+  expect(read).toMatch(/Level 1497\s+Level 1498\s.*\[link\]/s);
+  expect(full + read).not.toContain("unseen");
+});
+
+test("a huge preformatted text is shown at the place that it is scrolled to", async () => {
+  await using page = await visit(`<pre>${times(20_000, (at) => `entry ${at}\n`)}</pre>`);
+  expect(page.view).toContain("entry 0\n");
+  expect(await page.call("scroll", { direction: "bottom" })).toContain("entry 19999");
+});
+
+test("in a large table that keeps changing, a ref stays with its row, and never goes to another", async () => {
+  const rows = times(
+    1500,
+    (at) => `<tr><td>Customer ${at}<td>0<td><button onclick="got(this.closest('tr').cells[0].innerText)">Edit</button>`,
+  );
+  await using page = await visit(
+    `<table id="t">${rows}</table><script>setInterval(() => t.rows[9].cells[1].innerText++, 20)</script>`,
+  );
+  await page.click(page.ref('button "Edit"', "Customer 3 "));
+  await page.evaluate("[...t.rows].forEach((row, at) => (row.cells[0].innerText = 'Customer ' + (at + 1)))");
+  await page.click(page.ref('button "Edit"', "Customer 5 "));
+  expect(await page.log()).toEqual(["Customer 3", "Customer 5"]);
+});
