@@ -28,11 +28,13 @@ const BOX = '<meta charset="utf-8"><div id="box" style="height:300px;width:700px
 const monaco = (editContext) => `${BOX}${load("monaco-editor/min/vs/loader.js")}<script>
   require.config({ paths: { vs: "${packages.url}/monaco-editor/min/vs" } });
   require(["vs/editor/editor.main"], () => {
-    editor = monaco.editor.create(box, { value: "old text", language: "python", editContext: ${editContext}, ariaLabel: "Source" });
+    editor = monaco.editor.create(box, { value: "old text", language: "python", editContext: ${editContext}, ariaLabel: "Source", formatOnPaste: ${editContext} });
+    monaco.languages.registerDocumentRangeFormattingEditProvider("python", {
+      provideDocumentRangeFormattingEdits: (model, range) => [{ range, text: model.getValueInRange(range).replaceAll("    ", "  ") }] });
     editor.getModel().setEOL(0) })</script>`;
 
 const EDITORS = {
-  "Monaco with EditContext": monaco(true),
+  "Monaco with EditContext and a formatter": monaco(true),
   "Monaco with a textarea": monaco(false),
   Ace: `${BOX}${load("ace-builds/src-min-noconflict/ace.js", "ace-builds/src-min-noconflict/mode-python.js")}
     <script>editor = ace.edit(box, { value: "old text", mode: "ace/mode/python" })</script>`,

@@ -253,6 +253,11 @@ describe.concurrent("a later change", () => {
       `<form onsubmit="event.preventDefault(); fetch('/order').then(() => reset())"><input aria-label="Amount"><button>Order</button></form>`,
       "press Enter",
     ],
+    [
+      "a wizard's next question",
+      form("", `<label><input type="radio" onclick="q.value = ''; q.ariaLabel = 'City'">Yes</label>`),
+      "click Yes, click Order",
+    ],
     ["a stepper", form("", '<b style="cursor:pointer" onmousedown="q.value++">More</b>'), "click More, click Order"],
     [
       "a suggestion",
@@ -315,6 +320,18 @@ describe.concurrent("a code in boxes", () => {
     expect(await page.fill("css=#b1", "{{secret:x:totp}}")).toContain("{{secret:x:totp}}");
     const [token] = await page.evaluate("log.map((code) => [...code].join('|||'))");
     expect(new TOTP({ secret: SEED }).validate({ token: token.replaceAll("|", "") })).not.toBeNull();
+  });
+
+  test("a field before the boxes keeps its own value, and a secret that does not fit shows no digit", async () => {
+    const deal = "[...value].forEach((digit, at) => g.children[at] && (g.children[at].value = digit))";
+    await using page = await visit(
+      `<input id="n" aria-label="Name"><span id="g">${`<input aria-label="Digit" oninput="${deal}">`.repeat(4)}</span>`,
+    );
+    await page.fill("Name", "Anna");
+    expect([await page.evaluate("n.value"), await held(page)]).toEqual(["Anna", ",,,"]);
+    const error = await page.refusal("fill", { target: '"Digit" #1', value: "{{secret:pin}}" });
+    expect(error).toContain("now holds something else");
+    expect(error).not.toMatch(/value="\d/);
   });
 
   test("groups of four share a card number, and like fields that are no boxes do not", async () => {

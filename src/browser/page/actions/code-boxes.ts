@@ -7,6 +7,7 @@ const BOX_TYPES = /^(text|tel|number|password)$/;
 const CODE_WORDS = /digit|character|otp|\bpin\b|code/i;
 const GROUP_LEVELS = 5;
 const MIN_BOXES = 4;
+const MAX_BOXES = 16;
 
 /** Fields that may share one value between them. Unless `certain`, only typing into them will tell. */
 export interface CodeBoxes {
@@ -19,6 +20,8 @@ export interface CodeBoxes {
 /** Where the boxes begin among the inputs of each element around them, in case the inner ones are replaced. */
 let starts: { group: Element; start: number }[] = [];
 let boxCount = 0;
+/** What every input held before a secret was entered. */
+let valuesBefore: Map<Element, string> | undefined;
 
 function inputsIn(group: Element): HTMLInputElement[] {
   return (queryDeep("input", group) as HTMLInputElement[]).filter(
@@ -38,22 +41,24 @@ function findRun(first: HTMLInputElement, length: number): CodeBoxes | undefined
   const size = first.maxLength > 0 && first.maxLength < length ? first.maxLength : 1;
   const count = length / size;
   const isLimited = first.maxLength === size;
-  if (!Number.isInteger(count) || count < (isLimited ? 2 + Number(size > 1) : MIN_BOXES)) return undefined;
+  if (count > MAX_BOXES || !Number.isInteger(count) || count < (isLimited ? 2 + Number(size > 1) : MIN_BOXES))
+    return undefined;
   for (const group of selfAndAncestors(first).slice(1, GROUP_LEVELS + 1)) {
     const inputs = inputsIn(group);
     const start = inputs.indexOf(first);
     const boxes = inputs.slice(start, start + count);
+    // Boxes are of one width, give or take the rounding of a flexible layout.
+    if (boxes[1] && !isLimited && Math.abs(boxes[1].offsetWidth - first.offsetWidth) > 4) return undefined;
     if (boxes.length < count) continue;
-    const name = plainName(boxes[1] as Element);
-    const isLike = (box: HTMLInputElement, at: number): boolean =>
-      isLimited
-        ? box.maxLength === size && (size === 1 || !at || plainName(box) === name)
-        : !at || plainName(box) === name;
-    if (start < 0 || !boxes.every(isLike)) return undefined;
     const isNarrow = boxes.every((box) => box.offsetWidth < box.offsetHeight * 2);
+    const [own, name = "", ...others] = boxes.map(plainName);
+    // The first box alone may carry the label of them all.
+    const isNamedAlike = others.every((other) => other === name) && (own === name || name === "" || isNarrow);
+    const isSizedAlike = boxes.every(({ maxLength }) => maxLength === first.maxLength);
+    const isPlainlyCode = isLimited && size === 1 && count >= MIN_BOXES;
+    if (start < 0 || !isSizedAlike || !(isNamedAlike || isPlainlyCode)) return undefined;
     const isCode = first.autocomplete === "one-time-code" || CODE_WORDS.test(controlOf(first)?.name ?? "");
-    const isNumbered = /digit|character/i.test(name);
-    return { size, count, certain: isLimited || isNumbered || (isNarrow && isCode) };
+    return { size, count, certain: isLimited || /digit|character/i.test(own ?? "") || (isNarrow && isCode) };
   }
   return undefined;
 }
@@ -61,6 +66,7 @@ function findRun(first: HTMLInputElement, length: number): CodeBoxes | undefined
 /** Looks for boxes that start at the target, or else at the focus, and would hold a value of this length. */
 export function findCodeBoxes(length: number, secret: boolean, at: "target" | "focus"): CodeBoxes | undefined {
   const first = at === "target" ? getTarget("target") : focused();
+  valuesBefore = secret ? new Map(inputsIn(document.documentElement).map((input) => [input, input.value])) : undefined;
   if (!(first instanceof HTMLInputElement)) return undefined;
   const found = findRun(first, length);
   // Trying a guess would replace what is there.
@@ -91,4 +97,12 @@ export function focusBox(at: number): boolean {
 export function readBoxes(): { values: string[]; focusAt: number } {
   const all = boxes();
   return { values: all.map(({ value }) => value), focusAt: all.indexOf(focused() as HTMLInputElement) };
+}
+
+/** A page may deal a secret out to other fields, even one that does not fit its boxes. */
+export function hideSpilledSecret(): void {
+  if (!valuesBefore) return;
+  for (const input of inputsIn(document.documentElement)) {
+    if (input.value && input.value !== valuesBefore.get(input)) hideBox(input);
+  }
 }

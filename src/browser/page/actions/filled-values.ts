@@ -4,6 +4,7 @@ import { controlOf, currentScan, type RefEntry, refEntryOf } from "../snapshot/r
 import { nameLine } from "../snapshot/render.ts";
 import { FIELD_ROLES, isEditor, OPTION_ROLES, TOGGLE_ROLES } from "../snapshot/roles.ts";
 import { hiddenValues, hidesValue, valueIn } from "../snapshot/states.ts";
+import { hideSpilledSecret } from "./code-boxes.ts";
 import { isSameValue } from "./same-value.ts";
 import { lastTarget } from "./targets.ts";
 
@@ -12,7 +13,8 @@ import { lastTarget } from "./targets.ts";
 
 interface Filled {
   field: Pick<RefEntry, "element">;
-  label: string;
+  role: string;
+  name: string;
   text: string;
 }
 
@@ -66,12 +68,13 @@ function current(field: Filled["field"]): Element | undefined {
 export function checkValue(text: string, watch = false): FieldReading | undefined {
   const target = lastTarget("target");
   const element = target && current(refEntryOf(target) ?? { element: target });
+  if (element && hiddenValues.has(element)) hideSpilledSecret();
   const reading = element && read(element, text);
   if (element && watch && reading?.same) {
     listen();
     forgetValue(element);
-    const label = nameLine(controlOf(element) ?? { role: "textbox", name: "" });
-    filled.add({ field: refEntryOf(element) ?? { element }, label, text });
+    const { role, name } = controlOf(element) ?? { role: "textbox", name: "" };
+    filled.add({ field: refEntryOf(element) ?? { element }, role, name, text });
   }
   return reading;
 }
@@ -102,7 +105,14 @@ function reportChanges(): boolean {
     if (reading?.same) continue;
     filled.delete(entry);
     if (!element || !reading || (reading.shown === "" && becameTag(element, entry.text))) continue;
-    events.push({ type: "value-changed", field: entry.label, shown: hidesValue(element) ? undefined : reading.shown });
+    // A wizard may ask its next question in the same element.
+    currentScan();
+    if (!(controlOf(element)?.name ?? entry.name).includes(entry.name)) continue;
+    events.push({
+      type: "value-changed",
+      field: nameLine(entry),
+      shown: hidesValue(element) ? undefined : reading.shown,
+    });
   }
   return events.length > before;
 }

@@ -122,13 +122,23 @@ async function fillText(action: Action, filling: Filling, field: Field): Promise
 async function fillCode(action: Action, filling: Filling): Promise<void> {
   const { input } = action;
   const { frame, text } = filling;
-  await input.press(`${COMMAND}+a`);
+  const copyAll = async (): Promise<string> => {
+    await input.press(`${COMMAND}+a`);
+    return (await frame.call("copySelection")).replaceAll("\r\n", "\n");
+  };
+  const before = await copyAll();
   if (text === "") await input.press("Backspace");
   else if (await frame.call("offerPaste", text)) await frame.call("insertHere", text);
   action.verify = async (): Promise<void> => {
     if (!(await frame.call("focusTarget").catch(unlessGone))) return;
-    await input.press(`${COMMAND}+a`);
-    const shown = (await frame.call("copySelection")).replaceAll("\r\n", "\n");
+    let shown = await copyAll();
+    // An editor that formats what is pasted does so as a step of its own, which can be undone.
+    if (shown !== text && shown !== before && text !== "") {
+      await input.press(`${COMMAND}+z`);
+      const undone = await copyAll();
+      if (undone === text) shown = undone;
+      else await input.press(`${COMMAND}+Shift+z`);
+    }
     await input.press("ArrowRight");
     // With nothing selected, an editor copies its empty line.
     judge(action, filling, { shown, same: shown === text || (text === "" && shown === "\n") });

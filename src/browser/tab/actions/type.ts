@@ -106,5 +106,6 @@ export async function typeText(action: Action, value: string): Promise<void> {
   action.summary = `Typed ${hidden && !entry.secret ? "" : `${quote(action, value)} `}into ${label}.`;
   const [, code = "", enter = ""] = /^(.*?)(\n?)$/.exec(entry.text) ?? [];
   const boxes = code && (await enterCode(action, { ...entry, text: code }, "focus"));
+  if (entry.secret) action.verify = () => frame.call("hideSpilledSecret").catch(unlessGone);
   await typeKeys(action, boxes ? { ...entry, text: enter } : entry);
 }

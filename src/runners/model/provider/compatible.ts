@@ -16,15 +16,13 @@ interface WireMessage {
 
 /** A Chat Completions model that sends reasoning back in the fields that it came in. */
 export function compatibleModel(id: string, name: string, settings: ProviderSettings & { baseURL: string }): ModelApi {
-  const isDeepSeek = /^deepseek-(chat|reasoner|flash|v\d)/.test(id) || settings.baseURL.includes("api.deepseek.com");
   const model = createOpenAICompatible({
     ...settings,
     name,
     includeUsage: true,
-    transformRequestBody({ cacheMarks, ...body }) {
+    transformRequestBody({ cacheMarks, alwaysReasoning, ...body }) {
       const messages: WireMessage[] = body.messages.map(joinTexts);
-      // DeepSeek wants the field on every assistant turn, those with no reasoning too.
-      if (isDeepSeek || messages.some((message) => message.reasoning_content !== undefined)) {
+      if (alwaysReasoning || messages.some((message) => message.reasoning_content !== undefined)) {
         for (const message of messages) if (message.role === "assistant") message.reasoning_content ??= "";
       }
       if (cacheMarks) for (const message of [messages[0], messages.at(-1)]) markForCache(message as WireMessage);

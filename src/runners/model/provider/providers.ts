@@ -23,6 +23,8 @@ const RESPONSES_API: Pick<Provider, "options" | "hints"> = {
 };
 
 const CACHE_MARKS: Hints = { refusal: /cache_control/i, options: { cacheMarks: true } };
+/** These want `reasoning_content` on every assistant turn, also on those that had none. */
+const ALWAYS_REASONING: Hints = { refusal: /reasoning_content/i, options: { alwaysReasoning: true } };
 
 async function loadCompatible(id: string, name: string, settings: ProviderSettings): ReturnType<Provider["load"]> {
   const { baseURL } = settings;
@@ -96,6 +98,7 @@ export const PROVIDERS: Record<string, Provider> = {
   deepseek: {
     keyVariables: ["DEEPSEEK_API_KEY"],
     namespace: "deepseek",
+    options: () => ({ alwaysReasoning: true }),
     async load(id, settings) {
       // For these older names the package leaves out earlier reasoning, which the API requires of tool calls.
       if (!/^deepseek-(chat|reasoner)/.test(id)) return (await import("@ai-sdk/deepseek")).createDeepSeek(settings)(id);
@@ -129,7 +132,7 @@ export const PROVIDERS: Record<string, Provider> = {
     keyVariables: [],
     keyIsOptional: true,
     namespace: "compatible",
-    hints: (id) => isClaude(id) && CACHE_MARKS,
+    hints: (id) => (isClaude(id) ? CACHE_MARKS : /deepseek|kimi/i.test(id) && ALWAYS_REASONING),
     alternatesRoles: always,
     truncates: true,
     load: (id, settings) => loadCompatible(id, "compatible", settings),
