@@ -30,7 +30,12 @@ export function PageDialog({ dialog, send }: { dialog: NonNullable<ScreenFrame["
         {dialog.type === "beforeunload" ? "Leave this page? It has unsaved changes." : dialog.message}
       </p>
       {dialog.type === "prompt" && (
-        <input aria-label="Answer to the page" defaultValue={dialog.defaultPrompt} readOnly={!canAnswer} />
+        <input
+          aria-label="Answer to the page"
+          onFocus={({ currentTarget }) => currentTarget.select()}
+          defaultValue={dialog.defaultPrompt}
+          readOnly={!canAnswer}
+        />
       )}
       {canAnswer ? (
         <div class="row">

@@ -119,8 +119,7 @@ function TaskView({
           )}
           {(error || !context) && (
             <p class="muted" role="status">
-              {error ??
-                "This task's context has ended: its pages and conversation are gone, so there is nothing to follow up in."}
+              {error ?? "This task's context has ended, so it takes no follow-up."}
             </p>
           )}
         </div>

@@ -18,7 +18,7 @@ const HEADINGS: Partial<Record<TaskState, string>> = {
 };
 
 /** Later steps often fail only because of it, so one at which the site itself failed comes first. */
-function FailedStep({ steps, onReveal }: { steps: Trace["steps"]; onReveal(seq: number): void }): VNode | null {
+function FailedStep({ task, trace: { steps }, onReveal }: TaskResultProps): VNode | null {
   const step = steps.findLast(({ events }) => events?.some(isFailure)) ?? steps.findLast(({ ok }) => !ok);
   if (!step) return null;
   return (
@@ -26,7 +26,7 @@ function FailedStep({ steps, onReveal }: { steps: Trace["steps"]; onReveal(seq: 
       <button type="button" class="link" onClick={() => onReveal(step.seq)}>
         Step {steps.indexOf(step) + 1} failed: {step.tool}
       </button>{" "}
-      {step.summary}
+      {!readableText(task.statusMessage?.parts ?? []).includes(step.summary) && step.summary}
     </p>
   );
 }
@@ -48,7 +48,7 @@ export function TaskResult({ task, trace, onReveal }: TaskResultProps): VNode | 
         {!isWaiting(state) && <CopyButton text={readableText(statusMessage.parts)} label="Copy this text" />}
       </div>
       <Parts parts={statusMessage.parts} />
-      {state === "failed" && <FailedStep steps={trace.steps} onReveal={onReveal} />}
+      {state === "failed" && <FailedStep task={task} trace={trace} onReveal={onReveal} />}
       {isWaiting(state) && (
         <Composer label="Your answer" placeholder="Your answer" action="Answer" to={{ taskId: task.id }} />
       )}
