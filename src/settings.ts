@@ -110,7 +110,10 @@ export const SettingsSchema = Type.Object({
     default: "failure",
   }),
   retentionSecs: count("How long a finished task and its files are kept", 7 * 24 * 3600),
-  retentionBytes: count("The size of all finished tasks and their files; past it the oldest go", 10_240 * MiB),
+  retentionBytes: count(
+    "The size of all finished tasks and their files; past it the largest caller's oldest go",
+    10_240 * MiB,
+  ),
   shutdownGraceSecs: count("How long running tasks may go on after SIGTERM", 20, 0),
 
   browserBin: text("The Chromium to run; else found on PATH, headless shell first"),

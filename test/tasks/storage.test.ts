@@ -1,6 +1,10 @@
 import { afterAll, describe, expect, test } from "bun:test";
 import { cpSync, existsSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import pino from "pino";
+import { createApp } from "../../src/app.ts";
+import { textMessage } from "../../src/core/message.ts";
+import { withDefaults } from "../../src/read-settings.ts";
 import { startNats } from "../fleet/nats.ts";
 import { readiness, SHORT_LEASE, startFleet } from "../fleet/support.ts";
 import { runErrand, tempDir } from "../support/errand.ts";
@@ -184,4 +188,19 @@ test.concurrent("a tool's unexpected error is logged with its stack", async () =
   const entry = JSON.parse(await until(() => /^.*"level":"error".*$/m.exec(errand.log())?.[0]));
   expect(entry).toMatchObject({ task: id, reason: expect.stringContaining("undefined") });
   expect(entry.stack).toMatch(/TypeError.*at slip .*tools\.ts:1/s);
+});
+
+test("an unexpected error in Errand's own code is logged, and not shown", async () => {
+  const lines = [];
+  const handler = () => Promise.reject(new TypeError("/srv/private/path is not a function"));
+  await using app = await createApp({
+    settings: withDefaults({ taskMode: "tools", dataDir: tempDir() }),
+    env: {},
+    log: pino({}, { write: (line) => lines.push(line) }),
+    role: "server",
+    tools: [{ name: "own.slip", description: "Slips", source: "builtin", handler }],
+  });
+  const reply = await app.service.callTool("ada", { name: "own.slip", args: {}, message: textMessage("user", "") });
+  expect(reply.message.parts[0].data.error).toBe("An internal error occurred. The server's log has the cause.");
+  expect(lines.filter((line) => /"stack":"TypeError: \/srv\/private/.test(line))).toHaveLength(1);
 });
