@@ -97,6 +97,7 @@ test("a saved file is the answer, as text or as data that fits the schema", asyn
     provider.script(calls(save(name)), answer(name));
     expect((await runTask(errand, "Export", schema("id"))).output).toEqual([{ id: "007", city: "Oslo" }]);
   }
+  provider.script(calls(save("a.csv")), answer("a.csv"));
   expect((await runTask(errand, "Export", schema("price"))).error).toContain("does not fit the output schema");
 });
 

@@ -9,9 +9,16 @@ const site = startSite({
     <label>Country <select name="country"><option>Peru<option>Trinidad and Tobago</select></label>
     <button>Send, and close</button></form>`,
   "/risky": `<a href="/gone">Gone</a><button onclick="confirm('Sure?')">Delete</button>`,
+  "/more": `<label><input type="checkbox" id="a" checked>News</label><label><input type="checkbox" id="b" checked>Terms</label>
+    <span onmouseenter="this.append(' is here')">Help</span><label>Code <input id="code"></label>
+    <label>Attachment <input type="file" id="file"></label><a href="/rows.csv" download>Export</a><a href="/">Home</a>
+    <button onclick="alert('Noted')">Note</button><button onclick="this.append(' ' + prompt('Name?'))">Rename</button>
+    <button onclick="if (confirm('Sure?')) fetch('/order', { method: 'POST', body: [a.checked, b.checked, code.value, file.files[0]?.name] })">Order</button>`,
+  "/rows.csv": () => new Response("a,b\n1,2"),
+  "/order": "ok",
   "/sent": `<title>Sent</title><script>setTimeout(() => document.body.append("Thank you"), 800)</script><body>`,
 });
-const errand = await startErrand();
+const errand = await startErrand({ POLICY_ALLOW_UPLOAD: 1 });
 afterAll(() => Promise.all([errand.stop(), site.stop()]));
 
 test.each([
@@ -39,6 +46,19 @@ test("every kind of step runs", async () => {
   expect(Object.fromEntries(searchParams)).toEqual({ note: "tea, milk and sugar", country: "Trinidad and Tobago" });
 });
 
+test("boxes, keys, files and dialogs have steps too", async () => {
+  const task = await runTask(
+    errand,
+    `open ${site.url}/more, click Home, go back, uncheck News, check Terms, hover Help, expect Help is here, click Code, type 42,
+    download Export, upload rows.csv to Attachment, click Note, accept the dialog, click Rename, accept the dialog with Ann,
+    expect Rename Ann, click Order, dismiss the dialog, click Order, accept the dialog`,
+  );
+  expect(task).toMatchObject({ status: "succeeded" });
+  expect(site.requests.filter(({ path }) => path === "/order").map(({ body }) => body)).toEqual([
+    "false,true,42,rows.csv",
+  ]);
+});
+
 test("nothing runs unless the whole task is understood", async () => {
   const task = await runTask(errand, `open ${site.url}/never and order me a pizza`);
   expect(task).toMatchObject({ status: "failed", error: expect.stringContaining('"order me a pizza"') });
@@ -48,6 +68,7 @@ test("nothing runs unless the whole task is understood", async () => {
 test.each([
   ["click Gone and report the title", "HTTP 404"],
   ["click Delete", "Sure?"],
+  ["expect Deleted", '"Deleted" did not appear'],
 ])("%j is no success", async (steps, cause) => {
   expect(await runTask(errand, `open ${site.url}/risky, ${steps}`)).toMatchObject({
     status: "failed",
