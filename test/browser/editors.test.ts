@@ -53,6 +53,10 @@ describe.concurrent("code editors", () => {
       expect(await page.fill(refs[0][1], value)).toStartWith("Filled");
       expect(await page.evaluate("editor.getValue()")).toBe(value);
     }
+    await page.fill(refs[0][1], "if b:\n    c = 3");
+    await page.press("Control+Home");
+    await page.call("type", { text: "a = 1\n" });
+    expect(await page.snapshot()).toMatch(/\n\[e\d+\] textbox.*\na = 1\nif b:\n {4}c = 3\n\[e\d+\] button/);
     const shown = await page.fill("css=#box", 'key = "{{secret:key}}"');
     expect(await page.evaluate("editor.getValue().length")).toBe(20);
     expect(shown + (await page.snapshot())).not.toMatch(/Tr0ub|dor&/);
@@ -74,6 +78,7 @@ describe.concurrent("keys", () => {
     await page.press("Enter");
     await page.call("type", { text: 'echo "Zoë 🙂" | wc -c > ~/A_1\n' });
     expect(await page.evaluate("sent")).toBe('touch T1\recho "Zoë 🙂" | wc -c > ~/A_1\r');
+    expect(await page.snapshot()).toContain("(terminal)\ntouch T1\necho ");
     await page.evaluate("sent = ''");
     const shown = await page.call("type", { text: "{{secret:key}}\n" });
     expect(await page.evaluate("[...sent].reverse().join('')")).toBe("\rx3&rod4bu0rT");

@@ -32,3 +32,9 @@ export function editorOf(input: Element): EditorWidget | undefined {
   const editor = input.matches("textarea, .native-edit-context") ? editorAround(input) : undefined;
   return editor?.input === input ? editor : undefined;
 }
+
+/** The lines that are drawn, from the top. Monaco reuses their elements in any order. */
+export function linesOf({ root }: EditorWidget): Element[] {
+  const lines = [...root.querySelectorAll(".view-line, .ace_line, .CodeMirror-line, .xterm-rows > div")];
+  return lines.sort((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top);
+}

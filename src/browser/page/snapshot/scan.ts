@@ -3,7 +3,7 @@ import { watch } from "../mutations.ts";
 import { ariaValue } from "./aria.ts";
 import { addCaptions } from "./captions.ts";
 import { markCard } from "./cards.ts";
-import { editorAt } from "./editors.ts";
+import { type EditorWidget, editorAt, linesOf } from "./editors.ts";
 import { enableSemantics, FLUTTER_NODE } from "./flutter.ts";
 import { hasVisibleProxy, inferRole, isOnlyContainer, listensForItems } from "./inferred-roles.ts";
 import { modalRoots } from "./modal.ts";
@@ -33,7 +33,6 @@ class PageWalker {
     "generated-text": new Set(),
     "shown-on-hover": new Set(),
   };
-  #editorInput?: Element;
   readonly #trees = new Set<Node>();
 
   enterTree(root: Document | ShadowRoot): void {
@@ -70,8 +69,6 @@ class PageWalker {
     };
     const aria = attributes.has("role") || tag.includes("-") ? ariaValue(element, "role") : null;
     const inert = parent.inert || attributes.has("inert");
-    // An editor's input is listed where the editor begins.
-    if (this.#editorInput && (element === this.#editorInput || element.matches(".ime-text-area"))) return;
     const declared = inert ? undefined : declaredRole(element, tag, aria, attributes);
     if (FIELDS.has(tag)) {
       const seen = !style.hidden && style.visible;
@@ -89,6 +86,9 @@ class PageWalker {
       return;
     }
 
+    const editor = attributes.has("class") && !inert ? editorAt(element) : undefined;
+    if (editor) return void this.#editor(editor, box);
+
     const byStyle = parent.owned ? undefined : this.#roleByRule(element);
     const delegated = !declared && !parent.owned && listensForItems(element, tag, style, parent);
     const inferred =
@@ -101,24 +101,24 @@ class PageWalker {
       items.push({ kind: "text", text: struck ? "~~" : "^", node: element });
     const start = items.length;
     const before = controls.length;
-    const editor = attributes.has("class") && !inert ? editorAt(element) : undefined;
-    const isField = !editor && role !== undefined && declared !== undefined && isEditor(element);
-    if (editor) {
-      this.#editorInput = editor.input;
-      out.field("textbox", { ...box, element: editor.input });
-      items.push(BREAK);
-    } else if (isField) out.field(role, box);
+    const isField = role !== undefined && declared !== undefined && isEditor(element);
+    if (isField) out.field(role, box);
     const labels = (tag === "label" && (element as HTMLLabelElement).control) || undefined;
-    const owned = parent.owned || Boolean(editor || labels) || (declared !== undefined && declared !== "listbox");
+    const owned = parent.owned || labels !== undefined || (declared !== undefined && declared !== "listbox");
     if (!role && tag === FLUTTER_NODE && attributes.has("aria-label")) out.words(ariaName(element), element, element);
 
     const exit = (): void => {
       box.to = texts.length;
-      if (editor) this.#editorInput = undefined;
-      else if (!isField) {
+      if (!isField) {
         if (labels) for (const item of items.slice(start)) if (item.kind === "text") item.labels = labels;
         const mayBeContainer = role === "clickable" || role === "hoverable";
-        if (role && !(mayBeContainer && isOnlyContainer(box, controls.slice(before), style, controls[before - 1])))
+        // Monaco listens for drops on the element that it is put into.
+        const isEditorHost = role === "dropzone" && [...element.children].some(editorAt);
+        if (
+          role &&
+          !isEditorHost &&
+          !(mayBeContainer && isOnlyContainer(box, controls.slice(before), style, controls[before - 1]))
+        )
           out.control(role, box, start);
         if (end === BREAK || controls.at(-1)?.box === box)
           markCard(out.scan, box, start, controls.length - before, style);
@@ -159,6 +159,17 @@ class PageWalker {
         exit();
       },
     };
+  }
+
+  /** Its input and its lines, without the gutter, the scrollbars and the helpers that it measures text with. */
+  #editor(editor: EditorWidget, box: Box): void {
+    const { items, texts } = this.out.scan;
+    items.push(BREAK);
+    this.out.field("textbox", { ...box, element: editor.input });
+    const inside = { box, cursor: "text", owned: true, inert: false, delegated: false };
+    for (const line of linesOf(editor)) walkTree(line, (element) => this.visit(element, inside));
+    box.to = texts.length;
+    items.push(BREAK);
   }
 
   #text(node: Text, textParent: Element, style: ElementStyle): void {
