@@ -119,5 +119,10 @@ export async function seedSessionItems(
   };
   const source = `(${seed})(...${JSON.stringify([origin, items])})`;
   const script = await cdp.send("Page.addScriptToEvaluateOnNewDocument", { source, worldName: WORLD });
-  return () => cdp.send("Page.removeScriptToEvaluateOnNewDocument", script);
+  // Chromium runs it only once something needs the page's JavaScript, so that is made sure of first.
+  return () =>
+    Promise.all([
+      cdp.send("Runtime.evaluate", { expression: "0" }),
+      cdp.send("Page.removeScriptToEvaluateOnNewDocument", script),
+    ]);
 }
