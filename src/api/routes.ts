@@ -13,8 +13,9 @@ import { healthRoutes, metricsRoute } from "./monitoring.ts";
 import { openaiRoutes } from "./openai/index.ts";
 import { taskApiRoutes } from "./task-api/index.ts";
 import { profileRoutes } from "./task-api/profiles.ts";
+import type { TaskApiDeps } from "./task-api/submit.ts";
 
-export interface PortDeps extends ConsoleDeps {
+export interface PortDeps extends ConsoleDeps, TaskApiDeps {
   a2a: A2a;
   health: Health;
   metrics(): Promise<Metric[]>;

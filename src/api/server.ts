@@ -1,12 +1,15 @@
 import type { App } from "../app.ts";
 import { parseAddress } from "../read-settings.ts";
+import { Webhooks } from "../tasks/push/webhooks.ts";
 import { startRetention } from "../tasks/retention.ts";
-import { type A2a, createA2a, type DirectCallRule, type Skill } from "./a2a/index.ts";
+import { createA2a, type DirectCallRule, type Skill } from "./a2a/index.ts";
+import { webhookNotifications } from "./a2a/notifications.ts";
 import { Authenticator, type TokenValidator } from "./http/auth.ts";
 import { listen, readTls } from "./http/listener.ts";
 import { StreamLimit } from "./http/stream-limit.ts";
 import { type AuthDeps, type Handler, withAuth } from "./http/with-auth.ts";
 import { ADAPTER_NAMES, type AdapterName, adapterPortRoutes, mainPortRoutes, type PortDeps } from "./routes.ts";
+import { statusNotifications, WEBHOOK_VERSION } from "./task-api/events.ts";
 
 /** How long replies that are on their way get, once the work has stopped. */
 const DRAIN_MS = 500;
@@ -19,6 +22,20 @@ export interface ServerOptions {
 }
 
 export type Urls = { http: string } & Partial<Record<AdapterName | "grpc", string>>;
+
+/** Each webhook is sent what the API that registered it promises. */
+function createWebhooks(app: App): Webhooks {
+  const { service, settings, queue, store } = app;
+  const forA2a = webhookNotifications(service, settings.a2aInlineMaxBytes);
+  const forTaskApi = statusNotifications(service);
+  return new Webhooks({
+    ...app,
+    records: store.records,
+    exclusively: queue.exclusively.bind(queue),
+    notices: (task, webhook, ...rest) =>
+      (webhook.version === WEBHOOK_VERSION ? forTaskApi : forA2a)(task, webhook, ...rest),
+  });
+}
 
 /** The APIs of an app, and the ports that they listen on. It disposes of the app when it stops. */
 export class Server {
@@ -33,23 +50,21 @@ export class Server {
   static async create(app: App, options: ServerOptions = {}): Promise<Server> {
     try {
       const auth = new Authenticator(app.settings, options.tokenValidator);
-      const { queue, store } = app;
-      const exclusively = queue.exclusively.bind(queue);
-      const a2a = await createA2a({
-        ...app,
-        ...options,
-        records: store.records,
-        exclusively,
-        bearer: auth.needsBearer,
-      });
-      return new Server(app, a2a, auth, options);
+      const webhooks = createWebhooks(app);
+      const a2a = await createA2a({ ...app, ...options, webhooks, bearer: auth.needsBearer });
+      return new Server(app, { a2a, webhooks }, auth, options);
     } catch (error) {
       await app[Symbol.asyncDispose]();
       throw error;
     }
   }
 
-  private constructor(app: App, a2a: A2a, auth: Authenticator, { ownRunner }: ServerOptions) {
+  private constructor(
+    app: App,
+    apis: Pick<PortDeps, "a2a" | "webhooks">,
+    auth: Authenticator,
+    { ownRunner }: ServerOptions,
+  ) {
     const { service, settings, log, health } = app;
     const streams = new StreamLimit(settings.maxStreamsPerCaller);
     const metrics: PortDeps["metrics"] = async () => [
@@ -57,7 +72,7 @@ export class Server {
       { name: "errand_streams", help: "Event streams held open.", value: streams.open },
     ];
     this.#app = app;
-    this.#deps = { service, settings, log, a2a, health, metrics, ownRunner, remotes: () => app.remotes.status() };
+    this.#deps = { service, settings, log, ...apis, health, metrics, ownRunner, remotes: () => app.remotes.status() };
     this.#auth = { auth, streams, log, publicUrl: settings.a2aPublicUrl?.replace(/\/+$/, "") };
     this.fetch = withAuth(mainPortRoutes(this.#deps).fetch, this.#auth);
   }
@@ -89,7 +104,7 @@ export class Server {
 
   /** Takes up what the last server left: tasks, webhook deliveries and retention. */
   async start(): Promise<void> {
-    const { webhooks } = this.#deps.a2a;
+    const { webhooks } = this.#deps;
     this.#started ??= (async () => {
       await this.#app.queue.start(() => webhooks.resume());
       return startRetention(this.#app, (id) => webhooks.drop(id));
@@ -112,7 +127,7 @@ export class Server {
     while (this.#listeners.some(({ pendingRequests }) => pendingRequests > 0) && Date.now() < deadline) {
       await Bun.sleep(10);
     }
-    await this.#deps.a2a.close();
+    await Promise.all([this.#deps.a2a.close(), this.#deps.webhooks.close()]);
     for (const listener of this.#listeners) void listener.stop(true);
   }
 }

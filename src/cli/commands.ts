@@ -23,6 +23,7 @@ Every flag of \`errand serve\` works here too.
 
 Examples:
   errand run "open localhost:3000, click Reports, then save as pdf" --out reports
+  errand run --tools hr.add.ts --tool hr.add --each people.csv
   errand run --model anthropic/claude-sonnet-4-5 "What does example.com say it is for?"`;
 
 const SEND_NOTES = `
@@ -55,7 +56,14 @@ function addRun(program: Command): void {
   const run = program
     .command("run")
     .description("Run one task with no server; the answer goes to standard output")
-    .argument("<task...>", "Plain steps, or anything if a model or script is set")
+    .argument("[task...]", "Plain steps, or anything if a model or script is set")
+    .option("--file <path>", "Send a file with the task; may be repeated", (path, paths: string[] = []) => [
+      ...paths,
+      path,
+    ])
+    .option("--tool <name>", "Run this tool or flow, in place of a task")
+    .option("--args <json>", "The tool's arguments")
+    .option("--each <path>", "Call the tool for each row of this CSV, XLSX or JSON file")
     .option("--out <dir>", "Where the task's files, result.json and trace.json go")
     .option("--json", "Print the result as JSON");
   withSettingFlags(run, ["model", "headlessScript", "taskMode", "taskProfile", "wallClockSecs"])

@@ -1,12 +1,16 @@
-import { constants, copyFileSync, cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { toView } from "../api/task-api/codec.ts";
+import { constants, copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { readLocalFile } from "../api/local-file.ts";
+import { toSubmission, toView } from "../api/task-api/codec.ts";
+import type { NewTask } from "../api/task-api/schemas.ts";
 import { readTrace, toTraceView } from "../api/task-api/trace.ts";
 import type { App } from "../app.ts";
 import { webAddressesIn } from "../core/addresses.ts";
+import { ErrandError, shownError } from "../core/error.ts";
 import { progressLine } from "../core/event.ts";
 import { freeName } from "../core/file-names.ts";
-import { QUESTION_ID_KEY, readableText, textMessage } from "../core/message.ts";
+import { isObject, tryParseJson } from "../core/json.ts";
+import { fileNamesIn, QUESTION_ID_KEY, readableText, textMessage } from "../core/message.ts";
 import { COMMAND_LINE_CALLER as CALLER, isWaiting, type Task } from "../core/task.ts";
 import { traceWorkspaceId } from "../core/trace.ts";
 import { endpointOf } from "../net/rules.ts";
@@ -19,14 +23,21 @@ import { printAnswer, printError, printProgress } from "./terminal.ts";
 export interface RunOptions {
   out?: string;
   json?: boolean;
+  /** Paths of files to send. */
+  file?: string[];
+  tool?: string;
+  /** JSON. */
+  args?: string;
+  /** The path of a file of rows. */
+  each?: string;
 }
 
 const RESULT_FILE = "result.json";
 const TRACE_FILE = "trace.json";
 
 /** Shows the task's progress and puts its questions to whoever is at standard input, until it has finished. */
-async function followTask({ service }: App, task: Task, interrupted: Promise<void>): Promise<Task> {
-  const cancel = (): Promise<unknown> => service.cancel(CALLER, task.id).catch(() => {});
+async function followTask({ service, log }: App, task: Task, interrupted: Promise<void>): Promise<Task> {
+  const cancel = (): Promise<unknown> => service.cancel(CALLER, task.id).catch((error) => shownError(error, log));
   void interrupted.then(cancel);
   using answers = new StdinLines();
   const answer = async (questionId?: string): Promise<unknown> => {
@@ -72,24 +83,52 @@ async function writeTrace({ service, store }: App, task: Task, dir: string): Pro
   writeFileSync(join(dir, TRACE_FILE), `${JSON.stringify(view, null, 2)}\n`);
 }
 
+/** The command line as a request of the task API. */
+async function newTaskOf(text: string, { file = [], tool, args, each }: RunOptions, app: App): Promise<NewTask> {
+  const refuse = (message: string): never => {
+    throw new ErrandError("invalid", message);
+  };
+  if (Boolean(text) === (tool !== undefined)) refuse("Give either a task or --tool.");
+  if (tool === undefined && (args ?? each) !== undefined) refuse("--args and --each need --tool.");
+  const parsed = args === undefined ? undefined : tryParseJson(args);
+  if (args !== undefined && !isObject(parsed)) refuse('--args must be a JSON object, such as {"name": "Ada"}.');
+  const paths = new Set([each ?? [], file].flat());
+  const files = await Promise.all([...paths].map((path) => readLocalFile(path, app.settings)));
+  return { task: text || undefined, tool, args: parsed as object, each: each && basename(each), files };
+}
+
+/** The names of the files that were sent and are as they were. Whoever sent them needs no copy. */
+function unchangedInputs({ store }: App, task: Task, { files = [] }: NewTask): string[] {
+  const workspace = store.files.workspace(CALLER, task.id);
+  const contents = new Set(files.map(({ base64 }) => base64));
+  return fileNamesIn(task.history[0]?.parts ?? []).filter((name) => {
+    const path = join(workspace.dir, name);
+    return existsSync(path) && contents.has(readFileSync(path, "base64"));
+  });
+}
+
 /** `errand run`: gives the exit code. */
-export async function run(text: string, given: SettingsInput, { out, json }: RunOptions): Promise<number> {
+export async function run(text: string, given: SettingsInput, options: RunOptions): Promise<number> {
+  const { out, json, args = "" } = options;
   const interrupted = stopRequested();
   // Before the work, so that a bad folder does not cost its result.
   if (out) mkdirSync(out, { recursive: true });
   // Whoever typed the address at this machine's own command line means it.
-  const typed = webAddressesIn(text)
+  const typed = webAddressesIn(`${text} ${args}`)
     .map(endpointOf)
     .map(({ host, port }) => `${host}:${port}`);
   await using app = await startCommandApp(given, typed);
+  const request = await newTaskOf(text, options, app);
   const task = await followTask(
     app,
-    await app.service.submit(CALLER, { message: textMessage("user", text), options: { origin: { api: "cli" } } }),
+    await app.service.submit(CALLER, toSubmission(request, { api: "cli" })),
     interrupted,
   );
 
   const view = toView(task);
-  const result = { ...view, artifacts: copyFiles(app, task, view.artifacts, out ?? ".") };
+  const inputs = unchangedInputs(app, task, request);
+  const made = view.artifacts.filter((name) => !inputs.includes(name));
+  const result = { ...view, artifacts: copyFiles(app, task, made, out ?? ".") };
   const resultJson = `${JSON.stringify(result, null, 2)}\n`;
   if (out) writeFileSync(join(out, RESULT_FILE), resultJson);
   if (out) await writeTrace(app, task, out);

@@ -2,6 +2,7 @@ import type { ErrorKind } from "./error.ts";
 import type { Artifact, Message, Part } from "./message.ts";
 import type { PageEvent, Write } from "./page.ts";
 import { ANSWER_ARTIFACT_ID, isFinished, isWaiting, type Task, type TaskState } from "./task.ts";
+import type { RowResult } from "./tool-task.ts";
 import type { LastPage, Screenshot } from "./trace.ts";
 
 /** What a browser tool acted on and where that left the page: enough to replay the step without refs. */
@@ -63,8 +64,11 @@ export type TaskChange<P extends Part = Part> =
   | { type: "last-page"; page: LastPage }
   | { type: "model-call"; call: ModelCall }
   | { type: "artifact"; artifact: Artifact<P>; append: boolean; lastChunk: boolean }
-  /** Stored before the first action that could not safely be repeated. */
-  | { type: "side-effect" };
+  /** The rows of `each`, as they were read, and then how each ended. */
+  | { type: "rows"; rows: Record<string, unknown>[] }
+  | ({ type: "row" } & RowResult)
+  /** Stored before the first action, of the task or of a row, that could not safely be repeated. */
+  | { type: "side-effect"; row?: number };
 
 /** Events are numbered from 1, with no gaps. */
 export type TaskEvent<P extends Part = Part> = TaskChange<P> & { seq: number; at: number };
@@ -98,6 +102,12 @@ export function applyEvent(task: Task, event: TaskEvent): void {
       task.traceBytes = (task.traceBytes ?? 0) + (screenshot?.size ?? 0);
       break;
     }
+    case "rows":
+      task.rows = { total: event.rows.length, succeeded: 0, failed: 0, unknown: 0 };
+      break;
+    case "row":
+      task.rows &&= { ...task.rows, [event.status]: task.rows[event.status] + 1 };
+      break;
     case "side-effect":
       task.hadSideEffect = true;
       break;
@@ -132,6 +142,8 @@ function applyArtifact(artifacts: Artifact[], artifact: Artifact, append: boolea
 /** The one line that a stream shows for an event while the task works, if it has one. */
 export function progressLine(event: TaskEvent): string | undefined {
   if (event.type === "progress") return event.text;
+  if (event.type === "row")
+    return `Row ${event.row}: ${event.status}${event.error ? `. ${event.error.split("\n", 1)[0]}` : ""}`;
   if (event.type === "step") return `${event.step.tool}${event.step.ok ? "" : " failed"}: ${event.step.summary}`;
   return undefined;
 }

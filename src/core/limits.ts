@@ -12,6 +12,7 @@ export const LIMITS = {
   historyTurns: 20,
   historyBytes: 128 * KiB,
   attempts: 3,
+  rowsPerTask: 10_000,
   waitingTasksPerCaller: 200,
   filesPerWorkspace: 10_000,
   waitingSendSecs: 600,

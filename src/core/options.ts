@@ -29,6 +29,8 @@ export interface TaskOptions {
   /** For protocols whose callers send the conversation themselves; it stands in for the context's own. */
   history?: Turn[];
   trace?: TraceLevel;
+  /** The task runs the tool that its request names (see tool-task.ts), in place of the runner. */
+  toolCall?: "once" | "each";
   labels?: Record<string, string>;
   origin?: Origin;
 }

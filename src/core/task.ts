@@ -1,6 +1,7 @@
 import type { ErrorKind } from "./error.ts";
 import type { Artifact, Message, Part } from "./message.ts";
 import type { TaskOptions } from "./options.ts";
+import type { RowCounts } from "./tool-task.ts";
 
 export type { TaskOptions };
 
@@ -57,6 +58,8 @@ export interface Task<P extends Part = Part> extends ContextRef {
   request?: { key: string; fingerprint?: string };
   /** Set, and never stored, when the task is given back for such a request. */
   repeated?: true;
+  /** With `each`, once its rows have been read. */
+  rows?: RowCounts;
   attempts: number;
   hadSideEffect: boolean;
   usage: Usage;

@@ -1,4 +1,4 @@
-import { ErrandError } from "../core/error.ts";
+import { ErrandError, type ErrorKind } from "../core/error.ts";
 import { fileNamesIn, type Part, partOf } from "../core/message.ts";
 import { resolveOptions } from "../core/options.ts";
 import type { DirectCall, ToolReply } from "../core/service.ts";
@@ -55,14 +55,17 @@ async function replyParts(deps: WorkerDeps, turn: TurnHandle<Context>, call: Dir
 
 /** Calls one tool as a turn of its context. Nothing is journaled: the reply is all that the caller is promised. */
 export async function runDirectCall(deps: WorkerDeps, turn: TurnHandle<Context>, call: DirectCall): Promise<ToolReply> {
-  const reply = (content: Part[], failed: boolean): ToolReply => ({
-    message: { id: crypto.randomUUID(), role: "agent", contextId: turn.context.contextId, parts: content },
-    failed,
-  });
+  const { owner: caller, contextId } = turn.context;
+  const started = Date.now();
+  const reply = (parts: Part[], errorKind?: ErrorKind): ToolReply => {
+    const about = { tool: call.name.slice(0, 100), caller, context: contextId, errorKind, ms: Date.now() - started };
+    deps.log.info(about, errorKind ? "A direct tool call failed" : "A direct tool call succeeded");
+    return { message: { id: crypto.randomUUID(), role: "agent", contextId, parts }, failed: errorKind !== undefined };
+  };
   try {
-    return reply(await replyParts(deps, turn, call), false);
+    return reply(await replyParts(deps, turn, call));
   } catch (thrown) {
     const error = maskError(deps, thrown);
-    return reply([partOf({ error: error.message, type: typeName(error) })], true);
+    return reply([partOf({ error: error.message, type: typeName(error) })], error.kind);
   }
 }

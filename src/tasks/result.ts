@@ -25,10 +25,12 @@ export function stateAfter(error: ErrandError): TaskState {
 
 /** The retry rule: a transient fault, attempts left, and nothing done that must not be done twice. */
 export function mayRetry(
-  { state, attempts, hadSideEffect }: Task,
+  { state, attempts, hadSideEffect, rows }: Task,
   { retry }: ResolvedOptions,
   { kind }: ErrandError,
 ): boolean {
-  const safe = retry === "always" || (retry === "before-side-effect" && !hadSideEffect);
-  return safe && (attempts < LIMITS.attempts || isWaiting(state)) && (kind === "unavailable" || kind === "internal");
+  // An attempt at `each` repeats no row, and each row that has ended earns one more.
+  const safe = retry === "always" || (retry === "before-side-effect" && (!hadSideEffect || rows !== undefined));
+  const limit = LIMITS.attempts + (rows ? rows.succeeded + rows.failed + rows.unknown : 0);
+  return safe && (attempts < limit || isWaiting(state)) && (kind === "unavailable" || kind === "internal");
 }

@@ -13,6 +13,8 @@ import type { TurnHandle } from "./turn-handle.ts";
 /** What differs between a task and a direct tool call. */
 export interface TurnSetup extends Pick<RunContext, "taskId" | "span" | "options" | "ask" | "sideEffect"> {
   turn: TurnHandle<Context>;
+  /** For a part of the turn that can end by itself. */
+  signal?: AbortSignal;
   message: Message;
   history: readonly Turn[];
   workspace: Workspace;
@@ -32,8 +34,8 @@ export function createRunContext(
   counters: Counters = { replies: 0, actions: 0, tokens: 0, caughtFailures: 0 },
 ): ToolContext {
   const { registry, secrets, checkLease } = deps;
-  const { turn, options, workspace, record } = setup;
-  const { context, signal } = turn;
+  const { turn, options, workspace, record, signal = turn.signal } = setup;
+  const { context } = turn;
   const report = (change: TaskChange): void => record(maskValue(secrets, change));
   const ctx: ToolContext = {
     actor: call.actor,

@@ -18,6 +18,7 @@ import { recentTurns } from "./history.ts";
 import { LARGE_REQUEST_CHARS, withBody, withoutBody } from "./large-request.ts";
 import { checkMessage } from "./request-limits.ts";
 import { removeTaskFiles, TaskFiles } from "./task-files.ts";
+import { checkToolTask } from "./tool-task/check.ts";
 
 /** Under SESSION_MODE, the context of a caller's requests that name none. */
 const SHARED_CONTEXT_ID = "session";
@@ -44,9 +45,11 @@ export class DefaultTaskService implements TaskService {
   }
 
   async #submit(caller: Caller, submission: Submission, keys?: Task["request"]): Promise<Task> {
-    const { message, options: asked = {}, keepContext } = submission;
+    const { options: asked = {}, keepContext } = submission;
+    let { message } = submission;
     if (message.taskId) return this.#answer(await this.getBrief(caller, message.taskId), message);
     const options = await this.#resolve(caller, asked);
+    if (options.toolCall) message = await checkToolTask(this.#deps.registry, options.policy, message);
 
     const { sessionMode, singleContext } = this.#deps.settings;
     const contextless = !message.contextId && !keepContext && !singleContext;

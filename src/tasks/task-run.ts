@@ -1,10 +1,11 @@
 import { untilAborted } from "../core/abort.ts";
 import { ErrandError } from "../core/error.ts";
-import { fileNamesIn, type Message, type Part, readableText, textOf } from "../core/message.ts";
+import { fileNamesIn, type Message, type Part, partOf, readableText, textOf } from "../core/message.ts";
 import { type ResolvedOptions, resolveOptions } from "../core/options.ts";
 import { ANSWER_ARTIFACT_ID, isWaiting, type Task } from "../core/task.ts";
 import type { Span } from "../core/telemetry.ts";
 import { sleep } from "../core/time.ts";
+import { callOf } from "../core/tool-task.ts";
 import { maskError } from "../tools/errors.ts";
 import { NOT_STORED, SERVER_STOPPING, UNRECORDED } from "./abort-reasons.ts";
 import { finishBrowserWork, withFailures } from "./browser-work.ts";
@@ -14,9 +15,11 @@ import { recentTurns } from "./history.ts";
 import { withBody } from "./large-request.ts";
 import { Question } from "./questions.ts";
 import { answerParts, mayRetry, stateAfter } from "./result.ts";
-import { createRunContext } from "./run-context.ts";
+import { createRunContext, type TurnSetup } from "./run-context.ts";
 import { TaskFiles } from "./task-files.ts";
 import { TaskLog } from "./task-log.ts";
+import { callAsTask } from "./tool-task/call.ts";
+import { RowRunner } from "./tool-task/each.ts";
 import { TraceRecorder } from "./trace-recorder.ts";
 import type { TurnHandle } from "./turn-handle.ts";
 
@@ -31,6 +34,7 @@ export class TaskRun {
   readonly #files: TaskFiles;
   readonly #trace: TraceRecorder;
   readonly #span?: Span;
+  readonly #rows?: RowRunner;
   #browserFailures = "";
   #resolved?: ResolvedOptions;
   /** The task with its whole request, once it has started. Only `#task` is kept up to date. */
@@ -47,6 +51,8 @@ export class TaskRun {
     const level = task.options.trace ?? deps.settings.trace;
     this.#trace = new TraceRecorder(deps, this.log, { level, browser: turn.context.browser, signal: turn.signal });
     this.#span = deps.telemetry?.startTask(task);
+    if (task.options.toolCall === "each")
+      this.#rows = new RowRunner(deps, this.log, this.#files.workspace, this.#beginBrowser);
   }
 
   /** Records how the task ended, or leaves it queued for the next server if this one is stopping. */
@@ -106,7 +112,7 @@ export class TaskRun {
     }
     const options = this.#options;
     await context.configure(options);
-    await this.#files.reset(this.#task.history);
+    await this.#resetFiles(this.#task.history);
     const message = await this.#files.fetchInputs(this.#request, options.policy, signal);
     let answer: Part[] | undefined;
     try {
@@ -134,11 +140,7 @@ export class TaskRun {
     let pagesReloaded = false;
     for (;;) {
       try {
-        if (
-          context.beginBrowser(this.#options, { workspace: this.#files.workspace, signal, progress: this.#progress })
-        ) {
-          pagesReloaded = true;
-        }
+        if (this.#beginBrowser(signal)) pagesReloaded = true;
         return await this.#attempt(message, pagesReloaded);
       } catch (thrown) {
         const error = this.#shown(thrown);
@@ -148,7 +150,7 @@ export class TaskRun {
         await sleep(RETRY_PAUSE_MS * attempts, signal);
         // The failed attempt's downloads end first, so that none of them arrives among the next one's files.
         await context.browser?.end();
-        await this.#files.reset([message, ...this.#task.history]);
+        await this.#resetFiles([message, ...this.#task.history]);
         this.log.status("running", { attempt: attempts + 1 });
       }
     }
@@ -159,7 +161,7 @@ export class TaskRun {
     const options = this.#options;
     let emitted: string | undefined;
     let questions = 0;
-    const ctx = createRunContext(this.#deps, {
+    const setup: TurnSetup = {
       taskId: this.#task.id,
       span: this.#span,
       steps: this.#trace,
@@ -178,8 +180,11 @@ export class TaskRun {
         if (!log.task.hadSideEffect) log.record({ type: "side-effect" });
         await untilAborted(log.stored, turn.signal);
       },
-    });
-    const returned = await untilAborted(this.#deps.runner(textOf(message.parts), ctx), turn.signal);
+    };
+    if (this.#rows) return [partOf(await this.#rows.run(setup))];
+    const ctx = createRunContext(this.#deps, setup);
+    const work = options.toolCall ? callAsTask(ctx, callOf(message)) : this.#deps.runner(textOf(message.parts), ctx);
+    const returned = await untilAborted(work, turn.signal);
     // Callers who do not stream would otherwise never see the text of a runner that only emits.
     return answerParts(returned === undefined ? emitted : returned, options.outputSchema, this.#deps.secrets);
   }
@@ -214,6 +219,18 @@ export class TaskRun {
     return maskError({ ...this.#deps, taskId: this.#task.id }, thrown);
   }
 
+  readonly #beginBrowser = (signal: AbortSignal): boolean =>
+    this.turn.context.beginBrowser(this.#options, {
+      workspace: this.#files.workspace,
+      signal,
+      progress: this.#progress,
+    });
+
+  /** A new attempt starts with no files of the last, unless it goes on from that one's rows. */
+  async #resetFiles(inputs: Message[]): Promise<void> {
+    if (!this.#task.rows) await this.#files.reset(inputs);
+  }
+
   readonly #progress = (text: string): void =>
     this.log.record({ type: "progress", text: this.#deps.secrets.mask(text) });
 
@@ -225,6 +242,7 @@ export class TaskRun {
     const { log, turn } = this;
     if (result.error && turn.phase !== "queued") await this.#trace.recordLastPage();
     await this.#trace.release();
+    if (result.error) await this.#rows?.stop(result.error).catch((error) => this.#progress(this.#shown(error).message));
     const { stored: files, failure } = await this.#files.storeArtifacts();
     // A task that has failed keeps its own reason, even if its files are lost too.
     const error = result.error ?? (failure ? this.#shown(turn.signal.reason ?? failure) : undefined);

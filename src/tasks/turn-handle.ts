@@ -11,6 +11,8 @@ const TURN_OVER = new ErrandError("canceled", "The task has ended.");
 /** One turn's place in its context and in the queue, with its abort signal and its wall clock. */
 export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Context>[] }> {
   readonly context: Context;
+  /** The server is stopping, and this turn is in its grace period. */
+  stopRequested = false;
   readonly #scheduler: Scheduler;
   readonly #bytes: number;
   readonly #controller = new AbortController();
@@ -22,6 +24,7 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
   #usedMs = 0;
   #runningSince = 0;
   #clock?: Timer;
+  #abortedByClock = this.#controller;
 
   /** `bytes` is what its request weighs while it is queued. */
   constructor(context: Context, scheduler: Scheduler, bytes: number) {
@@ -59,6 +62,13 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
     this.#wallClockSecs = wallClockSecs;
     if (this.context.turns[0] !== this) await untilAborted(this.#atFront.promise, this.signal);
     await this.#takeSlot();
+  }
+
+  /** Gives what follows a whole wall clock of its own. With `part`, running out aborts that, and not the turn. */
+  restartClock(part = this.#controller): void {
+    this.#abortedByClock = part;
+    this.#usedMs = 0;
+    if (this.#phase === "running") this.#startClock();
   }
 
   requireCapacityToWait(): void {
@@ -117,14 +127,19 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
       this.#scheduler.release();
     }
     if (next === "waiting") this.#scheduler.waiting.add(owner, 1);
-    if (next === "running") {
-      this.#runningSince = performance.now();
-      this.#clock = setTimeout(() => this.#timeOut(), Math.max(0, this.#wallClockSecs * 1000 - this.#usedMs));
-    }
+    if (next === "running") this.#startClock();
+  }
+
+  #startClock(): void {
+    clearTimeout(this.#clock);
+    this.#runningSince = performance.now();
+    this.#clock = setTimeout(() => this.#timeOut(), Math.max(0, this.#wallClockSecs * 1000 - this.#usedMs));
   }
 
   #timeOut(): void {
     const limit = `${this.#wallClockSecs} s (ERRAND_WALL_CLOCK_SECS)`;
-    this.abort(new ErrandError("timeout", `Timed out: the work passed its wall clock limit of ${limit}.`));
+    this.#abortedByClock.abort(
+      new ErrandError("timeout", `Timed out: the work passed its wall clock limit of ${limit}.`),
+    );
   }
 }

@@ -181,6 +181,7 @@ export class Worker implements TaskWorker {
       for (const turn of which) turn.abort(SERVER_STOPPING);
     };
     abort(turns.filter(({ phase }) => phase === "queued" || phase === "waiting"));
+    for (const turn of turns) turn.stopRequested = true;
     const graceOver = setTimeout(() => abort(turns), graceMs);
     await Promise.all(turns.map(({ left }) => left));
     clearTimeout(graceOver);

@@ -135,6 +135,7 @@ test("health, metrics and the API description are served", async () => {
   expect(await errand.metric('tasks_total{state="succeeded"}')).toBe(before + 1);
   const { openapi, paths } = await (await errand.fetch("/openapi.json")).json();
   expect(openapi).toBe("3.1.0");
-  expect(paths["/tasks"].post.requestBody.content["application/json"].schema.required).toEqual(["task"]);
+  expect(paths["/tasks"].post.requestBody.content["application/json"].schema.properties).toHaveProperty("task");
+  expect(paths["/tasks"].post.requestBody.content).toHaveProperty(["multipart/form-data"]);
   expect(paths["/tasks/{id}/artifacts/{name}"].get.parameters.map(({ name }) => name)).toEqual(["id", "name"]);
 });

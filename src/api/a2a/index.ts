@@ -1,13 +1,10 @@
 import type { AnyElysia } from "elysia";
 import type { Logger } from "../../core/log.ts";
-import type { Records } from "../../core/store.ts";
-import type { Egress } from "../../net/egress.ts";
-import { type Exclusively, Webhooks } from "../../tasks/push/webhooks.ts";
+import type { Webhooks } from "../../tasks/push/webhooks.ts";
 import { type CardDeps, Cards } from "./card/card.ts";
 import type { Signer } from "./card/signer.ts";
 import { type DirectCallRule, standardRule } from "./direct-call.ts";
 import type { GrpcListener, GrpcOptions } from "./grpc.ts";
-import { webhookNotifications } from "./notifications.ts";
 import { Operations } from "./operations.ts";
 import { a2aRoutes } from "./routes.ts";
 
@@ -16,9 +13,7 @@ export type { DirectCallRule } from "./direct-call.ts";
 
 export interface A2aDeps extends CardDeps {
   log: Logger;
-  records: Records;
-  egress: Egress;
-  exclusively: Exclusively;
+  webhooks: Webhooks;
   /** Replaces the standard rule. */
   directCall?: DirectCallRule;
 }
@@ -28,15 +23,13 @@ export interface A2a {
   routes(): AnyElysia;
   /** Loads gRPC, listens until `close`, and adds the address to the card. Gives the port. */
   serveGrpc(options: GrpcOptions): Promise<number>;
-  webhooks: Pick<Webhooks, "resume" | "drop">;
   close(): Promise<void>;
 }
 
 export async function createA2a(deps: A2aDeps): Promise<A2a> {
-  const { service, settings, log } = deps;
+  const { service, settings, log, webhooks } = deps;
   const inlineMaxBytes = settings.a2aInlineMaxBytes;
   const cards = new Cards(deps, await signerOf(deps));
-  const webhooks = new Webhooks({ ...deps, notices: webhookNotifications(service, inlineMaxBytes) });
   const operations = new Operations({
     service,
     webhooks,
@@ -56,9 +49,8 @@ export async function createA2a(deps: A2aDeps): Promise<A2a> {
       cards.grpc = { hostname, port: grpc.port };
       return grpc.port;
     },
-    webhooks,
     async close() {
-      await Promise.all([grpc?.close(), webhooks.close()]);
+      await grpc?.close();
     },
   };
 }

@@ -12,7 +12,7 @@ import { lastEventSeq } from "../http/sse.ts";
 import type { Codec, SendRequest, Update } from "./codec/codec.ts";
 import { invalid } from "./codec/reader.ts";
 import { readEmpty, readList } from "./codec/v1.ts";
-import type { DirectCallRule } from "./direct-call.ts";
+import { type DirectCallRule, workOf } from "./direct-call.ts";
 import { OutputModes } from "./output-modes.ts";
 import { type Stream, taskStream } from "./streams.ts";
 import { toA2aTask, withHistory } from "./views.ts";
@@ -61,9 +61,9 @@ export class Operations {
 
   async sendMessage(params: unknown, ctx: OperationContext): Promise<object> {
     const request = ctx.codec.readSend(params);
-    const direct = this.#directCall(request);
-    if (direct) return ctx.codec.writeUpdate(await this.#callTool(direct, ctx, ctx.keepOpen()));
-    let task = await this.#submit(request, ctx);
+    const work = workOf(request, this.#deps.directCall);
+    if (work.direct) return ctx.codec.writeUpdate(await this.#callTool(work.direct, ctx, ctx.keepOpen()));
+    let task = await this.#submit({ ...request, ...work }, ctx);
     if (request.wait) task = await this.#deps.service.wait(task, ctx.keepOpen(), LIMITS.waitingSendSecs * 1000);
     const presenter = this.#presenter(ctx);
     const shown = withHistory(modesOf(request, presenter)?.task(task) ?? task, request.historyLength);
@@ -72,16 +72,16 @@ export class Operations {
 
   async sendStreamingMessage(params: unknown, ctx: OperationContext): Promise<Stream> {
     const request = ctx.codec.readSend(params);
-    const direct = this.#directCall(request);
-    if (direct) {
-      const update = this.#callTool(direct, ctx, ctx.keepOpen());
+    const work = workOf(request, this.#deps.directCall);
+    if (work.direct) {
+      const update = this.#callTool(work.direct, ctx, ctx.keepOpen());
       // A refusal comes at once, and is an error of the request. A slow call needs the stream's keep-alives.
       await within(REFUSAL_MS, update);
       return async function* () {
         yield { update: await update };
       };
     }
-    const task = await this.#submit(request, ctx);
+    const task = await this.#submit({ ...request, ...work }, ctx);
     const presenter = this.#presenter(ctx);
     const { historyLength } = request;
     return taskStream(task, {
@@ -177,12 +177,6 @@ export class Operations {
     return await this.#deps.extendedCard(ctx);
   }
 
-  #directCall({ message }: SendRequest): DirectCall | undefined {
-    // An answer to a question may hold anything.
-    const named = message.taskId ? undefined : this.#deps.directCall(message);
-    return named && { name: named.name, args: named.args ?? {}, message };
-  }
-
   async #callTool(direct: DirectCall, ctx: OperationContext, signal: AbortSignal): Promise<Update> {
     const { message } = await this.#deps.service.callTool(
       ctx.caller,
@@ -192,13 +186,16 @@ export class Operations {
     return { kind: "message", message: await this.#presenter(ctx).message(message) };
   }
 
-  async #submit(request: SendRequest, { caller, codec, baseUrl, origin }: OperationContext): Promise<Task> {
+  async #submit(
+    request: SendRequest & Pick<TaskOptions, "toolCall">,
+    { caller, codec, baseUrl, origin }: OperationContext,
+  ): Promise<Task> {
     const { service, webhooks } = this.#deps;
     const { message, webhook: config } = request;
     if (config) await webhooks.check(config);
     const task = await service.submit(caller, {
       message,
-      options: { ...optionsOf(request), origin },
+      options: { ...optionsOf(request), origin, toolCall: request.toolCall },
       keepContext: true,
       deduplicate: { key: ["a2a", message, request.metadata], reuse: isUnsafeToRepeat },
     });

@@ -29,8 +29,9 @@ function requireJsonType(type: string | null): void {
   throw new ErrandError("unsupported-media", "Send the body with Content-Type: application/json.");
 }
 
-/** For a body of no declared length: refuses as soon as the limit is passed. */
-async function readChunks(request: Request): Promise<string> {
+/** Refuses before reading if the length is declared, and else as soon as the limit is passed. */
+export async function readBytes(request: Request): Promise<Buffer<ArrayBuffer>> {
+  requireSize(Number(request.headers.get("content-length")));
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of request.body ?? []) {
@@ -38,7 +39,7 @@ async function readChunks(request: Request): Promise<string> {
     requireSize(bytes);
     chunks.push(chunk);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return Buffer.concat(chunks);
 }
 
 /** What an empty body is read as. */
@@ -49,7 +50,7 @@ export async function readJson(request: Request): Promise<unknown> {
   try {
     const declared = request.headers.get("content-length");
     requireSize(Number(declared));
-    const text = await (declared === null ? readChunks(request) : request.text());
+    const text = declared === null ? new TextDecoder().decode(await readBytes(request)) : await request.text();
     if (!text.trim()) return NO_BODY;
     requireJsonType(request.headers.get("content-type"));
     body = JSON.parse(text);

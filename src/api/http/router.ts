@@ -24,20 +24,20 @@ function causeOf(thrown: unknown): unknown {
  * The base of every set of routes. It reads each body within the limits, and writes each error. Elysia reads a hook's
  * source to see what it needs, so hooks and handlers take their context apart and never pass it on whole.
  */
-export function publicRouter(log: Logger, format: ErrorFormat = errorResponse) {
+export function publicRouter(log: Logger, format: ErrorFormat = errorResponse, readBody = readJson) {
   return new Elysia()
     .onError(({ error, request, body, code, set }) => {
       const response = format(shownError(causeOf(error), log), { request, body, code });
       set.status = response.status;
       return response;
     })
-    .onParse(({ request }) => readJson(request))
+    .onParse(({ request }) => readBody(request))
     .derive(({ request }) => ({ http: requestContextOf(request) }));
 }
 
 /** For routes that act for a `caller`. */
-export function router(log: Logger, format?: ErrorFormat) {
-  return publicRouter(log, format).derive(({ http }) => ({ caller: http.caller }));
+export function router(log: Logger, format?: ErrorFormat, readBody?: typeof readJson) {
+  return publicRouter(log, format, readBody).derive(({ http }) => ({ caller: http.caller }));
 }
 
 interface Schemas {
@@ -47,10 +47,12 @@ interface Schemas {
   response?: TSchema;
   /** Of a response that is not JSON. */
   mediaType?: string;
+  /** The body may also be a multipart form. */
+  multipart?: true;
 }
 
 /** A route's options. Unknown fields pass unless a schema is closed. With a summary, the route is in /openapi.json. */
-export function schemas<const S extends Schemas>(given: S, summary?: string): Omit<S, "mediaType"> {
+export function schemas<const S extends Schemas>(given: S, summary?: string): Omit<S, "mediaType" | "multipart"> {
   const { body, query, headers, response, mediaType } = given;
   const open = (schema?: TSchema): TSchema | undefined => schema && { additionalProperties: true, ...schema };
   return {
@@ -58,7 +60,7 @@ export function schemas<const S extends Schemas>(given: S, summary?: string): Om
     // The body has been read by then: this only names its type in the document.
     ...(body && {
       body: open(body),
-      parse: "json",
+      parse: given.multipart ? ["json", "formdata"] : "json",
       transform({ body: value }: Schemas) {
         dropNulls(value, body);
       },

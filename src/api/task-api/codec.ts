@@ -1,7 +1,9 @@
-import { fileNamesIn, type Part, readableText, textMessage } from "../../core/message.ts";
+import { ErrandError } from "../../core/error.ts";
+import { asJson, fileNamesIn, type Part, readableText, type WirePart } from "../../core/message.ts";
 import type { Origin } from "../../core/options.ts";
 import type { Submission } from "../../core/service.ts";
 import { isWaiting, type Task, type TaskState } from "../../core/task.ts";
+import { sentFilePart } from "../files.ts";
 import type { NewTask, TaskView } from "./schemas.ts";
 
 const STATUS: Record<TaskState, TaskView["status"]> = {
@@ -19,10 +21,20 @@ export function statesWith(status: TaskView["status"]): TaskState[] {
   return (Object.keys(STATUS) as TaskState[]).filter((state) => STATUS[state] === status);
 }
 
+function requestPart({ task, tool, args, each }: NewTask): WirePart {
+  const invalid = (field: string, message: string): ErrandError => new ErrandError("invalid", message, { field });
+  if (tool !== undefined && task !== undefined) throw invalid("tool", 'Give "task" or "tool", not both.');
+  if (tool !== undefined) return { kind: "data", data: asJson({ tool, args, each }) };
+  if (args || each !== undefined) throw invalid("tool", '"args" and "each" need a "tool".');
+  if (task === undefined) throw invalid("task", '"task" is required, or "tool".');
+  return { kind: "text", text: task };
+}
+
 export function toSubmission(body: NewTask, origin: Origin): Submission {
-  const { mode, policy } = body;
+  const { mode, policy, tool, each, files = [] } = body;
+  const parts = [requestPart(body), ...files.map(sentFilePart)];
   return {
-    message: { ...textMessage("user", body.task), contextId: body.context_id },
+    message: { id: crypto.randomUUID(), role: "user", parts, contextId: body.context_id },
     options: {
       policy: (mode || policy) && {
         mode,
@@ -42,6 +54,7 @@ export function toSubmission(body: NewTask, origin: Origin): Submission {
       trace: body.trace,
       labels: body.labels,
       origin,
+      toolCall: tool === undefined ? undefined : each === undefined ? "once" : "each",
     },
   };
 }
@@ -67,6 +80,7 @@ export function toView(task: Task): TaskView {
     error: status === "failed" || status === "canceled" ? readableText(said) : undefined,
     artifacts: task.artifacts.flatMap(({ parts }) => fileNamesIn(parts)),
     labels: task.options.labels,
+    rows: task.rows,
     usage: {
       model_calls: usage.modelCalls,
       input_tokens: usage.inputTokens,

@@ -2,6 +2,7 @@ import { applyEvent, type TaskEvent } from "../../core/event.ts";
 import type { Message } from "../../core/message.ts";
 import type { TaskService } from "../../core/service.ts";
 import { newTask, type Task } from "../../core/task.ts";
+import type { Notices } from "../../tasks/push/webhook.ts";
 import type { SseFrame } from "../http/sse.ts";
 import { toView } from "./codec.ts";
 
@@ -13,6 +14,10 @@ function frameOf(event: TaskEvent, task: Task): Omit<SseFrame, "id"> | undefined
       return { event: "step", data: event.step };
     case "progress":
       return { event: "step", data: { text: event.text, emitted: event.emitted } };
+    case "row": {
+      const { row, status, output, error, files } = event;
+      return { event: "row", data: { row, status, output, error, files } };
+    }
     case "model-call": {
       const { inputTokens, outputTokens, ms, note } = event.call;
       const tokens = { input_tokens: inputTokens, output_tokens: outputTokens };
@@ -38,4 +43,16 @@ export async function* taskFrames(
     const frame = event.seq > (afterSeq ?? 0) && frameOf(event, task);
     if (frame) yield { ...frame, id: event.seq };
   }
+}
+
+/** What marks a webhook as the task API's. */
+export const WEBHOOK_VERSION = "tasks";
+
+/** Such a webhook gets the task at each change of status. */
+export function statusNotifications(service: TaskService): Notices {
+  return async function* (task, _, afterSeq, signal) {
+    for await (const { event, id, data } of taskFrames(service, task, afterSeq, signal)) {
+      if (event === "status") yield { seq: Number(id), contentType: "application/json", body: JSON.stringify(data) };
+    }
+  };
 }

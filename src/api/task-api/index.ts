@@ -1,58 +1,31 @@
 import { Type } from "@sinclair/typebox";
-import type { AnyElysia } from "elysia";
+import { type AnyElysia, Elysia } from "elysia";
 import { ErrandError } from "../../core/error.ts";
 import { QUESTION_ID_KEY, textMessage } from "../../core/message.ts";
 import { traceWorkspaceId } from "../../core/trace.ts";
-import type { Webhooks } from "../../tasks/push/webhooks.ts";
 import { fileResponse } from "../artifacts.ts";
-import type { ApiDeps } from "../http/deps.ts";
 import { router, schemas } from "../http/router.ts";
 import { eventStream, lastEventSeq } from "../http/sse.ts";
-import { requestOrigin } from "../origin.ts";
-import { statesWith, toSubmission, toView } from "./codec.ts";
+import { statesWith, toView } from "./codec.ts";
 import { taskFrames } from "./events.ts";
-import { byIdempotencyKey } from "./idempotency.ts";
-import {
-  CloseSession,
-  DeleteQuery,
-  ListQuery,
-  NewTask,
-  NewTaskHeaders,
-  TaskInput,
-  TaskView,
-  ToolList,
-} from "./schemas.ts";
+import { CloseSession, DeleteQuery, ListQuery, TaskInput, TaskView, ToolList } from "./schemas.ts";
+import { submitRoute, type TaskApiDeps } from "./submit.ts";
 import { parseTime } from "./time-range.ts";
 import { readTrace, TraceView, toTraceView } from "./trace.ts";
 
 const DEFAULT_PAGE_SIZE = 50;
-
-type TaskApiDeps = ApiDeps & { a2a: { webhooks: Pick<Webhooks, "drop"> } };
 
 function suggestPurge(error: unknown): never {
   if (!(error instanceof ErrandError && error.kind === "not-cancelable")) throw error;
   throw new ErrandError(error.kind, `${error.message} To delete it and its files, add ?purge=true.`);
 }
 
-export function taskApiRoutes({ service, log, a2a }: TaskApiDeps): AnyElysia {
+export function taskApiRoutes(deps: TaskApiDeps): AnyElysia {
+  return new Elysia().use([submitRoute(deps), taskRoutes(deps)]);
+}
+
+function taskRoutes({ service, log, webhooks }: TaskApiDeps): AnyElysia {
   return router(log)
-    .post(
-      "/tasks",
-      async ({ caller, request, headers, body, set }) => {
-        const key = headers["idempotency-key"];
-        const submission = toSubmission(body, requestOrigin("tasks", request.headers));
-        const task = await service.submit(caller, {
-          ...submission,
-          deduplicate: key ? byIdempotencyKey(key, body) : undefined,
-        });
-        if (task.repeated) set.headers["idempotent-replayed"] = "true";
-        return { id: task.id };
-      },
-      schemas(
-        { body: NewTask, headers: NewTaskHeaders, response: Type.Object({ id: Type.String() }) },
-        "Submit a task",
-      ),
-    )
     .get(
       "/tasks",
       async ({ caller, http, query, set }) => {
@@ -85,7 +58,7 @@ export function taskApiRoutes({ service, log, a2a }: TaskApiDeps): AnyElysia {
         // Deleting is asked for by name, since a cancel that comes a moment too late must not destroy the result.
         if (query.purge !== "true") return toView(await service.cancel(caller, params.id).catch(suggestPurge));
         const task = await service.delete(caller, params.id);
-        await a2a.webhooks.drop(task.id);
+        await webhooks.drop(task.id);
         return toView(task);
       },
       schemas({ query: DeleteQuery, response: TaskView }, "Cancel a task, or delete a finished one"),

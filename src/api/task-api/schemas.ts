@@ -4,6 +4,7 @@ import { MODES } from "../../core/policy.ts";
 import { oneOf } from "../../core/schema.ts";
 import { MAX_SEARCH_CHARS } from "../../core/search.ts";
 import { TRACE_LEVELS } from "../../core/trace.ts";
+import { SentFile } from "../files.ts";
 
 const closed = { additionalProperties: false };
 const optional = <T extends TSchema>(schema: T, description: string) => Type.Optional<T>({ ...schema, description });
@@ -16,7 +17,18 @@ const status = oneOf(["queued", "running", "input_required", "succeeded", "faile
 
 export const NewTask = Type.Object(
   {
-    task: Type.String({ pattern: "\\S", description: "What to do" }),
+    task: optional(Type.String({ pattern: "\\S" }), "What to do; or give tool"),
+    tool: optional(Type.String(), "A tool or flow to run as the task"),
+    args: optional(Type.Object({}), "The tool's arguments; with each, those that all rows share"),
+    each: optional(
+      Type.Union([Type.Array(Type.Object({})), Type.String()], { type: ["array", "string"] }),
+      "One call for each of these argument objects, or for each row of the sent CSV or XLSX file of this name",
+    ),
+    files: optional(Type.Array(SentFile), "Files for the task's workspace"),
+    webhook: optional(
+      Type.Object({ url: Type.String(), token: Type.Optional(Type.String()) }, closed),
+      "Gets the task at each change of status",
+    ),
     mode: optional(oneOf(MODES), "No more than the server's own"),
     profile: optional(Type.String(), "An offered profile, or one of the caller's own"),
     policy: Type.Optional(
@@ -88,6 +100,10 @@ export const TaskView = Type.Object({
   error: Type.Optional(Type.String()),
   artifacts: Type.Array(Type.String(), { description: "File names, for /tasks/{id}/artifacts/{name}" }),
   labels: Type.Optional(labels),
+  rows: optional(
+    Type.Object({ total: Type.Integer(), succeeded: Type.Integer(), failed: Type.Integer(), unknown: Type.Integer() }),
+    "With each: how its rows have ended so far",
+  ),
   usage: Type.Object({
     model_calls: Type.Integer(),
     input_tokens: Type.Integer(),

@@ -89,6 +89,11 @@ function contentOf(event: TaskEvent, createdAt: number): RowContent | undefined 
       return modelRow(event.call);
     case "status":
       return statusRow(event, event.at - createdAt);
+    case "row": {
+      const ok = event.status === "succeeded";
+      const label = `Row ${event.row} ${event.status}`;
+      return { tone: ok ? "good" : "bad", icon: ok ? "check" : "cross", label, text: event.error, detail: event };
+    }
     case "input":
       return { tone: "waiting", icon: "reply", label: "Answered", text: readableText(event.message.parts) };
     case "progress":

@@ -146,5 +146,5 @@ export class Webhooks {
 }
 
 function invalidConfig(field: string, problem: string): ErrandError {
-  return new ErrandError("invalid", `The push notification config's ${field}: ${problem}`, { field });
+  return new ErrandError("invalid", `The webhook's ${field}: ${problem}`, { field });
 }

@@ -31,15 +31,6 @@ export function readMessage(wire: MessageFields, role: Message["role"], parts: W
   };
 }
 
-/** Takes either alphabet, padded or not, and gives the standard padded form. */
-export function readBase64(text: string, field: string): string {
-  try {
-    return Uint8Array.fromBase64(text, { alphabet: /[-_]/.test(text) ? "base64url" : "base64" }).toBase64();
-  } catch {
-    throw invalid(field, "expected base64");
-  }
-}
-
 export function readUrl(text: string, field: string): string {
   if (!URL.canParse(text)) throw invalid(field, "expected an absolute URL");
   return text;

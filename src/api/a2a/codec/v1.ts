@@ -3,8 +3,9 @@ import type { WirePart } from "../../../core/message.ts";
 import { oneOf } from "../../../core/schema.ts";
 import type { TaskState } from "../../../core/task.ts";
 import type { WebhookConfig } from "../../../tasks/push/webhook.ts";
+import { readBase64 } from "../../files.ts";
 import type { Codec, ListRequest, Update } from "./codec.ts";
-import { messageFields, partList, readBase64, readMessage, readUrl } from "./message-fields.ts";
+import { messageFields, partList, readMessage, readUrl } from "./message-fields.ts";
 import {
   fields,
   Id,

@@ -1,0 +1,59 @@
+import { ErrandError } from "../../core/error.ts";
+import { safeFileName } from "../../core/file-names.ts";
+import { isObject } from "../../core/json.ts";
+import { LIMITS } from "../../core/limits.ts";
+import type { Message, Part, WirePart } from "../../core/message.ts";
+import type { Policy } from "../../core/policy.ts";
+import { schemaMismatch } from "../../core/schema.ts";
+import { callOf } from "../../core/tool-task.ts";
+import type { ToolRegistry } from "../../tools/registry.ts";
+
+export const RESULTS_FILE = "results.csv";
+
+const invalid = (field: string, message: string): ErrandError => new ErrandError("invalid", message, { field });
+
+export function checkRows(rows: unknown): Record<string, unknown>[] {
+  if (!Array.isArray(rows) || !rows.every(isObject)) {
+    throw invalid("each", "each must be an array of argument objects, or the name of a file sent with the task.");
+  }
+  if (rows.length === 0) throw invalid("each", "each has no rows.");
+  if (rows.length <= LIMITS.rowsPerTask) return rows;
+  const message = `each takes at most ${LIMITS.rowsPerTask} rows, not ${rows.length}. Send them as several tasks.`;
+  throw new ErrandError("too-large", message, { field: "each" });
+}
+
+/** The place among the parts of the file with this name. */
+function indexOfFile(parts: Part[], name: string): number {
+  const nameOf = (part: Part): string | undefined =>
+    part.filename ?? (part.kind === "url" ? part.url.replace(/[?#].*/s, "") : undefined);
+  const names = parts.map((part) => ("data" in part || "text" in part ? undefined : safeFileName(nameOf(part) ?? "")));
+  const index = names.indexOf(safeFileName(name));
+  if (index >= 0) return index;
+  const sent = names.filter(Boolean).join(", ") || "none";
+  throw invalid(
+    "each",
+    `each names ${JSON.stringify(name.slice(0, 255))}, which was not sent. The task's files: ${sent}.`,
+  );
+}
+
+/** Refuses a call that could never run. In the request that it gives back, a file of rows is the second part. */
+export async function checkToolTask(
+  registry: ToolRegistry,
+  policy: Policy,
+  message: Message<WirePart>,
+): Promise<Message<WirePart>> {
+  const { tool: name, args = {}, each } = callOf(message);
+  const tool = await registry.find(name, "caller", policy).catch((error) => {
+    throw error instanceof ErrandError && error.kind === "not-found" ? invalid("tool", error.message) : error;
+  });
+  const mismatch = schemaMismatch((each === undefined && tool.input) || { type: "object" }, args);
+  if (mismatch) throw invalid("args", `Bad arguments for ${name}. ${mismatch}`);
+  if (each === undefined) return message;
+  const parts = [...message.parts];
+  if (typeof each === "string") parts.splice(1, 0, ...parts.splice(indexOfFile(parts, each), 1));
+  else checkRows(each);
+  // The results of an earlier task are often sent back, to run its failed rows again.
+  const renamed = (part: WirePart): WirePart =>
+    part.filename === RESULTS_FILE ? { ...part, filename: `sent-${RESULTS_FILE}` } : part;
+  return { ...message, parts: parts.map(renamed) };
+}
