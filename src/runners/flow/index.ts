@@ -4,7 +4,7 @@ import { clip } from "../../core/page-text.ts";
 import { sleep } from "../../core/time.ts";
 import type { RegisteredTool, RunContext, Runner, ToolResult } from "../../core/tool.ts";
 import { RUN_TOOL } from "../program/index.ts";
-import { REPORT_TOOL, requireDialogAnswered, runStep } from "../steps/step.ts";
+import { DIALOG_TOOL, REPORT_TOOL, requireDialogAnswered, runStep } from "../steps/step.ts";
 import { type Flow, FlowSchema, type FlowStep, pageOf, REPLAY_TOOL } from "./flow.ts";
 
 const TEXT_WAIT_MS = 3000;
@@ -27,9 +27,11 @@ export function replayTool(model?: Runner): RegisteredTool<Flow> {
 
 async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): Promise<unknown> {
   const reports: unknown[] = [];
+  let before: VisibleText | undefined;
   for (const [at, step] of flow.steps.entries()) {
     const which = `Step ${at + 1} of the flow (${describe(step)})`;
-    const before = step.expect?.text && (await ctx.browser?.visibleText());
+    // A dialog blocks the page, so it is read before the step that opens one.
+    if (step.expect?.text || flow.steps[at + 1]?.tool === DIALOG_TOOL) before = await ctx.browser?.visibleText();
     let result: ToolResult | undefined;
     try {
       result = await (step.tool === RUN_TOOL
