@@ -10,7 +10,9 @@ export class Question {
   readonly #id: string;
   readonly #text: string;
   /** The caller may have another question in mind, from before the task ran again. */
-  #changed: boolean;
+  readonly #changed: boolean;
+  /** The answer that was refused for that, with a refusal that showed this question. */
+  #refused?: number | bigint;
 
   /** Records the question. `isFirst` is whether this attempt has asked none before. */
   constructor(log: TaskLog, state: "input-required" | "auth-required", text: string, isFirst: boolean) {
@@ -24,13 +26,19 @@ export class Question {
     log.status(state, { parts: [{ kind: "text", text }], messageId: this.#id });
   }
 
-  /** Refuses an answer that may be meant for another question. One that names none is refused until this was shown. */
-  check({ metadata }: Message): void {
+  /** Refuses an answer that may be meant for another question. */
+  check({ id, parts, metadata }: Message): void {
     const named = metadata?.[QUESTION_ID_KEY];
-    if (named === undefined ? !this.#changed : named === this.#id) return;
-    if (named === undefined) this.#changed = false;
-    const why = named === undefined ? "The task ran again and its question changed" : "That question is no longer open";
+    if (named === this.#id || (named === undefined && !this.#changed)) return;
+    let why = "That question is no longer open, so this answer was not used.";
+    if (named === undefined) {
+      const message = Bun.hash(JSON.stringify([id, parts]));
+      // The very same message again is a client's retry, and nobody may have read the refusal.
+      if (this.#refused !== undefined && this.#refused !== message) return;
+      this.#refused = message;
+      why = "The task ran again and its question changed, so this answer was not used. Send a new one.";
+    }
     const now = `The question now (question_id ${this.#id}) is: ${this.#text}`;
-    throw new ErrandError("unsupported", `${why}, so this answer was not used. ${now}`, { field: "question_id" });
+    throw new ErrandError("unsupported", `${why} ${now}`, { field: "question_id" });
   }
 }

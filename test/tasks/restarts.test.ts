@@ -57,7 +57,8 @@ describe.each(Object.keys(BACKENDS))("on %s", (backend) => {
 
     const refusal = { error: { code: 409, message: expect.stringContaining("Buy at 999?") } };
     expect(await answer(errand, ids[0], {})).toMatchObject(refusal);
-    expect((await errand.send("yes", { taskId: ids[1] })).error.message).toContain("Buy at 999?");
+    for (const _ of [1, 2])
+      expect((await errand.send("yes", { taskId: ids[1] })).error.message).toContain("Buy at 999?");
     for (const _ of [1, 2])
       expect(await answer(errand, ids[2], { question_id: old[2].question_id })).toMatchObject(refusal);
 

@@ -1,6 +1,6 @@
 import { type AnyElysia, Elysia } from "elysia";
 import { shownError } from "../../core/error.ts";
-import { textMessage } from "../../core/message.ts";
+import { QUESTION_ID_KEY, textMessage } from "../../core/message.ts";
 import type { RemoteStatus } from "../../core/remote.ts";
 import type { ApiDeps } from "../http/deps.ts";
 import { errorResponse } from "../http/errors.ts";
@@ -74,8 +74,9 @@ export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
     )
     .post(
       "/console/api/send",
-      async ({ caller, body: { text, contextId, taskId, profile, trace } }) => {
-        const message = { ...textMessage("user", text), contextId, taskId };
+      async ({ caller, body: { text, contextId, taskId, questionId, profile, trace } }) => {
+        const metadata = questionId ? { [QUESTION_ID_KEY]: questionId } : undefined;
+        const message = { ...textMessage("user", text), contextId, taskId, metadata };
         const options = { profile, trace, origin: { api: "console" } } as const;
         return { id: (await service.submit(caller, { message, options, keepContext: true })).id };
       },

@@ -27,6 +27,7 @@ export const SendRequest = Type.Object({
   text: Type.String({ minLength: 1 }),
   contextId: Type.Optional(id),
   taskId: Type.Optional(id),
+  questionId: Type.Optional(id),
   profile: Type.Optional(Type.String()),
   trace: Type.Optional(oneOf(TRACE_LEVELS)),
 });

@@ -10,7 +10,7 @@ interface ComposerProps {
   placeholder: string;
   action: string;
   /** The context to follow up in, the task to answer, or a new task's options. */
-  to?: { contextId?: string; taskId?: string; profile?: string; trace?: "steps" };
+  to?: { contextId?: string; taskId?: string; questionId?: string; profile?: string; trace?: "steps" };
   initialText?: string;
   /** The field takes the focus whenever this changes. */
   focusOn?: string;

@@ -50,7 +50,13 @@ export function TaskResult({ task, trace, onReveal }: TaskResultProps): VNode | 
       <Parts parts={statusMessage.parts} />
       {state === "failed" && <FailedStep task={task} trace={trace} onReveal={onReveal} />}
       {isWaiting(state) && (
-        <Composer label="Your answer" placeholder="Your answer" action="Answer" to={{ taskId: task.id }} />
+        <Composer
+          key={task.statusMessage?.id}
+          label="Your answer"
+          placeholder="Your answer"
+          action="Answer"
+          to={{ taskId: task.id, questionId: task.statusMessage?.id }}
+        />
       )}
     </section>
   );
