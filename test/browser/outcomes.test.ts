@@ -27,11 +27,9 @@ const button = (code) => `<button id="go">Go</button><script>go.onclick = async 
 
 /** Serves a page at `/`, runs the steps on it as a task, and gives the task with the writes that the site got. */
 async function run(body, steps = "click Go, report the title", server = errand, more = {}) {
-  await using site = await startRawSite(
-    (other) => `<!doctype html><title>T</title>${HELPERS}${body.replaceAll("OTHER", other)}`,
-  );
+  await using site = await startRawSite({ "/": `<!doctype html><title>T</title>${HELPERS}${body}` });
   const task = await runTask(server, `open ${site.url}, ${steps}`, more);
-  return { ...task, writes: site.writes, requests: site.requests, files: task.artifacts?.map(({ name }) => name) };
+  return { ...task, writes: site.writes, files: task.artifacts };
 }
 
 const REQUIRED = "<input type=email required aria-label=Email>";
@@ -79,9 +77,9 @@ describe.concurrent("slow sites", () => {
   });
 
   test("a direct read waits for what the action before it was told is still loading", async () => {
-    await using site = await startRawSite(
-      () => `${HELPERS}${button(`show(await (await fetch("/b?ms=7000&text=Answer")).text())`)}`,
-    );
+    await using site = await startRawSite({
+      "/": `${HELPERS}${button(`show(await (await fetch("/b?ms=7000&text=Answer")).text())`)}`,
+    });
     const context = crypto.randomUUID();
     await callTool(errand, "browser.open", { url: site.url }, context);
     expect(await callTool(errand, "browser.click", { target: "Go" }, context)).toContain("Still loading after 3 s");
@@ -125,6 +123,12 @@ describe.concurrent("the work ends before its task", () => {
     [
       "a slow write, before the next page",
       button(`await post("/a?ms=4000"); post("/save")`),
+      "click Go, open about:blank",
+      2,
+    ],
+    [
+      "a chain with pauses, beside another site's write",
+      button(`post("OTHER/hit"); await fetch("/t"); await sleep(1400); await fetch("/t"); post("/save")`),
       "click Go, open about:blank",
       2,
     ],
@@ -179,7 +183,7 @@ describe.concurrent("the work ends before its task", () => {
     ["one that a script makes", button(`save(URL.createObjectURL(await (await fetch("/data?ms=3500")).blob()))`), 1],
   ])("downloads: %s", async (_, body, count) => {
     const { status, error, files } = await run(body, "click Go");
-    expect([status, error, files.filter((name) => name !== "answer").length]).toEqual(["succeeded", undefined, count]);
+    expect([status, error, files.length]).toEqual(["succeeded", undefined, count]);
   });
 });
 
@@ -221,7 +225,11 @@ describe.concurrent("an action's failure fails the task", () => {
       ],
       ["a slow refusal", button(`post("/save?status=422&ms=4000")`), /HTTP 422/],
       ["a refusal before a redirect", button(`await post("/save?status=500"); location = "/next"`), /HTTP 500/],
-      ["one row of two", button(`await post("/save?fails=1", "a"); await post("/save?fails=1", "b")`), /HTTP 503/],
+      [
+        "one row of two",
+        button(`await post("/save?fails=1", "row one"); await post("/save?fails=1", "row two")`),
+        /HTTP 503/,
+      ],
       [
         "a write whose retries fail too",
         button(`for (const ms of [700, 900]) { await post("/save?status=503"); await sleep(ms) }`),
@@ -301,7 +309,7 @@ describe.concurrent("an action's failure fails the task", () => {
   });
 
   test("a script's call throws, and the script may go on", async () => {
-    await using site = await startRawSite(() => HELPERS + button(`post("/save?status=500")`));
+    await using site = await startRawSite({ "/": HELPERS + button(`post("/save?status=500")`) });
     const steps = `await ctx.call("browser.open", { url: "${site.url}" }); return await ctx.call("browser.click", { target: "Go" })`;
     expect(await scripted.run(steps)).toMatchObject({ status: "failed", error: expect.stringContaining("HTTP 500") });
     const task = await scripted.run(`${steps}.catch(() => "handled")`);
@@ -316,9 +324,9 @@ describe.concurrent("an action's failure fails the task", () => {
   });
 
   test("a direct caller is told, and a later task in its context does not fail for it", async () => {
-    await using site = await startRawSite(
-      () => HELPERS + button(`await post("/a?status=500"); post("/b?status=500&ms=5000")`),
-    );
+    await using site = await startRawSite({
+      "/": HELPERS + button(`await post("/a?status=500"); post("/b?status=500&ms=5000")`),
+    });
     const context = crypto.randomUUID();
     await callTool(errand, "browser.open", { url: site.url }, context);
     expect(await callTool(errand, "browser.click", { target: "Go" }, context)).toMatch(
@@ -327,10 +335,10 @@ describe.concurrent("an action's failure fails the task", () => {
     expect((await runTask(errand, "report the title", { context_id: context })).status).toBe("succeeded");
   });
 
-  test.todo("a model cannot finish as done over a failure that it has not seen", async () => {
-    await using site = await startRawSite(
-      () => HELPERS + button(`await fetch("/token?ms=4500"); post("/save?status=500")`),
-    );
+  test("a model cannot finish as done over a failure that it has not seen", async () => {
+    await using site = await startRawSite({
+      "/": HELPERS + button(`await fetch("/token?ms=4500"); post("/save?status=500")`),
+    });
     provider.script(calls(["browser_click", { target: "Go" }]), finish("Saved"), finish("It was refused", "failed"));
     expect((await runTask(modelled, `Save on ${site.url}`)).error).toBe("It was refused");
     expect(provider.requests.map(({ text }) => text.includes("HTTP 500"))).toEqual([false, false, true]);

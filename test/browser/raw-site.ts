@@ -2,11 +2,11 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 
 /**
- * A loopback site that serves `page` at `/`, and answers any other path as its query says:
+ * A loopback site that serves `pages` by their paths, and answers every request as its query says:
  * `ms`, `never`, `reset` (no answer), `cut` (half of one), `status`, `fails` (that many times first), `to` (a redirect),
- * `attach`, `text` and `size`. `page` is given the same server's address as another site.
+ * `attach`, `text` and `size`. `OTHER` in a page is the same server as another site.
  */
-export async function startRawSite(page) {
+export async function startRawSite(pages) {
   const requests = [];
   const tries = new Map();
   const server = createServer(async (request, response) => {
@@ -20,7 +20,10 @@ export async function startRawSite(page) {
     if ("never" in query) return;
     await Bun.sleep(Number(query.ms ?? 0));
     if ("reset" in query) return request.socket.destroy();
-    const body = url.pathname === "/" ? page(`http://localhost:${port}`) : (query.text ?? "x".repeat(query.size ?? 10));
+    const body =
+      pages[url.pathname]?.replaceAll("OTHER", `http://localhost:${port}`) ??
+      query.text ??
+      "x".repeat(query.size ?? 10);
     record.status = query.to ? 303 : failing ? Number(query.status ?? 503) : 200;
     response.writeHead(record.status, {
       "content-type": url.pathname.endsWith(".csv") ? "text/csv" : "text/html; charset=utf-8",

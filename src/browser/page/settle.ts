@@ -45,8 +45,8 @@ export interface SettleOptions {
   /** Requests that are not waited for again. */
   endless?: readonly string[];
   maxAgeMs?: number;
-  /** Whose unfinished work is not to be waited for again. */
-  giveUp?: "load" | "all";
+  /** This is the end of a long wait, so what is not getting on is not to be waited for again. */
+  giveUp?: boolean;
 }
 
 type Work = UnfinishedWork & { cause: string };
@@ -66,14 +66,16 @@ function trackerStatus({ endless = [] }: SettleOptions): {
   performance.removeEventListener(CHANNEL.answer, hear);
   const [started = "", polling, exception = "", ...lines] = answer.split("\0");
   // A document that is still arriving is the load's first request.
-  if (document.readyState === "loading") lines.push(`0 load ${!acted} document ${performance.now()} the document`);
+  if (document.readyState === "loading")
+    lines.push(`0 load ${!acted} document false ${performance.now()} the document`);
   const work = lines.map((line): Work => {
-    const [cause = "", source, current, type, age, ...words] = line.split(" ");
+    const [cause = "", source, current, type, repeats, age, ...words] = line.split(" ");
     const label = words.join(" ").slice(0, 500);
     const url = type === "request" ? URL.parse(label, document.baseURI)?.href : type === "document" && location.href;
     const key = url ? endlessKey(url) : undefined;
     const overdue = overdueCauses.has(cause) || endless.includes(key ?? "");
-    const facts = { current: current === "true", delayed: type === "delayed", ageMs: Number(age) };
+    const advances = source !== "load" && type !== "brief" && repeats === "false";
+    const facts = { advances, current: current === "true", delayed: type === "delayed", ageMs: Number(age) };
     return { cause, label, key, source: source as Work["source"], overdue, ...facts };
   });
   return { started, polling: Boolean(polling), exception, work };
@@ -143,7 +145,8 @@ export async function settle(limitMs: number, options: SettleOptions = {}): Prom
   } while (!quiet && performance.now() < deadline);
   const { work, polling, exception } = trackerStatus(options);
   const { scope = "current", giveUp } = options;
+  const advancing = new Set(work.filter(({ advances }) => advances).map(({ cause }) => cause));
   for (const item of work)
-    if (inScope(item, scope) && (giveUp === "all" || giveUp === item.source)) overdueCauses.add(item.cause);
+    if (giveUp && inScope(item, scope) && !advancing.has(item.cause)) overdueCauses.add(item.cause);
   return { ...takeEffects(), quiet, work: work.slice(0, MAX_LISTED), waited, toast: lastToast(), polling, exception };
 }

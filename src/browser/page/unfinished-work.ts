@@ -10,6 +10,8 @@ export interface UnfinishedWork {
   current: boolean;
   /** A long timer, such as a debounce. */
   delayed: boolean;
+  /** It is a link in an action's chain, which shows that the chain is getting on. */
+  advances: boolean;
   ageMs: number;
   /** It has been waited for in vain, and is only told. */
   overdue: boolean;

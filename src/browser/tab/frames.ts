@@ -73,7 +73,8 @@ export class Frames {
       cdp.send("Network.enable", {
         maxTotalBufferSize: KEPT_BYTES,
         maxResourceBufferSize: KEPT_BYTES,
-        maxPostDataSize: 1,
+        // A retry is known by its body.
+        maxPostDataSize: 65_536,
       }),
       cdp.send("Page.setInterceptFileChooserDialog", { enabled: true }),
       cdp.send("Emulation.setFocusEmulationEnabled", { enabled: true }),

@@ -18,7 +18,7 @@ const SLICE_MS = 1000;
 export interface Wait {
   scope: WaitScope;
   limitMs: number;
-  /** It goes on past the limit while writes are under way, as far as their own limit. */
+  /** While an action's writes and chains are getting on, the limit starts anew, as far as the limit for a write. */
   untilWritten?: boolean;
 }
 
@@ -55,6 +55,7 @@ function loadsOf({ navigations, owner: { requests } }: SettlingTab, scope: WaitS
     source: navigations.acted ? "action" : "load",
     current: scope === "current",
     delayed: false,
+    advances: false,
     ageMs: performance.now() - since,
     overdue: requests.endless.has(endlessKey(url)),
   }));
@@ -88,11 +89,11 @@ export async function settle(tab: SettlingTab, signal: AbortSignal, wait = tab.w
   const first = navigations.documents;
   let documents = first;
   let started = performance.now();
+  let advancedAt = started;
   const deadline = (): number => {
-    const written = untilWritten && requests.lastWriteAt > started - limitMs;
-    const writing = untilWritten && awaitedWrites(tab, wait).length > 0;
-    const wanted = writing ? Number.POSITIVE_INFINITY : written ? requests.lastWriteAt + limitMs : 0;
-    return Math.max(started + limitMs, Math.min(wanted, started + timeouts.writeMs));
+    if (!untilWritten) return started + limitMs;
+    const last = awaitedWrites(tab, wait).length > 0 ? performance.now() : Math.max(advancedAt, requests.lastWriteAt);
+    return Math.max(started + limitMs, Math.min(last + limitMs, started + timeouts.writeMs));
   };
   tab.unfinished = undefined;
   for (;;) {
@@ -114,12 +115,10 @@ export async function settle(tab: SettlingTab, signal: AbortSignal, wait = tab.w
     const { lastWriteAt } = requests;
     const slice = Math.max(0, Math.min(SLICE_MS, deadline() - performance.now()));
     const isLast = performance.now() >= deadline();
-    // An action's chain gets a second wait, before the next step. Nothing else is waited for in vain twice.
-    const giveUp = !isLast || limitMs < TIMEOUTS.slowSite ? undefined : scope === "current" ? "load" : "all";
     const options = {
       scope,
       endless: [...requests.endless],
-      giveUp,
+      giveUp: isLast && limitMs >= TIMEOUTS.slowSite,
       maxAgeMs: scope === "typing" ? limitMs : undefined,
     } as const;
     const asking = frames.all.map((frame) =>
@@ -132,16 +131,19 @@ export async function settle(tab: SettlingTab, signal: AbortSignal, wait = tab.w
     const loads = loadsOf(tab, scope);
     const work = [...loads, ...answers.flatMap((answer) => answer.work)];
     const writeKeys = requests.unanswered.map(({ url }) => endlessKey(url));
-    for (const { key, ageMs } of work) {
+    for (const item of work) {
+      const { key, ageMs } = item;
+      if (item.advances && inScope(item, scope)) advancedAt = Math.max(advancedAt, performance.now() - ageMs);
       if (key && ageMs >= TIMEOUTS.slowSite - SLICE_MS / 2 && !writeKeys.includes(key)) requests.endless.add(key);
     }
-    requests.expire(isLast && untilWritten ? 0 : timeouts.writeMs, timeouts.writeMs);
+    const isOver = isLast && performance.now() >= deadline();
+    requests.expire(isOver && untilWritten ? 0 : timeouts.writeMs, timeouts.writeMs);
 
     const outside = awaitedWrites(tab, wait).length > 0 || loads.some((load) => inScope(load, scope) && !load.overdue);
     // One frame's work may have set another to work, and an answer reaches the page after its news has come here.
     const stirred = commits !== navigations.commits || (answers.length > 1 && answers.some(({ waited }) => waited));
     const busy = answers.some(({ quiet }) => !quiet) || stirred || lastWriteAt !== requests.lastWriteAt;
-    if (isLast || !(busy || outside)) {
+    if (isOver || !(busy || outside)) {
       tab.unfinished = { work, commits };
       const writes = requests.unanswered.filter(
         ({ action, expired }) => !expired && (scope !== "current" || action === requests.action),

@@ -31,7 +31,7 @@ export function actionEvents(
     external ||
     fileChooser ||
     pending.length > 0 ||
-    frames.some(({ typed }) => typed)
+    frames.some(({ typed, work }) => typed || work.some(({ current }) => current))
   );
   const events: (PageEvent | false | undefined | "")[] = [
     ...(navigated ? [] : failedReads.map((read) => (gotNowhere ? read : { ...read, fatal: undefined }))),

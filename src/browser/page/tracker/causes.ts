@@ -10,9 +10,12 @@ const REQUEST_ROUNDS = { load: 2, usual: 3, retry: 6, job: 12 };
 const JOB = /job|task|status|progress|export/i;
 
 export const SHORT_TIMER_MS = 600;
-/** The longest timers that are followed: any, one set by typing, and one that is clearly going to send something. */
-const LONG_TIMER_MS = { any: 2500, typing: 5000, sending: 10_000 };
-const SENDS = /\bput\b|post(?!m)|patch\b|save|submit|send|upload|download|\.click\(|flush|commit|persist/i;
+/** The longest timers that are followed: any, one that may come before the work is sent, and one that clearly sends. */
+const LONG_TIMER_MS = { any: 2500, unsent: 5000, sending: 10_000 };
+const SENDS =
+  /(?<!set\w*)(save|submit|send|upload|download|flush|commit|persist)\w*\(|\b(post|put|patch|click)\(|["'`](post|put|patch|delete)["'`]/i;
+/** A promise's own `resolve`: the code that set the timer goes on after it. */
+const SLEEPS = /^function \(\) \{ \[native code\]/;
 const TIDIES = /remove|hid(e|den)|close|dismiss|clear|abort|fade|toast|classList|style|textContent|inner(Text|HTML)/i;
 /** Up to this long after typing, a timer that only changes the page is a filter or a preview, not a message's end. */
 const DEBOUNCE_MS = 1500;
@@ -25,7 +28,9 @@ export interface Cause {
   gotInput?: boolean;
   /** It changed a field. */
   typed?: boolean;
+  /** It has sent a write anywhere, and to the page's own host. */
   wrote?: boolean;
+  wroteHere?: boolean;
   repeatsRequest?: boolean;
   /** It began a loop of requests, which is no longer followed. */
   polling?: boolean;
@@ -36,8 +41,11 @@ export interface Cause {
   requests: Record<string, { since: number; rounds: number; novelties: number; failed?: boolean } | undefined>;
 }
 
-/** What the running callback follows on: a read, work that is getting somewhere, or a failure that it may retry. */
-export type Progress = "read" | "work" | "failure" | undefined;
+/**
+ * What the running callback follows on: a read; one of many like reads, which may be pages or a poll with a cursor;
+ * work that is getting somewhere; or a failure that it may retry.
+ */
+export type Progress = "read" | "repeat" | "work" | "failure" | undefined;
 
 export interface WorkKind {
   /** The same for each round of a loop. */
@@ -78,7 +86,7 @@ export function progressOf(cause: Cause, { key, family = key, label, request }: 
   const allowed = REQUEST_ROUNDS[kind === "load" ? "load" : isJob ? "job" : same.failed ? "retry" : "usual"];
   if (same.rounds > allowed && now() - same.since > LOOP_MS[kind]) return undefined;
   cause.wrote ||= request === "write";
-  if (family !== key && like && like.rounds > allowed) return "read";
+  if (family !== key && like && like.rounds > allowed) return request === "write" ? "work" : "repeat";
   return isJob || (isNew && request === "write") ? "work" : "read";
 }
 
@@ -100,12 +108,22 @@ export function isLoop(cause: Cause, kind: WorkKind, progress: Progress, task: n
   return rounds > 1 && now() + delayMs - since > loopMs;
 }
 
-/** Whether a long timer may still send the action's work, as a debounced save or a retry does, or only tidies up. */
-export function mayDoWork(cause: Cause, { delayMs = 0, source = "" }: WorkKind, progress: Progress): boolean {
-  if (cause.kind !== "input" || delayMs > LONG_TIMER_MS.sending) return false;
-  if (matches(SENDS, source)) return true;
-  if (matches(TIDIES, source) && !(cause.typed && !progress && delayMs <= DEBOUNCE_MS)) return false;
-  if (progress === "failure") return true;
-  if (cause.typed && !progress) return delayMs <= LONG_TIMER_MS.typing;
-  return delayMs <= LONG_TIMER_MS.any && (!cause.wrote || progress === "work");
+/**
+ * What a long timer is to its action: a `pause` in its work, as before a retry; `delayed` work that may be waited for
+ * later, such as a debounced save; or nothing, if it only tidies up.
+ */
+export function roleOfTimer(cause: Cause, kind: WorkKind, progress: Progress): "pause" | "delayed" | undefined {
+  const { delayMs = 0, source = "" } = kind;
+  const { any, unsent, sending } = LONG_TIMER_MS;
+  if (cause.kind !== "input" || delayMs > sending) return undefined;
+  const isDebounce = cause.typed && !progress;
+  const sends = matches(SENDS, source);
+  if (!sends && matches(TIDIES, source) && !(isDebounce && delayMs <= DEBOUNCE_MS)) return undefined;
+  if (progress === "failure") return "pause";
+  if (isDebounce) return sends || delayMs <= unsent ? "delayed" : undefined;
+  const sleeps = matches(SLEEPS, source);
+  // A longer one may be the time to undo the click, so the next step must be free to come first.
+  if (delayMs <= any && (sends || (sleeps && !cause.wroteHere))) return "pause";
+  if (sends || (sleeps && delayMs <= (cause.wroteHere ? any : unsent))) return "delayed";
+  return delayMs <= any && (!cause.wroteHere || progress === "work") ? "delayed" : undefined;
 }

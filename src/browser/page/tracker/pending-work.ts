@@ -1,10 +1,10 @@
 import {
   type Cause,
   isLoop,
-  mayDoWork,
   newCause,
   type Progress,
   progressOf,
+  roleOfTimer,
   SHORT_TIMER_MS,
   type WorkKind,
 } from "./causes.ts";
@@ -24,7 +24,7 @@ export interface Work {
 let current = newCause("load");
 let watching = true;
 let started = 0;
-const pending = dictionary<{ cause: Cause; label: string; since: number; type: string }>();
+const pending = dictionary<{ cause: Cause; label: string; since: number; type: string; repeats: boolean }>();
 let briefCount = 0;
 /** Work that the page was seen to start with no action under way. */
 let backgroundKeys = dictionary<true>();
@@ -52,8 +52,8 @@ export function start(kind: WorkKind): Work {
   if (!cause) return BACKGROUND;
   const { request, delayMs = 0, label } = kind;
   const before = scope?.progress;
-  const isLong = delayMs > SHORT_TIMER_MS;
-  if (isLong && !mayDoWork(cause, kind, before)) return BACKGROUND;
+  const type = request ? "request" : delayMs > SHORT_TIMER_MS ? roleOfTimer(cause, kind, before) : "brief";
+  if (!type) return BACKGROUND;
   const progress = request === "body" ? before : request && progressOf(cause, kind);
   if (request ? request !== "body" && !progress : isLoop(cause, kind, before, scopeCount)) {
     cause.polling ||= cause.repeatsRequest;
@@ -61,9 +61,7 @@ export function start(kind: WorkKind): Work {
   }
   if (request) noteProgress(progress);
   const work = { id: ++started, cause, progress };
-  // A retry is part of the request that failed.
-  const type = request ? "request" : !isLong ? "brief" : before === "failure" ? "retry" : "delayed";
-  pending[work.id] = { cause, label, since: now(), type };
+  pending[work.id] = { cause, label, since: now(), type, repeats: progress === "repeat" };
   if (type === "brief") briefCount++;
   if (kind.timeoutMs) setTimeout(() => finish(work), kind.timeoutMs);
   return work;
@@ -144,9 +142,9 @@ subscribe(CHANNEL.ask, () => {
   const { kind, polling, exception = "" } = current;
   let answer = `${started}\0${watching && polling && kind !== "load" ? "polling" : ""}\0${exception}`;
   for (const id in pending) {
-    const { cause, label, since, type } = pending[id] as NonNullable<(typeof pending)[string]>;
+    const { cause, label, since, type, repeats } = pending[id] as NonNullable<(typeof pending)[string]>;
     const source = cause.kind !== "input" ? "load" : cause.typed ? "typing" : "action";
-    answer += `\0${cause.id} ${source} ${watching && cause === current} ${type} ${now() - since} ${label}`;
+    answer += `\0${cause.id} ${source} ${watching && cause === current} ${type} ${repeats} ${now() - since} ${label}`;
   }
   publish(CHANNEL.answer, answer);
 });

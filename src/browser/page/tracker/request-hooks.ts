@@ -58,6 +58,7 @@ function startRequest(request: Request): Started {
   const unawaited = (keepalive && host !== location.hostname) || (kind.request === "write" && matches(ANALYTICS, url));
   const work = unawaited ? BACKGROUND : start(kind);
   const cause = unawaited ? causeOf(kind.key) : work.cause;
+  if (work.cause && kind.request === "write" && host === location.hostname) work.cause.wroteHere = true;
   const name = keepalive ? "errandKeepalive" : cause?.gotInput ? "errandInput" : "errandAction";
   return { work, key: kind.key, sender: cause?.kind === "input" ? senders[name] : undefined };
 }
