@@ -1,10 +1,7 @@
 import { ErrandError, messageOf } from "../core/error.ts";
-
-const MAX_CHARS = 500;
+import { clip } from "../core/page-text.ts";
 
 /** A remote's error as one short line: client libraries put whole response bodies into their messages. */
 export function errorSummary(error: unknown): string {
-  if (error instanceof ErrandError) return error.message;
-  const line = messageOf(error).replace(/\s+/g, " ").trim();
-  return line.length > MAX_CHARS ? `${line.slice(0, MAX_CHARS)}…` : line;
+  return error instanceof ErrandError ? error.message : clip(messageOf(error).replace(/\s+/g, " ").trim(), 500);
 }

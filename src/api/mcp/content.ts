@@ -7,6 +7,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { ErrandError, shownError } from "../../core/error.ts";
 import { mediaTypeOf } from "../../core/file-names.ts";
+import { isObject } from "../../core/json.ts";
 import { type FilePart, type Part, readableText } from "../../core/message.ts";
 import type { StoredFile } from "../../core/store.ts";
 import type { ApiDeps } from "../http/deps.ts";
@@ -56,8 +57,8 @@ export async function toResult({ deps, client, server }: ToolRequest, parts: Par
   const content = await Promise.all(parts.map(blockOf));
   const [only] = parts;
   // Some clients show their model nothing but the structured content, so it is sent only when it is everything.
-  const isObject = parts.length === 1 && only?.kind === "data" && only.data?.constructor === Object;
-  return isObject ? { content, structuredContent: only.data as Record<string, unknown> } : { content };
+  const data = parts.length === 1 && only?.kind === "data" && only.data;
+  return isObject(data) ? { content, structuredContent: data } : { content };
 }
 
 /** Reads a file by the link that a result gave for it. Every such link ends in its workspace and its name. */

@@ -1,6 +1,7 @@
 import { SendMessageRequest, type StreamResponse } from "@a2a-js/sdk";
 import { untilAborted } from "../../core/abort.ts";
 import { ErrandError } from "../../core/error.ts";
+import type { Logger } from "../../core/log.ts";
 import type { Metadata } from "../../core/message.ts";
 import { isFinished, isSettled, isWaiting } from "../../core/task.ts";
 import type { TraceContext } from "../../core/telemetry.ts";
@@ -31,6 +32,7 @@ export interface SendOptions {
   /** Sent as headers with the message. */
   traceContext?: TraceContext;
   progress(text: string): void;
+  log?: Logger;
   /** Called as soon as the agent has named the context, long before a task ends. */
   inContext?(contextId: string): void;
 }
@@ -56,6 +58,7 @@ class TaskFollower {
   readonly #idKnown = Promise.withResolvers<void>();
   readonly #ended = new AbortController();
   readonly #streams: boolean;
+  readonly #logFailure = (err: unknown): void => this.options.log?.debug({ err }, "A look at a remote task failed");
   #lastStatusKey?: string;
 
   constructor(
@@ -137,8 +140,10 @@ class TaskFollower {
         await this.#fetchTask(id, true);
         if (isSettled(this.#task.state)) return;
         if (this.#streams) {
-          await this.#listen((signal) => client.resubscribeTask({ tenant: "", id }, { signal })).catch(() => {});
-          if (isSettled(this.#task.state)) return await this.#fetchTask(id, false).catch(() => {});
+          await this.#listen((signal) => client.resubscribeTask({ tenant: "", id }, { signal })).catch(
+            this.#logFailure,
+          );
+          if (isSettled(this.#task.state)) return await this.#fetchTask(id, false).catch(this.#logFailure);
         }
         reachedAt = Date.now();
       } catch (error) {
@@ -155,7 +160,7 @@ class TaskFollower {
     const settled = new AbortController();
     // A stream can stall without ending, so the task is also looked up now and then.
     const check = async (): Promise<void> => {
-      if (this.#task.id) await this.#fetchTask(this.#task.id, false).catch(() => {});
+      if (this.#task.id) await this.#fetchTask(this.#task.id, false).catch(this.#logFailure);
       if (isSettled(this.#task.state)) settled.abort();
     };
     const checks = setInterval(check, Math.min(STREAM_CHECK_MS, this.options.timeoutMs));

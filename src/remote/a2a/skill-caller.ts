@@ -68,6 +68,7 @@ export class SkillCaller {
         signal: ctx.signal,
         traceContext: ctx.span?.traceContext(),
         timeoutMs,
+        log: ctx.log,
         progress: (text) => ctx.progress(`${name}: ${text}`),
         inContext(contextId) {
           conversation.contextId = contextId;

@@ -35,7 +35,7 @@ export async function connectMcp(server: ServerConfig, options: McpOptions): Pro
 async function connect(server: ServerConfig, options: McpOptions, mode: "auto" | "legacy"): Promise<RemoteConnection> {
   const { access, log, events, signal } = options;
   const timeout = server.timeoutMs;
-  const link = openTransport(server, access, log);
+  const { transport, explain = (error) => error, isFatal, isStale, endSession } = openTransport(server, access, log);
   const client = new Client(
     { name: "errand", version: VERSION },
     {
@@ -45,13 +45,13 @@ async function connect(server: ServerConfig, options: McpOptions, mode: "auto" |
     },
   );
   try {
-    await untilAborted(client.connect(link.transport, { timeout, signal }), signal);
+    await untilAborted(client.connect(transport, { timeout, signal }), signal);
   } catch (error) {
-    await link.transport.close();
-    throw error instanceof ProtocolError ? error : link.explain(error);
+    await transport.close();
+    throw error instanceof ProtocolError ? error : explain(error);
   }
-  client.onclose = () => events.lost(link.explain("The connection closed."));
-  client.onerror = (error) => link.isFatal(error) && events.lost(link.explain(error));
+  client.onclose = () => events.lost(explain("The connection closed."));
+  client.onerror = (error) => isFatal?.(error) && events.lost(explain(error));
 
   const toTool = (tool: Tool): RemoteTool => ({
     name: tool.name,
@@ -73,7 +73,7 @@ async function connect(server: ServerConfig, options: McpOptions, mode: "auto" |
             ctx.progress(`${server.name}: ${message ?? (total ? `${progress} of ${total}` : progress)}`),
         })
         .catch((error) => {
-          if (!link.isStale(error)) throw error;
+          if (!isStale?.(error)) throw error;
           events.lost(error);
           throw new StaleConnection(error.message);
         });
@@ -97,7 +97,7 @@ async function connect(server: ServerConfig, options: McpOptions, mode: "auto" |
       };
     },
     async close() {
-      await link.endSession();
+      await endSession?.();
       await client.close();
     },
   };

@@ -21,23 +21,17 @@ import { withReplyLimit } from "../origin-fetch.ts";
 export interface McpTransport {
   transport: Transport;
   /** Adds what the transport knows of an error's cause. */
-  explain(error: unknown): unknown;
+  explain?(error: unknown): unknown;
   /** Whether an error outside any request means that the connection is gone. */
-  isFatal(error: Error): boolean;
+  isFatal?(error: Error): boolean;
   /** Whether a request was refused because the server no longer knows the session. */
-  isStale(error: unknown): boolean;
+  isStale?(error: unknown): boolean;
   /** Tells the server that the session is over. Never rejects. */
-  endSession(): Promise<void>;
+  endSession?(): Promise<void>;
 }
 
 const END_SESSION_MS = 1000;
 const MAX_MESSAGE_BYTES = 128 * 2 ** 20;
-const DEFAULTS: Omit<McpTransport, "transport"> = {
-  explain: (error) => error,
-  isFatal: () => false,
-  isStale: () => false,
-  endSession: async () => {},
-};
 
 /** The SDK leaves a call waiting when its stream has ended for good, with no result. This fails it. */
 class HttpTransport extends StreamableHTTPClientTransport {
@@ -63,14 +57,14 @@ export function openTransport(server: ServerConfig, access: RemoteAccess, log: L
       error instanceof SseError && !error.code
         ? `Its event stream at ${server.url.host} broke, or did not open.`
         : error;
-    return { ...DEFAULTS, transport: new SSEClientTransport(server.url, options), isFatal, explain };
+    return { transport: new SSEClientTransport(server.url, options), isFatal, explain };
   }
   const transport = new HttpTransport(server.url, options);
   const endSession = (): Promise<void> => within(END_SESSION_MS, transport.terminateSession()).catch(() => {});
   // The specification has 404 for a session that is gone; the reference server sends 400.
   const isStale = (error: unknown): boolean =>
     Boolean(transport.sessionId) && error instanceof SdkHttpError && [400, 404].includes(error.data.status);
-  return { ...DEFAULTS, transport, endSession, isStale };
+  return { transport, endSession, isStale };
 }
 
 /** The child gets its own `env`, and from the SDK HOME, LOGNAME, PATH, SHELL, TERM and USER. */
@@ -93,5 +87,5 @@ function spawnServer({ command, args, cwd, env }: StdioServer, log: Logger): Mcp
     if ((error as { code?: unknown }).code === "ENOENT") return new Error(`The command ${command} was not found.`);
     return new Error(`${errorSummary(error)}${stderrTail.trim() && ` It last wrote: ${stderrTail}`}`);
   };
-  return { ...DEFAULTS, transport, explain };
+  return { transport, explain };
 }

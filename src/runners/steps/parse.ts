@@ -1,5 +1,6 @@
 import { webAddress } from "../../core/addresses.ts";
 import { ErrandError } from "../../core/error.ts";
+import { clip } from "../../core/page-text.ts";
 import { type Clause, clausesOf, hasUnclosedQuote, isQuoted, join, literalOf, slice, VERBS } from "./clauses.ts";
 import { REPORT_TOOL } from "./step.ts";
 
@@ -42,7 +43,7 @@ export function parseSteps(task: string): PlainStep[] {
     const bare = ENDS_SENTENCE.test(clause.masked) && !keepsStop ? slice(clause, 0, -1) : clause;
     const parsed = (steps.at(-1)?.tool === REPORT_TOOL && readReport(bare)) || readStep(bare);
     if (typeof parsed === "object") steps.push(parsed);
-    else unknown.push(`"${shorten(clause.text)}"${parsed ? ` (${parsed})` : ""}`);
+    else unknown.push(`"${clip(clause.text, 200)}"${parsed ? ` (${parsed})` : ""}`);
   }
   if (unknown.length === 0) return steps;
   const more = unknown.length > 5 ? ` and ${unknown.length - 5} more` : "";
@@ -50,10 +51,6 @@ export function parseSteps(task: string): PlainStep[] {
     "rejected",
     `Not understood: ${unknown.slice(0, 5).join(", ")}${more}. Nothing was run. ${HELP}`,
   );
-}
-
-function shorten(text: string): string {
-  return text.length > 200 ? `${text.slice(0, 200)}…` : text;
 }
 
 function verbOf({ masked }: Clause): string {
