@@ -45,6 +45,7 @@ import { regionOf } from "./snapshot/region.ts";
 import { type FrameText, renderScan } from "./snapshot/render.ts";
 import { unlistedOptions } from "./snapshot/states.ts";
 import { visibleText } from "./snapshot/visible-text.ts";
+import * as tables from "./table/index.ts";
 import { nextFrame } from "./wait.ts";
 import { warmUp } from "./warm-up.ts";
 
@@ -79,6 +80,7 @@ const methods = {
   inspectToggle,
   readToggle,
   ...scrolling,
+  ...tables,
   findClickPoint,
   hoverPointNear,
   isHovered,

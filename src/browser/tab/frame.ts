@@ -11,7 +11,17 @@ export const WORLD = "errand";
 
 const GONE =
   /context|Inspected target|frame for given id|find object with given id|Session|Target closed|was collected/i;
-const SLOW_CALLS = new Set<keyof PageApi>(["snapshot", "visibleHtml", "findOption"]);
+const SLOW_CALLS = new Set<keyof PageApi>([
+  "snapshot",
+  "visibleHtml",
+  "chooseTable",
+  "chooseTargetTable",
+  "continueTable",
+  "readTable",
+  "tableFacts",
+  "setNextTarget",
+  "findOption",
+]);
 
 /** The isolated world of one document, and what its agent has been told. */
 export interface World {

@@ -26,7 +26,7 @@ export interface Target {
   label: string;
 }
 
-function parse(text: string, purpose: Purpose): Query & { nth?: number } {
+export function parseQuery(text: string, purpose: Purpose): Query & { nth?: number } {
   const [, css, place] = /^css=(.*?)(?: #([1-9]\d*))?$/s.exec(text) ?? [];
   if (css !== undefined) return { css, name: "", purpose, nth: place ? Number(place) : undefined };
   const [, role, name, within, withinRef, nth] = DESCRIBED.exec(text) ?? [];
@@ -109,7 +109,7 @@ async function byQuery(
   slot: TargetSlot,
 ): Promise<{ frame: Frame; held: ResolvedTarget }> {
   const { tab, signal } = action;
-  const { nth, ...query } = parse(text, purpose);
+  const { nth, ...query } = parseQuery(text, purpose);
   const deadline = performance.now() + TIMEOUTS.target;
   for (;;) {
     const found = (await search(tab, query).catch(unlessGone)) ?? [];

@@ -8,6 +8,7 @@ import { extractTool } from "./extract.ts";
 import { pdfTool } from "./pdf.ts";
 import { readTool } from "./read.ts";
 import { screenshotTool } from "./screenshot.ts";
+import { tableTool } from "./table.ts";
 import { tabsTool } from "./tabs.ts";
 
 export function browserTools(settings: Pick<Settings, "policyAllowEvaluate">): RegisteredTool[] {
@@ -16,6 +17,7 @@ export function browserTools(settings: Pick<Settings, "policyAllowEvaluate">): R
     ...actTools,
     tabsTool,
     readTool,
+    tableTool,
     extractTool,
     screenshotTool,
     pdfTool,

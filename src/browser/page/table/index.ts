@@ -1,0 +1,135 @@
+// What the tab asks of a frame while it reads a table.
+import { findMatches, type Query } from "../actions/match.ts";
+import { getTarget, lastTarget, type ResolvedTarget, setTarget } from "../actions/targets.ts";
+import { ActionError, isRendered, selfAndAncestors } from "../dom.ts";
+import { currentScan } from "../snapshot/refs.ts";
+import { best, type Candidate, candidateAt, findBySignature, findCandidates, namedBy } from "./find.ts";
+import { distanceFrom, guessNext, isOff, type Position, positionOf } from "./pager.ts";
+import { pageScroller, scrollTo } from "./scroller.ts";
+import type { Cell } from "./source.ts";
+import { type Pause, type PauseResult, Sweep } from "./sweep.ts";
+
+/** Finds the same table on another page. */
+export interface TableIdentity {
+  signature: string;
+  /** Among those with that signature. */
+  place: number;
+  score: number;
+}
+
+export interface TableSlice {
+  rows: [key: number, cell: Cell][][];
+  names: [key: number, name: string][];
+  /** It grows as it is scrolled, and names no total. */
+  isEndless: boolean;
+  /** Absent at the end of the page. */
+  pause?: Pause;
+  /** Why that is not the end of its rows. */
+  problem?: string;
+}
+
+export interface TableFacts {
+  declaredRows?: number;
+  blankRows: number;
+  position?: Position;
+  /** The name of a control that seems to lead on. */
+  next?: string;
+}
+
+let sweep: Sweep | undefined;
+let steps: ReturnType<Sweep["run"]> | undefined;
+let clickedNext: Element | undefined;
+let scrolledBefore: [Element, ScrollToOptions][] = [];
+
+function current(): Sweep {
+  if (sweep) return sweep;
+  throw new ActionError("The page changed while its table was being read.");
+}
+
+function choose(chosen: Candidate | undefined): TableIdentity | undefined {
+  if (!chosen) return undefined;
+  const { source, score } = chosen;
+  const { signature, root } = source;
+  const panes = [pageScroller(), ...selfAndAncestors(source.rows().at(-1)?.element)];
+  scrolledBefore = panes.map((pane) => [pane, { top: pane.scrollTop, left: pane.scrollLeft }]);
+  [sweep, steps] = [new Sweep(source), undefined];
+  const alike = findBySignature(signature);
+  return {
+    signature,
+    score,
+    place: Math.max(
+      0,
+      alike.findIndex((other) => other.root === root),
+    ),
+  };
+}
+
+/** The one with this caption, or with none the one that holds the most. */
+export const chooseTable = (caption?: string): TableIdentity | undefined =>
+  choose(caption ? namedBy(caption) : best(findCandidates()));
+
+export const chooseTargetTable = (): TableIdentity | undefined => choose(candidateAt(getTarget("target")));
+
+/** After a click on the next-page control: goes on where it was if those rows are still there, and else starts anew. */
+export function continueTable(
+  { signature, place }: TableIdentity,
+  position: string | undefined,
+): "same" | "new" | "gone" {
+  steps = undefined;
+  if (sweep?.bookmark.isStillDrawn()) {
+    // Two pages may have the very same rows.
+    const turned = positionOf(sweep.source)?.text !== position && sweep.bookmark.unread()?.length === 0;
+    if (!turned) return "same";
+  }
+  const alike = findBySignature(signature);
+  const source =
+    sweep?.source.root.isConnected && isRendered(sweep.source.root) ? sweep.source : (alike[place] ?? alike[0]);
+  if (source) sweep = new Sweep(source);
+  return source ? "new" : "gone";
+}
+
+export async function readTable(lastPause: PauseResult): Promise<TableSlice> {
+  const reading = current();
+  steps ??= reading.run();
+  const step = await steps.next(lastPause);
+  const rows = reading.rows.splice(0).map((cells) => [...cells]);
+  const isEndless = reading.grew && rows.length > 0 && !reading.source.declaredRows?.();
+  return {
+    rows,
+    names: [...reading.names],
+    isEndless,
+    ...(step.done ? { problem: step.value } : { pause: step.value }),
+  };
+}
+
+export function tableFacts(): TableFacts {
+  const { source, blanks } = current();
+  return {
+    declaredRows: source.declaredRows?.(),
+    blankRows: blanks,
+    position: positionOf(source),
+    next: guessNext(source),
+  };
+}
+
+/** Holds the match that is nearest to the table, since many pages have a pager above it and another below. */
+export function setNextTarget(query: Query & { nth?: number }): ResolvedTarget | "off" | "gone" {
+  const { source } = current();
+  const { elements } = findMatches(query);
+  const matches = elements.length > 1 && query.nth ? elements.slice(query.nth - 1, query.nth) : elements;
+  const [nearest] = matches.toSorted((a, b) => distanceFrom(source, a) - distanceFrom(source, b));
+  // Its name may hold a count, as in "Load 20 more".
+  const before = lastTarget("other");
+  const control =
+    nearest ?? (clickedNext && before === clickedNext && before.isConnected && isRendered(before) ? before : undefined);
+  if (!control) return "gone";
+  clickedNext = control;
+  const isControl = currentScan().controls.some(({ element }) => element.contains(control));
+  return isOff(control) || !isControl ? "off" : setTarget("other", control);
+}
+
+/** Leaves the page scrolled as it was found. */
+export function endTable(): void {
+  for (const [pane, position] of scrolledBefore.splice(0)) scrollTo(pane, position);
+  sweep = steps = clickedNext = undefined;
+}

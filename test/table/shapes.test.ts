@@ -1,0 +1,131 @@
+import { expect, test } from "bun:test";
+import { item, itemTable, range, startTableRig, th, tr } from "./support.ts";
+
+const { tableAt, visit } = await startTableRig();
+const whole = (columns, ...rows) => ({ complete: true, columns, rows });
+
+test.concurrent("spans and stacked headers are aligned, and equal rows stay two", async () => {
+  const html = `<table><thead><tr><th colspan=4>Sales<tr><th rowspan=2>Kind<th colspan=2>Price ▲<th rowspan=2>Kind<tr><th>Net<th>Gross</thead>
+    <tr><td rowspan=2>Tea<td>1<td>2<td>a${tr(3, 4, "b")}<tr><td colspan=2>Gift<td>0<td>c<tr hidden><td>unseen
+    ${tr("Jam", 5, 6, "d")}${tr("Jam", 5, 6, "d")}<tfoot>${tr("Total", 14, 18, "")}</table>`;
+  expect(await tableAt(html)).toEqual(
+    whole(
+      ["Kind", "Price Net", "Price Gross", "Kind 2"],
+      ["Tea", "1", "2", "a"],
+      ["Tea", "3", "4", "b"],
+      ["Gift", "", "0", "c"],
+      ["Jam", "5", "6", "d"],
+      ["Jam", "5", "6", "d"],
+    ),
+  );
+});
+
+test.concurrent("a cell gives what a person sees in it, and its link gets a column", async () => {
+  const cells = (number, checked) => [
+    "<input type=checkbox>",
+    `<a href="http://shop.test/${number}">No. <b>${number}</b></a><span hidden>unseen</span>`,
+    `<input type=checkbox style="opacity: 0" ${checked}>`,
+    `<input value="00${number}"><input type=password value=unseen>`,
+    "<select><option>S<option selected>L</select>",
+    "One<br>Two<table><tr><td>In<td>side</table>",
+    '<img alt="Late" width=9 height=9> <a href="#"></a>',
+  ];
+  const html = `<table>${th("<input type=checkbox>", "Order", "Paid", "Zip", "Size", "Note", "State")}${tr(...cells(1, "checked"))}${tr(...cells(2, ""))}</table>`;
+  const row = (number, paid) => [
+    `No. ${number}`,
+    paid,
+    `00${number}`,
+    "L",
+    "One\nTwo\nIn side",
+    "Late",
+    `http://shop.test/${number}`,
+  ];
+  expect(await tableAt(html)).toEqual(
+    whole(["Order", "Paid", "Zip", "Size", "Note", "State", "Order link"], row(1, "true"), row(2, "false")),
+  );
+});
+
+test.concurrent("a header and pinned columns that are tables of their own are joined", async () => {
+  const part = (head, rows) =>
+    `<div><div><table width=200><thead>${th(head)}</table></div><div><table width=200>${rows.map((cell) => tr(cell)).join("")}</table></div></div>`;
+  const html = `<div style="display: flex">${part("Name", ["Item 1", "Item 2"])}${part("Price", [3, 6])}</div>`;
+  expect(await tableAt(html)).toEqual(whole(["Name", "Price"], item(1), item(2)));
+});
+
+test.concurrent("the table with the most data is chosen, unless a target names another", async () => {
+  await using page = await visit(
+    `<nav>${range(30)
+      .map((number) => `<a href="/${number}">Menu</a>`)
+      .join("")}</nav>
+    <table><tr><td>Side<td><h2>Few</h2>${itemTable([1])}<h2>Many</h2>${itemTable([2, 3, 4])}
+    <table id=codes><caption>Codes</caption>${tr("a", "<button>Copy</button>")}</table></table><iframe src="/framed"></iframe>`,
+    { "/framed": `<h2>Framed</h2>${itemTable([9])}` },
+  );
+  const firstCell = async (target) => (await page.call("table", { target })).rows[0][0];
+  const targets = [undefined, "Few", "Many", "Codes", "css=#codes", page.ref('button "Copy"'), "Item 1", "Framed"];
+  expect(await Array.fromAsync(targets, firstCell)).toEqual([
+    "Item 2",
+    "Item 1",
+    "Item 2",
+    "a",
+    "a",
+    "a",
+    "Item 1",
+    "Item 9",
+  ]);
+});
+
+test.concurrent("like cards are rows, and a part that some lack shifts nothing", async () => {
+  const card = (
+    number,
+  ) => `<div class="col-4"><article class="product"><h3><a href="http://shop.test/${number}">Item ${number}</a></h3>
+    ${number === 2 ? '<span class="badge">Sale</span>' : ""}<p class="price">$${number}<sup>.50</sup></p><button>Add</button></article></div>`;
+  const html = `<header><ul>${range(12)
+    .map((number) => `<li><a href="/${number}">Menu ${number}</a>`)
+    .join("")}</ul></header>
+    <main>${[1, 4].map((from) => `<div class=row style="display: flex">${range(3, from).map(card).join("")}</div>`).join("")}</main>`;
+  const rows = range(6).map((number) => [
+    `Item ${number}`,
+    `$${number}.50`,
+    number === 2 ? "Sale" : "",
+    `http://shop.test/${number}`,
+  ]);
+  expect(await tableAt(html)).toEqual(whole(["Title", "price", "badge", "Title link"], ...rows));
+});
+
+test.concurrent("an empty table has its columns, and a page with none says so", async () => {
+  expect(await tableAt(itemTable([]))).toEqual(whole(["Name", "Price"]));
+  expect(await tableAt(`<table>${th("Name", "Price")}<tr><td colspan=2>No records found</table>`)).toEqual(
+    whole(["Name", "Price"]),
+  );
+  expect((await tableAt("<p>Hello</p>")).error).toContain("The page has no table");
+  expect((await tableAt(itemTable([1]), { save: "rows.pdf" })).error).toContain(".csv, .json or .xlsx");
+});
+
+test.concurrent("limit cuts the rows, and only a cut table is incomplete", async () => {
+  expect(await tableAt(itemTable(range(3)), { limit: 3 })).toMatchObject({ complete: true });
+  expect(await tableAt(itemTable(range(3)), { limit: 2 })).toMatchObject({
+    complete: false,
+    reason: expect.stringContaining("more than 2 rows"),
+    rows: [item(1), item(2)],
+  });
+});
+
+test.concurrent("save gives a file with all rows, and a result with the first few", async () => {
+  await using page = await visit(
+    `<table>${th("Name", "Zip")}${range(5)
+      .map((number) => tr(`=A${number}`, `0${number}`))
+      .join("")}</table>`,
+  );
+  const { value, parts } = await page.send("table", { save: "zips.csv" });
+  expect(value).toEqual({
+    ...whole(["Name", "Zip"], ["=A1", "01"], ["=A2", "02"], ["=A3", "03"]),
+    file: "zips.csv",
+    count: 5,
+  });
+  expect(atob(parts[1].raw)).toBe(
+    `Name,Zip\n${range(5)
+      .map((number) => `'=A${number},0${number}\n`)
+      .join("")}`,
+  );
+});
