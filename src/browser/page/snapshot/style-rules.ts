@@ -20,16 +20,28 @@ function hintOf(selector: string, style: CSSStyleDeclaration): StyleHint | undef
   return reveals ? "shows-on-hover" : undefined;
 }
 
-function hintRules(rules: CSSRuleList): Rule[] {
-  return [...rules].flatMap((rule) => {
-    if (!(rule instanceof CSSStyleRule)) return rule instanceof CSSGroupingRule ? hintRules(rule.cssRules) : [];
-    const { selectorText } = rule;
-    if (!/:(hover|before|after)/.test(selectorText)) return [];
-    return selectorText.split(/,\s*(?![^(]*\))/).flatMap((selector) => {
+/** A rule's selectors that may give a hint. Its declarations are read each time, since scripts edit those. */
+const candidates = new WeakMap<CSSRule, string[]>();
+
+function hintRules(rules: CSSRuleList, found: Rule[] = []): Rule[] {
+  for (let at = 0, count = rules.length; at < count; at++) {
+    const rule = rules[at] as CSSRule;
+    if (!(rule instanceof CSSStyleRule)) {
+      if (rule instanceof CSSGroupingRule) hintRules(rule.cssRules, found);
+      continue;
+    }
+    let selectors = candidates.get(rule);
+    if (!selectors) {
+      const { selectorText } = rule;
+      selectors = /:(hover|before|after)/.test(selectorText) ? selectorText.split(/,\s*(?![^(]*\))/) : [];
+      candidates.set(rule, selectors);
+    }
+    for (const selector of selectors) {
       const hint = hintOf(selector, rule.style);
-      return hint ? [{ hint, selector }] : [];
-    });
-  });
+      if (hint) found.push({ hint, selector });
+    }
+  }
+  return found;
 }
 
 function rulesOf(sheet: CSSStyleSheet): Rule[] {
