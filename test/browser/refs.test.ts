@@ -81,3 +81,13 @@ test("an ambiguous name lists the candidates, and each form of target picks one"
   expect(await page.log()).toEqual(["Bob", "Carol", "Alice", "all", "link", "quoted"]);
   expect(await page.refusal("click", { target: "css=<" })).toContain("not a CSS selector");
 });
+
+test("a ref outlives a change of its badge's count, but not of its number", async () => {
+  await using page = await visit(`<div id="v"></div><button onclick="draw(4)">Next</button><script>
+    const draw = (n) => (v.innerHTML = '<button onclick="got(1)">Inbox <i class="badge">' + n + '</i></button><button>Order <b>' + n + '</b></button>');
+    draw(5)</script>`);
+  await page.click("Next");
+  await page.click(page.ref('button "Inbox 5"'));
+  expect(await page.refusal("click", { target: page.ref('button "Order 5"') })).toContain("is stale");
+  expect(await page.log()).toEqual([1]);
+});

@@ -195,3 +195,11 @@ test("Flutter's accessibility nodes are asked for, shown and worked", async () =
   await page.click("Add");
   expect(await page.log()).toEqual([1]);
 });
+
+test("a row is clicked on its name, and not on whatever lies in its middle", async () => {
+  await using page = await visit(`<table width="100%" style="cursor:pointer" onclick="got(event.target.innerText)">
+    <tr><th><input type="checkbox"><th>Number<th>Tag<tr><td><input type="checkbox"><td>INV-1<td width="80%">urgent</table>`);
+  expect(page.view).not.toContain('checkbox "Number"');
+  await page.click("INV-1");
+  expect(await page.log()).toEqual(["INV-1"]);
+});

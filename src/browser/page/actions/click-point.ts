@@ -34,6 +34,10 @@ export interface ClickPointOptions {
 /** What a person presses to work an element: itself, its labels, or for a hidden field the wrapper that draws it. */
 function surfacesOf(element: Element): Element[] {
   const editor = editorOf(element);
+  const control = controlOf(element);
+  // A row's middle may be a tag or an empty cell, which does something else, or nothing.
+  if (control?.role === "clickable" && control.title && isWithin(control.title, element))
+    return [control.title, element];
   if (editor || !isNativeField(element)) return [editor?.root ?? element];
   const shown = isShown(element);
   const labels = [...(element.labels ?? [])].filter(isShown);

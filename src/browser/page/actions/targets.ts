@@ -62,6 +62,8 @@ export function setTargetByRef(slot: TargetSlot, ref: number): ResolvedTarget {
   scanAround(refEntryByNumber(ref)?.element);
   const entry = refEntryByNumber(ref);
   if (!entry?.element?.isConnected) {
+    if (entry && lastScan().modal)
+      throw new TargetDetached(`${nameLine(entry)}, unless it is behind the modal dialog,`);
     const label = entry?.fingerprint?.label;
     throw new TargetDetached(entry ? `${nameLine(entry)}${label ? ` in ${JSON.stringify(label)}` : ""}` : "");
   }

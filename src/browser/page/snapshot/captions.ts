@@ -117,6 +117,8 @@ function depthBelow(box: Box, container: Box): number {
 function addCaption(scan: Scan, at: number, control: Control, owners: Set<Box>): void {
   const { element, box, role } = control;
   const isToggle = TOGGLE_ROLES.has(role);
+  // The box that selects every row is not named by the next column.
+  if (isToggle && element.closest("th")?.textContent.trim() === "") return;
   const container = isToggle ? boxWithText(control, REACH_BOXES) : boxWithTextBefore(box);
   const before = sideOf(scan, at, -1, container);
   const line = isToggle ? toggleCaption(scan, at, container, before, element) : lineBefore(before, element);

@@ -7,7 +7,7 @@ import type { Box, Item, Scan } from "./types.ts";
 const MAX = { items: 250, controls: 12, chars: 500, textChars: 220 };
 /** Heights in pixels: of a label's chip, of a row of fields, of a dense row, and of a card with no picture. */
 const HEIGHT = { badge: 30, fields: 70, row: 130, card: 260 };
-const NEVER_CARDS = /^(html|body|main|nav|form|fieldset|p|pre|ul|ol|table|tbody|thead|tr|label|br|details)$/;
+const NEVER_CARDS = /^(html|body|main|nav|form|fieldset|p|pre|ul|ol|dl|dd|table|tbody|thead|tr|label|br|details)$/;
 
 interface Content {
   /** Texts outside any control. */

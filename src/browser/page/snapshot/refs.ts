@@ -17,7 +17,7 @@ export interface RefEntry {
   role: string;
   name: string;
   /** How to know it again, once it is out of sight. */
-  fingerprint?: { place: string; label: string | undefined; alone: boolean };
+  fingerprint?: { place: string; label: string | undefined; alone: boolean; stem: string };
 }
 
 const entries = new WeakMap<Element, RefEntry>();
@@ -48,6 +48,16 @@ function placeOf(scan: Scan, { box, element }: Control, href = element.getAttrib
     heading ??= at.heading;
   }
   return href && href !== "#" ? `${tags} ${href}` : `${tags} ${scan.path} ${withoutNumbers(heading ?? "")}`;
+}
+
+/** Its role and name, without a count in a badge: "Inbox 19" that becomes "Inbox 18" is the same thing. */
+function stemOf({ texts, textParents }: Scan, { role, name, box: { from, to } }: Control): string {
+  const last = to - from > 1 ? (texts[to - 1] as string) : "";
+  const isCount =
+    /^\(?\d+\)?$/.test(last) &&
+    name.endsWith(last) &&
+    /count|badge/i.test(textParents[to - 1]?.getAttribute("class") ?? "");
+  return `${role} ${isCount ? name.slice(0, -last.length).trim() : name}`;
 }
 
 function nearbyTexts(scan: Scan, control: Control): string[] {
@@ -107,7 +117,12 @@ function markMissing(before: NonNullable<typeof latest>, present: Map<Element, C
     const group = sameNameGroup(before.scan, control);
     const alone = group.controls.length === 1;
     const label = !alone || listRowOf(control) ? group.labelOf(control) : undefined;
-    entry.fingerprint = { place: placeOf(before.scan, control, before.hrefs.get(element)), label, alone };
+    entry.fingerprint = {
+      place: placeOf(before.scan, control, before.hrefs.get(element)),
+      label,
+      alone,
+      stem: stemOf(before.scan, control),
+    };
     missing.add(entry);
     if (!reused.has(element)) continue;
     entry.element = undefined;
@@ -122,12 +137,18 @@ function markMissing(before: NonNullable<typeof latest>, present: Map<Element, C
 
 /** Gives each vanished control's ref to the one new control, if there is just one, that stands in its place. */
 function reattachRefs(scan: Scan): void {
+  let byStem: Map<string, Control[]> | undefined;
   for (const entry of [...missing].reverse()) {
     const { fingerprint } = entry;
     if (!fingerprint || entry.element?.isConnected) continue;
     if (entry.element) entries.delete(entry.element);
     entry.element = undefined;
-    const group = sameNameGroup(scan, entry);
+    let group = sameNameGroup(scan, entry);
+    if (group.controls.length === 0 && fingerprint.alone) {
+      byStem ??= Map.groupBy(scan.controls, (control) => stemOf(scan, control));
+      const [only, another] = byStem.get(fingerprint.stem) ?? [];
+      if (only && !another) group = sameNameGroup(scan, only);
+    }
     const candidates = fingerprint.label === undefined ? group.controls : group.withText(fingerprint.label);
     const [replacement] = candidates;
     if (!replacement || candidates.length > 1 || (fingerprint.label === undefined && !fingerprint.alone)) continue;

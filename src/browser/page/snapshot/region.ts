@@ -12,20 +12,24 @@ export const REGIONS: Record<string, string> = {
   dialog: 'dialog, [role="dialog"], [role="alertdialog"]',
 };
 
+const SECTIONS = "body, main, section, article, aside, nav, dialog, form, li";
+
 function levelOf(element: Element): number | undefined {
   return headingLevel(element, element.localName, element.getAttribute("role"));
 }
 
-/** A heading's section: what follows it, or follows its wrapper, up to the next heading that is as high. */
-function sectionOf(heading: Element, level: number, hasText: (element: Element) => boolean): Element[] {
-  const ends = Array.from({ length: level }, (_, at) => `h${at + 1}`).join();
-  for (let start: Element | null = heading; start; start = start.parentElement) {
+/** A heading's section: what follows it, or follows a wrapper that it begins, up to the next heading that is as high. */
+function sectionOf({ textParents }: Scan, heading: Element): Element[] {
+  const ends = Array.from({ length: levelOf(heading) ?? 2 }, (_, at) => `h${at + 1}`).join();
+  const before = textParents[textParents.findIndex((parent) => heading.contains(parent)) - 1];
+  for (let start = heading; ; start = start.parentElement as Element) {
     const section = [start];
     let next = start.nextElementSibling;
     for (; next && !next.matches(`${ends}, :has(${ends})`); next = next.nextElementSibling) section.push(next);
-    if (next || section.slice(1).some(hasText)) return section;
+    const parent = start.parentElement;
+    if (next || !parent || parent.matches(SECTIONS) || (before && parent.contains(before) && section.length > 1))
+      return section;
   }
-  return [heading];
 }
 
 /** The part of the page that an element stands for: a title's section, a control's form or row, or else itself. */
@@ -33,8 +37,7 @@ export function regionOf(scan: Scan, element: Element): Element[] {
   const control = controlOf(element);
   const own = scan.textParents.filter((parent) => element.contains(parent));
   const heading = element.closest('h1, h2, h3, h4, h5, h6, [role="heading"]');
-  const plain = scan.textParents.filter((parent) => !controlOf(parent));
-  if (heading) return sectionOf(heading, levelOf(heading) ?? 2, (at) => plain.some((parent) => at.contains(parent)));
+  if (heading) return sectionOf(scan, heading);
   if (own.length > 1 || (!control && own[0] !== element)) return [element];
   if (control)
     return [listRowOf(control)?.element ?? element.closest("fieldset, form") ?? parentOf(element) ?? element];

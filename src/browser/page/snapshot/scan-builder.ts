@@ -166,12 +166,12 @@ export class ScanBuilder {
       ? labelledName(element, this.labelsOf(element)) || fallbackName(element)
       : ariaName(element);
     const isList = role === "listbox" || role === "scrollable";
-    const name = isList ? given : this.#takeName(start, given, element.localName === "tr");
-    this.add(box, role, name, { words: FIELD_ROLES.has(role) ? "" : words }, start);
+    const { name, title } = isList ? { name: given } : this.#takeName(start, given, element.localName === "tr");
+    this.add(box, role, name, { title, words: FIELD_ROLES.has(role) ? "" : words }, start);
   }
 
   /** Takes the first words out of what was written from `start` on, unless another name is given. */
-  #takeName(start: number, given: string, isTableRow: boolean): string {
+  #takeName(start: number, given: string, isTableRow: boolean): Pick<Control, "name" | "title"> {
     const { items, joins } = this.scan;
     const content = items.slice(start, start + NAME_ITEMS);
     const textOf = (item: Item | undefined): string =>
@@ -180,7 +180,7 @@ export class ScanBuilder {
     const wordy = content.findIndex((item) => (isTableRow ? !isSymbol(textOf(item)) : isWordy(textOf(item).trim())));
     let first = wordy >= 0 ? wordy : content.findIndex((item) => !isSymbol(textOf(item)));
     const lead = content[first];
-    if (lead?.kind !== "text") return given || textOf(lead);
+    if (lead?.kind !== "text") return { name: given || textOf(lead) };
     const continues = (item: Item | undefined): boolean =>
       item?.kind === "text" && (item.index === undefined ? item.node instanceof Text : joins[item.index] !== undefined);
     let end = first + 1;
@@ -195,6 +195,6 @@ export class ScanBuilder {
     const name = given || (phrase.length <= NAME_CHARS ? phrase : "");
     const inFirstCell = content.slice(0, first).filter(({ kind }) => kind === "cell").length <= 1;
     if (name === phrase && inFirstCell) items.splice(start + first, end - first);
-    return name;
+    return { name, title: this.scan.textParents[lead.index as number] };
   }
 }

@@ -35,6 +35,8 @@ export interface Control {
   box: Box;
   /** All the words that it shows. */
   words: string;
+  /** The element that shows the first words of a row or card. */
+  title?: Element;
   /** Its role before its appearance made it a switch or a list. Targets may use either. */
   baseRole?: string;
   /** Nothing in the markup labels it, so the text around it may. */

@@ -72,7 +72,8 @@ function* byImportance(lines: SnapshotLine[]): Generator<number> {
   // Bars that are fixed to the window are in the viewport wherever they are in the page, so the longest run counts.
   let [best, length, run] = [0, 0, 0];
   inViewport.forEach((at, index) => {
-    run = at - (inViewport[index - 1] ?? -9) <= 3 ? run + 1 : 1;
+    run = at - (inViewport[index - 1] ?? -9) <= 3 ? run : 0;
+    run += (lines[at] as SnapshotLine).text.length;
     if (run > length) [best, length] = [at, run];
   });
   for (let at = best; at < lines.length; at++) yield at;
