@@ -1,7 +1,7 @@
 import type { BrowserOptions } from "./browser-options.ts";
 import type { PageEvent, VisibleText } from "./page.ts";
 import type { NetworkPolicy } from "./policy.ts";
-import type { HttpLogin, Secrets } from "./secrets.ts";
+import type { Secrets } from "./secrets.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** A saved login, in Playwright's storage-state format. */
@@ -76,7 +76,7 @@ export interface BrowserTurn {
   signal: AbortSignal;
   /** Read when the session opens its pages. */
   options?: BrowserOptions;
-  httpLogins?: readonly HttpLogin[];
+  secrets?: Pick<Secrets, "httpLogins" | "mask">;
   /** The caller never named the context, and is unlikely to come back: its pages are frozen after the turn, and parked first. */
   unnamed?: boolean;
   /** Tells a task's caller what no step's result may show. A direct call has none. */

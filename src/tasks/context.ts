@@ -118,7 +118,7 @@ export class Context implements ContextRef {
     { policy, unnamedContext }: ResolvedOptions,
     turn: Pick<BrowserTurn, "workspace" | "signal" | "progress">,
   ): boolean {
-    const own = { options: this.#options.browser, httpLogins: this.secrets.httpLogins, unnamed: unnamedContext };
+    const own = { options: this.#options.browser, secrets: this.secrets, unnamed: unnamedContext };
     return this.browser?.begin({ ...turn, ...own, policy }).reloaded ?? false;
   }
 

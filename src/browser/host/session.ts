@@ -56,7 +56,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   readonly #onError: (error: unknown) => undefined;
   readonly #saved: SavedSession;
   /** What the latest turn said, which holds between turns too. */
-  #latest: Pick<BrowserTurn, "policy" | "options" | "httpLogins" | "unnamed">;
+  #latest: Pick<BrowserTurn, "policy" | "options" | "secrets" | "unnamed">;
   #turn?: BrowserTurn;
   #waiting = false;
   #usedInTurn = false;
@@ -108,9 +108,9 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   }
 
   begin(turn: BrowserTurn): { reloaded: boolean } {
-    const { policy, options, httpLogins, unnamed } = turn;
+    const { policy, options, secrets, unnamed } = turn;
     this.#turn = turn;
-    this.#latest = { policy, options, httpLogins, unnamed };
+    this.#latest = { policy, options, secrets, unnamed };
     this.#lostInTurn = undefined;
     this.#parkedInTurn = false;
     clearTimeout(this.#freezeTimer);
@@ -263,6 +263,10 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     if (state.storage.cookies.length + state.tabs.length > 0) this.#storeParked(state);
   }
 
+  mask(text: string): string {
+    return this.#latest.secrets?.mask(text) ?? text;
+  }
+
   switched(): void {
     this.#liveView.follow();
   }
@@ -356,7 +360,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
 
   #bind({ proxy, downloads, setup }: BrowserContext): void {
     proxy.setPolicy(this.#latest.policy);
-    setup.setLogins(this.#latest.httpLogins ?? []);
+    setup.setLogins(this.#latest.secrets?.httpLogins ?? []);
     downloads.deliverTo(this.#turn?.workspace);
   }
 
