@@ -36,6 +36,7 @@ export const DEFAULT_TIMEOUT_SECS = 60;
 
 const isText = (value: unknown): boolean => typeof value === "string";
 const isScalar = (value: unknown): boolean => typeof value !== "object";
+const isSeconds = (value: unknown): boolean => typeof value === "number" && value > 0 && value <= 86_400;
 const isFlatTable = (value: unknown): boolean => isObject(value) && Object.values(value).every(isScalar);
 
 const FIELDS = new Map<string, [fits: (value: unknown) => boolean, accepted: string]>([
@@ -48,13 +49,7 @@ const FIELDS = new Map<string, [fits: (value: unknown) => boolean, accepted: str
   ["work_dir", [isText, "a string"]],
   ["url", [isText, "a string"]],
   ["headers", [isFlatTable, "a table of strings"]],
-  [
-    "timeout",
-    [
-      (value) => typeof value === "number" && value > 0 && value <= 86_400,
-      "a number of seconds up to 86400, without quotes",
-    ],
-  ],
+  ["timeout", [isSeconds, "a number of seconds up to 86400, without quotes"]],
   ["env", [isFlatTable, "a table of strings"]],
 ]);
 
