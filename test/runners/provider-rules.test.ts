@@ -289,7 +289,7 @@ describe.concurrent("a small context window", () => {
   const TASK = "Collect the rows, and answer with the word PELICAN.";
 
   /** As Ollama does: keeps the system message and the newest messages that fit, and counts only those. */
-  function ollama(window, lines) {
+  function ollama(window, lines, steps = 10) {
     const seen = { steps: 0, cut: 0 };
     const answer = ({ body: { messages, tools } }) => {
       const size = (kept) => countTokens(JSON.stringify([tools, messages[0], kept]));
@@ -298,7 +298,7 @@ describe.concurrent("a small context window", () => {
       const options = { promptTokens: Math.min(window, size(kept)) };
       if (size(messages.slice(1)) > window) seen.cut += 1;
       if (!JSON.stringify(kept).includes("PELICAN") || size(kept) > window) return done("I lost the task", options);
-      return ++seen.steps > 10
+      return ++seen.steps > steps
         ? done("PELICAN", options)
         : chat([["t_text", { lines, word: `row${seen.steps}` }]], options);
     };
@@ -310,6 +310,10 @@ describe.concurrent("a small context window", () => {
     const run = await runAgainst("ollama/qwen3", answer, { task: TASK });
     expect([run.output, seen.cut]).toEqual(["PELICAN", 1]);
     expect(run.stderr).toContain("cut the prompt");
+  });
+
+  test.each([3, 4, 5, 6, 7, 8])("a cut too small to show loses no task, with results of %d lines", async (lines) => {
+    expect((await runAgainst("ollama/qwen3", ollama(4096, lines, 40).answer, { task: TASK })).output).toBe("PELICAN");
   });
 
   test("with MODEL_CONTEXT_TOKENS nothing is ever cut", async () => {

@@ -11,6 +11,7 @@ const ROUND = 8000;
 const HISTORY = 4000;
 const ACTION_LOG = 2500;
 const IMAGE = 1300;
+const SHORT_TASK = 600;
 const PER_CALL = 30;
 const SMALLEST_SCALE = 1 / 16;
 
@@ -53,6 +54,13 @@ export class Transcript {
 
   notify(text: string): void {
     this.#rounds.at(-1)?.notices.push(text);
+  }
+
+  /** Says a short task again at the end, for a server that may be about to drop the start. */
+  repeatTask(): void {
+    const { task } = this.#initial;
+    const notice = `Your task, again: ${task}`;
+    if (estimateTokens(task) <= SHORT_TASK && !this.#rounds.at(-1)?.notices.includes(notice)) this.notify(notice);
   }
 
   /** Lowers every limit, so that the conversation stays within this many tokens. */

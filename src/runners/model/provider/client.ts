@@ -76,6 +76,7 @@ export class ModelClient {
       const sizes = `it needs about ${this.tokens()} tokens, and there are ${window}`;
       throw new ErrandError("failed", `The task is too long for the context of ${model.name}: ${sizes}. ${WIDEN}`);
     }
+    if (!this.#contextTokens && this.#truncation.mayOverflow(this.tokens())) transcript.repeatTask();
     return promptFor(model, this.#tools.toModel(transcript.prompt()));
   }
 
@@ -129,14 +130,14 @@ export class ModelClient {
   #wasTruncated(prompt: LanguageModelV4Prompt, { usage }: Reply, started: number): boolean {
     const { model, ctx } = this;
     const count = usage.inputTokens.total ?? 0;
-    const window = model.provider.truncates && this.#truncation.check(prompt, this.#tools.tokens(), count);
+    const sizes = { tokens: this.tokens(), toolTokens: this.#tools.tokens() };
+    const window = model.provider.truncates && this.#truncation.check(prompt, sizes, count);
     if (!window) return false;
     const ms = Math.round(performance.now() - started);
     ctx.recordModelCall({ inputTokens: count, cachedInputTokens: 0, outputTokens: usage.outputTokens.total ?? 0, ms });
-    const before = this.tokens();
-    const cut = `The server of ${model.name} cut the prompt: it counted ${count} tokens of about ${before}.`;
+    const cut = `The server of ${model.name} cut the prompt: it counted ${count} tokens of about ${sizes.tokens}.`;
     this.#limitTo(window);
-    if (this.tokens() >= before && !this.transcript.shrink()) throw new ErrandError("failed", `${cut} ${WIDEN}`);
+    if (this.tokens() >= sizes.tokens && !this.transcript.shrink()) throw new ErrandError("failed", `${cut} ${WIDEN}`);
     ctx.progress(`${cut} The conversation is compacted to fit ${window}.`);
     return true;
   }

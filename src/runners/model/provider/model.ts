@@ -21,7 +21,7 @@ const CommonOptions = Type.Partial(
 );
 
 /** A base URL that was copied with its endpoint is exact: no version is added to it. */
-const ENDPOINT = /\/(chat\/completions|responses|messages)$/;
+const ENDPOINT = /\/(chat\/completions|responses|messages|models)$/;
 
 /** The operator's model. Nothing in it changes, so no task's failure reaches another. */
 export interface Model {
