@@ -22,7 +22,8 @@ const oneOrMore = Type.Union([Type.String(), Type.Array(Type.String())]);
 export const actTools: RegisteredTool[] = [
   browserTool("click", {
     ...acts,
-    description: "Click. A target is a ref (e12), a visible name, or css=SELECTOR.",
+    description:
+      'Click. Any target is a ref (e12), a whole name, such as button "Edit" in "row text", or css=SELECTOR.',
     args: { target, double: flag, right: flag, modifiers: Type.Optional(Type.Array(Type.String())) },
     handler: ({ target, double, right, modifiers }, ctx) =>
       perform(
@@ -33,28 +34,28 @@ export const actTools: RegisteredTool[] = [
   }),
   browserTool("click_at", {
     ...acts,
-    description: "Click a point of the viewport, as in a screenshot.",
+    description: "Click a point of a screenshot.",
     args: { x: Type.Number(), y: Type.Number() },
     handler: ({ x, y }, ctx) => perform(ctx, (action) => clickAt(action, { x, y })),
   }),
   browserTool("fill", {
     ...acts,
     traits: { ...ACTS, typedArg: "value" },
-    description: "Replace the value of a field, editor or slider.",
+    description: "Set a field, editor or slider.",
     args: { target, value: Type.String() },
     handler: ({ target, value }, ctx) => perform(ctx, (action) => fill(action, target, value), targeted),
   }),
   browserTool("type", {
     ...acts,
     traits: { ...ACTS, typedArg: "text" },
-    description: "Type keys into whatever has the focus.",
+    description: "Type at the focus.",
     args: { text: Type.String() },
     handler: ({ text }, ctx) => perform(ctx, (action) => typeText(action, text)),
   }),
   browserTool("select", {
     ...acts,
     traits: { ...ACTS, typedArg: "value" },
-    description: "Choose an option by its text in any kind of list.",
+    description: "Choose by text in any list or search box.",
     args: { target, value: oneOrMore },
     handler: ({ target, value }, ctx) => perform(ctx, (action) => select(action, target, value), targeted),
   }),
@@ -66,7 +67,7 @@ export const actTools: RegisteredTool[] = [
   }),
   browserTool("press", {
     ...acts,
-    description: "Press a key, such as Enter or Control+a.",
+    description: "Press Enter, Control+a, etc.",
     args: { key: Type.String(), target: Type.Optional(target) },
     handler: ({ key, target }, ctx) => perform(ctx, (action) => press(action, key, target || undefined)),
   }),
@@ -78,14 +79,14 @@ export const actTools: RegisteredTool[] = [
   }),
   browserTool("drag", {
     ...acts,
-    description: "Drag one target onto another.",
+    description: "Drag and drop.",
     args: { target, to: target },
     handler: ({ target, to }, ctx) => perform(ctx, (action) => drag(action, target, to)),
   }),
   browserTool("dialog", {
     ...acts,
     traits: { ...NAVIGATES, typedArg: "text" },
-    description: "Answer a confirm, prompt or leave-page dialog.",
+    description: "Answer a native dialog.",
     args: { accept: Type.Boolean(), text: Type.Optional(Type.String()) },
     handler: ({ accept, text }, ctx) =>
       perform(ctx, (action) => answerDialog(action, accept, text), { navigates: true }),
@@ -93,7 +94,7 @@ export const actTools: RegisteredTool[] = [
   browserTool("upload", {
     needs: "upload",
     traits: ACTS,
-    description: "Give workspace files, by name, to a file input, upload button or drop zone.",
+    description: "Upload files by name.",
     args: { target, files: oneOrMore },
     handler: ({ target, files }, ctx) => {
       const paths = [files].flat().map((name) => ctx.workspace.pathOf(name));

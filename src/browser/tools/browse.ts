@@ -23,7 +23,7 @@ const text = Type.String({ minLength: 1 });
 export const browseTools: RegisteredTool[] = [
   browserTool("open", {
     ...browses,
-    description: "Open a URL and show the page.",
+    description: "Open a URL.",
     args: { url: Type.String() },
     async handler({ url }, ctx) {
       const address = urlOf(url, isPath(url) ? (await sessionOf(ctx).currentTab()).url : undefined);
@@ -34,8 +34,7 @@ export const browseTools: RegisteredTool[] = [
   browserTool("snapshot", {
     ...browses,
     traits: { returnsSnapshot: true, anyPage: true },
-    description:
-      "Show the page, or one region (target). If long: find lines by text or /regex/, get a numbered page, or all.",
+    description: "Show the page, a region (target), or the lines with a text or /regex/ (find).",
     args: {
       target: Type.Optional(Type.String()),
       find: Type.Optional(Type.String()),
@@ -64,7 +63,7 @@ export const browseTools: RegisteredTool[] = [
   browserTool("scroll", {
     ...browses,
     traits: ACTS,
-    description: "Scroll the page or a target's pane by a screen. A target alone is scrolled into view.",
+    description: "Scroll the page or a pane, or to a target.",
     args: {
       direction: Type.Optional(oneOf(["down", "up", "left", "right", "top", "bottom"])),
       target: Type.Optional(Type.String()),
@@ -79,7 +78,7 @@ export const browseTools: RegisteredTool[] = [
   }),
   browserTool("wait", {
     ...browses,
-    description: "Wait for a text to appear, or be gone. Only for slow jobs: actions already wait.",
+    description: "Wait for a slow job's text.",
     args: {
       text,
       gone: Type.Optional(Type.Boolean()),

@@ -16,7 +16,7 @@ export function evaluateTool(openToAll: boolean): RegisteredTool {
     traits: { replayable: true },
     actors: openToAll ? undefined : ["script"],
     openedBy: "ERRAND_POLICY_ALLOW_EVALUATE",
-    description: "Run a JavaScript expression in the page and return its value as JSON.",
+    description: "Run JavaScript in the page.",
     args: { expression: Type.String() },
     async handler({ expression }, ctx) {
       let value: unknown;

@@ -13,11 +13,11 @@ import { pageResult, report } from "./report.ts";
 const LEAVE_MS = 2000;
 
 export const tabsTool = browserTool("tabs", {
-  description: "List tabs; select or close one by number; open a new one.",
+  description: "List tabs, select or close one, or open a URL in one.",
   args: {
     select: Type.Optional(Type.Integer()),
     close: Type.Optional(Type.Integer()),
-    open: Type.Optional(Type.String({ description: "URL" })),
+    open: Type.Optional(Type.String()),
   },
   needs: "browse",
   readOnly: true,

@@ -5,7 +5,7 @@ import { Batch, type LoopContext } from "./batch.ts";
 import { Budget, type LoopLimits } from "./budget.ts";
 import type { FinalAnswer } from "./final-answer.ts";
 import { hasPage, initialPromptOf, openFirstPage } from "./initial-prompt.ts";
-import { ASK, FINISH } from "./prompt.ts";
+import { ASK, abridged, FINISH } from "./prompt.ts";
 import { ModelClient } from "./provider/client.ts";
 import type { Model } from "./provider/model.ts";
 import { type ParsedReply, parseReply } from "./repair.ts";
@@ -31,7 +31,7 @@ export async function runModel(model: Model, limits: LoopLimits, task: string, c
     initialPromptOf(task, ctx, limits, model.instructions),
     openFirstPage(task, ctx),
   ]);
-  const tools = safeToolNames(available);
+  const tools = safeToolNames(available.map(abridged));
   const transcript = new Transcript(
     initial,
     available.some(({ name }) => name === "files.read"),

@@ -14,7 +14,7 @@ const MOST_LISTED = 200;
 
 const list: RegisteredTool = {
   name: "files.list",
-  description: "List the sent, downloaded and saved files.",
+  description: "List the files.",
   source: "builtin",
   needs: "read-files",
   readOnly: true,
@@ -33,7 +33,7 @@ type FileArgs = { path: string; encoding?: string };
 
 const read: RegisteredTool<FileArgs & { offset?: number }> = {
   name: "files.read",
-  description: "Read a text, CSV, XLSX, DOCX or PDF file.",
+  description: "Read any document as text.",
   input: Type.Object({ ...FILE, offset: Type.Optional(Type.Integer({ minimum: 0 })) }),
   source: "builtin",
   needs: "read-files",
@@ -56,7 +56,7 @@ const rows: RegisteredTool<FileArgs & { sheet?: string }> = {
 
 const save: RegisteredTool<{ name: string; text?: string; rows?: unknown[] }> = {
   name: "files.save",
-  description: "Save text, or rows as .csv, .json or .xlsx, for the caller.",
+  description: "Save text, or rows as .csv, .json or .xlsx.",
   input: Type.Object(
     { name: Type.String(), text: Type.Optional(Type.String()), rows: Type.Optional(Type.Array(Type.Unknown())) },
     { additionalProperties: false },
@@ -78,7 +78,7 @@ const save: RegisteredTool<{ name: string; text?: string; rows?: unknown[] }> = 
 
 const write: RegisteredTool<{ path: string; text: string }> = {
   name: "files.write",
-  description: "Write a text file; the caller gets it.",
+  description: "Write a text file.",
   input: Type.Object({ path: Type.String(), text: Type.String() }),
   source: "builtin",
   needs: "write-files",
