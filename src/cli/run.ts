@@ -12,7 +12,7 @@ import { freeName } from "../core/file-names.ts";
 import { isObject, tryParseJson } from "../core/json.ts";
 import { fileNamesIn, QUESTION_ID_KEY, readableText, textMessage } from "../core/message.ts";
 import { COMMAND_LINE_CALLER as CALLER, isWaiting, type Task } from "../core/task.ts";
-import { traceWorkspaceId } from "../core/trace.ts";
+import { sideWorkspaceId } from "../core/workspace.ts";
 import { endpointOf } from "../net/rules.ts";
 import type { SettingsInput } from "../settings.ts";
 import { startCommandApp } from "./command-app.ts";
@@ -74,7 +74,7 @@ function copyFiles({ store }: App, task: Task, names: string[], dir: string): st
 
 /** Screenshots go to a folder of the task's own, and are named by their paths from `dir`. */
 async function writeTrace({ service, store }: App, task: Task, dir: string): Promise<void> {
-  const workspace = store.files.workspace(CALLER, traceWorkspaceId(task.id));
+  const workspace = store.files.workspace(CALLER, sideWorkspaceId(task.id, "trace"));
   const folder = `trace-${task.id.slice(-8)}`;
   const view = toTraceView(await readTrace(service, task, new AbortController().signal), ({ name }) => {
     cpSync(workspace.pathOf(name), join(dir, folder, name));

@@ -1,5 +1,4 @@
 import type { ErrorKind } from "./error.ts";
-import type { Task } from "./task.ts";
 
 /** A place in a distributed trace, as W3C Trace Context names it in headers and in MCP's `_meta`. */
 export type TraceContext = { traceparent: string; tracestate?: string };
@@ -8,7 +7,7 @@ export type TraceContext = { traceparent: string; tracestate?: string };
 export interface SpanResult {
   errorKind?: ErrorKind;
   /** A task's state, when this node was done with it. */
-  state?: Task["state"];
+  state?: string;
   finishReason?: string;
   usage?: { inputTokens?: number; cachedInputTokens?: number; outputTokens?: number };
 }
@@ -24,7 +23,11 @@ export interface Span {
 
 /** OpenTelemetry. There is none unless an endpoint is set. */
 export interface Telemetry {
-  startTask(task: Task): Span;
+  startTask(task: {
+    id: string;
+    contextId: string;
+    options: { origin?: { api: string; traceContext?: TraceContext } };
+  }): Span;
   /** The caller's own span, as the parent of a direct tool call. */
   callerSpan(parent: TraceContext | undefined): Span;
   /** Sends the spans that are left. */

@@ -1,8 +1,9 @@
 import type { BrowserSession } from "../core/browser.ts";
 import type { Step } from "../core/event.ts";
 import { maskValue } from "../core/secrets.ts";
-import { type Screenshot, type TraceLevel, traceWorkspaceId } from "../core/trace.ts";
+import type { Screenshot, TraceLevel } from "../core/trace.ts";
 import type { Workspace } from "../core/workspace.ts";
+import { sideWorkspaceId } from "../core/workspace.ts";
 import type { StepRecorder } from "../tools/call.ts";
 import type { WorkerDeps } from "./deps.ts";
 import type { TaskLog } from "./task-log.ts";
@@ -75,7 +76,7 @@ export class TraceRecorder implements StepRecorder {
   async #save(wanted: string, jpeg: Uint8Array): Promise<Screenshot> {
     const { files } = this.#deps.store;
     const { owner, id } = this.#log.task;
-    this.#workspace ??= files.workspace(owner, traceWorkspaceId(id));
+    this.#workspace ??= files.workspace(owner, sideWorkspaceId(id, "trace"));
     const { filename: name, size } = await this.#workspace.save(wanted, jpeg);
     await files.keep(this.#workspace, [name]);
     return { name, size };

@@ -4,6 +4,7 @@ import { ErrandError } from "../core/error.ts";
 import type { Message } from "../core/message.ts";
 import { allows, settingsFor } from "../core/policy.ts";
 import type { TaskWorker, WorkerEvents } from "../core/queue.ts";
+import { maskValue } from "../core/secrets.ts";
 import type { ContextInfo, DirectCall, ToolReply } from "../core/service.ts";
 import { type Caller, type ContextRef, inputBytes, isFinished, type Task } from "../core/task.ts";
 import { CONTEXT_CLOSED, CONTEXT_LOST, NODE_FULL, NOT_STORED, SERVER_STOPPING } from "./abort-reasons.ts";
@@ -128,7 +129,8 @@ export class Worker implements TaskWorker {
     for await (const frame of context.screen().watch(signal)) {
       // A secret may have been typed since the last frame.
       context.screen();
-      yield { ...frame, url: this.#deps.secrets.mask(frame.url) };
+      const { jpegBase64, ...texts } = frame;
+      yield { ...maskValue(this.#deps.secrets, texts), jpegBase64 };
     }
   }
 

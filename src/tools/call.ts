@@ -1,4 +1,5 @@
 import { untilAborted } from "../core/abort.ts";
+import type { BrowserSession } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import type { Step, StepDetail } from "../core/event.ts";
 import { plainValue } from "../core/message.ts";
@@ -41,6 +42,14 @@ function detailOf({ url, title, events, writes }: PageResult): StepDetail {
   return { url, title, ...(events.length > 0 && { events }), ...(writes.length > 0 && { writes }) };
 }
 
+/** A step that was cut short has no result to say where it was, or what it had sent. */
+function interruptedDetail(browser: BrowserSession): StepDetail {
+  const writes = browser
+    .unansweredWrites()
+    .flatMap((event) => ("method" in event ? { method: event.method, url: event.url } : []));
+  return { url: browser.page?.url, ...(writes.length > 0 && { writes }) };
+}
+
 /** The one tool call, whoever is calling. */
 export async function callTool(registry: ToolRegistry, ctx: RunContext, call: ToolCall): Promise<ToolResult> {
   const { name, actor, quiet, unattended = actor === "script", inProgram, steps } = call;
@@ -56,7 +65,7 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
   const record = steps?.start(name, args);
   const recordStep = (ok: boolean, outcome: unknown, page?: PageResult): Promise<void> | undefined => {
     const usedPage = tool?.traits !== undefined;
-    if (usedPage && !page) detail.url ??= ctx.browser?.page?.url;
+    if (usedPage && !page && ctx.browser) Object.assign(detail, interruptedDetail(ctx.browser));
     const ms = Math.round(performance.now() - started);
     return record?.(
       {

@@ -229,3 +229,22 @@ test("among 1,500 tasks an early one is found by a word, its id or its day; the 
   await operator.press("Canceled");
   await listed(/^await ctx.ask\("\?"\)\s+Canceled · .* · Task API$/);
 });
+
+test("a program shows its code, and an each task its rows, which run again as they were sent", async () => {
+  const code = 'const { url } = await browser.open({ url: "URL" });\nreturn url;'.replace("URL", site.url);
+  const program = await errand.run(undefined, { tool: "errand.run", args: { code } });
+  await using operator = await openTask(program.id);
+  expect(await operator.sees(".program", "browser.open")).toBe(code);
+
+  const each = [{ url: site.url }, { url: `${site.url}/broken` }, { url: `${site.url}/order` }];
+  const { id } = await errand.run(undefined, { tool: "browser.open", each });
+  await operator.page.goto(`${errand.url}/#task?id=${id}`);
+  await operator.sees("aside", "browser.open, for each of 3 rows");
+  await operator.sees("[aria-label=Rows]", "2 of 3 rows succeeded");
+  expect(await operator.texts(".task-rows .badge")).toEqual(["Succeeded", "Failed", "Succeeded"]);
+  await operator.page.click("[aria-label=Rows] input");
+  expect(await operator.sees(".task-rows li:only-child", "/broken")).toContain("HTTP 500");
+  await operator.press("Run again");
+  await until(() => !operator.page.url().endsWith(id));
+  expect(await errand.finished(operator.page.url().split("=")[1])).toMatchObject({ artifacts: ["results.csv"] });
+});

@@ -10,7 +10,7 @@ import { startScripted } from "../tasks/support.ts";
 const secret = (name, value) => `[${name}]\nvalue = "${value}"\ndomains = ["127.0.0.1"]\n`;
 const site = startSite({
   "/": `<title>Shop</title><form method=post action=/order><label>Item <input name=item></label><button>Order</button></form>
-    <a href=/broken>Refund</a> <button onclick="confirm('Sure?')">Delete</button>`,
+    <form method=post action=/never><button>Pay</button></form><a href=/broken>Refund</a> <button onclick="confirm('Sure?')">Delete</button>`,
   "/order": () => html("<h1>Ordered</h1>", { status: 201 }),
   "/broken": () => html("<title>Oops</title><h1>The database is down</h1>", { status: 500 }),
   "/never": () => new Promise(() => {}),
@@ -83,11 +83,12 @@ test.concurrent("a canceled task keeps its last page too, and one that never sta
 });
 
 test.concurrent("a page that cannot be read says why: a server that is silent, or a dialog", async () => {
-  const id = await errand.submit(open() + open("/never"));
+  const id = await errand.submit(open() + call("click", { target: "Pay" }));
   await until(() => site.requests.some(({ path }) => path === "/never"));
   await errand.cancel(id);
   const { steps, last_page } = await traceOf({ id });
   expect([steps.at(-1).ok, last_page.text]).toEqual([false, `Still waiting for ${site.url}/never to answer.`]);
+  expect(steps.at(-1).requests).toEqual([{ method: "POST", url: `${site.url}/never` }]);
   const blocked = await errand.run(`${open()} ${call("click", { target: "Delete" })} throw new Error("Stuck")`);
   expect((await traceOf(blocked)).last_page.text).toContain("Sure?");
 });

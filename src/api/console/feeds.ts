@@ -1,19 +1,20 @@
-import { readableText } from "../../core/message.ts";
 import type { TaskService } from "../../core/service.ts";
 import type { TaskQuery } from "../../core/store.ts";
 import type { Caller, Task } from "../../core/task.ts";
 import type { TaskFeedItem, TaskListing, TaskSummary } from "./wire.ts";
+import { requestTitle } from "./wire.ts";
 
 const TITLE_CHARS = 400;
 
 /** However busy the server is, a list is read again only after this many milliseconds for each task in it. */
 const REST_MS_PER_TASK = 2;
 
-function summaryOf({ id, state, history, updatedAt, options }: Task): TaskSummary {
+function summaryOf(task: Task): TaskSummary {
+  const { id, state, updatedAt, options } = task;
   return {
     id,
     state,
-    title: readableText(history[0]?.parts ?? []).slice(0, TITLE_CHARS),
+    title: requestTitle(task).slice(0, TITLE_CHARS),
     updatedAt,
     api: options.origin?.api,
   };

@@ -1,9 +1,11 @@
 import type { TaskEvent } from "../../core/event.ts";
+import { readableText } from "../../core/message.ts";
 import type { Origin } from "../../core/options.ts";
 import type { Mode } from "../../core/policy.ts";
 import type { RemoteStatus } from "../../core/remote.ts";
 import type { JsonSchema } from "../../core/schema.ts";
 import type { Task, TaskState } from "../../core/task.ts";
+import { isCallPart } from "../../core/tool-task.ts";
 
 /** What the console's routes send to its page. None of it is a public interface. */
 
@@ -39,3 +41,13 @@ export interface TaskListing {
 export type TaskFeedItem = { type: "task"; task: Task } | TaskEvent;
 
 export const MAX_LISTED_TASKS = 1000;
+
+/** The request in words. A tool task's rows are left out. */
+export function requestTitle({ history, options }: Task): string {
+  const parts = history[0]?.parts ?? [];
+  const call = options.toolCall && parts.find(isCallPart)?.data;
+  if (!call) return readableText(parts);
+  const args = Object.keys(call.args ?? {}).length > 0 ? ` ${JSON.stringify(call.args)}` : "";
+  const rows = Array.isArray(call.each) ? `${call.each.length} rows` : `the rows of ${call.each}`;
+  return `${call.tool}${args}${call.each ? `, for each of ${rows}` : ""}`;
+}

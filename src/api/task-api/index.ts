@@ -2,7 +2,7 @@ import { Type } from "@sinclair/typebox";
 import { type AnyElysia, Elysia } from "elysia";
 import { ErrandError } from "../../core/error.ts";
 import { QUESTION_ID_KEY, textMessage } from "../../core/message.ts";
-import { traceWorkspaceId } from "../../core/trace.ts";
+import { sideWorkspaceId } from "../../core/workspace.ts";
 import { fileResponse } from "../artifacts.ts";
 import { router, schemas } from "../http/router.ts";
 import { eventStream, lastEventSeq } from "../http/sse.ts";
@@ -84,7 +84,7 @@ function taskRoutes({ service, log, webhooks }: TaskApiDeps): AnyElysia {
     .get(
       "/tasks/:id/trace/:name",
       async ({ caller, request, params: { id, name } }) =>
-        fileResponse(request, await service.openFile(caller, traceWorkspaceId(id), name), name, "image/jpeg"),
+        fileResponse(request, await service.openFile(caller, sideWorkspaceId(id, "trace"), name), name, "image/jpeg"),
       schemas({ mediaType: "image/jpeg" }, "Download a screenshot of a trace"),
     )
     .post(

@@ -2,7 +2,8 @@ import { type Static, Type } from "@sinclair/typebox";
 import type { TaskEvent } from "../../core/event.ts";
 import type { TaskService } from "../../core/service.ts";
 import type { Task } from "../../core/task.ts";
-import { type Screenshot, type Trace, traceOf } from "../../core/trace.ts";
+import type { Screenshot } from "../../core/trace.ts";
+import { type Trace, traceOf } from "../../core/trace-of.ts";
 
 const screenshot = Type.Optional(Type.String({ description: "The URL of a JPEG" }));
 

@@ -42,3 +42,7 @@ export function formatCount(count: number, noun: string): string {
 export function shortId(id: string): string {
   return /^[\da-f-]{36}$/.test(id) ? id.slice(-8) : id;
 }
+
+export function formatValue(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}

@@ -2,7 +2,7 @@ import type { ModelCall, StatusChange, Step, TaskEvent } from "../../core/event.
 import { readableText } from "../../core/message.ts";
 import { isFinished, isWaiting } from "../../core/task.ts";
 import type { IconName } from "../views/icon.tsx";
-import { formatDuration } from "./format.ts";
+import { formatDuration, formatValue } from "./format.ts";
 import { STATE_LABELS, STATE_STYLES, type Tone } from "./states.ts";
 
 interface RowContent {
@@ -58,9 +58,7 @@ export function rowsInFlight(events: readonly TaskEvent[]): Row[] {
   }
   return open.map(({ tool, args: given, seq, at }) => {
     const { args, ...call } = callOf(tool, given);
-    const text = Object.values(Object(args)).map((value) =>
-      typeof value === "string" ? value : JSON.stringify(value),
-    );
+    const text = Object.values(Object(args)).map(formatValue);
     return { ...call, ...STATE_STYLES.running, text: text.join(", "), seq, at };
   });
 }

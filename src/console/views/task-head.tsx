@@ -8,8 +8,7 @@ import { hrefOf } from "../lib/route.ts";
 import { Icon } from "./icon.tsx";
 import { CopyButton, ErrorMessage, StateBadge } from "./widgets.tsx";
 
-const ACTED_BEFORE =
-  "This task has acted on a site, and running it again may repeat that, such as an order. Run it again?";
+const ACTED_BEFORE = "This task has acted on a site, and running it again may repeat that, such as an order.";
 
 interface TaskHeadProps {
   task: Task;
@@ -22,7 +21,8 @@ export function TaskHead({ task, onListContext, children }: TaskHeadProps): VNod
   const { id, contextId, state, options } = task;
   const cancel = useAction(() => request(`tasks/${encodeURIComponent(id)}`, undefined, { method: "DELETE" }));
   const rerun = useAction(async (click: MouseEvent) => {
-    if (task.hadSideEffect ? !confirmed(click, ACTED_BEFORE) : click.detail > 1) return;
+    const rows = task.rows ? " Every row runs, even one that succeeded." : "";
+    if (task.hadSideEffect ? !confirmed(click, `${ACTED_BEFORE}${rows} Run it again?`) : click.detail > 1) return;
     location.hash = hrefOf("task", (await call<{ id: string }>("run-again", { id })).id);
   });
   return (

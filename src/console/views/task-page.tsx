@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { requestTitle } from "../../api/console/wire.ts";
 import type { TaskEvent } from "../../core/event.ts";
 import { isFinished, type Task } from "../../core/task.ts";
-import { traceOf } from "../../core/trace.ts";
+import { traceOf } from "../../core/trace-of.ts";
 import { formatCount, formatDuration } from "../lib/format.ts";
 import { useNow } from "../lib/hooks.ts";
 import { rowsInFlight } from "../lib/timeline-rows.ts";
@@ -14,6 +15,7 @@ import { LiveView } from "./live-view.tsx";
 import { Parts } from "./parts.tsx";
 import { TaskHead } from "./task-head.tsx";
 import { Artifacts, TaskResult } from "./task-result.tsx";
+import { TaskRows } from "./task-rows.tsx";
 import { Timeline } from "./timeline.tsx";
 import { TraceViewer, tracePages } from "./trace-viewer.tsx";
 import { ErrorMessage } from "./widgets.tsx";
@@ -33,12 +35,14 @@ function Usage({ task, stepsInFlight }: { task: Task; stepsInFlight: number }): 
   return <span class="usage muted">{meta.filter(Boolean).join(" · ")}</span>;
 }
 
-function Request({ task: { history, options } }: { task: Task }): VNode {
+function Request({ task }: { task: Task }): VNode {
+  const { history, options } = task;
+  const parts = history[0]?.parts ?? [];
   const tags = Object.entries(options.labels ?? {}).map(([key, value]) => `${key}: ${value}`);
   if (options.profile) tags.unshift(`Login: ${options.profile}`);
   return (
     <section class="request" aria-label="Request">
-      <Parts parts={history[0]?.parts ?? []} />
+      <Parts parts={options.toolCall === "each" ? parts.with(0, { kind: "text", text: requestTitle(task) }) : parts} />
       {tags.map((tag) => (
         <span key={tag} class="badge neutral">
           {tag}
@@ -66,6 +70,14 @@ function TaskView({
   const pages = tracePages(trace);
   const [selectedSeq, setSelectedSeq] = useState<number>();
   const [reveal, setReveal] = useState<{ seq: number }>();
+
+  // The focus goes to a question's field, and comes back when that field goes. It is taken from no other control.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each question has a field of its own
+  useLayoutEffect(() => {
+    const main = document.querySelector<HTMLElement>(".task-page");
+    if (document.activeElement !== main && document.activeElement !== document.body) return;
+    (main?.querySelector<HTMLElement>(".result textarea") ?? main)?.focus();
+  }, [state, task.statusMessage?.id]);
 
   const { value: contexts, error } = useContexts(`${state} ${trace.steps.some(({ url }) => url)}`);
   const context = contexts?.find((candidate) => candidate.contextId === contextId);
@@ -102,6 +114,7 @@ function TaskView({
           </div>
         )}
         <div class="column">
+          <TaskRows task={task} events={events} />
           <Artifacts artifacts={task.artifacts} />
           <section aria-label="Timeline">
             <div class="section-head">
@@ -132,11 +145,6 @@ export function TaskPage(props: TaskPageProps): VNode {
   const { task, events, error } = useTask(props.id);
   const main = useRef<HTMLElement>(null);
   useLayoutEffect(() => main.current?.focus(), []);
-  // The focus goes to a question's field, and comes back when that field goes. It is taken from no other control.
-  useLayoutEffect(() => {
-    if (!task?.state || ![main.current, document.body].includes(document.activeElement as HTMLElement)) return;
-    (main.current?.querySelector<HTMLElement>(".result textarea") ?? main.current)?.focus();
-  }, [task?.state]);
   return (
     <main ref={main} class="task-page" tabIndex={-1} aria-label="The selected task">
       <ErrorMessage text={error} />

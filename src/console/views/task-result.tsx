@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { type Artifact, readableText } from "../../core/message.ts";
 import { isFailure } from "../../core/page.ts";
 import { ANSWER_ARTIFACT_ID, isSettled, isWaiting, type Task, type TaskState } from "../../core/task.ts";
-import type { Trace } from "../../core/trace.ts";
+import type { Trace } from "../../core/trace-of.ts";
 import { STATE_STYLES } from "../lib/states.ts";
 import { Composer } from "./composer.tsx";
 import { isFile, Parts } from "./parts.tsx";

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import type { Screenshot, Trace } from "../../core/trace.ts";
+import type { Screenshot } from "../../core/trace.ts";
+import type { Trace } from "../../core/trace-of.ts";
 import { request } from "../lib/api.ts";
 import { Icon } from "./icon.tsx";
 import { ImagePreview } from "./image-preview.tsx";
