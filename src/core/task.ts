@@ -3,8 +3,6 @@ import type { Artifact, Message, Part } from "./message.ts";
 import type { TaskOptions } from "./options.ts";
 import type { RowCounts } from "./tool-task.ts";
 
-export type { TaskOptions };
-
 export const TASK_STATES = [
   "queued",
   "running",

@@ -94,7 +94,7 @@ export class Context implements ContextRef {
   }
 
   /** Takes the context options that a turn names. Those that it leaves out stay as they are. */
-  async configure(turn: ResolvedOptions): Promise<void> {
+  async takeOptions(turn: ContextOptions): Promise<void> {
     await this.#loadOptions();
     const current = { profile: this.#deps.settings.taskProfile, ...this.#options };
     for (const name of CONTEXT_OPTIONS) {
@@ -108,8 +108,14 @@ export class Context implements ContextRef {
     }
     if (this.browser && Object.keys(this.#options).length > 0)
       await this.#deps.contextOptions.save(this, this.#options);
+  }
+
+  /** For a turn that is about to run. */
+  async configure(turn: ResolvedOptions): Promise<void> {
+    await this.takeOptions(turn);
     this.#defaultProfile = turn.defaultProfile;
-    if (this.#options.profile || !turn.defaultProfile || turn.defaultProfile === current.profile) return;
+    if (this.#options.profile || !turn.defaultProfile || turn.defaultProfile === this.#deps.settings.taskProfile)
+      return;
     throw new ErrandError("forbidden", "The server's default profile changed after this task was sent. Send it again.");
   }
 

@@ -241,6 +241,10 @@ export class TaskRun {
   async #finish(result: { parts?: Part[]; error?: ErrandError }): Promise<void> {
     const { log, turn } = this;
     if (result.error && turn.phase !== "queued") await this.#trace.recordLastPage();
+    // A turn that never ran may still have begun its context, whose later turns count on its login.
+    if (turn.phase === "queued" && turn.context.turns[0] === turn && !turn.context.used) {
+      await turn.context.takeOptions(this.#task.options).catch((error) => this.#shown(error));
+    }
     await this.#trace.release();
     if (result.error) await this.#rows?.stop(result.error).catch((error) => this.#progress(this.#shown(error).message));
     const { stored: files, failure } = await this.#files.storeArtifacts();

@@ -58,7 +58,9 @@ describe.each(Object.keys(BACKENDS))("on %s", (backend) => {
     const refusal = { error: { code: 409, message: expect.stringContaining("Buy at 999?") } };
     expect(await answer(errand, ids[0], {})).toMatchObject(refusal);
     for (const _ of [1, 2])
-      expect((await errand.send("yes", { taskId: ids[1] })).error.message).toContain("Buy at 999?");
+      expect((await errand.send("yes", { taskId: ids[1], messageId: "retried" })).error.message).toContain(
+        "Buy at 999?",
+      );
     for (const _ of [1, 2])
       expect(await answer(errand, ids[2], { question_id: old[2].question_id })).toMatchObject(refusal);
 
@@ -87,7 +89,13 @@ describe.each(Object.keys(BACKENDS))("on %s", (backend) => {
   test.concurrent("a context keeps its profile across a restart, until its caller ends it", async () => {
     const login = (value) => JSON.stringify({ cookies: [{ name: "user", value, domain: "127.0.0.1" }] });
     const site = startSite({ "/": "<script>document.title = document.cookie</script>" });
-    const settings = { TASK_MODE: "browser", BASE_PROFILES: "p", TASK_PROFILE: "boss", OFFERED_PROFILES: "ada" };
+    const settings = {
+      TASK_MODE: "browser",
+      CONCURRENCY: 1,
+      BASE_PROFILES: "p",
+      TASK_PROFILE: "boss",
+      OFFERED_PROFILES: "ada",
+    };
     await using server = await start(settings, { "p/ada.json": login("ada"), "p/boss.json": login("boss") });
     const who = `return /user=(\\w+)/.exec(await ctx.call("browser.open", { url: "${site.url}" }))[1]`;
     const name = unique();
@@ -95,8 +103,12 @@ describe.each(Object.keys(BACKENDS))("on %s", (backend) => {
     await server.first.submit(gate.wait(name, "POST"), { context_id: "busy", profile: "ada" });
     const queued = await server.first.submit(who, { context_id: "busy" });
     await gate.reached(name);
+    const neverRun = await server.first.submit("return 1", { context_id: "late", profile: "ada" });
+    const behind = await server.first.submit(who, { context_id: "late" });
+    await server.first.cancel(neverRun);
 
     const errand = await server.restart("SIGKILL");
+    expect(await errand.finished(behind)).toMatchObject({ output: "ada" });
     expect(await errand.finished(queued)).toMatchObject({ output: "ada" });
     expect(await errand.run(who, { context_id: "idle" })).toMatchObject({ output: "ada", context: "new" });
     await errand.close({ context_id: "idle" });
