@@ -1,42 +1,19 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import type { TaskView } from "../../src/api/task-api/schemas.ts";
 import { Random } from "../lib/random.ts";
+import { type Job, jobsFor } from "./jobs.ts";
 import { MARK, type MarkedSite } from "./site.ts";
 import { CALLERS, type Target } from "./target.ts";
 
 const CONTEXTS_PER_CLIENT = 3;
-const PATIENCE_MS = 180_000;
+const TIMEOUT_MS = 180_000;
+const FINISHED = ["succeeded", "failed", "canceled"];
 
 export interface Scene {
   target: Target;
   site: MarkedSite;
   count(what: string): void;
   problem(what: string): void;
-}
-
-interface Job {
-  task: string;
-  /** What the answer must hold. */
-  answer: string;
-  /** The one file that must come back, and how it starts. */
-  fileStart?: string;
-}
-
-function jobsFor(mark: string, site: MarkedSite): Job[] {
-  const open = `open ${site.url("/", mark)}`;
-  const home = `Home of ${mark}`;
-  const read = { task: `${open} and report the text`, answer: "Stored " };
-  const signIn = {
-    task: `${open}, fill Name with ${mark}, click "Sign in", report the title`,
-    answer: `Hello ${mark}`,
-  };
-  return [
-    ...[read, read, read, read, signIn, signIn],
-    { task: `open ${site.url("/slow", mark)} and report the title`, answer: home },
-    { task: `${open}, click Popup, report the title`, answer: home },
-    { task: `${open}, click Statement, report the title`, answer: home, fileStart: mark },
-    { task: `${open}, take a screenshot, report the title`, answer: home, fileStart: "\x89PNG" },
-  ];
 }
 
 /** Sends one task at a time, and checks how each ends. Clients of different callers use the same context ids. */
@@ -61,19 +38,33 @@ export class Client {
     const random = this.#random;
     const kept = `${Math.floor(this.#number / CALLERS.length)}-${random.below(CONTEXTS_PER_CLIENT)}`;
     const contextId = random.oneIn(2) ? kept : undefined;
-    const mark = `mark-${this.caller}-${contextId ?? `once-${this.#number}-${this.#sent++}`}`;
-    const job = random.pick(jobsFor(mark, site));
-    const [streamed, cancels, disconnects] = [contextId && random.oneIn(2), random.oneIn(12), random.oneIn(8)];
+    const sendId = `${this.#number}-${this.#sent++}`;
+    const mark = `mark-${this.caller}-${contextId ?? `once-${sendId}`}`;
+    const job = random.pick(jobsFor(mark, sendId, site));
+    const { request } = job;
+    const what = JSON.stringify(request);
+    const [streamed, cancels, disconnects] = [
+      contextId && "task" in request && random.oneIn(2),
+      random.oneIn(12),
+      random.oneIn(8),
+    ];
     const [pauseMs, closes] = [random.below(300), contextId && random.oneIn(20)];
     const faultsBefore = target.faults;
 
-    const id = await this.#persist(() =>
-      streamed ? this.#sendAndHangUp(job.task, contextId) : this.#submit(job.task, contextId),
-    );
+    // Each try is the same request, so that a reply which was lost with its server does not make a second task.
+    const send = (): Promise<string> =>
+      this.#persist(() =>
+        streamed && "task" in request
+          ? this.#sendAndHangUp(request.task, contextId, sendId)
+          : this.#submit({ ...request, context_id: contextId }, sendId),
+      );
+    const repeats = job.order ? random.pick(["never", "at once", "afterwards"]) : "never";
+    const [id, twin] = await Promise.all([send(), repeats === "at once" ? send() : undefined]);
     if (disconnects) await this.#follow(id, AbortSignal.timeout(pauseMs)).catch(() => {});
     if (disconnects || streamed) count("disconnects");
     if (cancels) await Bun.sleep(pauseMs).then(() => this.#persist(() => this.#cancel(id)));
-    const task = await this.#persist(() => this.#follow(id, AbortSignal.timeout(PATIENCE_MS)));
+    if ("tool" in request) await this.#answerQuestions(id);
+    const task = await this.#persist(() => this.#follow(id, AbortSignal.timeout(TIMEOUT_MS)));
     this.ended.set(id, task.status);
 
     const metFault = faultsBefore % 2 === 1 || target.faults !== faultsBefore;
@@ -82,8 +73,13 @@ export class Client {
       ?.find((seen) => seen !== mark);
     if (foreign) problem(`${mark} saw the data of ${foreign}`);
     if (task.status === "succeeded") await this.#checkResult(job, task);
-    else if (task.status === "canceled" ? !cancels : !metFault) problem(`"${job.task}" ${task.status}: ${task.error}`);
+    else if (task.status === "canceled" ? !cancels : !metFault) problem(`${what} ${task.status}: ${task.error}`);
     count(task.status === "failed" ? `failed: ${task.error?.replace(/http\S+|mark\S+/g, "…")}` : task.status);
+    const again = repeats === "afterwards" ? await send() : twin;
+    if (again) count(again === id ? "repeated sends recognised" : "repeated sends run anew");
+    // An A2A message runs anew if its first task ended with no side effect. The site tells if that was wrong.
+    if (again && again !== id && !streamed) problem(`One Idempotency-Key made the tasks ${id} and ${again}`);
+    if (again && again !== id) await this.#persist(() => this.#follow(again, AbortSignal.timeout(TIMEOUT_MS)));
     if (closes) await this.#persist(() => this.json("/session/close", { context_id: contextId }));
   }
 
@@ -91,23 +87,50 @@ export class Client {
     return (await this.#fetch(path, body)).json();
   }
 
-  async #checkResult({ task, answer, fileStart }: Job, { id, output, artifacts }: TaskView): Promise<void> {
-    const { problem } = this.#scene;
-    if (!String(output).includes(answer)) problem(`"${task}" answered ${output}`);
+  async #checkResult({ request, answer, fileStart, order }: Job, { id, output, artifacts }: TaskView): Promise<void> {
+    const { site, problem } = this.#scene;
+    const task = JSON.stringify(request);
+    if (order && !site.orders.has(order)) problem(`${task} succeeded, and the site has no such order`);
+    if (!String(output).includes(answer)) problem(`${task} answered ${output}`);
     if (!fileStart) return;
     const read = async (): Promise<ArrayBuffer> =>
       (await this.#fetch(`/tasks/${id}/artifacts/${artifacts.at(-1)}`)).arrayBuffer();
     const content = artifacts.length > 0 ? Buffer.from(await this.#persist(read)).toString("latin1") : "";
-    if (!content.startsWith(fileStart)) problem(`"${task}" gave the files [${artifacts}]: ${content.slice(0, 40)}`);
+    if (!content.startsWith(fileStart)) problem(`${task} gave the files [${artifacts}]: ${content.slice(0, 40)}`);
   }
 
-  async #submit(task: string, contextId?: string): Promise<string> {
-    return (await this.json<TaskView>("/tasks", { task, context_id: contextId })).id;
+  async #submit(body: object, key: string): Promise<string> {
+    const response = await this.#fetch("/tasks", body, { headers: { "idempotency-key": key } });
+    return ((await response.json()) as TaskView).id;
+  }
+
+  /** Agrees to the price that it read, after a while, as a person would. It returns when the task has finished. */
+  async #answerQuestions(id: string): Promise<void> {
+    const { target, count } = this.#scene;
+    const read = (): Promise<TaskView> => this.#persist(() => this.json(`/tasks/${id}`));
+    const deadline = Date.now() + TIMEOUT_MS;
+    const isOpen = ({ status }: TaskView): boolean => !FINISHED.includes(status) && Date.now() < deadline;
+    for (let task = await read(); isOpen(task); task = await read()) {
+      await Bun.sleep(task.question ? this.#random.below(1500) : 100);
+      if (!task.question) continue;
+      const body = {
+        text: /\d+/.exec(task.question)?.[0],
+        question_id: this.#random.pick([task.question_id, undefined]),
+      };
+      const post = async (): Promise<string> => (await target.fetch(this.caller, `/tasks/${id}/input`, body)).text();
+      // While the task runs again after a restart, the same answer is sent until there is a question to meet it.
+      let reply = await this.#persist(post);
+      while (reply.includes("is not waiting") && isOpen(await read())) {
+        await Bun.sleep(100);
+        reply = await this.#persist(post);
+      }
+      count(reply.includes("answer was not used") ? "stale answers refused" : "answers");
+    }
   }
 
   /** Over A2A, leaving as soon as the task has a name. */
-  async #sendAndHangUp(text: string, contextId: string): Promise<string> {
-    const message = { messageId: crypto.randomUUID(), role: "ROLE_USER", contextId, parts: [{ text }] };
+  async #sendAndHangUp(text: string, contextId: string | undefined, messageId: string): Promise<string> {
+    const message = { messageId, role: "ROLE_USER", contextId, parts: [{ text }] };
     for await (const event of eventsOf(await this.#fetch("/a2a/v1/message:stream", { message }))) return event.task.id;
     throw new Error("The stream ended before it named its task");
   }
@@ -119,7 +142,7 @@ export class Client {
 
   async #follow(id: string, signal: AbortSignal): Promise<TaskView> {
     for await (const event of eventsOf(await this.#fetch(`/tasks/${id}/events`, undefined, { signal }))) {
-      if (["succeeded", "failed", "canceled"].includes(event.status)) return event;
+      if (FINISHED.includes(event.status)) return event;
     }
     throw new Error(`The events of task ${id} ended before it did`);
   }

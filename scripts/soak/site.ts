@@ -3,6 +3,8 @@ export const MARK = /mark(?:-\w+)+/g;
 
 export interface MarkedSite {
   url(path: string, mark: string): string;
+  /** How often each order was placed. */
+  readonly orders: ReadonlyMap<string, number>;
   stop(): void;
 }
 
@@ -19,7 +21,27 @@ function home(mark: string, cookie: string): Response {
   return html(page, { "set-cookie": `mark=${mark}; Path=/` });
 }
 
-export function startMarkedSite(leaked: (what: string) => void): MarkedSite {
+/** Takes an order by a GET link and by a form. */
+function shop(mark: string, order: string, price: number): Response {
+  const action = `/order?as=${mark}&order=${order}&price=${price}`;
+  return html(`<title>Shop</title><p>Price ${price}</p><a href="${action}">Order now</a>
+    <form method="post" action="${action}"><label>Agreed <input name="agreed"></label><button>Buy</button></form>`);
+}
+
+export function startMarkedSite(problem: (what: string) => void): MarkedSite {
+  const orders = new Map<string, number>();
+  let lastPrice = 0;
+  const takeOrder = async (request: Request, order: string, price: string | null): Promise<Response> => {
+    const times = (orders.get(order) ?? 0) + 1;
+    orders.set(order, times);
+    if (times > 1) problem(`Order ${order} was placed ${times} times, last by ${request.method}`);
+    const agreed = new URLSearchParams(await request.text()).get("agreed");
+    if (agreed && agreed !== price)
+      problem(`Order ${order} was placed at ${price}, and its caller agreed to ${agreed}`);
+    // Slow enough for faults to fall between the order and its receipt.
+    await Bun.sleep(100);
+    return html(`<title>Ordered ${order}</title>`);
+  };
   const server = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
@@ -28,7 +50,10 @@ export function startMarkedSite(leaked: (what: string) => void): MarkedSite {
       const mark = searchParams.get("as");
       if (!mark) return new Response(null, { status: 404 });
       const cookie = request.headers.get("cookie")?.match(MARK)?.[0];
-      if (cookie && cookie !== mark) leaked(`${mark} sent the cookie of ${cookie}`);
+      if (cookie && cookie !== mark) problem(`${mark} sent the cookie of ${cookie}`);
+      const order = searchParams.get("order") ?? "";
+      if (pathname === "/shop") return shop(mark, order, ++lastPrice);
+      if (pathname === "/order") return await takeOrder(request, order, searchParams.get("price"));
       if (pathname === "/greet") return html(`<title>Hello ${searchParams.get("name")}</title>`);
       if (pathname === "/file")
         return new Response(mark, { headers: { "content-disposition": "attachment; filename=statement.txt" } });
@@ -36,5 +61,5 @@ export function startMarkedSite(leaked: (what: string) => void): MarkedSite {
       return home(mark, cookie ?? "none");
     },
   });
-  return { url: (path, mark) => `${server.url.origin}${path}?as=${mark}`, stop: () => void server.stop(true) };
+  return { orders, url: (path, mark) => `${server.url.origin}${path}?as=${mark}`, stop: () => void server.stop(true) };
 }

@@ -69,13 +69,15 @@ export class Soak {
         if (task && task.status !== status) noted(`Task ${id} was ${status}, and is now ${task.status}`);
       }
       // These include tasks whose ids were lost with a dying server's reply.
-      for (const status of ["queued", "running"]) {
+      for (const status of ["queued", "running", "input_required"]) {
         const none = async (): Promise<boolean> => (await client.json<[]>(`/tasks?status=${status}`)).length === 0;
         await until(none, `${client.caller}'s ${status} tasks to end`).catch(noted);
       }
     }
     await until(() => this.target.strays().length === 0, "the processes of dead servers to end").catch(noted);
     this.problems.push(...this.target.complaints());
+    this.counts["orders at the site"] = this.#site.orders.size;
+    this.counts["orders repeated"] = [...this.#site.orders.values()].filter((times) => times > 1).length;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -9,6 +9,7 @@ export const CONCURRENCY = 8;
 const SETTINGS = {
   TOKENS: CALLERS.map((name) => `${name}=token-of-${name}`).join(),
   POLICY_DOMAIN_ALLOWLIST: "127.0.0.1",
+  TOOLS: join(import.meta.dir, "tools.ts"),
   CONCURRENCY,
   // Fewer than the clients keep, so that contexts are parked and brought back all the time.
   MAX_LIVE_CONTEXTS: 12,
@@ -39,7 +40,7 @@ export class Target {
     return (await this.#server).fetch(path, {
       ...(body && { method: "POST", body: JSON.stringify(body) }),
       ...init,
-      headers: { authorization: `Bearer token-of-${caller}`, "content-type": "application/json" },
+      headers: { authorization: `Bearer token-of-${caller}`, "content-type": "application/json", ...init.headers },
     });
   }
 

@@ -10,14 +10,15 @@ test("mutated requests give no 500, crash or hang, and get past the checks of ev
 });
 
 test.if(process.platform === "linux")(
-  "a short soak loses no task and mixes no contexts",
+  "a short soak loses no task, repeats no order and mixes no contexts",
   async () => {
     await using soak = new Soak(tempDir(), 1);
     await soak.run(32, ["browser kill", "SIGKILL"]);
     await soak.run(8);
     await soak.audit();
     expect(soak.problems).toEqual([]);
-    expect(soak.counts.SIGKILL).toBe(1);
+    expect(soak.counts).toMatchObject({ SIGKILL: 1, "orders repeated": 0 });
+    expect(soak.counts["orders at the site"]).toBeGreaterThan(0);
   },
   180_000,
 );
