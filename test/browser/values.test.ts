@@ -170,6 +170,12 @@ describe.concurrent("filling", () => {
     ]) {
       expect(await page.refusal("fill", { target, value })).toContain("did not keep the value");
     }
+    for (const name of ["imask whole", "inputmask dollars", "cleave number", "autonumeric dollars", "react dollars"]) {
+      await page.fill(name, "{{secret:pin}}");
+      expect(
+        await page.evaluate(`document.querySelector('[aria-label="${name}"]').value.replace(/[^\\d.]/g, "") - 1`),
+      ).toBe(739183);
+    }
     await page.fill("otp", "{{secret:pin}}");
     expect(await page.evaluate("log[0] - 1")).toBe(739183);
     expect(
@@ -184,10 +190,12 @@ describe.concurrent("filling", () => {
   test("a decimal comma in a number field, and a mask that counts cents, fail the task", async () => {
     await using page =
       await visit(`<form action="/order"><input type="number" step="0.1" name="d" aria-label="Diameter">
-      <input name="p" aria-label="Price" oninput="value = (value.replace(/\\D/g, '') / 100).toFixed(2)"><button>Order</button></form>`);
+      <input name="p" aria-label="Price" oninput="value = (value.replace(/\\D/g, '') / 100).toFixed(2)">
+      <input aria-label="Weight" onkeydown="return event.key !== ','"><button>Order</button></form>`);
     for (const [step, shown] of [
       ['fill Diameter with "1,5"', "15"],
       ["fill Price with 1500", "15.00"],
+      ['fill Weight with "2,5"', "25"],
     ]) {
       const task = await runTask(errand, `open ${page.site.url}, ${step}, click Order`);
       expect(task).toMatchObject({ status: "failed", error: expect.stringContaining(`now holds "${shown}"`) });

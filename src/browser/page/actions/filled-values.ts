@@ -92,7 +92,7 @@ function becameTag(element: Element, text: string): boolean {
     wrapper instanceof HTMLElement &&
     renderedText(wrapper)
       .split("\n")
-      .some((line) => line.trim().startsWith(text))
+      .some((line) => line.replace(/[\s×✕]+$/, "").trim() === text)
   );
 }
 
@@ -165,14 +165,15 @@ function onClick(event: Event): void {
 function onKeyDown(event: KeyboardEvent): void {
   const element = focused();
   const isField = element?.matches("input:not([type=button], [type=submit]), textarea, select, [contenteditable]");
-  const submits = event.key === "Enter" || event.ctrlKey || event.metaKey || (event.key === " " && !isField);
+  if (!/^(Tab|Shift|Enter)$/.test(event.key)) forgetValue(element);
+  const activates = event.key === "Enter" || (event.key === " " && !isField);
+  const isShortcut = (event.ctrlKey || event.metaKey) && !/^(a|Control|Meta)$/.test(event.key);
   pressed = { changedBefore: false, blurred: false };
-  if (event.key === "Enter" && reportChanges()) {
+  if (reportChanges() && activates) {
     stop(event, "The key");
     return;
   }
-  submitting ||= submits && event.key !== "a" && !/^(Control|Meta)$/.test(event.key);
-  if (!/^(Tab|Shift|Enter)$/.test(event.key)) forgetValue(element);
+  submitting ||= activates || isShortcut;
 }
 
 /** Enter fires `change` before it submits, which is where a page may round or reset the value. */

@@ -104,8 +104,8 @@ async function fillText(action: Action, filling: Filling, field: Field): Promise
   let last = await check();
   // A field that is driven from a store shows its value a moment later.
   if (canType && last?.same === false) last = await settle(action.tab, action.signal).then(() => check());
-  // Some masks take only keys, and others only whole values.
-  if (canType && last?.same === false) {
+  // Some masks take only keys, and some ignore a secret's. Other text is never slipped past a filter of keys.
+  if (canType && last?.same === false && (!keyByKey || secret)) {
     await focus(action, target, secret);
     await write({ ...field, empty: false }, !keyByKey);
     last = await check();
