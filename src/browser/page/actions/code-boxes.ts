@@ -6,6 +6,8 @@ import { getTarget } from "./targets.ts";
 const BOX_TYPES = /^(text|tel|number|password)$/;
 const CODE_WORDS = /digit|character|otp|\bpin\b|code/i;
 const GROUP_LEVELS = 5;
+/** Every fill looks for boxes, and must not search a large page for them. */
+const MAX_GROUP_ELEMENTS = 500;
 const MIN_BOXES = 4;
 const MAX_BOXES = 16;
 
@@ -44,6 +46,7 @@ function findRun(first: HTMLInputElement, length: number): CodeBoxes | undefined
   if (count > MAX_BOXES || !Number.isInteger(count) || count < (isLimited ? 2 + Number(size > 1) : MIN_BOXES))
     return undefined;
   for (const group of selfAndAncestors(first).slice(1, GROUP_LEVELS + 1)) {
+    if (group.querySelectorAll("*").length > MAX_GROUP_ELEMENTS) break;
     const inputs = inputsIn(group);
     const start = inputs.indexOf(first);
     const boxes = inputs.slice(start, start + count);
