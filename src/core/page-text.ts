@@ -40,6 +40,8 @@ function sentence(event: PageEvent): string {
       return `Shown for a moment: ${event.text}`;
     case "poll-started":
       return "The action began a poll, which goes on. Use browser.wait if a job is to end.";
+    case "challenge":
+      return `The site shows ${event.name}. Errand does not solve a CAPTCHA or challenge: if it is in the way, ask for a person to take over the browser in the console.`;
     case "notice":
       return event.text;
   }

@@ -34,6 +34,8 @@ export type PageEvent = {
   /** A message that came and went. */
   | { type: "toast"; text: string }
   | { type: "poll-started" }
+  /** A CAPTCHA or another check for a human. It is fatal if it stands in place of the page. */
+  | { type: "challenge"; name: string }
   /** Anything that no runner acts on. */
   | { type: "notice"; text: string }
 );

@@ -17,6 +17,8 @@ import { Downloads } from "./downloads.ts";
 import type { Interceptor } from "./interceptor.ts";
 import { Notices } from "./notices.ts";
 import { PageSetup } from "./page-setup.ts";
+import { PageSignals, type PrintRequest } from "./page-signals.ts";
+import { printCopy } from "./print.ts";
 import { StorageLimit } from "./storage-limit.ts";
 import { Tabs } from "./tabs.ts";
 import type { Target } from "./targets.ts";
@@ -27,6 +29,7 @@ const LAST_READ_MS = 2000;
 export interface BrowserContextOwner {
   readonly refs: { next: number };
   readonly notices: Notices;
+  mask(text: string): string;
   switched(): void;
   /** The context has gone: with Chromium, unless another cause is given. */
   lost(context: BrowserContext, cause?: ErrandError): void;
@@ -49,7 +52,7 @@ export class BrowserContext implements TabOwner {
   readonly #storageLimit: StorageLimit;
   readonly requests = new RequestTracker((event) => this.session.notices.add(event));
   readonly timeouts: TimeoutSettings;
-  session: BrowserContextOwner = { refs: { next: 1 }, notices: new Notices(), switched() {}, lost() {} };
+  session: BrowserContextOwner = { refs: { next: 1 }, notices: new Notices(), mask: String, switched() {}, lost() {} };
   #pdf?: { file: DownloadedPdf; pageVersion: string };
   #closed?: Promise<void>;
   #readingCookies: Promise<unknown> = Promise.resolve();
@@ -85,9 +88,16 @@ export class BrowserContext implements TabOwner {
     };
     this.setup = new PageSetup(shared);
     this.#storageLimit = new StorageLimit(tuning.storageBytes, chromium.onError);
+    const signals = new PageSignals({
+      ...shared,
+      webgl: settings.browserWebgl,
+      browserOptions: () => this.setup.options,
+      print: (request) => this.#print(request),
+    });
     this.tabs = new Tabs({
       ...shared,
-      prepare: (cdp) => {
+      prepare: (cdp, popup) => {
+        signals.listen(cdp, popup);
         this.#storageLimit.follow(cdp);
         return this.setup.attach(cdp, "page");
       },
@@ -174,7 +184,7 @@ export class BrowserContext implements TabOwner {
   }
 
   lost(cause?: ErrandError): void {
-    if (!cause) for (const tab of this.tabs.all) tab.watchdog.browserLost();
+    for (const tab of this.tabs.all) tab.watchdog.browserLost(cause);
     this.downloads.abandon(cause?.message ?? "Chromium stopped.");
     void this.close();
     this.session.lost(this, cause);
@@ -195,6 +205,13 @@ export class BrowserContext implements TabOwner {
       this.downloads.close(),
       connection.send("Target.disposeBrowserContext", { browserContextId: this.id }),
     ]);
+  }
+
+  #print({ html, origin, title }: PrintRequest): void {
+    this.downloads.make(`${title.trim().replace(/[/\\]/g, "-") || "page"}.pdf`, origin, async () => {
+      using page = await this.hiddenPage();
+      return await printCopy(page, this.session.mask(html), origin);
+    });
   }
 
   get #pageVersion(): string {

@@ -29,12 +29,14 @@ interface Download {
 }
 
 const MAX_UNSAVED = 100;
+const MAX_MAKING = 3;
 
 /** One context's downloads, from their first byte until they are in a workspace. */
 export class Downloads {
   readonly #options: DownloadsOptions;
   readonly #unsaved = new Map<string, Download>();
   #workspace?: Workspace;
+  #making = 0;
   readonly #began = new ChangeSignal();
   /** How many downloads have begun. */
   begun = 0;
@@ -89,6 +91,28 @@ export class Downloads {
       download.state = "complete";
       void this.#save(download);
     }
+  }
+
+  /** A file that Errand makes for a page, which then goes the way of a download. */
+  make(name: string, url: string, content: () => Promise<Blob>): void {
+    if (this.#making >= MAX_MAKING)
+      return void this.#options.notice({ type: "download-failed", name, reason: "the page prints too often." });
+    const guid = crypto.randomUUID();
+    this.#making++;
+    this.begin({ guid, url, suggestedFilename: name, frameId: "" });
+    const write = async (): Promise<void> => {
+      const blob = await content();
+      if (!this.#unsaved.has(guid)) return;
+      const bytes = await Bun.write(join(this.#options.dir, guid), blob);
+      this.progress({ guid, state: "completed", receivedBytes: bytes, totalBytes: bytes });
+    };
+    void write()
+      .catch((error) => {
+        this.#options.onError(error);
+        const download = this.#unsaved.get(guid);
+        if (download) this.#fail(download, "the page could not be printed.");
+      })
+      .finally(() => this.#making--);
   }
 
   cancel(guid: string): void {

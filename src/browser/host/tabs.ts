@@ -17,7 +17,7 @@ export interface TabsOptions extends ContextScope {
   floodPopups: number;
   owner: TabOwner;
   /** Comes before anything else is sent to a tab. */
-  prepare(cdp: CDPSession): Interceptor;
+  prepare(cdp: CDPSession, popup: boolean): Interceptor;
   /** The current tab is another one, or none. */
   switched(): void;
 }
@@ -192,7 +192,7 @@ export class Tabs {
   async #setUp({ cdp, targetId }: Target, kind: { popup: boolean }): Promise<Tab> {
     this.#settingUp++;
     try {
-      const interceptor = this.#options.prepare(cdp);
+      const interceptor = this.#options.prepare(cdp, kind.popup);
       const tab = await Tab.attach(cdp, targetId, this.#options.owner, kind);
       const sessionStorage = new TabSessionStorage(tab, this.#options.onError);
       this.#states.set(tab, { tab, page: new RestorablePage(tab, interceptor, kind.popup), sessionStorage });

@@ -12,6 +12,7 @@ import type { Point } from "./actions/geometry.ts";
 import { pressResult } from "./actions/hit-target.ts";
 import { clickResult } from "./actions/missed-click.ts";
 import * as options from "./actions/options.ts";
+import * as reveal from "./actions/reveal.ts";
 import * as scrolling from "./actions/scroll.ts";
 import {
   describe,
@@ -79,6 +80,7 @@ const methods = {
   ...lists,
   inspectToggle,
   readToggle,
+  ...reveal,
   ...scrolling,
   ...tables,
   findClickPoint,

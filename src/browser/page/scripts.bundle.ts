@@ -8,5 +8,10 @@ async function bundle(entry: string): Promise<string> {
   return (outputs[0] as Blob).text();
 }
 
-/** The injected script runs in an isolated world of each frame, the tracker in the page's own. */
-export default { injected: await bundle("injected.ts"), tracker: await bundle("tracker/hooks.ts") };
+/** The injected script and the relay run in isolated worlds of each frame, the tracker and the hooks in the page's own. */
+export default {
+  injected: await bundle("injected.ts"),
+  tracker: await bundle("tracker/hooks.ts"),
+  signalHooks: await bundle("signals/hooks.ts"),
+  signalRelay: await bundle("signals/relay.ts"),
+};

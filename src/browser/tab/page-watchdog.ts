@@ -108,8 +108,9 @@ export class PageWatchdog {
     for (const stop of this.#waiting) stop(error);
   }
 
-  /** Chromium itself has gone, which no event of the page tells. */
-  browserLost(): void {
+  /** Chromium or the tab's context has gone, which no event of the page tells. */
+  browserLost(cause?: ErrandError): void {
+    if (cause) this.#stopAll(cause);
     this.#break("lost");
   }
 

@@ -2,12 +2,10 @@ import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import { parsePdf } from "../../files/pdf/index.ts";
+import { printToPdf } from "../host/print.ts";
 import { capturePage, saveCapture } from "../read/capture.ts";
-import type { Tab } from "../tab/tab.ts";
 import { browserTool } from "./define.ts";
 import { pageResult } from "./report.ts";
-
-const CHUNK_BYTES = 4 * 2 ** 20;
 
 export const pdfTool = browserTool("pdf", {
   description: "Save the page as a PDF.",
@@ -16,24 +14,11 @@ export const pdfTool = browserTool("pdf", {
   readOnly: true,
   traits: { replayable: true, anyPage: true },
   async handler({ name = "page" }, ctx) {
-    const content = await capturePage(ctx, print);
+    const content = await capturePage(ctx, ({ cdp }) => printToPdf(cdp));
     if (ctx.secrets.list.length > 0) await refuseIfSecretShows(content, ctx);
     return pageResult(ctx, { summary: await saveCapture(ctx, name, "pdf", content) });
   },
 });
-
-async function print({ cdp }: Tab): Promise<Blob> {
-  const options = { printBackground: true, preferCSSPageSize: true, generateTaggedPDF: false };
-  const { stream: handle = "" } = await cdp.send("Page.printToPDF", { ...options, transferMode: "ReturnAsStream" });
-  const chunks: Buffer<ArrayBuffer>[] = [];
-  for (let done = false; !done; ) {
-    const { data, base64Encoded, eof } = await cdp.send("IO.read", { handle, size: CHUNK_BYTES });
-    chunks.push(Buffer.from(data, base64Encoded ? "base64" : "utf8"));
-    done = eof;
-  }
-  await cdp.send("IO.close", { handle });
-  return new Blob(chunks);
-}
 
 /** Print styles and print handlers can show what the screen did not, and a PDF also keeps a title and links. */
 async function refuseIfSecretShows(pdf: Blob, { secrets, signal }: ToolContext): Promise<void> {

@@ -1,5 +1,9 @@
 import { Type } from "@sinclair/typebox";
+import type { ToolContext } from "../../core/tool.ts";
+import { logUnlessGone } from "../cdp-errors.ts";
 import { capturePage, saveCapture } from "../read/capture.ts";
+import { withPage } from "../read/source.ts";
+import { restorePage, revealPage } from "../tab/reveal.ts";
 import type { Tab } from "../tab/tab.ts";
 import { browserTool } from "./define.ts";
 import { pageResult } from "./report.ts";
@@ -14,12 +18,27 @@ export const screenshotTool = browserTool("screenshot", {
   readOnly: true,
   traits: { replayable: true, anyPage: true },
   async handler({ full, name = "screenshot" }, ctx) {
-    const { png, remark } = await capturePage(ctx, (tab) => shoot(tab, full));
+    const { png, remark } = await (full ? shootAll(ctx) : capturePage(ctx, (tab) => shoot(tab, false)));
     return pageResult(ctx, { summary: (await saveCapture(ctx, name, "png", png)) + remark });
   },
 });
 
-async function shoot({ cdp }: Tab, full = false): Promise<{ png: Uint8Array; remark: string }> {
+/** Secrets are hidden only once everything is on show. */
+async function shootAll(ctx: ToolContext): Promise<{ png: Uint8Array; remark: string }> {
+  const { tab, viewport } = await withPage(ctx, async (tab) => ({
+    tab,
+    viewport: await tab.evaluate(() => ({ width: innerWidth, height: innerHeight })),
+  }));
+  try {
+    const leftOut = await withPage(ctx, () => revealPage(tab, viewport, MAX_SIDE, ctx.signal));
+    const { png, remark } = await capturePage(ctx, () => shoot(tab, true));
+    return { png, remark: [remark, ...leftOut].join(" ") };
+  } finally {
+    await restorePage(tab, viewport).catch(logUnlessGone(ctx.log));
+  }
+}
+
+async function shoot({ cdp }: Tab, full: boolean): Promise<{ png: Uint8Array; remark: string }> {
   const page = full ? (await cdp.send("Page.getLayoutMetrics")).cssContentSize : undefined;
   const clip = page && {
     x: 0,
