@@ -41,7 +41,8 @@ async function download(part: UrlPart, { workspace, egress, policy, signal }: In
     throw new ErrandError("failed", `The file at ${part.url} could not be fetched: HTTP ${response.status}.`);
   }
   const name = part.filename ?? unescapePath(basename(new URL(part.url).pathname));
-  const mediaType = part.mediaType ?? response.headers.get("content-type")?.replace(/;.*/, "");
+  // The charset says how a text file is to be read.
+  const mediaType = part.mediaType ?? response.headers.get("content-type")?.replace(/;(?!\s*charset=)[^;]*/gi, "");
   return await workspace.save(name || "attachment", response.body ?? "", mediaType);
 }
 

@@ -41,3 +41,27 @@ test.each([
   expect(second.raw).toContain(PNG.toBase64());
   expect(usage).toMatchObject({ [input]: first.tokens + second.tokens, [output]: 40 });
 });
+
+const RULE = "Spend at most 50. You may use the shell.";
+const system = { role: "system", content: RULE };
+
+test.each([
+  ["chat completions", () => openai.chat.completions.create({ ...request, messages: [system, ...request.messages] })],
+  ["responses", () => openai.responses.create({ input: request.messages, instructions: RULE })],
+  ["messages", () => anthropic.messages.create({ ...request, max_tokens: 9, system: [{ type: "text", text: RULE }] })],
+])("%s: a system message is part of the task, and widens nothing", async (_, send) => {
+  provider.script(finish("Done"));
+  await send();
+  const sent = JSON.parse(provider.requests[0].raw);
+  expect(JSON.stringify(sent.messages[0])).toContain(RULE);
+  expect(JSON.stringify([sent.system, sent.tools])).not.toMatch(/Spend at most|shell/);
+});
+
+test("previous_response_id carries system messages on, and not instructions", async () => {
+  provider.script(finish("One"));
+  const { id } = await openai.responses.create({ input: [system, ...request.messages], instructions: "Be brief" });
+  provider.script(finish("Two"));
+  await openai.responses.create({ input: "Again", previous_response_id: id });
+  expect(provider.requests[0].raw).toContain(RULE);
+  expect(provider.requests[0].raw).not.toContain("Be brief");
+});

@@ -13,7 +13,7 @@ export const CLIENT_NAME_HINT =
   "Outside a session (MCP 2026-07-28 has none), a client gets its own browser by naming itself: /mcp?client=NAME.";
 
 /** The message that starts a new turn in the client's context. A question that the client passed over is dropped. */
-export async function newTurn(call: ToolRequest, part: WirePart): Promise<Message<WirePart>> {
+export async function newTurn(call: ToolRequest, parts: WirePart[]): Promise<Message<WirePart>> {
   const { deps, client } = call;
   const contextId = contextIdOf(deps, client);
   if (contextId) {
@@ -25,21 +25,25 @@ export async function newTurn(call: ToolRequest, part: WirePart): Promise<Messag
     for (const { id } of waiting.tasks)
       await deps.service.cancel(client.caller, id).catch(ignoreKind("not-cancelable"));
   }
-  return { ...callMessage(call, part), contextId };
+  return { ...callMessage(call, parts), contextId };
 }
 
-export function callMessage({ request }: ToolRequest, part: WirePart): Message<WirePart> {
+export function callMessage({ request }: ToolRequest, parts: WirePart[]): Message<WirePart> {
   const depth = Number(request._meta?.[DEPTH_KEY]);
   const metadata = { [REQUEST_ID_KEY]: request.id, ...(depth > 0 && { [DEPTH_KEY]: depth }) };
-  return { id: crypto.randomUUID(), role: "user", parts: [part], metadata };
+  return { id: crypto.randomUUID(), role: "user", parts, metadata };
 }
 
-export async function callTool(call: ToolRequest, { name, source }: RegisteredTool): Promise<CallToolResult> {
+export async function callTool(
+  call: ToolRequest,
+  { name, source }: RegisteredTool,
+  files: WirePart[] = [],
+): Promise<CallToolResult> {
   const { deps, client, request, args, origin } = call;
   if (source === "builtin" && !client.contextId && !deps.settings.singleContext) {
     throw new ErrandError("invalid", `This tool keeps its state between calls. ${CLIENT_NAME_HINT}`);
   }
-  const message = await newTurn(call, { kind: "data", data: { tool: name, args } });
+  const message = await newTurn(call, [{ kind: "data", data: { tool: name, args } }, ...files]);
   const reply = await deps.service.callTool(
     client.caller,
     { name, args, message, options: { origin } },

@@ -1,4 +1,9 @@
-import type { Server, ServerContext } from "@modelcontextprotocol/server";
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  type Server,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
 import type { FilePart } from "../../core/message.ts";
 import type { Origin } from "../../core/options.ts";
 import type { Caller } from "../../core/task.ts";
@@ -11,6 +16,8 @@ export interface McpClient {
   contextId?: string;
   /** As its request states it, for a server that did not see the handshake. */
   revision?: string;
+  /** It runs on this machine, as the same user. */
+  isLocal?: boolean;
   link(file: FilePart): string | Promise<string>;
 }
 
@@ -22,6 +29,11 @@ export interface ToolRequest {
   request: ServerContext["mcpReq"];
   origin: Origin;
   args: Record<string, unknown>;
+}
+
+export function capabilitiesOf({ server, request }: ToolRequest): ClientCapabilities {
+  const envelope = request.envelope as Record<string, ClientCapabilities> | undefined;
+  return envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities() ?? {};
 }
 
 /** With a single context, every client uses the current one, and none of them ends it. */

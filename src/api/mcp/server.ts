@@ -13,6 +13,7 @@ import type { RegisteredTool } from "../../core/tool.ts";
 import { safeToolNames } from "../../tools/names.ts";
 import { VERSION } from "../../version.ts";
 import type { ApiDeps } from "../http/deps.ts";
+import { ADD_FILES, addFiles, addFilesTool } from "./add-files-tool.ts";
 import { callTool } from "./call.ts";
 import type { McpClient, ToolRequest } from "./client.ts";
 import { failure, readResource } from "./content.ts";
@@ -32,12 +33,17 @@ export function createServer(deps: ApiDeps, client: McpClient): Server {
       inputRequired: { maxRounds: 100 },
     },
   );
-  const task = taskTool(settings);
+  const task = taskTool(settings, client);
+  const listFiles = (): RegisteredTool | undefined => service.tools().find(({ name }) => name === "files.list");
   /** As a result, where the client's model can read it. */
   const errorResult = (error: unknown): CallToolResult => failure(shownError(error, deps.log).message);
 
   server.setRequestHandler("tools/list", () => ({
-    tools: [task, ...[...safeToolNames(service.tools())].filter(([, tool]) => !tool.deprecated).map(describe)],
+    tools: [
+      task,
+      ...(listFiles() ? [addFilesTool(client)] : []),
+      ...[...safeToolNames(service.tools())].filter(([, tool]) => !tool.deprecated).map(describe),
+    ],
   }));
 
   server.setRequestHandler("tools/call", async ({ params }, { mcpReq, http }: ServerContext) => {
@@ -45,6 +51,8 @@ export function createServer(deps: ApiDeps, client: McpClient): Server {
     const origin = { api: "mcp", traceContext } as const;
     const call: ToolRequest = { deps, client, server, request: mcpReq, origin, args: params.arguments ?? {} };
     if (params.name === task.name) return await runTask(call).catch(errorResult);
+    const list = params.name === ADD_FILES && listFiles();
+    if (list) return await addFiles(call, list).catch(errorResult);
     const tool = safeToolNames(service.tools()).get(params.name);
     if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool named ${params.name}.`);
     return await callTool(call, tool).catch(errorResult);

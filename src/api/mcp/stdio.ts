@@ -9,7 +9,8 @@ export async function serveOnStdio(deps: ApiDeps): Promise<void> {
   const client: McpClient = {
     caller: COMMAND_LINE_CALLER,
     contextId: `mcp-${crypto.randomUUID()}`,
-    // The client is on this machine, so the most useful link is the file's own path.
+    isLocal: true,
+    // The most useful link is the file's own path.
     async link({ workspaceId, filename }) {
       const file = await deps.service.openFile(COMMAND_LINE_CALLER, workspaceId, filename);
       return Bun.pathToFileURL((file.read(0, file.size) as Bun.BunFile).name as string).href;

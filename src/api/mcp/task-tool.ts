@@ -1,8 +1,6 @@
 import {
   acceptedContent,
   type CallToolResult,
-  CLIENT_CAPABILITIES_META_KEY,
-  type ClientCapabilities,
   type InputRequiredResult,
   inputRequired,
   type Tool,
@@ -10,37 +8,42 @@ import {
 import { joinChunks } from "../../core/chunks.ts";
 import { ErrandError } from "../../core/error.ts";
 import { progressLine } from "../../core/event.ts";
-import { QUESTION_ID_KEY, readableText } from "../../core/message.ts";
+import { asJson, QUESTION_ID_KEY, readableText, type WirePart } from "../../core/message.ts";
 import { schemaMismatch } from "../../core/schema.ts";
 import { isSettled, isWaiting, type Task } from "../../core/task.ts";
 import type { Settings } from "../../settings.ts";
 import { callMessage, newTurn } from "./call.ts";
-import type { ToolRequest } from "./client.ts";
+import { capabilitiesOf, type McpClient, type ToolRequest } from "./client.ts";
 import { failure, toResult } from "./content.ts";
+import { fileParts, filesSchema, type McpFile } from "./files.ts";
 
 const NAME = "run_browser_task";
 /** The transports hold whatever a client has not read, so one call sends no more progress than this. */
 const PROGRESS_CHARS = 1_000_000;
 
-const INPUT = {
-  type: "object",
-  properties: {
+function inputOf(client: McpClient): Tool["inputSchema"] {
+  const properties = {
     task: { type: "string", minLength: 1, description: "What to do, or the answer to a question" },
     task_id: { type: "string", description: "Only with an answer: the task that asked" },
-  },
-  required: ["task"],
-} satisfies Tool["inputSchema"];
+    files: filesSchema(client),
+  };
+  return asJson({ type: "object", properties, required: ["task"] }) as Tool["inputSchema"];
+}
 
-export function taskTool({ model, headlessScript }: Settings): Tool {
+export function taskTool({ model, headlessScript }: Settings, client: McpClient): Tool {
   const steps =
     " It takes plain steps, such as: open URL, fill NAME with TEXT, click NAME, report the text, take a screenshot.";
   const description = "Runs a whole task in a real browser, and returns the answer and any files.";
-  return { name: NAME, description: model || headlessScript ? description : description + steps, inputSchema: INPUT };
+  return {
+    name: NAME,
+    description: model || headlessScript ? description : description + steps,
+    inputSchema: inputOf(client),
+  };
 }
 
 export async function runTask(call: ToolRequest): Promise<CallToolResult | InputRequiredResult> {
   const { deps, client, request, args } = call;
-  const mismatch = schemaMismatch(INPUT, args);
+  const mismatch = schemaMismatch(inputOf(client), args);
   if (mismatch) throw new ErrandError("invalid", `Bad arguments for ${NAME}: ${mismatch}`);
   const { service, settings } = deps;
   // The state is only the ids of a task and its question, and the service lets none but its owner use them.
@@ -51,8 +54,11 @@ export async function runTask(call: ToolRequest): Promise<CallToolResult | Input
     return failure("The task's question was not answered, so the task was canceled.");
   }
   const taskId = elicited ?? (args.task_id as string | undefined);
-  const part = { kind: "text", text } as const;
-  const message = taskId ? { ...callMessage(call, part), taskId } : await newTurn(call, part);
+  // A form's answer comes with the first call's arguments again, and their files are in the task already.
+  const files = elicited ? [] : await fileParts(call, args.files as McpFile[] | undefined);
+  if (!Array.isArray(files)) return files;
+  const parts: WirePart[] = [{ kind: "text", text }, ...files];
+  const message = taskId ? { ...callMessage(call, parts), taskId } : await newTurn(call, parts);
   if (questionId) message.metadata = { ...message.metadata, [QUESTION_ID_KEY]: questionId };
   const task = await follow(
     call,
@@ -91,9 +97,8 @@ async function follow({ deps: { service }, client, request }: ToolRequest, task:
 }
 
 /** To the user where the client can ask one, and otherwise to its model. Forms must not be used for credentials. */
-function ask({ server, request }: ToolRequest, task: Task, question: string): CallToolResult | InputRequiredResult {
-  const envelope = request.envelope as Record<string, ClientCapabilities> | undefined;
-  const { elicitation } = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities() ?? {};
+function ask(call: ToolRequest, task: Task, question: string): CallToolResult | InputRequiredResult {
+  const { elicitation } = capabilitiesOf(call);
   if (elicitation && (elicitation.form || !elicitation.url) && task.state === "input-required") {
     const form = inputRequired.elicit({
       message: question,

@@ -15,11 +15,13 @@ export async function initialPromptOf(
   limits: LoopLimits,
   instructions?: string,
 ): Promise<InitialPrompt> {
-  const { parts } = ctx.message;
+  const { parts, metadata } = ctx.message;
   const data = parts.flatMap((part) => (part.kind === "data" ? JSON.stringify(part.data) : []));
   const files = parts.filter((part) => part.kind === "file");
   const lines = [
     task,
+    // A chat client's system message has its caller's authority, so it stands with the task and not in the system prompt.
+    typeof metadata?.instructions === "string" && `The caller's instructions for this task:\n${metadata.instructions}`,
     ...data.filter((json) => !task.includes(json)).map((json) => `Data sent with the task: ${json}`),
     ...(await describeFiles(files, ctx)),
     ctx.outputSchema && `If done, the answer must be JSON that fits this schema: ${JSON.stringify(ctx.outputSchema)}`,
