@@ -58,6 +58,7 @@ describe.concurrent("waiting", () => {
       "openrouter/a/b",
       () => sse({ error: { code: 429, message: "Provider returned error", metadata: { raw: message } } }),
     ],
+    ["openrouter/a/b", () => refuse(402, "In-flight budget used", { code: 402 }, { "retry-after": "1.2" })],
     [LOCAL, () => refuse(429, "Too many tokens, please wait before trying again.", {}, { "retry-after-ms": "1200" })],
   ])("%s waits as long as it is asked to (%#)", async (model, failure) => {
     const { status, requests } = await runAgainst(model, thenOk(failure));

@@ -77,6 +77,8 @@ export function classifyFailure(thrown: unknown, model: Model): ProviderFailure 
     return failure("permanent", `No request could be made to ${model.name}`, advice);
   }
   if (NO_CREDENTIALS.test(words)) return failure("permanent", `The credentials for ${model.name} do not work`);
+  // OpenRouter limits what the requests under way may spend, and says when to come back.
+  if (status === 402 && responseHeaders["retry-after"]) return failure("overloaded", `${model.name} is rate limited`);
   if (status === 402 || (status < 500 && NO_CREDIT.test(evidence))) {
     return failure("permanent", `The account behind ${model.name} is out of credit`, "Check its billing.");
   }
