@@ -1,4 +1,5 @@
 import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
+import { ErrandError } from "../../core/error.ts";
 import { isFailure, type PageResult } from "../../core/page.ts";
 import type { RegisteredTool, ToolContext, ToolTraits } from "../../core/tool.ts";
 import { sessionOf } from "../host/session-of.ts";
@@ -18,6 +19,12 @@ interface Definition<Properties extends TProperties>
 export const ACTS: ToolTraits = { returnsSnapshot: true, replayable: true };
 export const NAVIGATES: ToolTraits = { ...ACTS, navigates: true, anyPage: true };
 
+/** Chromium can stop under any command, such as those that open a context. That is expected, and worth a retry. */
+function explainClosed(error: unknown): never {
+  if (!(error instanceof Error && ["TargetCloseError", "ConnectionClosedError"].includes(error.name))) throw error;
+  throw new ErrandError("unavailable", "The page closed or Chromium stopped during this step. Try again.");
+}
+
 export function browserTool<Properties extends TProperties>(
   name: string,
   { args, handler, ...rest }: Definition<Properties>,
@@ -28,7 +35,7 @@ export function browserTool<Properties extends TProperties>(
     input: Type.Object(args, { additionalProperties: false }),
     ...rest,
     async handler(given, ctx): Promise<PageResult> {
-      const result = await handler(given, Object.assign(ctx, { tool }));
+      const result = await handler(given, Object.assign(ctx, { tool })).catch(explainClosed);
       const session = sessionOf(ctx);
       // A result with no text leaves the events for the next, but nothing may hide a failure.
       const untold =
