@@ -77,3 +77,12 @@ test("select says when a dialog still needs confirming", async () => {
     false,
   ]);
 });
+
+test("a list that ignores Escape is closed by a click, and is not named by the text above it", async () => {
+  await using page = await visit(`<p>No project</p><div role="combobox" aria-expanded="false" style="position:relative"
+    onclick="if (event.target === this) { menu.hidden = !menu.hidden; this.ariaExpanded = !menu.hidden; got(this.ariaExpanded) }">Labels
+    <div id="menu" hidden style="position:absolute">${LABELS.map((name) => `<a href="#" onclick="classList.add('checked'); return false">${name}</a><br>`).join("")}</div></div><p>None yet</p>`);
+  expect(page.view).toContain('combobox value="Labels"');
+  await page.select("Labels", ["bug", "urgent"]);
+  expect(await page.log()).toEqual(["true", "false"]);
+});

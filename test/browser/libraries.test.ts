@@ -34,7 +34,9 @@ test("React, with Material UI and react-select", async () => {
   const removals = ["Alice", "Bob"].map((name) => page.ref('button "Remove"', name));
   for (const ref of removals) await page.click(ref);
   expect(await page.call("hover", { target: "Save" })).toContain("Sends the order");
-  const result = await page.click(refOf(await page.click("Save"), 'button "Confirm"'));
+  const dialog = await page.click("Save");
+  expect(dialog).toContain("behind this modal dialog");
+  const result = await page.click(refOf(dialog, 'button "Confirm"'));
   expect(result).toContain("Order saved");
   expect(result).not.toContain("Still loading");
   expect(page.saved()).toEqual({

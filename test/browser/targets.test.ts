@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import * as fc from "fast-check";
 import { startRig } from "./rig.ts";
 
 const { visit } = await startRig();
@@ -14,6 +15,7 @@ test.concurrent.each([
   ["Delete", "Delete<br>everything", "Delete everything"],
   ["Delete", "Delete (all customers)", "Delete (all customers)"],
   ["Invoice", "Invoice 1007", "Invoice 1007"],
+  ["Invoice", "Invoice <b>1007</b>", "Invoice 1007"],
   ["C", "C++", "C++"],
 ])("%p does not click %p, and the error lists it", async (target, content, name) => {
   await using page = await visit(`<h1>${target}</h1>${button(content)}`);
@@ -77,4 +79,14 @@ test.concurrent("a control is still found by the names that its markup gives", a
   for (const target of ['checkbox "alerts-on"', 'button "☆"', 'clickable "AUD ▾"', 'clickable "First card Its text"'])
     await page.click(target);
   expect(await page.log()).toEqual(["star", "list", "card"]);
+});
+
+test.concurrent("among names made of the same few words, each finds itself and no other", async () => {
+  const name = fc.array(fc.constantFrom("pay", "not", "all", "INV-10", "7"), { minLength: 1, maxLength: 3 });
+  const names = [
+    ...new Set(await Array.fromAsync(await fc.sample(name, { seed: 1, numRuns: 25 }), (words) => words.join(" "))),
+  ];
+  await using page = await visit(names.map((text) => button(text.replace(/^\S+/, "<b>$&</b>"))).join(""));
+  for (const text of names) await page.click(text.toUpperCase());
+  expect(await page.log()).toEqual(names);
 });

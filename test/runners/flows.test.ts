@@ -10,7 +10,10 @@ import { PASSWORD, startShop } from "./shop.ts";
 import { callTool, runTask } from "./tasks.ts";
 
 const provider = await startProvider();
+const invoices = ["INV-10", "INV-10-CREDIT"];
 const shop = startShop({
+  "/invoices": () =>
+    `<table>${invoices.map((id) => `<tr><td>${id}<td><button onclick="document.title = 'Paid'">Pay</button>`).join("")}</table>`,
   "/sizes": () => `<title>Choose</title><label>Size <select id="size"><option>S<option>M<option>L</select></label>
     <button onclick="if (size.value !== 'L') document.title = 'Picked ' + size.value">Pick</button>`,
 });
@@ -115,5 +118,15 @@ test("whatever a page calls its elements stays text in the file", () => {
       expect([flow.goal, flow.steps[0].args]).toEqual([`${goal} new ${goal}`, { target, value: "new" }]);
     }),
     { seed: 1, numRuns: 200 },
+  );
+});
+
+test("a flow does not take a row with a longer text for its own", async () => {
+  const { id } = await runTask(withoutModel, `open ${shop.url}/invoices, click "Pay" #1`);
+  await runErrand(["flow", "save", id, "pay"], { settings: { DATA_DIR: withoutModel.dataDir }, cwd: dir });
+  invoices.shift();
+  await using errand = await startErrand({ TOOLS: join(dir, "pay.ts") });
+  expect((await callTool(errand, "flow.pay", {})).error).toMatch(
+    /matches button "Pay" in "INV-10"\..*"INV-10-CREDIT"/s,
   );
 });

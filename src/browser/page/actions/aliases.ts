@@ -28,6 +28,7 @@ function withoutBadges({ texts, textParents, joins }: Scan, { box: { from, to },
   const isBadge = (at: number): boolean =>
     BADGE.test(texts[at] as string) &&
     textParents[at] !== element &&
+    !textParents[at]?.matches(":is(b, strong, em, mark, code):not([class])") &&
     textParents[at] !== textParents[at - 1] &&
     !(joins[at] === "" && /[-#/.\d]$/.test(texts[at - 1] ?? ""));
   const isIcon = (at: number): boolean => {

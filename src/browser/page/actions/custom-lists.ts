@@ -1,5 +1,5 @@
 // Lists that a page draws itself: opening them, and finding an option in them.
-import { byIds, focused, isWithin, normalizeName, selfAndAncestors } from "../dom.ts";
+import { ActionError, byIds, focused, isWithin, normalizeName, selfAndAncestors } from "../dom.ts";
 import { changeCount } from "../mutations.ts";
 import { phrasesIn } from "../snapshot/phrases.ts";
 import { controlOf, currentScan, rescan } from "../snapshot/refs.ts";
@@ -15,7 +15,8 @@ import { toggleFor } from "./toggles.ts";
 
 const CONFIRMS = /^(apply|save|ok|done|confirm|add|update|submit)\b/i;
 
-let modalBefore = false;
+/** Unset in a document where no list has been opened. */
+let modalBefore: boolean | undefined;
 /** The popup or list of the option that was found last. */
 let lastList: Element | undefined;
 let shownBefore = new Set<Element>();
@@ -208,7 +209,7 @@ function isChosen(option: Element): boolean {
   );
 }
 
-export type ListState = { open: false } | { open: true; confirm?: string; closes?: "click" | "escape" };
+export type ListState = { open: false } | { open: true; confirm?: string; closers: ("click" | "escape")[] };
 
 /** What is left to do once the options are chosen. */
 export function listState(): ListState {
@@ -221,11 +222,12 @@ export function listState(): ListState {
     ({ role, name, element }) =>
       role === "button" && CONFIRMS.test(name) && (inDialog || lists.some((list) => list.contains(element))),
   );
-  if (button || inDialog) return { open: true, confirm: button?.name };
+  if (button || inDialog) return { open: true, confirm: button?.name, closers: [] };
+  const closers: ("click" | "escape")[] = [];
   // In a dialog, Escape might close that too.
-  if (target?.getAttribute("aria-expanded") === "true" && target.matches('[role="combobox"]'))
-    return { open: true, closes: modalBefore ? undefined : "escape" };
-  return { open: true, closes: !target?.isConnected || target.matches("input, textarea") ? undefined : "click" };
+  if (!modalBefore && target?.matches('[role="combobox"][aria-expanded="true"]')) closers.push("escape");
+  if (target?.isConnected && !target.matches("input, textarea")) closers.push("click");
+  return { open: true, closers };
 }
 
 export type OptionSearch =
@@ -233,6 +235,7 @@ export type OptionSearch =
 
 /** Looks for an option and makes it the other target. With a time limit, it also scrolls through the list, from the top unless `resume`. */
 export async function findOption(wanted: string, limitMs: number, resume = false): Promise<OptionSearch> {
+  if (modalBefore === undefined) throw new ActionError("Another page was loaded while the list was opened. Try again.");
   const deadline = performance.now() + limitMs;
   const seen = new Set<string>();
   const missed = (atEnd: boolean): OptionSearch => ({

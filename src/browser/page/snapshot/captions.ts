@@ -67,6 +67,7 @@ function isLabel({ element }: TextLine): boolean {
 function lineBefore({ lines: [nearest, second] }: Side, control: Element): TextLine | undefined {
   if (!nearest || !second || second.element.closest("h1, h2")) return nearest;
   if (isLabel(nearest) !== isLabel(second)) return isLabel(nearest) ? nearest : second;
+  if (nearest.text.endsWith(".") && !second.text.endsWith(".")) return second;
   const wrapper = [second.element, second.element.parentElement].find((at) => at?.contains(nearest.element));
   return wrapper && !wrapper.contains(control) && nearest.text.length > second.text.length ? second : nearest;
 }
@@ -82,13 +83,25 @@ function captionsComeFirst(scan: Scan, at: number, container: Box): boolean {
   return false;
 }
 
+/** Whether the run of switches that ends here began with a text. */
+function beginsWithText(scan: Scan, at: number, container: Box): boolean {
+  for (let left = 20; left > 0; left--) {
+    const { lines, control } = sideOf(scan, at, -1, container);
+    if (lines.length === 0 || !control || !TOGGLE_ROLES.has(control.role)) return lines.length > 0;
+    at = scan.items.lastIndexOf(control, at);
+  }
+  return true;
+}
+
 function toggleCaption(scan: Scan, at: number, container: Box, before: Side, control: Element): TextLine | undefined {
   const after = sideOf(scan, at, 1, container);
   const next = after.lines.find(({ text }) => isWordy(text)) ?? after.lines[0];
   const previous = lineBefore(before, control);
   if (!previous || !next) return previous ?? next;
   if (before.adjacent !== after.adjacent) return before.adjacent ? previous : next;
-  return captionsComeFirst(scan, at, container) ? previous : next;
+  // A switch usually follows its words, and a checkbox leads them.
+  const isSwitch = (scan.items[at] as Control).role === "switch" && !previous.text.endsWith(":");
+  return (isSwitch && beginsWithText(scan, at, container)) || captionsComeFirst(scan, at, container) ? previous : next;
 }
 
 /** The heading of the column, for a control that is alone in a table's cell. */
@@ -126,10 +139,14 @@ function addCaption(scan: Scan, at: number, control: Control, owners: Set<Box>):
   const heading = columnHeading(control, container);
   const caption = heading || (usable ? line.text : "");
   const certain = heading || (line && isLabel(line));
-  if (!control.unlabelled) {
+  // A list that shows words may be a menu under its own title, so any text before it will not do.
+  if (!control.unlabelled || (control.words && !isToggle)) {
     const alone = before.lines.length <= 2 && !before.control && depthBelow(box, container) <= 3;
     if (!caption || !(certain || (alone && sideOf(scan, at, 1, container).lines.length === 0))) return;
-    Object.assign(control, { baseRole: role, role: "combobox", name: caption });
+    Object.assign(
+      control,
+      control.unlabelled ? { name: caption } : { baseRole: role, role: "combobox", name: caption },
+    );
   } else if (isToggle && owners.has(container) && !heading) {
     // It belongs to a row that is a control itself, and has taken the first text as its name.
     const texts = scan.texts.slice(container.from, container.to);

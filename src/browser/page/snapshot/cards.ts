@@ -53,7 +53,7 @@ function measure(items: Item[], start: number): Content | undefined {
   return content;
 }
 
-function isRepeated(element: Element): boolean {
+export function isRepeated(element: Element): boolean {
   if (element.matches('li, article, [role="listitem"], [role="article"]')) return true;
   const [name] = element.classList;
   return [element.previousElementSibling, element.nextElementSibling].some(

@@ -70,6 +70,11 @@ export function listensForItems(element: Element, tag: string, style: ElementSty
   return others.length >= (data ? 1 : 2) && tag !== "body" && others.every(alike);
 }
 
+/** As a calendar's week has. */
+function hasClickableCells(row: Element, inner: Control[]): boolean {
+  return inner.length >= row.childElementCount && inner.every(({ role }) => role === "clickable");
+}
+
 /** A listener or cursor on a mere wrapper of controls, or on a whole region, makes no control. */
 export function isOnlyContainer(
   { element, from, to }: Box,
@@ -78,7 +83,8 @@ export function isOnlyContainer(
   previous?: Control,
 ): boolean {
   const theirTexts = inner.reduce((sum, { box }) => sum + box.to - box.from, 0);
-  if (inner.length > 0 && theirTexts >= to - from && element.localName !== "tr") return true;
+  if (inner.length > 0 && theirTexts >= to - from && (element.localName !== "tr" || hasClickableCells(element, inner)))
+    return true;
   // The frame drawn around a field, and the picture drawn for a hidden checkbox, are parts of those.
   if (
     inner.length <= 2 &&

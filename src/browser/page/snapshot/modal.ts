@@ -79,6 +79,8 @@ function layersFrom(backdrop: Element, root: Element, around: Set<Element>): Ele
     for (const child of children.reverse()) pending.push(child);
   }
   const level = layers[ownAt]?.z ?? 0;
+  // All that is not a layer of its own is painted over a negative one.
+  if (level < 0) return [root];
   return layers.flatMap(({ element, z }, at) => {
     if (at !== ownAt) return z > level || (z === level && at > ownAt) ? element : [];
     return element === backdrop ? element : layersFrom(backdrop, element, around);

@@ -3,6 +3,7 @@ import { linkAddresses } from "./links.ts";
 import { controlOf, refEntryOf } from "./refs.ts";
 import { itemsWithin } from "./region.ts";
 import { repeatedHoverButtons, repeatedLabels } from "./repeats.ts";
+import { TOGGLE_ROLES } from "./roles.ts";
 import type { Cell, Control, Item, Row, Scan, TextItem } from "./types.ts";
 import { type Anchor, linesInViewport } from "./viewport.ts";
 
@@ -29,6 +30,11 @@ export function refLine(control: Control): string {
 function controlLine(control: Control, address?: string): string {
   const { state, variant } = control;
   return `${refLine(control)}${address ? ` href=${address}` : ""}${state && ` ${state}`}${variant ? ` (${variant})` : ""}`;
+}
+
+/** A checkbox that is named only for screen readers. */
+function isBareToggle({ element, role, words, unlabelled }: Control): boolean {
+  return TOGGLE_ROLES.has(role) && !words && !unlabelled && element.hasAttribute("aria-label");
 }
 
 class Renderer {
@@ -136,7 +142,7 @@ class Renderer {
   }
 
   #control(control: Control): void {
-    const isIcon = control.icon || !control.name;
+    const isIcon = control.icon || !control.name || isBareToggle(control);
     if (this.#deferred && !this.#wordsBegan && isIcon && control.box !== this.#open[0]?.box) {
       this.#deferred.push(control);
       return;
@@ -177,7 +183,7 @@ class Renderer {
       this.#column = this.#nextColumn = 0;
       this.#tableRows++;
     } else this.#break();
-    if (row.kind === "card" && row.repeated && this.#open.length === 0) {
+    if (row.kind === "card" && (row.repeated || controlOf(row.box.element)) && this.#open.length === 0) {
       this.#deferred = [];
       this.#wordsBegan = false;
     }

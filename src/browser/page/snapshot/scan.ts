@@ -129,6 +129,8 @@ class PageWalker {
         for (let at = box.parent; at && at.heading === undefined; at = at.parent) at.heading = heading;
       }
       if (struck) items.push({ kind: "text", text: "~~", node: element });
+      const sort = attributes.has("aria-sort") && /^(a|de)scending$/.exec(element.getAttribute("aria-sort") ?? "");
+      if (sort) items.push({ kind: "text", text: ` (sorted ${sort[0]})`, node: element });
       if (end) items.push(end);
     };
     return isField

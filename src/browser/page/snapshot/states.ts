@@ -7,11 +7,13 @@ import { FIELD_ROLES, isEditor, TOGGLE_ROLES } from "./roles.ts";
 import type { Control } from "./types.ts";
 import { scrolls } from "./visibility.ts";
 
+const PATTERN_CHARS = 40;
 const LISTED_OPTIONS = 15;
 const STATEFUL =
   'summary, :disabled, [aria-expanded], [aria-pressed], [aria-selected], [aria-current], [aria-disabled], [aria-disabled="true"] *';
 /** Where markup says nothing, a class often does. */
-const STATE_CLASS = /(?:^|\s|\bis-|--|Mui-)(selected|active|checked|current)(?:\s|$)/i;
+const STATE_CLASS =
+  /(?:^|\s|(?<!\b(?:not|non|un|in|has|text|bg|border))[-_])(selected|active|checked|current)(?:\s|$)/i;
 const CLASS_ROLES = /^(link|button|clickable|tab)$/;
 const SHOWN_TYPES = /^(password|date|time|month|week|datetime-local|color)$/;
 
@@ -104,7 +106,9 @@ function fieldStates({ element, role, name, words }: Control): string[] {
   const placeholder = placeholderOf(element);
   const isNews = isFormat(placeholder) || (!value && !normalizeName(placeholder).includes(normalizeName(name)));
   if (placeholder && isNews && !name.includes(placeholder)) states.push(`placeholder=${JSON.stringify(placeholder)}`);
-  if (role === "slider") {
+  const pattern = !placeholder && !value && input?.pattern;
+  if (pattern && pattern.length <= PATTERN_CHARS) states.push(`pattern=${JSON.stringify(pattern)}`);
+  if (role === "slider" || (input?.type === "number" && input.min && input.max)) {
     const bound = (name: string): string | null =>
       element.getAttribute(name) ?? ariaValue(element, `aria-value${name}`);
     states.push(`(${bound("min") ?? 0} to ${bound("max") ?? 100})`);

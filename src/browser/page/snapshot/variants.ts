@@ -1,11 +1,11 @@
 // What tells like things apart where no attribute says it: a class, bold text, a symbol or a colour.
+import { isRepeated } from "./cards.ts";
 import { isWordy } from "./names.ts";
 import type { Control, Row, Scan } from "./types.ts";
 
 const CLASS_WORD = /^(?:is-|has-|Mui-|[\w-]*--)?([a-z]{2,14})$/;
 /** Classes that are a state even where every one of the like things has them. */
-const STATES =
-  /^(un)?(read|selected|checked|starred|saved|liked|pinned|flagged|archived|completed?|done|muted|locked)$/;
+const STATES = /^(un)?(read|selected|checked|starred|saved|liked|pinned|flagged|archived|completed?|done|locked)$/;
 const NOT_STATES =
   /^(odd|even|first|last|alt|hover(ed)?|focus(ed|able)?|flex|grid|block|border|relative|group|row|item|show|btn|icon)$/;
 const BOLD = 600;
@@ -27,13 +27,13 @@ function iconAppearance({ element, words }: Control): string[] {
   return drawn.filter((feature) => typeof feature === "string");
 }
 
-function rowClasses({ box: { element } }: Row): string[] {
+function rowClasses({ box: { element } }: Row | Control): string[] {
   const features = classWords(element);
   return element.getAttribute("aria-selected") === "true" ? [...features, "selected"] : features;
 }
 
 /** Which rows are bold where others are not: in their first words, or in the same element's after those. */
-function boldRows({ texts, textParents }: Scan, rows: Row[]): boolean[] {
+function boldRows({ texts, textParents }: Scan, rows: (Row | Control)[]): boolean[] {
   const leads = rows.map(({ box }) => {
     const found: Element[] = [];
     for (let at = box.from; at < box.to && found.length < 2; at++)
@@ -73,20 +73,45 @@ function markIcons({ controls }: Scan): void {
   }
 }
 
+/** A button with words has many classes for its looks, so only states count. */
+function markButtons({ controls }: Scan): void {
+  for (const button of controls) {
+    if (button.role !== "button" || button.icon || !button.element.hasAttribute("class")) continue;
+    button.variant = joined(
+      classWords(button.element).filter((word) => STATES.test(word)),
+      `${button.name} ${button.state}`,
+    );
+  }
+}
+
+/** Rows, cards, and the plain items of a list that can be clicked. */
+function listsOf({ items }: Scan): (Row | Control)[][] {
+  const rows = items.filter((item): item is Row | Control => {
+    if (item.kind === "row") return !item.box.element.lastElementChild?.matches('th, [role="columnheader"]');
+    if (item.kind === "card") return item.repeated;
+    return (
+      item.kind === "control" &&
+      item.role === "clickable" &&
+      !item.icon &&
+      !item.box.isCard &&
+      item.element.localName !== "tr" &&
+      isRepeated(item.element)
+    );
+  });
+  return [...Map.groupBy(rows, ({ box }) => box.parent).values()];
+}
+
 function markRows(scan: Scan): void {
   const controls = new Map(scan.controls.map((control) => [control.box, control]));
-  const rows = scan.items.filter(
-    (item): item is Row =>
-      (item.kind === "card" && item.repeated) ||
-      (item.kind === "row" && !item.box.element.lastElementChild?.matches('th, [role="columnheader"]')),
-  );
-  for (const like of Map.groupBy(rows, ({ box }) => box.parent).values()) {
+  for (const like of listsOf(scan)) {
     const found = differences(like, rowClasses);
     // Where rows differ by a state, their boldness says nothing more.
-    const hasStates = found.some((features) => features.some((feature) => STATES.test(feature)));
+    const hasStates = like.some(
+      ({ box }, at) => controls.get(box)?.state || found[at]?.some((feature) => STATES.test(feature)),
+    );
     const bold = hasStates || like.length < 2 ? [] : boldRows(scan, like);
     found.forEach((features, at) => {
-      const row = like[at] as Row;
+      const row = like[at] as Row | Control;
       const control = controls.get(row.box);
       (control ?? row).variant = joined(bold[at] ? [...features, "bold"] : features, control?.state ?? "");
     });
@@ -95,5 +120,6 @@ function markRows(scan: Scan): void {
 
 export function markVariants(scan: Scan): void {
   markIcons(scan);
+  markButtons(scan);
   markRows(scan);
 }

@@ -1,5 +1,5 @@
 import { ErrandError } from "../../../core/error.ts";
-import type { OptionSearch } from "../../page/actions/custom-lists.ts";
+import type { ListState, OptionSearch } from "../../page/actions/custom-lists.ts";
 import { NeedsSnapshot, unlessGone } from "../errors.ts";
 import { settle } from "../settle.ts";
 import { resolve, type Target } from "../target.ts";
@@ -84,13 +84,21 @@ async function findOption(
 
 /** Some lists apply their choices only as they close, and some wait for a button. */
 async function finishList(action: Action, target: Target, summary: string, opened: boolean): Promise<void> {
-  const list = await target.frame.call("listState").catch(unlessGone);
-  if (!list?.open) return;
-  if (list.confirm)
-    action.summary = `${summary} It is not applied yet: click ${JSON.stringify(list.confirm)} to confirm.`;
-  else if (!opened || !list.closes) action.summary = `${summary} The list is still open.`;
-  else if (list.closes === "escape") await action.input.press("Escape");
-  else if ("point" in (await target.frame.call("findClickPoint", "target", {}))) await clickOn(action, target, summary);
+  const { tab, input, signal } = action;
+  const readState = (): Promise<ListState | undefined> => target.frame.call("listState").catch(unlessGone);
+  let list = await readState();
+  for (const way of list?.open && opened ? list.closers : []) {
+    if (way === "escape") await input.press("Escape");
+    else if ("point" in (await target.frame.call("findClickPoint", "target", {})))
+      await clickOn(action, target, summary);
+    await settle(tab, signal);
+    list = await readState();
+    if (!list?.open) return;
+  }
+  if (list?.open)
+    action.summary = list.confirm
+      ? `${summary} It is not applied yet: click ${JSON.stringify(list.confirm)} to confirm.`
+      : `${summary} The list is still open.`;
 }
 
 export async function choose(action: Action, target: Target, values: string[]): Promise<void> {
