@@ -36,3 +36,13 @@ test("in a large table that keeps changing, a ref stays with its row, and never 
   await page.click(page.ref('button "Edit"', "Customer 5 "));
   expect(await page.log()).toEqual(["Customer 3", "Customer 5"]);
 });
+
+test("a large page in another site's frame, or in this site's, shows an edit of a style rule at once", async () => {
+  const large = `<style>p { color: red }</style><script>onmessage = ({ source }) => { document.styleSheets[0].cssRules[0].style.color = "transparent"; source.postMessage("edited", "*") }</script>${times(1500, (at) => `<p>Line ${at}</p>`)}`;
+  for (const site of ["OTHER", "HOME"]) {
+    await using page = await visit(`<iframe src="${site}/large"></iframe>`, { "/large": large });
+    for (let again = 0; again < 2; again++) expect(await page.snapshot()).toContain("Line 1");
+    await page.evaluate("new Promise((resolve) => { onmessage = () => resolve(1); frames[0].postMessage(0, '*') })");
+    expect(await page.snapshot()).not.toContain("Line 1");
+  }
+});
