@@ -1,4 +1,5 @@
 import type { Browser } from "./core/browser.ts";
+import { checkGrants, pairsOf } from "./core/grants.ts";
 import type { Logger } from "./core/log.ts";
 import type { Policy } from "./core/policy.ts";
 import type { Backend, Queue } from "./core/queue.ts";
@@ -69,11 +70,28 @@ export async function createApp(options: AppOptions): Promise<App> {
   }
 
   for (const warning of settingWarnings(settings, env)) log.warn(warning);
+  // The default profile is every caller's.
+  const grantable = settings.offeredProfiles.filter((name) => name !== settings.taskProfile);
+  checkGrants(
+    "ERRAND_PROFILE_CALLERS",
+    settings.profileCallers,
+    grantable,
+    "ERRAND_OFFERED_PROFILES, or is the default",
+  );
+  checkGrants(
+    "ERRAND_PROXY_CALLERS",
+    settings.proxyCallers,
+    pairsOf(settings.proxies).map(([name]) => name),
+    "ERRAND_PROXIES",
+  );
   const profiles = new Profiles(settings, store.records);
   for (const name of [settings.taskProfile ?? [], settings.offeredProfiles].flat()) await profiles.loadOperator(name);
   const { secretsFile } = settings;
   const secrets = secretsFile
-    ? await (await import("./tools/secrets/index.ts")).loadSecrets(secretsFile, store.records)
+    ? await (await import("./tools/secrets/index.ts")).loadSecrets(secretsFile, {
+        records: store.records,
+        exclusively: (name, work) => queue.exclusively(name, work),
+      })
     : NO_SECRETS;
   const model = settings.model
     ? await (await import("./runners/model/index.ts")).createModelRunner(settings, env)
@@ -100,7 +118,7 @@ export async function createApp(options: AppOptions): Promise<App> {
     telemetry,
   };
   const worker = new Worker({ ...deps, checkLease });
-  const queue = opened.adopt(queueFor(worker), (it) => it.stop(0));
+  const queue: Queue = opened.adopt(queueFor(worker), (it) => it.stop(0));
   const service = new DefaultTaskService(deps, queue, worker.contexts);
   const health = createHealth(deps, worker, queue);
   const owned = opened.move();

@@ -102,6 +102,7 @@ export const SettingsSchema = Type.Object({
   maxQueuedBytes: count("The size of the large requests and files that wait to run; one caller gets half", 2048 * MiB),
   maxStreamsPerCaller: count("Event streams that one caller may hold open", 2000),
   maxTabs: count("Tabs in one context", 20),
+  maxStorageBytes: optionalCount("One context's IndexedDB, caches and page files; else 1 GiB, or a quarter of memory"),
   maxDownloadBytes: count("The size of one download", 1024 * MiB),
   maxWorkspaceBytes: count("The size of one task's files", 2048 * MiB),
   trace: oneOf(TRACE_LEVELS, {

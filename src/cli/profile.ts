@@ -54,10 +54,13 @@ export async function profileRemove(settings: Settings, name: string): Promise<v
 
 async function save(settings: Settings, name: string, state: StorageState): Promise<void> {
   if (state.cookies.length === 0 && state.origins.length === 0) {
-    throw new ErrandError("failed", "There are no cookies and no localStorage to save, so nothing was changed.");
+    throw new ErrandError("failed", "There are no cookies and no storage to save, so nothing was changed.");
   }
   await new ProfileFiles(settings.baseProfiles).write(name, state);
   console.log(`Saved the profile ${name}: ${summary(state)}. Set ERRAND_TASK_PROFILE=${name} to use it.`);
+  const expired = state.cookies.filter(({ expires }) => expires >= 0 && expires * 1000 < Date.now()).length;
+  if (expired > 0) console.error(`${expired} of its cookies ${expired === 1 ? "has" : "have"} expired.`);
+  for (const text of state.omitted ?? []) console.error(text);
 }
 
 function summary(state: StorageState): string {

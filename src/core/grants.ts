@@ -1,3 +1,4 @@
+import type { Settings } from "../settings.ts";
 import { ErrandError } from "./error.ts";
 
 /** A setting's `NAME=VALUE` entry. */
@@ -20,4 +21,16 @@ export function isGranted(grants: readonly string[], name: string, caller: strin
 export function checkGrants(setting: string, grants: readonly string[], names: readonly string[], list: string): void {
   const unknown = pairsOf(grants).find(([name]) => !names.includes(name));
   if (unknown) throw new ErrandError("invalid", `${setting} names ${unknown[0]}, which is not in ${list}.`);
+}
+
+/** Whether a proxy that the caller may not use exists is not told. */
+export function proxyFor(
+  { proxies, proxyCallers }: Pick<Settings, "proxies" | "proxyCallers">,
+  name: string,
+  caller: string,
+): URL {
+  const url = pairsOf(proxies).find(([known]) => known === name)?.[1];
+  if (url && isGranted(proxyCallers, name, caller)) return new URL(url);
+  const why = `${JSON.stringify(name)} is not the name of a proxy in ERRAND_PROXIES that you may use.`;
+  throw new ErrandError("forbidden", why, { field: "browser.proxy" });
 }

@@ -22,3 +22,18 @@ export function sortedJson(value: unknown): string {
 export function hashJson(value: unknown): string {
   return Bun.SHA256.hash(sortedJson(value), "base64url").slice(0, 22);
 }
+
+/** A JSON value with each string changed, and each key if `changeKey` is given. */
+export function mapStrings<T>(
+  value: T,
+  change: (text: string) => string,
+  changeKey: (key: string) => string = String,
+): T {
+  const walk = (item: unknown): unknown => {
+    if (typeof item === "string") return change(item);
+    if (Array.isArray(item)) return item.map(walk);
+    if (!item || Object.getPrototypeOf(item) !== Object.prototype) return item;
+    return Object.fromEntries(Object.entries(item).map(([key, inner]) => [changeKey(key), walk(inner)]));
+  };
+  return walk(value) as T;
+}

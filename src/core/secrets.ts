@@ -1,4 +1,5 @@
 import { ErrandError } from "./error.ts";
+import { mapStrings } from "./json.ts";
 
 /** A user name and password that answer HTTP Basic and Digest challenges. */
 export interface HttpLogin {
@@ -50,12 +51,5 @@ export const NO_SECRETS: Secrets = {
 
 /** Masks every string in a JSON value. */
 export function maskValue<T>(secrets: Secrets, value: T): T {
-  if (secrets.list.length === 0) return value;
-  const walk = (item: unknown): unknown => {
-    if (typeof item === "string") return secrets.mask(item);
-    if (Array.isArray(item)) return item.map(walk);
-    if (!item || Object.getPrototypeOf(item) !== Object.prototype) return item;
-    return Object.fromEntries(Object.entries(item).map(([key, inner]) => [secrets.mask(key), walk(inner)]));
-  };
-  return walk(value) as T;
+  return secrets.list.length === 0 ? value : mapStrings(value, secrets.mask, secrets.mask);
 }

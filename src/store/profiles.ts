@@ -1,5 +1,6 @@
 import type { StorageState } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
+import { isGranted } from "../core/grants.ts";
 import { checkProfileName } from "../core/profile-name.ts";
 import type { ProfileInfo } from "../core/service.ts";
 import type { Records } from "../core/store.ts";
@@ -7,7 +8,7 @@ import type { Caller } from "../core/task.ts";
 import type { Settings } from "../settings.ts";
 import { ProfileFiles } from "./profile-files.ts";
 
-type ProfileSettings = Pick<Settings, "baseProfiles" | "taskProfile" | "offeredProfiles">;
+type ProfileSettings = Pick<Settings, "baseProfiles" | "taskProfile" | "offeredProfiles" | "profileCallers">;
 
 const STATES = "profiles";
 /** Kept apart, so that listing a caller's profiles does not load them. Version 0.1 stored only the name here. */
@@ -32,9 +33,10 @@ export class Profiles {
   async load(caller: Caller, name: string): Promise<StorageState> {
     const own = await this.#records.get<StorageState>(STATES, keyOf(caller, checkProfileName(name, "profile")));
     if (own) return own;
-    const { taskProfile, offeredProfiles } = this.#settings;
-    if (name === taskProfile || offeredProfiles.includes(name)) return await this.loadOperator(name);
-    const why = `The profile ${name} is neither one that you saved nor one in ERRAND_OFFERED_PROFILES.`;
+    const { taskProfile, offeredProfiles, profileCallers } = this.#settings;
+    const offered = offeredProfiles.includes(name) && isGranted(profileCallers, name, caller);
+    if (name === taskProfile || offered) return await this.loadOperator(name);
+    const why = `The profile ${name} is neither one that you saved nor one that ERRAND_OFFERED_PROFILES offers you.`;
     throw new ErrandError("forbidden", why, { field: "profile" });
   }
 
@@ -42,7 +44,9 @@ export class Profiles {
     return this.#files.read(name);
   }
 
-  async save(caller: Caller, name: string, state: StorageState): Promise<void> {
+  /** Gives a sentence for each thing that the profile does not hold. */
+  async save(caller: Caller, name: string, whole: StorageState): Promise<string[]> {
+    const state = withoutLargestDatabases(whole);
     const key = keyOf(caller, checkProfileName(name, "save_profile_as"));
     if (Buffer.byteLength(JSON.stringify(state)) > MAX_BYTES) {
       throw new ErrandError(
@@ -59,6 +63,7 @@ export class Profiles {
     }
     await this.#records.put(NAMES, key, { name, sites: sitesOf(state), savedAt: Date.now() } satisfies ProfileInfo);
     await this.#records.put(STATES, key, state);
+    return state.omitted ?? [];
   }
 
   async list(caller: Caller): Promise<ProfileInfo[]> {
@@ -79,6 +84,25 @@ export class Profiles {
     await this.#records.delete(STATES, key);
     await this.#records.delete(NAMES, key);
   }
+}
+
+/** A login is small, and a large database is a cache, so those give way until the profile fits. */
+function withoutLargestDatabases(whole: StorageState): StorageState {
+  const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
+  if (sizeOf(whole) <= MAX_BYTES) return whole;
+  const state = structuredClone(whole);
+  const databases = state.origins.flatMap((own) =>
+    (own.indexedDB ?? []).map((database) => ({ own, database, size: sizeOf(database) })),
+  );
+  for (const { own, database } of databases.sort((a, b) => b.size - a.size)) {
+    own.indexedDB = own.indexedDB?.filter((other) => other !== database);
+    state.omitted = [
+      ...(state.omitted ?? []),
+      `The IndexedDB of ${own.origin} was kept without ${JSON.stringify(database.name)}, which is too large.`,
+    ];
+    if (sizeOf(state) <= MAX_BYTES) break;
+  }
+  return state;
 }
 
 export function sitesOf({ cookies, origins }: StorageState): string[] {

@@ -132,8 +132,7 @@ export class Context implements ContextRef {
   async saveProfile(name: string): Promise<string[]> {
     if (!this.browser) throw new ErrandError("unsupported", "This server has no browser, so it has no logins to save.");
     const state = this.browser.used ? await this.browser.export() : await this.#initialState();
-    await this.#deps.profiles.save(this.owner, name, state?.storage ?? { cookies: [], origins: [] });
-    return state?.storage.omitted ?? [];
+    return await this.#deps.profiles.save(this.owner, name, state?.storage ?? { cookies: [], origins: [] });
   }
 
   /** For a context that is about to end here and go on elsewhere. Its files are no longer its own to remove. */

@@ -28,7 +28,7 @@ export interface WorkerDeps extends Pick<Backend, "checkLease"> {
     list(caller: Caller): Promise<ProfileInfo[]>;
     delete(caller: Caller, name: string): Promise<void>;
     loadOperator(name: string): Promise<StorageState>;
-    save(caller: Caller, name: string, state: StorageState): Promise<void>;
+    save(caller: Caller, name: string, state: StorageState): Promise<string[]>;
   };
   egress: { fetch(url: string, init: RequestInit, policy: NetworkPolicy): Promise<Response> };
   log: Logger;

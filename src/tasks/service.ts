@@ -1,6 +1,7 @@
 import type { ScreenCommand, ScreenFrame } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import { applyEvent, type TaskEvent } from "../core/event.ts";
+import { proxyFor } from "../core/grants.ts";
 import type { Message } from "../core/message.ts";
 import { type ResolvedOptions, resolveOptions, type TaskOptions } from "../core/options.ts";
 import { refuseExcess } from "../core/policy.ts";
@@ -11,6 +12,7 @@ import type { ContextInfo, DirectCall, ProfileInfo, Submission, TaskService, Too
 import type { StoredFile, TaskPage, TaskQuery } from "../core/store.ts";
 import { type Caller, type ContextRef, isFinished, isSettled, newTask, type Task } from "../core/task.ts";
 import type { RegisteredTool } from "../core/tool.ts";
+import { encryptPasswords, hidePasswords } from "../core/url-passwords.ts";
 import type { ContextRegistry } from "./context-registry.ts";
 import { submitOnce } from "./deduplicate.ts";
 import type { WorkerDeps } from "./deps.ts";
@@ -60,8 +62,10 @@ export class DefaultTaskService implements TaskService {
     try {
       const request = hasFiles ? await this.#storeFiles(caller, id, message) : message;
       const endContext = options.endContext || (contextless && !sessionMode) || undefined;
-      const history = options.history && recentTurns(options.history);
-      const task = newTask(id, context, request, { ...options, endContext, history });
+      const history = options.history && hidePasswords(recentTurns(options.history));
+      const unnamedContext = (!message.contextId && !contextless && !singleContext) || undefined;
+      const stored = encryptPasswords(request, this.#deps.settings, caller);
+      const task = newTask(id, context, stored, { ...options, endContext, history, unnamedContext });
       task.request = keys;
       await this.#queue.add(await withoutBody(files, task), !message.contextId && !(contextless && sessionMode));
       return task;
@@ -150,7 +154,10 @@ export class DefaultTaskService implements TaskService {
   async callTool(caller: Caller, call: DirectCall, signal?: AbortSignal): Promise<ToolReply> {
     checkMessage(call.message);
     if (call.options) await this.#resolve(caller, call.options);
-    return this.#queue.control.callTool(this.#context(caller, call.message.contextId), call, signal);
+    const { contextId } = call.message;
+    const unnamed = !contextId && !this.#deps.settings.singleContext;
+    const turn = unnamed ? { ...call, options: { ...call.options, unnamedContext: true } } : call;
+    return this.#queue.control.callTool(this.#context(caller, contextId), turn, signal);
   }
 
   async openFile(caller: Caller, workspaceId: string, name: string): Promise<StoredFile> {
@@ -196,6 +203,7 @@ export class DefaultTaskService implements TaskService {
     if (invalid) throw new ErrandError("invalid", `The output schema is not valid. ${invalid}`);
     if (saveProfileAs !== undefined) checkProfileName(saveProfileAs, "save_profile_as");
     if (profile !== undefined) await this.#deps.profiles.load(caller, profile);
+    if (options.browser?.proxy) proxyFor(this.#deps.settings, options.browser.proxy, caller);
     return options;
   }
 

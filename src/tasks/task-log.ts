@@ -2,6 +2,7 @@ import { applyEvent, type StatusChange, type TaskChange } from "../core/event.ts
 import type { Message, Part } from "../core/message.ts";
 import type { Journal } from "../core/store.ts";
 import { isFinished, type Task, type TaskState } from "../core/task.ts";
+import { hidePasswords } from "../core/url-passwords.ts";
 
 type StatusDetails = Omit<StatusChange, "type" | "state" | "message"> & { parts?: Part[]; messageId?: string };
 
@@ -12,6 +13,7 @@ export class TaskLog {
   readonly #onFailure: () => void;
   /** Resolves when everything recorded so far is durable. */
   stored: Promise<void> = Promise.resolve();
+  requestPasswords: ReadonlySet<string> = new Set();
 
   /** `onFailure` is called if an event cannot be stored, after which none can. */
   constructor(task: Task, journal: Journal, onFailure: () => void) {
@@ -23,7 +25,13 @@ export class TaskLog {
   record(change: TaskChange): void {
     const { task } = this;
     if (isFinished(task.state)) return;
-    const event = { ...change, seq: task.seq + 1, at: Math.max(Date.now(), task.updatedAt) };
+    // An answer may quote a page's addresses, and stays as it is but for the request's own passwords.
+    const isAnswer = change.type === "artifact" || (change.type === "status" && change.state === "succeeded");
+    const event = {
+      ...hidePasswords(change, isAnswer ? this.requestPasswords : undefined),
+      seq: task.seq + 1,
+      at: Math.max(Date.now(), task.updatedAt),
+    };
     applyEvent(task, event);
     const stored = this.#journal.append(task, event);
     if (stored !== this.stored) stored.catch(this.#onFailure);

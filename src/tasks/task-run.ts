@@ -6,6 +6,7 @@ import { ANSWER_ARTIFACT_ID, isWaiting, type Task } from "../core/task.ts";
 import type { Span } from "../core/telemetry.ts";
 import { sleep } from "../core/time.ts";
 import { callOf } from "../core/tool-task.ts";
+import { decryptPasswords, hidePasswords, passwordsIn } from "../core/url-passwords.ts";
 import { maskError } from "../tools/errors.ts";
 import { NOT_STORED, SERVER_STOPPING, UNRECORDED } from "./abort-reasons.ts";
 import { finishBrowserWork, withFailures } from "./browser-work.ts";
@@ -113,7 +114,9 @@ export class TaskRun {
     const options = this.#options;
     await context.configure(options);
     await this.#resetFiles(this.#task.history);
-    const message = await this.#files.fetchInputs(this.#request, options.policy, signal);
+    const request = decryptPasswords(this.#request, this.#deps.settings, context.owner);
+    this.log.requestPasswords = passwordsIn(request);
+    const message = await this.#files.fetchInputs(request, options.policy, signal);
     let answer: Part[] | undefined;
     try {
       answer = await this.#attempts(message).finally(async () => {
@@ -259,7 +262,7 @@ export class TaskRun {
     if (turn.phase !== "queued") {
       const answer = `${error ? "Not done: " : ""}${readableText(parts ?? [])}`;
       const exchange = { task: readableText(this.#request.parts), answer };
-      turn.context.history = recentTurns([...turn.context.history, exchange]);
+      turn.context.history = recentTurns([...turn.context.history, hidePasswords(exchange)]);
     }
     const context = this.#task.context ?? turn.context.standing;
     log.status(error ? stateAfter(error) : "succeeded", { parts, errorKind: error?.kind, context });

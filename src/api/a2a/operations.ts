@@ -1,3 +1,4 @@
+import { type BrowserOptions, parseBrowserOptions } from "../../core/browser-options.ts";
 import { ErrandError } from "../../core/error.ts";
 import { isObject } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
@@ -180,7 +181,7 @@ export class Operations {
   async #callTool(direct: DirectCall, ctx: OperationContext, signal: AbortSignal): Promise<Update> {
     const { message } = await this.#deps.service.callTool(
       ctx.caller,
-      { ...direct, options: { ...direct.options, origin: ctx.origin } },
+      { ...direct, options: { ...direct.options, browser: browserOptionsOf(direct.message), origin: ctx.origin } },
       signal,
     );
     return { kind: "message", message: await this.#presenter(ctx).message(message) };
@@ -195,7 +196,7 @@ export class Operations {
     if (config) await webhooks.check(config);
     const task = await service.submit(caller, {
       message,
-      options: { ...optionsOf(request), origin, toolCall: request.toolCall },
+      options: { ...optionsOf(request), browser: browserOptionsOf(message), origin, toolCall: request.toolCall },
       keepContext: true,
       deduplicate: { key: ["a2a", message, request.metadata], reuse: isUnsafeToRepeat },
     });
@@ -209,7 +210,13 @@ export class Operations {
   }
 }
 
-/** The one option that a caller may give. Mode, profile and policy are the operator's alone. */
+function browserOptionsOf({ metadata }: DirectCall["message"]): BrowserOptions | undefined {
+  const options = parseBrowserOptions(metadata?.browser, "message.metadata.browser");
+  if (options?.proxy) throw invalid("message.metadata.browser.proxy", "only a task API request can name a proxy");
+  return options;
+}
+
+/** Mode, profile and policy are the operator's alone. */
 function optionsOf({ message, metadata }: SendRequest): TaskOptions | undefined {
   const outputSchema = message.metadata?.outputSchema ?? message.metadata?.output_schema ?? metadata?.outputSchema;
   if (outputSchema == null) return undefined;

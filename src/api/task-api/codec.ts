@@ -1,3 +1,4 @@
+import { parseBrowserOptions } from "../../core/browser-options.ts";
 import { ErrandError } from "../../core/error.ts";
 import { asJson, fileNamesIn, type Part, readableText, type WirePart } from "../../core/message.ts";
 import type { Origin } from "../../core/options.ts";
@@ -44,6 +45,7 @@ export function toSubmission(body: NewTask, origin: Origin): Submission {
         domainAllowlist: policy?.domain_allowlist,
       },
       profile: body.profile,
+      browser: parseBrowserOptions(body.browser, "browser"),
       wallClockSecs: body.wall_clock_secs,
       tokenBudget: body.token_budget,
       idempotent: body.idempotent,

@@ -1,4 +1,5 @@
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
+import { BrowserOptionsSchema } from "../../core/browser-options.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { MODES } from "../../core/policy.ts";
 import { oneOf } from "../../core/schema.ts";
@@ -31,6 +32,7 @@ export const NewTask = Type.Object(
     ),
     mode: optional(oneOf(MODES), "No more than the server's own"),
     profile: optional(Type.String(), "An offered profile, or one of the caller's own"),
+    browser: Type.Optional(BrowserOptionsSchema),
     policy: Type.Optional(
       Type.Object(
         {

@@ -4,6 +4,7 @@ import type { StorageState } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { FilePart } from "../../core/message.ts";
 import type { PageEvent } from "../../core/page.ts";
+import type { HttpLogin } from "../../core/secrets.ts";
 import { within } from "../../core/time.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import { ContextProxy } from "../../net/proxy.ts";
@@ -14,6 +15,7 @@ import type { Chromium } from "./chromium.ts";
 import { readCookies } from "./cookies.ts";
 import type { HostDeps } from "./deps.ts";
 import { Downloads } from "./downloads.ts";
+import { loginIn } from "./http-auth.ts";
 import type { Interceptor } from "./interceptor.ts";
 import { Notices } from "./notices.ts";
 import { PageSetup } from "./page-setup.ts";
@@ -30,6 +32,8 @@ export interface BrowserContextOwner {
   readonly refs: { next: number };
   readonly notices: Notices;
   mask(text: string): string;
+  /** Gives all that the session now has. */
+  addLogin(origin: string, login: HttpLogin): HttpLogin[];
   switched(): void;
   /** The context has gone: with Chromium, unless another cause is given. */
   lost(context: BrowserContext, cause?: ErrandError): void;
@@ -52,7 +56,14 @@ export class BrowserContext implements TabOwner {
   readonly #storageLimit: StorageLimit;
   readonly requests = new RequestTracker((event) => this.session.notices.add(event));
   readonly timeouts: TimeoutSettings;
-  session: BrowserContextOwner = { refs: { next: 1 }, notices: new Notices(), mask: String, switched() {}, lost() {} };
+  session: BrowserContextOwner = {
+    refs: { next: 1 },
+    notices: new Notices(),
+    mask: String,
+    addLogin: () => [],
+    switched() {},
+    lost() {},
+  };
   #pdf?: { file: DownloadedPdf; pageVersion: string };
   #closed?: Promise<void>;
   #readingCookies: Promise<unknown> = Promise.resolve();
@@ -87,7 +98,7 @@ export class BrowserContext implements TabOwner {
       notice: (notice: PageEvent | string) => this.session.notices.add(notice),
     };
     this.setup = new PageSetup(shared);
-    this.#storageLimit = new StorageLimit(tuning.storageBytes, chromium.onError);
+    this.#storageLimit = new StorageLimit(settings.maxStorageBytes ?? tuning.storageBytes, chromium.onError);
     const signals = new PageSignals({
       ...shared,
       webgl: settings.browserWebgl,
@@ -161,6 +172,12 @@ export class BrowserContext implements TabOwner {
     return [...dialogs, ...this.session.notices.take(), ...running];
   }
 
+  async takeLogin(url: URL): Promise<string> {
+    const login = loginIn(url);
+    if (login) await this.setup.setLogins(this.session.addLogin(url.origin, login));
+    return Object.assign(new URL(url), { username: "", password: "" }).href;
+  }
+
   whyUnreachable(url: string): Error | undefined {
     return this.proxy.explain(url);
   }
@@ -180,7 +197,12 @@ export class BrowserContext implements TabOwner {
   async checkStorage(): Promise<void> {
     if (!(await this.#storageLimit.isExceeded(this.tabs.all)) || this.#closed) return;
     const limit = `${Math.round(this.#storageLimit.bytes / 2 ** 20)} MiB`;
-    this.lost(new ErrandError("too-large", `This context's pages stored over ${limit}, its limit, and were closed.`));
+    this.lost(
+      new ErrandError(
+        "too-large",
+        `This context's pages stored over ${limit} (ERRAND_MAX_STORAGE_BYTES), and were closed.`,
+      ),
+    );
   }
 
   lost(cause?: ErrandError): void {

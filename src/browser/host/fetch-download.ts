@@ -28,7 +28,8 @@ export async function startDownload(
   request: DownloadRequest,
   signal: AbortSignal,
 ): Promise<void> {
-  const { url, referrer } = request;
+  const { referrer } = request;
+  const url = await context.takeLogin(new URL(request.url));
   using page = await context.hiddenPage();
   const { cdp, interceptor } = page;
   const before = context.downloads.begun;

@@ -1,5 +1,7 @@
+import { unescape as unescapeUrl } from "node:querystring";
 import type { Protocol } from "puppeteer-core";
 import type { HttpLogin } from "../../core/secrets.ts";
+import { HIDDEN_PASSWORD } from "../../core/url-passwords.ts";
 import type { Authenticator } from "./interceptor.ts";
 
 /** One context's answers to HTTP Basic and Digest challenges. */
@@ -25,4 +27,10 @@ export class HttpAuth implements Authenticator {
     if (login) this.#notice(`${origin} refused the user name and password of ${login.label}.`);
     return { response: "CancelAuth" };
   }
+}
+
+export function loginIn({ username, password, hostname, origin }: URL): HttpLogin | undefined {
+  if (!(username || password) || password === HIDDEN_PASSWORD) return undefined;
+  const decoded = { username: unescapeUrl(username), password: unescapeUrl(password) };
+  return { ...decoded, label: "the URL", hosts: [hostname], isFor: (asking) => asking === origin };
 }

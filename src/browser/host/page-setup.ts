@@ -1,10 +1,13 @@
 import type { CDPSession } from "puppeteer-core";
 import type { BrowserOptions } from "../../core/browser-options.ts";
 import type { HttpLogin } from "../../core/secrets.ts";
+import { within } from "../../core/time.ts";
 import type { ContextScope } from "./deps.ts";
 import { emulate, type TargetKind } from "./emulation.ts";
 import { HttpAuth } from "./http-auth.ts";
 import { Interceptor } from "./interceptor.ts";
+
+const UPDATE_WAIT_MS = 500;
 
 /** What holds in every page, frame and worker of one context: its browser options and HTTP logins, and being frozen. */
 export class PageSetup {
@@ -54,10 +57,15 @@ export class PageSetup {
     ]);
   }
 
-  setLogins(logins: readonly HttpLogin[]): void {
+  async setLogins(logins: readonly HttpLogin[]): Promise<void> {
+    if (logins.length + this.#auth.logins.length === 0) return;
     this.#auth.logins = logins;
-    for (const { kind, interceptor } of this.#sessions.values())
-      if (kind !== "worker") interceptor.update().catch(this.#scope.onError);
+    const own = [...this.#sessions.values()].filter(({ kind }) => kind !== "worker");
+    // Chromium applies it at once, though a page that is busy may be slow to answer.
+    await within(
+      UPDATE_WAIT_MS,
+      Promise.all(own.map(({ interceptor }) => interceptor.update().catch(this.#scope.onError))),
+    );
   }
 
   /** A frozen page runs no timer, worker or request, and keeps its state. */

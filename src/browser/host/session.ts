@@ -9,8 +9,9 @@ import type {
   SessionState,
 } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
-import { pairsOf } from "../../core/grants.ts";
+import { proxyFor } from "../../core/grants.ts";
 import { isFailure, type PageEvent, type VisibleText } from "../../core/page.ts";
+import type { HttpLogin } from "../../core/secrets.ts";
 import { logUnlessGone } from "../cdp-errors.ts";
 import { captureForTrace } from "../read/trace-capture.ts";
 import { readVisibleText } from "../tab/snapshot/visible-text.ts";
@@ -56,8 +57,10 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   readonly #onError: (error: unknown) => undefined;
   readonly #saved: SavedSession;
   /** What the latest turn said, which holds between turns too. */
-  #latest: Pick<BrowserTurn, "policy" | "options" | "secrets" | "unnamed">;
+  #latest: Pick<BrowserTurn, "policy" | "options" | "secrets" | "unnamed"> & { owner?: string };
   #turn?: BrowserTurn;
+  /** From addresses that were opened, by origin. They are never saved. */
+  readonly #urlLogins = new Map<string, HttpLogin>();
   #waiting = false;
   #usedInTurn = false;
   #freezeTimer?: Timer;
@@ -110,7 +113,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   begin(turn: BrowserTurn): { reloaded: boolean } {
     const { policy, options, secrets, unnamed } = turn;
     this.#turn = turn;
-    this.#latest = { policy, options, secrets, unnamed };
+    this.#latest = { policy, options, secrets, unnamed, owner: turn.workspace.owner };
     this.#lostInTurn = undefined;
     this.#parkedInTurn = false;
     clearTimeout(this.#freezeTimer);
@@ -263,6 +266,15 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     if (state.storage.cookies.length + state.tabs.length > 0) this.#storeParked(state);
   }
 
+  addLogin(origin: string, login: HttpLogin): HttpLogin[] {
+    this.#urlLogins.set(origin, login);
+    return this.#logins;
+  }
+
+  get #logins(): HttpLogin[] {
+    return [...this.#urlLogins.values(), ...(this.#latest.secrets?.httpLogins ?? [])];
+  }
+
   mask(text: string): string {
     return this.#latest.secrets?.mask(text) ?? text;
   }
@@ -351,16 +363,13 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   async #applyOptions({ proxy, setup }: BrowserContext): Promise<void> {
     const { settings } = this.#pool.deps;
     const options = withDefaults(settings, this.#latest.options);
-    const url = pairsOf(settings.proxies).find(([name]) => name === options.proxy)?.[1];
-    if (options.proxy && !url)
-      throw new ErrandError("forbidden", `The proxy ${options.proxy} is not in ERRAND_PROXIES.`);
-    proxy.via = url ? new URL(url) : undefined;
+    if (options.proxy) proxy.via = proxyFor(settings, options.proxy, this.#latest.owner ?? "");
     await setup.setOptions(options);
   }
 
   #bind({ proxy, downloads, setup }: BrowserContext): void {
     proxy.setPolicy(this.#latest.policy);
-    setup.setLogins(this.#latest.secrets?.httpLogins ?? []);
+    void setup.setLogins(this.#logins);
     downloads.deliverTo(this.#turn?.workspace);
   }
 

@@ -35,6 +35,8 @@ export function isPath(address: string): boolean {
 
 /** What a tab needs from the browser context that owns it. */
 export interface TabOwner {
+  /** Gives the address without its user name and password, which then answer its origin's HTTP challenges. */
+  takeLogin(url: URL): Promise<string>;
   /** The next ref's number. It only grows, through every tab, parking and crash of one context. */
   readonly refs: { next: number };
   readonly requests: RequestTracker;
@@ -168,7 +170,7 @@ export class Tab {
 
   /** The one way to open an address: starts to load it, and waits for its server. A dialog that was open is turned down. */
   async navigate(address: string, signal: AbortSignal): Promise<void> {
-    const url = new URL(urlOf(address)).href;
+    const url = await this.owner.takeLogin(new URL(urlOf(address)));
     if (this.dialog) await this.watchdog.answerDialog(false);
     await this.watchdog.guard(this.#ready);
     this.navigations.begin();

@@ -1,10 +1,9 @@
 import { ErrandError } from "../../core/error.ts";
 import type { HttpLogin, Secrets } from "../../core/secrets.ts";
-import type { Records } from "../../core/store.ts";
 import { matches } from "./domains.ts";
 import { type Entry, readEntries } from "./file.ts";
 import { spellingsOf } from "./spellings.ts";
-import { TotpCodes } from "./totp.ts";
+import { type SharedState, TotpCodes } from "./totp.ts";
 
 const PLACEHOLDER = /\{\{ ?secret:([\w-]{1,64})(:totp)? ?\}\}/gi;
 /** Codes expire within minutes, and each one kept could mask an innocent number. */
@@ -17,7 +16,7 @@ interface Hidden {
 
 const placeholderOf = (name: string, totp = false): string => `{{secret:${name}${totp ? ":totp" : ""}}}`;
 
-export async function loadSecrets(path: string, records?: Records): Promise<Secrets> {
+export async function loadSecrets(path: string, shared?: SharedState): Promise<Secrets> {
   const entries = await readEntries(path);
   const list = entries.flatMap(placeholdersOf);
   const values: Hidden[] = entries.flatMap(({ name, value, totp }) => [
@@ -25,7 +24,7 @@ export async function loadSecrets(path: string, records?: Records): Promise<Secr
     ...(totp ? [{ placeholder: placeholderOf(name, true), spellings: spellingsOf(totp.secret.base32) }] : []),
   ]);
   const codes = new Map<string, Hidden>();
-  const totpCodes = new TotpCodes(records);
+  const totpCodes = new TotpCodes(shared);
 
   async function codeOf({ name, totp }: Entry, signal?: AbortSignal): Promise<string | undefined> {
     const code = totp && (await totpCodes.next(totp, signal));

@@ -1,4 +1,5 @@
 import type { TOTP } from "otpauth";
+import type { Queue } from "../../core/queue.ts";
 import type { Records } from "../../core/store.ts";
 import { sleep } from "../../core/time.ts";
 
@@ -6,14 +7,18 @@ const COLLECTION = "totp-periods";
 /** A code with less time left than this might expire before its form is sent. */
 const LEAST_LEFT_MS = 1000;
 
-/** Hands out each period's code once, since sites refuse a code that was used (RFC 6238, section 5.2). */
+/** With it, a code that was used before a restart or on another node counts too. */
+export interface SharedState extends Pick<Queue, "exclusively"> {
+  records: Records;
+}
+
+/** Gives out each period's code once, since sites refuse a code that was used (RFC 6238, section 5.2). */
 export class TotpCodes {
-  readonly #records?: Records;
+  readonly #shared?: SharedState;
   readonly #lastPeriod = new Map<string, number>();
 
-  /** With records, a code that was used before a restart or on another node counts too. */
-  constructor(records?: Records) {
-    this.#records = records;
+  constructor(shared?: SharedState) {
+    this.#shared = shared;
   }
 
   /** Waits for the next period if this one's code is used. */
@@ -32,8 +37,14 @@ export class TotpCodes {
   async #claim(key: string, period: number): Promise<boolean> {
     if (this.#lastPeriod.get(key) === period) return false;
     this.#lastPeriod.set(key, period);
-    if ((await this.#records?.get<number>(COLLECTION, key)) === period) return false;
-    await this.#records?.put(COLLECTION, key, period);
-    return true;
+    if (!this.#shared) return true;
+    const { records, exclusively } = this.#shared;
+    let claimed = false;
+    await exclusively(`totp-${key}`, async () => {
+      if (((await records.get<number>(COLLECTION, key)) ?? 0) >= period) return;
+      await records.put(COLLECTION, key, period);
+      claimed = true;
+    });
+    return claimed;
   }
 }
