@@ -1,5 +1,6 @@
 import { freshMark, inLanes, mustHold, timed } from "../measure.ts";
 import type { Entrant } from "../race.ts";
+import { scaled } from "../scene.ts";
 import { ECHO, Server, sendBody } from "../server.ts";
 import type { Row } from "./row.ts";
 
@@ -13,9 +14,10 @@ export const search: Row = {
   goals: [{ atMost: 50 }],
   warmUps: 1,
   rounds: 20,
-  async enter({ stack }) {
-    const server = await Server.start(stack, { ...ECHO, TASK_MODE: "tools" });
-    await inLanes(LANES, TASKS, async (_, order) => {
+  async enter(scene) {
+    const tasks = scaled(scene, TASKS);
+    const server = await Server.start(scene.stack, { ...ECHO, TASK_MODE: "tools" });
+    await inLanes(LANES, tasks, async (_, order) => {
       const text = `Download the invoice of order ${order} from shop.example, for the customer ${freshMark()}`;
       await (await server.fetch("/a2a/v1", sendBody({ text }, crypto.randomUUID()))).text();
     });
@@ -32,7 +34,7 @@ export const search: Row = {
     });
     return [
       searchFor("one early task", "order 17", 1),
-      searchFor("words that all tasks have", "download invoice", TASKS),
+      searchFor("words that all tasks have", "download invoice", tasks),
     ];
   },
 };
