@@ -1,10 +1,11 @@
 import { expect, test } from "bun:test";
+import { runTask } from "../host/support.ts";
 import { startErrand } from "../support/errand.ts";
-import { html } from "../support/site.ts";
+import { html, startSite } from "../support/site.ts";
 import { callTool } from "../support/tools.ts";
 import { item, itemTable, range, startTableRig, th, tr } from "./support.ts";
 
-const { tableAt, visit } = await startTableRig();
+const { tableAt, visit, errand } = await startTableRig();
 const items = (count) => range(count).map(item);
 const pageOf = ({ url }) => Number(new URL(url).searchParams.get("page") ?? 1);
 const all = (count) => ({ complete: true, columns: ["Name", "Price"], rows: items(count) });
@@ -53,9 +54,23 @@ test.concurrent.each(
   expect(await tableAt(route, { next: "Next" })).toEqual(cut(count, reason));
 });
 
-test.concurrent("two pages with the same rows are both kept", async () => {
-  const route = (request) => `${itemTable([1, 1])}<p>Page ${pageOf(request)} of 2 <a href="?page=2">Next</a>`;
-  expect((await tableAt(route, { next: "Next" })).rows).toEqual([1, 1, 1, 1].map(item));
+test.concurrent.each([
+  ["counts its pages", (page) => `Page ${page} of 3`],
+  ["does not count", () => ""],
+])("pages with the same rows are all kept, where the pager %s", async (_, words) => {
+  const route = (request) => {
+    const page = pageOf(request);
+    return `${itemTable(page < 3 ? [1, 1] : [2])}<p>${words(page)} ${page < 3 ? `<a href="?page=${page + 1}">Next</a>` : ""}`;
+  };
+  expect((await tableAt(route, { next: "Next" })).rows).toEqual([1, 1, 1, 1, 2].map(item));
+});
+
+test.concurrent("rows that come well after their pager has moved on are waited for", async () => {
+  const page = `<div id=rows>${itemTable([1])}</div><p id=words>Page 1 of 2</p><button>Next</button><script>
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = ({ data }) => data > Date.now() ? port2.postMessage(data) : rows.innerHTML = "${itemTable([2])}";
+    onclick = ({ target }) => { words.textContent = "Page 2 of 2"; target.disabled = true; port2.postMessage(Date.now() + 300) }</script>`;
+  expect(await tableAt(page, { next: "Next" })).toEqual(all(2));
 });
 
 /** An API of 90 rows in parts of 30. */
@@ -107,7 +122,7 @@ test.concurrent("a list with no end stops at the limit", async () => {
   const page = `<div id=feed></div><div id=end>.</div><script>let count = 0;
     new IntersectionObserver(([{ isIntersecting }]) => isIntersecting && setTimeout(() => {
       for (let left = 20; left--; ) feed.insertAdjacentHTML("beforeend", "<div class=post><h3>Item " + ++count + "</h3><p class=Price>" + count * 3);
-    }, 50)).observe(end)</script>`;
+    }, count === 20 ? 1200 : 50)).observe(end)</script>`;
   expect(await tableAt(page, { limit: 70 })).toEqual({ ...cut(70, "more than 70 rows"), columns: ["Title", "Price"] });
 });
 
@@ -130,8 +145,28 @@ test.concurrent.each([
   expect(await tableAt(page)).toEqual({ ...all(0), rows: range(200).map((number) => item(Math.ceil(number / 25))) });
 });
 
+test.concurrent("a plain step saves the table, and fails if a page does", async () => {
+  const site = startSite({
+    "/": paged(""),
+    "/broken": paged("", (page, body) => (page < 3 ? body : html("", { status: 502 }))),
+  });
+  const run = (path, following) =>
+    runTask(errand, { task: `open ${site.url}${path}, save the table as items.csv ${following}` });
+  const [whole, first, broken] = await Promise.all([
+    run("/", "following Next"),
+    run("/", ""),
+    run("/broken", "following Next"),
+  ]);
+  site.stop();
+  const saved = await (await errand.fetch(`/tasks/${whole.id}/artifacts/items.csv`)).text();
+  expect(saved).toBe(`Name,Price\n${items(12).join("\n")}\n`);
+  expect([whole.status, first.status, broken.status]).toEqual(["succeeded", "succeeded", "failed"]);
+  expect(JSON.stringify(first.output)).toContain("more pages");
+  expect(broken.error).toMatch(/Read 8 rows.*HTTP 502/);
+});
+
 test.concurrent("next is refused where a task may not click", async () => {
-  await using errand = await startErrand({ TASK_MODE: "chat" });
-  const [{ data }] = await callTool(errand, "browser.table", { next: "Next" });
+  await using chat = await startErrand({ TASK_MODE: "chat" });
+  const [{ data }] = await callTool(chat, "browser.table", { next: "Next" });
   expect(data.error).toContain("next clicks, which is not allowed by policy");
 });

@@ -1,15 +1,6 @@
 import { type Table, uniqueColumns } from "../../files/table.ts";
-import type { TableSlice } from "../page/table/index.ts";
 import { type Cell, SELECTION } from "../page/table/source.ts";
-
-/** The rows of one page of a table. */
-export interface TablePage {
-  /** By the column's key. */
-  names: Map<number, string>;
-  rows: TableSlice["rows"];
-}
-
-export const rowText = (row: TablePage["rows"][number]): string => row.map(([, { text }]) => text).join("\0");
+import type { TablePage } from "./pages.ts";
 
 interface Column {
   name: string;

@@ -38,14 +38,16 @@ export const tableTool = browserTool("table", {
     if (next) await ctx.sideEffect();
     const deadline = performance.now() + ctx.options.wallClockSecs * 1000 * TIME_SHARE;
     const request = { next: next?.trim(), limit, deadline };
-    const { reason, ...table } = await withPage(ctx, (tab) => readTable(tab, target?.trim(), request, ctx));
+    const { reason, isAsAsked, ...table } = await withPage(ctx, (tab) => readTable(tab, target?.trim(), request, ctx));
     const status = { complete: !reason, ...(reason && { reason }) };
     const count = table.rows.length;
     const summary = `Read ${count} rows of ${table.columns.length} columns.${reason ? ` They are not all. ${reason}` : ""}`;
-    if (!save) return pageResult(ctx, { summary, value: { ...status, ...table } });
-    const { filename: file } = await saveTable(ctx, save, table);
-    const value = { ...status, file, count, columns: table.columns, rows: table.rows.slice(0, SAMPLE_ROWS) };
-    return pageResult(ctx, { summary: `${summary} Saved ${JSON.stringify(file)}.`, value });
+    const file = save && (await saveTable(ctx, save, table)).filename;
+    const saved = file ? `${summary} Saved ${JSON.stringify(file)}.` : summary;
+    // Nobody reads the result of a plain step or a flow's step.
+    if (ctx.quiet === "always" && !isAsAsked) throw new ErrandError("failed", saved);
+    const sample = file && { file, count, rows: table.rows.slice(0, SAMPLE_ROWS) };
+    return pageResult(ctx, { summary: saved, value: { ...status, ...table, ...sample } });
   },
 });
 

@@ -1,7 +1,8 @@
 import { byIds, clean, isWithin, normalizeName, queryDeep, selfAndAncestors } from "../dom.ts";
 import { modalRoots } from "../snapshot/modal.ts";
 import { cardsBySignature, findCards } from "./cards.ts";
-import { Grid, ROW } from "./grid.ts";
+import { Grid } from "./grid.ts";
+import { ROW } from "./grid-parts.ts";
 import type { TableSource } from "./source.ts";
 
 export const TABLE = "table:not([role=presentation], [role=none]), [role=table], [role=grid], [role=treegrid]";

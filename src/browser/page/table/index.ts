@@ -7,7 +7,8 @@ import { best, type Candidate, candidateAt, findBySignature, findCandidates, nam
 import { distanceFrom, guessNext, isOff, type Position, positionOf } from "./pager.ts";
 import { pageScroller, scrollTo } from "./scroller.ts";
 import type { Cell } from "./source.ts";
-import { type Pause, type PauseResult, Sweep } from "./sweep.ts";
+import { Sweep } from "./sweep.ts";
+import type { Pause, PauseResult } from "./viewport.ts";
 
 /** Finds the same table on another page. */
 export interface TableIdentity {
@@ -71,16 +72,9 @@ export const chooseTable = (caption?: string): TableIdentity | undefined =>
 export const chooseTargetTable = (): TableIdentity | undefined => choose(candidateAt(getTarget("target")));
 
 /** After a click on the next-page control: goes on where it was if those rows are still there, and else starts anew. */
-export function continueTable(
-  { signature, place }: TableIdentity,
-  position: string | undefined,
-): "same" | "new" | "gone" {
+export function continueTable({ signature, place }: TableIdentity): "same" | "new" | "gone" {
   steps = undefined;
-  if (sweep?.bookmark.isStillDrawn()) {
-    // Two pages may have the very same rows.
-    const turned = positionOf(sweep.source)?.text !== position && sweep.bookmark.unread()?.length === 0;
-    if (!turned) return "same";
-  }
+  if (sweep?.bookmark.isStillDrawn()) return "same";
   const alike = findBySignature(signature);
   const source =
     sweep?.source.root.isConnected && isRendered(sweep.source.root) ? sweep.source : (alike[place] ?? alike[0]);
@@ -88,9 +82,9 @@ export function continueTable(
   return source ? "new" : "gone";
 }
 
-export async function readTable(lastPause: PauseResult): Promise<TableSlice> {
+export async function readTable(lastPause: PauseResult, isPaged: boolean): Promise<TableSlice> {
   const reading = current();
-  steps ??= reading.run();
+  steps ??= reading.run(isPaged);
   const step = await steps.next(lastPause);
   const rows = reading.rows.splice(0).map((cells) => [...cells]);
   const isEndless = reading.grew && rows.length > 0 && !reading.source.declaredRows?.();
