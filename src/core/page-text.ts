@@ -13,7 +13,7 @@ function sentence(event: PageEvent): string {
     case "http-error":
       return `Error: the server answered HTTP ${event.status}.`;
     case "form-rejected":
-      return `The form was not sent: ${event.field}: ${event.reason}`;
+      return `${event.sent ? "The site refused the form" : "The form was not sent"}: ${event.field}: ${event.reason}`;
     case "value-changed":
       return `The page did not keep the value: ${event.field} now holds ${event.shown === undefined ? "something else" : JSON.stringify(clip(event.shown, 80))}.`;
     case "request-failed":

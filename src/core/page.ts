@@ -14,8 +14,8 @@ export type PageEvent = {
   fatal?: boolean;
 } & (
   | { type: "http-error"; url: string; status: number }
-  /** The browser would not send a form. */
-  | { type: "form-rejected"; field: string; reason: string }
+  /** The browser or the page would not send a form; or it was `sent`, and the site shows an error for it. */
+  | { type: "form-rejected"; field: string; reason: string; sent?: boolean }
   /** The page turned a value into another. `shown` is absent if it must stay hidden. */
   | { type: "value-changed"; field: string; shown?: string }
   /** `reason` is such as `HTTP 500` or a network error. */

@@ -76,6 +76,12 @@ describe.concurrent("slow sites", () => {
     expect((await run(body, `${steps} report the text`)).output).toContain("42");
   });
 
+  test("a report waits for a page that polls its popup's end", async () => {
+    const popup = `/sign-in?text=${encodeURIComponent("<button onclick=window.close()>Allow</button>")}`;
+    const code = `const w = open("${popup}"), t = setInterval(() => w.closed && (clearInterval(t), fetch("/me?ms=500").then(() => show(42))), 1000)`;
+    expect((await run(button(code), "click Go, click Allow, report the text")).output).toContain("42");
+  });
+
   test("a direct read waits for what the action before it was told is still loading", async () => {
     await using site = await startRawSite({
       "/": `${HELPERS}${button(`show(await (await fetch("/b?ms=7000&text=Answer")).text())`)}`,
@@ -216,6 +222,26 @@ describe.concurrent("an action's failure fails the task", () => {
         "the same by a script's check",
         `<form novalidate onsubmit="event.preventDefault(); checkValidity() && post('/save')">${REQUIRED}<button>Go</button></form>`,
         /form was not sent/,
+      ],
+      [
+        "a form that the page's own script refuses",
+        `<form onsubmit="event.preventDefault(); this[0].ariaInvalid = true"><input aria-label=Email aria-describedby=why><p id=why>Taken</p><button>Go</button></form>`,
+        /form was not sent: textbox "Email": Taken/,
+      ],
+      [
+        "a form that the site shows again, with an error",
+        `<form method=post action="/save?text=${encodeURIComponent("<div class=flash-error>Wrong password</div><input name=user>")}"><input name=user><button>Go</button></form>`,
+        /site refused the form.*Wrong password/,
+      ],
+      [
+        "a form whose script is told no with HTTP 200",
+        `<form onsubmit="event.preventDefault(); post('/save').then(() => (why.textContent = 'Too much'))"><input><p id=why class=error></p><button>Go</button></form>`,
+        /site refused the form.*Too much/,
+      ],
+      [
+        "a write from a worker",
+        `<script>const worker = new Worker(URL.createObjectURL(new Blob(["onmessage = () => fetch(origin + '/save?status=500&ms=1500', { method: 'POST' })"])))</script>${button("worker.postMessage(1)")}`,
+        /HTTP 500/,
       ],
       ["a refused fetch", button(`post("/save?status=500")`), /POST .*\/save.*HTTP 500/],
       [
@@ -383,6 +409,14 @@ describe.concurrent("noise is no failure", () => {
       button(
         `const first = new AbortController(); post("/save?ms=500", "a", { signal: first.signal }).catch(() => {}); await sleep(50); first.abort(); post("/save?ms=500", "ab")`,
       ),
+    ],
+    [
+      "a red box that was there before",
+      `<p class=alert-danger>Danger</p><form method=post action="/save?text=${encodeURIComponent("<p class=alert-danger>Danger</p><input name=user>")}"><input name=user><button>Go</button></form>`,
+    ],
+    [
+      "a form that is emptied once it is sent",
+      `<form onsubmit="event.preventDefault(); post('/save').then(() => { this[0].value = ''; this[0].ariaInvalid = true })"><input value=a><button>Go</button></form>`,
     ],
     ["an answer with no content", `<form method=post action="/save?status=204"><button>Go</button></form>`],
     ["a write beside a link", `<a href="/next?ms=200" onclick="post('/save?ms=9000')">Go</a>`],

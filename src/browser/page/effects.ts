@@ -3,10 +3,21 @@ import type { PageEvent } from "../../core/page.ts";
 import { copiedText, forgetCopiedText } from "./actions/clipboard.ts";
 import { changedValues, endValueWatch } from "./actions/filled-values.ts";
 import { describe } from "./actions/targets.ts";
+import {
+  errorInAnswer,
+  errorInForm,
+  errorMessages,
+  type FormError,
+  noteSubmit,
+  type SubmittedForm,
+} from "./form-errors.ts";
 
 export interface Effects {
   /** Why a form was not sent. A script that checks a form itself may send it all the same. */
-  rejection?: { field: string; reason: string; byScript: boolean };
+  rejection?: FormError & { byScript: boolean };
+  /** The error that the site itself shows for the form that was submitted. */
+  formError?: FormError;
+  errorMessages: string[];
   /** The page reacted in some way that a person would notice. */
   reacted: boolean;
   /** The action changed a field. */
@@ -19,10 +30,18 @@ export interface Effects {
   copied?: string;
 }
 
+/** What the tab knows of an action's writes. */
+export interface SentByAction {
+  anything: boolean;
+  /** The names of the fields of a form that it posted. */
+  fields: string[];
+  errorsBefore: string[];
+}
+
 type Field = HTMLInputElement;
 
 let invalid: Field[] = [];
-let submitted: HTMLFormElement | undefined;
+let submitted: SubmittedForm | undefined;
 /** The path of the action's click. Enter has an empty one. */
 let activated: EventTarget[] | undefined;
 let reacted = false;
@@ -57,7 +76,8 @@ function noteInput(event: Event): void {
   for (const node of event.composedPath()) {
     if (node instanceof ShadowRoot) watchRoot(node);
     const { form, type, formNoValidate } = node as Field;
-    if (event.type === "click" && form && !formNoValidate && (type === "submit" || type === "image")) submitted = form;
+    if (event.type === "click" && form && !formNoValidate && (type === "submit" || type === "image"))
+      submitted = noteSubmit(form);
   }
 }
 
@@ -97,12 +117,14 @@ function rejection(): Effects["rejection"] {
     !typed &&
     hasFocus(field) &&
     ![field, ...(field.labels ?? [])].some((element) => activated?.includes(element) ?? true);
-  const field = invalid.find((field) => field.validationMessage && (field.form === submitted || isReported(field)));
-  const byScript = field?.form !== submitted || Boolean(submitted?.noValidate);
+  const field = invalid.find(
+    (field) => field.validationMessage && (field.form === submitted?.form || isReported(field)),
+  );
+  const byScript = field?.form !== submitted?.form || Boolean(submitted?.form.noValidate);
   return field && { field: describe(field), reason: field.validationMessage, byScript };
 }
 
-export function takeEffects(): Effects {
+export function takeEffects(sent?: SentByAction): Effects {
   // A link to another origin is followed, whatever its `download` attribute says.
   const asked = downloads.splice(0).flatMap(({ defaultPrevented, destination: { url } }) => {
     return !defaultPrevented && (url.startsWith("data:") || URL.parse(url)?.origin === origin) ? url.slice(0, 500) : [];
@@ -110,6 +132,9 @@ export function takeEffects(): Effects {
   const editing = document.activeElement?.matches(":read-write, select, canvas") ?? false;
   return {
     rejection: rejection(),
+    formError:
+      sent && (submitted ? errorInForm(submitted, sent.anything) : errorInAnswer(sent.fields, sent.errorsBefore)),
+    errorMessages: errorMessages(),
     reacted: reacted || editing,
     typed,
     downloads: asked,

@@ -1,4 +1,4 @@
-import { type Effects, endEffects, takeEffects, watchEffects } from "./effects.ts";
+import { type Effects, endEffects, type SentByAction, takeEffects, watchEffects } from "./effects.ts";
 import { lastToast, recordToasts, resetToasts } from "./toasts.ts";
 import { CHANNEL } from "./tracker/channel.ts";
 import { endlessKey, inScope, type UnfinishedWork, type WaitScope } from "./unfinished-work.ts";
@@ -45,6 +45,7 @@ export interface SettleOptions {
   /** Requests that are not waited for again. */
   endless?: readonly string[];
   maxAgeMs?: number;
+  sent?: SentByAction;
   /** This is the end of a long wait, so what is not getting on is not to be waited for again. */
   giveUp?: boolean;
 }
@@ -148,5 +149,13 @@ export async function settle(limitMs: number, options: SettleOptions = {}): Prom
   const advancing = new Set(work.filter(({ advances }) => advances).map(({ cause }) => cause));
   for (const item of work)
     if (giveUp && inScope(item, scope) && !advancing.has(item.cause)) overdueCauses.add(item.cause);
-  return { ...takeEffects(), quiet, work: work.slice(0, MAX_LISTED), waited, toast: lastToast(), polling, exception };
+  return {
+    ...takeEffects(options.sent),
+    quiet,
+    work: work.slice(0, MAX_LISTED),
+    waited,
+    toast: lastToast(),
+    polling,
+    exception,
+  };
 }

@@ -10,6 +10,9 @@ import { ignore } from "./wait.ts";
 /** Of the latest responses, so that a page that an action led to can be copied for parking. */
 const KEPT_BYTES = 2 * 2 ** 20;
 
+/** A retry is known by its body. */
+const NETWORK = { maxTotalBufferSize: KEPT_BYTES, maxResourceBufferSize: KEPT_BYTES, maxPostDataSize: 65_536 };
+
 /** A tab's tree of frames, kept up to date across the sessions of all their processes. */
 export class Frames {
   readonly main: Frame;
@@ -62,6 +65,10 @@ export class Frames {
     cdp.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
       const child = cdp.connection()?.session(sessionId);
       if (!child) return;
+      if (targetInfo.type === "worker") {
+        this.#listen(child);
+        child.send("Network.enable", { ...NETWORK, maxTotalBufferSize: 0, maxResourceBufferSize: 0 }).catch(ignore);
+      }
       // Workers are paused too, and a filter would only leave them so.
       if (targetInfo.type !== "iframe") return void child.send("Runtime.runIfWaitingForDebugger").catch(ignore);
       this.#place(targetInfo.targetId, targetInfo.parentFrameId, child)?.reset(child);
@@ -70,12 +77,7 @@ export class Frames {
     await Promise.all([
       cdp.send("Page.enable"),
       cdp.send("Page.getFrameTree").then(({ frameTree }) => this.#placeTree(frameTree, cdp)),
-      cdp.send("Network.enable", {
-        maxTotalBufferSize: KEPT_BYTES,
-        maxResourceBufferSize: KEPT_BYTES,
-        // A retry is known by its body.
-        maxPostDataSize: 65_536,
-      }),
+      cdp.send("Network.enable", NETWORK),
       cdp.send("Page.setInterceptFileChooserDialog", { enabled: true }),
       cdp.send("Emulation.setFocusEmulationEnabled", { enabled: true }),
       cdp.send("Page.addScriptToEvaluateOnNewDocument", {

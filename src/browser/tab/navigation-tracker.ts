@@ -31,6 +31,8 @@ export class NavigationTracker {
   commits = 0;
   /** The main document that could not be loaded. */
   failure?: { url: string; errorText: string };
+  /** Those that the page showed after the last action. */
+  errorMessages: string[] = [];
   /** An action has sent input to this document. */
   acted = false;
   /** The main document is being left by a link or a form, not by a script. */

@@ -45,6 +45,14 @@ function siteOf(url: string): string | undefined {
   return (host && getDomain(host, { allowPrivateDomains: true })) || host;
 }
 
+function fieldNames(body = ""): string[] {
+  const parts = body
+    .matchAll(/form-data; name="(.*?)"/g)
+    .map(([, name]) => name as string)
+    .toArray();
+  return (parts.length > 0 ? parts : [...new URLSearchParams(body).keys()]).slice(0, KEPT_WRITES);
+}
+
 function sameEndpoint(a: Write, b: Write): boolean {
   return a.method === b.method && a.url.split("?")[0] === b.url.split("?")[0];
 }
@@ -69,6 +77,10 @@ export class RequestTracker {
   failedReads: (PageEvent & { type: "request-failed" })[] = [];
   /** The action has sent data somewhere, or asked for a download. */
   sentAnything = false;
+  /** The names of the fields of the form that the action posted as the tab's next page. */
+  postedFields: string[] = [];
+  /** Where workers post with no action under way. */
+  readonly #workerPaths = new Set<string>();
   readonly #report: (event: PageEvent) => () => unknown;
   readonly #open = new Map<string, TrackedRequest>();
   #failed: TrackedRequest[] = [];
@@ -92,8 +104,13 @@ export class RequestTracker {
     this.action++;
     this.#summary = summary;
     this.failedReads = [];
+    this.postedFields = [];
     this.sentAnything = false;
     this.#earlyDownloads = 0;
+  }
+
+  end(): void {
+    this.#summary = undefined;
   }
 
   newTurn(): void {
@@ -165,7 +182,7 @@ export class RequestTracker {
     }
     if (type !== "Document" && type !== "Fetch" && type !== "XHR") return;
     const main = type === "Document" && frameId === tab.id;
-    const sender = event.initiator.stack?.callFrames[0]?.functionName;
+    const sender = event.loaderId === "" ? this.#workerSender(url) : event.initiator.stack?.callFrames[0]?.functionName;
     const caused = main || this.#isCaused(event, sender, tab);
     if ((type === "Document" && (main ? reads : !caused)) || (!main && this.#isAnalytics(sent))) return;
     this.sentAnything ||= !reads && SENDERS.has(sender);
@@ -181,6 +198,7 @@ export class RequestTracker {
     this.#open.set(requestId, request);
     if (request.kind === "other" || reads) return;
     request.body = Bun.hash(sent.postData?.replace(/-+WebKitFormBoundary\w+/g, "") ?? "");
+    if (main) this.postedFields.push(...fieldNames(sent.postData));
     // What repeats a write that went through is a poll.
     request.mayStayOpen ||=
       !main &&
@@ -190,6 +208,13 @@ export class RequestTracker {
     if (this.#writes.length < KEPT_WRITES) this.#writes.push(request);
   }
 
+  /** No hook runs in a worker, so its request is an action's if it is sent during one, and never between them. */
+  #workerSender(url: string): string | undefined {
+    const path = url.split("?")[0] as string;
+    if (!this.#summary && this.#workerPaths.size < KEPT_WRITES) this.#workerPaths.add(path);
+    return this.#summary && !this.#workerPaths.has(path) ? SENDER.action : undefined;
+  }
+
   /** Whether an action sent it, to the page's site or to that of the frame that got the input. */
   #isCaused(
     { type, frameId = "", request, documentURL }: Sent,
@@ -197,7 +222,7 @@ export class RequestTracker {
     tab: NavigationTracker,
   ): boolean {
     const isFrame = type === "Document";
-    const from = isFrame ? this.#summary && tab.followedFrom(frameId) : SENDERS.has(sender) && documentURL;
+    const from = isFrame ? this.#summary && tab.followedFrom(frameId) : SENDERS.has(sender) && (documentURL || tab.url);
     if (!from) return false;
     const site = siteOf(request.url);
     return site === siteOf(tab.url) || ((isFrame || sender === SENDER.input) && site === siteOf(from));

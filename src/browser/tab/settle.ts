@@ -119,6 +119,10 @@ export async function settle(tab: SettlingTab, signal: AbortSignal, wait = tab.w
       scope,
       endless: [...requests.endless],
       giveUp: isLast && limitMs >= TIMEOUTS.slowSite,
+      sent:
+        scope === "current"
+          ? { anything: requests.sentAnything, fields: requests.postedFields, errorsBefore: navigations.errorMessages }
+          : undefined,
       maxAgeMs: scope === "typing" ? limitMs : undefined,
     } as const;
     const asking = frames.all.map((frame) =>

@@ -19,6 +19,7 @@ export function actionEvents(
   const { external, fileChooser, opened } = tab.navigations;
   const { failedReads, sentAnything } = tab.owner.requests;
   const { rejection } = frames.find(({ rejection }) => rejection && !(rejection.byScript && sentAnything)) ?? {};
+  const { formError } = (!rejection && frames.find(({ formError }) => formError)) || {};
   const { exception } = frames.find(({ exception }) => exception) ?? {};
   const { toast } = frames.find(({ toast }) => toast) ?? {};
   const { copied } = frames.find(({ copied }) => copied) ?? {};
@@ -36,6 +37,7 @@ export function actionEvents(
   const events: (PageEvent | false | undefined | "")[] = [
     ...(navigated ? [] : failedReads.map((read) => (gotNowhere ? read : { ...read, fatal: undefined }))),
     rejection && { type: "form-rejected", field: rejection.field, reason: rejection.reason },
+    formError && { type: "form-rejected", ...formError, sent: sentAnything },
     exception && {
       type: "page-exception",
       message: exception,

@@ -74,7 +74,7 @@ export const browseTools: RegisteredTool[] = [
     ...browses,
     description: "Go back.",
     args: {},
-    handler: (_, ctx) => perform(ctx, back),
+    handler: (_, ctx) => perform(ctx, back, { leaves: true }),
   }),
   browserTool("wait", {
     ...browses,

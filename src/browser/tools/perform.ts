@@ -142,6 +142,7 @@ export function perform(
       const moved = current !== tab || tab.version !== before.version;
       const navigated = current !== tab || tab.navigations.documents !== before.documents;
       action.events.push(...actionEvents(current, settled, { navigated, moved }));
+      current.navigations.errorMessages = settled.frames.flatMap(({ errorMessages }) => errorMessages);
       if (action.verify) await unlessInterrupted(tab, action.verify());
       if (value) return pageResult(ctx, { summary: action.summary ?? "Done.", value: value() });
       // An error page is shown to everyone, since it says what went wrong.
@@ -170,6 +171,7 @@ export function perform(
       throw new PageError(`${page.summary} ${failuresText(page.events)}`.trim(), page, error.kind);
     } finally {
       if (Object.keys(action.targets ?? {}).length > 0) ctx.note({ targets: action.targets });
+      tab.owner.requests.end();
       for (const ended of new Set([tab, current])) ended.end();
     }
   });

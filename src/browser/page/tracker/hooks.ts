@@ -1,6 +1,7 @@
 // Chromium reports neither timers nor what caused a request, so the page's ways of starting work are wrapped.
 
 import { SHORT_TIMER_MS, type WorkKind } from "./causes.ts";
+import { noteTimer, noteTimerRound } from "./popups.ts";
 import "./clipboard.ts";
 import { CHANNEL } from "./channel.ts";
 import { follow, hook } from "./hook.ts";
@@ -29,6 +30,7 @@ function hookScheduler(set: string, clears: string[], scheduled: Record<string, 
     if (typeof callback !== "function") return call();
     const delayMs = takesDelay ? +args[1] || 0 : 0;
     const source: string = sourceOf(callback);
+    noteTimer(source);
     const family = `${source.length} ${slice(source, 0, 80)}`;
     const kind = {
       key: `${delayMs} ${family}`,
@@ -40,6 +42,7 @@ function hookScheduler(set: string, clears: string[], scheduled: Record<string, 
     };
     args[0] = function (this: unknown, ...given: unknown[]): unknown {
       resume(scheduled[id] ?? BACKGROUND);
+      noteTimerRound(source);
       if (set !== "setInterval") delete scheduled[id];
       try {
         return apply(callback, this, given);

@@ -84,6 +84,10 @@ export function enter(work: Work): void {
   });
 }
 
+export function enterAction(): void {
+  if (watching) enter({ id: 0, cause: current });
+}
+
 export function resume(work: Work): void {
   enter(work);
   finish(work);
@@ -98,7 +102,7 @@ for (const type of ["pointermove", "pointerdown", "pointerup", "keydown", "keyup
     // Each keystroke may restart a debounce, which does not make it a loop.
     if (type !== "change") current.loops = dictionary();
     current.gotInput = true;
-    enter({ id: 0, cause: current });
+    enterAction();
   };
   listen(window, type, (event: Event) => event.isTrusted && watching && onInput(), true);
 }
@@ -121,7 +125,7 @@ if (navigation)
   });
 
 function noteException(error: unknown): void {
-  const message: string = slice(`${(error as Error | undefined)?.message ?? error}`, 0, 200);
+  const message: string = slice(`${(error as Error | undefined)?.message ?? error}`, 0, 2000);
   const cause = causeOf(message);
   if (cause?.gotInput) cause.exception ??= message;
 }
@@ -131,7 +135,7 @@ listen(window, "unhandledrejection", (event: PromiseRejectionEvent) => noteExcep
 subscribe(CHANNEL.begin, ({ detail }) => {
   current = newCause(detail === "passive" ? "passive" : "input");
   watching = true;
-  enter({ id: 0, cause: current });
+  enterAction();
 });
 
 subscribe(CHANNEL.end, () => {
@@ -140,7 +144,7 @@ subscribe(CHANNEL.end, () => {
 
 subscribe(CHANNEL.ask, () => {
   const { kind, polling, exception = "" } = current;
-  let answer = `${started}\0${watching && polling && kind !== "load" ? "polling" : ""}\0${exception}`;
+  let answer = `${started}\0${watching && polling && kind === "input" ? "polling" : ""}\0${exception}`;
   for (const id in pending) {
     const { cause, label, since, type, repeats } = pending[id] as NonNullable<(typeof pending)[string]>;
     const source = cause.kind !== "input" ? "load" : cause.typed ? "typing" : "action";

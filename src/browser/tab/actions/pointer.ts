@@ -108,7 +108,8 @@ export async function drag(action: Action, given: string, to: string): Promise<v
     for (let step = 1; step <= DRAG_STEPS && !data; step++) await input.dragTo(along(start, end, step / DRAG_STEPS));
     action.summary = `Dragged ${source.label} to ${goal.label}.`;
     if (data) {
-      if (!(await dropOn(action, goal, end, data))) action.summary = `${action.summary} It did not accept the drop.`;
+      if (!(await dropOn(action, goal, end, data)))
+        action.events.push({ type: "notice", text: "It did not accept the drop.", fatal: true });
     } else {
       await input.dragTo(end);
       await goal.frame.call("nextFrame");

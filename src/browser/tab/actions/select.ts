@@ -141,11 +141,16 @@ export async function choose(action: Action, target: Target, values: string[]): 
     else await clickOn(action, option, said(names.join(", ")));
     await settle(action.tab, action.signal);
     if (!chosen && (await frame.call("choiceIgnored").catch(unlessGone))) {
-      ignored = `Clicked the option ${JSON.stringify(name)} of ${label}, but the page shows no sign of it.`;
+      ignored = `Clicked the option ${JSON.stringify(name)} of ${label}.`;
     }
   }
-  if (ignored) action.summary = ignored;
-  else await finishList(action, target, said(names.join(", ")), openedHere);
+  if (!ignored) return await finishList(action, target, said(names.join(", ")), openedHere);
+  action.summary = ignored;
+  action.events.push({
+    type: "notice",
+    text: "But the page shows no sign of it.",
+    fatal: !action.tab.owner.requests.sentAnything,
+  });
 }
 
 export async function select(action: Action, given: string, value: string | string[]): Promise<void> {
