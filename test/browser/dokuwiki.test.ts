@@ -4,7 +4,7 @@ import { tempDir } from "../support/errand.ts";
 import { until } from "../support/wait.ts";
 import { refOf, startRig } from "./rig.ts";
 
-// Needs Debian's `dokuwiki` and `php-cli` packages.
+// Needs Debian's `dokuwiki` and `php-cli` packages, which `scripts/setup --tests` installs for root.
 const WIKI = "/usr/share/dokuwiki";
 const FOLDERS = [
   "pages",

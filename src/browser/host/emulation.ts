@@ -40,6 +40,12 @@ export async function emulate(
     timezoneId && cdp.send("Emulation.setTimezoneOverride", { timezoneId }).catch(unlessAlreadySet),
     (locale || user_agent) && !only && cdp.send("Network.setUserAgentOverride", identity),
     (locale || user_agent) && !only && !isDocument && cdp.send("Network.enable", { maxTotalBufferSize: 0 }),
+    // Chromium overrides only the requests of these.
+    user_agent &&
+      kind.endsWith("_worker") &&
+      cdp.send("Runtime.evaluate", {
+        expression: `Object.defineProperty(WorkerNavigator.prototype, "userAgent", { get: () => ${JSON.stringify(user_agent)} })`,
+      }),
     color_scheme &&
       isDocument &&
       cdp.send("Emulation.setEmulatedMedia", { features: [{ name: "prefers-color-scheme", value: color_scheme }] }),
