@@ -26,6 +26,28 @@ async function read(url, args) {
   }
 }
 
+test.concurrent.each([
+  ["/ag-grid?mode=wrapped", /draws only \d\d of 500 rows and \d+ of 12 columns/],
+  ["/tabulator?mode=all", /draws only some rows/],
+])("%s is read as a table, and read, snapshots and find say that it has more", async (path, note) => {
+  const page = connect();
+  await page.call("open", { url: `${site.url}${path}&rows=500` });
+  await page.call("wait", { text: "Customer 1", seconds: 60 });
+  const text = await page.call("read");
+  expect(text).toMatch(
+    /\n\| Id \| Name \| Paid \| Zip .*\n.*\n\| 1 \| Customer 1 \| true \| 00000 .*\n\| 2 \| Customer 2 \| false /,
+  );
+  for (const shown of [
+    text,
+    await page.snapshot(),
+    await page.snapshot({ find: "Customer 400" }),
+    await page.snapshot({ find: "Customer 2" }),
+  ]) {
+    expect(shown).toMatch(note);
+  }
+  await page.close();
+});
+
 /** MUI draws a boolean as an icon that is named yes or no. */
 const rowsOf = (path, count) =>
   records(count).map((record) =>

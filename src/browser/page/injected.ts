@@ -47,13 +47,14 @@ import { type FrameText, renderScan } from "./snapshot/render.ts";
 import { unlistedOptions } from "./snapshot/states.ts";
 import { visibleText } from "./snapshot/visible-text.ts";
 import * as tables from "./table/index.ts";
+import { undrawnNote } from "./table/undrawn.ts";
 import { nextFrame } from "./wait.ts";
 import { warmUp } from "./warm-up.ts";
 
 /** Information about a node that only the DevTools protocol can see. */
 export type NodeInfo = { listeners: string[] } | { frameId: string } | "closed-root";
 
-export type FrameSnapshot = FrameText & { title: string; modal: boolean };
+export type FrameSnapshot = FrameText & { title: string; modal: boolean; undrawn?: string };
 
 export interface SnapshotOptions {
   /** Only the target's region. */
@@ -137,6 +138,7 @@ const methods = {
         ...renderScan(scan, links, region ? regionOf(scan, getTarget("target")) : undefined),
         title: document.title,
         modal: scan.modal,
+        undrawn: undrawnNote(scan.controls.flatMap(({ role, element }) => (role === "scrollable" ? element : []))),
       },
     };
   },

@@ -1,4 +1,8 @@
 import { frameIds, isClobbered, isRendered, type Visitor, walkTree } from "../dom.ts";
+import { Grid } from "../table/grid.ts";
+import { ROW } from "../table/grid-parts.ts";
+import { type Cell, SELECTION } from "../table/source.ts";
+import { undrawnNote } from "../table/undrawn.ts";
 import { isNativeField } from "./roles.ts";
 import { hidesValue, isChecked, valueIn } from "./states.ts";
 import { hiddenReason, showsText } from "./visibility.ts";
@@ -9,7 +13,6 @@ const MAX_DEPTH = 200;
 const KEPT_ATTRIBUTES = ["alt", "colspan", "rowspan", "start"];
 const TABLE_ROLES: Record<string, string> = {
   table: "table",
-  grid: "table",
   row: "tr",
   cell: "td",
   gridcell: "td",
@@ -36,9 +39,29 @@ function attributesOf(element: Element): string {
   return pairs.map(([name, value]) => (value ? ` ${name}="${escaped(value)}"` : "")).join("");
 }
 
+const DATA_GRID = ":not(table):is([role=grid], [role=treegrid], [aria-rowcount])";
+
+/** A data grid wraps, splits and reorders its rows and cells, so they are put together as for `browser.table`. */
+function gridHtml(root: Element): string {
+  const grid = new Grid(root);
+  const rows = grid.rows().map((row) => row.cells());
+  const names = grid.names();
+  const keys = [
+    ...new Set([...(rows.length > 0 ? [] : names.keys()), ...rows.flatMap((cells) => [...cells.keys()])]),
+  ].sort((a, b) => a - b);
+  const content = ({ text, link }: Cell = { text: "" }): string =>
+    link ? `<a href="${escaped(link)}">${escaped(text)}</a>` : escaped(text);
+  const head = keys.map((key) => `<th>${escaped(names.get(key)?.replace(SELECTION, "") ?? "")}</th>`);
+  const body = rows.map((cells) => `<tr>${keys.map((key) => `<td>${content(cells.get(key))}</td>`).join("")}</tr>`);
+  return keys.length > 0 ? `<table><tr>${head.join("")}</tr>${body.join("")}</table>` : "";
+}
+
 /** The frame's visible content as plain HTML. A child frame leaves `<!--frame ID-->` in its place. */
 export function visibleHtml(): string {
   const out: string[] = [];
+  const panes: Element[] = [];
+  /** The one whose rows were given last. What else it holds, such as its pager, follows them. */
+  let grid: Element | undefined;
   const visit = (element: Element, depth: number): Visitor | undefined => {
     const child = (inner: Element): Visitor | undefined => visit(inner, depth + 1);
     if (isClobbered(element))
@@ -47,6 +70,13 @@ export function visibleHtml(): string {
     const style = getComputedStyle(element);
     const { display } = style;
     if (hiddenReason(element, style, display)) return;
+    if (!/^(inline|table-)/.test(display) && /auto|scroll/.test(style.overflowY)) panes.push(element);
+    if (grid?.contains(element)) {
+      if (element.matches(`${ROW}, table`)) return;
+    } else if (element.hasAttribute("role") && element.matches(DATA_GRID)) {
+      grid = element;
+      out.push(gridHtml(element));
+    }
     const frameId = frameIds.get(element);
     if (frameId || isNativeField(element)) {
       if (style.visibility === "visible") out.push(frameId ? `<div><!--frame ${frameId}--></div>` : fieldText(element));
@@ -54,7 +84,9 @@ export function visibleHtml(): string {
     }
     const generic = /-|^(html|body|slot|span|div|form|button|label|iframe|frameset)$/.test(element.localName);
     const plain = display.startsWith("inline") || display === "contents" ? "span" : "div";
-    const tag = generic ? (TABLE_ROLES[element.getAttribute("role") ?? ""] ?? plain) : element.localName;
+    const tag = generic
+      ? ((element === grid ? undefined : TABLE_ROLES[element.getAttribute("role") ?? ""]) ?? plain)
+      : element.localName;
     const flat = depth > MAX_DEPTH && (element.childElementCount > 0 || tag === "div");
     const boundary = plain === "div" ? "<br>" : "";
     out.push(flat ? boundary : `<${tag}${attributesOf(element)}>`);
@@ -72,5 +104,6 @@ export function visibleHtml(): string {
     };
   };
   if (document.documentElement) walkTree(document.documentElement, (root) => visit(root, 0));
-  return out.join("");
+  const note = undrawnNote(panes);
+  return (note ? `<div>${note}</div>` : "") + out.join("");
 }

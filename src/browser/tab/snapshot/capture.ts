@@ -26,6 +26,8 @@ export interface SnapshotLine {
   text: string;
   inViewport: boolean;
   inDialog: boolean;
+  /** It says that a grid has more than is drawn, which holds for any part of the page that is shown. */
+  isUndrawnNote?: boolean;
 }
 
 /** All of a tab as lines, with its frames in place and its secrets masked. */
@@ -100,12 +102,14 @@ async function frameLines(
       lines.push({ text, inViewport: inViewport && piece < 2, inDialog });
     for (const line of inner ?? []) {
       lines.push({
+        ...line,
         text: `  ${line.text}`,
         inViewport: inViewport && line.inViewport,
         inDialog: inDialog || line.inDialog,
       });
     }
   });
+  if (shown.undrawn) lines.push({ text: shown.undrawn, inViewport: true, inDialog: false, isUndrawnNote: true });
   if (shown.modal && !options.region) lines.push({ text: MODAL_NOTE, inViewport: true, inDialog: true });
   return lines;
 }

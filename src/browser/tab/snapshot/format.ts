@@ -66,7 +66,7 @@ function outline(lines: SnapshotLine[], starts: number[], shown: (line: number) 
 /** Dialogs and alerts come first, then the viewport, then what follows it and what precedes it. */
 function* byImportance(lines: SnapshotLine[]): Generator<number> {
   const inViewport = [...lines.keys()].filter((at) => lines[at]?.inViewport);
-  yield* inViewport.filter((at) => lines[at]?.inDialog);
+  yield* inViewport.filter((at) => lines[at]?.inDialog || lines[at]?.isUndrawnNote);
   yield* [...lines.keys()].filter((at) => lines[at]?.text.startsWith("alert: ")).slice(0, 3);
   yield* inViewport;
   // Bars that are fixed to the window are in the viewport wherever they are in the page, so the longest run counts.
@@ -142,7 +142,8 @@ export function partSnapshot(page: PageText, part: number, count = 1): string {
 /** The lines that hold a text, each with its neighbours while there is room. */
 export function findSnapshot(page: PageText, text: string, hits: number[]): string {
   const { lines } = page;
-  if (hits.length === 0) return `No line has ${JSON.stringify(text)}.\n${headerOf(page)}`;
+  const header = [headerOf(page), ...lines.flatMap((line) => (line.isUndrawnNote ? line.text : []))].join("\n");
+  if (hits.length === 0) return `No line has ${JSON.stringify(text)}.\n${header}`;
   const starts = partStarts(lines);
   const reach = hits.length <= 10 ? 2 : Number(hits.length <= 30);
   const body: string[] = [];
@@ -165,7 +166,7 @@ export function findSnapshot(page: PageText, text: string, hits: number[]): stri
   const more = listed < hits.length ? [`… ${hits.length - listed} more; look for a longer text.`] : [];
   return [
     `Found ${JSON.stringify(text)} in ${hits.length} ${hits.length === 1 ? "line" : "lines"}.`,
-    headerOf(page),
+    header,
     ...body,
     ...more,
   ].join("\n");
