@@ -5,7 +5,7 @@ import { messageOf } from "../../core/error.ts";
 import type { FilePart } from "../../core/message.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import type { Settings } from "../../settings.ts";
-import { ChangeSignal } from "../tab/wait.ts";
+import { ChangeSignal } from "../tab/change-signal.ts";
 import type { ContextScope } from "./deps.ts";
 
 export interface DownloadsOptions extends ContextScope {

@@ -1,7 +1,7 @@
 import type { CDPSession } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
 import type { PageEvent } from "../../core/page.ts";
-import type { TabOwner } from "../tab/owner.ts";
+import type { TabOwner } from "../tab/tab.ts";
 import { Tab } from "../tab/tab.ts";
 import type { ContextScope } from "./deps.ts";
 import { FrameOrigins } from "./frame-origins.ts";

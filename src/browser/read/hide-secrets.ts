@@ -3,7 +3,6 @@ import { unlessGone } from "../tab/errors.ts";
 import type { Frame } from "../tab/frame.ts";
 import type { Tab } from "../tab/tab.ts";
 import { TIMEOUTS } from "../tab/timeouts.ts";
-import { ignore } from "../tab/wait.ts";
 import { locateSecrets } from "./locate-secrets.ts";
 import { type VisibleText, visibleText } from "./visible-text.ts";
 
@@ -29,7 +28,7 @@ export async function withSecretsHidden<T>(tab: Tab, mask: Mask, capture: () => 
     }
     throw new ErrandError("failed", "The page shows a secret that could not be hidden, so nothing was saved.");
   } finally {
-    await inEveryFrame((frame) => frame.call("unredact")).catch(ignore);
+    await inEveryFrame((frame) => frame.call("unredact")).catch(tab.owner.onError);
   }
 }
 
@@ -72,12 +71,14 @@ function elementsWithSecrets(shown: VisibleText[], mask: Mask): number[] {
 async function hide(frame: Frame, elements: number[]): Promise<void> {
   const { contextId: executionContextId } = await frame.world();
   const resolving = elements.map((backendNodeId) =>
-    frame.cdp.send("DOM.resolveNode", { backendNodeId, executionContextId, objectGroup: OBJECT_GROUP }).catch(ignore),
+    frame.cdp
+      .send("DOM.resolveNode", { backendNodeId, executionContextId, objectGroup: OBJECT_GROUP })
+      .catch(frame.onError),
   );
   const handles = await frame.guard(Promise.all(resolving));
   await frame.callWith(
     "redact",
     handles.map((handle) => ({ objectId: handle?.object.objectId })),
   );
-  frame.cdp.send("Runtime.releaseObjectGroup", { objectGroup: OBJECT_GROUP }).catch(ignore);
+  frame.cdp.send("Runtime.releaseObjectGroup", { objectGroup: OBJECT_GROUP }).catch(frame.onError);
 }

@@ -1,7 +1,6 @@
 import type { Protocol } from "puppeteer-core";
 import type { NodeInfo } from "../page/injected.ts";
 import type { Frame, World } from "./frame.ts";
-import { ignore } from "./wait.ts";
 
 const INTERACTION_EVENTS =
   /^(click|dblclick|contextmenu|(mouse|pointer)(down|up|enter|over)|drop|key(down|press|up)|input|change|wheel|gotpointercapture)$/;
@@ -26,7 +25,7 @@ async function findListeners(frame: Frame, facts: Facts): Promise<void> {
   // Those of same-process child frames are reported too. Resolved here, their nodes would get this frame's prototypes.
   const inner = [...frame.children]
     .filter(({ cdp }) => cdp === frame.cdp)
-    .map((child) => listenersIn(child).catch(() => []));
+    .map((child) => listenersIn(child).catch((error) => frame.onError(error) ?? []));
   const [listeners, ...theirs] = await Promise.all([listenersIn(frame), ...inner]);
   const foreign = new Set(theirs.flat().map(({ backendNodeId }) => backendNodeId));
   const byNode = Map.groupBy(
@@ -81,7 +80,7 @@ async function findFrameElements(frame: Frame, world: World, facts: Facts): Prom
   const unknown = [...frame.children].filter(({ id }) => !world.frames.has(id));
   await Promise.all(
     unknown.map(async ({ id: frameId }) => {
-      const owner = await frame.cdp.send("DOM.getFrameOwner", { frameId }).catch(ignore);
+      const owner = await frame.cdp.send("DOM.getFrameOwner", { frameId }).catch(frame.onError);
       if (!owner) return;
       world.frames.add(frameId);
       facts.set(owner.backendNodeId, { frameId });
@@ -114,13 +113,13 @@ export async function discover(frame: Frame, { listeners = true } = {}): Promise
     const resolving = batch.map(([backendNodeId]) =>
       frame.cdp
         .send("DOM.resolveNode", { backendNodeId, executionContextId: world.contextId, objectGroup: GROUP })
-        .catch(ignore),
+        .catch(frame.onError),
     );
     const nodes = (await frame.guard(Promise.all(resolving))).map((node) => ({ objectId: node?.object.objectId }));
     await frame.callWith("setNodeInfo", [{ value: batch.map(([, fact]) => fact) }, ...nodes]);
     for (const [node, fact] of batch) world.sentFacts.set(node, JSON.stringify(fact));
   }
   world.searchedAt = await growth;
-  if (added.length > 0) frame.cdp.send("Runtime.releaseObjectGroup", { objectGroup: GROUP }).catch(ignore);
+  if (added.length > 0) frame.cdp.send("Runtime.releaseObjectGroup", { objectGroup: GROUP }).catch(frame.onError);
   return added.length > 0;
 }

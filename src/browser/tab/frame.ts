@@ -5,7 +5,6 @@ import scripts from "../page/scripts.bundle.ts";
 import { DocumentGone, TargetGone, thrownText } from "./errors.ts";
 import type { PageWatchdog } from "./page-watchdog.ts";
 import { TIMEOUTS } from "./timeouts.ts";
-import { ignore } from "./wait.ts";
 
 export const WORLD = "errand";
 
@@ -58,6 +57,10 @@ export class Frame {
     this.parent = parent;
     this.cdp = cdp;
     this.#watchdog = watchdog;
+  }
+
+  get onError(): (error: unknown) => undefined {
+    return this.#watchdog.onError;
   }
 
   /** It has a new document. */
@@ -125,7 +128,9 @@ export class Frame {
   async #enter(): Promise<World> {
     const { cdp } = this;
     const send = <T>(command: Promise<T>): Promise<T> => this.guard(command);
-    const own = this.parent ? undefined : send(cdp.send("Runtime.evaluate", { expression: "document" })).catch(ignore);
+    const own = this.parent
+      ? undefined
+      : send(cdp.send("Runtime.evaluate", { expression: "document" })).catch(this.onError);
     const { executionContextId: contextId } = await send(
       cdp.send("Page.createIsolatedWorld", { frameId: this.id, worldName: WORLD }),
     );

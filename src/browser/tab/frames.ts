@@ -5,7 +5,6 @@ import { DocumentGone } from "./errors.ts";
 import { Frame, WORLD } from "./frame.ts";
 import type { PageWatchdog } from "./page-watchdog.ts";
 import { TIMEOUTS } from "./timeouts.ts";
-import { ignore } from "./wait.ts";
 
 /** Of the latest responses, so that a page that an action led to can be copied for parking. */
 const KEPT_BYTES = 2 * 2 ** 20;
@@ -52,7 +51,9 @@ export class Frames {
     const result = await within(TIMEOUTS.frame + extraMs, done);
     if (result) return result.value;
     frame.stalled = true;
-    void frame.cdp.send("Runtime.evaluate", { expression: "0" }).then(() => (frame.stalled = false), ignore);
+    void frame.cdp
+      .send("Runtime.evaluate", { expression: "0" })
+      .then(() => (frame.stalled = false), this.#watchdog.onError);
     return undefined;
   }
 
@@ -67,12 +68,15 @@ export class Frames {
       if (!child) return;
       if (targetInfo.type === "worker") {
         this.#listen(child);
-        child.send("Network.enable", { ...NETWORK, maxTotalBufferSize: 0, maxResourceBufferSize: 0 }).catch(ignore);
+        child
+          .send("Network.enable", { ...NETWORK, maxTotalBufferSize: 0, maxResourceBufferSize: 0 })
+          .catch(this.#watchdog.onError);
       }
       // Workers are paused too, and a filter would only leave them so.
-      if (targetInfo.type !== "iframe") return void child.send("Runtime.runIfWaitingForDebugger").catch(ignore);
+      if (targetInfo.type !== "iframe")
+        return void child.send("Runtime.runIfWaitingForDebugger").catch(this.#watchdog.onError);
       this.#place(targetInfo.targetId, targetInfo.parentFrameId, child)?.reset(child);
-      this.adopt(child).catch(ignore);
+      this.adopt(child).catch(this.#watchdog.onError);
     });
     await Promise.all([
       cdp.send("Page.enable"),

@@ -1,5 +1,5 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
-import { ChangeSignal } from "./wait.ts";
+import { ChangeSignal } from "./change-signal.ts";
 
 /** A `<meta>` refresh up to this many seconds is a redirect. */
 const REDIRECT_SECS = 1;

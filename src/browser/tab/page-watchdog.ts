@@ -5,7 +5,6 @@ import { within } from "../../core/time.ts";
 import { DialogOpen } from "./errors.ts";
 import type { Navigation } from "./navigation-tracker.ts";
 import { TIMEOUTS, type TimeoutSettings } from "./timeouts.ts";
-import { ignore } from "./wait.ts";
 
 const KEPT_ALERTS = 5;
 const ENDLESS_ALERTS = 30;
@@ -31,6 +30,7 @@ interface WatchedTab {
   timeouts: TimeoutSettings;
   /** No answer to the page's requests can come any more. */
   gone(): void;
+  onError(error: unknown): undefined;
 }
 
 /** Keeps every wait on a page from lasting for ever: through dialogs, crashes, endless scripts and silent servers. */
@@ -56,6 +56,9 @@ export class PageWatchdog {
       this.dialog = undefined;
     });
   }
+
+  /** For `catch`, where a page that has gone is expected. Any other error is logged. */
+  readonly onError = (error: unknown): undefined => this.#tab.onError(error);
 
   /** Throws if the page cannot answer now. */
   check(): void {
@@ -87,7 +90,7 @@ export class PageWatchdog {
     let timer = setTimeout(overdue, this.#tab.navigations.main ? Math.min(timeoutMs, RECHECK_MS) : timeoutMs);
     this.#waiting.add(stop);
     try {
-      work.catch(ignore);
+      void Promise.allSettled([work]);
       this.check();
       return await Promise.race([work, stopped]);
     } catch (error) {
@@ -137,7 +140,7 @@ export class PageWatchdog {
         this.#break("hung");
       }
       this.noteClosed({ type: "alert", message: dialog.message });
-      this.#cdp.send("Page.handleJavaScriptDialog", { accept: true }).catch(ignore);
+      this.#cdp.send("Page.handleJavaScriptDialog", { accept: true }).catch(this.onError);
       return;
     }
     this.dialog = dialog;
@@ -161,7 +164,7 @@ export class PageWatchdog {
   }
 
   #giveUp({ url, writes }: Navigation, limitMs: number): void {
-    this.#cdp.send("Page.stopLoading").catch(ignore);
+    this.#cdp.send("Page.stopLoading").catch(this.onError);
     const limit = `${limitMs / 1000} s (ERRAND_${writes ? "WRITE" : "NAVIGATION"}_TIMEOUT_SECS)`;
     if (writes) this.#tab.gone();
     const sent = writes ? "" : " The request was sent, and its outcome is unknown.";
@@ -172,7 +175,7 @@ export class PageWatchdog {
     this.broken ??= how;
     this.#tab.gone();
     // Other tabs of the site may share its process, and are held up for as long as the script runs.
-    if (how === "hung") this.#cdp.send("Runtime.terminateExecution").catch(ignore);
+    if (how === "hung") this.#cdp.send("Runtime.terminateExecution").catch(this.onError);
     this.#stopAll(brokenError(this.broken));
   }
 }

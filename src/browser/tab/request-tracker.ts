@@ -1,69 +1,17 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
-import { getDomain } from "tldts";
 import type { PageEvent, Write } from "../../core/page.ts";
 import { ANALYTICS, READ_METHOD, SENDER } from "../page/tracker/requests.ts";
 import type { NavigationTracker } from "./navigation-tracker.ts";
+import { fieldNames, isRetry, NEEDS_TOKEN, sameEndpoint, siteOf, type TrackedRequest } from "./requests.ts";
 
 const SENDERS = new Set<string | undefined>(Object.values(SENDER));
 const KEPT_WRITES = 50;
 const KEPT_FAILED_READS = 3;
 /** Requests of these names stay open by design. */
 const LONG_POLL = /long-?poll|\/poll(ing)?\/?(\?|$)|cometd|(socket|engine)\.io|\/channel\?/i;
-/** After these a page gets a new token, so its retry has another body. */
-const NEEDS_TOKEN = [401, 403, 419];
 const NO_ANSWER = /EMPTY_RESPONSE|CONNECTION_(CLOSED|RESET|ABORTED)|TIMED_OUT|HTTP2|NETWORK_CHANGED/;
 
 type Sent = Protocol.Network.RequestWillBeSentEvent;
-
-export interface TrackedRequest extends Write {
-  tab: NavigationTracker;
-  frameId?: string;
-  /** The number of the action during which it began. */
-  action: number;
-  since: number;
-  /** `other` is a read, or another site's. */
-  kind: "write" | "download" | "other";
-  /** It loads the tab's next page. */
-  main?: boolean;
-  /** An action sent it to its own site, with nothing else under way. */
-  alone?: boolean;
-  keepalive?: boolean;
-  body?: number | bigint;
-  /** Nobody waits for its end. */
-  mayStayOpen?: boolean;
-  /** It belongs to an earlier turn. */
-  earlier?: boolean;
-  expired?: boolean;
-  /** As the network saw it, for a response that the page never gets. */
-  rawStatus?: number;
-  /** Set once it has failed. */
-  failure?: { at: number; aborted: boolean; retract(): unknown };
-}
-
-function siteOf(url: string): string | undefined {
-  const host = URL.parse(url)?.hostname;
-  return (host && getDomain(host, { allowPrivateDomains: true })) || host;
-}
-
-function fieldNames(body = ""): string[] {
-  const parts = body
-    .matchAll(/form-data; name="(.*?)"/g)
-    .map(([, name]) => name as string)
-    .toArray();
-  return (parts.length > 0 ? parts : [...new URLSearchParams(body).keys()]).slice(0, KEPT_WRITES);
-}
-
-function sameEndpoint(a: Write, b: Write): boolean {
-  return a.method === b.method && a.url.split("?")[0] === b.url.split("?")[0];
-}
-
-/** Whether the page sent `later` to make up for `failed`. Another row that goes to the same address is no retry. */
-function isRetry(failed: TrackedRequest, later: TrackedRequest): boolean {
-  if (!failed.failure || later.since < failed.failure.at || !sameEndpoint(failed, later)) return false;
-  const [before, after] = [failed, later].map(({ url }) => url.replace(/\d{10,}/g, ""));
-  const replaces = later.method === "PUT" || NEEDS_TOKEN.includes(failed.status ?? 0);
-  return failed.failure.aborted || (before === after && (failed.body === later.body || replaces));
-}
 
 /** The requests of a context's actions, from when they are sent until their outcome is known. */
 export class RequestTracker {

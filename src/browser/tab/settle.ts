@@ -6,7 +6,8 @@ import { unlessGone } from "./errors.ts";
 import type { Frames } from "./frames.ts";
 import type { NavigationTracker } from "./navigation-tracker.ts";
 import type { PageWatchdog } from "./page-watchdog.ts";
-import type { RequestTracker, TrackedRequest } from "./request-tracker.ts";
+import type { RequestTracker } from "./request-tracker.ts";
+import type { TrackedRequest } from "./requests.ts";
 import { TIMEOUTS, type TimeoutSettings } from "./timeouts.ts";
 
 /** A navigation that the page asked for and Chromium has not begun by then was refused. */

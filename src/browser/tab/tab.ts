@@ -14,7 +14,6 @@ import { type BrokenReason, PageWatchdog } from "./page-watchdog.ts";
 import type { RequestTracker } from "./request-tracker.ts";
 import { settle, type Wait } from "./settle.ts";
 import { TIMEOUTS, type TimeoutSettings } from "./timeouts.ts";
-import { ignore } from "./wait.ts";
 
 /** An address as people type it. What is no web address is refused, with the reason. */
 export function urlOf(address: string, page = ""): string {
@@ -41,6 +40,7 @@ export interface TabOwner {
   readonly refs: { next: number };
   readonly requests: RequestTracker;
   readonly timeouts: TimeoutSettings;
+  readonly onError: (error: unknown) => undefined;
   /** The tab that actions go to, which a popup or a closing window changes. */
   currentTab(): Promise<Tab>;
   /** Why the egress decision refused this address, or could not reach it, if that is what happened. */
@@ -91,14 +91,19 @@ export class Tab {
     this.owner = owner;
     this.navigations = new NavigationTracker(targetId);
     const { navigations } = this;
-    const { requests, timeouts } = owner;
-    this.watchdog = new PageWatchdog(cdp, { navigations, timeouts, gone: () => requests.documentGone(navigations) });
+    const { requests, timeouts, onError } = owner;
+    this.watchdog = new PageWatchdog(cdp, {
+      navigations,
+      timeouts,
+      onError,
+      gone: () => requests.documentGone(navigations),
+    });
     this.frames = new Frames(cdp, targetId, this.watchdog, (session) => {
       requests.listen(session, navigations);
       navigations.listen(session);
     });
-    cdp.on("Page.javascriptDialogOpening", () => this.dialog && this.dismissIfBehind().catch(ignore));
-    this.#ready = Promise.all([cdp.send("Inspector.enable"), this.frames.adopt(cdp, popup)]).catch(ignore);
+    cdp.on("Page.javascriptDialogOpening", () => this.dialog && this.dismissIfBehind().catch(this.owner.onError));
+    this.#ready = Promise.all([cdp.send("Inspector.enable"), this.frames.adopt(cdp, popup)]).catch(this.owner.onError);
   }
 
   get url(): string {
@@ -137,7 +142,7 @@ export class Tab {
   warmUp(): void {
     this.#ready
       .then(() => (this.navigations.actions === 0 ? this.frames.main.call("warmUp") : undefined))
-      .catch(ignore);
+      .catch(this.owner.onError);
   }
 
   /** A dialog in a tab that is not current would stop every tab of its process, where nobody could answer it. */
@@ -157,7 +162,7 @@ export class Tab {
   async begin({ passive = false } = {}): Promise<void> {
     this.navigations.begin();
     this.navigations.acted ||= !passive;
-    this.opener?.begin({ passive }).catch(ignore);
+    this.opener?.begin({ passive }).catch(this.owner.onError);
     await this.#inEveryFrame((frame) => frame.call("begin", passive));
   }
 
@@ -165,7 +170,7 @@ export class Tab {
     // The action goes on once its dialog is answered.
     if (this.dialog) return;
     this.opener?.end();
-    this.#inEveryFrame((frame) => frame.call("end")).catch(ignore);
+    this.#inEveryFrame((frame) => frame.call("end")).catch(this.owner.onError);
   }
 
   /** The one way to open an address: starts to load it, and waits for its server. A dialog that was open is turned down. */

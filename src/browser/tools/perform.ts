@@ -11,7 +11,6 @@ import { DialogOpen, DocumentGone, NeedsSnapshot } from "../tab/errors.ts";
 import { isUnfinished, type SettleResult, settle, type Wait } from "../tab/settle.ts";
 import { type Tab, WATCHED } from "../tab/tab.ts";
 import { TIMEOUTS } from "../tab/timeouts.ts";
-import { ignore } from "../tab/wait.ts";
 import { actionEvents, pendingEvent } from "./action-events.ts";
 import type { BrowserToolContext } from "./define.ts";
 import { pageResult, report } from "./report.ts";
@@ -79,6 +78,22 @@ function isErrorPage({ response }: Tab): boolean {
   return (response?.status ?? 0) >= 400;
 }
 
+/** An action's error, with what became of its requests, which would otherwise fail a later step. */
+async function toPageError(error: ErrandError, ctx: ToolContext, { tab, events }: Action): Promise<ErrandError> {
+  const writes = tab.owner.requests.takeWrites();
+  if (error instanceof NeedsSnapshot) {
+    // With nobody watching, nobody has seen the page.
+    const show = ctx.unattended ? "snapshot" : "changes";
+    const shown = await report(ctx, error.message || "The element is no longer on the page.", { events, show });
+    const page = maskPage(ctx.secrets, { ...shown, writes });
+    return new PageError(pageText(page), page);
+  }
+  const failures = sessionOf(ctx).takeEvents(isFailure);
+  if (failures.length + writes.length === 0) return error;
+  const page = maskPage(ctx.secrets, pageResult(ctx, { summary: error.message, events: failures, writes }));
+  return new PageError(`${page.summary} ${failuresText(page.events)}`.trim(), page, error.kind);
+}
+
 export interface PerformOptions {
   /** It works whatever state the page is in, and begins its own watch on what it causes. */
   navigates?: boolean;
@@ -126,7 +141,7 @@ export function perform(
       if (!navigates) requirePage(tab, ctx);
       tab.owner.requests.begin(acts ? () => action.summary : undefined);
       const begun = navigates ? undefined : tab.begin({ passive: !acts });
-      if (targeted) begun?.catch(ignore);
+      if (targeted) begun?.catch(tab.owner.onError);
       else await begun;
       await work(action).catch((error) => {
         const cutShort = error instanceof DialogOpen || error instanceof DocumentGone || tab.broken === "closed";
@@ -151,24 +166,7 @@ export function perform(
       return await report(ctx, action.summary ?? "Done.", { events: action.events, show });
     } catch (error) {
       if (signal.aborted || !(error instanceof ErrandError)) throw error;
-      const writes = tab.owner.requests.takeWrites();
-      if (error instanceof NeedsSnapshot) {
-        // With nobody watching, nobody has seen the page.
-        const show = ctx.unattended ? "snapshot" : "changes";
-        const page = {
-          ...(await report(ctx, error.message || "The element is no longer on the page.", {
-            events: action.events,
-            show,
-          })),
-          writes,
-        };
-        throw new PageError(pageText(maskPage(secrets, page)), page);
-      }
-      // What became of a request is told here, or it would fail a later step.
-      const events = session.takeEvents(isFailure);
-      if (events.length + writes.length === 0) throw error;
-      const page = maskPage(secrets, pageResult(ctx, { summary: error.message, events, writes }));
-      throw new PageError(`${page.summary} ${failuresText(page.events)}`.trim(), page, error.kind);
+      throw await toPageError(error, ctx, action);
     } finally {
       if (Object.keys(action.targets ?? {}).length > 0) ctx.note({ targets: action.targets });
       tab.owner.requests.end();

@@ -5,7 +5,6 @@ import { sessionOf } from "../host/session-of.ts";
 import type { Tabs } from "../host/tabs.ts";
 import type { Action } from "../tab/actions/action.ts";
 import type { Tab } from "../tab/tab.ts";
-import { ignore } from "../tab/wait.ts";
 import { browserTool, NAVIGATES } from "./define.ts";
 import { perform } from "./perform.ts";
 import { pageResult, report } from "./report.ts";
@@ -61,9 +60,9 @@ async function warnsOnLeaving(tab: Tab, tabs: Tabs): Promise<boolean> {
   if (dialog) return false;
   // Only the current tab's dialog is kept open.
   tabs.select(tab);
-  cdp.send("Page.close").catch(ignore);
+  cdp.send("Page.close").catch(watchdog.onError);
   // The guard ends the wait as soon as the tab closes or shows its warning.
-  await watchdog.guard(Bun.sleep(LEAVE_MS)).catch(ignore);
+  await watchdog.guard(Bun.sleep(LEAVE_MS)).catch(watchdog.onError);
   return watchdog.dialog !== undefined;
 }
 

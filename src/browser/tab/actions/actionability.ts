@@ -5,7 +5,6 @@ import { DocumentGone, NeedsSnapshot, TargetGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
 import type { Target } from "../target.ts";
 import { TIMEOUTS } from "../timeouts.ts";
-import { ignore } from "../wait.ts";
 import type { Action } from "./action.ts";
 
 const RETRY_MS = 60;
@@ -35,7 +34,7 @@ export async function verdictOn({ frame }: Target, wantsClick = false): Promise<
 }
 
 export function stopWatching(target: Target): void {
-  verdictOn(target).catch(ignore);
+  verdictOn(target).catch(target.frame.onError);
 }
 
 /**

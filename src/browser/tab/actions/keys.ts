@@ -1,8 +1,7 @@
 import { ErrandError } from "../../../core/error.ts";
 import type { Frame } from "../frame.ts";
 import { clipboardUse } from "../keys.ts";
-import type { TabOwner } from "../owner.ts";
-import type { Tab } from "../tab.ts";
+import type { Tab, TabOwner } from "../tab.ts";
 import { resolve } from "../target.ts";
 import type { Action } from "./action.ts";
 import { actionablePoint } from "./actionability.ts";

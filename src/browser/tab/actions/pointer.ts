@@ -4,7 +4,6 @@ import type { Point } from "../../page/actions/geometry.ts";
 import { NeedsSnapshot } from "../errors.ts";
 import type { Press } from "../input.ts";
 import { resolve, type Target } from "../target.ts";
-import { ignore } from "../wait.ts";
 import type { Action } from "./action.ts";
 import { actionablePoint, stopWatching, verdictOn, whenActionable } from "./actionability.ts";
 
@@ -117,7 +116,7 @@ export async function drag(action: Action, given: string, to: string): Promise<v
     at = end;
   } finally {
     tab.cdp.off("Input.dragIntercepted", intercepted);
-    tab.cdp.send("Input.setInterceptDrags", { enabled: false }).catch(ignore);
+    tab.cdp.send("Input.setInterceptDrags", { enabled: false }).catch(tab.owner.onError);
     stopWatching(source);
     if (at) await input.mouseUp(at);
   }

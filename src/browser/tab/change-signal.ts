@@ -11,6 +11,3 @@ export class ChangeSignal {
     this.#next = Promise.withResolvers();
   }
 }
-
-/** For commands whose failure, such as at a closed target, shows soon enough elsewhere. */
-export function ignore(): undefined {}

@@ -1,1 +1,0 @@
-export type { TabOwner } from "./tab.ts";

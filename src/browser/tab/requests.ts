@@ -1,0 +1,57 @@
+import { getDomain } from "tldts";
+import type { Write } from "../../core/page.ts";
+import type { NavigationTracker } from "./navigation-tracker.ts";
+
+const MAX_FIELDS = 200;
+/** After these a page gets a new token, so its retry has another body. */
+export const NEEDS_TOKEN = [401, 403, 419];
+
+export interface TrackedRequest extends Write {
+  tab: NavigationTracker;
+  frameId?: string;
+  /** The number of the action during which it began. */
+  action: number;
+  since: number;
+  /** `other` is a read, or another site's. */
+  kind: "write" | "download" | "other";
+  /** It loads the tab's next page. */
+  main?: boolean;
+  /** An action sent it to its own site, with nothing else under way. */
+  alone?: boolean;
+  keepalive?: boolean;
+  body?: number | bigint;
+  /** Nobody waits for its end. */
+  mayStayOpen?: boolean;
+  /** It belongs to an earlier turn. */
+  earlier?: boolean;
+  expired?: boolean;
+  /** As the network saw it, for a response that the page never gets. */
+  rawStatus?: number;
+  /** Set once it has failed. */
+  failure?: { at: number; aborted: boolean; retract(): unknown };
+}
+
+export function siteOf(url: string): string | undefined {
+  const host = URL.parse(url)?.hostname;
+  return (host && getDomain(host, { allowPrivateDomains: true })) || host;
+}
+
+export function fieldNames(body = ""): string[] {
+  const parts = body
+    .matchAll(/form-data; name="(.*?)"/g)
+    .map(([, name]) => name as string)
+    .toArray();
+  return (parts.length > 0 ? parts : [...new URLSearchParams(body).keys()]).slice(0, MAX_FIELDS);
+}
+
+export function sameEndpoint(a: Write, b: Write): boolean {
+  return a.method === b.method && a.url.split("?")[0] === b.url.split("?")[0];
+}
+
+/** Whether the page sent `later` to make up for `failed`. Another row that goes to the same address is no retry. */
+export function isRetry(failed: TrackedRequest, later: TrackedRequest): boolean {
+  if (!failed.failure || later.since < failed.failure.at || !sameEndpoint(failed, later)) return false;
+  const [before, after] = [failed, later].map(({ url }) => url.replace(/\d{10,}/g, ""));
+  const replaces = later.method === "PUT" || NEEDS_TOKEN.includes(failed.status ?? 0);
+  return failed.failure.aborted || (before === after && (failed.body === later.body || replaces));
+}
