@@ -1,4 +1,5 @@
 import { afterAll, expect, test } from "bun:test";
+import { readXlsx } from "hucre";
 import { ROOT, runErrand, startErrand, tempDir } from "./support/errand.ts";
 import { startSite } from "./support/site.ts";
 import { callTool } from "./support/tools.ts";
@@ -27,6 +28,19 @@ test("the script", async () => {
   expect([code, stdout]).toEqual([0, expect.stringContaining("# Accepted 4711")]);
   expect(stderr).toContain("Which code did you receive?");
   expect(await Bun.file(`${cwd}/results/page.md`).text()).toContain("# Accepted 4711");
+});
+
+test("a table to a spreadsheet", async () => {
+  const cwd = tempDir();
+  const shop = Bun.spawn([process.execPath, `${EXAMPLES}/orders-site.ts`], { env: { PORT: "0" } });
+  const url = Buffer.from((await shop.stdout.getReader().read()).value)
+    .toString()
+    .trim();
+  const task = `open ${url}, save the table as orders.xlsx following Next`;
+  const { code, stderr } = await runErrand(["run", task, "--out", "."], { cwd }).finally(() => shop.kill());
+  expect(code, stderr).toBe(0);
+  const [{ rows }] = (await readXlsx(await Bun.file(`${cwd}/orders.xlsx`).bytes())).sheets;
+  expect([rows.length, rows[0], rows[60]]).toEqual([61, ["Order", "Postcode", "Total"], ["A-60", "01060", 150.5]]);
 });
 
 test("the library host", async () => {

@@ -102,6 +102,15 @@ test.concurrent("an empty table has its columns, and a page with none says so", 
   expect((await tableAt(itemTable([1]), { save: "rows.pdf" })).error).toContain(".csv, .json or .xlsx");
 });
 
+test.concurrent.each([
+  "<form><label>User <input></label><label>Password <input type=password></label><button>Sign in</button></form>",
+  "<form><div class=field><label>User</label><input></div><div class=field><label>Password</label><input type=password></div></form>",
+  `<table>${tr("User", "<input>")}${tr("Password", "<input type=password>")}</table>`,
+  `<nav><ul>${"<li><a href=/>Home</a>".repeat(5)}</ul></nav><p>Your session<p>has expired.<p>Sorry.`,
+])("a sign-in page, as an expired login gives, has no table: %#", async (html) => {
+  expect((await tableAt(html)).error).toContain("The page has no table");
+});
+
 test.concurrent("limit cuts the rows, and only a cut table is incomplete", async () => {
   expect(await tableAt(itemTable(range(3)), { limit: 3 })).toMatchObject({ complete: true });
   expect(await tableAt(itemTable(range(3)), { limit: 2 })).toMatchObject({

@@ -5,7 +5,6 @@ import { linkOf, readCell } from "./cell.ts";
 import { boxOf, type Cell, type Cells, type DrawnRow, type TableSource, tagAndClass } from "./source.ts";
 
 const NOT_CARDS = "script, style, template, svg, select, table, [role=grid], [role=table], [role=treegrid]";
-const AROUND_CONTENT = "nav, aside, footer, header, [role=navigation], [role=menu], [role=tablist], [role=contentinfo]";
 const SIGNATURE = "\0cards";
 const NAMES_BY_TAG: Record<string, string> = { h: "Title", time: "Date", img: "Image", address: "Address" };
 /** Classes that say how a thing looks, or that a tool made up. */
@@ -129,7 +128,7 @@ function childrenOf(element: Element): Element[] {
 }
 
 /** Every list of two or more like elements in a part of the page, with how many kinds of text its items have. */
-export function findCards(scope: Element): { source: Cards; rows: number; columns: number; aside: boolean }[] {
+export function findCards(scope: Element): { source: Cards; rows: number; columns: number; first: Element }[] {
   const found: ReturnType<typeof findCards> = [];
   // Like elements are searched together, since a list's items may be dealt into like rows or columns.
   const queue = [{ root: scope, path: [] as string[], members: [scope] }];
@@ -160,7 +159,7 @@ export function findCards(scope: Element): { source: Cards; rows: number; column
           source: new Cards(root, [...path, kind]),
           rows: like.length,
           columns,
-          aside: first.parentElement?.closest(AROUND_CONTENT) != null,
+          first,
         });
     }
   }

@@ -8,12 +8,17 @@ import type { TableSource } from "./source.ts";
 export const TABLE = "table:not([role=presentation], [role=none]), [role=table], [role=grid], [role=treegrid]";
 /** How far up the tree the parts of one table may be apart. */
 const WRAPPER_LEVELS = 5;
+const AROUND_CONTENT = "nav, aside, footer, header, [role=navigation], [role=menu], [role=tablist], [role=contentinfo]";
+const PASSWORD = "input[type=password]";
+const FORM_FIELD = "label:not(:has([type=checkbox])), input:not([type=checkbox], [type=hidden]), select, textarea";
 const TOUCHING_PX = 6;
 
 export interface Candidate {
   source: TableSource;
   /** How much data it seems to hold. */
   score: number;
+  /** It may only be a menu, a form or some paragraphs, so it is read only if a target names it. */
+  isDoubtful: boolean;
 }
 
 /** Whether these are one table's header, body and pinned columns. */
@@ -72,15 +77,24 @@ function candidatesIn(scope: Element): Candidate[] {
     const weight = columns > 0 ? 8 : source.root.querySelector("td table") ? 0.1 : 2;
     return {
       source,
+      isDoubtful: columns === 0 && (weight < 1 || rows.length < 2 || source.root.querySelector(PASSWORD) !== null),
       score:
         weight *
         scoreOf(source.declaredRows() ?? rows.length + 1, columns || (rows.at(-1)?.element.childElementCount ?? 0)),
     };
   });
-  const lists = findCards(scope).map(({ source, rows, columns, aside }) => ({
-    source,
-    score: scoreOf(rows, columns) * (aside ? 0.05 : 1) * (rows < 3 ? 0.3 : 1),
-  }));
+  const lists = findCards(scope).map(({ source, first, rows, columns }) => {
+    const isAside = Boolean(first.parentElement?.closest(AROUND_CONTENT));
+    const isPlain = columns < 2 && (rows < 3 || first.matches("p, a, span, button, h1, h2, h3, h4"));
+    const isForm =
+      first.matches(FORM_FIELD) || (columns < 3 && source.root.querySelector(`${FORM_FIELD}, ${PASSWORD}`) !== null);
+    const score = scoreOf(rows, columns) * (isAside ? 0.05 : 1) * (rows < 3 ? 0.3 : 1);
+    return {
+      source,
+      score,
+      isDoubtful: isAside || isPlain || isForm || (rows < 3 && !first.matches("[class], li, article")),
+    };
+  });
   return [...grids, ...lists].filter(({ score }) => score > 0);
 }
 

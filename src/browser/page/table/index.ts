@@ -67,7 +67,7 @@ function choose(chosen: Candidate | undefined): TableIdentity | undefined {
 
 /** The one with this caption, or with none the one that holds the most. */
 export const chooseTable = (caption?: string): TableIdentity | undefined =>
-  choose(caption ? namedBy(caption) : best(findCandidates()));
+  choose(caption ? namedBy(caption) : best(findCandidates().filter(({ isDoubtful }) => !isDoubtful)));
 
 export const chooseTargetTable = (): TableIdentity | undefined => choose(candidateAt(getTarget("target")));
 
