@@ -64,6 +64,7 @@ test("a page that is opened and left is shown whole", async () => {
 test.each([
   ["a text that the actions brought", "/", [click("Edit"), fill, click("Save"), done("stored 125 ROWS")]],
   ["a text that an earlier action brought", "/edit", [click("Save"), click("Nothing"), done("Stored")]],
+  ["one of several guesses", "/edit", [click("Save"), done("Drafts OR Saved OR Stored | 125")]],
   ["a state", "/edit", [click("Public"), done('checkbox "Public" checked')]],
   ["an alert", "/edit", [click("Alert"), done("All done")]],
 ])("%s ends the task in the same reply", async (_, path, list) => {

@@ -14,7 +14,7 @@ const answer = (amount) =>
   amount > 100 ? "That is over your limit" : `Paid ${amount}.00 on 2 March, ref ${crypto.randomUUID().slice(0, 7)}1`;
 const site = startSite({
   "/pay": async (request) => {
-    const form = `<form method="post"><label>Amount <input name="amount"></label><button>Pay</button></form>`;
+    const form = `<form method="post"><label>Amount <input name="amount" pattern="[0-9]+"></label><button>Pay</button></form>`;
     return request.method === "POST"
       ? `<h1>Payment</h1><p>${answer((await request.formData()).get("amount"))}</p>`
       : form;
@@ -74,6 +74,12 @@ test.concurrent.each(["pay", "app"])(
     expect(provider.requests).toEqual([]);
   },
 );
+
+test("a value that the form refuses is not handed to the model", async () => {
+  provider.script(finish("unused"));
+  expect((await callTool(errand, "flow.pay", { amount: "lots" })).error).toMatch(/^Step 3 .* failed: .*not sent/);
+  expect(provider.requests).toEqual([]);
+});
 
 test("a parameter stands inside targets and addresses", async () => {
   expect(await callTool(errand, "flow.find", { search: "100" })).toBe("No. 100");

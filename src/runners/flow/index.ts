@@ -1,5 +1,5 @@
 import { ErrandError, messageOf, toErrandError } from "../../core/error.ts";
-import { newText, PageError, type VisibleText } from "../../core/page.ts";
+import { isFailure, newText, PageError, type PageResult, type VisibleText } from "../../core/page.ts";
 import { clip } from "../../core/page-text.ts";
 import { sleep } from "../../core/time.ts";
 import type { RegisteredTool, RunContext, Runner, ToolResult } from "../../core/tool.ts";
@@ -47,8 +47,7 @@ async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): P
       // Neither a refusal by policy nor a lost browser says that the page has changed.
       if (kind === "forbidden" || kind === "unavailable") throw error;
       const cause = messageOf(error).split("\n", 1)[0];
-      // A model that took over could do again what was sent.
-      if (step.tool === RUN_TOOL || (!result && error instanceof PageError && error.page.writes.length > 0)) {
+      if (step.tool === RUN_TOOL || (!result && error instanceof PageError && isFinal(error.page))) {
         throw new ErrandError("failed", `${which} failed: ${messageOf(error)}`, { cause: error });
       }
       const mismatch = `${which} no longer fits the page: ${cause}`;
@@ -61,6 +60,11 @@ async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): P
   if (reports.length === 0) return String((await runStep(ctx, "browser.read", {})).value);
   const texts = reports.map((report) => (typeof report === "string" ? report : JSON.stringify(report)));
   return reports.length === 1 ? reports[0] : texts.join("\n");
+}
+
+/** A model that took over could send a write again, or make up a value that the page accepts. */
+function isFinal({ writes, events }: PageResult): boolean {
+  return writes.length > 0 || events.some((event) => isFailure(event) && event.type !== "http-error");
 }
 
 /** Waits a little for each pattern to match a line that the step brought onto the page. */

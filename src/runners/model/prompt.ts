@@ -2,11 +2,11 @@ import type { RegisteredTool, RunContext, ToolInfo } from "../../core/tool.ts";
 import type { LoopLimits } from "./budget.ts";
 
 const BROWSER_RULES = `
-- Targets by name work on pages and dialogs that you have not seen yet; refs do not.
+- After a call that changes the page, target by name, even things not yet seen: refs stop there.
 - A reply's last action shows the page or its changes; add snapshot to see one in between.
 - For loops, or to decide by what a page says, use errand_run.
-- Put finish right after the last actions, with expect: a text or state (checkbox "X" checked) that the page \
-shows only if they worked. If it does not, you get the results.`;
+- Put finish right after the last actions, with expect: a new text or state that shows they worked \
+(guesses: was sent OR checkbox "X" checked). If none appears, you get the results.`;
 
 /** The same for every task of a server, so that providers can cache it. */
 export function systemPrompt({ secrets, browser }: RunContext, { maxSteps, maxActions }: LoopLimits): string {

@@ -203,7 +203,9 @@ function bySelector(css: string): Matches {
   try {
     all = queryDeep(css);
   } catch {
-    throw new ActionError(`${JSON.stringify(css)} is not a CSS selector.`);
+    throw new ActionError(
+      `${JSON.stringify(css)} is not a standard CSS selector. To match text, give it as the target.`,
+    );
   }
   const shown = all.filter((element) => controlOf(element) || isShown(element));
   return shown.length > 0 ? { rank: 0, elements: shown } : { rank: 1, elements: all };
