@@ -243,6 +243,16 @@ describe.concurrent("an action's failure fails the task", () => {
         `<script>const worker = new Worker(URL.createObjectURL(new Blob(["onmessage = () => fetch(origin + '/save?status=500&ms=1500', { method: 'POST' })"])))</script>${button("worker.postMessage(1)")}`,
         /HTTP 500/,
       ],
+      [
+        "one large row of two",
+        button(`for (const size of [100_000, 100_001]) await post("/save?fails=1", "x".repeat(size))`),
+        /HTTP 503/,
+      ],
+      [
+        "a form whose error page redirects",
+        `<form method=post action="/save?status=500&text=${encodeURIComponent("<script>location = '/next'</script>")}"><button>Go</button></form>`,
+        /HTTP 500/,
+      ],
       ["a refused fetch", button(`post("/save?status=500")`), /POST .*\/save.*HTTP 500/],
       [
         "a refused XMLHttpRequest",
@@ -396,6 +406,10 @@ describe.concurrent("noise is no failure", () => {
     ],
     ["a POST of the load", `<script>post("/session?status=401")</script>${button(`post("/save")`)}`],
     ["an event stream", button(`new EventSource("/s?never"); post("/save")`)],
+    [
+      "a retry of a large body",
+      button(`const body = "x".repeat(100_000); (await post("/save?fails=1", body)).ok || post("/save?fails=1", body)`),
+    ],
     ["a retry at once", button(`(await post("/save?fails=1")).ok || post("/save?fails=1")`)],
     ["retries with backoff", button(`for (let ms = 800; !(await post("/save?fails=2")).ok; ms *= 2) await sleep(ms)`)],
     [

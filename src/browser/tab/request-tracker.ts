@@ -2,7 +2,7 @@ import type { CDPSession, Protocol } from "puppeteer-core";
 import type { PageEvent, Write } from "../../core/page.ts";
 import { ANALYTICS, READ_METHOD, SENDER } from "../page/tracker/requests.ts";
 import type { NavigationTracker } from "./navigation-tracker.ts";
-import { fieldNames, isRetry, NEEDS_TOKEN, sameEndpoint, siteOf, type TrackedRequest } from "./requests.ts";
+import { fieldNames, isRetry, NEEDS_TOKEN, sameBody, sameEndpoint, siteOf, type TrackedRequest } from "./requests.ts";
 
 const SENDERS = new Set<string | undefined>(Object.values(SENDER));
 const KEPT_WRITES = 50;
@@ -106,6 +106,10 @@ export class RequestTracker {
 
   listen(cdp: CDPSession, tab: NavigationTracker): void {
     cdp.on("Network.requestWillBeSent", (event) => this.#sent(event, tab));
+    cdp.on("Network.requestWillBeSentExtraInfo", ({ requestId, headers }) => {
+      const request = this.#open.get(requestId);
+      if (request) request.length = headers["Content-Length"] ?? headers["content-length"];
+    });
     cdp.on("Network.responseReceived", ({ requestId, response }) => this.#answered(requestId, response.status));
     cdp.on("Network.responseReceivedExtraInfo", ({ requestId, statusCode }) => {
       const request = this.#open.get(requestId);
@@ -145,12 +149,12 @@ export class RequestTracker {
     for (const read of this.failedReads) read.fatal = undefined;
     this.#open.set(requestId, request);
     if (request.kind === "other" || reads) return;
-    request.body = Bun.hash(sent.postData?.replace(/-+WebKitFormBoundary\w+/g, "") ?? "");
+    if (sent.postData !== undefined || !sent.hasPostData)
+      request.body = Bun.hash(sent.postData?.replace(/-+WebKitFormBoundary\w+/g, "") ?? "");
     if (main) this.postedFields.push(...fieldNames(sent.postData));
     // What repeats a write that went through is a poll.
     request.mayStayOpen ||=
-      !main &&
-      this.#writes.some((done) => done.url === url && done.body === request.body && done.status && !done.failure);
+      !main && this.#writes.some((done) => done.url === url && sameBody(done, request) && done.status && !done.failure);
     this.sentAnything = true;
     this.lastWriteAt = request.since;
     if (this.#writes.length < KEPT_WRITES) this.#writes.push(request);
@@ -170,10 +174,17 @@ export class RequestTracker {
     tab: NavigationTracker,
   ): boolean {
     const isFrame = type === "Document";
-    const from = isFrame ? this.#summary && tab.followedFrom(frameId) : SENDERS.has(sender) && (documentURL || tab.url);
+    // A frame's script may submit its form after the action has returned.
+    const isLate = tab.acted && request.method === "POST";
+    const from = isFrame
+      ? (this.#summary || isLate) && tab.followedFrom(frameId)
+      : SENDERS.has(sender) && (documentURL || tab.url);
     if (!from) return false;
     const site = siteOf(request.url);
-    return site === siteOf(tab.url) || ((isFrame || sender === SENDER.input) && site === siteOf(from));
+    return (
+      site === siteOf(tab.url) ||
+      ((isFrame ? this.#summary !== undefined : sender === SENDER.input) && site === siteOf(from))
+    );
   }
 
   /** A click on "Collect" that posts to `/collect` is no analytics. */
@@ -201,8 +212,9 @@ export class RequestTracker {
       const retried = this.#failed.filter((failed) => isRetry(failed, request));
       for (const failed of retried) failed.failure?.retract();
       this.#failed = this.#failed.filter((failed) => !retried.includes(failed));
-      // The tab tells of an error page. One that never shows, as when it is a download, fails in its own way.
     } else if (!request.main) this.#fail(request, { type: "request-failed", reason: `HTTP ${status}` });
+    // The tab tells of an error page only while it shows, and this one may redirect.
+    else this.#report({ type: "http-error", url: request.url, status });
   }
 
   #errored(id: string, errorText: string): void {

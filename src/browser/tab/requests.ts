@@ -19,7 +19,9 @@ export interface TrackedRequest extends Write {
   /** An action sent it to its own site, with nothing else under way. */
   alone?: boolean;
   keepalive?: boolean;
+  /** A hash. Of a file or a large body, Chromium gives only the length. */
   body?: number | bigint;
+  length?: string;
   /** Nobody waits for its end. */
   mayStayOpen?: boolean;
   /** It belongs to an earlier turn. */
@@ -48,10 +50,14 @@ export function sameEndpoint(a: Write, b: Write): boolean {
   return a.method === b.method && a.url.split("?")[0] === b.url.split("?")[0];
 }
 
+export function sameBody(a: TrackedRequest, b: TrackedRequest): boolean {
+  return a.body === b.body && (a.body !== undefined || (a.length !== undefined && a.length === b.length));
+}
+
 /** Whether the page sent `later` to make up for `failed`. Another row that goes to the same address is no retry. */
 export function isRetry(failed: TrackedRequest, later: TrackedRequest): boolean {
   if (!failed.failure || later.since < failed.failure.at || !sameEndpoint(failed, later)) return false;
   const [before, after] = [failed, later].map(({ url }) => url.replace(/\d{10,}/g, ""));
   const replaces = later.method === "PUT" || NEEDS_TOKEN.includes(failed.status ?? 0);
-  return failed.failure.aborted || (before === after && (failed.body === later.body || replaces));
+  return failed.failure.aborted || (before === after && (sameBody(failed, later) || replaces));
 }
