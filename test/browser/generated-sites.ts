@@ -15,7 +15,8 @@ const HELPERS = `
   const link = (href) => Object.assign(document.createElement("a"), { href, download: "" }).click();`;
 
 const NOISE_AT_LOAD = [
-  (ms) => `setInterval(() => byFetch("POST", "/alive?status=500&ms=${ms()}"), 900)`,
+  // A slower one would take all six of the browser's connections, and no latency would stay within its range.
+  (ms) => `setInterval(() => byFetch("POST", "/alive?status=500&ms=${ms() % 1500}"), 900)`,
   () => `setInterval(() => byFetch("GET", "/news?t=" + Date.now()), 1500)`,
   (ms) => `byFetch("POST", "/session?status=401&ms=${ms()}")`,
   () => `new EventSource("/stream?never")`,

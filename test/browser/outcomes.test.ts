@@ -71,6 +71,18 @@ describe.concurrent("slow sites", () => {
       `<input aria-label=Find oninput="setTimeout(() => fetch('/find?ms=500').then(() => show(42)), 1200)">`,
       "fill Find with a,",
     ],
+    [
+      "a load that defers each step by the same timer, as jQuery does",
+      `<script>(async () => { for (const path of "abc") { await sleep(0); await sleep(0); await fetch("/" + path + "?ms=900") } show(42) })()</script>`,
+      "",
+    ],
+    [
+      "a click that does the same",
+      button(
+        `for (const path of "abc") { await sleep(0); await sleep(0); await fetch("/" + path + "?ms=900") } show(42)`,
+      ),
+      "click Go,",
+    ],
     ["a frame", `<iframe src="/frame?ms=4000&text=42"></iframe>`, ""],
   ])("a report waits for %s", async (_, body, steps) => {
     expect((await run(body, `${steps} report the text`)).output).toContain("42");

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
-import { runErrand, tempDir } from "../support/errand.ts";
+import { runTask } from "../runners/tasks.ts";
+import { runErrand, startErrand, tempDir } from "../support/errand.ts";
 import { startSite } from "../support/site.ts";
 import { until } from "../support/wait.ts";
 import { clientOf, startScripted } from "./support.ts";
@@ -52,3 +53,15 @@ test.if(canMount)(
     site.stop();
   },
 );
+
+test.if(canMount)("a download that meets a full disk fails its task, whatever is reported after it", async () => {
+  const site = startSite({
+    "/": `<a href="/big.bin" download>Get</a>`,
+    "/big.bin": () => new Response(new Uint8Array(12_000_000)),
+  });
+  const disk = tempDir();
+  await using errand = await startErrand({ DATA_DIR: disk }, { wrapper: withSmallDisk(disk) });
+  const { status, error } = await runTask(errand, `open ${site.url}, click Get, report the title`);
+  expect([status, error]).toEqual(["failed", expect.stringMatching(/download of "big.bin" failed: .*(full|space)/)]);
+  site.stop();
+});

@@ -47,6 +47,12 @@ export interface Cause {
  */
 export type Progress = "read" | "repeat" | "work" | "failure" | undefined;
 
+export interface Chain {
+  progress?: Progress;
+  /** When the last request before this work was answered. */
+  answeredAt?: number;
+}
+
 export interface WorkKind {
   /** The same for each round of a loop. */
   key: string;
@@ -90,8 +96,11 @@ export function progressOf(cause: Cause, { key, family = key, label, request }: 
   return isJob || (isNew && request === "write") ? "work" : "read";
 }
 
-/** Whether a timer, a frame or a message has come round too often. */
-export function isLoop(cause: Cause, kind: WorkKind, progress: Progress, task: number): boolean {
+/**
+ * Whether a timer, a frame or a message has come round too often. Its time starts anew with each answer that its chain
+ * gets, since a framework defers every step of a chain by the same timer.
+ */
+export function isLoop(cause: Cause, kind: WorkKind, { progress, answeredAt = 0 }: Chain, task: number): boolean {
   const { key, family, delayMs = 0, loopMs = LOOP_MS[cause.kind] } = kind;
   const moves = delayMs > SHORT_TIMER_MS ? progress === "work" || progress === "failure" : progress !== undefined;
   if (moves && cause.kind !== "load") return false;
@@ -105,7 +114,7 @@ export function isLoop(cause: Cause, kind: WorkKind, progress: Progress, task: n
   };
   const varied = family === undefined ? undefined : round(family);
   const { since, rounds } = varied && varied.rounds > VARIED_ROUNDS ? varied : round(key);
-  return rounds > 1 && now() + delayMs - since > loopMs;
+  return rounds > 1 && now() + delayMs - (since > answeredAt ? since : answeredAt) > loopMs;
 }
 
 /**

@@ -1,5 +1,6 @@
 import {
   type Cause,
+  type Chain,
   isLoop,
   newCause,
   type Progress,
@@ -14,10 +15,9 @@ import { dictionary, listen, nextTask, now, publish, setTimeout, slice, subscrib
 const REMEMBERED_KEYS = 2000;
 
 /** Something that the page has started and will be called back for. */
-export interface Work {
+export interface Work extends Chain {
   id: number;
   cause?: Cause;
-  progress?: Progress;
 }
 
 /** The load, and then the last action. */
@@ -55,12 +55,12 @@ export function start(kind: WorkKind): Work {
   const type = request ? "request" : delayMs > SHORT_TIMER_MS ? roleOfTimer(cause, kind, before) : "brief";
   if (!type) return BACKGROUND;
   const progress = request === "body" ? before : request && progressOf(cause, kind);
-  if (request ? request !== "body" && !progress : isLoop(cause, kind, before, scopeCount)) {
+  if (request ? request !== "body" && !progress : isLoop(cause, kind, scope ?? BACKGROUND, scopeCount)) {
     cause.polling ||= cause.repeatsRequest;
     return BACKGROUND;
   }
   if (request) noteProgress(progress);
-  const work = { id: ++started, cause, progress };
+  const work = { id: ++started, cause, progress, answeredAt: scope?.answeredAt };
   pending[work.id] = { cause, label, since: now(), type, repeats: progress === "repeat" };
   if (type === "brief") briefCount++;
   if (kind.timeoutMs) setTimeout(() => finish(work), kind.timeoutMs);
@@ -89,7 +89,7 @@ export function enterAction(): void {
 }
 
 export function resume(work: Work): void {
-  enter(work);
+  enter(work.progress ? { ...work, answeredAt: now() } : work);
   finish(work);
 }
 
