@@ -94,7 +94,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       })
     : NO_SECRETS;
   const model = settings.model
-    ? await (await import("./runners/model/index.ts")).createModelRunner(settings, env)
+    ? await (await import("./runners/model/loop.ts")).createModelRunner(settings, env)
     : undefined;
   const operatorRunner = options.runner ?? (await scriptRunner(settings, opened));
   const runner = (operatorRunner && showingErrors(operatorRunner)) ?? model ?? (await fallbackRunner(settings));
@@ -149,8 +149,10 @@ async function fallbackRunner({ taskMode }: Settings): Promise<Runner> {
 async function builtInTools(settings: Settings, model: Runner | undefined): Promise<RegisteredTool[]> {
   if (settings.taskMode === "tools") return [];
   const { browserTools } = await import("./browser/tools/index.ts");
-  const { systemTools } = await import("./tools/system/index.ts");
+  const { fileTools } = await import("./tools/system/files.ts");
+  const { shellTool } = await import("./tools/system/shell.ts");
   const { replayTool } = await import("./runners/flow/index.ts");
   const { programTool } = await import("./runners/program/index.ts");
-  return [...browserTools(settings), ...systemTools(settings), programTool(settings.maxActions), replayTool(model)];
+  const system = [...fileTools, shellTool(settings.wallClockSecs)];
+  return [...browserTools(settings), ...system, programTool(settings.maxActions), replayTool(model)];
 }

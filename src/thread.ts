@@ -3,9 +3,9 @@ import { ErrandError } from "./core/error.ts";
 
 const TIMEOUT_MS = 60_000;
 
-/** For a `*.bundle.ts` module: a thread's entry file and all that it imports, as one script. */
-export const bundleWorker = async (entry: string): Promise<string> =>
-  ((await Bun.build({ entrypoints: [entry], target: "bun" })).outputs[0] as Blob).text();
+/** For a `*.bundle.ts` module: an entry file and all that it imports, as one script. By default it is for a thread. */
+export const bundle = async (entry: string, options: Partial<Bun.BuildConfig> = { target: "bun" }): Promise<string> =>
+  ((await Bun.build({ ...options, entrypoints: [entry] })).outputs[0] as Blob).text();
 
 /** A job that a document can make take any time runs in a thread of its own, so that the server goes on meanwhile. */
 export function threadJob<Input, Result>(load: () => Promise<{ default: string }>, timeoutMs = TIMEOUT_MS) {

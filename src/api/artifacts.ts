@@ -1,10 +1,10 @@
 import type { AnyElysia } from "elysia";
+import { ignoreKind } from "../core/error.ts";
 import { mediaTypeOf } from "../core/file-names.ts";
 import type { TaskService } from "../core/service.ts";
 import type { StoredFile } from "../core/store.ts";
 import type { Caller } from "../core/task.ts";
 import type { ApiDeps } from "./http/deps.ts";
-import { ignoreKind } from "./http/errors.ts";
 import { router, schemas } from "./http/router.ts";
 
 /** One range of RFC 9110 §14.1.2 as [start, end). Any other form is ignored, as the RFC allows. */

@@ -1,5 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { ErrandError } from "../core/error.ts";
+import { invalidField } from "../core/error.ts";
 import type { WirePart } from "../core/message.ts";
 
 export const SentFile = Type.Object(
@@ -13,15 +13,12 @@ export const SentFile = Type.Object(
 );
 export type SentFile = Static<typeof SentFile>;
 
-const invalid = (field: string, problem: string): ErrandError =>
-  new ErrandError("invalid", `${field}: ${problem}.`, { field });
-
 /** Takes either alphabet, padded or not, and gives the standard padded form. */
 export function readBase64(text: string, field: string): string {
   try {
     return Uint8Array.fromBase64(text, { alphabet: /[-_]/.test(text) ? "base64url" : "base64" }).toBase64();
   } catch {
-    throw invalid(field, "expected base64");
+    throw invalidField(field, "expected base64");
   }
 }
 
@@ -30,7 +27,7 @@ export function sentFilePart({ name, base64, url, media_type }: SentFile, index:
   const about = { filename: name, mediaType: media_type || undefined };
   if (base64 !== undefined && url === undefined)
     return { kind: "bytes", base64: readBase64(base64, `${field}.base64`), ...about };
-  if (url === undefined || base64 !== undefined) throw invalid(field, "expected exactly one of base64 and url");
-  if (!/^https?:$/.test(URL.parse(url)?.protocol ?? "")) throw invalid(`${field}.url`, "expected an http(s) URL");
+  if (url === undefined || base64 !== undefined) throw invalidField(field, "expected exactly one of base64 and url");
+  if (!/^https?:$/.test(URL.parse(url)?.protocol ?? "")) throw invalidField(`${field}.url`, "expected an http(s) URL");
   return { kind: "url", url, ...about };
 }

@@ -12,14 +12,14 @@ export function createBrowser(deps: Omit<HostDeps, "tuning">, tuning: Partial<Tu
 }
 
 /** A line of `errand doctor`. Unless all is well, `detail` says how to fix it. */
-export interface BrowserCheck {
+export interface CheckResult {
   name: string;
   status: "ok" | "warn" | "fail";
   detail: string;
 }
 
 /** Starts Chromium as a server would, and has it run a page. */
-export async function checkBrowser(settings: LaunchSettings): Promise<BrowserCheck[]> {
+export async function checkBrowser(settings: LaunchSettings): Promise<CheckResult[]> {
   try {
     return [{ name: "Chromium", status: "ok", detail: await tryChromium(settings) }, checkSandbox(settings)];
   } catch (error) {
@@ -40,7 +40,7 @@ async function tryChromium(settings: LaunchSettings): Promise<string> {
   }
 }
 
-function checkSandbox(settings: LaunchSettings): BrowserCheck {
+function checkSandbox(settings: LaunchSettings): CheckResult {
   // Chromium refuses to start with a sandbox that does not work.
   const why = whyUnsandboxed(settings);
   if (!why) return { name: "Sandbox", status: "ok", detail: "on" };

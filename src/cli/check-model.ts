@@ -4,11 +4,11 @@ import { join } from "node:path";
 import { createApp } from "../app.ts";
 import { ErrandError } from "../core/error.ts";
 import { readableText, textMessage } from "../core/message.ts";
-import { COMMAND_LINE_CALLER as CALLER, isSettled } from "../core/task.ts";
+import { COMMAND_LINE_CALLER as CALLER } from "../core/task.ts";
 import type { RegisteredTool, Runner } from "../core/tool.ts";
 import { createLogger } from "../log.ts";
 import { withDefaults } from "../read-settings.ts";
-import { createModelRunner } from "../runners/model/index.ts";
+import { createModelRunner } from "../runners/model/loop.ts";
 import type { Settings } from "../settings.ts";
 
 const PAGE = '<title>Errand doctor</title><body style="background: green">';
@@ -54,10 +54,7 @@ export async function checkModel(given: Settings): Promise<{ status: "ok" | "war
   const look = hasBrowser ? `Take a screenshot of ${site.url} first` : "Get the picture first";
   const text = `${look}. Then finish as done, with the picture's colour in English, or with "none" if you cannot see it.`;
   const submitted = await app.service.submit(CALLER, { message: textMessage("user", text) });
-  for await (const event of app.service.events(submitted, 0, new AbortController().signal)) {
-    if (event.type === "status" && isSettled(event.state)) break;
-  }
-  const { state, statusMessage, usage } = await app.service.get(CALLER, submitted.id);
+  const { state, statusMessage, usage } = await app.service.wait(submitted, new AbortController().signal);
   const answer = readableText(statusMessage?.parts ?? []);
   if (state !== "succeeded") throw new ErrandError("failed", answer.split("\nThe last page")[0] ?? state);
   const answers = `${given.model} answers`;

@@ -1,4 +1,4 @@
-import { checkBrowser } from "../browser/index.ts";
+import { type CheckResult, checkBrowser } from "../browser/index.ts";
 import { messageOf } from "../core/error.ts";
 import { createLogger } from "../log.ts";
 import { Egress } from "../net/egress.ts";
@@ -12,12 +12,6 @@ import { ProfileFiles } from "../store/profile-files.ts";
 import { loadOperatorTools } from "../tools/operator.ts";
 import { loadSecrets } from "../tools/secrets/index.ts";
 import { checkModel } from "./check-model.ts";
-
-interface CheckResult {
-  name: string;
-  status: "ok" | "warn" | "fail";
-  detail: string;
-}
 
 const LOW_DISK_GIB = 1;
 

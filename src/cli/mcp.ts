@@ -1,5 +1,5 @@
 import { Console } from "node:console";
-import { serveMcpStdio } from "../api/mcp/index.ts";
+import { serveMcpStdio } from "../api/mcp/stdio.ts";
 import type { SettingsInput } from "../settings.ts";
 import { startCommandApp } from "./command-app.ts";
 import { stopRequested } from "./signals.ts";

@@ -6,7 +6,7 @@ import type { NewTask } from "../api/task-api/schemas.ts";
 import { readTrace, toTraceView } from "../api/task-api/trace.ts";
 import type { App } from "../app.ts";
 import { webAddressesIn } from "../core/addresses.ts";
-import { ErrandError, shownError } from "../core/error.ts";
+import { invalid, shownError } from "../core/error.ts";
 import { progressLine } from "../core/event.ts";
 import { freeName } from "../core/file-names.ts";
 import { isObject, tryParseJson } from "../core/json.ts";
@@ -85,13 +85,10 @@ async function writeTrace({ service, store }: App, task: Task, dir: string): Pro
 
 /** The command line as a request of the task API. */
 async function newTaskOf(text: string, { file = [], tool, args, each }: RunOptions, app: App): Promise<NewTask> {
-  const refuse = (message: string): never => {
-    throw new ErrandError("invalid", message);
-  };
-  if (Boolean(text) === (tool !== undefined)) refuse("Give either a task or --tool.");
-  if (tool === undefined && (args ?? each) !== undefined) refuse("--args and --each need --tool.");
+  if (Boolean(text) === (tool !== undefined)) throw invalid("Give either a task or --tool.");
+  if (tool === undefined && (args ?? each) !== undefined) throw invalid("--args and --each need --tool.");
   const parsed = args === undefined ? undefined : tryParseJson(args);
-  if (args !== undefined && !isObject(parsed)) refuse('--args must be a JSON object, such as {"name": "Ada"}.');
+  if (args !== undefined && !isObject(parsed)) throw invalid('--args must be a JSON object, such as {"name": "Ada"}.');
   const paths = new Set([each ?? [], file].flat());
   const files = await Promise.all([...paths].map((path) => readLocalFile(path, app.settings)));
   return { task: text || undefined, tool, args: parsed as object, each: each && basename(each), files };

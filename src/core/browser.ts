@@ -1,6 +1,9 @@
+import { type Static, Type } from "@sinclair/typebox";
 import type { BrowserOptions } from "./browser-options.ts";
+import { LIMITS } from "./limits.ts";
 import type { PageEvent, VisibleText } from "./page.ts";
 import type { NetworkPolicy } from "./policy.ts";
+import { oneOf } from "./schema.ts";
 import type { Secrets } from "./secrets.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -31,22 +34,26 @@ export interface OriginStorage {
   sessionStorage?: StorageItems;
 }
 
-interface KeyPath {
-  keyPath?: string;
-  keyPathArray?: string[];
-}
+/** What JSON cannot hold is in the encoded fields. */
+type StoreRecord = { key?: unknown; keyEncoded?: unknown; value?: unknown; valueEncoded?: unknown };
+const KeyPath = { keyPath: Type.Optional(Type.String()), keyPathArray: Type.Optional(Type.Array(Type.String())) };
 
-export interface IndexedDatabase {
-  name: string;
-  version: number;
-  stores: (KeyPath & {
-    name: string;
-    autoIncrement: boolean;
-    indexes: (KeyPath & { name: string; multiEntry: boolean; unique: boolean })[];
-    /** What JSON cannot hold is in the encoded fields. */
-    records: { key?: unknown; keyEncoded?: unknown; value?: unknown; valueEncoded?: unknown }[];
-  })[];
-}
+export const IndexedDatabase = Type.Object({
+  name: Type.String(),
+  version: Type.Integer({ minimum: 1 }),
+  stores: Type.Array(
+    Type.Object({
+      name: Type.String(),
+      autoIncrement: Type.Boolean(),
+      ...KeyPath,
+      indexes: Type.Array(
+        Type.Object({ name: Type.String(), multiEntry: Type.Boolean(), unique: Type.Boolean(), ...KeyPath }),
+      ),
+      records: Type.Array(Type.Unsafe<StoreRecord>(Type.Object({}))),
+    }),
+  ),
+});
+export type IndexedDatabase = Static<typeof IndexedDatabase>;
 
 export interface SavedTab {
   url: string;
@@ -104,20 +111,38 @@ export interface ScreenFrame {
   options?: SelectOption[];
 }
 
+const pixels = Type.Number({ minimum: -1e6, maximum: 1e6 });
+
 /** What a person does through the live view. Between `take` and `release`, browser tools wait. */
-export type ScreenCommand =
-  | { type: "take" }
-  | { type: "release" }
-  | { type: "open"; url: string }
-  | { type: "mouse"; action: "down" | "up" | "move"; x: number; y: number; button?: "left" | "right"; clicks?: number }
-  | { type: "wheel"; x: number; y: number; deltaX: number; deltaY: number }
-  /** A key or chord as `browser.press` takes it. */
-  | { type: "key"; key: string }
-  | { type: "text"; text: string }
-  | { type: "select-tab" | "close-tab"; id: string }
-  | { type: "dialog"; accept: boolean; text?: string }
-  /** By its place among the frame's `options`; -1 keeps the choice. */
-  | { type: "choose"; index: number };
+export const ScreenCommand = Type.Union([
+  Type.Object({ type: Type.Literal("take") }),
+  Type.Object({ type: Type.Literal("release") }),
+  Type.Object({ type: Type.Literal("open"), url: Type.String() }),
+  Type.Object({
+    type: Type.Literal("mouse"),
+    action: oneOf(["down", "up", "move"]),
+    x: pixels,
+    y: pixels,
+    button: Type.Optional(oneOf(["left", "right"])),
+    clicks: Type.Optional(Type.Integer({ minimum: 1, maximum: 3 })),
+  }),
+  Type.Object({ type: Type.Literal("wheel"), x: pixels, y: pixels, deltaX: pixels, deltaY: pixels }),
+  // A key or chord as `browser.press` takes it.
+  Type.Object({ type: Type.Literal("key"), key: Type.String({ maxLength: 64 }) }),
+  Type.Object({ type: Type.Literal("text"), text: Type.String({ maxLength: LIMITS.promptChars }) }),
+  Type.Object({
+    type: oneOf(["select-tab", "close-tab"]),
+    id: Type.String({ minLength: 1, maxLength: LIMITS.idChars }),
+  }),
+  Type.Object({
+    type: Type.Literal("dialog"),
+    accept: Type.Boolean(),
+    text: Type.Optional(Type.String({ maxLength: LIMITS.promptChars })),
+  }),
+  // By its place among the frame's `options`; -1 keeps the choice.
+  Type.Object({ type: Type.Literal("choose"), index: Type.Integer({ minimum: -1 }) }),
+]);
+export type ScreenCommand = Static<typeof ScreenCommand>;
 
 export interface CaptureOptions {
   secrets: Secrets;

@@ -45,6 +45,15 @@ export class ErrandError extends Error {
   }
 }
 
+/** Bad input. `field` is where the request held it. */
+export function invalid(message: string, field?: string): ErrandError {
+  return new ErrandError("invalid", message, { field });
+}
+
+export function invalidField(field: string, problem: string): ErrandError {
+  return invalid(`${field}: ${problem}.`, field);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
@@ -60,4 +69,11 @@ export function shownError(thrown: unknown, log: Logger): ErrandError {
   if (thrown instanceof ErrandError) return thrown;
   log.error({ err: thrown }, "A request failed");
   return new ErrandError("internal", INTERNAL_ERROR);
+}
+
+/** For `catch`: drops an error of one of these kinds, and no other. */
+export function ignoreKind(...kinds: ErrorKind[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!(error instanceof ErrandError && kinds.includes(error.kind))) throw error;
+  };
 }

@@ -114,6 +114,13 @@ export function applyEvent(task: Task, event: TaskEvent): void {
   }
 }
 
+/** Numbers a change as the task's next event, and applies it. */
+export function applyChange(task: Task, change: TaskChange): TaskEvent {
+  const event = { ...change, seq: task.seq + 1, at: Math.max(Date.now(), task.updatedAt) };
+  applyEvent(task, event);
+  return event;
+}
+
 function applyStatus(task: Task, event: StatusChange & { at: number }): void {
   if (task.state === "running") task.usage.runMs += event.at - task.updatedAt;
   task.state = event.state;

@@ -37,3 +37,11 @@ export function mapStrings<T>(
   };
   return walk(value) as T;
 }
+
+export function nestsDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (levels === 0) return true;
+  if (Array.isArray(value)) return value.some((item) => nestsDeeper(item, levels - 1));
+  for (const key in value) if (nestsDeeper(value[key as keyof object], levels - 1)) return true;
+  return false;
+}

@@ -12,8 +12,7 @@ export class KeyedSemaphore {
   }
 
   async run<T>(key: string, work: () => Promise<T>): Promise<T> {
-    const slot = this.#slots.get(key) ?? { running: 0, waiting: [] };
-    this.#slots.set(key, slot);
+    const slot = this.#slots.getOrInsert(key, { running: 0, waiting: [] });
     if (slot.running < this.#limit) slot.running += 1;
     else await new Promise<void>((resolve) => slot.waiting.push(resolve));
     try {

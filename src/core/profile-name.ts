@@ -1,4 +1,4 @@
-import { ErrandError } from "./error.ts";
+import { invalid } from "./error.ts";
 
 const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._@-]{0,63}$/u;
 
@@ -6,7 +6,5 @@ const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._@-]{0,63}$/u;
 export function checkProfileName(name: string, field?: string): string {
   if (NAME.test(name)) return name;
   const rule = "up to 64 letters, digits and . _ @ -, starting with a letter or digit";
-  throw new ErrandError("invalid", `${JSON.stringify(name.slice(0, 80))} cannot name a profile: use ${rule}.`, {
-    field,
-  });
+  throw invalid(`${JSON.stringify(name.slice(0, 80))} cannot name a profile: use ${rule}.`, field);
 }

@@ -25,3 +25,5 @@ export interface Remotes extends ToolSource {
 
 /** In a message's metadata: how many times this work has been handed from one agent to another. */
 export const DEPTH_KEY = "errand/depth";
+
+export const TOOLS_EXTENSION = "urn:errand:a2a:tools:v1";

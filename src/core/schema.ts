@@ -2,6 +2,7 @@ import { runInNewContext } from "node:vm";
 import { dereference, type Schema, Validator } from "@cfworker/json-schema";
 import { Kind, type SchemaOptions, type TUnsafe, Type, TypeRegistry } from "@sinclair/typebox";
 import { ErrandError, messageOf } from "./error.ts";
+import { asJson } from "./message.ts";
 
 /** Any JSON Schema, written by hand or with TypeBox. */
 export type JsonSchema = object;
@@ -26,13 +27,8 @@ const PLAIN_WORDS: [RegExp, string][] = [
 const validators = new WeakMap<JsonSchema, Validator>();
 
 function validatorFor(schema: JsonSchema): Validator {
-  let validator = validators.get(schema);
-  if (!validator) {
-    // The validator annotates the schema it is given.
-    validator = new Validator(JSON.parse(JSON.stringify(schema)) as Schema, "2020-12");
-    validators.set(schema, validator);
-  }
-  return validator;
+  // The validator annotates the schema it is given.
+  return validators.getOrInsertComputed(schema, () => new Validator(asJson(schema) as Schema, "2020-12"));
 }
 
 /** Why the value does not fit the schema, naming the place, or undefined if it fits. */

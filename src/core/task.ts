@@ -120,5 +120,11 @@ export function newTask(id: string, { owner, contextId }: ContextRef, request: M
   };
 }
 
+/** The task as it was made, for its events to be applied to. */
+export function beforeEvents(task: Task): Task {
+  const made = newTask(task.id, task, task.history[0] as Message, task.options);
+  return { ...made, bodyBytes: task.bodyBytes, createdAt: task.createdAt, updatedAt: task.createdAt };
+}
+
 /** Owns the tasks of `errand run` and `errand mcp`, which share a data folder with a server but not its work. */
 export const COMMAND_LINE_CALLER: Caller = "local:cli";

@@ -55,3 +55,15 @@ export function tokensOf(line: string): number {
   }
   return Math.ceil(tokens);
 }
+
+/** The first of these that fit in a budget together. */
+export function fitting<T>(items: Iterable<T>, budget: number, sizeOf: (item: T) => number): T[] {
+  const kept: T[] = [];
+  let left = budget;
+  for (const item of items) {
+    left -= sizeOf(item);
+    if (left < 0) break;
+    kept.push(item);
+  }
+  return kept;
+}

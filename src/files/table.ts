@@ -1,4 +1,5 @@
 import { ErrandError } from "../core/error.ts";
+import { isObject } from "../core/json.ts";
 
 export interface Table<Cell = string> {
   /** No two are the same. */
@@ -7,10 +8,6 @@ export interface Table<Cell = string> {
 }
 
 export type Row = Record<string, unknown>;
-
-export function isRow(value: unknown): value is Row {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** Names that can be keys: a second `Price` is `Price 2`, and a third column with no name is `Column 3`. */
 export function uniqueColumns(names: readonly string[]): string[] {
@@ -31,7 +28,7 @@ export function rowsOf({ columns, rows }: Table<unknown>): Row[] {
 
 /** From objects, whose keys are the columns; or from arrays, of which the first is the header. */
 export function tableOf(rows: readonly unknown[]): Table<unknown> {
-  if (rows.every(isRow)) {
+  if (rows.every(isObject)) {
     const columns = [...new Set(rows.values().flatMap(Object.keys))];
     const cellsOf = (row: Row): unknown[] => columns.map((column) => (Object.hasOwn(row, column) ? row[column] : null));
     return { columns, rows: rows.map(cellsOf) };

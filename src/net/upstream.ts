@@ -1,9 +1,8 @@
 import { ErrandError } from "../core/error.ts";
 import { coversHost, normalizeHost } from "../core/policy.ts";
+import type { Environment } from "../read-settings.ts";
 import { inRange, literalAddress } from "./address.ts";
 import type { Endpoint } from "./rules.ts";
-
-type Environment = Record<string, string | undefined>;
 
 /** The proxies that carry an endpoint's plain and its TLS traffic. */
 export interface Upstreams {

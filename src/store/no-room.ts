@@ -1,4 +1,4 @@
-import { applyEvent, type TaskChange, type TaskEvent } from "../core/event.ts";
+import { applyChange, type TaskChange, type TaskEvent } from "../core/event.ts";
 import { type Artifact, textMessage } from "../core/message.ts";
 import type { Task } from "../core/task.ts";
 
@@ -19,9 +19,5 @@ export function failForLackOfRoom(task: Task, dropped: readonly TaskEvent[], rea
     { type: "status", state: "failed", errorKind: "unavailable", message },
   ];
   task.artifacts = task.artifacts.filter(isFiles);
-  return changes.map((change) => {
-    const event = { ...change, seq: task.seq + 1, at: Math.max(Date.now(), task.updatedAt) };
-    applyEvent(task, event);
-    return event;
-  });
+  return changes.map((change) => applyChange(task, change));
 }

@@ -1,5 +1,5 @@
 import { Type } from "@sinclair/typebox";
-import type { StorageState } from "../core/browser.ts";
+import { IndexedDatabase, type StorageState } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import { schemaMismatch } from "../core/schema.ts";
 import { fromCookiesTxt, fromExtension } from "./cookie-exports.ts";
@@ -16,29 +16,11 @@ const Cookie = Type.Object({
   sameSite: Type.Optional(Type.String()),
 });
 
-const KeyPath = { keyPath: Type.Optional(Type.String()), keyPathArray: Type.Optional(Type.Array(Type.String())) };
-
-const Database = Type.Object({
-  name: Type.String(),
-  version: Type.Integer({ minimum: 1 }),
-  stores: Type.Array(
-    Type.Object({
-      name: Type.String(),
-      autoIncrement: Type.Boolean(),
-      ...KeyPath,
-      indexes: Type.Array(
-        Type.Object({ name: Type.String(), multiEntry: Type.Boolean(), unique: Type.Boolean(), ...KeyPath }),
-      ),
-      records: Type.Array(Type.Object({})),
-    }),
-  ),
-});
-
 const Origin = Type.Object({
   origin: Type.String(),
   localStorage: Type.Optional(Type.Array(Item)),
   sessionStorage: Type.Optional(Type.Array(Item)),
-  indexedDB: Type.Optional(Type.Array(Database)),
+  indexedDB: Type.Optional(Type.Array(IndexedDatabase)),
   opfs: Type.Optional(Type.Array(Type.Unknown())),
 });
 

@@ -83,10 +83,8 @@ export class ContextRegistry {
   }
 
   #add(context: Context): Set<Context> {
-    const owned = this.#byOwner.get(context.owner) ?? new Set();
     this.#all.set(contextKey(context), context);
-    this.#byOwner.set(context.owner, owned.add(context));
-    return owned;
+    return this.#byOwner.getOrInsert(context.owner, new Set()).add(context);
   }
 
   #remove(context: Context): void {

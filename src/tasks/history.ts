@@ -1,9 +1,10 @@
 import { LIMITS } from "../core/limits.ts";
 import type { Turn } from "../core/message.ts";
+import { fitting } from "../core/tokens.ts";
 
 const MAX_TEXT_BYTES = LIMITS.historyBytes / 4;
 
-function clip(text: string): string {
+function clipToBytes(text: string): string {
   if (Buffer.byteLength(text) <= MAX_TEXT_BYTES) return text;
   return `${Buffer.from(text)
     .toString("utf8", 0, MAX_TEXT_BYTES)
@@ -16,11 +17,6 @@ const bytesOf = ({ task, answer }: Turn): number => Buffer.byteLength(task) + Bu
 export function recentTurns(turns: readonly Turn[]): Turn[] {
   const recent = turns
     .slice(-LIMITS.historyTurns)
-    .map(({ task, answer }) => ({ task: clip(task), answer: clip(answer) }));
-  let bytes = 0;
-  const firstToDrop = recent.findLastIndex((turn) => {
-    bytes += bytesOf(turn);
-    return bytes > LIMITS.historyBytes;
-  });
-  return recent.slice(firstToDrop + 1);
+    .map(({ task, answer }) => ({ task: clipToBytes(task), answer: clipToBytes(answer) }));
+  return fitting(recent.reverse(), LIMITS.historyBytes, bytesOf).reverse();
 }

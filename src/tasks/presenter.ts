@@ -14,10 +14,8 @@ export interface PresenterOptions {
 const hasFile = (item: { parts: Part[] } | undefined): boolean => item?.parts.some(isFile) ?? false;
 const isFile = (part: Part): part is FilePart => part.kind === "file";
 
-async function inOrder<From, To>(items: readonly From[], convert: (item: From) => Promise<To>): Promise<To[]> {
-  const converted: To[] = [];
-  for (const item of items) converted.push(await convert(item));
-  return converted;
+export function fileLink(baseUrl: string, { workspaceId, filename }: FilePart): string {
+  return `${baseUrl}/tasks/${workspaceId}/artifacts/${encodeURIComponent(filename)}`;
 }
 
 /** Turns workspace files into bytes or links, within the inline budget of one response. */
@@ -29,12 +27,8 @@ export class Presenter {
     this.#options = options;
   }
 
-  link({ workspaceId, filename }: FilePart): string {
-    return `${this.#options.baseUrl}/tasks/${workspaceId}/artifacts/${encodeURIComponent(filename)}`;
-  }
-
   parts(parts: readonly Part[]): Promise<WirePart[]> {
-    return inOrder(parts, async (part) => (isFile(part) ? this.#file(part) : part));
+    return Array.fromAsync(parts, async (part) => (isFile(part) ? this.#file(part) : part));
   }
 
   async message(message: Message): Promise<Message<WirePart>> {
@@ -51,9 +45,9 @@ export class Presenter {
     if (!artifacts.some(hasFile) && !hasFile(statusMessage) && !history.some(hasFile)) return task as Task<WirePart>;
     return {
       ...task,
-      artifacts: await inOrder(artifacts, (artifact) => this.artifact(artifact)),
+      artifacts: await Array.fromAsync(artifacts, (artifact) => this.artifact(artifact)),
       statusMessage: statusMessage && (await this.message(statusMessage)),
-      history: await inOrder(history, (message) => this.message(message)),
+      history: await Array.fromAsync(history, (message) => this.message(message)),
     };
   }
 
@@ -64,11 +58,11 @@ export class Presenter {
   }
 
   async #file(part: FilePart): Promise<WirePart> {
-    const { service, caller, inlineMaxBytes } = this.#options;
+    const { service, caller, baseUrl, inlineMaxBytes } = this.#options;
     const { workspaceId, filename, mediaType, metadata } = part;
     const fits = (size: number): boolean => size <= Math.min(inlineMaxBytes, this.#budget);
     const file = fits(part.size) && (await service.openFile(caller, workspaceId, filename).catch(() => undefined));
-    if (!file || !fits(file.size)) return { kind: "url", url: this.link(part), filename, mediaType, metadata };
+    if (!file || !fits(file.size)) return { kind: "url", url: fileLink(baseUrl, part), filename, mediaType, metadata };
     this.#budget -= file.size;
     const bytes = await new Response(file.read(0, file.size)).bytes();
     return { kind: "bytes", base64: bytes.toBase64(), filename, mediaType, metadata };

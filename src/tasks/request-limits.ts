@@ -1,4 +1,4 @@
-import { ErrandError } from "../core/error.ts";
+import { ErrandError, invalid } from "../core/error.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { Message } from "../core/message.ts";
 
@@ -11,8 +11,6 @@ export function checkMessage({ parts, contextId }: Message): void {
     throw new ErrandError("too-large", `A message's text is at most ${LIMITS.promptChars} characters; send a file.`);
   }
   if (contextId !== undefined && (contextId.length > LIMITS.idChars || !contextId.isWellFormed())) {
-    throw new ErrandError("invalid", `A contextId is valid text of at most ${LIMITS.idChars} characters.`, {
-      field: "contextId",
-    });
+    throw invalid(`A contextId is valid text of at most ${LIMITS.idChars} characters.`, "contextId");
   }
 }

@@ -33,8 +33,7 @@ export class Scheduler {
 
   /** Calls `granted` once a slot is the owner's, at once if one is free. Gives a way to leave the queue. */
   request(owner: Caller, granted: () => void): () => void {
-    const queue = this.#queues.get(owner) ?? new Set();
-    this.#queues.set(owner, queue.add(granted));
+    const queue = this.#queues.getOrInsert(owner, new Set()).add(granted);
     this.#grant();
     return () => {
       if (queue.delete(granted) && queue.size === 0) this.#queues.delete(owner);

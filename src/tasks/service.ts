@@ -1,5 +1,5 @@
 import type { ScreenCommand, ScreenFrame } from "../core/browser.ts";
-import { ErrandError } from "../core/error.ts";
+import { ErrandError, invalid } from "../core/error.ts";
 import { applyEvent, type TaskEvent } from "../core/event.ts";
 import { proxyFor } from "../core/grants.ts";
 import type { Message } from "../core/message.ts";
@@ -199,8 +199,8 @@ export class DefaultTaskService implements TaskService {
   async #resolve(caller: Caller, asked: TaskOptions): Promise<ResolvedOptions> {
     const options = resolveOptions(this.#deps, asked, refuseExcess);
     const { profile, saveProfileAs, outputSchema } = options;
-    const invalid = outputSchema && schemaError(outputSchema);
-    if (invalid) throw new ErrandError("invalid", `The output schema is not valid. ${invalid}`);
+    const problem = outputSchema && schemaError(outputSchema);
+    if (problem) throw invalid(`The output schema is not valid. ${problem}`);
     if (saveProfileAs !== undefined) checkProfileName(saveProfileAs, "save_profile_as");
     if (profile !== undefined) await this.#deps.profiles.load(caller, profile);
     if (options.browser?.proxy) proxyFor(this.#deps.settings, options.browser.proxy, caller);
@@ -230,8 +230,6 @@ export class DefaultTaskService implements TaskService {
     const ids = (await this.contexts(caller)).map(({ contextId }) => contextId);
     if (this.#deps.settings.sessionMode && ids.includes(SHARED_CONTEXT_ID)) return SHARED_CONTEXT_ID;
     if (ids.length <= 1) return ids[0];
-    throw new ErrandError("invalid", `You have several contexts (${ids.length}); name one as context_id.`, {
-      field: "context_id",
-    });
+    throw invalid(`You have several contexts (${ids.length}); name one as context_id.`, "context_id");
   }
 }

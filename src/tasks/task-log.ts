@@ -1,4 +1,4 @@
-import { applyEvent, type StatusChange, type TaskChange } from "../core/event.ts";
+import { applyChange, type StatusChange, type TaskChange } from "../core/event.ts";
 import type { Message, Part } from "../core/message.ts";
 import type { Journal } from "../core/store.ts";
 import { isFinished, type Task, type TaskState } from "../core/task.ts";
@@ -27,12 +27,7 @@ export class TaskLog {
     if (isFinished(task.state)) return;
     // An answer may quote a page's addresses, and stays as it is but for the request's own passwords.
     const isAnswer = change.type === "artifact" || (change.type === "status" && change.state === "succeeded");
-    const event = {
-      ...hidePasswords(change, isAnswer ? this.requestPasswords : undefined),
-      seq: task.seq + 1,
-      at: Math.max(Date.now(), task.updatedAt),
-    };
-    applyEvent(task, event);
+    const event = applyChange(task, hidePasswords(change, isAnswer ? this.requestPasswords : undefined));
     const stored = this.#journal.append(task, event);
     if (stored !== this.stored) stored.catch(this.#onFailure);
     this.stored = stored;

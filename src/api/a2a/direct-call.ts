@@ -1,9 +1,9 @@
+import { invalidField } from "../../core/error.ts";
 import { asJson, type Message, type WirePart } from "../../core/message.ts";
 import type { TaskOptions } from "../../core/options.ts";
 import type { DirectCall, TaskService } from "../../core/service.ts";
 import { isCallPart } from "../../core/tool-task.ts";
 import type { SendRequest } from "./codec/codec.ts";
-import { invalid } from "./codec/reader.ts";
 
 /** Says which tool a message calls, or gives undefined for a message that is a task. */
 export type DirectCallRule = (message: Message<WirePart>) => { name: string; args?: unknown } | undefined;
@@ -33,14 +33,14 @@ export function workOf({ message, webhook }: SendRequest, rule: DirectCallRule):
   const callPart = message.parts.find(isCallPart);
   const each = callPart?.data.each ?? undefined;
   const asTask = message.metadata?.asTask ?? false;
-  if (typeof asTask !== "boolean") throw invalid("message.metadata.asTask", "expected true or false");
+  if (typeof asTask !== "boolean") throw invalidField("message.metadata.asTask", "expected true or false");
   if (asTask) {
     const call: WirePart = { ...callPart, kind: "data", data: asJson({ tool: name, args, each }) };
     const parts = [call, ...message.parts.filter((part) => part !== callPart)];
     return { message: { ...message, parts }, toolCall: each === undefined ? "once" : "each" };
   }
   if (webhook)
-    throw invalid("configuration", `a direct tool call has no task, so it cannot have a webhook. ${AS_TASK}`);
-  if (each !== undefined) throw invalid("each", `a direct tool call is one call. ${AS_TASK}`);
+    throw invalidField("configuration", `a direct tool call has no task, so it cannot have a webhook. ${AS_TASK}`);
+  if (each !== undefined) throw invalidField("each", `a direct tool call is one call. ${AS_TASK}`);
   return { direct: { name, args, message } };
 }

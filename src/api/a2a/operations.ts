@@ -1,5 +1,5 @@
 import { type BrowserOptions, parseBrowserOptions } from "../../core/browser-options.ts";
-import { ErrandError } from "../../core/error.ts";
+import { ErrandError, invalidField } from "../../core/error.ts";
 import { isObject } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { Logger } from "../../core/log.ts";
@@ -11,7 +11,6 @@ import { Presenter } from "../../tasks/presenter.ts";
 import type { Webhooks } from "../../tasks/push/webhooks.ts";
 import { lastEventSeq } from "../http/sse.ts";
 import type { Codec, SendRequest, Update } from "./codec/codec.ts";
-import { invalid } from "./codec/reader.ts";
 import { readEmpty, readList } from "./codec/v1.ts";
 import { type DirectCallRule, workOf } from "./direct-call.ts";
 import { OutputModes } from "./output-modes.ts";
@@ -66,9 +65,8 @@ export class Operations {
     if (work.direct) return ctx.codec.writeUpdate(await this.#callTool(work.direct, ctx, ctx.keepOpen()));
     let task = await this.#submit({ ...request, ...work }, ctx);
     if (request.wait) task = await this.#deps.service.wait(task, ctx.keepOpen(), LIMITS.waitingSendSecs * 1000);
-    const presenter = this.#presenter(ctx);
-    const shown = withHistory(modesOf(request, presenter)?.task(task) ?? task, request.historyLength);
-    return ctx.codec.writeUpdate(toA2aTask(await presenter.task(shown)));
+    const shown = withHistory(modesOf(request, ctx)?.task(task) ?? task, request.historyLength);
+    return ctx.codec.writeUpdate(toA2aTask(await this.#presenter(ctx).task(shown)));
   }
 
   async sendStreamingMessage(params: unknown, ctx: OperationContext): Promise<Stream> {
@@ -83,14 +81,8 @@ export class Operations {
       };
     }
     const task = await this.#submit({ ...request, ...work }, ctx);
-    const presenter = this.#presenter(ctx);
-    const { historyLength } = request;
-    return taskStream(task, {
-      service: this.#deps.service,
-      presenter,
-      historyLength,
-      modes: modesOf(request, presenter),
-    });
+    const shown = { historyLength: request.historyLength, modes: modesOf(request, ctx) };
+    return taskStream(task, { service: this.#deps.service, presenter: this.#presenter(ctx), ...shown });
   }
 
   async subscribeToTask(params: unknown, ctx: OperationContext): Promise<Stream> {
@@ -161,7 +153,7 @@ export class Operations {
     await this.#deps.service.get(caller, taskId);
     const configs = await this.#deps.webhooks.list(taskId);
     const start = pageToken ? configs.findIndex(({ id }) => id === pageToken) : 0;
-    if (start < 0) throw invalid("pageToken", "expected the nextPageToken of the page before");
+    if (start < 0) throw invalidField("pageToken", "expected the nextPageToken of the page before");
     const end = pageSize ? start + pageSize : configs.length;
     return codec.writeWebhookList(taskId, configs.slice(start, end), configs[end]?.id ?? "");
   }
@@ -212,7 +204,7 @@ export class Operations {
 
 function browserOptionsOf({ metadata }: DirectCall["message"]): BrowserOptions | undefined {
   const options = parseBrowserOptions(metadata?.browser, "message.metadata.browser");
-  if (options?.proxy) throw invalid("message.metadata.browser.proxy", "only a task API request can name a proxy");
+  if (options?.proxy) throw invalidField("message.metadata.browser.proxy", "only a task API request can name a proxy");
   return options;
 }
 
@@ -220,10 +212,10 @@ function browserOptionsOf({ metadata }: DirectCall["message"]): BrowserOptions |
 function optionsOf({ message, metadata }: SendRequest): TaskOptions | undefined {
   const outputSchema = message.metadata?.outputSchema ?? message.metadata?.output_schema ?? metadata?.outputSchema;
   if (outputSchema == null) return undefined;
-  if (!isObject(outputSchema)) throw invalid("message.metadata.outputSchema", "expected a JSON Schema object");
+  if (!isObject(outputSchema)) throw invalidField("message.metadata.outputSchema", "expected a JSON Schema object");
   return { outputSchema };
 }
 
-function modesOf({ outputModes }: SendRequest, presenter: Presenter): OutputModes | undefined {
-  return outputModes?.length ? new OutputModes(outputModes, presenter) : undefined;
+function modesOf({ outputModes }: SendRequest, { baseUrl }: OperationContext): OutputModes | undefined {
+  return outputModes?.length ? new OutputModes(outputModes, baseUrl) : undefined;
 }

@@ -1,16 +1,17 @@
 import type { TaskEvent } from "../../core/event.ts";
 import type { Part } from "../../core/message.ts";
 import type { Task } from "../../core/task.ts";
-import type { Presenter } from "../../tasks/presenter.ts";
+import { fileLink } from "../../tasks/presenter.ts";
 
 /** Fits results to a caller's `acceptedOutputModes`. Nothing is dropped: what cannot be converted stays as it is. */
 export class OutputModes {
   readonly #modes: string[];
-  readonly #presenter: Presenter;
 
-  constructor(modes: string[], presenter: Presenter) {
+  constructor(
+    modes: string[],
+    private readonly baseUrl: string,
+  ) {
     this.#modes = modes.map(essence);
-    this.#presenter = presenter;
   }
 
   task(task: Task): Task {
@@ -30,7 +31,7 @@ export class OutputModes {
   #convert(part: Part): Part {
     if (part.kind === "file" && !this.#accepts(part.mediaType)) {
       const { filename, mediaType, metadata } = part;
-      return { kind: "url", url: this.#presenter.link(part), filename, mediaType, metadata };
+      return { kind: "url", url: fileLink(this.baseUrl, part), filename, mediaType, metadata };
     }
     if (part.kind !== "data" || this.#accepts("application/json") || !this.#accepts("text/plain")) return part;
     return { kind: "text", text: JSON.stringify(part.data), mediaType: "text/plain", metadata: part.metadata };

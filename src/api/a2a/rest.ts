@@ -1,11 +1,10 @@
 import { Type } from "@sinclair/typebox";
 import type { AnyElysia } from "elysia";
-import type { ErrandError } from "../../core/error.ts";
+import { type ErrandError, invalidField } from "../../core/error.ts";
 import { isObject } from "../../core/json.ts";
 import { errorHeaders } from "../http/errors.ts";
 import type { RequestContext } from "../http/request-context.ts";
 import { type ErrorFormat, publicRouter, schemas } from "../http/router.ts";
-import { invalid } from "./codec/reader.ts";
 import { v1 } from "./codec/v1.ts";
 import { CODES, errorDetails } from "./errors.ts";
 import { HttpOperationContext, streamResponse } from "./http-context.ts";
@@ -62,7 +61,7 @@ async function answer(http: RequestContext, path: string, body: unknown, deps: B
   if (!operation) return wrongMethod(request, Object.keys(route.methods).join(", "));
 
   const given = WITH_BODY.has(operation) ? body : queryOf(request);
-  if (!isObject(given)) throw invalid("body", "expected a JSON object");
+  if (!isObject(given)) throw invalidField("body", "expected a JSON object");
   const params = { ...given };
   for (const name in route.fields) params[name] = decodeURIComponent(route.fields[name] as string);
   const ctx = new HttpOperationContext(http, v1);
@@ -81,7 +80,7 @@ function routeOf(path: string): { methods: (typeof ROUTES)[number][1]; fields?: 
 
 function noRoute(request: Request, path: string): Response {
   if (routeOf(path.replace(/^\/[^/]+/, "")))
-    throw invalid("tenant", "this agent has no tenants; leave it out of the path");
+    throw invalidField("tenant", "this agent has no tenants; leave it out of the path");
   const message = `A2A has no route ${path.slice(0, 200)}.`;
   return reply(request, { error: { code: 404, status: "NOT_FOUND", message, details: [] } }, 404);
 }

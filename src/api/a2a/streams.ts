@@ -1,10 +1,10 @@
 import { applyEvent } from "../../core/event.ts";
 import type { TaskService } from "../../core/service.ts";
-import { isFinished, isSettled, type Task } from "../../core/task.ts";
+import { beforeEvents, isFinished, isSettled, type Task } from "../../core/task.ts";
 import type { Presenter } from "../../tasks/presenter.ts";
 import type { Update } from "./codec/codec.ts";
 import type { OutputModes } from "./output-modes.ts";
-import { beforeEvents, toA2aTask, UpdateMapper, withHistory } from "./views.ts";
+import { toA2aTask, UpdateMapper, withHistory } from "./views.ts";
 
 /** Updates until the stream closes or the signal aborts. `seq` is what `Last-Event-ID` takes. */
 export type Stream = (signal: AbortSignal) => AsyncIterable<{ seq?: number; update: Update }>;

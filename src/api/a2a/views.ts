@@ -1,6 +1,6 @@
 import { applyEvent, progressLine, type TaskEvent } from "../../core/event.ts";
 import type { Message, Metadata, WirePart } from "../../core/message.ts";
-import { isFinished, newTask, type Task } from "../../core/task.ts";
+import { isFinished, type Task } from "../../core/task.ts";
 import type { A2aTask, Update } from "./codec/codec.ts";
 
 /** The task with no more than the newest `length` messages of its history (§3.2.4). */
@@ -27,12 +27,6 @@ export function toA2aTask(task: Task<WirePart>): A2aTask {
       repeated: task.repeated,
     },
   };
-}
-
-/** The task as it was made, for its events to be applied to. */
-export function beforeEvents(task: Task): Task {
-  const made = newTask(task.id, task, task.history[0] as Message, task.options);
-  return { ...made, bodyBytes: task.bodyBytes, createdAt: task.createdAt, updatedAt: task.createdAt };
 }
 
 /** Follows a task through its events, and says what a caller is told of each. */

@@ -6,7 +6,7 @@ import { hashJson } from "../../core/json.ts";
 import type { Origin } from "../../core/options.ts";
 import type { Submission } from "../../core/service.ts";
 import { type Caller, isSettled, isWaiting, type Task } from "../../core/task.ts";
-import { Presenter } from "../../tasks/presenter.ts";
+import { fileLink } from "../../tasks/presenter.ts";
 import type { ApiDeps } from "../http/deps.ts";
 import { errorHeaders } from "../http/errors.ts";
 import type { RequestContext } from "../http/request-context.ts";
@@ -68,7 +68,6 @@ export function chatRoute({ service, log }: ApiDeps, name: Origin["api"], api: C
     const task = await submit(request, caller, toSubmission(chat, hashJson([api.path, body])));
     const encoder = chat.encoder(`${task.id}_${task.seq}`);
     const usageBefore = { ...task.usage };
-    const presenter = new Presenter({ service, caller, baseUrl: http.baseUrl, inlineMaxBytes: 0 });
     const cancel = (): Promise<unknown> => service.cancel(caller, task.id).catch((error) => shownError(error, log));
     request.signal.addEventListener("abort", cancel);
     if (request.signal.aborted) await cancel();
@@ -77,7 +76,7 @@ export function chatRoute({ service, log }: ApiDeps, name: Origin["api"], api: C
       const settled = await service.wait(task, signal);
       if (!isSettled(settled.state)) throw new ErrandError("canceled", "The connection closed before the task ended.");
       request.signal.removeEventListener("abort", cancel);
-      return toReply(settled, usageBefore, (file) => presenter.link(file));
+      return toReply(settled, usageBefore, (file) => fileLink(http.baseUrl, file));
     }
 
     async function giveUp(thrown: unknown): Promise<TaskFailure> {

@@ -1,16 +1,9 @@
 import { ErrandError, messageOf } from "../../core/error.ts";
+import { nestsDeeper } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 
 // The form type is what `curl -d` sends when it is not told otherwise.
 const JSON_TYPES = /^application\/(([\w.-]+\+)?json|x-www-form-urlencoded)\s*(;|$)/i;
-
-function nestsDeeper(value: unknown, levels: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  if (levels === 0) return true;
-  if (Array.isArray(value)) return value.some((item) => nestsDeeper(item, levels - 1));
-  for (const key in value) if (nestsDeeper(value[key as keyof object], levels - 1)) return true;
-  return false;
-}
 
 function requireSize(bytes: number): void {
   if (bytes > LIMITS.bodyBytes) {

@@ -1,4 +1,4 @@
-import { ErrandError, type ErrorKind } from "../../core/error.ts";
+import type { ErrandError, ErrorKind } from "../../core/error.ts";
 
 export const HTTP_STATUS: Record<ErrorKind, number> = {
   invalid: 400,
@@ -33,11 +33,4 @@ export function errorResponse(error: ErrandError): Response {
   const code = HTTP_STATUS[kind];
   const status = kind.toUpperCase().replace("-", "_");
   return Response.json({ error: { code, status, message, field } }, { status: code, headers: errorHeaders(error) });
-}
-
-/** For `catch`: drops an error of one of these kinds, and no other. */
-export function ignoreKind(...kinds: ErrorKind[]): (error: unknown) => undefined {
-  return (error) => {
-    if (!(error instanceof ErrandError && kinds.includes(error.kind))) throw error;
-  };
 }

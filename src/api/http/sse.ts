@@ -1,4 +1,4 @@
-import { ErrandError, shownError } from "../../core/error.ts";
+import { invalidField, shownError } from "../../core/error.ts";
 import type { Task } from "../../core/task.ts";
 import type { RequestContext } from "./request-context.ts";
 
@@ -22,8 +22,7 @@ function format({ event, id, data }: SseFrame): string {
 export function lastEventSeq(header: string | null | undefined, task: Task): number | undefined {
   if (!header) return undefined;
   if (/^\d+$/.test(header) && Number(header) <= task.seq) return Number(header);
-  const problem = `Last-Event-ID: expected the id of an event of this task, from 0 to ${task.seq}.`;
-  throw new ErrandError("invalid", problem, { field: "Last-Event-ID" });
+  throw invalidField("Last-Event-ID", `expected the id of an event of this task, from 0 to ${task.seq}`);
 }
 
 /** The one SSE writer. Frames are pulled as fast as the client reads; the signal aborts when it leaves. */

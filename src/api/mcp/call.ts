@@ -1,9 +1,8 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { ErrandError } from "../../core/error.ts";
+import { ErrandError, ignoreKind } from "../../core/error.ts";
 import type { Message, WirePart } from "../../core/message.ts";
 import { DEPTH_KEY } from "../../core/remote.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
-import { ignoreKind } from "../http/errors.ts";
 import { contextIdOf, type ToolRequest } from "./client.ts";
 import { failure, toResult } from "./content.ts";
 

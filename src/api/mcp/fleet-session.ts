@@ -1,7 +1,6 @@
 import { isInitializeRequest, isJSONRPCNotification } from "@modelcontextprotocol/server";
-import { ErrandError } from "../../core/error.ts";
+import { ErrandError, ignoreKind } from "../../core/error.ts";
 import type { ApiDeps } from "../http/deps.ts";
-import { ignoreKind } from "../http/errors.ts";
 import { REQUEST_ID_KEY } from "./call.ts";
 import { endContext, type McpClient } from "./client.ts";
 

@@ -9,7 +9,7 @@ import {
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
 import { ErrandError } from "../../core/error.ts";
-import { Presenter } from "../../tasks/presenter.ts";
+import { fileLink } from "../../tasks/presenter.ts";
 import type { ApiDeps } from "../http/deps.ts";
 import type { RequestContext } from "../http/request-context.ts";
 import { KEEP_ALIVE_MS } from "../http/sse.ts";
@@ -108,8 +108,7 @@ export class McpEndpoint {
     if (name !== null && !/^[\w.-]{1,100}$/.test(name)) {
       throw new ErrandError("invalid", "?client takes 1 to 100 letters, digits, dots, dashes and underscores.");
     }
-    const presenter = new Presenter({ service: this.deps.service, caller, baseUrl, inlineMaxBytes: 0 });
     const revision = request.headers.get("mcp-protocol-version") ?? undefined;
-    return { caller, revision, contextId: name ? `mcp-${name}` : undefined, link: (file) => presenter.link(file) };
+    return { caller, revision, contextId: name ? `mcp-${name}` : undefined, link: (file) => fileLink(baseUrl, file) };
   }
 }

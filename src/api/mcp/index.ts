@@ -28,8 +28,3 @@ export function mcpRoutes(deps: ApiDeps): AnyElysia {
     .get("/mcp", ({ http, request }) => serve(http, request))
     .delete("/mcp", ({ http, request }) => serve(http, request));
 }
-
-/** MCP on stdin and stdout. Resolves once stdin has closed and the client's context has ended. */
-export async function serveMcpStdio(deps: ApiDeps): Promise<void> {
-  await (await import("./stdio.ts")).serveOnStdio(deps);
-}

@@ -5,7 +5,8 @@ import type { ApiDeps } from "../http/deps.ts";
 import { endContext, type McpClient } from "./client.ts";
 import { createServer } from "./server.ts";
 
-export async function serveOnStdio(deps: ApiDeps): Promise<void> {
+/** Resolves once stdin has closed and the client's context has ended. */
+export async function serveMcpStdio(deps: ApiDeps): Promise<void> {
   const client: McpClient = {
     caller: COMMAND_LINE_CALLER,
     contextId: `mcp-${crypto.randomUUID()}`,

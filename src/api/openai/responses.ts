@@ -1,5 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { ErrandError } from "../../core/error.ts";
+import { invalid } from "../../core/error.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { readableText } from "../../core/message.ts";
 import type { Task } from "../../core/task.ts";
@@ -61,10 +61,7 @@ export const responses: ChatApi<typeof Body> = {
   errorBody,
   async decode(body, findTask) {
     for (const field of ["background", "conversation"] as const) {
-      if (body[field])
-        throw new ErrandError("invalid", `${field} is not served; use previous_response_id, or POST /tasks.`, {
-          field,
-        });
+      if (body[field]) throw invalid(`${field} is not served; use previous_response_id, or POST /tasks.`, field);
     }
     // The ids of responses and of their messages hold their task's id.
     const earlier = (id: string): Promise<Task> => findTask(/^(?:resp|msg)_(.+)_\d+$/.exec(id)?.[1] ?? id);

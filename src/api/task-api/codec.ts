@@ -1,5 +1,5 @@
 import { parseBrowserOptions } from "../../core/browser-options.ts";
-import { ErrandError } from "../../core/error.ts";
+import { invalid } from "../../core/error.ts";
 import { asJson, fileNamesIn, type Part, readableText, type WirePart } from "../../core/message.ts";
 import type { Origin } from "../../core/options.ts";
 import type { Submission } from "../../core/service.ts";
@@ -23,11 +23,10 @@ export function statesWith(status: TaskView["status"]): TaskState[] {
 }
 
 function requestPart({ task, tool, args, each }: NewTask): WirePart {
-  const invalid = (field: string, message: string): ErrandError => new ErrandError("invalid", message, { field });
-  if (tool !== undefined && task !== undefined) throw invalid("tool", 'Give "task" or "tool", not both.');
+  if (tool !== undefined && task !== undefined) throw invalid('Give "task" or "tool", not both.', "tool");
   if (tool !== undefined) return { kind: "data", data: asJson({ tool, args, each }) };
-  if (args || each !== undefined) throw invalid("tool", '"args" and "each" need a "tool".');
-  if (task === undefined) throw invalid("task", '"task" is required, or "tool".');
+  if (args || each !== undefined) throw invalid('"args" and "each" need a "tool".', "tool");
+  if (task === undefined) throw invalid('"task" is required, or "tool".', "task");
   return { kind: "text", text: task };
 }
 

@@ -1,7 +1,6 @@
 import { applyEvent, type TaskEvent } from "../../core/event.ts";
-import type { Message } from "../../core/message.ts";
 import type { TaskService } from "../../core/service.ts";
-import { newTask, type Task } from "../../core/task.ts";
+import { beforeEvents, type Task } from "../../core/task.ts";
 import type { Notices } from "../../tasks/push/webhook.ts";
 import type { SseFrame } from "../http/sse.ts";
 import { toView } from "./codec.ts";
@@ -35,8 +34,7 @@ export async function* taskFrames(
   afterSeq: number | undefined,
   signal: AbortSignal,
 ): AsyncIterable<SseFrame> {
-  const { id, history, options, createdAt } = stored;
-  const task = { ...newTask(id, stored, history[0] as Message, options), createdAt, updatedAt: createdAt };
+  const task = beforeEvents(stored);
   if (afterSeq === undefined) yield { event: "status", id: 0, data: toView(task) };
   for await (const event of service.events(stored, 0, signal)) {
     applyEvent(task, event);

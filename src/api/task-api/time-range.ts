@@ -1,4 +1,4 @@
-import { ErrandError } from "../../core/error.ts";
+import { invalidField } from "../../core/error.ts";
 
 const DAY_MS = 86_400_000;
 /** A `+` that was not escaped in a query arrives as a space. */
@@ -12,9 +12,5 @@ export function parseTime(field: "since" | "until", text: string | undefined): n
   // The parser would read 30 February as 2 March.
   if (!Number.isNaN(ms) && new Date(date).toISOString().startsWith(date))
     return time || field === "since" ? ms : ms + DAY_MS - 1;
-  throw new ErrandError(
-    "invalid",
-    `${field}: expected an ISO 8601 date or time, such as 2027-01-31 or 2027-01-31T09:00:00Z.`,
-    { field },
-  );
+  throw invalidField(field, "expected an ISO 8601 date or time, such as 2027-01-31 or 2027-01-31T09:00:00Z");
 }

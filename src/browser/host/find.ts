@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { globSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { ErrandError } from "../../core/error.ts";
@@ -22,22 +22,11 @@ const HOW_TO_GET =
   "anywhere: `bunx playwright install chromium-headless-shell`), or set ERRAND_BROWSER_BIN to its path.";
 
 /** Headless shells that Playwright or Puppeteer has downloaded, newest first. */
-function* downloadedShells(): Iterable<string> {
-  for (const cache of CACHES.map((path) => join(homedir(), path))) {
-    for (const version of entriesOf(cache).sort((a, b) => b.localeCompare(a, "en", { numeric: true }))) {
-      for (const platform of entriesOf(join(cache, version))) {
-        yield* SHELLS.map((name) => join(cache, version, platform, name));
-      }
-    }
-  }
-}
-
-function entriesOf(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
+function downloadedShells(): string[] {
+  const shellsIn = (cache: string): string[] =>
+    globSync(`*/*/{${SHELLS}}`, { cwd: cache }).map((path) => join(cache, path));
+  const newestFirst = (a: string, b: string): number => b.localeCompare(a, "en", { numeric: true });
+  return CACHES.flatMap((cache) => shellsIn(join(homedir(), cache)).sort(newestFirst));
 }
 
 function firstExecutable(candidates: Iterable<string>): string | undefined {

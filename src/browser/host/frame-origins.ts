@@ -24,9 +24,7 @@ export class FrameOrigins {
       }
       if (!/^https?:/.test(frame.securityOrigin)) return;
       remember(this.origins, frame.securityOrigin, KEPT_ORIGINS);
-      const open = this.open.get(targetId) ?? new Set();
-      this.open.set(targetId, open);
-      remember(open, frame.securityOrigin, KEPT_ORIGINS);
+      remember(this.open.getOrInsert(targetId, new Set()), frame.securityOrigin, KEPT_ORIGINS);
     });
   }
 

@@ -2,10 +2,9 @@ import { unescape as unescapeUrl } from "node:querystring";
 import type { Protocol } from "puppeteer-core";
 import type { HttpLogin } from "../../core/secrets.ts";
 import { HIDDEN_PASSWORD } from "../../core/url-passwords.ts";
-import type { Authenticator } from "./interceptor.ts";
 
 /** One context's answers to HTTP Basic and Digest challenges. */
-export class HttpAuth implements Authenticator {
+export class HttpAuth {
   logins: readonly HttpLogin[] = [];
   readonly #notice: (text: string) => void;
 

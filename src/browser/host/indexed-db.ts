@@ -3,21 +3,27 @@ import type { IndexedDatabase } from "../../core/browser.ts";
 
 type Store = IndexedDatabase["stores"][number];
 
+/** By Playwright's names for them. */
+export const typedArrayClasses = () => ({
+  i8: Int8Array,
+  ui8: Uint8Array,
+  ui8c: Uint8ClampedArray,
+  i16: Int16Array,
+  ui16: Uint16Array,
+  i32: Int32Array,
+  ui32: Uint32Array,
+  f32: Float32Array,
+  f64: Float64Array,
+  bi64: BigInt64Array,
+  bui64: BigUint64Array,
+});
+export type TypedArrays = ReturnType<typeof typedArrayClasses>;
+
 /** Each database in turn, while they fit in `room` characters of JSON. `omitted` says what was left out, and why. */
-export async function readDatabases(room: number): Promise<{ databases: IndexedDatabase[]; omitted: string[] }> {
-  const TYPED = {
-    i8: Int8Array,
-    ui8: Uint8Array,
-    ui8c: Uint8ClampedArray,
-    i16: Int16Array,
-    ui16: Uint16Array,
-    i32: Int32Array,
-    ui32: Uint32Array,
-    f32: Float32Array,
-    f64: Float64Array,
-    bi64: BigInt64Array,
-    bui64: BigUint64Array,
-  };
+export async function readDatabases(
+  room: number,
+  typedArrays: TypedArrays,
+): Promise<{ databases: IndexedDatabase[]; omitted: string[] }> {
   const BATCH = 50;
   const omitted = new Set<string>();
   const result = <T>(request: IDBRequest<T>): Promise<T> =>
@@ -49,7 +55,7 @@ export async function readDatabases(room: number): Promise<{ databases: IndexedD
       if (value instanceof RegExp) return special({ r: { p: value.source, f: value.flags } });
       if (value instanceof Error) return special({ e: { n: value.name, m: value.message, s: value.stack } });
       if (value instanceof ArrayBuffer) return special({ ab: { b: base64(value) } });
-      for (const [k, type] of Object.entries(TYPED))
+      for (const [k, type] of Object.entries(typedArrays))
         if (value instanceof type)
           return special({ ta: { k, b: base64(value.buffer, value.byteOffset, value.byteLength) } });
       if (seen.has(value)) return special({ ref: seen.get(value) });
@@ -116,20 +122,7 @@ export async function readDatabases(room: number): Promise<{ databases: IndexedD
 }
 
 /** Into an origin that has none of them. It also takes the encoding of Playwright's earlier versions. */
-export async function writeDatabases(databases: IndexedDatabase[]): Promise<void> {
-  const TYPED = {
-    i8: Int8Array,
-    ui8: Uint8Array,
-    ui8c: Uint8ClampedArray,
-    i16: Int16Array,
-    ui16: Uint16Array,
-    i32: Int32Array,
-    ui32: Uint32Array,
-    f32: Float32Array,
-    f64: Float64Array,
-    bi64: BigInt64Array,
-    bui64: BigUint64Array,
-  };
+export async function writeDatabases(databases: IndexedDatabase[], typedArrays: TypedArrays): Promise<void> {
   const bytes = (text: string): ArrayBuffer => Uint8Array.from(atob(text), (char) => char.charCodeAt(0)).buffer;
 
   // biome-ignore lint/suspicious/noExplicitAny: a profile's JSON; what is malformed throws, and is reported
@@ -158,7 +151,7 @@ export async function writeDatabases(databases: IndexedDatabase[]): Promise<void
     if ("r" in value) return new RegExp(value.r.p, value.r.f);
     if ("e" in value) return Object.assign(new Error(value.e.m), { name: value.e.n, stack: value.e.s });
     if ("ab" in value) return bytes(value.ab.b);
-    return new TYPED[value.ta.k as "ui8"](bytes(value.ta.b));
+    return new typedArrays[value.ta.k as "ui8"](bytes(value.ta.b));
   };
 
   for (const { name, version, stores } of databases) {

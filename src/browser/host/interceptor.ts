@@ -1,13 +1,7 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
+import type { HttpAuth } from "./http-auth.ts";
 
 export type PausedRequest = Protocol.Fetch.RequestPausedEvent;
-
-/** Answers HTTP authentication challenges. */
-export interface Authenticator {
-  /** The addresses whose challenges it may answer. */
-  readonly urlPatterns: readonly string[];
-  answer(challenge: Protocol.Fetch.AuthRequiredEvent, again: boolean): Protocol.Fetch.AuthChallengeResponse;
-}
 
 interface DocumentHandler {
   stage: Protocol.Fetch.RequestStage;
@@ -20,12 +14,12 @@ const REMEMBERED_CHALLENGES = 100;
 /** The one user of a session's Fetch domain, which keeps a single list of patterns. With none, no request is paused. */
 export class Interceptor {
   readonly #cdp: CDPSession;
-  readonly #auth: Authenticator;
+  readonly #auth: HttpAuth;
   readonly #answered = new Set<string>();
   #documents?: DocumentHandler;
   #patterns = "[]";
 
-  constructor(cdp: CDPSession, auth: Authenticator, onError: (error: unknown) => void) {
+  constructor(cdp: CDPSession, auth: HttpAuth, onError: (error: unknown) => void) {
     this.#cdp = cdp;
     this.#auth = auth;
     cdp.on("Fetch.requestPaused", (request) => {

@@ -112,14 +112,13 @@ export class LiveView {
   }
 
   #frameOf(tab: Tab): ScreenFrame {
-    const { dialog } = tab;
     const select = this.#select;
     return {
       ...(this.#picture ?? NO_PICTURE),
       url: tab.url,
       takenOver: this.#takeover !== undefined,
       tabs: this.#source.tabs()?.all.map((it) => ({ id: it.targetId, url: it.url, current: it === tab })) ?? [],
-      dialog: dialog && { type: dialog.type, message: dialog.message, defaultPrompt: dialog.defaultPrompt },
+      dialog: tab.dialog,
       options: select?.tab === tab && select.version === tab.version ? select.options : undefined,
     };
   }

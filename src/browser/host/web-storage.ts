@@ -2,7 +2,7 @@ import type { CDPSession } from "puppeteer-core";
 import type { OriginStorage, StorageItems } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import { thrownText } from "../tab/errors.ts";
-import { readDatabases, writeDatabases } from "./indexed-db.ts";
+import { readDatabases, type TypedArrays, typedArrayClasses, writeDatabases } from "./indexed-db.ts";
 import type { Target } from "./targets.ts";
 
 /** A page that is busy this long is passed over. */
@@ -54,7 +54,7 @@ export function isEmpty({ localStorage, indexedDB = [], sessionStorage = [] }: O
 /** Out of reach of the page's scripts. As JSON text, since the protocol refuses deep values and reorders keys. */
 async function runInPage<Arg, Result>(
   { cdp, targetId }: Target,
-  run: (arg: Arg) => Promise<Result>,
+  run: (arg: Arg, typedArrays: TypedArrays) => Promise<Result>,
   arg: Arg,
   origin: string,
 ): Promise<Result> {
@@ -65,7 +65,7 @@ async function runInPage<Arg, Result>(
   );
   const functionDeclaration = `async (arg, at) => {
     if (origin !== at) throw new Error("the page is not at its origin");
-    return JSON.stringify([await (${run})(JSON.parse(arg))]);
+    return JSON.stringify([await (${run})(JSON.parse(arg), (${typedArrayClasses})())]);
   }`;
   const call = {
     ...world,

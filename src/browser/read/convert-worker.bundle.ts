@@ -1,3 +1,3 @@
-import { bundleWorker } from "../../thread.ts";
+import { bundle } from "../../thread.ts";
 
-export default await bundleWorker(`${import.meta.dir}/convert-worker.ts`);
+export default await bundle(`${import.meta.dir}/convert-worker.ts`);

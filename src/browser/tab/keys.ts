@@ -1,5 +1,5 @@
 import type { Protocol } from "puppeteer-core";
-import { ErrandError } from "../../core/error.ts";
+import { ErrandError, invalidField } from "../../core/error.ts";
 import { _keyDefinitions, type KeyDefinition } from "../puppeteer-internals.ts";
 
 type KeyEvent = Protocol.Input.DispatchKeyEventRequest;
@@ -116,10 +116,7 @@ export function chordEvents(chord: string): KeyEvent[] {
 export function heldKeys(names: readonly string[]): { downs: KeyEvent[]; ups: KeyEvent[]; modifiers: number } {
   const unknown = names.find((name) => !MODIFIERS[KEYS[NAMES.get(name.toLowerCase()) ?? ""]?.key ?? ""]);
   if (unknown !== undefined) {
-    const known = Object.keys(MODIFIERS).join(", ");
-    throw new ErrandError("invalid", `modifiers: ${JSON.stringify(unknown)} is not one of ${known}.`, {
-      field: "modifiers",
-    });
+    throw invalidField("modifiers", `${JSON.stringify(unknown)} is not one of ${Object.keys(MODIFIERS).join(", ")}`);
   }
   const events = names.length > 0 ? chordEvents(names.join("+")) : [];
   const downs = events.slice(0, names.length);

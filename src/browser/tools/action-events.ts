@@ -1,7 +1,7 @@
 import type { PageEvent } from "../../core/page.ts";
+import { clip } from "../../core/page-text.ts";
 import { setClipboard } from "../tab/actions/keys.ts";
 import type { SettleResult } from "../tab/settle.ts";
-import { clip } from "../tab/snapshot/fit.ts";
 import type { Tab } from "../tab/tab.ts";
 
 const COPIED_CHARS = 500;

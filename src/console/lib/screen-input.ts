@@ -4,6 +4,8 @@ import { call } from "./api.ts";
 
 const BATCH = 100;
 
+export type Send = (command: ScreenCommand) => void;
+
 /** The command for a key press, or nothing where the text that it makes will arrive by itself. */
 export function keyCommand(event: KeyboardEvent): ScreenCommand | undefined {
   const { key, ctrlKey, metaKey, altKey, shiftKey } = event;
@@ -22,10 +24,7 @@ function isMove(command: ScreenCommand | undefined): boolean {
 }
 
 /** Sends commands in order, one request at a time. Of moves that pile up meanwhile, only the last is kept. */
-export function commandSender(
-  contextId: string,
-  onResult: (error: string | undefined) => void,
-): (command: ScreenCommand) => void {
+export function commandSender(contextId: string, onResult: (error: string | undefined) => void): Send {
   const waiting: ScreenCommand[] = [];
   let sending = false;
 

@@ -1,10 +1,10 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { VNode } from "preact";
 import type { Overview } from "../../api/console/wire.ts";
 import { call, hasToken, request } from "../lib/api.ts";
 import { curlLine } from "../lib/curl-line.ts";
 import { formatCount } from "../lib/format.ts";
 import { useLoaded } from "../lib/hooks.ts";
-import { CopyButton, ErrorMessage, Json } from "./widgets.tsx";
+import { CopyButton, ErrorMessage, Json, Section } from "./widgets.tsx";
 
 const CARD_PATH = ".well-known/agent-card.json";
 
@@ -15,26 +15,6 @@ interface Card {
   description: string;
   version: string;
   supportedInterfaces: { url: string; protocolBinding: string; protocolVersion: string }[];
-}
-
-function Section({
-  title,
-  aside,
-  children,
-}: {
-  title: string;
-  aside?: ComponentChildren;
-  children: ComponentChildren;
-}): VNode {
-  return (
-    <section aria-label={title}>
-      <div class="section-head">
-        <h2>{title}</h2>
-        {aside}
-      </div>
-      {children}
-    </section>
-  );
 }
 
 function CardSection({ card, baseUrl }: { card: Card; baseUrl: string }): VNode {

@@ -1,19 +1,14 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { ScreenCommand, ScreenFrame } from "../../core/browser.ts";
-import { keyCommand } from "../lib/screen-input.ts";
+import type { ScreenFrame } from "../../core/browser.ts";
+import { keyCommand, type Send } from "../lib/screen-input.ts";
 
 const PIXELS_PER_LINE = 40;
 
 type Point = { x: number; y: number };
 
-interface InputLayerProps {
-  frame: ScreenFrame;
-  send(command: ScreenCommand): void;
-}
-
 /** Lies over the picture. It is a text field, so that pasting, dead keys and input methods work as anywhere else. */
-export function InputLayer({ frame, send }: InputLayerProps): VNode {
+export function InputLayer({ frame, send }: { frame: ScreenFrame; send: Send }): VNode {
   const field = useRef<HTMLTextAreaElement>(null);
   const finger = useRef<{ start: Point; last: Point }>(undefined);
   // Also when a list that lay over the page has gone, and has taken the focus with it.

@@ -1,22 +1,16 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { ScreenCommand, ScreenFrame } from "../../core/browser.ts";
+import type { ScreenFrame } from "../../core/browser.ts";
 import { fieldOf } from "../lib/forms.ts";
 import { useStream, useVisible } from "../lib/hooks.ts";
-import { commandSender } from "../lib/screen-input.ts";
+import { commandSender, type Send } from "../lib/screen-input.ts";
 import { Icon } from "./icon.tsx";
 import { InputLayer } from "./input-layer.tsx";
 import { PageDialog, PageOptions } from "./page-prompt.tsx";
 import { SaveLogin } from "./save-login.tsx";
 import { ErrorMessage } from "./widgets.tsx";
 
-function TabStrip({
-  frame: { tabs, takenOver },
-  send,
-}: {
-  frame: ScreenFrame;
-  send(command: ScreenCommand): void;
-}): VNode {
+function TabStrip({ frame: { tabs, takenOver }, send }: { frame: ScreenFrame; send: Send }): VNode {
   return (
     <ul class="tabs" aria-label="Tabs">
       {tabs.map(({ id, url, current }, index) => (

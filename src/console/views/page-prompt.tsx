@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { ScreenCommand, ScreenFrame, SelectOption } from "../../core/browser.ts";
-
-type Send = (command: ScreenCommand) => void;
+import type { ScreenFrame, SelectOption } from "../../core/browser.ts";
+import type { Send } from "../lib/screen-input.ts";
 
 /** A page's `confirm()`, `prompt()` or leave-page warning. It can be answered only with `send`. */
 export function PageDialog({ dialog, send }: { dialog: NonNullable<ScreenFrame["dialog"]>; send?: Send }): VNode {

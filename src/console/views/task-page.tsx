@@ -18,7 +18,7 @@ import { Artifacts, TaskResult } from "./task-result.tsx";
 import { TaskRows } from "./task-rows.tsx";
 import { Timeline } from "./timeline.tsx";
 import { TraceViewer, tracePages } from "./trace-viewer.tsx";
-import { ErrorMessage } from "./widgets.tsx";
+import { ErrorMessage, Section } from "./widgets.tsx";
 
 function Usage({ task, stepsInFlight }: { task: Task; stepsInFlight: number }): VNode {
   const running = task.state === "running";
@@ -116,13 +116,9 @@ function TaskView({
         <div class="column">
           <TaskRows task={task} events={events} />
           <Artifacts artifacts={task.artifacts} />
-          <section aria-label="Timeline">
-            <div class="section-head">
-              <h2>Timeline</h2>
-              <Usage task={task} stepsInFlight={rowsInFlight(events).length} />
-            </div>
+          <Section title="Timeline" aside={<Usage task={task} stepsInFlight={rowsInFlight(events).length} />}>
             <Timeline task={task} events={events} reveal={reveal} onOpen={setSelectedSeq} />
-          </section>
+          </Section>
         </div>
       </div>
       {finished && (contexts || error) && (

@@ -6,7 +6,7 @@ import type { Trace } from "../../core/trace-of.ts";
 import { STATE_STYLES } from "../lib/states.ts";
 import { Composer } from "./composer.tsx";
 import { isFile, Parts } from "./parts.tsx";
-import { CopyButton } from "./widgets.tsx";
+import { CopyButton, Section } from "./widgets.tsx";
 
 const HEADINGS: Partial<Record<TaskState, string>> = {
   succeeded: "Answer",
@@ -75,12 +75,9 @@ export function Artifacts({ artifacts }: { artifacts: Artifact[] }): VNode {
       {groups
         .filter(({ parts }) => parts.length > 0)
         .map(({ id, name, parts }) => (
-          <section key={id} aria-label={name}>
-            <div class="section-head">
-              <h2>{name}</h2>
-            </div>
+          <Section key={id} title={name}>
             <Parts parts={parts} />
-          </section>
+          </Section>
         ))}
     </>
   );

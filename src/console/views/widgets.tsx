@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { TaskState } from "../../core/task.ts";
 import { STATE_LABELS, STATE_STYLES, type Tone } from "../lib/states.ts";
@@ -28,6 +28,24 @@ export function ErrorMessage({ text }: { text: string | undefined }): VNode | nu
       {text}
     </p>
   ) : null;
+}
+
+interface SectionProps {
+  title: string;
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function Section({ title, aside, children }: SectionProps): VNode {
+  return (
+    <section aria-label={title}>
+      <div class="section-head">
+        <h2>{title}</h2>
+        {aside}
+      </div>
+      {children}
+    </section>
+  );
 }
 
 export function Json({ value }: { value: unknown }): VNode {

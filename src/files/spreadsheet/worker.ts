@@ -1,4 +1,5 @@
-import { isRow, type Row, rowsOf, type Table, tableOf } from "../table.ts";
+import { isObject } from "../../core/json.ts";
+import { type Row, rowsOf, type Table, tableOf } from "../table.ts";
 import { decodeText } from "../text.ts";
 import { orDamaged, serveJob, Unreadable } from "../unreadable.ts";
 import { csvText, parseCsv, writeCsv } from "./csv.ts";
@@ -19,8 +20,8 @@ async function jsonRows(text: string): Promise<Row[]> {
     JSON.parse(isJsonLines ? `[${text.trim().replace(/\s*\n\s*/g, ",")}]` : text, keepLongIntegers),
   );
   const [rows, ...others] = (Array.isArray(json) ? [json] : Object.values(json)).filter(Array.isArray);
-  if (rows && others.length === 0 && (rows.every(isRow) || rows.every(Array.isArray))) {
-    return rows.every(isRow) ? rows : rowsOf(tableOf(rows));
+  if (rows && others.length === 0 && (rows.every(isObject) || rows.every(Array.isArray))) {
+    return rows.every(isObject) ? rows : rowsOf(tableOf(rows));
   }
   throw new Unreadable("its JSON is not one array of objects. files.read gives its text");
 }

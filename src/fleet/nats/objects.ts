@@ -1,3 +1,4 @@
+import { ReadableStream } from "node:stream/web";
 import type { ObjectInfo } from "@nats-io/obj";
 import { ErrandError } from "../../core/error.ts";
 import type { StoredFile } from "../../core/store.ts";
@@ -98,7 +99,9 @@ export class Objects {
   async open(key: string, name: string, signal?: AbortSignal): Promise<StoredFile | undefined> {
     const info = await this.#info(key, name, signal);
     if (!info) return undefined;
-    return { size: info.size, read: (start, end) => streamOf(this.#bytes(info, start, end, signal)) };
+    const read: StoredFile["read"] = (start, end) =>
+      ReadableStream.from(this.#bytes(info, start, end, signal)) as never;
+    return { size: info.size, read };
   }
 
   async removeGroup(key: string): Promise<void> {
@@ -155,15 +158,4 @@ function metaKey(name: string): string {
 /** Trying again would not bring a local file back. */
 function unreadable(cause: unknown): never {
   throw new ErrandError("failed", "A file was removed while it was being stored.", { cause });
-}
-
-function streamOf(chunks: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array> {
-  const reader = chunks[Symbol.asyncIterator]();
-  return new ReadableStream({
-    async pull(stream) {
-      const { done, value } = await reader.next();
-      if (done) stream.close();
-      else stream.enqueue(value);
-    },
-  });
 }

@@ -1,13 +1,12 @@
 import type { AgentCard, AgentSkill } from "@a2a-js/sdk";
 import { isObject, tryParseJson } from "../../core/json.ts";
+import { TOOLS_EXTENSION } from "../../core/remote.ts";
 import type { JsonSchema } from "../../core/schema.ts";
 import type { RemoteAccess } from "../access.ts";
 import type { WebServer } from "../config.ts";
 import type { RemoteConnection, RemoteTool } from "../connection.ts";
 import { type Agent, findAgent } from "./agent.ts";
 import { SkillCaller } from "./skill-caller.ts";
-
-const TOOLS_EXTENSION = "urn:errand:a2a:tools:v1";
 
 const TASK_INPUT = {
   type: "object",

@@ -48,9 +48,7 @@ export class SkillCaller {
   async #send(agent: Agent, skill: string, part: OutgoingMessage["part"], ctx: ToolContext): Promise<RemoteTask> {
     const { name, timeoutMs } = this.server;
     const metadata = { ...delegationMetadata(ctx.message), skillId: skill };
-    const key = `remote:${name}`;
-    const conversation = (ctx.memory.get(key) ?? {}) as Conversation;
-    ctx.memory.set(key, conversation);
+    const conversation = ctx.memory.getOrInsert(`remote:${name}`, {}) as Conversation;
     const { asked } = conversation;
     const answers = asked?.skill === skill ? asked : undefined;
     conversation.asked = undefined;

@@ -1,5 +1,7 @@
 import { ErrandError } from "../../core/error.ts";
-import type { RunContext } from "../../core/tool.ts";
+import type { RunContext, Runner } from "../../core/tool.ts";
+import type { Environment } from "../../read-settings.ts";
+import type { Settings } from "../../settings.ts";
 import { safeToolNames } from "../../tools/names.ts";
 import { Batch, type LoopContext } from "./batch.ts";
 import { Budget, type LoopLimits } from "./budget.ts";
@@ -7,7 +9,7 @@ import type { FinalAnswer } from "./final-answer.ts";
 import { hasPage, initialPromptOf, openFirstPage } from "./initial-prompt.ts";
 import { ASK, abridged, FINISH } from "./prompt.ts";
 import { ModelClient } from "./provider/client.ts";
-import type { Model } from "./provider/model.ts";
+import { loadModel, type Model } from "./provider/model.ts";
 import { type ParsedReply, parseReply } from "./repair.ts";
 import { RepetitionDetector } from "./repetition.ts";
 import { callForModel } from "./results.ts";
@@ -25,7 +27,13 @@ interface Run extends LoopContext {
 const MAX_MISTAKES = 3;
 const LAST_CALL = "This is your last reply. Call finish; if the task is not done, as failed, with all that you found.";
 
-export async function runModel(model: Model, limits: LoopLimits, task: string, ctx: RunContext): Promise<unknown> {
+/** Throws at once for a model setting that cannot work. Makes no request. */
+export async function createModelRunner(settings: Settings, env: Environment): Promise<Runner> {
+  const model = await loadModel(settings, env);
+  return (task, ctx) => runModel(model, settings, task, ctx);
+}
+
+async function runModel(model: Model, limits: LoopLimits, task: string, ctx: RunContext): Promise<unknown> {
   const [available, initial, results] = await Promise.all([
     ctx.tools("model"),
     initialPromptOf(task, ctx, limits, model.instructions),

@@ -1,6 +1,7 @@
 // The process that holds one program's QuickJS. GUEST is guest.ts, bundled.
 import variant from "@jitl/quickjs-singlefile-mjs-release-sync";
 import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSHandle } from "quickjs-emscripten-core";
+import { nestsDeeper } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { CPU_SECS, type FromSandbox, lineIn, MEMORY_MIB, OUT_OF_CPU, type ToSandbox } from "./protocol.ts";
 
@@ -48,11 +49,6 @@ function callGuest(method: string, ...args: QuickJSHandle[]): QuickJSHandle {
   }
 }
 
-function isTooDeep(value: unknown, room: number = LIMITS.jsonDepth): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return room === 0 || Object.values(value).some((inner) => isTooDeep(inner, room - 1));
-}
-
 /** Lets the program run up to its next call, or to its end. What it sends is held to the limits of a request. */
 function advance(message: ToSandbox): FromSandbox {
   if (message.type === "reply") callGuest("reply", vm.newString(message.json));
@@ -64,7 +60,8 @@ function advance(message: ToSandbox): FromSandbox {
   if (bytesSent > LIMITS.bodyBytes) {
     return { type: "threw", message: `Its arguments and result come to over ${LIMITS.bodyBytes / 2 ** 20} MiB.` };
   }
-  return isTooDeep(next) ? { type: "threw", message: `A value is nested over ${LIMITS.jsonDepth} deep.` } : next;
+  if (!nestsDeeper(next, LIMITS.jsonDepth)) return next;
+  return { type: "threw", message: `A value is nested over ${LIMITS.jsonDepth} deep.` };
 }
 
 function step(message: ToSandbox): FromSandbox {

@@ -1,6 +1,5 @@
-import { bundleWorker } from "../../thread.ts";
+import { bundle } from "../../thread.ts";
 
-const guest = await Bun.build({ entrypoints: [`${import.meta.dir}/guest.ts`], format: "iife" });
-const guestSource = `"use strict";${await (guest.outputs[0] as Blob).text()}`;
+const guestSource = `"use strict";${await bundle(`${import.meta.dir}/guest.ts`, { format: "iife" })}`;
 
-export default `const GUEST = ${JSON.stringify(guestSource)};\n${await bundleWorker(`${import.meta.dir}/sandbox-process.ts`)}`;
+export default `const GUEST = ${JSON.stringify(guestSource)};\n${await bundle(`${import.meta.dir}/sandbox-process.ts`)}`;

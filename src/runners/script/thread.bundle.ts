@@ -1,3 +1,3 @@
-const { outputs } = await Bun.build({ entrypoints: [`${import.meta.dir}/thread/main.ts`], target: "bun" });
+import { bundle } from "../../thread.ts";
 
-export default await (outputs[0] as Blob).text();
+export default await bundle(`${import.meta.dir}/thread/main.ts`);

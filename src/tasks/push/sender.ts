@@ -1,11 +1,10 @@
 import { untilAborted } from "../../core/abort.ts";
-import { ErrandError, messageOf } from "../../core/error.ts";
+import { ErrandError, ignoreKind, messageOf } from "../../core/error.ts";
 import { KeyedSemaphore } from "../../core/keyed-semaphore.ts";
 import type { Logger } from "../../core/log.ts";
 import type { NetworkPolicy } from "../../core/policy.ts";
 import type { TaskService } from "../../core/service.ts";
 import type { Records } from "../../core/store.ts";
-import type { Task } from "../../core/task.ts";
 import { backoffMs } from "../../core/time.ts";
 import type { Egress } from "../../net/egress.ts";
 import { CURSORS, type Cursor, type Notice, type Notices, WEBHOOKS, type Webhook, webhookHeaders } from "./webhook.ts";
@@ -49,11 +48,11 @@ export class WebhookSender {
    * of the next one, so that a webhook which is down holds nothing in memory. An abort leaves the cursor as it is.
    */
   async serve(key: string, signal: AbortSignal): Promise<number | undefined> {
-    const { records, notices } = this.#deps;
+    const { service, records, notices } = this.#deps;
     let cursor = await records.get<Cursor>(CURSORS, key);
     if (!cursor || cursor.retryAt > Date.now()) return cursor?.retryAt;
     const webhook = await records.get<Webhook>(WEBHOOKS, key);
-    const task = webhook && (await this.#taskOf(webhook));
+    const task = webhook && (await service.getBrief(webhook.owner, webhook.taskId).catch(ignoreKind("not-found")));
     for await (const notice of task ? notices(task, webhook, cursor.seq, signal) : []) {
       const next = await this.#try(notice, cursor, signal);
       if (next === "stop") break;
@@ -63,15 +62,6 @@ export class WebhookSender {
     }
     if (!signal.aborted) await records.delete(CURSORS, key);
     return undefined;
-  }
-
-  async #taskOf({ owner, taskId }: Webhook): Promise<Task | undefined> {
-    try {
-      return await this.#deps.service.getBrief(owner, taskId);
-    } catch (error) {
-      if (error instanceof ErrandError && error.kind === "not-found") return undefined;
-      throw error;
-    }
   }
 
   async #try(notice: Notice, { key, failures }: Cursor, signal: AbortSignal): Promise<DeliveryResult["next"]> {

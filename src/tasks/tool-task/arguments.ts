@@ -1,7 +1,6 @@
 import type { JsonSchema } from "../../core/schema.ts";
 import { type FieldSchema, takesText, valueOfText } from "../../core/tool-task.ts";
-
-type Row = Record<string, unknown>;
+import type { Row } from "../../files/table.ts";
 
 interface InputSchema {
   properties?: Record<string, FieldSchema>;

@@ -1,4 +1,4 @@
-import { ErrandError } from "../../core/error.ts";
+import { ErrandError, invalid } from "../../core/error.ts";
 import { safeFileName } from "../../core/file-names.ts";
 import { isObject } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
@@ -10,13 +10,11 @@ import type { ToolRegistry } from "../../tools/registry.ts";
 
 export const RESULTS_FILE = "results.csv";
 
-const invalid = (field: string, message: string): ErrandError => new ErrandError("invalid", message, { field });
-
 export function checkRows(rows: unknown): Record<string, unknown>[] {
   if (!Array.isArray(rows) || !rows.every(isObject)) {
-    throw invalid("each", "each must be an array of argument objects, or the name of a file sent with the task.");
+    throw invalid("each must be an array of argument objects, or the name of a file sent with the task.", "each");
   }
-  if (rows.length === 0) throw invalid("each", "each has no rows.");
+  if (rows.length === 0) throw invalid("each has no rows.", "each");
   if (rows.length <= LIMITS.rowsPerTask) return rows;
   const message = `each takes at most ${LIMITS.rowsPerTask} rows, not ${rows.length}. Send them as several tasks.`;
   throw new ErrandError("too-large", message, { field: "each" });
@@ -31,8 +29,8 @@ function indexOfFile(parts: Part[], name: string): number {
   if (index >= 0) return index;
   const sent = names.filter(Boolean).join(", ") || "none";
   throw invalid(
-    "each",
     `each names ${JSON.stringify(name.slice(0, 255))}, which was not sent. The task's files: ${sent}.`,
+    "each",
   );
 }
 
@@ -44,10 +42,10 @@ export async function checkToolTask(
 ): Promise<Message<WirePart>> {
   const { tool: name, args = {}, each } = callOf(message);
   const tool = await registry.find(name, "caller", policy).catch((error) => {
-    throw error instanceof ErrandError && error.kind === "not-found" ? invalid("tool", error.message) : error;
+    throw error instanceof ErrandError && error.kind === "not-found" ? invalid(error.message, "tool") : error;
   });
   const mismatch = schemaMismatch((each === undefined && tool.input) || { type: "object" }, args);
-  if (mismatch) throw invalid("args", `Bad arguments for ${name}. ${mismatch}`);
+  if (mismatch) throw invalid(`Bad arguments for ${name}. ${mismatch}`, "args");
   if (each === undefined) return message;
   const parts = [...message.parts];
   if (typeof each === "string") parts.splice(1, 0, ...parts.splice(indexOfFile(parts, each), 1));

@@ -11,13 +11,12 @@ import { tableOf } from "../../files/table.ts";
 
 const PAGE_BYTES = 16_000;
 const MOST_LISTED = 200;
+const READS = { source: "builtin", needs: "read-files", readOnly: true } as const;
 
 const list: RegisteredTool = {
   name: "files.list",
   description: "List the files.",
-  source: "builtin",
-  needs: "read-files",
-  readOnly: true,
+  ...READS,
   async handler(_args, { workspace }) {
     const dir = workspace.ensure();
     const paths = await Array.fromAsync(new Bun.Glob("**").scan({ cwd: dir, dot: true, followSymlinks: false }));
@@ -35,9 +34,7 @@ const read: RegisteredTool<FileArgs & { offset?: number }> = {
   name: "files.read",
   description: "Read any document as text.",
   input: Type.Object({ ...FILE, offset: Type.Optional(Type.Integer({ minimum: 0 })) }),
-  source: "builtin",
-  needs: "read-files",
-  readOnly: true,
+  ...READS,
   async handler({ offset = 0, ...file }, ctx) {
     const { text, size, nextOffset } = await readTextSlice(await existingFile(file, ctx), offset, PAGE_BYTES, ctx);
     return nextOffset ? `${text}\n[${size} bytes in all; read on with offset ${nextOffset}]` : text;
@@ -48,9 +45,7 @@ const rows: RegisteredTool<FileArgs & { sheet?: string }> = {
   name: "files.rows",
   description: "A CSV, XLSX or JSON file as objects.",
   input: Type.Object({ ...FILE, sheet: Type.Optional(Type.String()) }, { additionalProperties: false }),
-  source: "builtin",
-  needs: "read-files",
-  readOnly: true,
+  ...READS,
   handler: async ({ sheet, ...file }, ctx) => readRows({ ...(await existingFile(file, ctx)), sheet }, ctx.signal),
 };
 

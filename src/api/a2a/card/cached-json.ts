@@ -21,8 +21,6 @@ export class CachedJson {
 
   #firstServed(etag: string): number {
     if (this.#since.size > 64) this.#since.clear();
-    const since = this.#since.get(etag) ?? Date.now();
-    this.#since.set(etag, since);
-    return since;
+    return this.#since.getOrInsert(etag, Date.now());
   }
 }

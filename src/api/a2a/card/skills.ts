@@ -1,4 +1,5 @@
 import { allows, type Policy } from "../../../core/policy.ts";
+import { TOOLS_EXTENSION } from "../../../core/remote.ts";
 import type { RegisteredTool } from "../../../core/tool.ts";
 import type { Settings } from "../../../settings.ts";
 
@@ -11,8 +12,6 @@ export interface Skill {
   inputModes?: string[];
   outputModes?: string[];
 }
-
-const TOOLS_EXTENSION = "urn:errand:a2a:tools:v1";
 
 const PLAIN_STEPS =
   "No model is set, so a task must be plain steps, joined by 'and', 'then', commas or line ends: open URL, " +

@@ -1,7 +1,8 @@
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
+import { invalidField } from "../../../core/error.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import type { Message, WirePart } from "../../../core/message.ts";
-import { Id, invalid, MaybeId, MaybeList, MaybeStruct } from "./reader.ts";
+import { Id, MaybeId, MaybeList, MaybeStruct } from "./reader.ts";
 
 /** The fields of a message that both versions spell alike. */
 export const messageFields = {
@@ -32,6 +33,6 @@ export function readMessage(wire: MessageFields, role: Message["role"], parts: W
 }
 
 export function readUrl(text: string, field: string): string {
-  if (!URL.canParse(text)) throw invalid(field, "expected an absolute URL");
+  if (!URL.canParse(text)) throw invalidField(field, "expected an absolute URL");
   return text;
 }

@@ -1,7 +1,7 @@
 import { type Static, type TObject, type TProperties, type TSchema, Type } from "@sinclair/typebox";
 import { type TypeCheck, TypeCompiler } from "@sinclair/typebox/compiler";
 import { type ValueError, ValueErrorType } from "@sinclair/typebox/errors";
-import { ErrandError } from "../../../core/error.ts";
+import { invalidField } from "../../../core/error.ts";
 import { isObject } from "../../../core/json.ts";
 import { LIMITS } from "../../../core/limits.ts";
 
@@ -20,10 +20,6 @@ export function fields<T extends TProperties>(properties: T): TObject<T> {
   return Type.Object(properties, { additionalProperties: false });
 }
 
-export function invalid(field: string, problem: string): ErrandError {
-  return new ErrandError("invalid", `${field}: ${problem}.`, { field });
-}
-
 /** Checks a value against the schema, after undoing whatever liberties ProtoJSON allows a writer (§5.5). */
 export function reader<T extends TSchema>(schema: T): (value: unknown) => Static<T> {
   let compiled: TypeCheck<T> | undefined;
@@ -34,7 +30,7 @@ export function reader<T extends TSchema>(schema: T): (value: unknown) => Static
     if (compiled.Check(canonical)) return canonical;
     const error = compiled.Errors(canonical).First() as ValueError;
     const path = error.path.replace(/\/(\d+)/g, "[$1]").replaceAll("/", ".");
-    throw invalid(path.slice(1) || "params", describe(error));
+    throw invalidField(path.slice(1) || "params", describe(error));
   };
 }
 

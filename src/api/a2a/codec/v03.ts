@@ -1,4 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
+import { invalidField } from "../../../core/error.ts";
 import { isObject } from "../../../core/json.ts";
 import type { WirePart } from "../../../core/message.ts";
 import { oneOf } from "../../../core/schema.ts";
@@ -10,7 +11,6 @@ import { messageFields, partList, readMessage, readUrl } from "./message-fields.
 import {
   fields,
   Id,
-  invalid,
   MaybeCount,
   MaybeFlag,
   MaybeId,
@@ -89,9 +89,11 @@ function readPart(part: Static<typeof Part>, index: number): WirePart {
     if (bytes !== undefined && !uri)
       return { kind: "bytes", base64: readBase64(bytes, `${field}.file.bytes`), ...about };
     if (uri && !bytes) return { kind: "url", url: readUrl(uri, `${field}.file.uri`), ...about };
-    throw invalid(`${field}.file`, "expected exactly one of bytes and uri");
+    throw invalidField(`${field}.file`, "expected exactly one of bytes and uri");
   }
-  throw kind ? invalid(`${field}.${kind}`, "is required") : invalid(field, "expected one of text, file and data");
+  throw kind
+    ? invalidField(`${field}.${kind}`, "is required")
+    : invalidField(field, "expected one of text, file and data");
 }
 
 function readWebhook({ id, url, token, authentication }: Static<typeof Webhook>): WebhookConfig {

@@ -1,4 +1,5 @@
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
+import { invalidField } from "../../../core/error.ts";
 import type { WirePart } from "../../../core/message.ts";
 import { oneOf } from "../../../core/schema.ts";
 import type { TaskState } from "../../../core/task.ts";
@@ -9,7 +10,6 @@ import { messageFields, partList, readMessage, readUrl } from "./message-fields.
 import {
   fields,
   Id,
-  invalid,
   MaybeCount,
   MaybeFlag,
   MaybeId,
@@ -65,7 +65,7 @@ function request<T extends Record<string, TSchema>>(properties: T) {
 }
 
 function refuseTenant(tenant: string | undefined): void {
-  if (tenant) throw invalid("tenant", "this agent has no tenants; leave it out");
+  if (tenant) throw invalidField("tenant", "this agent has no tenants; leave it out");
 }
 
 const sendRequest = request({
@@ -97,7 +97,7 @@ function readPart(part: Static<typeof Part>, index: number): WirePart {
   const mediaType = part.mediaType || undefined;
   const others = Number(text !== undefined) + Number(raw !== undefined) + Number(url !== undefined);
   if (others === 0 ? data === undefined : others > 1 || data != null) {
-    throw invalid(`message.parts[${index}]`, "expected exactly one of text, raw, url and data");
+    throw invalidField(`message.parts[${index}]`, "expected exactly one of text, raw, url and data");
   }
   if (text !== undefined) return { kind: "text", text, filename, mediaType, metadata };
   if (raw !== undefined) {
@@ -121,7 +121,7 @@ function readWebhook({ tenant, id, url, token, authentication }: Static<typeof W
 
 function readTimestamp(text: string, field: string): number {
   const time = TIMESTAMP.test(text) ? Date.parse(text) : Number.NaN;
-  if (Number.isNaN(time)) throw invalid(field, "expected a timestamp such as 2026-01-31T09:00:00Z");
+  if (Number.isNaN(time)) throw invalidField(field, "expected a timestamp such as 2026-01-31T09:00:00Z");
   return time;
 }
 

@@ -1,10 +1,10 @@
-import { ErrandError } from "../../../core/error.ts";
+import { ErrandError, invalid } from "../../../core/error.ts";
+import { clip } from "../../../core/page-text.ts";
 import type { FieldReading } from "../../page/actions/filled-values.ts";
 import { unlessGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
 import { characterEvents } from "../keys.ts";
 import { settle } from "../settle.ts";
-import { clip } from "../snapshot/fit.ts";
 import type { Action } from "./action.ts";
 import { inFocusedFrame } from "./keys.ts";
 
@@ -92,9 +92,7 @@ export async function enterCode(
 
 export async function typeText(action: Action, value: string): Promise<void> {
   if (value.length > MAX_CHARS) {
-    throw new ErrandError("invalid", `text is over ${MAX_CHARS} characters. Use browser.fill for long text.`, {
-      field: "text",
-    });
+    throw invalid(`text is over ${MAX_CHARS} characters. Use browser.fill for long text.`, "text");
   }
   const found = await inFocusedFrame(action.tab, async (frame) => {
     const focus = await frame.call("inspectFocus");

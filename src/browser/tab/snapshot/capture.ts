@@ -1,10 +1,10 @@
+import { clip } from "../../../core/page-text.ts";
 import { tokensOf } from "../../../core/tokens.ts";
 import type { FrameSnapshot, SnapshotOptions } from "../../page/injected.ts";
 import { discover } from "../discover.ts";
 import { DocumentGone, unlessGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
 import type { Tab } from "../tab.ts";
-import { clip } from "./fit.ts";
 
 /** A longer line is wrapped, so that any line fits in a snapshot. */
 const LINE_TOKENS = 500;

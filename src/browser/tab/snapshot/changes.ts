@@ -1,5 +1,6 @@
 import { diffArrays } from "diff";
-import { clip, fitting } from "./fit.ts";
+import { clip } from "../../../core/page-text.ts";
+import { fitting, tokensOf } from "../../../core/tokens.ts";
 
 /** Past this many changed lines, a fresh snapshot says more than a list of them. */
 const MAX_EDITS = 400;
@@ -49,5 +50,5 @@ export function changesBetween(before: string[], after: string[], budget: number
   const replaced =
     before.length - kept > REPLACED_LINES && after.length - kept > REPLACED_LINES && kept < before.length / 2;
   const mostlyNew = lines.length > 0 && (kept === 0 || replaced || (lines.length > 6 && kept < after.length / 3));
-  return mostlyNew || fitting(lines, budget).length < lines.length ? undefined : lines;
+  return mostlyNew || fitting(lines, budget, tokensOf).length < lines.length ? undefined : lines;
 }

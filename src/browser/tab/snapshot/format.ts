@@ -1,7 +1,7 @@
-import { ErrandError } from "../../../core/error.ts";
-import { tokensOf } from "../../../core/tokens.ts";
+import { invalidField } from "../../../core/error.ts";
+import { clip } from "../../../core/page-text.ts";
+import { fitting, tokensOf } from "../../../core/tokens.ts";
 import type { PageText, SnapshotLine } from "./capture.ts";
-import { clip, fitting } from "./fit.ts";
 
 /** With the line that says what happened, and the notices, a result stays within 2,500 tokens. */
 export const SNAPSHOT_TOKENS = 2400;
@@ -59,7 +59,8 @@ function outline(lines: SnapshotLine[], starts: number[], shown: (line: number) 
     ].sort((a, b) => a - b);
   for (let count = 24; ; count -= 4) {
     const picked = spread(entries, count).map(entry);
-    if (count === 4 || fitting(picked, OUTLINE_TOKENS).length === picked.length) return fitting(picked, OUTLINE_TOKENS);
+    const kept = fitting(picked, OUTLINE_TOKENS, tokensOf);
+    if (count === 4 || kept.length === picked.length) return kept;
   }
 }
 
@@ -82,7 +83,7 @@ function* byImportance(lines: SnapshotLine[]): Generator<number> {
 
 export function fitsWhole(page: PageText, budget = SNAPSHOT_TOKENS): boolean {
   const texts = page.lines.values().map(({ text }) => text);
-  return fitting(texts, budget - tokensOf(headerOf(page))).length === page.lines.length;
+  return fitting(texts, budget - tokensOf(headerOf(page)), tokensOf).length === page.lines.length;
 }
 
 export function fullSnapshot(page: PageText): string {
@@ -117,6 +118,7 @@ export function defaultSnapshot(page: PageText, budget = SNAPSHOT_TOKENS): strin
   const rest = fitting(
     outline(lines, starts, (at) => picked.has(at)),
     outlineTokens,
+    tokensOf,
   );
   return [
     headerOf(page),
@@ -129,10 +131,7 @@ export function defaultSnapshot(page: PageText, budget = SNAPSHOT_TOKENS): strin
 /** One numbered part of the page, or several in a row. */
 export function partSnapshot(page: PageText, part: number, count = 1): string {
   const starts = partStarts(page.lines);
-  if (part > starts.length)
-    throw new ErrandError("invalid", `page: there is no page ${part}; the last is ${starts.length}.`, {
-      field: "page",
-    });
+  if (part > starts.length) throw invalidField("page", `there is no page ${part}; the last is ${starts.length}`);
   const last = Math.min(part + count - 1, starts.length);
   const next = last < starts.length ? `browser.snapshot with page: ${last + 1} goes on.` : "This is the end.";
   const snapshot = fullSnapshot({ ...page, lines: page.lines.slice(starts[part - 1], starts[last]) });

@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { AmazonBedrockProviderSettings } from "@ai-sdk/amazon-bedrock";
+import { invalid } from "../../../core/error.ts";
 import { isObject, tryParseJson } from "../../../core/json.ts";
 import type { Environment } from "../../../read-settings.ts";
-import { invalid, isClaude, type Provider } from "./provider.ts";
+import { isClaude, type Provider } from "./provider.ts";
 
 // The clouds' default credential chains end at the machine's metadata address. Here each source is named instead.
 

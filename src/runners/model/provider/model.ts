@@ -1,11 +1,12 @@
 import type { JSONObject, LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import { Type } from "@sinclair/typebox";
+import { invalid } from "../../../core/error.ts";
 import { isObject } from "../../../core/json.ts";
 import { oneOf, schemaMismatch } from "../../../core/schema.ts";
 import type { Environment } from "../../../read-settings.ts";
 import type { Settings } from "../../../settings.ts";
 import { providerFetch } from "./fetch.ts";
-import { invalid, type ModelApi, type Provider } from "./provider.ts";
+import type { ModelApi, Provider } from "./provider.ts";
 import { PROVIDERS } from "./providers.ts";
 
 /** The options that every package takes under the same name. */

@@ -1,5 +1,4 @@
 import type { JSONObject, LanguageModelV4 } from "@ai-sdk/provider";
-import { ErrandError } from "../../../core/error.ts";
 import type { Environment } from "../../../read-settings.ts";
 
 export type ModelApi = Pick<LanguageModelV4, "doStream">;
@@ -40,8 +39,4 @@ export interface Provider {
 
 export function isClaude(id: string): boolean {
   return /claude|anthropic/i.test(id);
-}
-
-export function invalid(message: string): ErrandError {
-  return new ErrandError("invalid", message);
 }

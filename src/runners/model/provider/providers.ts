@@ -1,5 +1,6 @@
+import { invalid } from "../../../core/error.ts";
 import { loadAzure, loadBedrock, loadVertex } from "./clouds.ts";
-import { type Hints, invalid, isClaude, type Provider, type ProviderSettings } from "./provider.ts";
+import { type Hints, isClaude, type Provider, type ProviderSettings } from "./provider.ts";
 
 /** Anthropic's, Google's and Ollama's own clients put the version after whatever path they are given. */
 const versioned = (version: string) => (path: string) => (/\/v\d\w*$/.test(path) ? path : path + version);
