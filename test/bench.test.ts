@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
-import { race } from "../scripts/bench/race.ts";
+import { FLOOR, race } from "../scripts/bench/race.ts";
 import { summaryTable } from "../scripts/bench/report.ts";
+import { hasWiki } from "./support/dokuwiki.ts";
 import { ROOT } from "./support/errand.ts";
 
 const SMALL = ["--alone", "--rounds=1", "--warm-ups=0", "--think=0", "--scale=0.01"];
@@ -20,6 +21,10 @@ describe.skipIf(process.platform !== "linux")("the benchmark runs against Errand
     expect(await bench(`--rows=${row}`)).toMatch(/\| Errand \|.*\| 1 of 1 \|/);
   });
 
+  test.skipIf(!hasWiki)("in a whole job", async () => {
+    expect(await bench("--rows=job")).toMatch(/\| Errand \|.*\| 1 of 1 \|.*3 model calls/);
+  });
+
   test("in wide mode", async () => {
     expect(await bench("wide", "--rows=streams")).toContain("| 10 open streams");
   });
@@ -34,7 +39,7 @@ async function summary(unit, entrants) {
 }
 
 test("a ratio is against the best peer that is right, and a wrong Errand has none", async () => {
-  const peers = [stale("Hasty"), steady("Low", 30), steady("High", 90)];
+  const peers = [stale("Hasty"), steady(FLOOR, 5), steady("Low", 30), steady("High", 90)];
   expect(await summary("ms", [steady("Errand", 10), ...peers])).toBe(
     "| Work | 10 ms | 30 ms, Low | 3.00x | 2.5x | yes |",
   );

@@ -2,10 +2,14 @@ import { Argument, Command, InvalidArgumentError } from "commander";
 import { machine } from "./machine.ts";
 import { race } from "./race.ts";
 import { detailsTable, markdownTable, type Result, summaryTable } from "./report.ts";
-import { ROWS } from "./rows/index.ts";
+import { LOAD_ROWS, ROWS } from "./rows/index.ts";
+import type { Row } from "./rows/row.ts";
 import { interrupt, interrupted, type Options } from "./scene.ts";
 import { DEFAULT_ARTICLE, Site } from "./site.ts";
 import { PROBES } from "./wide/index.ts";
+
+/** It keeps a plain run under ten minutes. */
+const ROW_MS = 35_000;
 
 function number(text: string): number {
   if (Number(text) >= 0) return Number(text);
@@ -19,14 +23,15 @@ function choose<T extends { id: string }>(all: T[], ids?: string): T[] {
   return ids?.split(",").map(find) ?? all;
 }
 
-async function compare(options: Options, site: Site): Promise<string> {
+async function compare(rows: Row[], options: Options, site: Site): Promise<string> {
   const results: Result[] = [];
-  for (const row of choose(ROWS, options.rows)) {
+  for (const row of options.rows ? choose([...ROWS, ...LOAD_ROWS], options.rows) : rows) {
     console.error(`==> ${row.title}`);
     await using stack = new AsyncDisposableStack();
     const entrants = await row.enter({ options, site, stack });
     const { rounds = row.rounds, warmUps = row.warmUps, think: thinkMs } = options;
-    const standings = await race(entrants, { rounds, warmUps, thinkMs });
+    const budgetMs = options.rounds === undefined && ROWS.includes(row) ? ROW_MS : undefined;
+    const standings = await race(entrants, { rounds, warmUps, thinkMs, budgetMs });
     for (const { name, ours, faults } of standings.filter(({ faults }) => faults.length > 0)) {
       console.error(`${name}: ${faults[0]}`);
       if (ours) process.exitCode = 1;
@@ -60,7 +65,7 @@ async function goWide(options: Options, site: Site): Promise<string> {
 }
 
 const program: Command = new Command("scripts/bench/run")
-  .addArgument(new Argument("[mode]").choices(["peers", "wide"]).default("peers"))
+  .addArgument(new Argument("[mode]").choices(["peers", "load", "wide"]).default("peers"))
   .option("--rows <ids>", "only these rows, separated by commas")
   .option("--rounds <n>", "measured rounds, in place of each row's own number", number)
   .option("--warm-ups <n>", "the same for the rounds before those", number)
@@ -69,6 +74,7 @@ const program: Command = new Command("scripts/bench/run")
   .option("--scale <factor>", "multiplies the sizes of inputs and loads", number, 1)
   .option("--article <file>", "a saved page for the article row", DEFAULT_ARTICLE)
   .addHelpText("after", `\nRows: ${ROWS.map(({ id }) => id).join(", ")}`)
+  .addHelpText("after", `Rows of load: ${LOAD_ROWS.map(({ id }) => id).join(", ")}`)
   .addHelpText("after", `Rows of wide: ${PROBES.map(({ id }) => id).join(", ")}`)
   .parse();
 
@@ -77,7 +83,7 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, interrupt);
 const options = program.opts<Options>();
 const heading = await machine(options);
 await using site = new Site();
-const tables = await (program.processedArgs[0] === "wide" ? goWide : compare)(options, site).catch((error) =>
-  interrupted.aborted ? process.exit(130) : Promise.reject(error),
-);
+const [mode] = program.processedArgs;
+const running = mode === "wide" ? goWide(options, site) : compare(mode === "load" ? LOAD_ROWS : ROWS, options, site);
+const tables = await running.catch((error) => (interrupted.aborted ? process.exit(130) : Promise.reject(error)));
 console.log(`${heading}\n\n${tables}`);

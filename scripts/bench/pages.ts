@@ -1,5 +1,23 @@
+/** What nearly every site has, and what a browser tool must therefore cope with. */
+export const SITE_STYLE = `
+  * { box-sizing: border-box }
+  body { margin: 0; font: 16px/1.5 sans-serif; color: #222 }
+  nav { display: flex; gap: 1em; padding: 1em; background: #eef }
+  nav a:hover { color: #c00 }
+  main { max-width: 60em; margin: auto }
+  input, button { padding: .4em .8em; border: 1px solid #888; border-radius: 4px; transition: border-color .15s }
+  input:focus, .filled { border-color: #36c }
+  button { cursor: pointer }
+  td, th { padding: .2em .6em; text-align: left }`;
+
+export const SITE_SCRIPT = `
+  addEventListener("input", ({ target }) => target.classList.toggle("filled", target.value !== ""));
+  addEventListener("submit", ({ submitter }) => submitter?.setAttribute("aria-busy", "true"));
+  addEventListener("scroll", () => document.body.classList.toggle("scrolled", scrollY > 0));`;
+
 const page = (title: string, body: string): string =>
-  `<!doctype html><html lang="en"><title>${title}</title><body>
+  `<!doctype html><html lang="en"><title>${title}</title>
+<link rel="stylesheet" href="/site.css"><script defer src="/site.js"></script><body>
 <nav><a href="/">Home</a> <a href="/prices">Prices</a> <a href="/help">Help</a></nav>
 <main><h1>${title}</h1>${body}</main></body></html>`;
 

@@ -1,5 +1,5 @@
 import { figure, median, quantile } from "./measure.ts";
-import type { Standing } from "./race.ts";
+import { FLOOR, type Standing } from "./race.ts";
 import type { Goal, Row } from "./rows/row.ts";
 
 export interface Result {
@@ -20,7 +20,9 @@ function counts({ ours, samples, faults }: Standing): boolean {
 
 /** Those of one side that count, the best first. */
 function ranked(result: Result, ours: boolean): Standing[] {
-  const side = result.standings.filter((standing) => standing.ours === ours && counts(standing));
+  const side = result.standings.filter(
+    (standing) => standing.ours === ours && standing.name !== FLOOR && counts(standing),
+  );
   return side.sort((a, b) => (isRate(result) ? -1 : 1) * (typical(a) - typical(b)));
 }
 
@@ -36,6 +38,17 @@ function judge(result: Result, errand: Standing, goal: Goal): string[] {
   const verdict = (met: boolean): string => (met ? "yes" : "**no**");
   if ("atMost" in goal)
     return ["", `${shown(goal.atMost, result.row.unit)} at most`, verdict(typical(errand) <= goal.atMost)];
+  if ("nearFloor" in goal) {
+    const floor = result.standings.find((standing) => standing.name === FLOOR && counts(standing));
+    const target = `${goal.nearFloor}x the floor at most`;
+    if (!floor) return ["", target, ""];
+    const ratio = Math.ceil((typical(errand) / typical(floor)) * 100) / 100;
+    return [
+      `${ratio.toFixed(2)}x the floor of ${shown(typical(floor), result.row.unit)}`,
+      target,
+      verdict(ratio <= goal.nearFloor),
+    ];
+  }
   const peers = ranked(result, false);
   if ("fewerTokens" in goal) {
     const target = `${goal.fewerTokens}x fewer tokens`;

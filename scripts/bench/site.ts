@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { ServerWebSocket } from "bun";
 import { until } from "../../test/support/wait.ts";
 import { freshMark } from "./measure.ts";
-import { accountPage, balancePage, loginPage, withStamp } from "./pages.ts";
+import { accountPage, balancePage, loginPage, SITE_SCRIPT, SITE_STYLE, withStamp } from "./pages.ts";
 
 /** From Debian's python3-doc. */
 export const MANUAL = "/usr/share/doc/python3/html";
@@ -18,6 +18,10 @@ function html(body: string): Response {
   return new Response(body, {
     headers: { "content-type": "text/html; charset=utf-8", "content-security-policy": policy },
   });
+}
+
+function asset(body: string, type: string): Response {
+  return new Response(body, { headers: { "content-type": type, "cache-control": "max-age=3600" } });
 }
 
 export interface StampedPage {
@@ -36,6 +40,8 @@ export class Site {
     port: 0,
     idleTimeout: 0,
     routes: {
+      "/site.css": asset(SITE_STYLE, "text/css"),
+      "/site.js": asset(SITE_SCRIPT, "text/javascript"),
       "/login": (request) => {
         const visit = request.cookies.has("seen") ? "Repeat" : "First";
         request.cookies.set("seen", "yes");

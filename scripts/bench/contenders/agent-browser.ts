@@ -33,17 +33,19 @@ export const agentBrowser: Contender = {
     stack.defer(async () => void (await run(["close"])));
     let used = false;
     return {
-      async open(url) {
+      async open(url, awaited) {
         // A browser that has just started is fresh already. Its first page stays, since the last cannot be closed.
         const isFirst = !used;
         used = true;
-        const firstView = await batch(...(isFirst ? [] : [["window", "new"]]), ["open", url], ["snapshot"]);
-        const ref = (name: string): string => `@${refOf(firstView, name, /ref=(e\d+)/)}`;
+        const wait = awaited ? [["wait", "--text", awaited]] : [];
+        let view = await batch(...(isFirst ? [] : [["window", "new"]]), ["open", url], ...wait, ["snapshot"]);
+        const ref = (name: string): string => `@${refOf(view, name, /ref=(e\d+)/)}`;
         return {
-          firstView,
-          submit(fields, button, awaited) {
+          firstView: view,
+          async submit(fields, button, awaited) {
             const fills = Object.entries(fields).map(([name, value]) => ["fill", ref(name), value]);
-            return batch(...fills, ["click", ref(button)], ["wait", "--text", awaited], ["snapshot"]);
+            view = await batch(...fills, ["click", ref(button)], ["wait", "--text", awaited], ["snapshot"]);
+            return view;
           },
           wholePage: () => run(["snapshot"]),
           close: async () => void (await run(isFirst ? ["open", "about:blank"] : ["tab", "close"])),

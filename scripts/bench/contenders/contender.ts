@@ -1,14 +1,15 @@
 /** A page in an isolated context of its own. Each method gives what a model would be shown. */
 export interface Visit {
   firstView: string;
-  /** Fills fields by their labels and clicks a button. Only the peers use `awaited`, the text to wait for. */
+  /** Fills fields of the last view by their labels, and clicks a button or link. Errand is not told `awaited`, the text to wait for. */
   submit(fields: Record<string, string>, button: string, awaited: string): Promise<string>;
   wholePage(): Promise<string>;
   close(): Promise<void>;
 }
 
 export interface Driver {
-  open(url: string): Promise<Visit>;
+  /** `awaited` is for a page that fills itself after it has loaded. */
+  open(url: string, awaited?: string): Promise<Visit>;
 }
 
 export interface Contender {
@@ -29,9 +30,11 @@ export const PEER_SWITCHES = [
   ...(sandboxed ? [] : ["--no-sandbox"]),
 ];
 
-/** The ref on the line of a view that shows the field or button with this name. */
+/** The ref on the line of a view that shows the field, else the button or link, with this name. */
 export function refOf(view: string, name: string, ref: RegExp): string {
-  const line = view.split("\n").find((each) => new RegExp(`(textbox|button) "${name} ?"`).test(each));
+  const line = ["textbox|button", "link"]
+    .map((roles) => new RegExp(`(\\[e\\d+\\] |uid=\\w+ )?(${roles}) " ?${name} ?".*`, "i").exec(view)?.[0])
+    .find(Boolean);
   const found = ref.exec(line ?? "")?.[1];
   if (!found) throw new Error(`No ref for ${name} is in: ${view.slice(0, 500)}`);
   return found;

@@ -14,19 +14,21 @@ export const devtools: Contender = {
   async start(stack) {
     const mcp = await devtoolsMcp(stack);
     return {
-      async open(url) {
+      async open(url, awaited = "") {
         const pages = await mcp.call("new_page", { url, isolatedContext: crypto.randomUUID() });
         const pageId = Number(/^(\d+):.*\[selected\]/m.exec(pages)?.[1]);
         const call = (tool: string, args?: object): Promise<string> => mcp.call(tool, { pageId, ...args });
-        const firstView = await call("take_snapshot");
-        const uid = (name: string): string => refOf(firstView, name, /uid=(\w+)/);
+        const holding = async (text: string, seen: string): Promise<string> =>
+          seen.includes(text) ? seen : await call("wait_for", { text: [text] });
+        let view = await holding(awaited, await call("take_snapshot"));
+        const uid = (name: string): string => refOf(view, name, /uid=(\w+)/);
         return {
-          firstView,
+          firstView: view,
           async submit(fields, button, awaited) {
             const elements = Object.entries(fields).map(([name, value]) => ({ uid: uid(name), value }));
             if (elements.length > 0) await call("fill_form", { elements });
-            const view = await call("click", { uid: uid(button), includeSnapshot: true });
-            return view.includes(awaited) ? view : await call("wait_for", { text: [awaited] });
+            view = await holding(awaited, await call("click", { uid: uid(button), includeSnapshot: true }));
+            return view;
           },
           wholePage: () => call("take_snapshot"),
           close: async () => void (await call("close_page")),

@@ -7,13 +7,14 @@ export function driverOf(server: Server): Driver {
     async open(url) {
       const contextId = crypto.randomUUID();
       const call = (tool: string, args: object): Promise<string> => server.call(contextId, `browser.${tool}`, args);
-      const firstView = await call("open", { url });
-      const target = (name: string): string => refOf(firstView, name, /\[(e\d+)\]/);
+      let view = await call("open", { url });
+      const target = (name: string): string => refOf(view, name, /\[(e\d+)\]/);
       return {
-        firstView,
+        firstView: view,
         async submit(fields, button) {
           for (const [name, value] of Object.entries(fields)) await call("fill", { target: target(name), value });
-          return await call("click", { target: target(button) });
+          view = await call("click", { target: target(button) });
+          return view;
         },
         wholePage: () => call("snapshot", { full: true }),
         close: () => server.closeContext(contextId),

@@ -1,7 +1,6 @@
-import { CHROMIUM, peerFile } from "../machine.ts";
-import { scratchDir } from "../scene.ts";
-import { launch } from "../server.ts";
-import { type Contender, PEER_SWITCHES, refOf } from "./contender.ts";
+import { peerFile } from "../machine.ts";
+import { startChromium } from "./chromium.ts";
+import { type Contender, refOf } from "./contender.ts";
 import { Mcp } from "./mcp.ts";
 
 export const playwrightMcp = (stack: AsyncDisposableStack, ...flags: string[]): Promise<Mcp> =>
@@ -11,31 +10,29 @@ export const playwrightMcp = (stack: AsyncDisposableStack, ...flags: string[]): 
 export const playwright: Contender = {
   name: "Playwright MCP",
   async start(stack) {
-    const switches = ["--headless", "--remote-debugging-port=0", `--user-data-dir=${scratchDir(stack)}`];
-    const { found: endpoint } = await launch(stack, [CHROMIUM, ...switches, ...PEER_SWITCHES], {
-      ready: /DevTools listening on (\S+)\n/,
-      env: (HOME) => ({ PATH: process.env.PATH, HOME }),
-    });
+    const endpoint = await startChromium(stack);
     const tuning = ["--timeout-settle=0", "--snapshot-mode=none", "--codegen=none", "--viewport-size=1280x720"];
     const mcp = await playwrightMcp(stack, "--isolated", `--cdp-endpoint=${endpoint}`, ...tuning);
     const wholePage = (): Promise<string> => mcp.call("browser_snapshot");
+    const pageHolding = async (text: string): Promise<string> => {
+      const view = await wholePage();
+      return view.includes(text) ? view : await mcp.call("browser_wait_for", { text }).then(wholePage);
+    };
     return {
-      async open(url) {
+      async open(url, awaited = "") {
         await mcp.call("browser_navigate", { url });
-        const firstView = await wholePage();
-        const target = (name: string): string => refOf(firstView, name, /ref=(\w+)/);
+        let view = await pageHolding(awaited);
+        const target = (name: string): string => refOf(view, name, /ref=(\w+)/);
         return {
-          firstView,
+          firstView: view,
           async submit(values, button, awaited) {
             const fields = Object.entries(values).map(([name, value]) => {
               return { name, value, type: "textbox", target: target(name) };
             });
             if (fields.length > 0) await mcp.call("browser_fill_form", { fields });
             await mcp.call("browser_click", { target: target(button) });
-            const view = await wholePage();
-            return view.includes(awaited)
-              ? view
-              : await mcp.call("browser_wait_for", { text: awaited }).then(wholePage);
+            view = await pageHolding(awaited);
+            return view;
           },
           wholePage,
           close: async () => void (await mcp.call("browser_close")),

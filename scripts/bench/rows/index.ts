@@ -1,4 +1,6 @@
+import { appOpen, appPanel, wikiLogin, wikiOpen } from "./apps.ts";
 import { memory, throughput } from "./capacity.ts";
+import { job } from "./job.ts";
 import { getTask, sendMessage, sendTask } from "./requests.ts";
 import type { Row } from "./row.ts";
 import { schemas } from "./schemas.ts";
@@ -7,6 +9,9 @@ import { click, coldStart, firstView, login } from "./steps.ts";
 import { article, defaultView, table } from "./views.ts";
 
 export const ROWS: Row[] = [
-  ...[firstView, login, click, article, table, defaultView, schemas, coldStart, throughput, memory],
-  ...[sendMessage, sendTask, getTask, search],
+  ...[job, wikiOpen, wikiLogin, appOpen, appPanel],
+  ...[firstView, login, click, article, table, defaultView, schemas, coldStart],
 ];
+
+/** These fill the machine, and take as long as all the others. */
+export const LOAD_ROWS: Row[] = [throughput, memory, sendMessage, sendTask, getTask, search];

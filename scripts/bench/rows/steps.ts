@@ -45,23 +45,23 @@ function stepRow(id: string, title: string, times: number, time: typeof timeClic
     title,
     unit: "ms",
     goals: [{ times }],
-    warmUps: 5,
+    warmUps: 3,
     rounds: 30,
     enter: (scene) =>
       entrantsOf(scene, contendersOf(scene), (driver) => () => time(driver, scene.site, scene.options.think)),
   };
 }
 
-export const firstView = stepRow("open", "Fresh isolated context, open a page, first view", 2.5, timeFirstView);
+export const firstView = stepRow("open", "Fresh isolated context, open a page, first view", 3, timeFirstView);
 export const login = stepRow("login", "Log in: open, view, fill two fields, submit, view", 2.5, timeLogin);
-export const click = stepRow("click", `Delay added to a click whose fetch takes ${FETCH_MS} ms`, 3, timeClick);
+export const click = stepRow("click", `Delay added to a click whose fetch takes ${FETCH_MS} ms`, 4, timeClick);
 
 export const coldStart: Row = {
   id: "start",
   title: "Process start to first view",
   unit: "ms",
   goals: [{ times: 1.4 }],
-  warmUps: 2,
+  warmUps: 1,
   rounds: 15,
   async enter(scene) {
     return contendersOf(scene).map(({ name, start }) => ({

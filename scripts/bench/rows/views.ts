@@ -69,7 +69,7 @@ export const article: Row = {
   title: "Whole-page snapshot of a long article",
   unit: "ms",
   goals: [{ times: 5 }, { fewerTokens: 2 }],
-  warmUps: 3,
+  warmUps: 2,
   rounds: 15,
   enter: snapshotRow(({ options }) => articleOf(options.article)),
 };
@@ -78,8 +78,8 @@ export const table: Row = {
   id: "table",
   title: "Whole-page snapshot of a 5,000-row table",
   unit: "ms",
-  goals: [{ times: 8 }, { fewerTokens: 2 }],
-  warmUps: 2,
+  goals: [{ times: 12 }, { fewerTokens: 2 }],
+  warmUps: 1,
   rounds: 7,
   enter: snapshotRow((scene) => tableOf(scaled(scene, TABLE_ROWS))),
 };
