@@ -28,7 +28,9 @@ export function fromCookiesTxt(text: string, refuse: (why: string) => never): un
   return text.split(/\r\n?|\n/).flatMap((whole, index) => {
     const line = whole.replace(/^ *(#HttpOnly_)?/i, "");
     if (!line.trim() || line.startsWith("#")) return [];
-    const fields = /^(\S+)\t(true|false)\t([^\t]*)\t(true|false)\t(-?\d*(?:\.\d+)?)\t([^\t]*)(?:\t([^\t]*))?\s*$/i.exec(line);
+    const fields = /^(\S+)\t(true|false)\t([^\t]*)\t(true|false)\t(-?\d*(?:\.\d+)?)\t([^\t]*)(?:\t([^\t]*))?\s*$/i.exec(
+      line,
+    );
     if (!fields) refuse(`line ${index + 1} is not the seven fields of cookies.txt, separated by tabs.`);
     const [, domain = "", subdomains = "", path, secure = "", expires, name, value = ""] = fields;
     return {

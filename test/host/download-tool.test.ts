@@ -13,7 +13,7 @@ const site = startSite({
   ...LOGIN_ROUTES,
   "/": () => `<meta http-equiv="Content-Security-Policy" content="connect-src 'none'">
     <img alt="Logo" width=40 height=40 src="http://localhost:${site.port}/logo"> <canvas id=chart width=5 height=5></canvas>
-    <a href="/notes.txt">Notes</a> <a href="/moved" download="Zürich.txt">Renamed</a> <a href="/gone">Gone</a>
+    <a href="/me"><img alt="Thumb" width=40 height=40 src="/logo"></a> <a href="/notes.txt">Notes</a> <a href="/moved" download="Zürich.txt">Renamed</a> <a href="/gone">Gone</a>
     <a id=made download="made.csv">Made</a> <button onclick="location = '/export'">Export</button> <button>Idle</button>
     <script>made.href = URL.createObjectURL(new Blob(["a,b"]))</script>`,
   "/logo": ({ headers }) => (headers.get("referer") ? typed(PNG, "image/png") : new Response("", { status: 403 })),
@@ -34,6 +34,7 @@ test.each([
   [{ target: "Notes" }, "notes.txt", "user=ann"],
   [{ target: "Renamed" }, "Zürich.txt", "user=ann"],
   [{ target: "Logo" }, "logo.png", PNG.toString("latin1")],
+  [{ target: "Thumb" }, "logo-2.png", PNG.toString("latin1")],
   [{ target: "Made" }, "made.csv", "a,b"],
   [{ target: "Export" }, "export.csv", "x,y"],
   [{ target: "css=#chart" }, "download.png", expect.stringContaining("PNG")],

@@ -22,6 +22,7 @@ const site = startSite({
   "/framed": page(`<iframe style="display:block;border:0;width:100vw;height:100vh" src="/fixed-less"></iframe>`),
   "/fixed-less": page(rows(30)),
   "/side": page(`<aside style="height:200px;width:200px;overflow:auto">${rows(9)}</aside>`),
+  "/wide": page(`<div style="overflow:auto"><p style="width:3000px">Table</div>`),
   "/lazy":
     page(`${rows(20)}<div id=end style="height:1px"></div><script>new IntersectionObserver(async ([seen], observer) => {
     if (!seen.isIntersecting) return;
@@ -68,6 +69,7 @@ test.concurrent.each([
   ["/fixed", 3000, ""],
   ["/framed", 3000, ""],
   ["/lazy", 3000, ""],
+  ["/wide", 720, " A pane scrolls sideways, and is cut at its edge."],
   ["/side", 720, " A scrolling pane or frame shows only 200 of its 900 pixels."],
 ])("a full screenshot of %s is %i pixels high, and leaves the page as it was", async (path, height, remark) => {
   const call = await at(path);
@@ -75,7 +77,7 @@ test.concurrent.each([
   const { files, text } = await call("browser.screenshot", { full: true });
   expect([files[0].bytes.readUInt32BE(20), text.replace(/^.*bytes\)\./, "")]).toEqual([height, remark]);
   expect((await call("browser.screenshot")).files[0].bytes.readUInt32BE(20)).toBe(720);
-  if (path !== "/side") expect(await call.text("browser.scroll", { direction: "up" })).toStartWith("Scrolled");
+  if (!remark) expect(await call.text("browser.scroll", { direction: "up" })).toStartWith("Scrolled");
 });
 
 test.concurrent("WebGL is off with a notice that names the setting, and draws with it", async () => {

@@ -4,7 +4,6 @@ import type { StorageState } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { FilePart } from "../../core/message.ts";
 import type { PageEvent } from "../../core/page.ts";
-import type { HttpLogin } from "../../core/secrets.ts";
 import { within } from "../../core/time.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import { ContextProxy } from "../../net/proxy.ts";
@@ -21,6 +20,7 @@ import { Notices } from "./notices.ts";
 import { PageSetup } from "./page-setup.ts";
 import { PageSignals, type PrintRequest } from "./page-signals.ts";
 import { printCopy } from "./print.ts";
+import type { SessionConfig } from "./session-config.ts";
 import { StorageLimit } from "./storage-limit.ts";
 import { Tabs } from "./tabs.ts";
 import type { Target } from "./targets.ts";
@@ -31,9 +31,7 @@ const LAST_READ_MS = 2000;
 export interface BrowserContextOwner {
   readonly refs: { next: number };
   readonly notices: Notices;
-  mask(text: string): string;
-  /** Gives all that the session now has. */
-  addLogin(origin: string, login: HttpLogin): HttpLogin[];
+  readonly config?: SessionConfig;
   switched(): void;
   /** The context has gone: with Chromium, unless another cause is given. */
   lost(context: BrowserContext, cause?: ErrandError): void;
@@ -60,8 +58,6 @@ export class BrowserContext implements TabOwner {
   session: BrowserContextOwner = {
     refs: { next: 1 },
     notices: new Notices(),
-    mask: String,
-    addLogin: () => [],
     switched() {},
     lost() {},
   };
@@ -175,7 +171,10 @@ export class BrowserContext implements TabOwner {
 
   async takeLogin(url: URL): Promise<string> {
     const login = loginIn(url);
-    if (login) await this.setup.setLogins(this.session.addLogin(url.origin, login));
+    if (login) {
+      this.session.config?.addLogin(url.origin, login);
+      await this.session.config?.applyAccess(this);
+    }
     return Object.assign(new URL(url), { username: "", password: "" }).href;
   }
 
@@ -233,7 +232,7 @@ export class BrowserContext implements TabOwner {
   #print({ html, origin, title }: PrintRequest): void {
     this.downloads.make(`${title.trim().replace(/[/\\]/g, "-") || "page"}.pdf`, origin, async () => {
       using page = await this.hiddenPage();
-      return await printCopy(page, this.session.mask(html), origin);
+      return await printCopy(page, this.session.config?.mask(html) ?? html, origin);
     });
   }
 

@@ -12,6 +12,8 @@ export interface DownloadRequest {
   referrer?: string;
   /** For a file that its server gives no name. */
   name?: string;
+  /** To save in its place if it is a web page, as behind a logo or a thumbnail. */
+  image?: string;
 }
 
 /** How long a server may take to begin its answer. Some make a report first. */
@@ -34,13 +36,15 @@ export async function startDownload(
   const { cdp, interceptor } = page;
   const before = context.downloads.begun;
   let refusal: string | undefined;
+  let image: string | undefined;
   await interceptor.handleDocuments({
     stage: "Response",
     handle(paused) {
       const { requestId, responseStatusCode: responseCode, responseHeaders = [] } = paused;
       if (!responseCode || (responseCode < 400 && responseCode >= 300 && header(paused, "location"))) return undefined;
       refusal = whyNoFile(paused, url);
-      if (refusal) return cdp.send("Fetch.failRequest", { requestId, errorReason: "Aborted" });
+      image = isWebPage(paused) && !refusal ? request.image : undefined;
+      if (refusal || image) return cdp.send("Fetch.failRequest", { requestId, errorReason: "Aborted" });
       const others = responseHeaders.filter(({ name }) => name.toLowerCase() !== "content-disposition");
       const headers = [...others, asAttachment(paused, request.name)];
       return cdp.send("Fetch.continueResponse", { requestId, responseCode, responseHeaders: headers });
@@ -50,6 +54,7 @@ export async function startDownload(
   const navigation = cdp.send("Page.navigate", { url, referrer, referrerPolicy }, { timeout: 2 * ANSWER_TIMEOUT_MS });
   const reply = await untilAborted(within(ANSWER_TIMEOUT_MS, navigation), signal);
   if (!reply) throw new ErrandError("timeout", `${url} did not answer within ${ANSWER_TIMEOUT_MS / 1000} s.`);
+  if (image) return await startDownload(context, { url: image, referrer }, signal);
   if (refusal) throw new ErrandError("failed", `Nothing was downloaded: ${refusal}`);
   if (!reply.isDownload) throw context.whyUnreachable(url) ?? loadFailure(url, reply.errorText ?? "no file came");
   if (context.downloads.begun === before) await within(ANNOUNCE_MS, context.downloads.nextBegun());
@@ -59,12 +64,15 @@ function header({ responseHeaders }: PausedRequest, wanted: string): string | un
   return responseHeaders?.find(({ name }) => name.toLowerCase() === wanted)?.value;
 }
 
+function isWebPage(paused: PausedRequest): boolean {
+  return /^text\/html/i.test(header(paused, "content-type") ?? "") && !header(paused, "content-disposition");
+}
+
 function whyNoFile(paused: PausedRequest, asked: string): string | undefined {
   const { responseStatusCode: status = 0, redirectedRequestId, request } = paused;
   if (status >= 300 || status === 204) return `${request.url} answered HTTP ${status}.`;
-  const isPage = /^text\/html/i.test(header(paused, "content-type") ?? "") && !header(paused, "content-disposition");
   const path = (url: string): string => new URL(url).pathname.replace(/\/$/, "");
-  if (!isPage || !redirectedRequestId || path(request.url) === path(asked)) return undefined;
+  if (!isWebPage(paused) || !redirectedRequestId || path(request.url) === path(asked)) return undefined;
   return `${asked} led to the web page ${request.url}, which may ask for a login. Open it to see.`;
 }
 

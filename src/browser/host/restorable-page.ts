@@ -7,6 +7,7 @@ import type { Interceptor } from "./interceptor.ts";
 
 export type SavedPage = Pick<SavedTab, "url" | "fromAction" | "response" | "fingerprint">;
 
+const LOAD_TIMEOUT_MS = 30_000;
 const COPY_TIMEOUT_MS = 1000;
 const FINGERPRINT_TIMEOUT_MS = 5000;
 /** They describe the bytes on the wire, or would act a second time. */
@@ -31,6 +32,7 @@ export class RestorablePage {
   readonly #tab: Tab;
   readonly #interceptor: Interceptor;
   #document?: MainDocument;
+  #loading?: Promise<void>;
   #next: Pick<MainDocument, "fromAction" | "response" | "copy">;
 
   constructor(tab: Tab, interceptor: Interceptor, popup: boolean) {
@@ -96,11 +98,11 @@ export class RestorablePage {
   /** Notes what the page shows, for a task that waits for an answer about it. */
   async takeFingerprint(): Promise<void> {
     const document = this.#document;
-    if (document) document.fingerprint = await this.fingerprint();
+    if (document) document.fingerprint = await this.#fingerprint();
   }
 
   /** A hash of the page's words and of what its fields hold. One that cannot be read is like no other. */
-  async fingerprint(): Promise<string> {
+  async #fingerprint(): Promise<string> {
     const read = (): string => {
       const fields = document.querySelectorAll<HTMLInputElement>("input:not([type=hidden]), textarea, select");
       // biome-ignore lint/performance/useDomNodeTextContent: scripts hold tokens that differ with each load
@@ -117,8 +119,22 @@ export class RestorablePage {
     return all ? Bun.hash(String(all)).toString(36) : crypto.randomUUID();
   }
 
-  /** Loads the page that the tab stands for, and says how. */
-  async load({ url, fromAction, response }: SavedPage, signal: AbortSignal): Promise<string> {
+  /** Loads the page that the tab stands for, if it has not, and tells how. With `unchanged`, it must show what it did. */
+  async ensureLoaded(
+    tell: (text: string) => void,
+    { signal, unchanged }: { signal?: AbortSignal; unchanged: boolean },
+  ): Promise<void> {
+    const load = async (saved: SavedPage): Promise<void> => {
+      tell(await this.#load(saved, signal ?? AbortSignal.timeout(LOAD_TIMEOUT_MS)));
+      if (!unchanged || !saved.fingerprint || saved.fingerprint === (await this.#fingerprint())) return;
+      const why = "This page was closed to make room while the task waited for its answer, and is no longer as it was.";
+      throw new ErrandError("failed", `${why} Nothing was done. Look at it again, and ask again if need be.`);
+    };
+    if (this.unloaded) this.#loading ??= load(this.unloaded).finally(() => (this.#loading = undefined));
+    await this.#loading;
+  }
+
+  async #load({ url, fromAction, response }: SavedPage, signal: AbortSignal): Promise<string> {
     if (fromAction && !response) {
       const why = `This context's pages had been closed. An action led to ${url}, and loading it again might repeat that action.`;
       throw new ErrandError("failed", `${why} Use browser.open to go there, or to another page.`);

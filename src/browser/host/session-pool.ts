@@ -114,7 +114,7 @@ export class SessionPool implements Browser, Pool {
   /** In the order that they are parked. */
   #idle(): ChromiumSession[] {
     const idle = [...this.#live].filter(({ idleMs }) => idleMs !== undefined);
-    return idle.sort((a, b) => Number(b.unnamed) - Number(a.unnamed));
+    return idle.sort((a, b) => Number(b.config.unnamed) - Number(a.config.unnamed));
   }
 
   /** A task that waits for an answer holds no slot in the queue, so only this bounds the pages that such tasks keep. */
@@ -124,7 +124,7 @@ export class SessionPool implements Browser, Pool {
       (a, b) => b.length - a.length,
     );
     const [idle] = this.#idle();
-    (idle?.unnamed ? idle : (oldest ?? idle))?.park();
+    (idle?.config.unnamed ? idle : (oldest ?? idle))?.park();
   }
 
   #closeSpinning(): void {

@@ -9,23 +9,19 @@ import type {
   SessionState,
 } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
-import { proxyFor } from "../../core/grants.ts";
 import { isFailure, type PageEvent, type VisibleText } from "../../core/page.ts";
-import type { HttpLogin } from "../../core/secrets.ts";
 import { logUnlessGone } from "../cdp-errors.ts";
 import { captureForTrace } from "../read/trace-capture.ts";
 import { readVisibleText } from "../tab/snapshot/visible-text.ts";
 import type { Tab } from "../tab/tab.ts";
 import type { BrowserContext, BrowserContextOwner } from "./browser-context.ts";
 import type { HostDeps } from "./deps.ts";
-import { withDefaults } from "./emulation.ts";
 import { finishWork } from "./finish-work.ts";
 import { LiveView } from "./live-view.ts";
 import { Notices } from "./notices.ts";
 import { SavedSession } from "./saved-session.ts";
+import { SessionConfig } from "./session-config.ts";
 import { EMPTY_STATE, restore } from "./state.ts";
-
-const RELOAD_TIMEOUT_MS = 30_000;
 
 /** What a session needs of the pool that shares Chromium out. */
 export interface Pool {
@@ -42,6 +38,7 @@ export interface Pool {
 export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   readonly refs = { next: 1 };
   readonly notices = new Notices();
+  readonly config: SessionConfig;
   used = false;
   /** Settles when the tool that is using the current tab is done with it. */
   tabLock: Promise<unknown> = Promise.resolve();
@@ -56,15 +53,10 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   });
   readonly #onError: (error: unknown) => undefined;
   readonly #saved: SavedSession;
-  /** What the latest turn said, which holds between turns too. */
-  #latest: Pick<BrowserTurn, "policy" | "options" | "secrets" | "unnamed"> & { owner?: string };
   #turn?: BrowserTurn;
-  /** From addresses that were opened, by origin. They are never saved. */
-  readonly #urlLogins = new Map<string, HttpLogin>();
   #waiting = false;
   #usedInTurn = false;
   #freezeTimer?: Timer;
-  #loading?: Promise<void>;
   #idleSince = Date.now();
   #opening?: Promise<BrowserContext>;
   #parking?: Promise<void>;
@@ -80,7 +72,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     this.#initial = initial;
     this.#onError = logUnlessGone(pool.deps.log);
     this.#saved = new SavedSession(this.#onError);
-    this.#latest = { policy: pool.deps.policy };
+    this.config = new SessionConfig(pool.deps.policy);
   }
 
   get page(): { url: string; version: number } | undefined {
@@ -97,13 +89,10 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     return this.#turn || this.#liveView.inUse || !this.context ? undefined : Date.now() - this.#idleSince;
   }
 
-  get unnamed(): boolean {
-    return Boolean(this.#latest.unnamed);
-  }
-
-  /** The caller whose answer it waits for, while nobody is looking at its pages. */
+  /** The caller whose answer it waits for, while closing its pages would interrupt nobody and cut off no write. */
   get waitsFor(): string | undefined {
-    return this.#waiting && this.context && !this.#liveView.inUse ? this.#turn?.workspace.owner : undefined;
+    const quiet = this.context && !this.#liveView.inUse && this.unansweredWrites().length === 0;
+    return this.#waiting && quiet ? this.#turn?.workspace.owner : undefined;
   }
 
   get lostLogin(): boolean {
@@ -111,9 +100,8 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   }
 
   begin(turn: BrowserTurn): { reloaded: boolean } {
-    const { policy, options, secrets, unnamed } = turn;
     this.#turn = turn;
-    this.#latest = { policy, options, secrets, unnamed, owner: turn.workspace.owner };
+    this.config.update(turn);
     this.#lostInTurn = undefined;
     this.#parkedInTurn = false;
     clearTimeout(this.#freezeTimer);
@@ -266,19 +254,6 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     if (state.storage.cookies.length + state.tabs.length > 0) this.#storeParked(state);
   }
 
-  addLogin(origin: string, login: HttpLogin): HttpLogin[] {
-    this.#urlLogins.set(origin, login);
-    return this.#logins;
-  }
-
-  get #logins(): HttpLogin[] {
-    return [...this.#urlLogins.values(), ...(this.#latest.secrets?.httpLogins ?? [])];
-  }
-
-  mask(text: string): string {
-    return this.#latest.secrets?.mask(text) ?? text;
-  }
-
   switched(): void {
     this.#liveView.follow();
   }
@@ -302,17 +277,8 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
 
   async #loaded(context: BrowserContext): Promise<Tab> {
     const tab = await context.currentTab();
-    const { page } = context.tabs.stateOf(tab);
-    const saved = page.unloaded;
-    const load = async (): Promise<void> => {
-      if (!saved) return;
-      this.#tell(await page.load(saved, this.#turn?.signal ?? AbortSignal.timeout(RELOAD_TIMEOUT_MS)));
-      if (!this.#parkedInTurn || !saved.fingerprint || saved.fingerprint === (await page.fingerprint())) return;
-      const why = "This page was closed to make room while the task waited for its answer, and is no longer as it was.";
-      throw new ErrandError("failed", `${why} Nothing was done. Look at it again, and ask again if need be.`);
-    };
-    if (saved) this.#loading ??= load().finally(() => (this.#loading = undefined));
-    await this.#loading;
+    const options = { signal: this.#turn?.signal, unchanged: this.#parkedInTurn };
+    await context.tabs.stateOf(tab).page.ensureLoaded((text) => this.#tell(text), options);
     return tab;
   }
 
@@ -323,7 +289,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
 
   #freezeLater(): void {
     clearTimeout(this.#freezeTimer);
-    if (!this.unnamed || !this.context) return;
+    if (!this.config.unnamed || !this.context) return;
     const freeze = (): void => void (this.idleMs !== undefined && this.context?.setup.setFrozen(true));
     this.#freezeTimer = setTimeout(freeze, this.#pool.deps.tuning.freezeAfterMs).unref();
   }
@@ -344,7 +310,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
       context = await this.#pool.acquire(this);
       context.session = this;
       this.#bind(context);
-      await this.#applyOptions(context);
+      await this.config.applyOptions(context, this.#pool.deps.settings);
       for (const loss of await restore(context, this.#saved.state)) this.#tell(loss);
       if (this.#closed) throw new ErrandError("canceled", "The context was closed.");
       if (!context.chromium.process.alive) throw new ErrandError("unavailable", "Chromium stopped. Try again.");
@@ -360,17 +326,9 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     }
   }
 
-  async #applyOptions({ proxy, setup }: BrowserContext): Promise<void> {
-    const { settings } = this.#pool.deps;
-    const options = withDefaults(settings, this.#latest.options);
-    if (options.proxy) proxy.via = proxyFor(settings, options.proxy, this.#latest.owner ?? "");
-    await setup.setOptions(options);
-  }
-
-  #bind({ proxy, downloads, setup }: BrowserContext): void {
-    proxy.setPolicy(this.#latest.policy);
-    void setup.setLogins(this.#logins);
-    downloads.deliverTo(this.#turn?.workspace);
+  #bind(context: BrowserContext): void {
+    void this.config.applyAccess(context);
+    context.downloads.deliverTo(this.#turn?.workspace);
   }
 
   #detach(): BrowserContext | undefined {

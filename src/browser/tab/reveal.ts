@@ -48,6 +48,7 @@ export async function revealPage(tab: Tab, viewport: Size, most: number, signal:
   const { panes } = await hiddenIn(tab);
   return [
     ...(rounds === ROUNDS ? ["The page kept loading more as it was scrolled, and the rest is left out."] : []),
+    ...((await main.call("hasSidewaysPane")) ? ["A pane scrolls sideways, and is cut at its edge."] : []),
     ...panes
       .slice(0, 3)
       .map(({ shown, whole }) => `A scrolling pane or frame shows only ${shown} of its ${whole} pixels.`),

@@ -1,8 +1,14 @@
 import { ActionError, queryDeep, selfAndAncestors } from "../dom.ts";
 import { getTarget } from "./targets.ts";
 
+interface Source {
+  url: string;
+  name?: string;
+  image?: string;
+}
+
 /** Where a target's file is: at an address, in the page itself, or behind whatever a click does. */
-export type DownloadSource = { url: string; name?: string; referrer: string } | "in-page" | "click";
+export type DownloadSource = (Source & { referrer: string }) | "in-page" | "click";
 
 const MEDIA = "img, video, audio, embed, object, iframe, canvas";
 
@@ -27,11 +33,13 @@ function addressOf(element: Element): string | undefined {
   }
 }
 
-function fileOf(element: Element): { url: string; name?: string } | undefined {
+function fileOf(element: Element): Source | undefined {
   const own = addressOf(element);
   if (own) return { url: own };
   const link = linkOf(element);
-  if (link) return { url: link.href, name: link.download };
+  const image =
+    link?.textContent.trim() || link?.hasAttribute("download") ? undefined : link?.querySelector("img")?.currentSrc;
+  if (link) return { url: link.href, name: link.download, image: image?.startsWith("http") ? image : undefined };
   if (selfAndAncestors(element).some((at) => at.matches("a, button, input, [role=button], [onclick]")))
     return undefined;
   const inner = queryDeep(MEDIA, element);
@@ -48,8 +56,8 @@ export function downloadSource(): DownloadSource {
 
 /** Only the page that made a `blob:` address can read it. With none given, it is the target's. */
 export function downloadInPage(url?: string): void {
-  const file = url ? { url } : fileOf(getTarget("target"));
+  const file: Source | undefined = url ? { url } : fileOf(getTarget("target"));
   const href = file?.url ?? "";
   if (!/^(blob|data):/.test(href)) throw new ActionError("The target holds nothing that can be saved.");
-  Object.assign(document.createElement("a"), { href, download: (file as { name?: string }).name ?? "" }).click();
+  Object.assign(document.createElement("a"), { href, download: file?.name ?? "" }).click();
 }

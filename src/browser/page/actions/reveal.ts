@@ -37,6 +37,16 @@ export function measureHidden(): { page: number; mainPane: number; panes: { show
   };
 }
 
+export function hasSidewaysPane(): boolean {
+  return queryDeep("*").some(
+    (element) =>
+      element !== document.scrollingElement &&
+      element.scrollWidth - element.clientWidth > LEAST_HIDDEN_PX &&
+      /auto|scroll/.test(getComputedStyle(element).overflowX) &&
+      isRendered(element),
+  );
+}
+
 export function rememberScroll(): void {
   for (const element of [document.scrollingElement ?? [], panes()].flat()) {
     const top = element.scrollTop;
