@@ -67,7 +67,8 @@ function copyFiles({ store }: App, task: Task, names: string[], dir: string): st
       (candidate) => [RESULT_FILE, TRACE_FILE].includes(candidate) || existsSync(join(dir, candidate)),
     );
     copyFileSync(workspace.pathOf(name), join(dir, free), constants.COPYFILE_EXCL);
-    printProgress(`Saved ${join(dir, free)}`);
+    // The answer may point to the file by its own name, which here is an older file's.
+    printProgress(free === name ? `Saved ${join(dir, free)}` : `Saved this task's ${name} as ${join(dir, free)}`);
     return free;
   });
 }

@@ -45,6 +45,7 @@ test("run prints the answer, and leaves files and result.json in --out without r
   const { code, stdout, stderr } = await runErrand(["run", task, "--out", "out"], { cwd });
   expect([code, stdout]).toEqual([0, "Home\n"]);
   expect(stderr).toContain("browser.open");
+  expect(stderr).toContain("Saved this task's screenshot.png as out/screenshot-2.png");
   expect(readdirSync(`${cwd}/out`).sort()).toEqual(["result.json", "screenshot-2.png", "screenshot.png", "trace.json"]);
   expect(await Bun.file(`${cwd}/out/screenshot.png`).text()).toBe("mine");
   const result = await Bun.file(`${cwd}/out/result.json`).json();
