@@ -82,7 +82,7 @@ export async function readResource(
       `The file is over ${INLINE_BYTES} bytes, too large for an MCP message. Open its link instead.`,
     );
   }
-  const bytes = Buffer.from(await bytesOf(file));
+  const bytes = Buffer.from(await bytesOf(file).catch((error) => Promise.reject(shownError(error, log))));
   const mimeType = mediaTypeOf(name);
   const isText = /^text\/|json|xml/.test(mimeType) && isUtf8(bytes);
   return {

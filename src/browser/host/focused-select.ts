@@ -1,5 +1,4 @@
 import type { SelectOption } from "../../core/browser.ts";
-import { unlessGone } from "../tab/errors.ts";
 import type { Frame } from "../tab/frame.ts";
 import type { Tab } from "../tab/tab.ts";
 
@@ -29,6 +28,5 @@ function useFocusedSelect(index?: number): SelectOption[] | undefined {
 export async function focusedSelect(tab: Tab, choose?: number): Promise<SelectOption[] | undefined> {
   const ask = async (frame: Frame): Promise<SelectOption[] | undefined> =>
     (await frame.run(String(useFocusedSelect), choose === undefined ? [] : [{ value: choose }])).value;
-  const found = await Promise.all(tab.frames.all.map((frame) => tab.frames.ifResponsive(frame, ask).catch(unlessGone)));
-  return found.find(Boolean);
+  return (await tab.frames.inEach(ask)).find(Boolean);
 }

@@ -26,7 +26,7 @@ export class RemoteInput {
   #send(tab: Tab, input: Exclude<Input, { type: "open" | "dialog" }>): Promise<unknown> {
     switch (input.type) {
       case "key":
-        return tab.press(input.key);
+        return tab.input().press(input.key);
       case "text":
         return tab.cdp.send("Input.insertText", { text: input.text });
       case "choose":

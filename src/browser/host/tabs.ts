@@ -25,6 +25,7 @@ export interface TabsOptions extends ContextScope {
 /** A tab, with what it takes to bring it back. */
 export interface TabState {
   tab: Tab;
+  popup: boolean;
   page: RestorablePage;
   sessionStorage: TabSessionStorage;
 }
@@ -40,10 +41,8 @@ export class Tabs {
   #byUse: Tab[] = [];
   readonly #states = new WeakMap<Tab, TabState>();
   readonly #arriving = new Set<Promise<unknown>>();
-  readonly #popups = new WeakSet<Tab>();
   /** Why the current tab became current. It is taken back if it stops being true before it is told. */
   #switchNotice?: { tab: Tab; event: Announcement; retract(): boolean };
-  #settingUp = 0;
   #refused = 0;
   #switches = 0;
   #replacement?: Promise<Tab>;
@@ -116,7 +115,7 @@ export class Tabs {
     if (this.#isFull()) throw new ErrandError("failed", `${this.#rule()} Close one first.`);
     const target = await this.targets.create();
     this.#refused = 0;
-    return await this.#setUp(target, { popup: false });
+    return this.#setUp(target, { popup: false });
   }
 
   select(tab: Tab): void {
@@ -145,7 +144,7 @@ export class Tabs {
   /** A popup that only started a download goes, as it does in a desktop browser. */
   dropIfEmptyPopup(targetId: string): void {
     const tab = this.#tabs.get(targetId);
-    if (tab && this.#popups.has(tab) && tab.navigations.actions === 0 && !/^(https?|blob):/.test(tab.url))
+    if (tab && this.stateOf(tab).popup && tab.navigations.actions === 0 && !/^(https?|blob):/.test(tab.url))
       this.close(tab);
   }
 
@@ -174,12 +173,12 @@ export class Tabs {
     this.#options.notice(`The current tab closed; ${now}.`);
   }
 
-  async #popup({ cdp, targetId }: Target): Promise<void> {
+  #popup({ cdp, targetId }: Target): void {
     const { notice, floodPopups } = this.#options;
     if (!this.#isFull() && this.#refused < floodPopups) {
-      const tab = await this.#setUp({ cdp, targetId }, { popup: true });
-      this.#popups.add(tab);
-      return this.#bringForward(tab, (current) => ({ type: "tab-opened", tab: this.numberOf(tab), current }));
+      const tab = this.#setUp({ cdp, targetId }, { popup: true });
+      this.#bringForward(tab, (current) => ({ type: "tab-opened", tab: this.numberOf(tab), current }));
+      return;
     }
     this.targets.close(targetId);
     // Its opener stands still for as long as it waits.
@@ -189,13 +188,12 @@ export class Tabs {
     for (const tab of this.all) this.close(tab);
   }
 
-  async #setUp({ cdp, targetId }: Target, kind: { popup: boolean }): Promise<Tab> {
-    this.#settingUp++;
+  #setUp({ cdp, targetId }: Target, { popup }: { popup: boolean }): Tab {
     try {
-      const interceptor = this.#options.prepare(cdp, kind.popup);
-      const tab = await Tab.attach(cdp, targetId, this.#options.owner, kind);
+      const interceptor = this.#options.prepare(cdp, popup);
+      const tab = new Tab(cdp, targetId, this.#options.owner, popup);
       const sessionStorage = new TabSessionStorage(tab, this.#options.onError);
-      this.#states.set(tab, { tab, page: new RestorablePage(tab, interceptor, kind.popup), sessionStorage });
+      this.#states.set(tab, { tab, popup, page: new RestorablePage(tab, interceptor, popup), sessionStorage });
       this.#tabs.set(targetId, tab);
       this.#followTargetedLinks(tab);
       this.select(tab);
@@ -203,8 +201,6 @@ export class Tabs {
     } catch (error) {
       this.targets.close(targetId);
       throw error;
-    } finally {
-      this.#settingUp--;
     }
   }
 
@@ -243,7 +239,7 @@ export class Tabs {
   }
 
   #isFull(): boolean {
-    return this.#tabs.size + this.#settingUp >= this.#options.maxTabs;
+    return this.#tabs.size >= this.#options.maxTabs;
   }
 
   #rule(): string {

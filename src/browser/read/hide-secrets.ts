@@ -1,5 +1,4 @@
 import { ErrandError } from "../../core/error.ts";
-import { unlessGone } from "../tab/errors.ts";
 import type { Frame } from "../tab/frame.ts";
 import type { Tab } from "../tab/tab.ts";
 import { TIMEOUTS } from "../tab/timeouts.ts";
@@ -16,19 +15,17 @@ const OBJECT_GROUP = "concealed";
  * of the page to be searched; no secret goes in.
  */
 export async function withSecretsHidden<T>(tab: Tab, mask: Mask, capture: () => Promise<T>): Promise<T> {
-  const inEveryFrame = (work: (frame: Frame) => Promise<void>): Promise<unknown> =>
-    Promise.all(tab.frames.all.map((frame) => tab.frames.ifResponsive(frame, work).catch(unlessGone)));
   try {
     let showing = await visibleSecrets(tab, mask);
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      await inEveryFrame((frame) => hide(frame, showing.get(frame.id) ?? []));
+      await tab.frames.inEach((frame) => hide(frame, showing.get(frame.id) ?? []));
       const result = await capture();
       showing = await visibleSecrets(tab, mask);
       if (showing.size === 0) return result;
     }
     throw new ErrandError("failed", "The page shows a secret that could not be hidden, so nothing was saved.");
   } finally {
-    await inEveryFrame((frame) => frame.call("unredact")).catch(tab.owner.onError);
+    await tab.frames.inEach((frame) => frame.call("unredact")).catch(tab.owner.onError);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { within } from "../../core/time.ts";
 import scripts from "../page/scripts.bundle.ts";
-import { DocumentGone } from "./errors.ts";
+import { DocumentGone, unlessGone } from "./errors.ts";
 import { Frame, WORLD } from "./frame.ts";
 import type { PageWatchdog } from "./page-watchdog.ts";
 import { TIMEOUTS } from "./timeouts.ts";
@@ -55,6 +55,11 @@ export class Frames {
       .send("Runtime.evaluate", { expression: "0" })
       .then(() => (frame.stalled = false), this.#watchdog.onError);
     return undefined;
+  }
+
+  /** Does the work in these frames side by side. One that goes meanwhile gives no answer, even the main one. */
+  inEach<T>(work: (frame: Frame) => Promise<T>, frames = this.all, extraMs = 0): Promise<(T | undefined)[]> {
+    return Promise.all(frames.map((frame) => this.ifResponsive(frame, work, extraMs).catch(unlessGone)));
   }
 
   /** Sets up a page's or a cross-site frame's session, and lets it run. A blank that is only to be left needs no scripts. */

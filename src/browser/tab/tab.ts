@@ -5,7 +5,7 @@ import type { PageResult } from "../../core/page.ts";
 import { webUrl } from "../../net/rules.ts";
 import type { UnfinishedWork } from "../page/unfinished-work.ts";
 import { discover } from "./discover.ts";
-import { DialogOpen, loadFailure, unlessGone } from "./errors.ts";
+import { DialogOpen, loadFailure } from "./errors.ts";
 import type { Frame } from "./frame.ts";
 import { Frames } from "./frames.ts";
 import { Input } from "./input.ts";
@@ -38,6 +38,8 @@ export interface TabOwner {
   takeLogin(url: URL): Promise<string>;
   /** The next ref's number. It only grows, through every tab, parking and crash of one context. */
   readonly refs: { next: number };
+  /** Each context has a clipboard of its own, which holds text. */
+  clipboard?: string;
   readonly requests: RequestTracker;
   readonly timeouts: TimeoutSettings;
   readonly onError: (error: unknown) => undefined;
@@ -80,12 +82,7 @@ export class Tab {
   readonly #ready: Promise<unknown>;
 
   /** Sends its set-up commands, then lets a target that waits for the debugger run. */
-  static attach(cdp: CDPSession, targetId: string, owner: TabOwner, { popup = true } = {}): Promise<Tab> {
-    // A popup answers none of them until its first document has arrived, so they are not awaited here.
-    return Promise.resolve(new Tab(cdp, targetId, owner, popup));
-  }
-
-  private constructor(cdp: CDPSession, targetId: string, owner: TabOwner, popup: boolean) {
+  constructor(cdp: CDPSession, targetId: string, owner: TabOwner, popup: boolean) {
     this.cdp = cdp;
     this.targetId = targetId;
     this.owner = owner;
@@ -103,6 +100,7 @@ export class Tab {
       navigations.listen(session);
     });
     cdp.on("Page.javascriptDialogOpening", () => this.dialog && this.dismissIfBehind().catch(this.owner.onError));
+    // A popup answers none of them until its first document has arrived, so only a navigation waits for this.
     this.#ready = Promise.all([cdp.send("Inspector.enable"), this.frames.adopt(cdp, popup)]).catch(this.owner.onError);
   }
 
@@ -163,14 +161,14 @@ export class Tab {
     this.navigations.begin();
     this.navigations.acted ||= !passive;
     this.opener?.begin({ passive }).catch(this.owner.onError);
-    await this.#inEveryFrame((frame) => frame.call("begin", passive));
+    await this.frames.inEach((frame) => frame.call("begin", passive));
   }
 
   end(): void {
     // The action goes on once its dialog is answered.
     if (this.dialog) return;
     this.opener?.end();
-    this.#inEveryFrame((frame) => frame.call("end")).catch(this.owner.onError);
+    this.frames.inEach((frame) => frame.call("end")).catch(this.owner.onError);
   }
 
   /** The one way to open an address: starts to load it, and waits for its server. A dialog that was open is turned down. */
@@ -224,20 +222,7 @@ export class Tab {
     run: (...args: Args) => Result,
     ...args: Args
   ): Promise<Awaited<Result>> {
-    return (
-      await this.frames.main.run(
-        String(run),
-        args.map((value) => ({ value })),
-      )
-    ).value;
-  }
-
-  /** Sends a key or chord, without settling. */
-  press(key: string, signal?: AbortSignal): Promise<void> {
-    return this.input(signal).press(key);
-  }
-
-  async #inEveryFrame(work: (frame: Frame) => Promise<void>): Promise<void> {
-    await Promise.all(this.frames.all.map((frame) => this.frames.ifResponsive(frame, work).catch(unlessGone)));
+    const values = args.map((value) => ({ value }));
+    return (await this.frames.main.run(String(run), values)).value;
   }
 }

@@ -67,6 +67,8 @@ async function search(tab: Tab, query: Query): Promise<{ frame: Frame; count: nu
   return found.filter(({ rank }) => rank === best);
 }
 
+const countOf = (found: { count: number }[]): number => found.reduce((sum, { count }) => sum + count, 0);
+
 function quote(text: string): string {
   return /^css=|"/.test(text) ? text : JSON.stringify(text);
 }
@@ -75,11 +77,11 @@ async function ambiguity({ tab, secrets }: Lookup, text: string, query: Query): 
   // Gives refs to whatever has none yet.
   await capture(tab, secrets.mask);
   const found = await search(tab, query);
-  const total = found.reduce((sum, { count }) => sum + count, 0);
+  const total = countOf(found);
   const quoted = quote(text);
   const lists = await Promise.all(found.map(({ frame }) => frame.call("listMatches")));
   const listed = lists.flatMap((lines, at) => {
-    const before = found.slice(0, at).reduce((sum, { count }) => sum + count, 0);
+    const before = countOf(found.slice(0, at));
     return lines.map((line, index) => (line.startsWith("[e") ? line : `${quoted} #${before + index + 1} is ${line}`));
   });
   const more = total > listed.length ? [`… and ${total - listed.length} more`] : [];
@@ -89,10 +91,7 @@ async function ambiguity({ tab, secrets }: Lookup, text: string, query: Query): 
 
 async function miss({ tab, secrets }: Lookup, text: string, query: Query): Promise<NeedsSnapshot> {
   await capture(tab, secrets.mask);
-  const asking = (await shownFrames(tab)).map((frame) =>
-    tab.frames.ifResponsive(frame, () => frame.call("explainMiss", query)).catch(unlessGone),
-  );
-  const answers = await Promise.all(asking);
+  const answers = await tab.frames.inEach((frame) => frame.call("explainMiss", query), await shownFrames(tab));
   const near = answers.flatMap((answer) => answer?.near ?? []);
   const sentences = [
     `Nothing on the page matches ${quote(text)}.`,
@@ -154,15 +153,8 @@ async function withoutRef(
   { role, name, within, index, count }: NonNullable<ResolvedTarget["again"]>,
 ): Promise<string> {
   const matches = tab.frames.all.length > 1 ? await search(tab, { role, name, within, purpose: "click" }) : [];
-  const before = matches
-    .slice(
-      0,
-      Math.max(
-        0,
-        matches.findIndex((match) => match.frame === frame),
-      ),
-    )
-    .reduce((sum, match) => sum + match.count, 0);
+  const place = matches.findIndex((match) => match.frame === frame);
+  const before = countOf(matches.slice(0, Math.max(0, place)));
   const row = within === undefined ? "" : ` in ${JSON.stringify(within)}`;
   return `${role} ${JSON.stringify(name)}${row}${count > 1 || matches.length > 1 ? ` #${before + index + 1}` : ""}`;
 }

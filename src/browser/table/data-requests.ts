@@ -1,6 +1,7 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { clip } from "../../core/page-text.ts";
 import { within } from "../../core/time.ts";
+import { ChangeSignal } from "../tab/change-signal.ts";
 
 /** As for any slow site. An address that takes longer is not waited for again. */
 const ANSWER_MS = 15_000;
@@ -16,7 +17,7 @@ export class DataRequests implements Disposable {
   readonly #open = new Map<string, { url: string; since: number }>();
   readonly #unanswered = new Set<string>();
   readonly #listeners = new DisposableStack();
-  #ended = Promise.withResolvers<void>();
+  readonly #ended = new ChangeSignal();
 
   constructor(cdp: CDPSession) {
     const on: CDPSession["on"] = (type, listener) => {
@@ -47,8 +48,7 @@ export class DataRequests implements Disposable {
     if (!request) return;
     if (problem) this.failure = `A request of the page failed: ${clip(request.url, 200)} (${problem}).`;
     this.#open.delete(id);
-    this.#ended.resolve();
-    this.#ended = Promise.withResolvers();
+    this.#ended.notify();
   }
 
   /** Waits for those that are under way now. */
@@ -56,7 +56,7 @@ export class DataRequests implements Disposable {
     for (const [id, { url, since }] of [...this.#open]) {
       while (this.#open.has(id) && performance.now() < since + ANSWER_MS) {
         signal.throwIfAborted();
-        await within(200, this.#ended.promise);
+        await within(200, this.#ended.next);
       }
       if (this.#open.has(id)) this.#unanswered.add(url.replace(/\?.*/, ""));
       this.#end(id, `no answer within ${ANSWER_MS / 1000} s`);

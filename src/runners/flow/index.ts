@@ -3,6 +3,7 @@ import { isFailure, newText, PageError, type PageResult, type VisibleText } from
 import { clip } from "../../core/page-text.ts";
 import { sleep } from "../../core/time.ts";
 import type { RegisteredTool, RunContext, Runner, ToolResult } from "../../core/tool.ts";
+import { maskError } from "../../tools/errors.ts";
 import { RUN_TOOL } from "../program/index.ts";
 import { DIALOG_TOOL, REPORT_TOOL, requireDialogAnswered, runStep } from "../steps/step.ts";
 import { type Flow, FlowSchema, type FlowStep, pageOf, REPLAY_TOOL } from "./flow.ts";
@@ -131,6 +132,6 @@ Steps that were to follow, on a page that has since changed:\n${list(flow.steps.
     return `${await model(task, narrowed)}\n\n(${notice})`;
   } catch (error) {
     ctx.signal.throwIfAborted();
-    throw new ErrandError("failed", `${notice} It failed: ${messageOf(error)}`, { cause: error });
+    throw new ErrandError("failed", `${notice} It failed: ${maskError(ctx, error).message}`, { cause: error });
   }
 }

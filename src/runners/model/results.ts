@@ -1,6 +1,6 @@
-import { messageOf } from "../../core/error.ts";
 import { PageError } from "../../core/page.ts";
 import type { RunContext, ToolResult } from "../../core/tool.ts";
+import { maskError } from "../../tools/errors.ts";
 import { imagesAmong } from "./images.ts";
 import type { CallResult } from "./round.ts";
 import { clip } from "./tokens.ts";
@@ -23,7 +23,8 @@ export async function callForModel(ctx: RunContext, name: string, args: unknown,
     };
   } catch (error) {
     ctx.signal.throwIfAborted();
-    return { label, ok: false, text: messageOf(error), page: error instanceof PageError ? error.page : undefined };
+    const page = error instanceof PageError ? error.page : undefined;
+    return { label, ok: false, text: maskError(ctx, error).message, page };
   }
 }
 

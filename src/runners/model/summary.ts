@@ -1,3 +1,4 @@
+import { fitting } from "../../core/tokens.ts";
 import { untrusted } from "./prompt.ts";
 import type { CallResult, Round } from "./round.ts";
 import { clip, estimateTokens } from "./tokens.ts";
@@ -15,12 +16,7 @@ export const NOTES_FILE = "errand-notes.txt";
 
 /** The newest lines that fit. */
 function newest(lines: string[], tokens: number): string[] {
-  let left = tokens;
-  const lastDropped = lines.findLastIndex((line) => {
-    left -= estimateTokens(line);
-    return left < 0;
-  });
-  return lines.slice(lastDropped + 1);
+  return fitting(lines.toReversed(), tokens, estimateTokens).reverse();
 }
 
 /**

@@ -138,7 +138,7 @@ export function stateOf(control: Control): string {
   const byClass = CLASS_ROLES.test(role)
     ? (STATE_CLASS.exec(element.getAttribute("class") ?? "")?.[1]?.toLowerCase() ?? "")
     : "";
-  // Most links and buttons have no other state, which one questivisibles.
+  // Most links and buttons have no other state, which one question shows.
   if ((role === "link" || role === "button") && !element.matches(STATEFUL) && !isCustomElement(element)) return byClass;
   const isField = FIELD_ROLES.has(role) || role === "file" || element instanceof HTMLSelectElement;
   const states = isField ? fieldStates(control) : [];

@@ -1,13 +1,10 @@
 import { ErrandError } from "../../../core/error.ts";
 import type { Frame } from "../frame.ts";
 import { clipboardUse } from "../keys.ts";
-import type { Tab, TabOwner } from "../tab.ts";
+import type { Tab } from "../tab.ts";
 import { resolve } from "../target.ts";
 import type { Action } from "./action.ts";
 import { actionablePoint } from "./actionability.ts";
-
-/** Each context has a clipboard of its own, which holds text. */
-const clipboards = new WeakMap<TabOwner, string>();
 
 export async function inFocusedFrame<T>(
   { frames }: Tab,
@@ -18,12 +15,12 @@ export async function inFocusedFrame<T>(
 }
 
 export function setClipboard(tab: Tab, text: string | undefined): void {
-  if (text) clipboards.set(tab.owner, text);
+  if (text) tab.owner.clipboard = text;
 }
 
 async function paste({ tab, input, signal, secrets }: Action): Promise<void> {
   // A secret that was copied must not be pasted into another site.
-  const text = secrets.mask(clipboards.get(tab.owner) ?? "");
+  const text = secrets.mask(tab.owner.clipboard ?? "");
   if (!text)
     throw new ErrandError("failed", "Nothing has been copied in this context. Use browser.fill to enter text.");
   signal.throwIfAborted();

@@ -2,7 +2,7 @@ import { clip } from "../../../core/page-text.ts";
 import { tokensOf } from "../../../core/tokens.ts";
 import type { FrameSnapshot, SnapshotOptions } from "../../page/injected.ts";
 import { discover } from "../discover.ts";
-import { DocumentGone, unlessGone } from "../errors.ts";
+import { DocumentGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
 import type { Tab } from "../tab.ts";
 
@@ -138,10 +138,9 @@ export async function captureFor(
 ): Promise<PageText> {
   const page = await capture(tab, mask, { region, links: true });
   if (!page.lines.some(({ text }) => text.includes("(options: "))) return page;
-  const asking = tab.frames.all
-    .filter(({ refs }) => refs.length > 0)
-    .map((frame) => tab.frames.ifResponsive(frame, () => frame.call("findUnlistedOptions", wanted)).catch(unlessGone));
-  for (const { ref, options } of (await Promise.all(asking)).flatMap((lists) => lists ?? [])) {
+  const shown = tab.frames.all.filter(({ refs }) => refs.length > 0);
+  const answers = await tab.frames.inEach((frame) => frame.call("findUnlistedOptions", wanted), shown);
+  for (const { ref, options } of answers.flatMap((lists) => lists ?? [])) {
     const line = page.lines.find(({ text }) => text.includes(ref));
     if (line) line.text += ` (among its further options: ${clip(mask(options.join(", ")), LINE_TOKENS)})`;
   }
