@@ -79,7 +79,7 @@ test("an ambiguous name lists the candidates, and each form of target picks one"
   for (const target of ['button "Delete" in "Bob"', '"Delete" #2', "css=li button", "delete ALL", "Top", 'Say "hi"'])
     await page.click(target);
   expect(await page.log()).toEqual(["Bob", "Carol", "Alice", "all", "link", "quoted"]);
-  expect(await page.refusal("click", { target: "css=<" })).toContain("not a CSS selector");
+  expect(await page.refusal("click", { target: "css=<" })).toContain("not a standard CSS selector");
 });
 
 test("a ref outlives a change of its badge's count, but not of its number", async () => {
@@ -90,4 +90,12 @@ test("a ref outlives a change of its badge's count, but not of its number", asyn
   await page.click(page.ref('button "Inbox 5"'));
   expect(await page.refusal("click", { target: page.ref('button "Order 5"') })).toContain("is stale");
   expect(await page.log()).toEqual([1]);
+});
+
+test("a ref is not handed to another item from the same sender", async () => {
+  const row = (subject, start) =>
+    `<li style='cursor: pointer' onclick='got(1)'><b>Ben Carter</b> <i>Sales team</i> <i>${subject}</i> <i>${start}</i> <button>Delete</button>`;
+  await using page = await visit(`<ul id="u">${row("Lease renewal", "It ends in May")}</ul>`);
+  await page.evaluate(`u.innerHTML = "${row("Vendor review", "Please sign")}"`);
+  expect(await page.refusal("click", { target: page.ref('button "Delete"') })).toContain("is stale");
 });

@@ -56,6 +56,21 @@ test.each([
   expect(site.requests.map(({ path }) => path)).not.toContain("/pay");
 });
 
+test("an error in a batch shows the page once", async () => {
+  await play("/edit", calls(click("More"), ["browser_select", { target: "Help", value: "x" }], click("Save")));
+  expect(
+    results()
+      .join()
+      .match(/Detail 8/g),
+  ).toHaveLength(1);
+});
+
+test("the model may give up in the same reply, unless that sent something", async () => {
+  const giveUp = ["finish", { outcome: "failed", answer: "No way" }];
+  expect((await play("/edit", calls(click("More"), giveUp))).error).toBe("No way");
+  expect((await play("/edit", calls(click("Save"), giveUp))).output).toBe("Later");
+});
+
 test("a page that is opened and left is shown whole", async () => {
   await play("/", calls(click("Edit"), ["browser_back"], click("Help")));
   expect(results()[0]).toContain("Drafts are kept");

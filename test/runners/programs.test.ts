@@ -103,6 +103,7 @@ test.concurrent.each([
   ["const a = 1;\nconst = 2", /line 2: SyntaxError/],
   ["\n\nmissing()", /line 3: ReferenceError/],
   ['files.read({ path: "none" }); return "fine"', /line 1: .*no file/],
+  ["await browser.goto()", /not a function.*browser\.open/],
   ["await new Promise(() => {})", /nothing will settle/],
   ["const f = () => f() + 1; f()", /stack/],
   ["const all = []; for (;;) all.push(new Uint8Array(1e6))", /128 MiB/],

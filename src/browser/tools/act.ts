@@ -23,7 +23,7 @@ export const actTools: RegisteredTool[] = [
   browserTool("click", {
     ...acts,
     description:
-      'Click. Any target is a ref (e12), a whole name, such as button "Edit" in "row text", or css=SELECTOR.',
+      'Click. Any target is a ref (e12), a whole name, such as button "Edit" in "a whole cell", or css=SELECTOR.',
     args: { target, double: flag, right: flag, modifiers: Type.Optional(Type.Array(Type.String())) },
     handler: ({ target, double, right, modifiers }, ctx) =>
       perform(

@@ -1,4 +1,4 @@
-import type { PageEvent, PageResult } from "../../core/page.ts";
+import { isFailure, type PageEvent, type PageResult } from "../../core/page.ts";
 import { pageText } from "../../core/page-text.ts";
 import { tokensOf } from "../../core/tokens.ts";
 import type { ToolContext } from "../../core/tool.ts";
@@ -92,6 +92,8 @@ export async function report(
   const tab = await sessionOf(ctx).currentTab();
   const result = pageResult(ctx, { summary, events });
   const left = SNAPSHOT_TOKENS + 60 - tokensOf(pageText(result));
+  // A failure ends its batch, so no later action will show the page.
+  if (show === "brief" && result.events.some(isFailure)) show = "changes";
   const shown = await showPage(tab, ctx, show, Math.max(MIN_SNAPSHOT_TOKENS, Math.min(SNAPSHOT_TOKENS, left))).catch(
     unlessDialog,
   );

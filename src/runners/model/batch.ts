@@ -73,7 +73,7 @@ export class Batch {
       this.mistake = mistake;
       return tell(mistake);
     };
-    if (name === FINISH.name) this.#stopped ??= await this.#whyNotFinish();
+    if (name === FINISH.name) this.#stopped ??= await this.#whyNotFinish(args);
     else if (tool && args) this.#stopped ??= budget.whyNoAction() ?? this.#whyStale(tool, args);
 
     if (this.#stopped) return tell(`Not run: ${this.#stopped}.`);
@@ -115,7 +115,8 @@ export class Batch {
     else if (this.#pageChange && targetsIn(args).length > 0) this.#pageChange = "foreseen";
     const madeCalls = ctx.counters.actions > actions;
     this.#resultUnseen ||= moved || madeCalls || !tool.readOnly;
-    if (traits?.returnsSnapshot && result.page) this.needsSnapshot = brief && !result.page.snapshot;
+    const { snapshot, changes } = result.page ?? {};
+    if (snapshot ?? changes) this.needsSnapshot = brief && result.ok && !snapshot;
     return result;
   }
 
@@ -128,8 +129,10 @@ export class Batch {
     return mayRun ? undefined : "the page changed, and only a target given by name can follow that";
   }
 
-  async #whyNotFinish(): Promise<string | undefined> {
-    if (!this.#resultUnseen) return undefined;
+  async #whyNotFinish(args: RequestedCall["args"]): Promise<string | undefined> {
+    // Giving up claims nothing, unless something was sent that may have worked after all.
+    const givesUp = args?.outcome === "failed" && this.results.every(({ page }) => page?.writes.length === 0);
+    if (!this.#resultUnseen || givesUp) return undefined;
     const check = "first check the results above, then finish";
     const { caughtFailures } = this.#loop.ctx.counters;
     const unsure = this.results.some(({ page }) =>

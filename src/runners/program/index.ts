@@ -54,7 +54,11 @@ class ProgramRun {
     // Its author has not seen the pages that it saw, so cannot be told changes against them.
     if (this.#usedPage) ctx.browser?.forgetSnapshot();
     if (next.type === "returned") return this.#result(next);
-    if (next.type === "threw") throw await this.#failure(next);
+    if (next.type === "threw") {
+      // QuickJS does not say which name was at fault.
+      const hint = /^TypeError: .*not a function/.test(next.message) ? `. The tools are: ${tools.join(", ")}.` : "";
+      throw await this.#failure({ ...next, message: next.message + hint });
+    }
     const overLimit = `All ${this.#maxActions} actions are spent (ERRAND_MAX_ACTIONS).`;
     const message = tools.includes(next.name) ? overLimit : "It called a tool that it was not given.";
     throw await this.#failure({ type: "threw", message, line: next.line });
@@ -82,7 +86,7 @@ class ProgramRun {
     try {
       const result = await invoke(name, args, { actor, unattended: true, inProgram: true });
       this.#usedPage ||= result.page !== undefined;
-      record(result.page?.summary ?? "done");
+      record(result.page?.summary || "done");
       return await this.#reply(result);
     } catch (thrown) {
       signal.throwIfAborted();
@@ -106,7 +110,8 @@ class ProgramRun {
     const { invoke, actor, signal } = this.#ctx;
     const count = this.#history.length;
     const which = count > LISTED_CALLS ? `; the last ${LISTED_CALLS}` : "";
-    const done = count === 0 ? ["It had made no call."] : [`It had made ${count} calls${which}:`];
+    const done =
+      count === 0 ? ["It had made no call."] : [`It had made ${count} ${count === 1 ? "call" : "calls"}${which}:`];
     const page = this.#usedPage && invoke("browser.snapshot", {}, { actor, inProgram: true });
     const lines = [
       `The program failed${line ? ` at line ${line}` : ""}: ${clip(String(message), 4000)}`,

@@ -17,7 +17,7 @@ export interface RefEntry {
   role: string;
   name: string;
   /** How to know it again, once it is out of sight. */
-  fingerprint?: { place: string; label: string | undefined; alone: boolean; stem: string };
+  fingerprint?: { place: string; label: string | undefined; row: string[]; alone: boolean; stem: string };
 }
 
 const entries = new WeakMap<Element, RefEntry>();
@@ -67,6 +67,12 @@ function nearbyTexts(scan: Scan, control: Control): string[] {
 
 function areSame(texts: string[], others: string[]): boolean {
   return texts.length === others.length && texts.every((text, at) => text === others[at]);
+}
+
+/** An edit changes a cell or two. A row that shares little but its label, such as a sender, is another item. */
+function isSameItem(row: string[], other: string[]): boolean {
+  const kept = new Set(other.map(withoutNumbers));
+  return row.filter((text) => !kept.has(withoutNumbers(text))).length <= Math.max(1, row.length / 3);
 }
 
 /** Finds the elements that the page has kept and now uses for something else, as virtual lists do. */
@@ -120,6 +126,7 @@ function markMissing(before: NonNullable<typeof latest>, present: Map<Element, C
     entry.fingerprint = {
       place: placeOf(before.scan, control, before.hrefs.get(element)),
       label,
+      row: label !== undefined && listRowOf(control) ? group.rowOf(control) : [],
       alone,
       stem: stemOf(before.scan, control),
     };
@@ -153,6 +160,7 @@ function reattachRefs(scan: Scan): void {
     const [replacement] = candidates;
     if (!replacement || candidates.length > 1 || (fingerprint.label === undefined && !fingerprint.alone)) continue;
     if (entries.has(replacement.element) || placeOf(scan, replacement) !== fingerprint.place) continue;
+    if (fingerprint.row.length > 0 && !isSameItem(fingerprint.row, group.rowOf(replacement))) continue;
     entry.element = replacement.element;
     entries.set(replacement.element, entry);
   }
