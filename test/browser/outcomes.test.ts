@@ -47,6 +47,12 @@ describe.concurrent("slow sites", () => {
     for (const { events } of steps) expect(events).toMatchObject([{ type: "request-pending" }]);
   });
 
+  test("the time that a read waits for a connection does not make it endless", async () => {
+    const busy = `for (let n = 0; n < 6; n++) fetch("/busy?ms=9000&" + n);`;
+    const { writes } = await run(button(`${busy} await fetch("/token?ms=7000"); post("/save")`), "click Go");
+    expect(writes).toHaveLength(1);
+  });
+
   test.each([
     ["its API", `<script>fetch("/balance?ms=4000&text=42").then((r) => r.text()).then(show)</script>`, ""],
     [

@@ -1,11 +1,14 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import type { PageEvent, Write } from "../../core/page.ts";
 import { ANALYTICS, READ_METHOD, SENDER } from "../page/tracker/requests.ts";
+import { endlessKey } from "../page/unfinished-work.ts";
 import type { NavigationTracker } from "./navigation-tracker.ts";
 import { fieldNames, isRetry, NEEDS_TOKEN, sameBody, sameEndpoint, siteOf, type TrackedRequest } from "./requests.ts";
 
 const SENDERS = new Set<string | undefined>(Object.values(SENDER));
 const KEPT_WRITES = 50;
+/** Of six connections to a host, images and event streams may hold the rest. */
+const BUSY_HOST = 3;
 const KEPT_FAILED_READS = 3;
 /** Requests of these names stay open by design. */
 const LONG_POLL = /long-?poll|\/poll(ing)?\/?(\?|$)|cometd|(socket|engine)\.io|\/channel\?/i;
@@ -65,6 +68,12 @@ export class RequestTracker {
     for (const request of this.#open.values()) request.earlier = true;
   }
 
+  /** How long a request has been out, if it first had to wait for a connection. That wait says nothing about the request. */
+  ageAfterQueue(key: string | undefined): number | undefined {
+    const request = this.#open.values().find(({ queued, url }) => queued && endlessKey(url) === key);
+    return request && performance.now() - (request.sentAt ?? performance.now());
+  }
+
   /** The writes that were sent since the last call. */
   takeWrites(): Write[] {
     return this.#writes.splice(0).map(({ method, url, status }) => ({ method, url, status }));
@@ -108,7 +117,9 @@ export class RequestTracker {
     cdp.on("Network.requestWillBeSent", (event) => this.#sent(event, tab));
     cdp.on("Network.requestWillBeSentExtraInfo", ({ requestId, headers }) => {
       const request = this.#open.get(requestId);
-      if (request) request.length = headers["Content-Length"] ?? headers["content-length"];
+      if (!request) return;
+      request.sentAt ??= performance.now();
+      request.length = headers["Content-Length"] ?? headers["content-length"];
     });
     cdp.on("Network.responseReceived", ({ requestId, response }) => this.#answered(requestId, response.status));
     cdp.on("Network.responseReceivedExtraInfo", ({ requestId, statusCode }) => {
@@ -138,11 +149,18 @@ export class RequestTracker {
     const caused = main || this.#isCaused(event, sender, tab);
     if ((type === "Document" && (main ? reads : !caused)) || (!main && this.#isAnalytics(sent))) return;
     this.sentAnything ||= !reads && SENDERS.has(sender);
+    const { origin } = new URL(url);
     const request: TrackedRequest = {
       ...{ tab, frameId, method, url, main, action: this.action, since: performance.now() },
       // A frame that a link leads to an error page has failed as a form has.
       kind: caused && (!reads || type === "Document") ? "write" : "other",
       alone: caused && !this.#open.values().some(({ action }) => action === this.action),
+      queued:
+        caused &&
+        this.#open
+          .values()
+          .filter((open) => open.url.startsWith(`${origin}/`))
+          .toArray().length >= BUSY_HOST,
       keepalive: sender === SENDER.keepalive,
       mayStayOpen: reads || LONG_POLL.test(url),
     };

@@ -12,6 +12,10 @@ export interface TrackedRequest extends Write {
   /** The number of the action during which it began. */
   action: number;
   since: number;
+  /** It may have found all the browser's connections to its host taken. */
+  queued?: boolean;
+  /** When it went out. */
+  sentAt?: number;
   /** `other` is a read, or another site's. */
   kind: "write" | "download" | "other";
   /** It loads the tab's next page. */

@@ -137,7 +137,8 @@ export async function settle(tab: SettlingTab, signal: AbortSignal, wait = tab.w
     const work = [...loads, ...answers.flatMap((answer) => answer.work)];
     const writeKeys = requests.unanswered.map(({ url }) => endlessKey(url));
     for (const item of work) {
-      const { key, ageMs } = item;
+      const { key } = item;
+      const ageMs = (item.advances ? requests.ageAfterQueue(key) : undefined) ?? item.ageMs;
       if (item.advances && inScope(item, scope)) advancedAt = Math.max(advancedAt, performance.now() - ageMs);
       if (key && ageMs >= TIMEOUTS.slowSite - SLICE_MS / 2 && !writeKeys.includes(key)) requests.endless.add(key);
     }

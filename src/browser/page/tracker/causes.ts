@@ -7,6 +7,8 @@ const LOOP_MS = { load: 250, passive: 700, input: 700 };
 const VARIED_ROUNDS = 4;
 /** How often a request may be repeated, with no new one between, before it is a poll. */
 const REQUEST_ROUNDS = { load: 2, usual: 3, retry: 6, job: 12 };
+/** So many callbacks in a row with no delay are never a loop. */
+const DEFERRALS = 8;
 const JOB = /job|task|status|progress|export/i;
 
 export const SHORT_TIMER_MS = 600;
@@ -51,6 +53,8 @@ export interface Chain {
   progress?: Progress;
   /** When the last request before this work was answered. */
   answeredAt?: number;
+  /** How many callbacks have run since then. */
+  depth?: number;
 }
 
 export interface WorkKind {
@@ -100,10 +104,17 @@ export function progressOf(cause: Cause, { key, family = key, label, request }: 
  * Whether a timer, a frame or a message has come round too often. Its time starts anew with each answer that its chain
  * gets, since a framework defers every step of a chain by the same timer.
  */
-export function isLoop(cause: Cause, kind: WorkKind, { progress, answeredAt = 0 }: Chain, task: number): boolean {
+export function isLoop(
+  cause: Cause,
+  kind: WorkKind,
+  { progress, answeredAt = 0, depth = DEFERRALS }: Chain,
+  task: number,
+): boolean {
   const { key, family, delayMs = 0, loopMs = LOOP_MS[cause.kind] } = kind;
   const moves = delayMs > SHORT_TIMER_MS ? progress === "work" || progress === "failure" : progress !== undefined;
   if (moves && cause.kind !== "load") return false;
+  // On a busy machine, even a few of these take longer than a loop is given.
+  if (delayMs <= 1 && depth < DEFERRALS) return false;
   const round = (name: string): { since: number; rounds: number } => {
     cause.loops[name] ??= { since: now(), rounds: 1, task };
     const loop = cause.loops[name];

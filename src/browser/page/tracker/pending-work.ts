@@ -20,8 +20,9 @@ export interface Work extends Chain {
   cause?: Cause;
 }
 
+const load = newCause("load");
 /** The load, and then the last action. */
-let current = newCause("load");
+let current = load;
 let watching = true;
 let started = 0;
 const pending = dictionary<{ cause: Cause; label: string; since: number; type: string; repeats: boolean }>();
@@ -37,6 +38,8 @@ export const BACKGROUND: Work = { id: 0 };
 
 /** Whose doing it is that the page starts this now. */
 export function causeOf(key: string): Cause | undefined {
+  // An action may begin while a frame is still arriving, whose scripts it has not set off.
+  if (watching && !current.gotInput && document.currentScript && document.readyState === "loading") return load;
   if (scope?.cause) return scope.cause;
   if (watching && !scope) return backgroundKeys[key] ? undefined : current;
   if (!backgroundKeys[key] && ++backgroundKeyCount > REMEMBERED_KEYS) {
@@ -60,7 +63,13 @@ export function start(kind: WorkKind): Work {
     return BACKGROUND;
   }
   if (request) noteProgress(progress);
-  const work = { id: ++started, cause, progress, answeredAt: scope?.answeredAt };
+  const work = {
+    id: ++started,
+    cause,
+    progress,
+    answeredAt: scope?.answeredAt,
+    depth: request ? 0 : (scope?.depth ?? 0) + 1,
+  };
   pending[work.id] = { cause, label, since: now(), type, repeats: progress === "repeat" };
   if (type === "brief") briefCount++;
   if (kind.timeoutMs) setTimeout(() => finish(work), kind.timeoutMs);
@@ -114,6 +123,9 @@ listen(
   },
   true,
 );
+
+for (const type of ["readystatechange", "DOMContentLoaded", "load"])
+  listen(window, type, () => watching && enter({ id: 0, cause: load }), true);
 
 // What a page sends as it goes, such as the release of a lock, is no work of the action that left it.
 for (const type of ["beforeunload", "pagehide"]) listen(window, type, () => enter(BACKGROUND), true);
