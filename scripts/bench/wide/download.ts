@@ -1,17 +1,6 @@
-import { memoryMB, timed, treeMemoryMB } from "../measure.ts";
+import { timed } from "../measure.ts";
 import { scaled } from "../scene.ts";
-import { megabytes, ms, type Probe, tenthAndWhole, warmServer } from "./probe.ts";
-
-/** The most that the memory of the server, and of it with Chromium, rose during the work. */
-async function withPeaks(pid: number, work: () => Promise<string>): Promise<string> {
-  const read = (): [number, number] => [memoryMB(pid), treeMemoryMB(pid)];
-  const readings = [read()];
-  const timer = setInterval(() => readings.push(read()), 100);
-  const result = await work().finally(() => clearInterval(timer));
-  const rise = (side: 0 | 1): string =>
-    megabytes(Math.max(...readings.map((each) => each[side])) - (readings[0]?.[side] ?? 0));
-  return `${result}; memory rose by ${rise(0)} at most, or ${rise(1)} with Chromium`;
-}
+import { ms, type Probe, tenthAndWhole, warmServer, withPeaks } from "./probe.ts";
 
 export const download: Probe = {
   id: "download",

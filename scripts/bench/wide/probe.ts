@@ -1,4 +1,4 @@
-import { figure, median, quantile } from "../measure.ts";
+import { figure, median, memoryMB, quantile, treeMemoryMB } from "../measure.ts";
 import type { Scene } from "../scene.ts";
 import { Server } from "../server.ts";
 
@@ -29,4 +29,15 @@ export async function warmServer({ stack, site }: Scene): Promise<Server> {
   const server = await Server.start(stack);
   await server.run(`open ${site.url("/login")}`);
   return server;
+}
+
+/** The most that the memory of the server, and of it with Chromium, rose during the work. */
+export async function withPeaks(pid: number, work: () => Promise<string>): Promise<string> {
+  const read = (): [number, number] => [memoryMB(pid), treeMemoryMB(pid)];
+  const readings = [read()];
+  const timer = setInterval(() => readings.push(read()), 100);
+  const result = await work().finally(() => clearInterval(timer));
+  const rise = (side: 0 | 1): string =>
+    megabytes(Math.max(...readings.map((each) => each[side])) - (readings[0]?.[side] ?? 0));
+  return `${result}; memory rose by ${rise(0)} at most, or ${rise(1)} with Chromium`;
 }
