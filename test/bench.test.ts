@@ -25,6 +25,12 @@ describe.skipIf(process.platform !== "linux")("the benchmark runs against Errand
     expect(await bench("--rows=job")).toMatch(/\| Errand \|.*\| 1 of 1 \|.*3 model calls/);
   });
 
+  test("in the bulk jobs, which take few model calls", async () => {
+    expect(await bench("wide", "--rows=bulk-table,bulk-forms")).toMatch(
+      /to a file \| [12] model calls.*from a file \| [1-4] model calls/s,
+    );
+  });
+
   test("in wide mode", async () => {
     expect(await bench("wide", "--rows=streams")).toContain("| 10 open streams");
   });

@@ -145,6 +145,19 @@ test.concurrent.each([
   expect(await tableAt(page)).toEqual({ ...all(0), rows: range(200).map((number) => item(Math.ceil(number / 25))) });
 });
 
+test.concurrent("a virtual grid that fills its cells a frame after it draws them is read whole", async () => {
+  const page = `<div role=grid aria-rowcount=300 style="height: 300px; overflow: auto"><div id=view style="height: 9000px; position: relative"></div></div><script>
+    const pane = view.parentElement;
+    function draw() {
+      const first = Math.min(Math.floor(pane.scrollTop / 30), 289);
+      view.innerHTML = Array.from({ length: 11 }, (_, at) => '<div role=row aria-rowindex=' + (first + at + 1) + ' style="position: absolute; height: 30px; top: ' + (first + at) * 30 + 'px"><span role=gridcell>Item ' + (first + at + 1) + '</span> <span role=gridcell></span></div>').join("");
+      const fill = () => [...view.children].forEach((row) => row.lastChild.textContent = row.ariaRowIndex * 3);
+      requestAnimationFrame(() => requestAnimationFrame(fill));
+    }
+    draw(); pane.onscroll = draw</script>`;
+  expect(await tableAt(page)).toEqual({ ...all(300), columns: ["Column 1", "Column 2"] });
+});
+
 test.concurrent("a plain step saves the table, and fails if a page does", async () => {
   const site = startSite({
     "/": paged(""),

@@ -32,17 +32,12 @@ export function scrollTo(pane: Element, to: ScrollToOptions): boolean {
   return pane.scrollTop !== scrollTop || pane.scrollLeft !== scrollLeft;
 }
 
-/** The empty room that a virtual list keeps above its first drawn row and below its last, in heights of a row. */
-export function reservedRows(root: Element, first: Element, last: Element): { above: number; below: number } {
+/** The empty room below the last row that is drawn, in a list that is long enough to scroll. */
+export function roomBelow(root: Element, last: Element): number {
   const pane = scrollerOf(last, "y") ?? pageScroller();
   const fillsPane =
     root.contains(pane) || (pane !== pageScroller() && pane.textContent.length < root.textContent.length + 40);
-  const top = fillsPane ? 0 : offsetIn(pane, root);
   const height = fillsPane ? pane.scrollHeight : root.getBoundingClientRect().height;
-  const rowHeight = Math.max(boxOf(last).height, 10);
-  const inRows = (px: number): number =>
-    height > pane.clientHeight * 1.5 && px > Math.max(pane.clientHeight * 0.75, 4 * rowHeight)
-      ? Math.round(px / rowHeight)
-      : 0;
-  return { above: inRows(offsetIn(pane, first) - top), below: inRows(top + height - offsetIn(pane, last) - rowHeight) };
+  const end = height + (fillsPane ? 0 : offsetIn(pane, root));
+  return height > pane.clientHeight * 1.5 ? end - offsetIn(pane, last) - boxOf(last).height : 0;
 }

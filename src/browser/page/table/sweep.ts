@@ -2,7 +2,7 @@ import { selfAndAncestors } from "../dom.ts";
 import { nextChange } from "../mutations.ts";
 import { Bookmark } from "./bookmark.ts";
 import { showsLoading, stateOf } from "./loading.ts";
-import { offsetIn, pageScroller, reservedRows, scrollerOf } from "./scroller.ts";
+import { offsetIn, pageScroller, roomBelow, scrollerOf } from "./scroller.ts";
 import type { Cells, DrawnRow, TableSource } from "./source.ts";
 import { type Steps, Viewport } from "./viewport.ts";
 
@@ -12,6 +12,7 @@ const MISSING_ROWS_MS = 8000;
 const GROWTH_MS = 1500;
 /** This many empty rows in a virtual list are taken for rows that have not loaded. */
 const BLANK_RUN = 3;
+const PADDING_PX = 150;
 
 interface ReadRow {
   row: DrawnRow;
@@ -37,11 +38,12 @@ export class Sweep {
   #pane?: Element;
   #lacksColumns = false;
   #slowly = false;
-  readonly #view = new Viewport();
+  readonly #view: Viewport;
   /** How far above its viewport the list draws rows. Each step may be that much longer. */
   #overscan?: number;
 
   constructor(readonly source: TableSource) {
+    this.#view = new Viewport(source.root);
     this.bookmark = new Bookmark(source, () => this.#pane ?? pageScroller());
   }
 
@@ -68,10 +70,11 @@ export class Sweep {
     }
     let band = this.#readDrawn();
     if (!this.#view.moved) return band;
-    // Grids draw in slices, so an empty cell may be about to be filled.
     const width = band?.read[0]?.cells.size;
     const isWhole = ({ cells }: ReadRow): boolean => cells.size === width && cells.values().every(({ text }) => text);
-    if (!(band?.read.length && band.read.every(isWhole)) && (await this.#view.untilQuiet())) band = this.#readDrawn();
+    // Grids draw in slices, so an empty cell may be about to be filled.
+    const isDone = band?.read.length && (band.read.every(isWhole) || this.#view.drawsAtOnce);
+    if (!isDone && (await this.#view.untilQuiet())) band = this.#readDrawn();
     if (!band?.read.length) yield* this.#view.settle();
     else if (!(yield "check").waited) return band;
     return this.#readDrawn();
@@ -151,9 +154,11 @@ export class Sweep {
     const outer = selfAndAncestors(this.#pane).filter((at) => at.scrollHeight > at.clientHeight && at !== pane);
     const box = pane.getBoundingClientRect();
     if (outer.length > 0 && box.bottom > innerHeight) pane.scrollIntoView({ block: "end", behavior: "instant" });
+    // A virtual list that has corrected its height draws its last rows only when it is scrolled again.
+    if (last && !this.bookmark.keepsRows) await this.#view.scroll(pane, { top: scrollTop - last.height });
     if (!last || !((await this.#view.scroll(pane, { top: scrollHeight })) || outer.length > 0)) return;
     yield* this.#view.settle();
-    if (!this.bookmark.keepsRows) await this.#view.scroll(pane, { top: scrollTop });
+    if (!this.bookmark.unread()) await this.#view.scroll(pane, { top: scrollTop });
   }
 
   /** Why more rows are to be expected, if they are. */
@@ -162,11 +167,12 @@ export class Sweep {
     if (!band) return "Rows went missing as the list was scrolled.";
     if (band.waiting) return "Some rows never loaded.";
     if (showsLoading(source.root)) return "The list is still loading.";
-    const rows = this.bookmark.keepsRows && this.#pane === undefined ? [] : source.rows();
-    const [first, last] = [rows[0]?.element, rows.at(-1)?.element];
-    return first && last && reservedRows(source.root, first, last).below > 0
-      ? "The list has room for rows that it never drew."
-      : undefined;
+    const last = source.rows().at(-1)?.element;
+    const room = last ? roomBelow(source.root, last) : 0;
+    // A list that is not known to be virtual may only be padded, or be followed by something else.
+    const allowed = this.bookmark.keepsRows ? (this.#pane ?? pageScroller()).clientHeight * 0.75 : 0;
+    const isReserved = room > Math.max(allowed, PADDING_PX, 3 * (this.bookmark.last?.height ?? 0));
+    return isReserved ? "The list has room for rows that it never drew." : undefined;
   }
 
   #mayGrow(isPaged: boolean): boolean {

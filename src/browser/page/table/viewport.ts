@@ -1,10 +1,12 @@
-import { changeCount } from "../mutations.ts";
 import { begin } from "../settle.ts";
 import { nextFrame, nextTask, within } from "../wait.ts";
 import { scrollerOf, scrollTo } from "./scroller.ts";
 import type { TableSource } from "./source.ts";
 
 const QUIET_FRAMES = 8;
+/** A list is trusted to draw in one frame after doing so this often, in any frame too short to have been cut off. */
+const TRUSTED_AFTER = 8;
+const UNCUT_FRAME_MS = 50;
 /** On a busy machine a frame may take this long. A frame that is off the screen gets none at all. */
 const SLOW_FRAME_MS = 3000;
 
@@ -34,6 +36,15 @@ export class Viewport {
   /** How many columns the stops draw together. */
   columns = 0;
   #getsFrames = true;
+  #scrollMs = 0;
+  /** How often all was drawn by the first frame. Negative once a short frame has not been enough. */
+  #drawnAtOnce = 0;
+
+  constructor(readonly root: Element) {}
+
+  get drawsAtOnce(): boolean {
+    return this.#drawnAtOnce >= TRUSTED_AFTER && this.#scrollMs < UNCUT_FRAME_MS;
+  }
 
   /** A page hears of a scroll only with its next frame. */
   async #nextFrame(): Promise<void> {
@@ -52,7 +63,9 @@ export class Viewport {
     if (!scrollTo(pane, to)) return false;
     this.moved = true;
     this.sideways = to.left !== undefined;
+    const started = performance.now();
     await this.#nextFrame();
+    this.#scrollMs = performance.now() - started;
     return true;
   }
 
@@ -61,14 +74,19 @@ export class Viewport {
     this.moved = false;
   }
 
-  /** Waits for as long as the page is drawing. */
+  /** Waits for as long as the list is drawing, and says whether it was. */
   async untilQuiet(): Promise<boolean> {
-    const first = changeCount();
-    for (let frames = 0, seen = -1; frames < QUIET_FRAMES && seen !== changeCount(); frames++) {
-      seen = changeCount();
+    let changes = 0;
+    const observer = new MutationObserver(() => changes++);
+    observer.observe(this.root, { subtree: true, childList: true, characterData: true });
+    for (let frames = 0, seen = -1; frames < QUIET_FRAMES && seen !== changes; frames++) {
+      seen = changes;
       await this.#nextFrame();
     }
-    return changeCount() !== first;
+    observer.disconnect();
+    if (changes === 0) this.#drawnAtOnce++;
+    else if (this.#scrollMs < UNCUT_FRAME_MS) this.#drawnAtOnce = Number.NEGATIVE_INFINITY;
+    return changes > 0;
   }
 
   /** Finds the fewest stops that draw every column, and leaves the list at the last. Says whether there are such. */
