@@ -40,7 +40,6 @@ function createWebhooks(app: App): Webhooks {
 /** The APIs of an app, and the ports that they listen on. It disposes of the app when it stops. */
 export class Server {
   readonly fetch: Handler;
-  readonly #app: App;
   readonly #deps: PortDeps;
   readonly #auth: AuthDeps;
   readonly #listeners: Bun.Server<undefined>[] = [];
@@ -60,7 +59,7 @@ export class Server {
   }
 
   private constructor(
-    app: App,
+    private readonly app: App,
     apis: Pick<PortDeps, "a2a" | "webhooks">,
     auth: Authenticator,
     { ownRunner }: ServerOptions,
@@ -71,15 +70,14 @@ export class Server {
       ...(await health.metrics()),
       { name: "errand_streams", help: "Event streams held open.", value: streams.open },
     ];
-    this.#app = app;
     this.#deps = { service, settings, log, ...apis, health, metrics, ownRunner, remotes: () => app.remotes.status() };
     this.#auth = { auth, streams, log, publicUrl: settings.a2aPublicUrl?.replace(/\/+$/, "") };
     this.fetch = withAuth(mainPortRoutes(this.#deps).fetch, this.#auth);
   }
 
   /** Opens every port that the settings name, and then starts the work, so that egress knows our own ports first. */
-  async listen(httpAddr = this.#app.settings.httpAddr): Promise<Urls> {
-    const { settings, egress } = this.#app;
+  async listen(httpAddr = this.app.settings.httpAddr): Promise<Urls> {
+    const { settings, egress } = this.app;
     const tls = readTls(settings);
     const open = (address: string, handler: Handler): string => {
       const listener = listen(address, handler, tls);
@@ -106,8 +104,8 @@ export class Server {
   async start(): Promise<void> {
     const { webhooks } = this.#deps;
     this.#started ??= (async () => {
-      await this.#app.queue.start(() => webhooks.resume());
-      return startRetention(this.#app, (id) => webhooks.drop(id));
+      await this.app.queue.start(() => webhooks.resume());
+      return startRetention(this.app, (id) => webhooks.drop(id));
     })();
     await this.#started;
   }
@@ -119,7 +117,7 @@ export class Server {
   }
 
   async #stop(): Promise<void> {
-    await using app = this.#app;
+    await using app = this.app;
     const stopRetention = await this.#started?.catch(() => undefined);
     stopRetention?.();
     await app.queue.stop(app.settings.shutdownGraceSecs * 1000);

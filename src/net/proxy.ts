@@ -23,21 +23,18 @@ const REMEMBERED_FAILURES = 64;
 export class ContextProxy {
   /** The upstream proxy that the context asked for by name. */
   via?: URL;
-  readonly #egress: Egress;
   readonly #server: Server = createServer({ noDelay: true }, (client) => void this.#serve(client));
   readonly #clients = new Map<Socket, Destination | undefined>();
   readonly #failures = new Map<string, ErrandError>();
   #policy?: NetworkPolicy;
 
-  constructor(egress: Egress) {
-    this.#egress = egress;
-  }
+  constructor(private readonly egress: Egress) {}
 
   /** Gives the proxy's URL. Nothing gets through until a policy is set. */
   async listen(): Promise<string> {
     await once(this.#server.listen(0, "127.0.0.1"), "listening");
     const { port } = this.#server.address() as AddressInfo;
-    this.#server.on("close", this.#egress.addOwnPort(port));
+    this.#server.on("close", this.egress.addOwnPort(port));
     return `socks5://127.0.0.1:${port}`;
   }
 
@@ -46,7 +43,7 @@ export class ContextProxy {
     if (policy === this.#policy) return;
     this.#policy = policy;
     for (const [client, destination] of this.#clients) {
-      if (destination && this.#egress.refusal(destination, policy)) client.destroy();
+      if (destination && this.egress.refusal(destination, policy)) client.destroy();
     }
   }
 
@@ -85,7 +82,7 @@ export class ContextProxy {
   async #authorize(client: Socket, endpoint: Endpoint): Promise<Destination> {
     const policy = this.#policy;
     if (!policy) throw new Error("No task has used this context yet");
-    const destination = await this.#egress.decide(endpoint, policy, this.via);
+    const destination = await this.egress.decide(endpoint, policy, this.via);
     if (policy !== this.#policy) return await this.#authorize(client, endpoint);
     if (client.destroyed) throw new Error("The browser gave up");
     this.#clients.set(client, destination);

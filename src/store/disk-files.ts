@@ -30,16 +30,13 @@ function folderOf(owner: Caller): string {
 
 /** Workspaces as folders under their owner's, so that a path alone settles whose a file is. */
 export class DiskFiles implements FileStore {
-  readonly #root: string;
-  readonly #maxWorkspaceBytes: number;
-
-  constructor(root: string, maxWorkspaceBytes: number) {
-    this.#root = root;
-    this.#maxWorkspaceBytes = maxWorkspaceBytes;
-  }
+  constructor(
+    private readonly root: string,
+    private readonly maxWorkspaceBytes: number,
+  ) {}
 
   workspace(owner: Caller, id: string): Workspace {
-    return new DiskWorkspace(owner, id, this.#dir(owner, id), this.#maxWorkspaceBytes);
+    return new DiskWorkspace(owner, id, this.#dir(owner, id), this.maxWorkspaceBytes);
   }
 
   // On one machine the workspace is the kept copy, so these three have nothing to move.
@@ -61,12 +58,12 @@ export class DiskFiles implements FileStore {
   removeOrphans(isTask: (id: string) => boolean): number {
     const commands = folderOf(COMMAND_LINE_CALLER);
     // All are chosen first, so that a database which turns out to be damaged costs no file.
-    const orphans = [...ownEntries(this.#root)].filter(({ folder, name }) => folder !== commands && !isTask(name));
-    for (const { folder, name } of orphans) rmSync(join(this.#root, folder, name), { recursive: true, force: true });
+    const orphans = [...ownEntries(this.root)].filter(({ folder, name }) => folder !== commands && !isTask(name));
+    for (const { folder, name } of orphans) rmSync(join(this.root, folder, name), { recursive: true, force: true });
     return orphans.length;
   }
 
   #dir(owner: Caller, id: string): string {
-    return `${this.#root}/${folderOf(owner)}/${id}`;
+    return `${this.root}/${folderOf(owner)}/${id}`;
   }
 }

@@ -32,22 +32,18 @@ function writing(content: FileContent): Write {
 }
 
 export class DiskWorkspace implements Workspace {
-  readonly owner: Caller;
-  readonly id: string;
-  readonly dir: string;
   readonly saved: FilePart[] = [];
   touched = false;
-  readonly #maxBytes: number;
   /** The size of each file that was saved here. `#bytes` also counts those on their way. */
   readonly #sizes = new Map<string, number>();
   #bytes = 0;
 
-  constructor(owner: Caller, id: string, dir: string, maxBytes: number) {
-    this.owner = owner;
-    this.id = id;
-    this.dir = dir;
-    this.#maxBytes = maxBytes;
-  }
+  constructor(
+    readonly owner: Caller,
+    readonly id: string,
+    readonly dir: string,
+    private readonly maxBytes: number,
+  ) {}
 
   ensure(): string {
     mkdirSync(this.dir, { recursive: true, mode: 0o700 });
@@ -114,8 +110,8 @@ export class DiskWorkspace implements Workspace {
       await write(draft, (bytes) => {
         size += bytes;
         this.#bytes += bytes;
-        if (this.#bytes - ((replaces && this.#sizes.get(name)) || 0) <= this.#maxBytes) return;
-        const limit = `${this.#maxBytes} bytes (ERRAND_MAX_WORKSPACE_BYTES)`;
+        if (this.#bytes - ((replaces && this.#sizes.get(name)) || 0) <= this.maxBytes) return;
+        const limit = `${this.maxBytes} bytes (ERRAND_MAX_WORKSPACE_BYTES)`;
         throw new ErrandError(
           "too-large",
           `${safeFileName(name)} would take the workspace past its limit of ${limit}.`,

@@ -27,15 +27,13 @@ interface GroupCommitDeps {
 export class GroupCommit {
   /** Why the last commit failed, while some of it is still unwritten. */
   problem?: string;
-  readonly #deps: GroupCommitDeps;
   readonly #transaction: (writes: PendingWrite[]) => void;
   readonly #pending = new Map<string, PendingWrite>();
   /** Copies of tasks that are ahead of what could be stored. */
   readonly #refused = new WeakMap<Task, Promise<void>>();
   #closed = false;
 
-  constructor(deps: GroupCommitDeps) {
-    this.#deps = deps;
+  constructor(private readonly deps: GroupCommitDeps) {
     this.#transaction = deps.db.transaction((writes: PendingWrite[]) => {
       for (const write of writes) deps.table.write(write);
     }).immediate;
@@ -65,7 +63,7 @@ export class GroupCommit {
   #commit(): void {
     if (this.#closed || this.#pending.size === 0) return;
     const error = this.#tryWrite([...this.#pending.values()]);
-    if (error && !this.problem) this.#deps.log.error({ err: error }, "The journal cannot be written");
+    if (error && !this.problem) this.deps.log.error({ err: error }, "The journal cannot be written");
     if (error && isDiskFull(error)) this.#writeWhatFits();
     this.problem = undefined;
     if (this.#pending.size === 0 || !error) return;
@@ -79,7 +77,7 @@ export class GroupCommit {
 
   /** A task that needs much room fails, and the others get the reserve. */
   #writeWhatFits(): void {
-    const { db, table, reserve, log } = this.#deps;
+    const { db, table, reserve, log } = this.deps;
     for (const write of [...this.#pending.values()]) {
       const { task, events, isNew, isFailure } = write;
       if (isNew || isFailure || JSON.stringify([task, events]).length <= SMALL_WRITE_BYTES) continue;
@@ -107,7 +105,7 @@ export class GroupCommit {
 
   /** Gives the error, if it fails. */
   #tryWrite(writes: PendingWrite[]): unknown {
-    const { db, committed } = this.#deps;
+    const { db, committed } = this.deps;
     // A power cut may lose other commits, but a lost side-effect mark would let the action run again.
     const syncs = writes.some(({ events }) => events.some(({ type }) => type === "side-effect"));
     try {

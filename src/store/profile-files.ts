@@ -7,14 +7,10 @@ import { parseStorageState } from "./storage-state.ts";
 
 /** The operator's profiles: a NAME.json each, in a folder that only its owner may read. */
 export class ProfileFiles {
-  readonly #dir: string;
-
-  constructor(dir: string) {
-    this.#dir = dir;
-  }
+  constructor(private readonly dir: string) {}
 
   async names(): Promise<string[]> {
-    const files = await readdir(this.#dir).catch((error) => (isMissing(error) ? [] : Promise.reject(error)));
+    const files = await readdir(this.dir).catch((error) => (isMissing(error) ? [] : Promise.reject(error)));
     const names = files.filter((file) => file.endsWith(".json")).map((file) => file.slice(0, -".json".length));
     return names.filter((name) => !name.startsWith(".")).sort();
   }
@@ -27,7 +23,7 @@ export class ProfileFiles {
   async write(name: string, state: StorageState): Promise<void> {
     const path = this.#pathOf(name);
     const draft = `${path}.${crypto.randomUUID()}`;
-    await mkdir(this.#dir, { recursive: true, mode: 0o700 });
+    await mkdir(this.dir, { recursive: true, mode: 0o700 });
     try {
       await writeFile(draft, `${JSON.stringify(state, null, 2)}\n`, { mode: 0o600, flush: true });
       await rename(draft, path);
@@ -41,7 +37,7 @@ export class ProfileFiles {
   }
 
   #pathOf(name: string): string {
-    return join(this.#dir, `${checkProfileName(name)}.json`);
+    return join(this.dir, `${checkProfileName(name)}.json`);
   }
 }
 

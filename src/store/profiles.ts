@@ -19,21 +19,20 @@ const MAX_BYTES = 8 * 2 ** 20;
 
 /** Saved logins. The operator's are files; a caller's are records, which a fleet shares and no other caller sees. */
 export class Profiles {
-  readonly #settings: ProfileSettings;
-  readonly #records: Records;
   readonly #files: ProfileFiles;
 
-  constructor(settings: ProfileSettings, records: Records) {
-    this.#settings = settings;
-    this.#records = records;
+  constructor(
+    private readonly settings: ProfileSettings,
+    private readonly records: Records,
+  ) {
     this.#files = new ProfileFiles(settings.baseProfiles);
   }
 
   /** The caller's own, else the operator's default or an offered one. Whether any other exists is not told. */
   async load(caller: Caller, name: string): Promise<StorageState> {
-    const own = await this.#records.get<StorageState>(STATES, keyOf(caller, checkProfileName(name, "profile")));
+    const own = await this.records.get<StorageState>(STATES, keyOf(caller, checkProfileName(name, "profile")));
     if (own) return own;
-    const { taskProfile, offeredProfiles, profileCallers } = this.#settings;
+    const { taskProfile, offeredProfiles, profileCallers } = this.settings;
     const offered = offeredProfiles.includes(name) && isGranted(profileCallers, name, caller);
     if (name === taskProfile || offered) return await this.loadOperator(name);
     const why = `The profile ${name} is neither one that you saved nor one that ERRAND_OFFERED_PROFILES offers you.`;
@@ -54,24 +53,24 @@ export class Profiles {
         `The login is over ${MAX_BYTES / 2 ** 20} MiB, the most that a profile holds.`,
       );
     }
-    const saved = await this.#records.list(NAMES, keyOf(caller, ""));
-    if (saved.length >= MAX_PER_CALLER && !(await this.#records.get(NAMES, key))) {
+    const saved = await this.records.list(NAMES, keyOf(caller, ""));
+    if (saved.length >= MAX_PER_CALLER && !(await this.records.get(NAMES, key))) {
       throw new ErrandError(
         "too-large",
         `You have ${MAX_PER_CALLER} profiles, the most there may be; delete one, or save over one.`,
       );
     }
-    await this.#records.put(NAMES, key, { name, sites: sitesOf(state), savedAt: Date.now() } satisfies ProfileInfo);
-    await this.#records.put(STATES, key, state);
+    await this.records.put(NAMES, key, { name, sites: sitesOf(state), savedAt: Date.now() } satisfies ProfileInfo);
+    await this.records.put(STATES, key, state);
     return state.omitted ?? [];
   }
 
   async list(caller: Caller): Promise<ProfileInfo[]> {
     return await Array.fromAsync(
-      await this.#records.list<ProfileInfo | string>(NAMES, keyOf(caller, "")),
+      await this.records.list<ProfileInfo | string>(NAMES, keyOf(caller, "")),
       async (info) => {
         if (typeof info !== "string") return info;
-        const state = await this.#records.get<StorageState>(STATES, keyOf(caller, info));
+        const state = await this.records.get<StorageState>(STATES, keyOf(caller, info));
         return { name: info, sites: state ? sitesOf(state) : [] };
       },
     );
@@ -79,10 +78,10 @@ export class Profiles {
 
   async delete(caller: Caller, name: string): Promise<void> {
     const key = keyOf(caller, checkProfileName(name));
-    if (!(await this.#records.get(NAMES, key)))
+    if (!(await this.records.get(NAMES, key)))
       throw new ErrandError("not-found", `You have saved no profile named ${name}.`);
-    await this.#records.delete(STATES, key);
-    await this.#records.delete(NAMES, key);
+    await this.records.delete(STATES, key);
+    await this.records.delete(NAMES, key);
   }
 }
 

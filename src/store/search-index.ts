@@ -20,32 +20,28 @@ const LATEST_MS = 2 ** 42;
  * a fraction of doing it in each commit. An upgrade only has to note them all.
  */
 export class SearchIndex {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-  }
+  constructor(private readonly db: Database) {}
 
   get isCurrent(): boolean {
-    return !this.#db.query("SELECT 1 FROM search_backlog LIMIT 1").get();
+    return !this.db.query("SELECT 1 FROM search_backlog LIMIT 1").get();
   }
 
   /** Indexes up to `limit` changed tasks, and says how many there were. Call it in a transaction. */
   update(limit: number): number {
-    const changed = this.#db
+    const changed = this.db
       .query<{ num: number; snapshot: string | null }, [number]>(
         "SELECT num, snapshot FROM search_backlog LEFT JOIN tasks USING (num) ORDER BY num LIMIT +?",
       )
       .all(limit);
     const last = changed.at(-1)?.num ?? 0;
-    this.#db.query("DELETE FROM search WHERE rowid IN (SELECT old_key FROM search_backlog WHERE num <= ?)").run(last);
-    this.#db.query("DELETE FROM search_backlog WHERE num <= ?").run(last);
+    this.db.query("DELETE FROM search WHERE rowid IN (SELECT old_key FROM search_backlog WHERE num <= ?)").run(last);
+    this.db.query("DELETE FROM search_backlog WHERE num <= ?").run(last);
     const rows = changed.flatMap(({ num, snapshot }) => (snapshot ? { num, task: JSON.parse(snapshot) as Task } : []));
     // FTS5 writes a new segment whenever a key is lower than the one before.
     for (const { num, task } of rows.sort((a, b) => a.task.updatedAt - b.task.updatedAt)) {
       const { owner, contextId, state, updatedAt } = task;
       const filters = [filterToken(owner), filterToken(owner, contextId), stateToken(state)];
-      this.#db
+      this.db
         .query("INSERT INTO search (rowid, tokens, num) VALUES (?, ?, ?)")
         .run(keyOf(updatedAt, num), searchTokens(task) + filters.join(" "), num);
     }
@@ -67,8 +63,8 @@ export class SearchIndex {
     const pageEnd = after && (after[0] ?? 0) <= updatedUntil ? keyAt(after[0] ?? 0, after[1]) : to;
 
     const matches = "FROM search WHERE search MATCH ? AND rowid >= ? AND rowid < ?";
-    const [[total] = []] = this.#db.query(`SELECT count(*) ${matches}`).values(match, from, to);
-    const page = this.#db.query(`SELECT num ${matches} ORDER BY rowid DESC LIMIT +?`);
+    const [[total] = []] = this.db.query(`SELECT count(*) ${matches}`).values(match, from, to);
+    const page = this.db.query(`SELECT num ${matches} ORDER BY rowid DESC LIMIT +?`);
     return {
       nums: page.values(match, from, pageEnd, limit).flat() as number[],
       total: total as number,

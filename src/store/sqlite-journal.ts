@@ -12,19 +12,17 @@ const EXPIRED_PER_COMMIT = 500;
 const INDEXED_PER_COMMIT = 500;
 
 export class SqliteJournal implements Journal {
-  readonly #db: Database;
   readonly #table: TaskTable;
-  readonly #reserve: DiskReserve;
-  readonly #log: Logger;
   readonly #writes: GroupCommit;
   readonly #changes = new EventEmitter().setMaxListeners(0);
   #closed = false;
 
-  constructor(db: Database, reserve: DiskReserve, log: Logger) {
-    this.#db = db;
+  constructor(
+    private readonly db: Database,
+    private readonly reserve: DiskReserve,
+    private readonly log: Logger,
+  ) {
     this.#table = new TaskTable(db);
-    this.#reserve = reserve;
-    this.#log = log;
     const committed = ({ task, events, isNew }: TaskWrite): void => {
       this.#changes.emit(`task ${task.id}`);
       if (isNew || changesState(events)) this.#changes.emit(`owner ${task.owner}`, task.id);
@@ -33,7 +31,7 @@ export class SqliteJournal implements Journal {
   }
 
   problem(): string | undefined {
-    return this.#writes.problem ?? (this.#reserve.hold() ? undefined : DISK_FULL);
+    return this.#writes.problem ?? (this.reserve.hold() ? undefined : DISK_FULL);
   }
 
   create(task: Task): Promise<void> {
@@ -99,21 +97,21 @@ export class SqliteJournal implements Journal {
   }
 
   async remove({ id, owner }: Task): Promise<void> {
-    this.#reserve.use(() => this.#table.remove(id));
+    this.reserve.use(() => this.#table.remove(id));
     this.#changes.emit(`owner ${owner}`, id);
   }
 
   async expire(retention: Retention): Promise<Pick<Task, "id" | "owner">[]> {
     const expired: Pick<Task, "id" | "owner">[] = [];
-    const expireSome = this.#db.transaction(() => this.#table.expire(retention, EXPIRED_PER_COMMIT)).immediate;
+    const expireSome = this.db.transaction(() => this.#table.expire(retention, EXPIRED_PER_COMMIT)).immediate;
     while (!this.#closed) {
-      const some = this.#reserve.use(expireSome);
+      const some = this.reserve.use(expireSome);
       expired.push(...some);
       if (some.length < EXPIRED_PER_COMMIT) break;
       await new Promise(setImmediate);
     }
     // Retention runs every few seconds, which keeps the backlog short. The words of what it dropped go too.
-    this.#updateSearch().catch((error) => this.#log.warn({ err: error }, "The search index could not be updated"));
+    this.#updateSearch().catch((error) => this.log.warn({ err: error }, "The search index could not be updated"));
     return expired;
   }
 
@@ -121,7 +119,7 @@ export class SqliteJournal implements Journal {
     const { search } = this.#table;
     // Under load the backlog is never empty for long, so a pass that finds little ends it.
     while (!this.#closed && !search.isCurrent) {
-      if (this.#db.transaction(() => search.update(INDEXED_PER_COMMIT)).immediate() < INDEXED_PER_COMMIT) return;
+      if (this.db.transaction(() => search.update(INDEXED_PER_COMMIT)).immediate() < INDEXED_PER_COMMIT) return;
       await new Promise(setImmediate);
     }
   }

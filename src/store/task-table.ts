@@ -50,10 +50,8 @@ export function parseCursor(cursor: string): number[] {
  */
 export class TaskTable {
   readonly search: SearchIndex;
-  readonly #db: Database;
 
-  constructor(db: Database) {
-    this.#db = db;
+  constructor(private readonly db: Database) {
     this.search = new SearchIndex(db);
   }
 
@@ -65,7 +63,7 @@ export class TaskTable {
     for (const event of events) {
       run += `${run ? "," : "["}${JSON.stringify(event)}`;
       if (run.length < CHARS_PER_ROW && event !== events.at(-1)) continue;
-      this.#db.query("INSERT INTO events VALUES (?, ?, ?)").run(id, event.seq, `${run}]`);
+      this.db.query("INSERT INTO events VALUES (?, ?, ?)").run(id, event.seq, `${run}]`);
       bytes += run.length;
       run = "";
     }
@@ -76,37 +74,37 @@ export class TaskTable {
       bytes = this.#number("SELECT total(length(run)) FROM events WHERE task_id = ?", [id]);
     const values = [id, state, updatedAt, snapshot, isFinished(state) ? bytes + snapshot.length + fileBytes(task) : 0];
     if (isNew) {
-      this.#db
+      this.db
         .query(
           `INSERT INTO tasks (id, state, updated_at, snapshot, bytes, owner, context_id, request_key)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
         )
         .run(...values, task.owner, task.contextId, task.request?.key ?? null);
     } else {
-      this.#db
+      this.db
         .query("UPDATE tasks SET state = ?2, updated_at = ?3, snapshot = ?4, bytes = ?5 WHERE id = ?1")
         .run(...values);
     }
   }
 
   get(id: string): Task | undefined {
-    const row = this.#db.query<SnapshotRow, [string]>("SELECT snapshot FROM tasks WHERE id = ?").get(id);
+    const row = this.db.query<SnapshotRow, [string]>("SELECT snapshot FROM tasks WHERE id = ?").get(id);
     return row ? this.#revive(row) : undefined;
   }
 
   idByRequestKey(key: string): string | undefined {
-    return this.#db
+    return this.db
       .query<{ id: string }, [string]>("SELECT id FROM tasks WHERE request_key = ? ORDER BY num DESC LIMIT 1")
       .get(key)?.id;
   }
 
   state(id: string): TaskState | undefined {
-    return this.#db.query<Pick<Task, "state">, [string]>("SELECT state FROM tasks WHERE id = ?").get(id)?.state;
+    return this.db.query<Pick<Task, "state">, [string]>("SELECT state FROM tasks WHERE id = ?").get(id)?.state;
   }
 
   /** The events after `afterSeq`: all of them, or those in the next few rows. */
   events(id: string, afterSeq: number, rows = -1): TaskEvent[] {
-    return this.#db
+    return this.db
       .query<{ run: string }, Value[]>(
         "SELECT run FROM events WHERE task_id = ? AND last_seq > ? ORDER BY last_seq LIMIT +?",
       )
@@ -128,7 +126,7 @@ export class TaskTable {
   #searched(owner: Caller, query: TaskQuery, after?: number[]): Matches {
     const { nums, total } = this.search.find(owner, query, query.limit + 1, after);
     // A command that shares the folder may have changed it since, and a num is used again.
-    const row = this.#db.query<SnapshotRow, Value[]>("SELECT num, snapshot FROM tasks WHERE num = ? AND owner = ?");
+    const row = this.db.query<SnapshotRow, Value[]>("SELECT num, snapshot FROM tasks WHERE num = ? AND owner = ?");
     return { rows: nums.flatMap((num) => row.get(num, owner) ?? []), total };
   }
 
@@ -155,7 +153,7 @@ export class TaskTable {
     );
 
     if (after) narrow("(updated_at, num) < (?, ?)", ...after);
-    const rows = this.#db
+    const rows = this.db
       .query<SnapshotRow, Value[]>(
         `SELECT num, snapshot FROM ${source} WHERE ${filter} ORDER BY updated_at DESC, num DESC LIMIT +?`,
       )
@@ -165,7 +163,7 @@ export class TaskTable {
 
   /** What the last server left unfinished, in the order that it was accepted. */
   unfinished(): Task[] {
-    return this.#db
+    return this.db
       .query<SnapshotRow, [string]>(
         `SELECT num, snapshot FROM totals CROSS JOIN tasks USING (owner, state)
          WHERE state IN ${UNFINISHED} AND owner != ? ORDER BY num`,
@@ -175,13 +173,13 @@ export class TaskTable {
   }
 
   remove(id: string): void {
-    this.#db.query("DELETE FROM tasks WHERE id = ?").run(id);
+    this.db.query("DELETE FROM tasks WHERE id = ?").run(id);
   }
 
   /** Drops up to `limit` tasks. A killed command's task is never resumed, so it may go unfinished. */
   expire({ maxAgeMs, maxBytes }: Retention, limit: number): ExpiredRow[] {
     const select = (rest: string) =>
-      this.#db.query<ExpiredRow, Value[]>(`SELECT id, owner, updated_at AS updatedAt FROM tasks WHERE ${rest}`);
+      this.db.query<ExpiredRow, Value[]>(`SELECT id, owner, updated_at AS updatedAt FROM tasks WHERE ${rest}`);
     const oldest = select(`state NOT IN ${UNFINISHED} OR (owner = ? AND updated_at < ?) ORDER BY num LIMIT +?`);
     const cutoff = Date.now() - maxAgeMs;
     const expired = oldest.all(COMMAND_LINE_CALLER, cutoff, limit).filter(({ updatedAt }) => updatedAt < cutoff);
@@ -201,7 +199,7 @@ export class TaskTable {
   }
 
   #number(sql: string, values: Value[]): number {
-    return this.#db.query(sql).values(...values)[0]?.[0] as number;
+    return this.db.query(sql).values(...values)[0]?.[0] as number;
   }
 
   #revive({ snapshot }: SnapshotRow): Task {

@@ -5,17 +5,16 @@ import type { WorkerDeps } from "./deps.ts";
 
 /** The contexts that this node holds, bounded in number and in idle time. */
 export class ContextRegistry {
-  readonly #onEnded: (context: ContextRef) => void;
-  readonly #deps: WorkerDeps;
   /** Both in order of last use, so the first idle one is the one idle longest. */
   readonly #all = new Map<string, Context>();
   readonly #byOwner = new Map<Caller, Set<Context>>();
   readonly #disposing = new Set<Promise<void>>();
   readonly #idleSweep: Timer;
 
-  constructor(deps: WorkerDeps, onEnded: (context: ContextRef) => void) {
-    this.#onEnded = onEnded;
-    this.#deps = deps;
+  constructor(
+    private readonly deps: WorkerDeps,
+    private readonly onEnded: (context: ContextRef) => void,
+  ) {
     const idleMs = deps.settings.a2aContextIdleSecs * 1000;
     this.#idleSweep = setInterval(() => this.#endIdle(idleMs), Math.min(idleMs / 10, 5000)).unref();
   }
@@ -40,7 +39,7 @@ export class ContextRegistry {
   obtain(ref: ContextRef): Context {
     const known = this.find(ref);
     if (known) return known;
-    const context = new Context(ref, this.#deps);
+    const context = new Context(ref, this.deps);
     this.#add(context);
     return context;
   }
@@ -48,7 +47,7 @@ export class ContextRegistry {
   /** After a turn or a visit. A context that holds nothing is dropped, and one that does may push out an older one. */
   touch(context: Context): void {
     if (this.find(context) !== context) return;
-    const { singleContext, maxContexts, maxContextsPerCaller } = this.#deps.settings;
+    const { singleContext, maxContexts, maxContextsPerCaller } = this.deps.settings;
     const finished = context.endsWhenIdle || !(context.used || singleContext);
     const reason = context.endsWhenIdle ? CONTEXT_CLOSED : CONTEXT_IDLE;
     if (finished && context.turns.length === 0) return void this.end(context, reason);
@@ -67,10 +66,10 @@ export class ContextRegistry {
     for (const turn of turns) turn.abort(reason);
     const disposed = Promise.all(turns.map(({ left }) => left))
       .then(() => context.dispose(reason === CONTEXT_CLOSED))
-      .catch((error) => this.#deps.log.warn({ err: error }, "A context did not close cleanly"))
+      .catch((error) => this.deps.log.warn({ err: error }, "A context did not close cleanly"))
       .finally(() => {
         this.#disposing.delete(disposed);
-        this.#onEnded(context);
+        this.onEnded(context);
       });
     this.#disposing.add(disposed);
     return disposed;

@@ -20,12 +20,9 @@ export function fileLink(baseUrl: string, { workspaceId, filename }: FilePart): 
 
 /** Turns workspace files into bytes or links, within the inline budget of one response. */
 export class Presenter {
-  readonly #options: PresenterOptions;
   #budget: number = LIMITS.inlineBytesPerResponse;
 
-  constructor(options: PresenterOptions) {
-    this.#options = options;
-  }
+  constructor(private readonly options: PresenterOptions) {}
 
   parts(parts: readonly Part[]): Promise<WirePart[]> {
     return Array.fromAsync(parts, async (part) => (isFile(part) ? this.#file(part) : part));
@@ -58,7 +55,7 @@ export class Presenter {
   }
 
   async #file(part: FilePart): Promise<WirePart> {
-    const { service, caller, baseUrl, inlineMaxBytes } = this.#options;
+    const { service, caller, baseUrl, inlineMaxBytes } = this.options;
     const { workspaceId, filename, mediaType, metadata } = part;
     const fits = (size: number): boolean => size <= Math.min(inlineMaxBytes, this.#budget);
     const file = fits(part.size) && (await service.openFile(caller, workspaceId, filename).catch(() => undefined));

@@ -10,25 +10,23 @@ export class Scheduler {
   readonly backlogBytes = new PerCallerCounter();
   /** Tasks waiting for an answer. */
   readonly waiting = new PerCallerCounter();
-  readonly #onFreeSlot: () => void;
-  readonly #settings: Settings;
   readonly #queues = new Map<Caller, Set<() => void>>();
   #running = 0;
 
-  constructor(settings: Settings, onFreeSlot: () => void) {
-    this.#onFreeSlot = onFreeSlot;
-    this.#settings = settings;
-  }
+  constructor(
+    private readonly settings: Settings,
+    private readonly onFreeSlot: () => void,
+  ) {}
 
   get running(): number {
     return this.#running;
   }
 
   requireCapacity(owner: Caller, bytes = 0): void {
-    const { maxQueued, maxQueuedPerCaller } = this.#settings;
-    if (this.backlog.total >= maxQueued) throw queueFull(this.#settings, "maxQueued");
-    if (this.backlog.of(owner) >= maxQueuedPerCaller) throw queueFull(this.#settings, "maxQueuedPerCaller");
-    requireQueueBytes(this.#settings, bytes, { total: this.backlogBytes.total, own: this.backlogBytes.of(owner) });
+    const { maxQueued, maxQueuedPerCaller } = this.settings;
+    if (this.backlog.total >= maxQueued) throw queueFull(this.settings, "maxQueued");
+    if (this.backlog.of(owner) >= maxQueuedPerCaller) throw queueFull(this.settings, "maxQueuedPerCaller");
+    requireQueueBytes(this.settings, bytes, { total: this.backlogBytes.total, own: this.backlogBytes.of(owner) });
   }
 
   /** Calls `granted` once a slot is the owner's, at once if one is free. Gives a way to leave the queue. */
@@ -43,12 +41,12 @@ export class Scheduler {
   release(): void {
     this.#running -= 1;
     this.#grant();
-    if (this.#running < this.#settings.concurrency) this.#onFreeSlot();
+    if (this.#running < this.settings.concurrency) this.onFreeSlot();
   }
 
   #grant(): void {
     for (const [owner, queue] of this.#queues) {
-      if (this.#running >= this.#settings.concurrency) return;
+      if (this.#running >= this.settings.concurrency) return;
       const [next] = queue;
       // Going to the back of the map is what makes callers take turns.
       this.#queues.delete(owner);

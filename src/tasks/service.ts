@@ -27,20 +27,16 @@ const SHARED_CONTEXT_ID = "session";
 
 /** Checks requests and ownership, reads from the store, and hands everything else to the queue. */
 export class DefaultTaskService implements TaskService {
-  readonly #deps: WorkerDeps;
-  readonly #queue: Queue;
-  readonly #localContexts: ContextRegistry;
-
-  constructor(deps: WorkerDeps, queue: Queue, localContexts: ContextRegistry) {
-    this.#deps = deps;
-    this.#queue = queue;
-    this.#localContexts = localContexts;
-  }
+  constructor(
+    private readonly deps: WorkerDeps,
+    private readonly queue: Queue,
+    private readonly localContexts: ContextRegistry,
+  ) {}
 
   async submit(caller: Caller, submission: Submission): Promise<Task> {
     const { message, deduplicate } = submission;
     checkMessage(message);
-    const deps = { store: this.#deps.store, queue: this.#queue };
+    const deps = { store: this.deps.store, queue: this.queue };
     const submit = (keys?: Task["request"]): Promise<Task> => this.#submit(caller, submission, keys);
     const task = await (deduplicate ? submitOnce(deps, { caller, message, deduplicate }, submit) : submit());
     return await withBody(deps.store.files, task);
@@ -51,36 +47,36 @@ export class DefaultTaskService implements TaskService {
     let { message } = submission;
     if (message.taskId) return this.#answer(await this.getBrief(caller, message.taskId), message);
     const options = await this.#resolve(caller, asked);
-    if (options.toolCall) message = await checkToolTask(this.#deps.registry, options.policy, message);
+    if (options.toolCall) message = await checkToolTask(this.deps.registry, options.policy, message);
 
-    const { sessionMode, singleContext } = this.#deps.settings;
+    const { sessionMode, singleContext } = this.deps.settings;
     const contextless = !message.contextId && !keepContext && !singleContext;
     const context = this.#context(caller, contextless && sessionMode ? SHARED_CONTEXT_ID : message.contextId);
     const id = Bun.randomUUIDv7();
-    const { files } = this.#deps.store;
+    const { files } = this.deps.store;
     const hasFiles = message.parts.some(({ kind }) => kind === "bytes");
     try {
       const request = hasFiles ? await this.#storeFiles(caller, id, message) : message;
       const endContext = options.endContext || (contextless && !sessionMode) || undefined;
       const history = options.history && hidePasswords(recentTurns(options.history));
       const unnamedContext = (!message.contextId && !contextless && !singleContext) || undefined;
-      const stored = encryptPasswords(request, this.#deps.settings, caller);
+      const stored = encryptPasswords(request, this.deps.settings, caller);
       const task = newTask(id, context, stored, { ...options, endContext, history, unnamedContext });
       task.request = keys;
-      await this.#queue.add(await withoutBody(files, task), !message.contextId && !(contextless && sessionMode));
+      await this.queue.add(await withoutBody(files, task), !message.contextId && !(contextless && sessionMode));
       return task;
     } catch (error) {
       if (hasFiles || JSON.stringify([message, options]).length > LARGE_REQUEST_CHARS / 2) {
-        await removeTaskFiles(files, caller, id).catch((err) => this.#deps.log.warn({ err }, "Files were left behind"));
+        await removeTaskFiles(files, caller, id).catch((err) => this.deps.log.warn({ err }, "Files were left behind"));
       }
       throw error;
     }
   }
 
   async #storeFiles(caller: Caller, id: string, message: Message): Promise<Message> {
-    const { files } = this.#deps.store;
+    const { files } = this.deps.store;
     const workspace = files.workspace(caller, id);
-    const stored = await new TaskFiles(workspace, this.#deps).storeInline(message);
+    const stored = await new TaskFiles(workspace, this.deps).storeInline(message);
     await files.release(workspace);
     return stored;
   }
@@ -106,23 +102,23 @@ export class DefaultTaskService implements TaskService {
   }
 
   async get(caller: Caller, id: string): Promise<Task> {
-    return await withBody(this.#deps.store.files, await this.getBrief(caller, id));
+    return await withBody(this.deps.store.files, await this.getBrief(caller, id));
   }
 
   async getBrief(caller: Caller, id: string): Promise<Task> {
-    const task = await this.#deps.store.journal.get(id);
+    const task = await this.deps.store.journal.get(id);
     if (task?.owner === caller) return task;
     throw new ErrandError("not-found", `Task ${JSON.stringify(id.slice(0, 100))} was not found.`);
   }
 
   list(caller: Caller, query: TaskQuery): Promise<TaskPage> {
-    return this.#deps.store.journal.list(caller, query);
+    return this.deps.store.journal.list(caller, query);
   }
 
   async cancel(caller: Caller, id: string): Promise<Task> {
     const before = await this.getBrief(caller, id);
     if (!isFinished(before.state)) {
-      await this.#queue.control.cancel({ id, owner: caller, contextId: before.contextId });
+      await this.queue.control.cancel({ id, owner: caller, contextId: before.contextId });
       const after = await this.getBrief(caller, id);
       if (after.state === "canceled") return after;
       if (!isFinished(after.state)) throw new ErrandError("unavailable", "The server is shutting down; cancel again.");
@@ -131,7 +127,7 @@ export class DefaultTaskService implements TaskService {
   }
 
   async delete(caller: Caller, id: string): Promise<Task> {
-    const { journal, files } = this.#deps.store;
+    const { journal, files } = this.deps.store;
     const task = await this.getBrief(caller, id);
     if (!isFinished(task.state)) throw new ErrandError("unsupported", `Task ${id} has not finished. Cancel it first.`);
     await journal.remove(task);
@@ -140,70 +136,70 @@ export class DefaultTaskService implements TaskService {
   }
 
   events(task: Task, afterSeq: number, signal: AbortSignal): AsyncIterable<TaskEvent> {
-    return this.#deps.store.journal.follow(task.id, afterSeq, signal);
+    return this.deps.store.journal.follow(task.id, afterSeq, signal);
   }
 
   watchTasks(caller: Caller, changed: (id: string) => void): () => void {
-    return this.#deps.store.journal.watch(caller, changed);
+    return this.deps.store.journal.watch(caller, changed);
   }
 
   tools(): RegisteredTool[] {
-    return this.#deps.registry.offered("caller", this.#deps.policy);
+    return this.deps.registry.offered("caller", this.deps.policy);
   }
 
   async callTool(caller: Caller, call: DirectCall, signal?: AbortSignal): Promise<ToolReply> {
     checkMessage(call.message);
     if (call.options) await this.#resolve(caller, call.options);
     const { contextId } = call.message;
-    const unnamed = !contextId && !this.#deps.settings.singleContext;
+    const unnamed = !contextId && !this.deps.settings.singleContext;
     const turn = unnamed ? { ...call, options: { ...call.options, unnamedContext: true } } : call;
-    return this.#queue.control.callTool(this.#context(caller, contextId), turn, signal);
+    return this.queue.control.callTool(this.#context(caller, contextId), turn, signal);
   }
 
   async openFile(caller: Caller, workspaceId: string, name: string): Promise<StoredFile> {
-    const file = await this.#deps.store.files.open(caller, workspaceId, name);
+    const file = await this.deps.store.files.open(caller, workspaceId, name);
     if (file) return file;
     throw new ErrandError("not-found", `The file ${JSON.stringify(name.slice(0, 255))} was not found.`);
   }
 
   contexts(caller: Caller): Promise<ContextInfo[]> {
-    return this.#queue.contexts(caller);
+    return this.queue.contexts(caller);
   }
 
   async closeContext(caller: Caller, named?: string): Promise<boolean> {
     const contextId = named ?? (await this.#onlyContext(caller));
-    return contextId !== undefined && this.#queue.control.closeContext({ owner: caller, contextId });
+    return contextId !== undefined && this.queue.control.closeContext({ owner: caller, contextId });
   }
 
   saveProfile(owner: Caller, contextId: string, name: string): Promise<void> {
-    return this.#queue.control.saveProfile({ owner, contextId }, name);
+    return this.queue.control.saveProfile({ owner, contextId }, name);
   }
 
   profiles(caller: Caller): Promise<ProfileInfo[]> {
-    return this.#deps.profiles.list(caller);
+    return this.deps.profiles.list(caller);
   }
 
   deleteProfile(caller: Caller, name: string): Promise<void> {
-    return this.#deps.profiles.delete(caller, name);
+    return this.deps.profiles.delete(caller, name);
   }
 
   watchScreen(owner: Caller, contextId: string, signal: AbortSignal): AsyncIterable<ScreenFrame> {
-    return this.#queue.control.watchScreen({ owner, contextId }, signal);
+    return this.queue.control.watchScreen({ owner, contextId }, signal);
   }
 
   controlScreen(owner: Caller, contextId: string, command: ScreenCommand): Promise<void> {
-    return this.#queue.control.controlScreen({ owner, contextId }, command);
+    return this.queue.control.controlScreen({ owner, contextId }, command);
   }
 
   /** Whatever can be refused is refused before the work, not after its side effects. */
   async #resolve(caller: Caller, asked: TaskOptions): Promise<ResolvedOptions> {
-    const options = resolveOptions(this.#deps, asked, refuseExcess);
+    const options = resolveOptions(this.deps, asked, refuseExcess);
     const { profile, saveProfileAs, outputSchema } = options;
     const problem = outputSchema && schemaError(outputSchema);
     if (problem) throw invalid(`The output schema is not valid. ${problem}`);
     if (saveProfileAs !== undefined) checkProfileName(saveProfileAs, "save_profile_as");
-    if (profile !== undefined) await this.#deps.profiles.load(caller, profile);
-    if (options.browser?.proxy) proxyFor(this.#deps.settings, options.browser.proxy, caller);
+    if (profile !== undefined) await this.deps.profiles.load(caller, profile);
+    if (options.browser?.proxy) proxyFor(this.deps.settings, options.browser.proxy, caller);
     return options;
   }
 
@@ -214,13 +210,13 @@ export class DefaultTaskService implements TaskService {
     if (isFinished(state)) {
       throw new ErrandError("unsupported", `Task ${id} has finished. To go on, send a new task in its context.`);
     }
-    return this.#queue.control.answer({ id, owner, contextId }, message);
+    return this.queue.control.answer({ id, owner, contextId }, message);
   }
 
   #context(owner: Caller, named: string | undefined): ContextRef {
     const asked = { owner, contextId: named || Bun.randomUUIDv7() };
-    if (!this.#deps.settings.singleContext) return asked;
-    const [current = this.#localContexts.obtain(asked)] = this.#localContexts.all();
+    if (!this.deps.settings.singleContext) return asked;
+    const [current = this.localContexts.obtain(asked)] = this.localContexts.all();
     if (current.owner === owner && (!named || named === current.contextId)) return current;
     const advice = "Wait until it has been idle long enough, or have its caller POST /session/close.";
     throw new ErrandError("unsupported", `This server holds a single context, and another is active. ${advice}`);
@@ -228,7 +224,7 @@ export class DefaultTaskService implements TaskService {
 
   async #onlyContext(caller: Caller): Promise<string | undefined> {
     const ids = (await this.contexts(caller)).map(({ contextId }) => contextId);
-    if (this.#deps.settings.sessionMode && ids.includes(SHARED_CONTEXT_ID)) return SHARED_CONTEXT_ID;
+    if (this.deps.settings.sessionMode && ids.includes(SHARED_CONTEXT_ID)) return SHARED_CONTEXT_ID;
     if (ids.length <= 1) return ids[0];
     throw invalid(`You have several contexts (${ids.length}); name one as context_id.`, "context_id");
   }

@@ -8,19 +8,16 @@ type StatusDetails = Omit<StatusChange, "type" | "state" | "message"> & { parts?
 
 /** The one writer of a task's events. Once the task has finished it takes no more, so the final state is final. */
 export class TaskLog {
-  readonly task: Task;
-  readonly #journal: Journal;
-  readonly #onFailure: () => void;
   /** Resolves when everything recorded so far is durable. */
   stored: Promise<void> = Promise.resolve();
   requestPasswords: ReadonlySet<string> = new Set();
 
   /** `onFailure` is called if an event cannot be stored, after which none can. */
-  constructor(task: Task, journal: Journal, onFailure: () => void) {
-    this.#onFailure = onFailure;
-    this.task = task;
-    this.#journal = journal;
-  }
+  constructor(
+    readonly task: Task,
+    private readonly journal: Journal,
+    private readonly onFailure: () => void,
+  ) {}
 
   record(change: TaskChange): void {
     const { task } = this;
@@ -28,8 +25,8 @@ export class TaskLog {
     // An answer may quote a page's addresses, and stays as it is but for the request's own passwords.
     const isAnswer = change.type === "artifact" || (change.type === "status" && change.state === "succeeded");
     const event = applyChange(task, hidePasswords(change, isAnswer ? this.requestPasswords : undefined));
-    const stored = this.#journal.append(task, event);
-    if (stored !== this.stored) stored.catch(this.#onFailure);
+    const stored = this.journal.append(task, event);
+    if (stored !== this.stored) stored.catch(this.onFailure);
     this.stored = stored;
   }
 

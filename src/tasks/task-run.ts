@@ -29,9 +29,6 @@ const RETRY_PAUSE_MS = 100;
 /** One task, from its place in the queue to its final state. */
 export class TaskRun {
   readonly log: TaskLog;
-  readonly turn: TurnHandle<Context>;
-  readonly #deps: WorkerDeps;
-  readonly #task: Task;
   readonly #files: TaskFiles;
   readonly #trace: TraceRecorder;
   readonly #span?: Span;
@@ -42,11 +39,12 @@ export class TaskRun {
   #whole: Task;
   #question?: Question;
 
-  constructor(task: Task, turn: TurnHandle<Context>, deps: WorkerDeps) {
+  constructor(
+    private readonly task: Task,
+    readonly turn: TurnHandle<Context>,
+    private readonly deps: WorkerDeps,
+  ) {
     this.log = new TaskLog(task, deps.store.journal, () => turn.abort(NOT_STORED));
-    this.turn = turn;
-    this.#deps = deps;
-    this.#task = task;
     this.#whole = task;
     this.#files = new TaskFiles(turn.context.workspace(task.id), deps);
     const level = task.options.trace ?? deps.settings.trace;
@@ -58,7 +56,7 @@ export class TaskRun {
 
   /** Records how the task ended, or leaves it queued for the next server if this one is stopping. */
   async run(): Promise<void> {
-    const task = this.#task;
+    const task = this.task;
     try {
       const options = this.#options;
       // A task that comes to us already under way was cut short by the death of a server.
@@ -84,16 +82,16 @@ export class TaskRun {
   /** Gives the task as it stood on taking the answer. */
   async answer(message: Message): Promise<Task> {
     const question = this.#question;
-    if (!question) throw new ErrandError("unsupported", `Task ${this.#task.id} is not waiting for input.`);
+    if (!question) throw new ErrandError("unsupported", `Task ${this.task.id} is not waiting for input.`);
     question.check(message);
     this.#question = undefined;
     try {
       const saved = await this.#files.storeInline(message);
       this.turn.signal.throwIfAborted();
-      this.log.record({ type: "input", message: { ...saved, contextId: this.#task.contextId } });
+      this.log.record({ type: "input", message: { ...saved, contextId: this.task.contextId } });
       this.log.status("running");
       question.answered.resolve(saved);
-      return structuredClone(this.#task);
+      return structuredClone(this.task);
     } catch (error) {
       if (!this.turn.signal.aborted) this.#question = question;
       throw error;
@@ -101,20 +99,20 @@ export class TaskRun {
   }
 
   #requeue(): void {
-    this.log.status("queued", { refund: isWaiting(this.#task.state) || undefined });
+    this.log.status("queued", { refund: isWaiting(this.task.state) || undefined });
   }
 
   async #work(): Promise<Part[] | undefined> {
     const { context, signal } = this.turn;
-    this.log.status("running", { attempt: this.#task.attempts + 1, context: context.standing });
-    if (this.#task.bodyBytes) {
-      this.#whole = await withBody(this.#deps.store.files, this.#task);
+    this.log.status("running", { attempt: this.task.attempts + 1, context: context.standing });
+    if (this.task.bodyBytes) {
+      this.#whole = await withBody(this.deps.store.files, this.task);
       this.#resolved = undefined;
     }
     const options = this.#options;
     await context.configure(options);
-    await this.#resetFiles(this.#task.history);
-    const request = decryptPasswords(this.#request, this.#deps.settings, context.owner);
+    await this.#resetFiles(this.task.history);
+    const request = decryptPasswords(this.#request, this.deps.settings, context.owner);
     this.log.requestPasswords = passwordsIn(request);
     const message = await this.#files.fetchInputs(request, options.policy, signal);
     let answer: Part[] | undefined;
@@ -147,13 +145,13 @@ export class TaskRun {
         return await this.#attempt(message, pagesReloaded);
       } catch (thrown) {
         const error = this.#shown(thrown);
-        if (signal.aborted || this.turn.phase !== "running" || !mayRetry(this.#task, this.#options, error)) throw error;
-        const { attempts } = this.#task;
+        if (signal.aborted || this.turn.phase !== "running" || !mayRetry(this.task, this.#options, error)) throw error;
+        const { attempts } = this.task;
         this.log.record({ type: "progress", text: `Attempt ${attempts} failed, trying again: ${error.message}` });
         await sleep(RETRY_PAUSE_MS * attempts, signal);
         // The failed attempt's downloads end first, so that none of them arrives among the next one's files.
         await context.browser?.end();
-        await this.#resetFiles([message, ...this.#task.history]);
+        await this.#resetFiles([message, ...this.task.history]);
         this.log.status("running", { attempt: attempts + 1 });
       }
     }
@@ -165,7 +163,7 @@ export class TaskRun {
     let emitted: string | undefined;
     let questions = 0;
     const setup: TurnSetup = {
-      taskId: this.#task.id,
+      taskId: this.task.id,
       span: this.#span,
       steps: this.#trace,
       turn,
@@ -185,11 +183,11 @@ export class TaskRun {
       },
     };
     if (this.#rows) return [partOf(await this.#rows.run(setup))];
-    const ctx = createRunContext(this.#deps, setup);
-    const work = options.toolCall ? callAsTask(ctx, callOf(message)) : this.#deps.runner(textOf(message.parts), ctx);
+    const ctx = createRunContext(this.deps, setup);
+    const work = options.toolCall ? callAsTask(ctx, callOf(message)) : this.deps.runner(textOf(message.parts), ctx);
     const returned = await untilAborted(work, turn.signal);
     // Callers who do not stream would otherwise never see the text of a runner that only emits.
-    return answerParts(returned === undefined ? emitted : returned, options.outputSchema, this.#deps.secrets);
+    return answerParts(returned === undefined ? emitted : returned, options.outputSchema, this.deps.secrets);
   }
 
   async #ask(text: string, state: "input-required" | "auth-required", isFirst: boolean): Promise<string> {
@@ -197,7 +195,7 @@ export class TaskRun {
     this.turn.requireCapacityToWait();
     this.#question = new Question(this.log, state, text, isFirst);
     const { answered } = this.#question;
-    const secs = this.#deps.settings.a2aContextIdleSecs;
+    const secs = this.deps.settings.a2aContextIdleSecs;
     const tooLate = `No answer came within ${secs} s (ERRAND_A2A_CONTEXT_IDLE_SECS) to the question: ${text}`;
     const deadline = setTimeout(() => this.turn.abort(new ErrandError("timeout", tooLate)), secs * 1000);
     void answered.promise.then(() => clearTimeout(deadline));
@@ -214,12 +212,12 @@ export class TaskRun {
 
   /** The operator may have tightened the settings since the task was stored. */
   get #options(): ResolvedOptions {
-    this.#resolved ??= resolveOptions(this.#deps, this.#whole.options);
+    this.#resolved ??= resolveOptions(this.deps, this.#whole.options);
     return this.#resolved;
   }
 
   #shown(thrown: unknown): ErrandError {
-    return maskError({ ...this.#deps, taskId: this.#task.id }, thrown);
+    return maskError({ ...this.deps, taskId: this.task.id }, thrown);
   }
 
   readonly #beginBrowser = (signal: AbortSignal): boolean =>
@@ -231,11 +229,11 @@ export class TaskRun {
 
   /** A new attempt starts with no files of the last, unless it goes on from that one's rows. */
   async #resetFiles(inputs: Message[]): Promise<void> {
-    if (!this.#task.rows) await this.#files.reset(inputs);
+    if (!this.task.rows) await this.#files.reset(inputs);
   }
 
   readonly #progress = (text: string): void =>
-    this.log.record({ type: "progress", text: this.#deps.secrets.mask(text) });
+    this.log.record({ type: "progress", text: this.deps.secrets.mask(text) });
 
   get #request(): Message {
     return this.#whole.history[0] as Message;
@@ -246,7 +244,7 @@ export class TaskRun {
     if (result.error && turn.phase !== "queued") await this.#trace.recordLastPage();
     // A turn that never ran may still have begun its context, whose later turns count on its login.
     if (turn.phase === "queued" && turn.context.turns[0] === turn && !turn.context.used) {
-      await turn.context.takeOptions(this.#task.options).catch((error) => this.#shown(error));
+      await turn.context.takeOptions(this.task.options).catch((error) => this.#shown(error));
     }
     await this.#trace.release();
     if (result.error) await this.#rows?.stop(result.error).catch((error) => this.#progress(this.#shown(error).message));
@@ -264,7 +262,7 @@ export class TaskRun {
       const exchange = { task: readableText(this.#request.parts), answer };
       turn.context.history = recentTurns([...turn.context.history, hidePasswords(exchange)]);
     }
-    const context = this.#task.context ?? turn.context.standing;
+    const context = this.task.context ?? turn.context.standing;
     log.status(error ? stateAfter(error) : "succeeded", { parts, errorKind: error?.kind, context });
   }
 }

@@ -22,28 +22,25 @@ export interface TracedTurn {
 
 /** Records a task's steps, and what its trace level keeps of the page. A capture that fails never fails the task. */
 export class TraceRecorder implements StepRecorder {
-  readonly #deps: WorkerDeps;
-  readonly #log: TaskLog;
-  readonly #turn: TracedTurn;
   #workspace?: Workspace;
   #lastPage?: Promise<void>;
 
-  constructor(deps: WorkerDeps, log: TaskLog, turn: TracedTurn) {
-    this.#deps = deps;
-    this.#log = log;
-    this.#turn = turn;
-  }
+  constructor(
+    private readonly deps: WorkerDeps,
+    private readonly log: TaskLog,
+    private readonly turn: TracedTurn,
+  ) {}
 
   start(tool: string, args: unknown): (step: Step, usedPage: boolean) => Promise<void> | undefined {
     const started = (): void =>
-      this.#log.record({ type: "step-started", ...maskValue(this.#deps.secrets, { tool, args }) });
+      this.log.record({ type: "step-started", ...maskValue(this.deps.secrets, { tool, args }) });
     const timer = setTimeout(started, SLOW_STEP_MS);
     return (step, usedPage) => {
       clearTimeout(timer);
-      this.#log.record({ type: "step", step });
-      const { level, signal } = this.#turn;
+      this.log.record({ type: "step", step });
+      const { level, signal } = this.turn;
       if (level !== "steps" || !usedPage || signal.aborted) return undefined;
-      return this.#recordScreenshot(this.#log.task.seq).catch((error) => this.#warn(error));
+      return this.#recordScreenshot(this.log.task.seq).catch((error) => this.#warn(error));
     };
   }
 
@@ -54,28 +51,28 @@ export class TraceRecorder implements StepRecorder {
   }
 
   async release(): Promise<void> {
-    if (this.#workspace) await this.#deps.store.files.release(this.#workspace);
+    if (this.#workspace) await this.deps.store.files.release(this.#workspace);
   }
 
   async #recordScreenshot(stepSeq: number): Promise<void> {
-    const page = await this.#turn.browser?.capture({ secrets: this.#deps.secrets, timeoutMs: CAPTURE_MS });
-    const screenshot = page?.jpeg && (await this.#save(`step-${this.#log.task.usage.steps}.jpg`, page.jpeg));
-    if (screenshot) this.#log.record({ type: "screenshot", stepSeq, screenshot });
+    const page = await this.turn.browser?.capture({ secrets: this.deps.secrets, timeoutMs: CAPTURE_MS });
+    const screenshot = page?.jpeg && (await this.#save(`step-${this.log.task.usage.steps}.jpg`, page.jpeg));
+    if (screenshot) this.log.record({ type: "screenshot", stepSeq, screenshot });
   }
 
   async #recordLastPage(): Promise<void> {
-    const { level, browser, signal } = this.#turn;
+    const { level, browser, signal } = this.turn;
     if (level === "off") return;
     const timeoutMs = signal.aborted ? STOPPED_CAPTURE_MS : CAPTURE_MS;
-    const page = await browser?.capture({ secrets: this.#deps.secrets, timeoutMs, withText: true });
+    const page = await browser?.capture({ secrets: this.deps.secrets, timeoutMs, withText: true });
     if (!page) return;
     const screenshot = page.jpeg && (await this.#save("last-page.jpg", page.jpeg).catch((error) => this.#warn(error)));
-    this.#log.record({ type: "last-page", page: { url: page.url, text: page.text, screenshot } });
+    this.log.record({ type: "last-page", page: { url: page.url, text: page.text, screenshot } });
   }
 
   async #save(wanted: string, jpeg: Uint8Array): Promise<Screenshot> {
-    const { files } = this.#deps.store;
-    const { owner, id } = this.#log.task;
+    const { files } = this.deps.store;
+    const { owner, id } = this.log.task;
     this.#workspace ??= files.workspace(owner, sideWorkspaceId(id, "trace"));
     const { filename: name, size } = await this.#workspace.save(wanted, jpeg);
     await files.keep(this.#workspace, [name]);
@@ -83,6 +80,6 @@ export class TraceRecorder implements StepRecorder {
   }
 
   #warn(error: unknown): undefined {
-    this.#deps.log.warn({ err: error, task: this.#log.task.id }, "A page could not be kept in the trace");
+    this.deps.log.warn({ err: error, task: this.log.task.id }, "A page could not be kept in the trace");
   }
 }

@@ -10,11 +10,8 @@ const TURN_OVER = new ErrandError("canceled", "The task has ended.");
 
 /** One turn's place in its context and in the queue, with its abort signal and its wall clock. */
 export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Context>[] }> {
-  readonly context: Context;
   /** The server is stopping, and this turn is in its grace period. */
   stopRequested = false;
-  readonly #scheduler: Scheduler;
-  readonly #bytes: number;
   readonly #controller = new AbortController();
   readonly #atFront = Promise.withResolvers<void>();
   readonly #left = Promise.withResolvers<void>();
@@ -27,10 +24,11 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
   #abortedByClock = this.#controller;
 
   /** `bytes` is what its request weighs while it is queued. */
-  constructor(context: Context, scheduler: Scheduler, bytes: number) {
-    this.#bytes = bytes;
-    this.context = context;
-    this.#scheduler = scheduler;
+  constructor(
+    readonly context: Context,
+    private readonly scheduler: Scheduler,
+    private readonly bytes: number,
+  ) {
     scheduler.backlog.add(context.owner, 1);
     scheduler.backlogBytes.add(context.owner, bytes);
     if (context.turns.push(this) === 1) this.#atFront.resolve();
@@ -73,7 +71,7 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
 
   requireCapacityToWait(): void {
     if (this.#phase !== "running") throw new ErrandError("invalid", "Only one question can be open at a time.");
-    if (this.#scheduler.waiting.of(this.context.owner) < LIMITS.waitingTasksPerCaller) return;
+    if (this.scheduler.waiting.of(this.context.owner) < LIMITS.waitingTasksPerCaller) return;
     throw new ErrandError(
       "busy",
       `This caller already has ${LIMITS.waitingTasksPerCaller} tasks waiting for an answer.`,
@@ -103,7 +101,7 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
   async #takeSlot(): Promise<void> {
     this.signal.throwIfAborted();
     const granted = Promise.withResolvers<void>();
-    this.#dequeue = this.#scheduler.request(this.context.owner, () => {
+    this.#dequeue = this.scheduler.request(this.context.owner, () => {
       this.#enter("running");
       granted.resolve();
     });
@@ -117,16 +115,16 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
     if (previous === "left") return;
     this.#phase = next;
     if (previous === "queued") {
-      this.#scheduler.backlog.add(owner, -1);
-      this.#scheduler.backlogBytes.add(owner, -this.#bytes);
+      this.scheduler.backlog.add(owner, -1);
+      this.scheduler.backlogBytes.add(owner, -this.bytes);
     }
-    if (previous === "waiting") this.#scheduler.waiting.add(owner, -1);
+    if (previous === "waiting") this.scheduler.waiting.add(owner, -1);
     if (previous === "running") {
       clearTimeout(this.#clock);
       this.#usedMs += performance.now() - this.#runningSince;
-      this.#scheduler.release();
+      this.scheduler.release();
     }
-    if (next === "waiting") this.#scheduler.waiting.add(owner, 1);
+    if (next === "waiting") this.scheduler.waiting.add(owner, 1);
     if (next === "running") this.#startClock();
   }
 

@@ -23,13 +23,11 @@ export class Worker implements TaskWorker {
   readonly contexts: ContextRegistry;
   readonly scheduler: Scheduler;
   readonly counters = new Counters();
-  readonly #deps: WorkerDeps;
   readonly #runs = new Map<string, { run: TaskRun; ended: Promise<void> }>();
   readonly #events = new EventEmitter();
   #stopping = false;
 
-  constructor(deps: WorkerDeps) {
-    this.#deps = deps;
+  constructor(private readonly deps: WorkerDeps) {
     this.contexts = new ContextRegistry(deps, (context) => this.#events.emit("context-ended", context));
     this.scheduler = new Scheduler(deps.settings, () => this.#events.emit("slot-freed"));
   }
@@ -61,10 +59,10 @@ export class Worker implements TaskWorker {
 
   /** The task may start at once, sharing the commit that stores it, since a side effect waits for the journal anyway. */
   async admit(task: Task): Promise<void> {
-    const problem = this.#deps.store.problem();
+    const problem = this.deps.store.problem();
     if (problem) throw new ErrandError("unavailable", problem);
     const turn = this.#newTurn(task, inputBytes(task));
-    const created = this.#deps.store.journal.create(task);
+    const created = this.deps.store.journal.create(task);
     void this.run(structuredClone(task), turn);
     await created.catch((error) => {
       turn.abort(NOT_STORED);
@@ -73,9 +71,9 @@ export class Worker implements TaskWorker {
   }
 
   run(task: Task, turn = this.#turn(task, inputBytes(task))): Promise<void> {
-    const run = new TaskRun(task, turn, this.#deps);
+    const run = new TaskRun(task, turn, this.deps);
     const ended = this.#complete(run).catch((error) =>
-      this.#deps.log.error({ task: task.id, err: error }, "A task's end could not be recorded"),
+      this.deps.log.error({ task: task.id, err: error }, "A task's end could not be recorded"),
     );
     this.#runs.set(task.id, { run, ended });
     return ended;
@@ -100,7 +98,7 @@ export class Worker implements TaskWorker {
     const turn = this.#newTurn(ref, length > LARGE_REQUEST_CHARS ? length : 0);
     const cancel = (): void => turn.abort(new ErrandError("canceled", "The call was canceled."));
     signal?.addEventListener("abort", cancel);
-    const reply = await runDirectCall(this.#deps, turn, call);
+    const reply = await runDirectCall(this.deps, turn, call);
     signal?.removeEventListener("abort", cancel);
     this.#leave(turn);
     this.counters.toolCalls += 1;
@@ -109,14 +107,14 @@ export class Worker implements TaskWorker {
 
   describeContexts(owner: Caller): ContextInfo[] {
     return this.contexts.of(owner).map(({ contextId, turns, browser, lastUsedAt }) => {
-      const url = browser?.page && this.#deps.secrets.mask(browser.page.url);
+      const url = browser?.page && this.deps.secrets.mask(browser.page.url);
       return { contextId, busy: turns.length > 0, url, lastUsedAt };
     });
   }
 
   async closeContext(ref: ContextRef): Promise<boolean> {
     const context = this.contexts.find(ref);
-    await (context ? this.contexts.end(context, CONTEXT_CLOSED) : this.#deps.contextOptions.forget(ref));
+    await (context ? this.contexts.end(context, CONTEXT_CLOSED) : this.deps.contextOptions.forget(ref));
     return context !== undefined;
   }
 
@@ -130,12 +128,12 @@ export class Worker implements TaskWorker {
       // A secret may have been typed since the last frame.
       context.screen();
       const { jpegBase64, ...texts } = frame;
-      yield { ...maskValue(this.#deps.secrets, texts), jpegBase64 };
+      yield { ...maskValue(this.deps.secrets, texts), jpegBase64 };
     }
   }
 
   async controlScreen(ref: ContextRef, command: ScreenCommand): Promise<void> {
-    if (!allows(this.#deps.policy, "act"))
+    if (!allows(this.deps.policy, "act"))
       throw new ErrandError("forbidden", `Taking over needs ${settingsFor("act")}.`);
     const context = this.#existing(ref);
     await (command.type === "release" ? context.browser : context.screen())?.control(command);
@@ -148,7 +146,7 @@ export class Worker implements TaskWorker {
 
   decline(ref: ContextRef): boolean {
     const turns = this.contexts.find(ref)?.turns ?? [];
-    const full = this.running >= this.#deps.settings.concurrency;
+    const full = this.running >= this.deps.settings.concurrency;
     if (!full || turns.length === 0 || turns.some(({ phase }) => phase !== "queued")) return false;
     for (const turn of turns) turn.abort(NODE_FULL);
     return true;
@@ -205,7 +203,7 @@ export class Worker implements TaskWorker {
     this.counters.add(task);
     const { id, state, errorKind, attempts, usage } = task;
     const level = state === "failed" ? "info" : "debug";
-    this.#deps.log[level]({ task: id, state, errorKind, attempts, ms: usage.runMs }, "A task finished");
+    this.deps.log[level]({ task: id, state, errorKind, attempts, ms: usage.runMs }, "A task finished");
   }
 
   /** A place for a turn that a caller has just sent. */

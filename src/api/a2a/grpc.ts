@@ -104,18 +104,15 @@ function credentialsOf({ tls }: GrpcOptions): grpc.ServerCredentials {
 }
 
 class GrpcBinding {
-  readonly #deps: BindingDeps;
-  readonly #options: GrpcOptions;
-
-  constructor(deps: BindingDeps, options: GrpcOptions) {
-    this.#deps = deps;
-    this.#options = options;
-  }
+  constructor(
+    private readonly deps: BindingDeps,
+    private readonly options: GrpcOptions,
+  ) {}
 
   async unary(operation: Operation, incoming: Incoming, reply: grpc.sendUnaryData<unknown>): Promise<void> {
     try {
       const ctx = await this.authenticate(incoming, new AbortController());
-      const result = await this.#deps.operations[operation](paramsOf(operation, incoming), ctx);
+      const result = await this.deps.operations[operation](paramsOf(operation, incoming), ctx);
       reply(null, protoOf(operation, result));
     } catch (thrown) {
       reply(this.statusOf(thrown));
@@ -128,8 +125,8 @@ class GrpcBinding {
     try {
       const ctx = await this.authenticate(incoming, over);
       signal.throwIfAborted();
-      this.#options.streams.acquire(ctx.caller, signal);
-      const stream = await this.#deps.operations[operation](paramsOf(operation, incoming), ctx);
+      this.options.streams.acquire(ctx.caller, signal);
+      const stream = await this.deps.operations[operation](paramsOf(operation, incoming), ctx);
       for await (const { update } of stream(signal)) {
         if (!incoming.write(protoOf(operation, v1.writeUpdate(update)))) await once(incoming, "drain", { signal });
       }
@@ -144,7 +141,7 @@ class GrpcBinding {
   /** Aborts `over` when the caller leaves. */
   async authenticate(incoming: ServerCall, over: AbortController): Promise<OperationContext> {
     incoming.once("cancelled", () => over.abort(new ErrandError("canceled", "The caller has gone.")));
-    const { auth, httpUrl } = this.#options;
+    const { auth, httpUrl } = this.options;
     const host = incoming.getHost();
     const header = (name: string): string | null => incoming.metadata.get(name)[0]?.toString() ?? null;
     const baseUrl = httpUrl.replace(EVERY_ADDRESS, (any) => URL.parse(`http://${host}`)?.hostname ?? any);
@@ -158,7 +155,7 @@ class GrpcBinding {
   }
 
   statusOf(thrown: unknown): grpc.StatusObject {
-    const error = shownError(thrown, this.#deps.log);
+    const error = shownError(thrown, this.deps.log);
     const { status, reason } = CODES[error.kind];
     // The code of 1.0.0, which gRPC clients know for what a server does not speak. A2A clients go by the reason.
     const code = grpc.status[error.kind === "unsupported-version" ? "UNIMPLEMENTED" : (status as "INTERNAL")];

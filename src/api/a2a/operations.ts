@@ -53,25 +53,21 @@ export function isStreaming(operation: Operation): operation is StreamOperation 
 
 /** The operations of §3.1, behind every version and binding. Each takes and gives its codec's JSON. */
 export class Operations {
-  readonly #deps: OperationsDeps;
-
-  constructor(deps: OperationsDeps) {
-    this.#deps = deps;
-  }
+  constructor(private readonly deps: OperationsDeps) {}
 
   async sendMessage(params: unknown, ctx: OperationContext): Promise<object> {
     const request = ctx.codec.readSend(params);
-    const work = workOf(request, this.#deps.directCall);
+    const work = workOf(request, this.deps.directCall);
     if (work.direct) return ctx.codec.writeUpdate(await this.#callTool(work.direct, ctx, ctx.keepOpen()));
     let task = await this.#submit({ ...request, ...work }, ctx);
-    if (request.wait) task = await this.#deps.service.wait(task, ctx.keepOpen(), LIMITS.waitingSendSecs * 1000);
+    if (request.wait) task = await this.deps.service.wait(task, ctx.keepOpen(), LIMITS.waitingSendSecs * 1000);
     const shown = withHistory(modesOf(request, ctx)?.task(task) ?? task, request.historyLength);
     return ctx.codec.writeUpdate(toA2aTask(await this.#presenter(ctx).task(shown)));
   }
 
   async sendStreamingMessage(params: unknown, ctx: OperationContext): Promise<Stream> {
     const request = ctx.codec.readSend(params);
-    const work = workOf(request, this.#deps.directCall);
+    const work = workOf(request, this.deps.directCall);
     if (work.direct) {
       const update = this.#callTool(work.direct, ctx, ctx.keepOpen());
       // A refusal comes at once, and is an error of the request. A slow call needs the stream's keep-alives.
@@ -82,11 +78,11 @@ export class Operations {
     }
     const task = await this.#submit({ ...request, ...work }, ctx);
     const shown = { historyLength: request.historyLength, modes: modesOf(request, ctx) };
-    return taskStream(task, { service: this.#deps.service, presenter: this.#presenter(ctx), ...shown });
+    return taskStream(task, { service: this.deps.service, presenter: this.#presenter(ctx), ...shown });
   }
 
   async subscribeToTask(params: unknown, ctx: OperationContext): Promise<Stream> {
-    const { service } = this.#deps;
+    const { service } = this.deps;
     const task = await service.get(ctx.caller, ctx.codec.readTask(params).id);
     const seen = lastEventSeq(ctx.lastEventId, task);
     const afterSeq = seen === task.seq ? undefined : seen;
@@ -98,12 +94,12 @@ export class Operations {
 
   async getTask(params: unknown, ctx: OperationContext): Promise<object> {
     const { id, historyLength } = ctx.codec.readTask(params);
-    const task = withHistory(await this.#deps.service.get(ctx.caller, id), historyLength);
+    const task = withHistory(await this.deps.service.get(ctx.caller, id), historyLength);
     return ctx.codec.writeTask(toA2aTask(await this.#presenter(ctx).task(task)));
   }
 
   async cancelTask(params: unknown, ctx: OperationContext): Promise<object> {
-    const task = await this.#deps.service.cancel(ctx.caller, ctx.codec.readTask(params).id);
+    const task = await this.deps.service.cancel(ctx.caller, ctx.codec.readTask(params).id);
     return ctx.codec.writeTask(toA2aTask(await this.#presenter(ctx).task(task)));
   }
 
@@ -116,7 +112,7 @@ export class Operations {
       limit: pageSize,
       cursor: pageToken || undefined,
     };
-    const page = await this.#deps.service.list(ctx.caller, query);
+    const page = await this.deps.service.list(ctx.caller, query);
     const presenter = this.#presenter(ctx);
     const tasks: object[] = [];
     for (const task of page.tasks) {
@@ -132,7 +128,7 @@ export class Operations {
     params: unknown,
     { codec, caller, baseUrl }: OperationContext,
   ): Promise<object> {
-    const { service, webhooks } = this.#deps;
+    const { service, webhooks } = this.deps;
     const { taskId, config } = codec.readNewWebhook(params);
     const task = await service.get(caller, taskId);
     await webhooks.check(config);
@@ -141,8 +137,8 @@ export class Operations {
 
   async getTaskPushNotificationConfig(params: unknown, { codec, caller }: OperationContext): Promise<object> {
     const { taskId, id } = codec.readWebhook(params);
-    await this.#deps.service.get(caller, taskId);
-    const configs = await this.#deps.webhooks.list(taskId);
+    await this.deps.service.get(caller, taskId);
+    const configs = await this.deps.webhooks.list(taskId);
     const config = configs.find((known) => known.id === (id ?? taskId)) ?? (id ? undefined : configs[0]);
     if (!config) throw new ErrandError("not-found", `Task ${taskId} has no such push notification config.`);
     return codec.writeWebhook(taskId, config);
@@ -150,8 +146,8 @@ export class Operations {
 
   async listTaskPushNotificationConfigs(params: unknown, { codec, caller }: OperationContext): Promise<object> {
     const { taskId, pageSize, pageToken } = codec.readWebhookList(params);
-    await this.#deps.service.get(caller, taskId);
-    const configs = await this.#deps.webhooks.list(taskId);
+    await this.deps.service.get(caller, taskId);
+    const configs = await this.deps.webhooks.list(taskId);
     const start = pageToken ? configs.findIndex(({ id }) => id === pageToken) : 0;
     if (start < 0) throw invalidField("pageToken", "expected the nextPageToken of the page before");
     const end = pageSize ? start + pageSize : configs.length;
@@ -160,18 +156,18 @@ export class Operations {
 
   async deleteTaskPushNotificationConfig(params: unknown, { codec, caller }: OperationContext): Promise<object | null> {
     const { taskId, id } = codec.readWebhook(params);
-    await this.#deps.service.get(caller, taskId);
-    await this.#deps.webhooks.delete(taskId, id);
+    await this.deps.service.get(caller, taskId);
+    await this.deps.webhooks.delete(taskId, id);
     return codec.empty;
   }
 
   async getExtendedAgentCard(params: unknown, ctx: OperationContext): Promise<object> {
     readEmpty(params);
-    return await this.#deps.extendedCard(ctx);
+    return await this.deps.extendedCard(ctx);
   }
 
   async #callTool(direct: DirectCall, ctx: OperationContext, signal: AbortSignal): Promise<Update> {
-    const { message } = await this.#deps.service.callTool(
+    const { message } = await this.deps.service.callTool(
       ctx.caller,
       { ...direct, options: { ...direct.options, browser: browserOptionsOf(direct.message), origin: ctx.origin } },
       signal,
@@ -183,7 +179,7 @@ export class Operations {
     request: SendRequest & Pick<TaskOptions, "toolCall">,
     { caller, codec, baseUrl, origin }: OperationContext,
   ): Promise<Task> {
-    const { service, webhooks } = this.#deps;
+    const { service, webhooks } = this.deps;
     const { message, webhook: config } = request;
     if (config) await webhooks.check(config);
     const task = await service.submit(caller, {
@@ -197,7 +193,7 @@ export class Operations {
   }
 
   #presenter({ caller, baseUrl }: OperationContext): Presenter {
-    const { service, inlineMaxBytes } = this.#deps;
+    const { service, inlineMaxBytes } = this.deps;
     return new Presenter({ service, caller, baseUrl, inlineMaxBytes });
   }
 }

@@ -45,9 +45,6 @@ interface DownloadedPdf {
 
 /** One of Chromium's isolated contexts, with its proxy, tabs and downloads. It serves one session, once. */
 export class BrowserContext implements TabOwner {
-  readonly chromium: Chromium;
-  readonly id: string;
-  readonly proxy: ContextProxy;
   readonly tabs: Tabs;
   readonly downloads: Downloads;
   readonly setup: PageSetup;
@@ -83,10 +80,12 @@ export class BrowserContext implements TabOwner {
     }
   }
 
-  private constructor(chromium: Chromium, id: string, proxy: ContextProxy, { settings, tuning }: HostDeps) {
-    this.chromium = chromium;
-    this.id = id;
-    this.proxy = proxy;
+  private constructor(
+    readonly chromium: Chromium,
+    readonly id: string,
+    readonly proxy: ContextProxy,
+    { settings, tuning }: HostDeps,
+  ) {
     this.timeouts = { navigationMs: settings.navigationTimeoutSecs * 1000, writeMs: settings.writeTimeoutSecs * 1000 };
     const shared = {
       connection: chromium.connection,

@@ -14,7 +14,6 @@ const RELAUNCH_AFTER_FAILURE_MS = 5000;
 /** Keeps a Chromium running, and unused contexts ready in it. */
 export class ChromiumManager {
   launches = 0;
-  readonly #deps: HostDeps;
   readonly #onError: (error: unknown) => undefined;
   readonly #processes = new Set<ChromiumProcess>();
   /** Being recycled: each ends with its last context. */
@@ -27,8 +26,7 @@ export class ChromiumManager {
   #failure?: { message: string; at: number };
   #closed = false;
 
-  constructor(deps: HostDeps) {
-    this.#deps = deps;
+  constructor(private readonly deps: HostDeps) {
     this.#onError = logUnlessGone(deps.log);
     void this.addSpare(1);
     this.warmUp();
@@ -83,10 +81,10 @@ export class ChromiumManager {
       for (const old of this.#retired) if (old.contexts.size === 0) void old.process.kill();
     }
     const chromium = this.#running;
-    const { recycleAfterContexts, recycleIdleAfterContexts, recycleAfterMs } = this.#deps.tuning;
+    const { recycleAfterContexts, recycleIdleAfterContexts, recycleAfterMs } = this.deps.tuning;
     const most = idle ? Math.min(recycleIdleAfterContexts, recycleAfterContexts) : recycleAfterContexts;
     if (!chromium || (chromium.contextsMade < most && Date.now() - chromium.startedAt < recycleAfterMs)) return false;
-    this.#deps.log.info({ contexts: chromium.contextsMade }, "Recycling Chromium");
+    this.deps.log.info({ contexts: chromium.contextsMade }, "Recycling Chromium");
     this.#retired.add(chromium);
     this.#forgetRunning();
     return true;
@@ -113,14 +111,14 @@ export class ChromiumManager {
       });
       const [chromium, { BrowserContext }] = await Promise.all([this.#starting, import("./browser-context.ts")]);
       chromium.contextsMade++;
-      return await BrowserContext.create(chromium, this.#deps);
+      return await BrowserContext.create(chromium, this.deps);
     } finally {
       this.#making--;
     }
   }
 
   async #start(): Promise<Chromium> {
-    const { settings, tuning, log } = this.#deps;
+    const { settings, tuning, log } = this.deps;
     try {
       const process = nextChromium(settings);
       this.launches++;
@@ -145,7 +143,7 @@ export class ChromiumManager {
   #ended(chromium: Chromium): void {
     this.#retired.delete(chromium);
     if (chromium !== this.#running) return;
-    if (!this.#closed) this.#deps.log.error("Chromium stopped; the next task starts another");
+    if (!this.#closed) this.deps.log.error("Chromium stopped; the next task starts another");
     this.#forgetRunning();
   }
 

@@ -19,21 +19,15 @@ interface ContextListener {
 export class Chromium {
   readonly contexts = new Map<string, ContextListener>();
   readonly startedAt = Date.now();
-  readonly process: ChromiumProcess;
-  readonly connection: Connection;
-  readonly onError: (error: unknown) => undefined;
   readonly #isShell: boolean;
   contextsMade = 0;
 
   constructor(
-    process: ChromiumProcess,
-    connection: Connection,
+    readonly process: ChromiumProcess,
+    readonly connection: Connection,
     version: string,
-    onError: (error: unknown) => undefined,
+    readonly onError: (error: unknown) => undefined,
   ) {
-    this.process = process;
-    this.connection = connection;
-    this.onError = onError;
     this.#isShell = version.startsWith("Headless");
     connection.on("Target.attachedToTarget", (event) => this.#attached(event as Protocol.Target.AttachedToTargetEvent));
     connection.on("Target.detachedFromTarget", (event) => {

@@ -33,7 +33,6 @@ const MAX_MAKING = 3;
 
 /** One context's downloads, from their first byte until they are in a workspace. */
 export class Downloads {
-  readonly #options: DownloadsOptions;
   readonly #unsaved = new Map<string, Download>();
   #workspace?: Workspace;
   #making = 0;
@@ -41,9 +40,7 @@ export class Downloads {
   /** How many downloads have begun. */
   begun = 0;
 
-  constructor(options: DownloadsOptions) {
-    this.#options = options;
-  }
+  constructor(private readonly options: DownloadsOptions) {}
 
   get running(): string[] {
     return [...this.#unsaved.values()].filter(({ state }) => state === "running").map(({ name }) => name);
@@ -67,7 +64,7 @@ export class Downloads {
   begin({ guid, url, suggestedFilename }: Protocol.Browser.DownloadWillBeginEvent): void {
     this.begun++;
     this.#began.notify();
-    const { stalledMs } = this.#options;
+    const { stalledMs } = this.options;
     const stall = setTimeout(() => this.#fail(download, `nothing arrived for ${stalledMs / 1000} s.`), stalledMs);
     const name = suggestedFilename || "download";
     const download: Download = { guid, name, url, bytes: 0, state: "running", stall, done: Promise.withResolvers() };
@@ -85,7 +82,7 @@ export class Downloads {
     else if (state === "canceled") {
       const guess =
         download.bytes > 0 ? "it broke off, or the disk is full." : "the server refused it, or sent nothing.";
-      this.#fail(download, this.#options.whyFailed(download.url)?.message ?? guess);
+      this.#fail(download, this.options.whyFailed(download.url)?.message ?? guess);
     } else if (state === "completed") {
       clearTimeout(download.stall);
       download.state = "complete";
@@ -96,19 +93,19 @@ export class Downloads {
   /** A file that Errand makes for a page, which then goes the way of a download. */
   make(name: string, url: string, content: () => Promise<Blob>): void {
     if (this.#making >= MAX_MAKING)
-      return void this.#options.notice({ type: "download-failed", name, reason: "the page prints too often." });
+      return void this.options.notice({ type: "download-failed", name, reason: "the page prints too often." });
     const guid = crypto.randomUUID();
     this.#making++;
     this.begin({ guid, url, suggestedFilename: name, frameId: "" });
     const write = async (): Promise<void> => {
       const blob = await content();
       if (!this.#unsaved.has(guid)) return;
-      const bytes = await Bun.write(join(this.#options.dir, guid), blob);
+      const bytes = await Bun.write(join(this.options.dir, guid), blob);
       this.progress({ guid, state: "completed", receivedBytes: bytes, totalBytes: bytes });
     };
     void write()
       .catch((error) => {
-        this.#options.onError(error);
+        this.options.onError(error);
         const download = this.#unsaved.get(guid);
         if (download) this.#fail(download, "the page could not be printed.");
       })
@@ -116,7 +113,7 @@ export class Downloads {
   }
 
   cancel(guid: string): void {
-    const { connection, browserContextId, dir, onError } = this.#options;
+    const { connection, browserContextId, dir, onError } = this.options;
     void connection
       .send("Browser.cancelDownload", { guid, browserContextId })
       .finally(() => rm(join(dir, guid), { force: true }))
@@ -131,11 +128,11 @@ export class Downloads {
   async close(): Promise<void> {
     this.abandon("its page was closed.");
     await Promise.all(this.#unsaved.values().map(({ done }) => done.promise));
-    if (this.begun > 0) await rm(this.#options.dir, { recursive: true, force: true, maxRetries: 2 });
+    if (this.begun > 0) await rm(this.options.dir, { recursive: true, force: true, maxRetries: 2 });
   }
 
   #pastLimit(bytes: number): string | undefined {
-    const { maxDownloadBytes, maxWorkspaceBytes } = this.#options.settings;
+    const { maxDownloadBytes, maxWorkspaceBytes } = this.options.settings;
     if (bytes > maxDownloadBytes) return `it is over ${maxDownloadBytes} bytes (ERRAND_MAX_DOWNLOAD_BYTES).`;
     const together = this.#unsaved.values().reduce((sum, download) => sum + download.bytes, 0);
     if (together > maxWorkspaceBytes)
@@ -148,8 +145,8 @@ export class Downloads {
     if (!workspace || download.state !== "complete") return;
     download.state = "saving";
     try {
-      this.#options.saved(
-        await workspace.adopt(download.name, join(this.#options.dir, download.guid)),
+      this.options.saved(
+        await workspace.adopt(download.name, join(this.options.dir, download.guid)),
         workspace,
         download.url,
       );
@@ -160,7 +157,7 @@ export class Downloads {
   }
 
   #fail(download: Download, why: string): void {
-    this.#options.notice({ type: "download-failed", name: download.name, reason: why });
+    this.options.notice({ type: "download-failed", name: download.name, reason: why });
     this.cancel(download.guid);
     this.#finish(download);
   }

@@ -6,11 +6,8 @@ import { HIDDEN_PASSWORD } from "../../core/url-passwords.ts";
 /** One context's answers to HTTP Basic and Digest challenges. */
 export class HttpAuth {
   logins: readonly HttpLogin[] = [];
-  readonly #notice: (text: string) => void;
 
-  constructor(notice: (text: string) => void) {
-    this.#notice = notice;
-  }
+  constructor(private readonly notice: (text: string) => void) {}
 
   /** Wider than the logins' origins, which `answer` checks. */
   get urlPatterns(): string[] {
@@ -23,7 +20,7 @@ export class HttpAuth {
       source === "Server" && /^(basic|digest)$/i.test(scheme) && this.logins.find(({ isFor }) => isFor(origin));
     if (login && !again) return { response: "ProvideCredentials", username: login.username, password: login.password };
     // More tries could lock the account.
-    if (login) this.#notice(`${origin} refused the user name and password of ${login.label}.`);
+    if (login) this.notice(`${origin} refused the user name and password of ${login.label}.`);
     return { response: "CancelAuth" };
   }
 }

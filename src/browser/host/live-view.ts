@@ -27,7 +27,6 @@ const ABANDONED_MS = 600_000;
 
 /** The live view of one session, and a person's taking it over. It does no work while nobody watches. */
 export class LiveView {
-  readonly #source: LiveViewSource;
   readonly #input = new RemoteInput();
   readonly #watchers = new Set<() => void>();
   #screencast?: { tab: Tab; stop(): void };
@@ -36,9 +35,7 @@ export class LiveView {
   #takeover?: { done: PromiseWithResolvers<void>; timer: NodeJS.Timeout };
   #closed = false;
 
-  constructor(source: LiveViewSource) {
-    this.#source = source;
-  }
+  constructor(private readonly source: LiveViewSource) {}
 
   get inUse(): boolean {
     return this.#watchers.size > 0 || this.#takeover !== undefined;
@@ -77,7 +74,7 @@ export class LiveView {
 
   /** Casts the current tab while someone watches. */
   follow(): void {
-    const tab = this.#watchers.size > 0 ? this.#source.tabs()?.current : undefined;
+    const tab = this.#watchers.size > 0 ? this.source.tabs()?.current : undefined;
     if (tab === this.#screencast?.tab) return;
     this.#screencast?.stop();
     this.#picture = undefined;
@@ -89,7 +86,7 @@ export class LiveView {
     if (command.type !== "take" && !this.#takeover) {
       throw new ErrandError("invalid", "Take over the browser before sending it input.");
     }
-    const tab = await this.#source.open();
+    const tab = await this.source.open();
     this.#takeover?.timer.refresh();
     if (command.type === "take") {
       this.#takeover ??= {
@@ -117,19 +114,19 @@ export class LiveView {
       ...(this.#picture ?? NO_PICTURE),
       url: tab.url,
       takenOver: this.#takeover !== undefined,
-      tabs: this.#source.tabs()?.all.map((it) => ({ id: it.targetId, url: it.url, current: it === tab })) ?? [],
+      tabs: this.source.tabs()?.all.map((it) => ({ id: it.targetId, url: it.url, current: it === tab })) ?? [],
       dialog: tab.dialog,
       options: select?.tab === tab && select.version === tab.version ? select.options : undefined,
     };
   }
 
   async #changeTab({ type, id }: { type: string; id: string }): Promise<void> {
-    const tabs = this.#source.tabs();
+    const tabs = this.source.tabs();
     const tab = tabs?.all.find(({ targetId }) => targetId === id);
     if (!tabs || !tab) throw new ErrandError("not-found", "That tab has closed.");
     if (type === "select-tab") tabs.select(tab);
     else tabs.close(tab);
-    await this.#source.open();
+    await this.source.open();
   }
 
   /** Not waited for: the input may have begun a navigation, which would hold up the next. */
@@ -143,7 +140,7 @@ export class LiveView {
         this.#wakeAll();
       },
       // A dialog or a page that broke shows by itself.
-      (error) => error instanceof ErrandError || this.#source.onError(error),
+      (error) => error instanceof ErrandError || this.source.onError(error),
     );
   }
 
@@ -160,7 +157,7 @@ export class LiveView {
   }
 
   #startScreencast({ cdp }: Tab): () => void {
-    const { onError } = this.#source;
+    const { onError } = this.source;
     const show = ({ data, metadata, sessionId }: Protocol.Page.ScreencastFrameEvent): void => {
       this.#picture = { jpegBase64: data, width: metadata.deviceWidth, height: metadata.deviceHeight };
       this.#wakeAll();

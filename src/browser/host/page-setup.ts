@@ -12,19 +12,17 @@ const UPDATE_WAIT_MS = 500;
 /** What holds in every page, frame and worker of one context: its browser options and HTTP logins, and being frozen. */
 export class PageSetup {
   options: BrowserOptions = {};
-  readonly #scope: ContextScope;
   readonly #auth: HttpAuth;
   readonly #sessions = new Map<CDPSession, { kind: TargetKind; interceptor: Interceptor }>();
   #frozen = false;
 
-  constructor(scope: ContextScope) {
-    this.#scope = scope;
+  constructor(private readonly scope: ContextScope) {
     this.#auth = new HttpAuth(scope.notice);
   }
 
   /** For a target that has not run yet. It must come before whoever lets the target's children run. */
   attach(cdp: CDPSession, kind: TargetKind): Interceptor {
-    const { onError } = this.#scope;
+    const { onError } = this.scope;
     const interceptor = new Interceptor(cdp, this.#auth, onError);
     this.#sessions.set(cdp, { kind, interceptor });
     cdp.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
@@ -43,12 +41,12 @@ export class PageSetup {
     for (const cdp of this.#sessions.keys()) if (cdp.detached) this.#sessions.delete(cdp);
     const { locale, timezone } = this.options;
     for (const [cdp, { kind }] of this.#sessions)
-      emulate(cdp, kind, { locale, timezone }, "process").catch(this.#scope.onError);
+      emulate(cdp, kind, { locale, timezone }, "process").catch(this.scope.onError);
   }
 
   /** Once, before the context's first page. */
   async setOptions(options: BrowserOptions): Promise<void> {
-    const { connection, browserContextId } = this.#scope;
+    const { connection, browserContextId } = this.scope;
     this.options = options;
     await Promise.all([
       ...this.#sessions.entries().map(([cdp, { kind }]) => emulate(cdp, kind, options)),
@@ -64,7 +62,7 @@ export class PageSetup {
     // Chromium applies it at once, though a page that is busy may be slow to answer.
     await within(
       UPDATE_WAIT_MS,
-      Promise.all(own.map(({ interceptor }) => interceptor.update().catch(this.#scope.onError))),
+      Promise.all(own.map(({ interceptor }) => interceptor.update().catch(this.scope.onError))),
     );
   }
 
@@ -72,7 +70,7 @@ export class PageSetup {
   async setFrozen(frozen: boolean): Promise<void> {
     if (frozen === this.#frozen) return;
     this.#frozen = frozen;
-    const { onError } = this.#scope;
+    const { onError } = this.scope;
     const pages = [...this.#sessions].filter(([, { kind }]) => kind === "page").map(([cdp]) => cdp);
     // Chromium freezes only a hidden page, and one with the focus never is. A page with a dialog would not answer.
     const focus = (): void => {

@@ -32,16 +32,13 @@ const WANTED = new Map([
 
 /** Turns what pages ask of the browser, and what stands in a visitor's way, into notices and files. */
 export class PageSignals {
-  readonly #options: PageSignalsOptions;
   readonly #told = new Set<string>();
 
-  constructor(options: PageSignalsOptions) {
-    this.#options = options;
-  }
+  constructor(private readonly options: PageSignalsOptions) {}
 
   /** For the session of a tab or of a cross-site frame, before it runs. */
   listen(cdp: CDPSession, runImmediately: boolean): void {
-    const { notice, onError } = this.#options;
+    const { notice, onError } = this.options;
     /** A check that passes by itself goes on to another page, and is no news. */
     let retractions: (() => unknown)[] = [];
     const challenge = (event: PageEvent): void => void retractions.push(notice(event));
@@ -67,7 +64,7 @@ export class PageSignals {
       if (!text.endsWith(";"))
         return void notice({ type: "download-failed", name: "page.pdf", reason: "the page is too large to print." });
       const signal: PageSignal = JSON.parse(decodeURIComponent(text.slice(0, -1)));
-      if (signal.type === "print") this.#options.print(signal);
+      if (signal.type === "print") this.options.print(signal);
       else if (signal.type === "wanted") this.#wanted(signal.feature);
       else if (!marked) challenge({ type: "challenge", name: signal.name, fatal: signal.blocksPage });
     });
@@ -81,7 +78,7 @@ export class PageSignals {
 
   /** Once for a context, as many pages only ask to see whether they can. */
   #wanted(feature: string): void {
-    const { webgl, browserOptions, notice } = this.#options;
+    const { webgl, browserOptions, notice } = this.options;
     const given = feature === "webgl" ? webgl : feature === "geolocation" && browserOptions().geolocation;
     const text = WANTED.get(feature);
     if (!text || given || this.#told.has(feature)) return;

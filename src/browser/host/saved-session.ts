@@ -13,7 +13,6 @@ const STORAGE_LOST = "What this context's last turn put in localStorage, session
 /** What a session would come back to if its pages went now. */
 export class SavedSession {
   state?: SessionState;
-  readonly #onError: (error: unknown) => undefined;
   /** A turn has ended whose storage has not been read. */
   #stale = false;
   /** Grows when a reading under way would be out of date. */
@@ -22,9 +21,7 @@ export class SavedSession {
   #reading?: Promise<void>;
   #readMs = 0;
 
-  constructor(onError: (error: unknown) => undefined) {
-    this.#onError = onError;
-  }
+  constructor(private readonly onError: (error: unknown) => undefined) {}
 
   get #known(): SessionState {
     return this.state ?? EMPTY_STATE;
@@ -41,7 +38,7 @@ export class SavedSession {
   async afterTurn(context: BrowserContext, deferStorage: boolean): Promise<void> {
     void this.interrupt();
     const version = this.#version;
-    const state = await checkpoint(context, this.#known).catch(this.#onError);
+    const state = await checkpoint(context, this.#known).catch(this.onError);
     if (!state || version !== this.#version) return;
     this.state = state;
     this.#stale = context.tabs.changedOrigins.length > 0;
@@ -65,7 +62,7 @@ export class SavedSession {
     this.state = { ...this.#known, tabs: savedTabs(context) };
     await this.interrupt();
     if (fingerprints) await Promise.all(context.tabs.restorable.map(({ page }) => page.takeFingerprint()));
-    const state = await this.export(context).catch(this.#onError);
+    const state = await this.export(context).catch(this.onError);
     if (state && context.chromium.process.alive) this.#stale = false;
     return this.afterLoss(state);
   }
@@ -97,7 +94,7 @@ export class SavedSession {
 
   async #readStorage(context: BrowserContext, version: number): Promise<void> {
     const started = performance.now();
-    const state = await capture(context, this.#known, context.tabs.changedOrigins).catch(this.#onError);
+    const state = await capture(context, this.#known, context.tabs.changedOrigins).catch(this.onError);
     this.#readMs = performance.now() - started;
     if (!state || version !== this.#version || !context.chromium.process.alive) return;
     this.state = state;

@@ -12,7 +12,6 @@ const LONG_TURN_MS = 1000;
 
 /** All sessions' share of Chromium: which of them hold pages, and what the parked ones may keep. */
 export class SessionPool implements Browser, Pool {
-  readonly deps: HostDeps;
   readonly #manager: ChromiumManager;
   /** The one idle longest first. */
   readonly #live = new Set<ChromiumSession>();
@@ -22,8 +21,7 @@ export class SessionPool implements Browser, Pool {
   #releasedAt = 0;
   #spareTimer?: Timer;
 
-  constructor(deps: HostDeps) {
-    this.deps = deps;
+  constructor(readonly deps: HostDeps) {
     this.#manager = new ChromiumManager(deps);
     this.#timers = [
       setInterval(() => this.#recycle(), deps.tuning.checkEveryMs).unref(),

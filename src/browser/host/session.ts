@@ -44,8 +44,6 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   tabLock: Promise<unknown> = Promise.resolve();
   /** While it holds pages. */
   context?: BrowserContext;
-  readonly #pool: Pool;
-  readonly #initial: () => Promise<SessionState | undefined>;
   readonly #liveView = new LiveView({
     onError: (error) => this.#onError(error),
     tabs: () => this.context?.tabs,
@@ -67,9 +65,10 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   #lastText?: VisibleText;
   #page = { seen: "", version: 0 };
 
-  constructor(pool: Pool, initial: () => Promise<SessionState | undefined>) {
-    this.#pool = pool;
-    this.#initial = initial;
+  constructor(
+    private readonly pool: Pool,
+    private readonly initial: () => Promise<SessionState | undefined>,
+  ) {
     this.#onError = logUnlessGone(pool.deps.log);
     this.#saved = new SavedSession(this.#onError);
     this.config = new SessionConfig(pool.deps.policy);
@@ -149,7 +148,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     if (!this.context) return;
     this.#bind(this.context);
     this.#freezeLater();
-    this.#pool.turnEnded(this);
+    this.pool.turnEnded(this);
   }
 
   /** The pages, for a tool: it waits while a person has taken over, and opens them if there are none. */
@@ -161,7 +160,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     this.#lostInTurn = undefined;
     // Going on in silence would act on pages that have lost what this turn did to them.
     if (lost) throw lost;
-    this.#pool.turnActive();
+    this.pool.turnActive();
     this.#usedInTurn = true;
     return await this.#ensureOpen();
   }
@@ -207,7 +206,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   async export(): Promise<SessionState> {
     await Promise.allSettled([this.#parking, this.#opening]);
     const { context } = this;
-    if (!context) return this.#saved.state ?? (await this.#initial()) ?? EMPTY_STATE;
+    if (!context) return this.#saved.state ?? (await this.initial()) ?? EMPTY_STATE;
     await this.#saved.interrupt();
     return await this.#saved.export(context).finally(() => this.#freezeLater());
   }
@@ -291,7 +290,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     clearTimeout(this.#freezeTimer);
     if (!this.config.unnamed || !this.context) return;
     const freeze = (): void => void (this.idleMs !== undefined && this.context?.setup.setFrozen(true));
-    this.#freezeTimer = setTimeout(freeze, this.#pool.deps.tuning.freezeAfterMs).unref();
+    this.#freezeTimer = setTimeout(freeze, this.pool.deps.tuning.freezeAfterMs).unref();
   }
 
   async #ensureOpen(): Promise<BrowserContext> {
@@ -306,11 +305,11 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     let context: BrowserContext | undefined;
     try {
       await this.#parking;
-      this.#saved.state ??= (await this.#initial()) ?? EMPTY_STATE;
-      context = await this.#pool.acquire(this);
+      this.#saved.state ??= (await this.initial()) ?? EMPTY_STATE;
+      context = await this.pool.acquire(this);
       context.session = this;
       this.#bind(context);
-      await this.config.applyOptions(context, this.#pool.deps.settings);
+      await this.config.applyOptions(context, this.pool.deps.settings);
       for (const loss of await restore(context, this.#saved.state)) this.#tell(loss);
       if (this.#closed) throw new ErrandError("canceled", "The context was closed.");
       if (!context.chromium.process.alive) throw new ErrandError("unavailable", "Chromium stopped. Try again.");
@@ -335,13 +334,13 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     const { context } = this;
     this.context = this.#opening = undefined;
     clearTimeout(this.#freezeTimer);
-    this.#pool.release(this);
+    this.pool.release(this);
     this.#liveView.follow();
     return context;
   }
 
   #storeParked(state: SessionState): void {
     this.#saved.state = state;
-    if (!this.#closed) this.#pool.parked(this, JSON.stringify(state).length);
+    if (!this.#closed) this.pool.parked(this, JSON.stringify(state).length);
   }
 }

@@ -9,15 +9,13 @@ const FRAME_ANSWER_MS = 1000;
  * Chromium holds each origin to the limit, and `isExceeded` finds a context that is past it over several.
  */
 export class StorageLimit {
-  readonly bytes: number;
-  readonly #onError: (error: unknown) => undefined;
   /** By origin. Another site's frame has a store of its own under each page's origin, and only it can measure that. */
   readonly #usage = new Map<string, number>();
 
-  constructor(bytes: number, onError: (error: unknown) => undefined) {
-    this.bytes = bytes;
-    this.#onError = onError;
-  }
+  constructor(
+    readonly bytes: number,
+    private readonly onError: (error: unknown) => undefined,
+  ) {}
 
   follow(cdp: CDPSession): void {
     const limited = new Set<string>();
@@ -25,7 +23,7 @@ export class StorageLimit {
       if (!/^https?:/.test(origin) || limited.has(origin)) return;
       limited.add(origin);
       if (!this.#usage.has(origin)) this.#usage.set(origin, 0);
-      cdp.send("Storage.overrideQuotaForOrigin", { origin, quotaSize: this.bytes }).catch(this.#onError);
+      cdp.send("Storage.overrideQuotaForOrigin", { origin, quotaSize: this.bytes }).catch(this.onError);
     });
   }
 
@@ -44,7 +42,7 @@ export class StorageLimit {
           if (usage) this.#usage.set(`${origin} in ${URL.parse(url)?.origin}`, usage);
         }),
     );
-    await Promise.all([...own, ...framed].map((measuring) => measuring.catch(this.#onError)));
+    await Promise.all([...own, ...framed].map((measuring) => measuring.catch(this.onError)));
     return this.#usage.values().reduce((sum, bytes) => sum + bytes, 0) > this.bytes;
   }
 }

@@ -9,14 +9,13 @@ const KEPT_ORIGINS = 20;
 export class TabSessionStorage {
   /** As last read or put in, the origin visited last at the end. */
   readonly byOrigin = new Map<string, StorageItems>();
-  readonly #tab: Tab;
-  readonly #onError: (error: unknown) => void;
   /** Saved items that go in when the tab first comes to their origin. */
   readonly #seeds = new Map<string, () => Promise<unknown>>();
 
-  constructor(tab: Tab, onError: (error: unknown) => void) {
-    this.#tab = tab;
-    this.#onError = onError;
+  constructor(
+    private readonly tab: Tab,
+    private readonly onError: (error: unknown) => void,
+  ) {
     tab.cdp.on("Page.frameNavigated", ({ frame: { parentId, url } }) => {
       if (parentId || !/^https?:/.test(url)) return;
       const { origin } = new URL(url);
@@ -32,23 +31,23 @@ export class TabSessionStorage {
 
   async seed(origin: string, items: StorageItems): Promise<void> {
     this.byOrigin.set(origin, items);
-    this.#seeds.set(origin, await seedSessionItems(this.#tab.cdp, origin, items));
+    this.#seeds.set(origin, await seedSessionItems(this.tab.cdp, origin, items));
   }
 
   async readCurrent(): Promise<void> {
-    const origin = URL.parse(this.#tab.url)?.origin ?? "";
-    if (this.#visited.includes(origin)) this.byOrigin.set(origin, await readItems(this.#tab.cdp, origin, "session"));
+    const origin = URL.parse(this.tab.url)?.origin ?? "";
+    if (this.#visited.includes(origin)) this.byOrigin.set(origin, await readItems(this.tab.cdp, origin, "session"));
   }
 
   /** A window that the tab opens gets a copy of all its sessionStorage, and can go to each origin without moving the tab. */
   async readOthers(targets: Targets, origins: string[]): Promise<void> {
     const others = this.#visited.filter(
-      (origin) => origins.includes(origin) && origin !== URL.parse(this.#tab.url)?.origin,
+      (origin) => origins.includes(origin) && origin !== URL.parse(this.tab.url)?.origin,
     );
     if (others.length === 0) return;
-    const { cdp, targetId } = await targets.openFrom(this.#tab);
+    const { cdp, targetId } = await targets.openFrom(this.tab);
     try {
-      const moveTo = await serveBlankPages(cdp, this.#onError);
+      const moveTo = await serveBlankPages(cdp, this.onError);
       for (const origin of others) {
         await moveTo(origin);
         this.byOrigin.set(origin, await readItems(cdp, origin, "session"));

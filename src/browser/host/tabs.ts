@@ -34,7 +34,6 @@ export interface TabState {
 export class Tabs {
   readonly visited = new FrameOrigins();
   readonly targets: Targets;
-  readonly #options: TabsOptions;
   /** In the order that they opened. */
   readonly #tabs = new Map<string, Tab>();
   /** The same tabs, the current one last. */
@@ -47,13 +46,12 @@ export class Tabs {
   #switches = 0;
   #replacement?: Promise<Tab>;
 
-  constructor(options: TabsOptions) {
-    this.#options = options;
+  constructor(private readonly options: TabsOptions) {
     this.targets = new Targets(options);
   }
 
   get limit(): number {
-    return this.#options.maxTabs;
+    return this.options.maxTabs;
   }
 
   get all(): Tab[] {
@@ -101,7 +99,7 @@ export class Tabs {
       return await this.usable();
     }
     if (tab) {
-      this.#options.notice(`The current tab had ${tab.broken}, and was replaced by an empty one.`);
+      this.options.notice(`The current tab had ${tab.broken}, and was replaced by an empty one.`);
       this.close(tab);
     }
     this.#replacement ??= this.add().finally(() => {
@@ -135,7 +133,7 @@ export class Tabs {
         .evaluate(() => {})
         .catch(() => {
           if (tab.broken !== "hung" || !this.#tabs.has(tab.targetId)) return;
-          this.#options.notice("A tab stopped responding, and was closed.");
+          this.options.notice("A tab stopped responding, and was closed.");
           this.close(tab);
         });
     }
@@ -158,7 +156,7 @@ export class Tabs {
     const arrival = this.targets
       .isPopup(target, openerId)
       .then((popup) => (popup ? this.#popup(target) : undefined))
-      .catch(this.#options.onError)
+      .catch(this.options.onError)
       .finally(() => this.#arriving.delete(arrival));
     this.#arriving.add(arrival);
   }
@@ -170,11 +168,11 @@ export class Tabs {
     this.#forget(tab);
     if (!wasCurrent) return;
     const now = this.current ? `tab ${this.numberOf(this.current)} is current again` : "no page is open";
-    this.#options.notice(`The current tab closed; ${now}.`);
+    this.options.notice(`The current tab closed; ${now}.`);
   }
 
   #popup({ cdp, targetId }: Target): void {
-    const { notice, floodPopups } = this.#options;
+    const { notice, floodPopups } = this.options;
     if (!this.#isFull() && this.#refused < floodPopups) {
       const tab = this.#setUp({ cdp, targetId }, { popup: true });
       this.#bringForward(tab, (current) => ({ type: "tab-opened", tab: this.numberOf(tab), current }));
@@ -182,7 +180,7 @@ export class Tabs {
     }
     this.targets.close(targetId);
     // Its opener stands still for as long as it waits.
-    cdp.send("Runtime.runIfWaitingForDebugger").catch(this.#options.onError);
+    cdp.send("Runtime.runIfWaitingForDebugger").catch(this.options.onError);
     if (++this.#refused < floodPopups) return void notice(`A new tab was blocked. ${this.#rule()}`);
     notice("The page kept opening tabs, so all of them were closed.");
     for (const tab of this.all) this.close(tab);
@@ -190,9 +188,9 @@ export class Tabs {
 
   #setUp({ cdp, targetId }: Target, { popup }: { popup: boolean }): Tab {
     try {
-      const interceptor = this.#options.prepare(cdp, popup);
-      const tab = new Tab(cdp, targetId, this.#options.owner, popup);
-      const sessionStorage = new TabSessionStorage(tab, this.#options.onError);
+      const interceptor = this.options.prepare(cdp, popup);
+      const tab = new Tab(cdp, targetId, this.options.owner, popup);
+      const sessionStorage = new TabSessionStorage(tab, this.options.onError);
       this.#states.set(tab, { tab, popup, page: new RestorablePage(tab, interceptor, popup), sessionStorage });
       this.#tabs.set(targetId, tab);
       this.#followTargetedLinks(tab);
@@ -218,7 +216,7 @@ export class Tabs {
 
   #bringForward(tab: Tab, event: Announcement): void {
     this.select(tab);
-    this.#switchNotice = { tab, event, retract: this.#options.notice(event(true)) };
+    this.#switchNotice = { tab, event, retract: this.options.notice(event(true)) };
   }
 
   #forget(tab: Tab): void {
@@ -232,17 +230,17 @@ export class Tabs {
   #switched(): void {
     const pending = this.#switchNotice;
     this.#switchNotice = undefined;
-    if (pending?.retract() && this.#tabs.has(pending.tab.targetId)) this.#options.notice(pending.event(false));
-    for (const tab of this.#byUse.slice(0, -1)) if (tab.dialog) tab.dismissIfBehind().catch(this.#options.onError);
+    if (pending?.retract() && this.#tabs.has(pending.tab.targetId)) this.options.notice(pending.event(false));
+    for (const tab of this.#byUse.slice(0, -1)) if (tab.dialog) tab.dismissIfBehind().catch(this.options.onError);
     this.#switches++;
-    this.#options.switched();
+    this.options.switched();
   }
 
   #isFull(): boolean {
-    return this.#tabs.size >= this.#options.maxTabs;
+    return this.#tabs.size >= this.options.maxTabs;
   }
 
   #rule(): string {
-    return `A context may have ${this.#options.maxTabs} tabs (ERRAND_MAX_TABS).`;
+    return `A context may have ${this.options.maxTabs} tabs (ERRAND_MAX_TABS).`;
   }
 }

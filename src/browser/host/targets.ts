@@ -14,19 +14,16 @@ export interface Target {
 
 /** Makes a context's pages, and tells them from popups: Chromium announces a page before it says that it made it. */
 export class Targets {
-  readonly #scope: ContextScope;
   readonly #unclaimed = new Map<string, CDPSession>();
   /** By the id of the page that is to open it. */
   readonly #expected = new Map<string, (target: Target) => void>();
   readonly #creating = new Set<Promise<unknown>>();
 
-  constructor(scope: ContextScope) {
-    this.#scope = scope;
-  }
+  constructor(private readonly scope: ContextScope) {}
 
   async create(): Promise<Target> {
-    const creation = this.#scope.connection
-      .send("Target.createTarget", { url: "about:blank", browserContextId: this.#scope.browserContextId })
+    const creation = this.scope.connection
+      .send("Target.createTarget", { url: "about:blank", browserContextId: this.scope.browserContextId })
       .then(({ targetId }) => {
         const cdp = this.#unclaimed.get(targetId);
         this.#unclaimed.delete(targetId);
@@ -42,7 +39,7 @@ export class Targets {
     const opened = Promise.withResolvers<Target>();
     this.#expected.set(tab.targetId, opened.resolve);
     // The tab stands still until the window runs.
-    tab.evaluate(() => void open()).catch(this.#scope.onError);
+    tab.evaluate(() => void open()).catch(this.scope.onError);
     const target = await within(OPEN_TIMEOUT_MS, opened.promise);
     this.#expected.delete(tab.targetId);
     if (!target) throw new ErrandError("failed", "The page may not open a window.");
@@ -59,6 +56,6 @@ export class Targets {
   }
 
   close(targetId: string): void {
-    this.#scope.connection.send("Target.closeTarget", { targetId }).catch(this.#scope.onError);
+    this.scope.connection.send("Target.closeTarget", { targetId }).catch(this.scope.onError);
   }
 }

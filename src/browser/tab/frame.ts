@@ -38,29 +38,28 @@ export interface World {
 
 /** One frame of a tab, through all its documents and processes. */
 export class Frame {
-  readonly id: string;
   readonly parent?: Frame;
   readonly children = new Set<Frame>();
-  /** The session of its process. */
-  cdp: CDPSession;
   /** The runs of refs that its document was given. */
   refs: [from: number, to: number][] = [];
   /** Its document has had a snapshot, and a second walk costs little. */
   small = false;
   /** It is another site's, and has left a call unanswered for long. */
   stalled = false;
-  readonly #watchdog: PageWatchdog;
   #world?: Promise<World>;
 
-  constructor(id: string, parent: Frame | undefined, cdp: CDPSession, watchdog: PageWatchdog) {
-    this.id = id;
+  constructor(
+    readonly id: string,
+    parent: Frame | undefined,
+    /** The session of its process. */
+    public cdp: CDPSession,
+    private readonly watchdog: PageWatchdog,
+  ) {
     this.parent = parent;
-    this.cdp = cdp;
-    this.#watchdog = watchdog;
   }
 
   get onError(): (error: unknown) => undefined {
-    return this.#watchdog.onError;
+    return this.watchdog.onError;
   }
 
   /** It has a new document. */
@@ -82,7 +81,7 @@ export class Frame {
   /** Awaits the answer to a command about this frame's document. */
   async guard<T>(command: Promise<T>, timeoutMs?: number): Promise<T> {
     try {
-      return await this.#watchdog.guard(command, timeoutMs);
+      return await this.watchdog.guard(command, timeoutMs);
     } catch (error) {
       if (error instanceof ErrandError || !GONE.test(messageOf(error))) throw error;
       this.#world = undefined;

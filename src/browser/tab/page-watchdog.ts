@@ -42,13 +42,12 @@ export class PageWatchdog {
   /** Dialogs that were closed at once, and have not been reported yet. Alerts are, since they ask nothing. */
   readonly closedDialogs: PageEvent[] = [];
   #alertRun = 0;
-  readonly #cdp: CDPSession;
-  readonly #tab: WatchedTab;
   readonly #waiting = new Set<(error: Error) => void>();
 
-  constructor(cdp: CDPSession, tab: WatchedTab) {
-    this.#cdp = cdp;
-    this.#tab = tab;
+  constructor(
+    private readonly cdp: CDPSession,
+    private readonly tab: WatchedTab,
+  ) {
     cdp.on("Inspector.targetCrashed", () => this.#break("crashed"));
     cdp.connection()?.on("sessiondetached", this.#onDetached);
     cdp.on("Page.javascriptDialogOpening", (dialog) => this.#opened(dialog));
@@ -58,11 +57,11 @@ export class PageWatchdog {
   }
 
   /** For `catch`, where a page that has gone is expected. Any other error is logged. */
-  readonly onError = (error: unknown): undefined => this.#tab.onError(error);
+  readonly onError = (error: unknown): undefined => this.tab.onError(error);
 
   /** Throws if the page cannot answer now. */
   check(): void {
-    if (this.#cdp.detached) this.broken ??= "closed";
+    if (this.cdp.detached) this.broken ??= "closed";
     if (this.broken) throw brokenError(this.broken);
     if (this.dialog) throw new DialogOpen(this.dialog);
   }
@@ -75,7 +74,7 @@ export class PageWatchdog {
     let responsiveChecks = 0;
     const overdue = async (): Promise<void> => {
       // Chromium holds back calls to a page while its next document is on the way.
-      const { navigations, timeouts } = this.#tab;
+      const { navigations, timeouts } = this.tab;
       const navigation = navigations.main;
       const limitMs = navigation?.writes ? Math.max(timeouts.writeMs, timeouts.navigationMs) : timeouts.navigationMs;
       if (navigation && performance.now() - navigation.since >= limitMs) return this.#giveUp(navigation, limitMs);
@@ -87,7 +86,7 @@ export class PageWatchdog {
       else if (++responsiveChecks < RESPONSIVE_CHECKS) timer = setTimeout(overdue, RECHECK_MS);
       else stop(new ErrandError("failed", "A frame of the page has hung: it does not respond."));
     };
-    let timer = setTimeout(overdue, this.#tab.navigations.main ? Math.min(timeoutMs, RECHECK_MS) : timeoutMs);
+    let timer = setTimeout(overdue, this.tab.navigations.main ? Math.min(timeoutMs, RECHECK_MS) : timeoutMs);
     this.#waiting.add(stop);
     try {
       void Promise.allSettled([work]);
@@ -119,12 +118,12 @@ export class PageWatchdog {
 
   async answerDialog(accept: boolean, promptText?: string): Promise<void> {
     this.dialog = undefined;
-    await this.#cdp.send("Page.handleJavaScriptDialog", { accept, promptText });
+    await this.cdp.send("Page.handleJavaScriptDialog", { accept, promptText });
   }
 
   readonly #onDetached = (session: unknown): void => {
-    if (session !== this.#cdp) return;
-    this.#cdp.connection()?.off("sessiondetached", this.#onDetached);
+    if (session !== this.cdp) return;
+    this.cdp.connection()?.off("sessiondetached", this.#onDetached);
     this.#break("closed");
   };
 
@@ -140,7 +139,7 @@ export class PageWatchdog {
         this.#break("hung");
       }
       this.noteClosed({ type: "alert", message: dialog.message });
-      this.#cdp.send("Page.handleJavaScriptDialog", { accept: true }).catch(this.onError);
+      this.cdp.send("Page.handleJavaScriptDialog", { accept: true }).catch(this.onError);
       return;
     }
     this.dialog = dialog;
@@ -154,9 +153,9 @@ export class PageWatchdog {
         () => true,
         () => true,
       );
-    const ping = answered(this.#cdp.send("Runtime.evaluate", { expression: "0" }));
+    const ping = answered(this.cdp.send("Runtime.evaluate", { expression: "0" }));
     for (let checks = 0; checks < SPINNING_CHECKS; checks++) {
-      const inScript = await within(RECHECK_MS, answered(this.#cdp.send("Performance.getMetrics")));
+      const inScript = await within(RECHECK_MS, answered(this.cdp.send("Performance.getMetrics")));
       if (!inScript) return "busy";
       if (await within(RECHECK_MS, ping)) return checks === 0 ? "responsive" : "busy";
     }
@@ -164,18 +163,18 @@ export class PageWatchdog {
   }
 
   #giveUp({ url, writes }: Navigation, limitMs: number): void {
-    this.#cdp.send("Page.stopLoading").catch(this.onError);
+    this.cdp.send("Page.stopLoading").catch(this.onError);
     const limit = `${limitMs / 1000} s (ERRAND_${writes ? "WRITE" : "NAVIGATION"}_TIMEOUT_SECS)`;
-    if (writes) this.#tab.gone();
+    if (writes) this.tab.gone();
     const sent = writes ? "" : " The request was sent, and its outcome is unknown.";
     this.#stopAll(new ErrandError("timeout", `${url} did not answer within ${limit}.${sent}`));
   }
 
   #break(how: BrokenReason): void {
     this.broken ??= how;
-    this.#tab.gone();
+    this.tab.gone();
     // Other tabs of the site may share its process, and are held up for as long as the script runs.
-    if (how === "hung") this.#cdp.send("Runtime.terminateExecution").catch(this.onError);
+    if (how === "hung") this.cdp.send("Runtime.terminateExecution").catch(this.onError);
     this.#stopAll(brokenError(this.broken));
   }
 }

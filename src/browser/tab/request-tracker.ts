@@ -32,7 +32,6 @@ export class RequestTracker {
   postedFields: string[] = [];
   /** Where workers post with no action under way. */
   readonly #workerPaths = new Set<string>();
-  readonly #report: (event: PageEvent) => () => unknown;
   readonly #open = new Map<string, TrackedRequest>();
   #failed: TrackedRequest[] = [];
   #writes: TrackedRequest[] = [];
@@ -41,9 +40,7 @@ export class RequestTracker {
   #earlyDownloads = 0;
 
   /** `report` gives a way to take the event back, as long as it has not been told. */
-  constructor(report: (event: PageEvent) => () => unknown) {
-    this.#report = report;
-  }
+  constructor(private readonly report: (event: PageEvent) => () => unknown) {}
 
   /** The writes and downloads that still wait for their answer, past the limit too. */
   get unanswered(): TrackedRequest[] {
@@ -232,7 +229,7 @@ export class RequestTracker {
       this.#failed = this.#failed.filter((failed) => !retried.includes(failed));
     } else if (!request.main) this.#fail(request, { type: "request-failed", reason: `HTTP ${status}` });
     // The tab tells of an error page only while it shows, and this one may redirect.
-    else this.#report({ type: "http-error", url: request.url, status });
+    else this.report({ type: "http-error", url: request.url, status });
   }
 
   #errored(id: string, errorText: string): void {
@@ -270,7 +267,7 @@ export class RequestTracker {
       request.failure = {
         at: performance.now(),
         aborted,
-        retract: this.#report(earlier ? { ...event, fatal: false } : event),
+        retract: this.report(earlier ? { ...event, fatal: false } : event),
       };
       this.#failed = [...this.#failed.slice(1 - KEPT_WRITES), request];
     } else if (request.action === this.action && this.failedReads.length < KEPT_FAILED_READS) {

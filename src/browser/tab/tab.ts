@@ -64,9 +64,6 @@ export interface SeenPage {
 
 /** One page, over its raw CDP session. */
 export class Tab {
-  readonly cdp: CDPSession;
-  readonly targetId: string;
-  readonly owner: TabOwner;
   readonly navigations: NavigationTracker;
   readonly watchdog: PageWatchdog;
   readonly frames: Frames;
@@ -82,10 +79,12 @@ export class Tab {
   readonly #ready: Promise<unknown>;
 
   /** Sends its set-up commands, then lets a target that waits for the debugger run. */
-  constructor(cdp: CDPSession, targetId: string, owner: TabOwner, popup: boolean) {
-    this.cdp = cdp;
-    this.targetId = targetId;
-    this.owner = owner;
+  constructor(
+    readonly cdp: CDPSession,
+    readonly targetId: string,
+    readonly owner: TabOwner,
+    popup: boolean,
+  ) {
     this.navigations = new NavigationTracker(targetId);
     const { navigations } = this;
     const { requests, timeouts, onError } = owner;

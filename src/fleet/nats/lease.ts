@@ -44,20 +44,17 @@ function stopwatch(): () => number {
 export class NodeLease {
   ms: number;
   backlog = (): number => 0;
-  readonly #conn: ManagedConnection;
-  readonly #kv: KvStores;
-  readonly #settings: Settings;
-  readonly #log: Logger;
   #held?: Held;
   #failure?: string;
   readonly #leaving = new AbortController();
 
-  constructor(conn: ManagedConnection, kv: KvStores, settings: Settings, log: Logger) {
+  constructor(
+    private readonly conn: ManagedConnection,
+    private readonly kv: KvStores,
+    private readonly settings: Settings,
+    private readonly log: Logger,
+  ) {
     this.ms = settings.fleetLeaseSecs * 1000;
-    this.#conn = conn;
-    this.#kv = kv;
-    this.#settings = settings;
-    this.#log = log;
   }
 
   get tickMs(): number {
@@ -77,28 +74,28 @@ export class NodeLease {
   }
 
   problem(): string | undefined {
-    const connected = this.#conn.online && this.#held && this.#held.age() < this.ms * STOP_ACCEPTING;
+    const connected = this.conn.online && this.#held && this.#held.age() < this.ms * STOP_ACCEPTING;
     return connected ? undefined : UNREACHABLE;
   }
 
   /** One try at a new term. It throws only for a fault in the settings. */
   async acquire(): Promise<void> {
     try {
-      const ms = await prepareLayout(await this.#conn.connect(), this.#kv, this.#settings);
-      if (ms !== this.ms) this.#log.warn(`This fleet was made with a lease of ${ms / 1000} s, which stays in force`);
+      const ms = await prepareLayout(await this.conn.connect(), this.kv, this.settings);
+      if (ms !== this.ms) this.log.warn(`This fleet was made with a lease of ${ms / 1000} s, which stays in force`);
       this.ms = ms;
       const over = new AbortController();
       const term = { id: crypto.randomUUID(), signal: over.signal };
       const age = stopwatch();
-      const revision = await this.#kv.nodes.put(term.id, JSON.stringify({ backlog: 0 }));
+      const revision = await this.kv.nodes.put(term.id, JSON.stringify({ backlog: 0 }));
       if (this.#leaving.signal.aborted) return;
       this.#held = { term, over, revision, age };
       this.#failure = undefined;
-      this.#log.info({ node: term.id }, `Joined the fleet ${this.#conn.name}`);
-      this.#renew(this.#held).catch((err) => over.signal.aborted || this.#log.error({ err }, "Lease renewal failed"));
+      this.log.info({ node: term.id }, `Joined the fleet ${this.conn.name}`);
+      this.#renew(this.#held).catch((err) => over.signal.aborted || this.log.error({ err }, "Lease renewal failed"));
     } catch (error) {
       const reason = messageOf(error);
-      if (reason !== this.#failure) this.#log.warn({ reason }, "The fleet cannot be joined yet");
+      if (reason !== this.#failure) this.log.warn({ reason }, "The fleet cannot be joined yet");
       this.#failure = reason;
       const failure = settingsError(error);
       if (failure) throw failure;
@@ -117,13 +114,13 @@ export class NodeLease {
   }
 
   async isAlive(node: string, signal?: AbortSignal): Promise<boolean> {
-    const report = (await this.#kv.nodes.last(node, signal))?.json<NodeReport>();
+    const report = (await this.kv.nodes.last(node, signal))?.json<NodeReport>();
     return report !== undefined && !report.left;
   }
 
   /** Those that have just left are among them. */
   async nodes(signal?: AbortSignal): Promise<Map<string, NodeReport>> {
-    const entries = await Array.fromAsync(this.#kv.nodes.scan("*", 0, signal));
+    const entries = await Array.fromAsync(this.kv.nodes.scan("*", 0, signal));
     return new Map(entries.map((entry) => [entry.key, entry.json<NodeReport>()]));
   }
 
@@ -132,8 +129,8 @@ export class NodeLease {
     this.#leaving.abort();
     const id = this.current()?.id;
     this.#end();
-    if (!id || !this.#conn.online) return;
-    await this.#kv.nodes.put(id, JSON.stringify({ backlog: 0, left: true })).catch(() => {});
+    if (!id || !this.conn.online) return;
+    await this.kv.nodes.put(id, JSON.stringify({ backlog: 0, left: true })).catch(() => {});
   }
 
   async #renew(held: Held): Promise<void> {
@@ -146,7 +143,7 @@ export class NodeLease {
       // Counted from before the write, so the lease runs out here sooner than it does in NATS.
       const age = stopwatch();
       const report = JSON.stringify({ backlog: this.backlog(), after: held.revision });
-      const revision = await this.#kv.nodes.compareAndSet(id, report, held.revision, signal);
+      const revision = await this.kv.nodes.compareAndSet(id, report, held.revision, signal);
       if (this.current() !== held.term) return;
       if (!revision) return this.#lose();
       Object.assign(held, { revision, age });
@@ -154,7 +151,7 @@ export class NodeLease {
   }
 
   #lose(): void {
-    this.#log.error({ node: this.#held?.term.id }, "This node's lease expired, so it drops its work and rejoins");
+    this.log.error({ node: this.#held?.term.id }, "This node's lease expired, so it drops its work and rejoins");
     this.#end();
   }
 

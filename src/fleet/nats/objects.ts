@@ -29,21 +29,17 @@ export interface ObjectRecord extends Group {
 
 /** The object store, with reads that keep to the reader's pace and removals that leave nothing behind. */
 export class Objects {
-  readonly #conn: ManagedConnection;
-  readonly #kv: KvStores;
-  readonly #reserve: Reserve;
-
-  constructor(conn: ManagedConnection, kv: KvStores, reserve: Reserve) {
-    this.#reserve = reserve;
-    this.#conn = conn;
-    this.#kv = kv;
-  }
+  constructor(
+    private readonly conn: ManagedConnection,
+    private readonly kv: KvStores,
+    private readonly reserve: Reserve,
+  ) {}
 
   async put(group: Group, name: string, content: Blob, signal?: AbortSignal): Promise<void> {
-    if (this.#reserve.isFull) throw JETSTREAM_FULL;
+    if (this.reserve.isFull) throw JETSTREAM_FULL;
     const old = await this.#info(group.key, name, signal);
     const upload = (): Promise<void> =>
-      this.#conn.retry((client) => this.#upload(client, group, name, content, signal), signal);
+      this.conn.retry((client) => this.#upload(client, group, name, content, signal), signal);
     await upload().catch(async (error) => {
       if (error !== JETSTREAM_FULL) throw error;
       // Another's upload may be what fills JetStream, and that is gone a moment later.
@@ -55,7 +51,7 @@ export class Objects {
 
   /** In the object store's format. Its client would clean up by a filtered purge; see `JetStreamKv.purge`. */
   async #upload({ jsm }: Client, group: Group, name: string, content: Blob, signal?: AbortSignal): Promise<void> {
-    const { notes, objects } = this.#kv;
+    const { notes, objects } = this.kv;
     const publish = (key: string, data: Uint8Array | string): Promise<unknown> =>
       jsm
         .jetstream()
@@ -66,7 +62,7 @@ export class Objects {
     const record: ObjectRecord = { ...group, name, at: Date.now(), chunks: { nuid, after } };
     await notes.put(group.key, JSON.stringify(record), signal);
     try {
-      const chunkBytes = Math.min(CHUNK_BYTES, this.#conn.maxPayload);
+      const chunkBytes = Math.min(CHUNK_BYTES, this.conn.maxPayload);
       const hash = new Bun.CryptoHasher("sha256");
       const { size } = content;
       for (let start = 0; start < size; start += chunkBytes) {
@@ -78,7 +74,7 @@ export class Objects {
         await publish(`C.${nuid}`, chunk);
       }
       const info: Omit<ObjectInfo, "revision"> = {
-        bucket: storeName(this.#conn.name, "objects"),
+        bucket: storeName(this.conn.name, "objects"),
         name: `${group.key}/${name}`,
         nuid,
         size,
@@ -105,12 +101,12 @@ export class Objects {
   }
 
   async removeGroup(key: string): Promise<void> {
-    const { notes } = this.#kv;
+    const { notes } = this.kv;
     if (await notes.last(key)) for await (const record of notes.walk(key)) await this.removeRecorded(record);
   }
 
   async removeRecorded(record: Entry): Promise<void> {
-    const { notes, objects } = this.#kv;
+    const { notes, objects } = this.kv;
     const { name, chunks } = record.json<ObjectRecord>();
     const info = await this.#info(record.key, name);
     if (info) await this.#remove(info);
@@ -119,8 +115,8 @@ export class Objects {
   }
 
   async #remove(info: ObjectInfo): Promise<void> {
-    for await (const chunk of this.#chunks(info)) await this.#kv.objects.remove(chunk.seq);
-    await this.#kv.objects.remove(info.revision);
+    for await (const chunk of this.#chunks(info)) await this.kv.objects.remove(chunk.seq);
+    await this.kv.objects.remove(info.revision);
   }
 
   async *#bytes(info: ObjectInfo, start: number, end: number, signal?: AbortSignal): AsyncIterable<Uint8Array> {
@@ -137,14 +133,14 @@ export class Objects {
   async *#chunks(info: ObjectInfo, signal?: AbortSignal): AsyncIterable<Entry> {
     let left = info.chunks;
     if (left === 0) return;
-    for await (const chunk of this.#kv.objects.walk(`C.${info.nuid}`, Number(info.metadata?.after), signal)) {
+    for await (const chunk of this.kv.objects.walk(`C.${info.nuid}`, Number(info.metadata?.after), signal)) {
       yield chunk;
       if (--left === 0) return;
     }
   }
 
   async #info(key: string, name: string, signal?: AbortSignal): Promise<ObjectInfo | undefined> {
-    const entry = await this.#kv.objects.last(metaKey(`${key}/${name}`), signal);
+    const entry = await this.kv.objects.last(metaKey(`${key}/${name}`), signal);
     return entry && { ...entry.json<ObjectInfo>(), revision: entry.seq };
   }
 }

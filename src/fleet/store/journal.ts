@@ -12,34 +12,32 @@ import { readTask } from "./segments.ts";
 import { JournalWriter } from "./writer.ts";
 
 export class NatsJournal implements Journal {
-  readonly #nats: Nats;
   readonly #listing: Listing;
   /** By the object and not its id, so that a run that was cut off can never write as the run that replaced it. */
   readonly #writers = new WeakMap<Task, JournalWriter>();
 
-  constructor(nats: Nats) {
-    this.#nats = nats;
+  constructor(private readonly nats: Nats) {
     this.#listing = new Listing(nats);
   }
 
   async create(task: Task): Promise<void> {
-    const term = this.#nats.lease.require();
-    const writer = new JournalWriter(this.#nats, task, term);
+    const term = this.nats.lease.require();
+    const writer = new JournalWriter(this.nats, task, term);
     this.#writers.set(task, writer);
     // First, since a key without its task does no harm, and a task without its key could be run twice.
-    if (task.request) await this.#nats.kv.records.put(requestRecord(task.request.key), task.id, term.signal);
+    if (task.request) await this.nats.kv.records.put(requestRecord(task.request.key), task.id, term.signal);
     await writer.create();
   }
 
   /** Reads a task in order to go on writing it. Whichever of two such copies is written first shuts the other out. */
   async take(ref: ContextRef & { id: string }, term: Term): Promise<Task | undefined> {
     const [found, row] = await Promise.all([
-      readTask(this.#nats, ref.id, term.signal),
-      this.#nats.kv.index.last(taskKey(ref), term.signal),
+      readTask(this.nats, ref.id, term.signal),
+      this.nats.kv.index.last(taskKey(ref), term.signal),
     ]);
     if (!found) return undefined;
     const { task, last } = found;
-    const writer = new JournalWriter(this.#nats, task, term, last, row?.seq);
+    const writer = new JournalWriter(this.nats, task, term, last, row?.seq);
     this.#writers.set(task, writer);
     if (row?.json<IndexRow>().state !== task.state) await writer.writeRow();
     return task;
@@ -55,11 +53,11 @@ export class NatsJournal implements Journal {
   }
 
   async get(id: string): Promise<Task | undefined> {
-    return (await readTask(this.#nats, id))?.task;
+    return (await readTask(this.nats, id))?.task;
   }
 
   async getByRequestKey(key: string): Promise<Task | undefined> {
-    const entry = await this.#nats.kv.records.last(requestRecord(key));
+    const entry = await this.nats.kv.records.last(requestRecord(key));
     return entry && (await this.get(entry.text));
   }
 
@@ -68,21 +66,21 @@ export class NatsJournal implements Journal {
   }
 
   follow(id: string, afterSeq: number, signal: AbortSignal): AsyncIterable<TaskEvent> {
-    return followTask(this.#nats, id, afterSeq, signal);
+    return followTask(this.nats, id, afterSeq, signal);
   }
 
   watch(owner: Caller, changed: (id: string) => void): () => void {
-    return watchOwner(this.#nats.conn, owner, changed);
+    return watchOwner(this.nats.conn, owner, changed);
   }
 
   async remove(task: Task): Promise<void> {
-    const entry = await this.#nats.kv.index.last(taskKey(task));
-    if (entry) await removeOutOfTurn(this.#nats, [entry]);
-    announce(this.#nats.conn, task, [], true);
+    const entry = await this.nats.kv.index.last(taskKey(task));
+    if (entry) await removeOutOfTurn(this.nats, [entry]);
+    announce(this.nats.conn, task, [], true);
   }
 
   expire(retention: Retention): Promise<Pick<Task, "id" | "owner">[]> {
-    return expireTasks(this.#nats, retention);
+    return expireTasks(this.nats, retention);
   }
 
   #writerOf(task: Task): JournalWriter {

@@ -31,12 +31,9 @@ const newerFirst = (a: ListedTask, b: Pick<ListedTask, "updatedAt" | "seq">): nu
 
 /** JetStream cannot sort or count, so a node copies the part of the index that it is asked for, and keeps up with it. */
 export class Listing {
-  readonly #nats: Nats;
   readonly #caches = new Map<string, CachedIndex>();
 
-  constructor(nats: Nats) {
-    this.#nats = nats;
-  }
+  constructor(private readonly nats: Nats) {}
 
   async list(owner: Caller, query: TaskQuery): Promise<TaskPage> {
     const {
@@ -58,7 +55,7 @@ export class Listing {
     const matching = search ? await this.#search(filtered, search) : filtered;
     const rest = matching.filter((row) => newerFirst(row, { updatedAt, seq }) > 0).sort(newerFirst);
     const page = rest.slice(0, limit);
-    const found = await Promise.all(page.map(({ id }) => readTask(this.#nats, id)));
+    const found = await Promise.all(page.map(({ id }) => readTask(this.nats, id)));
     // A task may have moved on, or gone, since its row was read.
     const tasks = found.flatMap((it) => (it && (states?.includes(it.task.state) ?? true) ? [it.task] : []));
     const last = rest.length > limit ? page.at(-1) : undefined;
@@ -68,7 +65,7 @@ export class Listing {
   async #search(rows: ListedTask[], search: string): Promise<ListedTask[]> {
     const unread = rows.filter(({ tokens }) => tokens === undefined);
     const read = async (row: ListedTask): Promise<void> => {
-      const found = await readTask(this.#nats, row.id);
+      const found = await readTask(this.nats, row.id);
       row.tokens = found && searchTokens(found.task);
     };
     while (unread.length > 0) await Promise.all(unread.splice(-READS_AT_ONCE).map(read));
@@ -78,13 +75,13 @@ export class Listing {
 
   /** APIs ask this of a context on every call, and the turns are far fewer to search than the index. */
   async #unfinishedRows(filter: string): Promise<ListedTask[]> {
-    const { turns, index } = this.#nats.kv;
+    const { turns, index } = this.nats.kv;
     const entries = await Array.fromAsync(turns.scan(filter), ({ key }) => index.last(key));
     return entries.flatMap((entry) => (entry ? [listedTask(entry)] : []));
   }
 
   async #rows(owner: Caller, filter: string): Promise<ListedTask[]> {
-    const { kv, lease } = this.#nats;
+    const { kv, lease } = this.nats;
     // After a break in the lease, NATS may have started afresh.
     const name = `${lease.current()?.id} ${filter}`;
     const [{ last_seq }, { progress }, removals] = await Promise.all([

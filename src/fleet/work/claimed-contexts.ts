@@ -6,13 +6,12 @@ import type { WorkQueue } from "./work-queue.ts";
 
 /** The contexts that this node holds. */
 export class ClaimedContexts {
-  readonly #deps: MemberDeps;
-  readonly #queue: WorkQueue;
   readonly #all = new Map<string, ClaimedContext>();
 
-  constructor(deps: MemberDeps, queue: WorkQueue) {
-    this.#deps = deps;
-    this.#queue = queue;
+  constructor(
+    private readonly deps: MemberDeps,
+    private readonly queue: WorkQueue,
+  ) {
     deps.worker.on("context-ended", deps.term.signal, (ref) => this.#all.get(contextKey(ref))?.releaseIfUnused());
   }
 
@@ -50,15 +49,15 @@ export class ClaimedContexts {
   }
 
   #add(ref: ContextRef, seen: UseOptions["seen"]): ClaimedContext {
-    const { worker, term, background } = this.#deps;
+    const { worker, term, background } = this.deps;
     if (worker.stopping || term.signal.aborted) throw WRONG_NODE;
     const key = contextKey(ref);
     const events: ClaimedContextEvents = {
-      swept: (turn) => background(this.#queue.remove(turn)),
-      returned: (turn) => this.#queue.add(turn),
+      swept: (turn) => background(this.queue.remove(turn)),
+      returned: (turn) => this.queue.add(turn),
       released: () => this.#all.delete(key),
     };
-    const claimed = new ClaimedContext(this.#deps, ref, events, seen);
+    const claimed = new ClaimedContext(this.deps, ref, events, seen);
     this.#all.set(key, claimed);
     return claimed;
   }

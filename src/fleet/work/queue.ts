@@ -12,30 +12,28 @@ import type { Router } from "./router.ts";
 
 export class FleetQueue implements Queue {
   readonly control: ContextControl = fleetContextControl((forNewWork) => this.#router(forNewWork));
-  readonly #nats: Nats;
-  readonly #store: NatsStore;
-  readonly #worker: TaskWorker;
   #member?: Member;
   #serving?: Promise<void>;
   #stopped?: Promise<void>;
 
-  constructor(nats: Nats, store: NatsStore, worker: TaskWorker) {
-    this.#nats = nats;
-    this.#store = store;
-    this.#worker = worker;
+  constructor(
+    private readonly nats: Nats,
+    private readonly store: NatsStore,
+    private readonly worker: TaskWorker,
+  ) {
     nats.lease.backlog = () => worker.backlog;
   }
 
   async start(resume = async (): Promise<void> => {}): Promise<void> {
-    void this.#nats.lease.keep((term) => {
-      this.#member = new Member(this.#nats, term, this.#store, this.#worker);
+    void this.nats.lease.keep((term) => {
+      this.#member = new Member(this.nats, term, this.store, this.worker);
       this.#serving = this.#member.serve(resume);
       return this.#serving;
     });
   }
 
   async add(task: Task, contextIsNew = false): Promise<void> {
-    if (this.#nats.reserve.isFull) throw JETSTREAM_FULL;
+    if (this.nats.reserve.isFull) throw JETSTREAM_FULL;
     await this.#router(true).add(task, contextIsNew);
   }
 
@@ -45,7 +43,7 @@ export class FleetQueue implements Queue {
 
   /** Of the whole fleet. Other nodes' own backlogs are as of their last renewal. With no NATS, it is not a number. */
   async depth(): Promise<number> {
-    const { lease, kv } = this.#nats;
+    const { lease, kv } = this.nats;
     if (lease.problem()) return Number.NaN;
     const [nodes, { messages }] = await Promise.all([lease.nodes(), kv.queue.state()]);
     nodes.delete(lease.current()?.id ?? "");
@@ -62,9 +60,9 @@ export class FleetQueue implements Queue {
   }
 
   async #stop(graceMs: number): Promise<void> {
-    const { lease, conn } = this.#nats;
+    const { lease, conn } = this.nats;
     const router = this.#member?.router;
-    const stopped = this.#worker.stop(graceMs);
+    const stopped = this.worker.stop(graceMs);
     router?.queue.close();
     const handedOver = router?.claimedContexts.handOver();
     // Without NATS, a task can neither keep its files nor record its end.
@@ -72,12 +70,12 @@ export class FleetQueue implements Queue {
     if (handedOver && conn.online) await within(RETRY_TIMEOUT_MS, handedOver);
     await lease.leave();
     await this.#serving;
-    await this.#worker.close();
+    await this.worker.close();
   }
 
   #router(forNewWork = false): Router {
-    const { lease } = this.#nats;
-    if (forNewWork && this.#worker.stopping) throw unavailable("The server is shutting down");
+    const { lease } = this.nats;
+    if (forNewWork && this.worker.stopping) throw unavailable("The server is shutting down");
     const problem = forNewWork && lease.problem();
     if (problem || !lease.current() || !this.#member) throw unavailable(UNREACHABLE);
     return this.#member.router;

@@ -10,22 +10,19 @@ const CONCURRENCY = 32;
 
 /** The job of one node at a time: it notices that another is gone, and takes up what that one left. */
 export class RecoveryLeader {
-  readonly #deps: MemberDeps;
-  readonly #router: Router;
-  readonly #resume: () => Promise<void>;
   /** When the next context that was handed over, and not asked for since, will have been idle too long. */
   #cleanUpAt = Number.POSITIVE_INFINITY;
 
-  constructor(deps: MemberDeps, router: Router, resume: () => Promise<void>) {
-    this.#deps = deps;
-    this.#router = router;
-    this.#resume = resume;
-  }
+  constructor(
+    private readonly deps: MemberDeps,
+    private readonly router: Router,
+    private readonly resume: () => Promise<void>,
+  ) {}
 
   /** It cannot know what the last leader had seen, so it starts with a recovery. A node that is stopping resigns. */
   async serve(signal: AbortSignal): Promise<void> {
-    const { lease, log } = this.#deps.nats;
-    for (let known: Map<string, boolean> | undefined; !this.#deps.worker.stopping; await sleep(lease.tickMs, signal)) {
+    const { lease, log } = this.deps.nats;
+    for (let known: Map<string, boolean> | undefined; !this.deps.worker.stopping; await sleep(lease.tickMs, signal)) {
       const nodes = new Map([...(await lease.nodes(signal))].map(([id, { left }]) => [id, !left]));
       const died = [...(known ?? [])].filter(([id, alive]) => alive && !nodes.has(id)).map(([id]) => id);
       const left = [...nodes].some(([id, alive]) => !alive && known?.get(id) !== false);
@@ -33,7 +30,7 @@ export class RecoveryLeader {
       if (!known || died.length > 0 || left) {
         await this.#recoverTurns(signal);
         await this.#cleanUpClaims(signal);
-        await this.#resume();
+        await this.resume();
       } else if (Date.now() >= this.#cleanUpAt) await this.#cleanUpClaims(signal);
       known = nodes;
     }
@@ -41,11 +38,11 @@ export class RecoveryLeader {
 
   /** Any turn may have been on its way through the lost node, so each is made sure of. */
   async #recoverTurns(signal: AbortSignal): Promise<void> {
-    const { nats, claims } = this.#deps;
+    const { nats, claims } = this.deps;
     const turns = await Array.fromAsync(nats.kv.turns.scan(">", 0, signal), (entry) => entry.json<TaskRef>());
     // The newest are on their way through nodes that are well, and should be left to arrive.
     if (turns.length > 0) await sleep(nats.lease.tickMs / 2, signal);
-    const isQueued = await this.#router.queue.snapshot();
+    const isQueued = await this.router.queue.snapshot();
     const claimed = new Set<string>();
     for await (const entry of claims.scan("context.>", signal)) if (entry.json<Claim>().node) claimed.add(entry.key);
     const contexts = new Map<string, TaskRef>();
@@ -57,23 +54,21 @@ export class RecoveryLeader {
     const recover = async (turn: TaskRef): Promise<void> => {
       const seen = await claims.look(claimKey(turn), signal);
       // Even a full node takes it, since a task that was running must be failed or queued again now.
-      if (seen.otherNode) this.#deps.background(this.#router.dispatch(turn));
-      else await this.#router.dispatchHere(turn, { seen });
+      if (seen.otherNode) this.deps.background(this.router.dispatch(turn));
+      else await this.router.dispatchHere(turn, { seen });
     };
-    await Promise.all(
-      [...contexts.values()].map((turn) => limiter.run("", () => this.#deps.background(recover(turn)))),
-    );
+    await Promise.all([...contexts.values()].map((turn) => limiter.run("", () => this.deps.background(recover(turn)))));
   }
 
   async #cleanUpClaims(signal: AbortSignal): Promise<void> {
-    const { nats, claims } = this.#deps;
+    const { nats, claims } = this.deps;
     const idleMs = nats.settings.a2aContextIdleSecs * 1000;
     const alive = new Map<string, boolean>();
     let next = Number.POSITIVE_INFINITY;
     for await (const entry of claims.scan(">", signal)) {
       const { node, parked } = entry.json<Claim>();
       if (node && !alive.has(node)) alive.set(node, await nats.lease.isAlive(node, signal));
-      const expired = parked ? hasExpired(this.#deps, parked) : !alive.get(node ?? "");
+      const expired = parked ? hasExpired(this.deps, parked) : !alive.get(node ?? "");
       if (expired) await claims.release(entry.seq);
       if (parked && expired) await nats.payloads.discard(parked.state);
       else if (parked) next = Math.min(next, parked.lastUsedAt + idleMs);

@@ -23,11 +23,9 @@ const REPEATABLE: ContextRequest["op"][] = ["wake", "cancel", "closeContext", "s
 export class Router {
   readonly queue: WorkQueue;
   readonly claimedContexts: ClaimedContexts;
-  readonly #deps: MemberDeps;
   readonly #rpc: Rpc<NodeRequest>;
 
-  constructor(deps: MemberDeps) {
-    this.#deps = deps;
+  constructor(private readonly deps: MemberDeps) {
     this.queue = new WorkQueue(deps, (turn) => within(DISPATCH_WAIT_MS, deps.background(this.dispatchHere(turn))));
     this.claimedContexts = new ClaimedContexts(deps, this.queue);
     this.#rpc = new Rpc(deps.nats, deps.term, (request, call) =>
@@ -36,7 +34,7 @@ export class Router {
   }
 
   async add(task: Task, contextIsNew: boolean): Promise<void> {
-    const { claims, worker, background } = this.#deps;
+    const { claims, worker, background } = this.deps;
     const turn = { id: task.id, owner: task.owner, contextId: task.contextId, bytes: inputBytes(task) || undefined };
     const key = claimKey(turn);
     const isHere = this.claimedContexts.has(turn);
@@ -67,15 +65,15 @@ export class Router {
   async dispatch(turn: TaskRef, likelyHolder?: string): Promise<void> {
     const request = { op: "wake", ref: turn } as const;
     const callHolder = (): Promise<unknown> => this.call(request);
-    await (likelyHolder ? this.#rpc.call(likelyHolder, request, this.#deps.term).catch(callHolder) : callHolder());
+    await (likelyHolder ? this.#rpc.call(likelyHolder, request, this.deps.term).catch(callHolder) : callHolder());
   }
 
   /** While the context is moving, or its node is dying, the request waits. */
   async call(
     request: ContextRequest,
-    { signal = this.#deps.term.signal, emit }: Partial<RpcContext> = {},
+    { signal = this.deps.term.signal, emit }: Partial<RpcContext> = {},
   ): Promise<unknown> {
-    const { nats, term, worker } = this.#deps;
+    const { nats, term, worker } = this.deps;
     const isDispatch = request.op === "wake";
     const deadline = performance.now() + 2 * nats.lease.ms + nats.settings.shutdownGraceSecs * 1000;
     for (let tries = 0; ; tries++) {
@@ -98,10 +96,10 @@ export class Router {
   async contexts(owner: Caller): Promise<ContextInfo[]> {
     const nodes = new Set<string>();
     const found: ContextInfo[] = [];
-    for await (const entry of this.#deps.claims.scan(`context.${hashKey(owner)}.*`)) {
+    for await (const entry of this.deps.claims.scan(`context.${hashKey(owner)}.*`)) {
       const { node, parked } = entry.json<Claim>();
       if (node) nodes.add(node);
-      if (parked && !hasExpired(this.#deps, parked)) {
+      if (parked && !hasExpired(this.deps, parked)) {
         found.push({ contextId: parked.contextId, lastUsedAt: parked.lastUsedAt, busy: false });
       }
     }
@@ -120,11 +118,11 @@ export class Router {
       .catch((error) => (error === WRONG_NODE ? false : Promise.reject(error)));
     if (taken) return;
     await use.first;
-    this.#deps.background(this.dispatch(turn));
+    this.deps.background(this.dispatch(turn));
   }
 
   async #holderOf(ref: ContextRef, signal?: AbortSignal): Promise<string | undefined> {
-    const { claims, term } = this.#deps;
+    const { claims, term } = this.deps;
     return this.claimedContexts.has(ref) ? term.id : (await claims.look(claimKey(ref), signal)).otherNode;
   }
 
@@ -138,7 +136,7 @@ export class Router {
   }
 
   async #store(task: Task, turn: TaskRef): Promise<StoredTask | undefined> {
-    const { nats, term, store } = this.#deps;
+    const { nats, term, store } = this.deps;
     const stored = Promise.all([
       store.journal.create(task),
       nats.kv.turns.compareAndSet(taskKey(turn), JSON.stringify(turn), 0, term.signal),
@@ -146,7 +144,7 @@ export class Router {
     // Half a lease, so that a turn whose task is missing is never dropped while its caller may yet be told yes.
     const confirmed = await within(Math.min(RETRY_TIMEOUT_MS, nats.lease.ms / 2), stored).catch(() => undefined);
     if (confirmed) return confirmed[1] ? { task, turnSeq: confirmed[1] } : undefined;
-    this.#deps.background(stored.then(() => this.call({ op: "cancel", ref: turn })));
+    this.deps.background(stored.then(() => this.call({ op: "cancel", ref: turn })));
     throw unavailable(`NATS did not confirm the task. If it was stored after all, its id is ${task.id}`);
   }
 }

@@ -25,16 +25,14 @@ interface RpcFrame {
 
 /** Requests between nodes. A call may take long, so each side gives up on the other only after a lease of silence. */
 export class Rpc<Request> {
-  readonly #nats: Nats;
-  readonly #term: Term;
-  readonly #serve: Serve<Request>;
   readonly #pending = new Map<string, (message: Msg) => void>();
   readonly #serving = new Map<string, AbortController>();
 
-  constructor(nats: Nats, term: Term, serve: Serve<Request>) {
-    this.#nats = nats;
-    this.#term = term;
-    this.#serve = serve;
+  constructor(
+    private readonly nats: Nats,
+    private readonly term: Term,
+    private readonly serve: Serve<Request>,
+  ) {
     const { conn } = nats;
     const stops = [
       conn.subscribe(conn.subject(`node.${term.id}`), (message) => void this.#answer(message)),
@@ -46,10 +44,10 @@ export class Rpc<Request> {
   }
 
   async call(node: string, request: Request, context: RpcContext): Promise<unknown> {
-    if (node === this.#term.id) return await this.#serve(request, context);
-    const { conn, lease, payloads } = this.#nats;
+    if (node === this.term.id) return await this.serve(request, context);
+    const { conn, lease, payloads } = this.nats;
     const target = conn.subject(`node.${node}`);
-    const inbox = conn.subject(`reply.${this.#term.id}.${crypto.randomUUID()}`);
+    const inbox = conn.subject(`reply.${this.term.id}.${crypto.randomUUID()}`);
     const payload = await payloads.pack(JSON.stringify(request));
     context.signal.throwIfAborted();
     if (!conn.online) throw WRONG_NODE;
@@ -81,7 +79,7 @@ export class Rpc<Request> {
   }
 
   async #answer(message: Msg): Promise<void> {
-    const { conn, lease, payloads } = this.#nats;
+    const { conn, lease, payloads } = this.nats;
     const { reply: inbox = "", data } = message;
     const canceled = new ErrandError("canceled", "The call was canceled.");
     if (data.length === 0) return this.#serving.get(inbox)?.abort(canceled);
@@ -98,9 +96,9 @@ export class Rpc<Request> {
       conn.publish(inbox, await payloads.pack(JSON.stringify({ end })));
     try {
       const request = await this.#open<Request>(message);
-      await finish({ value: await this.#serve(request, { signal: call.signal, emit: (item) => send({ item }) }) });
+      await finish({ value: await this.serve(request, { signal: call.signal, emit: (item) => send({ item }) }) });
     } catch (thrown) {
-      const { kind, message, field, retryAfterSecs } = shownError(thrown, this.#nats.log);
+      const { kind, message, field, retryAfterSecs } = shownError(thrown, this.nats.log);
       await finish({ notHere: thrown === WRONG_NODE, error: { kind, message, field, retryAfterSecs } }).catch(() => {});
     } finally {
       clearTimeout(silence);
@@ -110,10 +108,10 @@ export class Rpc<Request> {
   }
 
   async #open<T>(message: Msg): Promise<T> {
-    const { payloads } = this.#nats;
+    const { payloads } = this.nats;
     const payload = message.string();
     const text = await payloads.unpack(payload);
-    payloads.discard(payload).catch((err) => this.#nats.log.debug({ err }, "A payload is left for retention"));
+    payloads.discard(payload).catch((err) => this.nats.log.debug({ err }, "A payload is left for retention"));
     return JSON.parse(text);
   }
 }

@@ -20,8 +20,6 @@ function bytesOf(keys: string[]): number {
 
 /** The fleet's work queue: turns whose context no node holds, waiting for a node with a free slot. */
 export class WorkQueue {
-  readonly #deps: MemberDeps;
-  readonly #take: (turn: TaskRef) => Promise<unknown>;
   #partition = Math.floor(Math.random() * PARTITIONS.length);
   /** Slots promised to turns that have not reached the worker yet. */
   #reserved = 0;
@@ -32,10 +30,10 @@ export class WorkQueue {
   #misses = 0;
   #stopListening?: () => void;
 
-  constructor(deps: MemberDeps, take: (turn: TaskRef) => Promise<unknown>) {
-    this.#deps = deps;
-    this.#take = take;
-  }
+  constructor(
+    private readonly deps: MemberDeps,
+    private readonly take: (turn: TaskRef) => Promise<unknown>,
+  ) {}
 
   get hasCapacity(): boolean {
     return !this.#behind && this.#hasSlot;
@@ -57,7 +55,7 @@ export class WorkQueue {
   }
 
   async requireCapacity({ owner, bytes = 0 }: TaskRef): Promise<void> {
-    const { settings, kv } = this.#deps.nats;
+    const { settings, kv } = this.deps.nats;
     const { messages } = await kv.queue.state();
     if (messages >= settings.maxQueued) throw queueFull(settings, "maxQueued");
     if (messages < settings.maxQueuedPerCaller && bytes === 0) return;
@@ -68,7 +66,7 @@ export class WorkQueue {
   }
 
   async add({ id, owner, contextId, bytes }: TaskRef): Promise<void> {
-    const { nats, term } = this.#deps;
+    const { nats, term } = this.deps;
     // Each has a key of its own, so that any of them can be removed first.
     const key = `${ownerKey(owner)}.${hashKey(id)}.${hashKey(crypto.randomUUID())}=${bytes ?? 0}`;
     await nats.kv.queue.compareAndSet(key, JSON.stringify({ id, owner, contextId, bytes }), 0, term.signal);
@@ -77,7 +75,7 @@ export class WorkQueue {
 
   /** For a turn that reached a node some other way. */
   async remove({ id, owner }: TaskRef): Promise<void> {
-    const { nats, term } = this.#deps;
+    const { nats, term } = this.deps;
     for await (const { seq } of nats.kv.queue.walk(`${ownerKey(owner)}.${hashKey(id)}.*`, 0, term.signal)) {
       await nats.kv.queue.remove(seq, term.signal);
     }
@@ -85,7 +83,7 @@ export class WorkQueue {
 
   /** Whether a turn is in the queue as it is now. A work queue allows no consumer that only reads, so its keys tell. */
   async snapshot(): Promise<(turn: TaskRef) => boolean> {
-    const { nats, term } = this.#deps;
+    const { nats, term } = this.deps;
     const { subjects = {} } = await nats.kv.queue.state(">", term.signal);
     const waiting = new Set(Object.keys(subjects).map((subject) => subject.split(".").at(-2)));
     return ({ id }) => waiting.has(hashKey(id));
@@ -93,13 +91,13 @@ export class WorkQueue {
 
   /** Some node with a free slot. */
   freeNode(): Promise<string | undefined> {
-    return this.#deps.nats.conn.request(this.#freeNodes, "", REQUEST_MS / 4);
+    return this.deps.nats.conn.request(this.#freeNodes, "", REQUEST_MS / 4);
   }
 
   /** Takes turns until this node is full or the queue is empty. */
   serve(): void {
     this.#lookAgain = true;
-    if (!this.#pulling) this.#deps.background(this.#pull());
+    if (!this.#pulling) this.deps.background(this.#pull());
   }
 
   close(): void {
@@ -108,11 +106,11 @@ export class WorkQueue {
   }
 
   get #freeNodes(): string {
-    return this.#deps.nats.conn.subject("free");
+    return this.deps.nats.conn.subject("free");
   }
 
   get #hasSlot(): boolean {
-    const { worker, nats, term } = this.#deps;
+    const { worker, nats, term } = this.deps;
     const taken = worker.running + this.#reserved;
     // While JetStream is full, turns stay queued: running them would use up the reserve.
     return taken < nats.settings.concurrency && !worker.stopping && !term.signal.aborted && !nats.reserve.isFull;
@@ -129,7 +127,7 @@ export class WorkQueue {
   }
 
   async #pullOne(): Promise<void> {
-    const { nats, term } = this.#deps;
+    const { nats, term } = this.deps;
     this.#stopListening ??= nats.conn.subscribe(this.#freeNodes, (message) => this.#hear(message), "free");
     this.#lookAgain = false;
     this.#behind = (await nats.kv.queue.state(undefined, term.signal)).messages > 0;
@@ -141,19 +139,19 @@ export class WorkQueue {
       this.#lookAgain ||= this.#behind;
       if (!turn) return this.#lookSoon();
       this.#misses = 0;
-      await this.#take(turn);
+      await this.take(turn);
     });
   }
 
   /** In a cluster, a partition may be served by a replica that has yet to hear of the newest turn. */
   #lookSoon(): void {
     const delay = backoffMs(this.#misses++, FIRST_LOOK_MS);
-    if (delay < this.#deps.nats.lease.tickMs) setTimeout(() => this.serve(), delay).unref();
+    if (delay < this.deps.nats.lease.tickMs) setTimeout(() => this.serve(), delay).unref();
   }
 
   #hear({ reply }: Msg): void {
     if (!this.#hasSlot) this.#stopListeningWhenFull(reply);
-    else if (reply) this.#deps.nats.conn.publish(reply, this.#deps.term.id);
+    else if (reply) this.deps.nats.conn.publish(reply, this.deps.term.id);
     else this.serve();
   }
 
@@ -162,12 +160,12 @@ export class WorkQueue {
     const wasListening = this.#stopListening !== undefined;
     this.close();
     this.#behind = true;
-    if (wasListening) this.#deps.nats.conn.publish(this.#freeNodes, "", reply);
+    if (wasListening) this.deps.nats.conn.publish(this.#freeNodes, "", reply);
   }
 
   /** It is acknowledged at once: if this node then dies, the turn is found again among the unfinished ones. */
   async #next(): Promise<TaskRef | undefined> {
-    const { nats, term } = this.#deps;
+    const { nats, term } = this.deps;
     for (const _ of PARTITIONS) {
       this.#partition = (this.#partition + 1) % PARTITIONS.length;
       // The client's own pull always waits a second or more for a message.

@@ -30,7 +30,6 @@ export class Batch {
   mistake?: string;
   /** The page was acted on, and no result shows it. */
   needsSnapshot = false;
-  readonly #loop: LoopContext;
   #expectation?: Expectation;
   #stopped?: string;
   /** An action has changed the page; once a later one has found its target there, the new page is as was foreseen. */
@@ -38,12 +37,10 @@ export class Batch {
   #resultUnseen = false;
   #programFailures = 0;
 
-  constructor(loop: LoopContext) {
-    this.#loop = loop;
-  }
+  constructor(private readonly loop: LoopContext) {}
 
   async run(calls: readonly RequestedCall[]): Promise<void> {
-    const { ctx } = this.#loop;
+    const { ctx } = this.loop;
     const tools = calls.map(({ name }) => this.#findTool(name));
     const expected = calls.find(({ name }) => name === FINISH.name)?.args?.expect;
     if (expected) this.#expectation = new Expectation(String(expected), ctx);
@@ -66,7 +63,7 @@ export class Batch {
     tool: RegisteredTool | undefined,
     brief: boolean,
   ): Promise<CallResult | undefined> {
-    const { ctx, tools, budget } = this.#loop;
+    const { ctx, tools, budget } = this.loop;
     const { name, args } = call;
     const tell = (text: string, ok = false): CallResult => ({ label: labelOf(name, args), text, ok, trusted: true });
     const refuse = (mistake: string): CallResult => {
@@ -101,7 +98,7 @@ export class Batch {
   }
 
   async #act(tool: RegisteredTool, args: Arguments, brief: boolean): Promise<CallResult> {
-    const { ctx } = this.#loop;
+    const { ctx } = this.loop;
     const { traits } = tool;
     const actions = ++ctx.counters.actions;
     const version = ctx.browser?.page?.version;
@@ -134,7 +131,7 @@ export class Batch {
     const givesUp = args?.outcome === "failed" && this.results.every(({ page }) => page?.writes.length === 0);
     if (!this.#resultUnseen || givesUp) return undefined;
     const check = "first check the results above, then finish";
-    const { caughtFailures } = this.#loop.ctx.counters;
+    const { caughtFailures } = this.loop.ctx.counters;
     const unsure = this.results.some(({ page }) =>
       page?.events.some(({ type }) => type === "request-pending" || type === "download-pending"),
     );
@@ -149,7 +146,7 @@ export class Batch {
       .replace(/^functions\./, "")
       .replaceAll(".", "_")
       .toLowerCase();
-    return this.#loop.tools.get(name) ?? this.#loop.tools.get(plain);
+    return this.loop.tools.get(name) ?? this.loop.tools.get(plain);
   }
 }
 

@@ -12,17 +12,16 @@ function wordsOf(text: string): string {
 
 /** The `expect` of a finish: a text, or one of several, that the same reply's actions must bring onto the page. */
 export class Expectation {
-  readonly #ctx: RunContext;
-  readonly #text: string;
   /** Those that no page has shown before it was acted on. */
   #candidates: string[];
   #checkedVersion?: number;
   /** What toasts and alerts have said. */
   #passing = "";
 
-  constructor(text: string, ctx: RunContext) {
-    this.#ctx = ctx;
-    this.#text = text;
+  constructor(
+    private readonly text: string,
+    private readonly ctx: RunContext,
+  ) {
     this.#candidates = text
       .replace(/\[e\d+\]/g, "")
       .split(" OR ")
@@ -32,7 +31,7 @@ export class Expectation {
 
   /** What a page shows before the reply acts on it proves nothing, so each page is looked at once. */
   async beforeAction(): Promise<void> {
-    const version = this.#ctx.browser?.page?.version;
+    const version = this.ctx.browser?.page?.version;
     if (version === this.#checkedVersion) return;
     this.#checkedVersion = version;
     const shown = await this.#shownWords();
@@ -46,14 +45,14 @@ export class Expectation {
 
   /** Why it does not hold, if it does not. */
   async problem(): Promise<string | undefined> {
-    const quoted = JSON.stringify(this.#text);
+    const quoted = JSON.stringify(this.text);
     if (this.#candidates.length === 0) return `${quoted} was on the page before, so it proves nothing`;
     const shown = this.#passing + (await this.#shownWords());
     return this.#candidates.some((words) => shown.includes(words)) ? undefined : `${quoted} is not on the page`;
   }
 
   async #shownWords(): Promise<string> {
-    const text = await this.#ctx.browser?.visibleText();
-    return text ? wordsOf(this.#ctx.secrets.mask([...text.lines, ...text.states].join("\n"))) : "";
+    const text = await this.ctx.browser?.visibleText();
+    return text ? wordsOf(this.ctx.secrets.mask([...text.lines, ...text.states].join("\n"))) : "";
   }
 }

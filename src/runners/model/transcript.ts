@@ -23,8 +23,6 @@ const COMPACTION_WARNING =
  * Compaction restarts it from notes instead of editing old turns, because providers bind reasoning to all that came before.
  */
 export class Transcript {
-  readonly #initial: InitialPrompt;
-  readonly #canReadFiles: boolean;
   #compacted: Round[] = [];
   #rounds: Round[] = [];
   #summary = "";
@@ -33,10 +31,10 @@ export class Transcript {
   /** The model has been warned, and the next round compacts the earlier ones. */
   compactionIsDue = false;
 
-  constructor(initial: InitialPrompt, canReadFiles: boolean) {
-    this.#initial = initial;
-    this.#canReadFiles = canReadFiles;
-  }
+  constructor(
+    private readonly initial: InitialPrompt,
+    private readonly canReadFiles: boolean,
+  ) {}
 
   /** What the notes file must now hold, if that has changed. */
   takeNotesForFile(): string | undefined {
@@ -58,14 +56,14 @@ export class Transcript {
 
   /** Says a short task again at the end, for a server that may be about to drop the start. */
   repeatTask(): void {
-    const { task } = this.#initial;
+    const { task } = this.initial;
     const notice = `Your task, again: ${task}`;
     if (estimateTokens(task) <= SHORT_TASK && !this.#rounds.at(-1)?.notices.includes(notice)) this.notify(notice);
   }
 
   /** Lowers every limit, so that the conversation stays within this many tokens. */
   limitTo(tokens: number): void {
-    const { system, task } = this.#initial;
+    const { system, task } = this.initial;
     const scale = Math.max(SMALLEST_SCALE, (tokens - estimateTokens(system + task)) / (COMPACT_AT + ROUND));
     this.#scale = Math.min(this.#scale, scale);
     this.#rounds = this.#rounds.map((round) => this.#fitted(round));
@@ -94,16 +92,16 @@ export class Transcript {
   }
 
   tokens(): number {
-    const { system, task, images } = this.#initial;
+    const { system, task, images } = this.initial;
     return estimateTokens(system + task) + images.length * IMAGE + this.#workTokens();
   }
 
   prompt(): LanguageModelV4Prompt {
-    return toPrompt({ ...this.#initial, history: this.#history() }, this.#summary, this.#rounds);
+    return toPrompt({ ...this.initial, history: this.#history() }, this.#summary, this.#rounds);
   }
 
   #imageHolders(): { images?: Image[] }[] {
-    return [this.#initial, ...this.#rounds.flatMap(({ results }) => results)];
+    return [this.initial, ...this.#rounds.flatMap(({ results }) => results)];
   }
 
   #fitted(round: Round): Round {
@@ -125,7 +123,7 @@ export class Transcript {
     if (last.note) this.#compacted.push({ ...last, reply: [], results: [] });
     const results = last.results.map((result) => ({ ...result, call: undefined }));
     this.#rounds = [{ ...last, reply: [], note: "", results }];
-    const { text, notesForFile } = summarize(this.#compacted, ACTION_LOG * this.#scale, this.#canReadFiles);
+    const { text, notesForFile } = summarize(this.#compacted, ACTION_LOG * this.#scale, this.canReadFiles);
     this.#summary = text;
     this.#notesForFile = notesForFile;
   }
@@ -134,7 +132,7 @@ export class Transcript {
   #history(): Turn[] {
     let left = HISTORY * this.#scale;
     const turns: Turn[] = [];
-    for (const turn of this.#initial.history.toReversed()) {
+    for (const turn of this.initial.history.toReversed()) {
       if (left <= 100) break;
       const [task, answer] = clipAll([turn.task, turn.answer], left).map((text) => text.trim() || "(empty)");
       turns.unshift({ task, answer } as Turn);

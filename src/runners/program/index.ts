@@ -27,27 +27,25 @@ export function programTool(maxActions: number): RegisteredTool<Program> {
 
 /** One program, whose calls are made with its author's rights. */
 class ProgramRun {
-  readonly #ctx: ToolContext;
-  readonly #maxActions: number;
   /** A line for each call. */
   readonly #history: string[] = [];
   /** The actions that failed after the page took them, which the program may have caught and passed over. */
   readonly #failures: string[] = [];
   #usedPage = false;
 
-  constructor(ctx: ToolContext, maxActions: number) {
-    this.#ctx = ctx;
-    this.#maxActions = maxActions;
-  }
+  constructor(
+    private readonly ctx: ToolContext,
+    private readonly maxActions: number,
+  ) {}
 
   async run({ code, input }: Program): Promise<unknown> {
-    const ctx = this.#ctx;
+    const ctx = this.ctx;
     const [{ Sandbox }, offered] = await Promise.all([import("./sandbox.ts"), ctx.tools(ctx.actor)]);
     const tools = offered.map(({ name }) => name).filter((name) => name !== RUN_TOOL);
     using sandbox = new Sandbox();
     const spent = ctx.actor === "model" ? ctx.counters : { actions: 0 };
     let next = await sandbox.send({ type: "run", code, tools, input }, ctx.signal);
-    while (next.type === "call" && tools.includes(next.name) && spent.actions < this.#maxActions) {
+    while (next.type === "call" && tools.includes(next.name) && spent.actions < this.maxActions) {
       spent.actions += 1;
       next = await sandbox.send({ type: "reply", json: JSON.stringify(await this.#call(next)) }, ctx.signal);
     }
@@ -59,7 +57,7 @@ class ProgramRun {
       const hint = /^TypeError: .*not a function/.test(next.message) ? `. The tools are: ${tools.join(", ")}.` : "";
       throw await this.#failure({ ...next, message: next.message + hint });
     }
-    const overLimit = `All ${this.#maxActions} actions are spent (ERRAND_MAX_ACTIONS).`;
+    const overLimit = `All ${this.maxActions} actions are spent (ERRAND_MAX_ACTIONS).`;
     const message = tools.includes(next.name) ? overLimit : "It called a tool that it was not given.";
     throw await this.#failure({ type: "threw", message, line: next.line });
   }
@@ -67,9 +65,9 @@ class ProgramRun {
   #result({ value, log }: ProgramEnd & { type: "returned" }): unknown {
     const result = value ?? (log || `The program made ${this.#history.length} calls, and returned nothing.`);
     const failures = this.#failures;
-    if (this.#ctx.actor !== "model" || failures.length === 0) return result;
+    if (this.ctx.actor !== "model" || failures.length === 0) return result;
     // A model may not finish over a failure that it has not seen.
-    this.#ctx.counters.caughtFailures += failures.length;
+    this.ctx.counters.caughtFailures += failures.length;
     const text = typeof result === "string" ? result : JSON.stringify(result);
     return [
       `It caught ${failures.length} failed actions:`,
@@ -80,7 +78,7 @@ class ProgramRun {
   }
 
   async #call({ name, args, line }: ProgramCall): Promise<CallReply> {
-    const { invoke, actor, signal } = this.#ctx;
+    const { invoke, actor, signal } = this.ctx;
     const record = (text: string): void =>
       void this.#history.push(`${name}: ${clip(text.split("\n", 1)[0] ?? "", 160)}`);
     try {
@@ -103,11 +101,11 @@ class ProgramRun {
   async #reply({ value, page, mediaType }: ToolResult): Promise<CallReply> {
     if (page && !("value" in page)) return { value: { ...page, text: value }, page: true };
     if (!(value instanceof Uint8Array)) return { value };
-    return { value: { file: (await this.#ctx.workspace.save("result", value, mediaType)).filename } };
+    return { value: { file: (await this.ctx.workspace.save("result", value, mediaType)).filename } };
   }
 
   async #failure({ message, kind, line, log }: ProgramEnd & { type: "threw" }): Promise<ErrandError> {
-    const { invoke, actor, signal } = this.#ctx;
+    const { invoke, actor, signal } = this.ctx;
     const count = this.#history.length;
     const which = count > LISTED_CALLS ? `; the last ${LISTED_CALLS}` : "";
     const done =

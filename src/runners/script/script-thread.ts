@@ -14,7 +14,6 @@ function uncaughtReason(report: string): string {
 
 /** One thread with the script loaded, running one task at a time. Ending it stops even an endless loop. */
 export class ScriptThread {
-  readonly #file: string;
   readonly #worker = new Worker(THREAD_URL);
   readonly #unread = new Int32Array(new SharedArrayBuffer(4));
   readonly #marked = new Int32Array(new SharedArrayBuffer(4));
@@ -24,8 +23,7 @@ export class ScriptThread {
   #idle = Promise.withResolvers<void>();
   alive = true;
 
-  constructor(file: string) {
-    this.#file = file;
+  constructor(private readonly file: string) {
     this.#worker.addEventListener("message", ({ data }) => this.#receive(data));
     this.#worker.addEventListener("error", ({ message }) => {
       const { log, taskId, secrets } = this.#lastCtx ?? {};
@@ -87,7 +85,7 @@ export class ScriptThread {
     } else if (message.type === "idle") {
       this.#idle.resolve();
     } else if (message.type === "loaded") {
-      if (message.failure) this.#fail(loadError("ERRAND_HEADLESS_SCRIPT", this.#file, message.failure));
+      if (message.failure) this.#fail(loadError("ERRAND_HEADLESS_SCRIPT", this.file, message.failure));
       else this.#loaded.resolve();
     } else if ("value" in message) {
       this.#job?.result.resolve(message.value);

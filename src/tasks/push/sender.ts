@@ -34,21 +34,18 @@ interface DeliveryResult {
 
 /** Sends each webhook its task's events, one at a time and in order, and keeps its place in the records. */
 export class WebhookSender {
-  readonly #deps: WebhookSenderDeps;
   // The runtime sends 256 requests at once and queues the rest, so webhooks that hang must never hold them all.
   readonly #perAddress = new KeyedSemaphore(8);
   readonly #perCaller = new KeyedSemaphore(64);
 
-  constructor(deps: WebhookSenderDeps) {
-    this.#deps = deps;
-  }
+  constructor(private readonly deps: WebhookSenderDeps) {}
 
   /**
    * Sends until the webhook has had the final event, is given up, or fails a try. In that last case it gives the time
    * of the next one, so that a webhook which is down holds nothing in memory. An abort leaves the cursor as it is.
    */
   async serve(key: string, signal: AbortSignal): Promise<number | undefined> {
-    const { service, records, notices } = this.#deps;
+    const { service, records, notices } = this.deps;
     let cursor = await records.get<Cursor>(CURSORS, key);
     if (!cursor || cursor.retryAt > Date.now()) return cursor?.retryAt;
     const webhook = await records.get<Webhook>(WEBHOOKS, key);
@@ -65,7 +62,7 @@ export class WebhookSender {
   }
 
   async #try(notice: Notice, { key, failures }: Cursor, signal: AbortSignal): Promise<DeliveryResult["next"]> {
-    const { records, log } = this.#deps;
+    const { records, log } = this.deps;
     // Another node may have changed or deleted it.
     const webhook = await records.get<Webhook>(WEBHOOKS, key);
     if (!webhook) return "stop";
@@ -94,7 +91,7 @@ export class WebhookSender {
   }
 
   async #post({ config }: Webhook, { body, contentType }: Notice, stopped: AbortSignal): Promise<DeliveryResult> {
-    const { egress, policy } = this.#deps;
+    const { egress, policy } = this.deps;
     const headers = { ...webhookHeaders(config), "content-type": contentType };
     const signal = AbortSignal.any([stopped, AbortSignal.timeout(TIMEOUT_MS)]);
     try {

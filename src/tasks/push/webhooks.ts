@@ -20,15 +20,13 @@ export interface WebhooksDeps extends WebhookSenderDeps {
 
 /** The webhooks of tasks, and a delivery loop for each that still has events to come. Callers check ownership. */
 export class Webhooks {
-  readonly #deps: WebhooksDeps;
   readonly #sender: WebhookSender;
   readonly #loops = new Map<string, { stop: AbortController; ended: Promise<unknown> }>();
   /** One task's webhooks change one at a time. */
   readonly #changes = new KeyedSemaphore(1);
   #closed = false;
 
-  constructor(deps: WebhooksDeps) {
-    this.#deps = deps;
+  constructor(private readonly deps: WebhooksDeps) {
     this.#sender = new WebhookSender(deps);
   }
 
@@ -48,7 +46,7 @@ export class Webhooks {
       }
     }
     if (url.length > FIELD_CHARS) throw invalidConfig("url", `expected at most ${FIELD_CHARS} characters.`);
-    await this.#deps.egress.check(url, this.#deps.policy).catch((error: ErrandError) => {
+    await this.deps.egress.check(url, this.deps.policy).catch((error: ErrandError) => {
       // A name that does not resolve now may do so later.
       if (error.kind !== "unavailable") throw invalidConfig("url", error.message);
     });
@@ -68,7 +66,7 @@ export class Webhooks {
   }
 
   async #set(task: Task, given: Registration): Promise<WebhookConfig> {
-    const { records } = this.#deps;
+    const { records } = this.deps;
     const config = { ...given.config, id: given.config.id ?? task.id };
     const others = (await this.list(task.id)).filter(({ id }) => id !== config.id);
     if (others.length >= PER_TASK)
@@ -84,15 +82,15 @@ export class Webhooks {
   }
 
   async list(taskId: string): Promise<WebhookConfig[]> {
-    return (await this.#deps.records.list<Webhook>(WEBHOOKS, webhookKey(taskId, ""))).map(({ config }) => config);
+    return (await this.deps.records.list<Webhook>(WEBHOOKS, webhookKey(taskId, ""))).map(({ config }) => config);
   }
 
   delete(taskId: string, id = taskId): Promise<void> {
     const key = webhookKey(taskId, id);
     return this.#changes.run(taskId, async () => {
       await this.#stop(key);
-      await this.#deps.records.delete(WEBHOOKS, key);
-      await this.#deps.records.delete(CURSORS, key);
+      await this.deps.records.delete(WEBHOOKS, key);
+      await this.deps.records.delete(CURSORS, key);
     });
   }
 
@@ -103,7 +101,7 @@ export class Webhooks {
 
   /** Takes up every unfinished delivery that no node is running. */
   async resume(): Promise<void> {
-    for (const { key } of await this.#deps.records.list<Cursor>(CURSORS, "")) this.#start(key);
+    for (const { key } of await this.deps.records.list<Cursor>(CURSORS, "")) this.#start(key);
   }
 
   /** Stops delivering. What is left goes out after the next `resume`. */
@@ -121,7 +119,7 @@ export class Webhooks {
 
   /** The claim is given up between tries, and the cursor tells whichever node comes next when to try. */
   async #serve(key: string, stopped: AbortSignal): Promise<void> {
-    const { exclusively, log } = this.#deps;
+    const { exclusively, log } = this.deps;
     let retryAt: number | undefined;
     do {
       try {

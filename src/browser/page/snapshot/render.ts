@@ -68,11 +68,7 @@ class Renderer {
   #lastName = "";
   #wordsSinceRef = false;
 
-  readonly #addresses: Map<Control, string>;
-
-  constructor(addresses: Map<Control, string>) {
-    this.#addresses = addresses;
-  }
+  constructor(private readonly addresses: Map<Control, string>) {}
 
   write(item: Item): void {
     if (item.kind === "text") this.#text(item);
@@ -157,7 +153,7 @@ class Renderer {
     )
       this.#line = this.#line.replace(` ${JSON.stringify(control.name)}`, "");
     this.#space();
-    this.#line += controlLine(control, this.#addresses.get(control));
+    this.#line += controlLine(control, this.addresses.get(control));
     this.#wordsSinceRef = false;
     this.#lastName = control.name;
     this.#anchor ??= control;

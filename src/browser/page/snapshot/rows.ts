@@ -8,12 +8,9 @@ const ROW_TEXTS = 40;
 /** Controls with one role and name, and the texts that tell them apart. */
 export class SameNameGroup {
   readonly controls: Control[] = [];
-  readonly #scan: Scan;
   #index?: { rows: Map<Control, string[]>; byText: Map<string, Control[]> };
 
-  constructor(scan: Scan) {
-    this.#scan = scan;
-  }
+  constructor(private readonly scan: Scan) {}
 
   /** The texts around a control that are around none of the others. */
   rowOf(control: Control): string[] {
@@ -57,7 +54,7 @@ export class SameNameGroup {
   #textsAround(control: Control, region: Box): string[] {
     const { box, name } = control;
     const textsIn = (from: number, to: number): string[] =>
-      phrasesIn(this.#scan, from, Math.min(to, from + ROW_TEXTS))
+      phrasesIn(this.scan, from, Math.min(to, from + ROW_TEXTS))
         .map(({ text }) => text)
         .filter((text) => text !== name);
     const row = listRowOf(control);
