@@ -1,6 +1,8 @@
 // Most sites refuse a form with HTTP 200, or before they send it, and mark what is wrong in the same few ways.
+
 import { describe } from "./actions/targets.ts";
 import { clean, renderedText } from "./dom.ts";
+import { currentScan } from "./snapshot/refs.ts";
 
 const FIELDS = "input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select";
 const MARKED = '[aria-invalid="true"], .is-invalid, .field.error *, .has-error *, .field_with_errors *';
@@ -41,6 +43,8 @@ function errorOf(field: Field | undefined, messages: string[]): FormError | unde
   if (!field) return messages.length > 0 ? { field: "the page says", reason: messages.join(" ") } : undefined;
   const notes = [...(field.ariaErrorMessageElements ?? []), ...(field.ariaDescribedByElements ?? [])];
   const said = messages.join(" ") || clean(notes.map(({ textContent }) => textContent).join(" "));
+  // A page that has just arrived has not been scanned, so its fields have no names yet.
+  currentScan();
   return { field: describe(field), reason: said || "the page marks it as invalid." };
 }
 
