@@ -99,3 +99,12 @@ test("a ref is not handed to another item from the same sender", async () => {
   await page.evaluate(`u.innerHTML = "${row("Vendor review", "Please sign")}"`);
   expect(await page.refusal("click", { target: page.ref('button "Delete"') })).toContain("is stale");
 });
+
+test("a plain cell is found by its text and its row", async () => {
+  await using page =
+    await visit(`<table id="t"><tr><td>Search<td>--<tr><td>Search beta<td>--<tr><td>Assist<td>--</table>
+    <script>document.ondblclick = ({ target }) => got(target.parentNode.rowIndex)</script>`);
+  for (const row of ["Assist", "Search"]) await page.call("click", { target: `"--" in "${row}"`, double: true });
+  expect(await page.refusal("click", { target: '"--" in "beta"' })).toContain("Nothing on the page matches");
+  expect(await page.log()).toEqual([2, 0]);
+});

@@ -4,7 +4,7 @@ import { type Phrase, phrasesIn } from "../snapshot/phrases.ts";
 import { controlOf, currentScan, freshScan, refEntryByNumber } from "../snapshot/refs.ts";
 import { REGIONS } from "../snapshot/region.ts";
 import { FIELD_ROLES, INFERRED_ROLES, ROLES, TOGGLE_ROLES } from "../snapshot/roles.ts";
-import { listRowOf, sameNameGroup } from "../snapshot/rows.ts";
+import { listRowOf, ROW_LIKE, sameNameGroup } from "../snapshot/rows.ts";
 import type { Control, Scan } from "../snapshot/types.ts";
 import { isShown } from "../snapshot/visibility.ts";
 import { aliasesOf, formsOf, rowFormsOf } from "./aliases.ts";
@@ -110,6 +110,14 @@ function inRow(scan: Scan, controls: Control[], { within, withinRef }: Query): C
   return exact.length > 0 ? exact : having((text) => rowFormsOf(text).includes(wanted));
 }
 
+/** A cell that is no control may still answer a click, as in a table that is edited in place. */
+function textsInRow(scan: Scan, wanted: string, rowText: string): Element[] {
+  const labels = elementsWithText(scan, (text) => rowFormsOf(text).includes(rowText));
+  const rows = new Set(labels.flatMap((label) => label.closest(ROW_LIKE) ?? []));
+  const texts = elementsWithText(scan, (text) => formsOf(text).includes(wanted));
+  return texts.filter((element) => rows.has(element.closest(ROW_LIKE) as Element));
+}
+
 function firstFound(tiers: (() => Element[])[]): Matches {
   for (const [rank, tier] of tiers.entries()) {
     const elements = tier();
@@ -122,9 +130,13 @@ function byName(scan: Scan, query: Query): Matches {
   const { role, name, within, withinRef, purpose } = query;
   const tests = nameTests(scan, name);
   const pool = scan.controls.filter((control) => hasRole(control, role));
-  if (role || within !== undefined || withinRef !== undefined)
-    return firstFound(tests.map((test) => () => inRow(scan, pool.filter(test), query).map(({ element }) => element)));
   const wanted = normalizeName(name);
+  if (role || within !== undefined || withinRef !== undefined) {
+    return firstFound([
+      ...tests.map((test) => () => inRow(scan, pool.filter(test), query).map(({ element }) => element)),
+      () => (role || !within || purpose === "fill" ? [] : textsInRow(scan, wanted, normalizeName(within))),
+    ]);
+  }
   const suited = pool.filter(ROLE_FITS[purpose]);
   const texts = (): Element[] => {
     const found = purpose === "fill" ? [] : elementsWithText(scan, (text) => formsOf(text).includes(wanted));

@@ -2,7 +2,8 @@ import { isWordy } from "./names.ts";
 import { phrasesIn } from "./phrases.ts";
 import type { Box, Control, Scan } from "./types.ts";
 
-const ROW_LIKE = 'tr, li, article, dialog, [role="row"], [role="listitem"], [role="dialog"], [role="alertdialog"]';
+export const ROW_LIKE =
+  'tr, li, article, dialog, [role="row"], [role="listitem"], [role="dialog"], [role="alertdialog"]';
 const ROW_TEXTS = 40;
 
 /** Controls with one role and name, and the texts that tell them apart. */
