@@ -5,6 +5,9 @@ const RESERVE_BYTES = 2 * 1024 * 1024;
 /** With less than this free, the disk counts as full. */
 const MIN_FREE_BYTES = 256 * 1024;
 
+/** Tasks that arrive together share one look at the disk. */
+const RECHECK_MS = 2;
+
 export const DISK_FULL = "The disk that holds the data folder is full.";
 
 export function isDiskFull(error: unknown): boolean {
@@ -22,6 +25,7 @@ export class DiskReserve {
   readonly #dir: string;
   readonly #path: string;
   #held: boolean;
+  #hadRoomAt = Number.NEGATIVE_INFINITY;
 
   constructor(dataDir: string) {
     this.#dir = dataDir;
@@ -52,7 +56,9 @@ export class DiskReserve {
 
   /** Sets the reserve aside if it is not. False while the disk has no room. */
   hold(): boolean {
+    if (this.#held && performance.now() - this.#hadRoomAt < RECHECK_MS) return true;
     if (!this.hasRoom) return false;
+    this.#hadRoomAt = performance.now();
     try {
       if (!this.#held) writeFileSync(this.#path, new Uint8Array(RESERVE_BYTES));
       this.#held = true;

@@ -102,6 +102,36 @@ test.concurrent.each(
     expect(result).not.toContain("Still loading");
 });
 
+test("what follows the end of a transition is waited for", async () => {
+  await using page = await visit(
+    `${PAGE}<button onclick="panel.style.opacity = 1">Go</button>
+    <p id="panel" style="opacity: 0; transition: opacity .6s" ontransitionend="fetch('/a').then(done)">Panel</p>`,
+    ROUTES,
+  );
+  expect(await page.click("Go")).toMatch(/Finished.*Panel/s);
+});
+
+test("a long transition is waited out, with the timer that matches it", async () => {
+  await using page = await visit(
+    `${PAGE}<button onclick="panel.style.opacity = 1; setTimeout(() => (o.textContent = 'Finished'), 700)">Go</button>
+    <p id="panel" style="opacity: 0; transition: opacity .9s">Panel</p>`,
+  );
+  expect(await page.click("Go")).toContain("Finished");
+});
+
+test("a ripple's timer is not waited for, and another of its length is", async () => {
+  await using page = await visit(
+    `${PAGE}<button onclick="ripple(); setTimeout(done, 550)">Go</button><button onclick="ripple()">Idle</button>
+    <script>function ripple() {
+      document.body.insertAdjacentHTML("beforeend", '<span class="MuiTouchRipple-ripple"></span>');
+      setTimeout(() => fetch('/never'), 550);
+    }</script>`,
+    ROUTES,
+  );
+  expect(await page.click("Idle")).not.toContain("Still loading");
+  expect(await page.click("Go")).toContain("Finished");
+});
+
 test("a service worker runs", async () => {
   await using page = await visit("Plain", { "/sw.js": slow(0, "", "text/javascript") });
   expect(

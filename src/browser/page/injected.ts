@@ -27,7 +27,7 @@ import {
 import { inspectToggle, readToggle } from "./actions/toggles.ts";
 import * as typing from "./actions/typing.ts";
 import { ActionError, closedRoots, elementAt, frameIds, listeners, normalizeName } from "./dom.ts";
-import { insertionCount, nextChange, recordChange } from "./mutations.ts";
+import { growth, nextChange, recordChange } from "./mutations.ts";
 import { begin, end, settle } from "./settle.ts";
 import { isEnablingSemantics, semanticsArrival } from "./snapshot/flutter.ts";
 import { visibleHtml } from "./snapshot/html.ts";
@@ -89,7 +89,7 @@ const methods = {
   isHovered,
   redact,
   end,
-  insertionCount,
+  growth,
   setRestyleCount,
   setTargetByMatch,
   setTargetByRef,

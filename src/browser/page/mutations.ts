@@ -2,6 +2,8 @@ import { CHANNEL } from "./tracker/channel.ts";
 import { nextFrame, within } from "./wait.ts";
 
 const MUTATED_LIMIT = 2000;
+/** With fewer, walking a page again costs less than asking whether its styles have changed. */
+const LARGE_ELEMENTS = 200;
 const MOTION_MS = 120;
 /** Events after which a page may look different though its DOM is the same. */
 const RESTYLING = ["load", "toggle", "transitionend", "animationend"];
@@ -71,12 +73,12 @@ export function hasMutated(element: Element): boolean {
   );
 }
 
-/** Goes up whenever the document may have gained a shadow root. Also brings styles and layout up to date. */
-export function insertionCount(): number {
+/** `insertions` goes up whenever the document may have gained a shadow root. Also brings styles and layout up to date. */
+export function growth(): { insertions: number; large: boolean } {
   document.documentElement?.getBoundingClientRect();
   watch(document);
   recordMutations(observer.takeRecords());
-  return insertions;
+  return { insertions, large: document.getElementsByTagName("*")[LARGE_ELEMENTS] !== undefined };
 }
 
 /** Waits for the DOM to change. Styles, media and shadow roots can change with no sign, hence the limit. */

@@ -1,6 +1,6 @@
 import { type Effects, endEffects, type SentByAction, takeEffects, watchEffects } from "./effects.ts";
 import { lastToast, recordToasts, resetToasts } from "./toasts.ts";
-import { CHANNEL } from "./tracker/channel.ts";
+import { CHANNEL, SHORT_TIMER_MS } from "./tracker/channel.ts";
 import { endlessKey, inScope, type UnfinishedWork, type WaitScope } from "./unfinished-work.ts";
 import { nextFrame, nextTask, once, within } from "./wait.ts";
 
@@ -93,6 +93,17 @@ function isRevealing(animation: Animation): boolean {
   return effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => REVEALING.test(property)));
 }
 
+/** A page may time its next step to match, and only a short timer is sure to be waited for in the animation's place. */
+function canSkip({ effect, playbackRate }: Animation): boolean {
+  return playbackRate === 1 && Number(effect?.getComputedTiming().endTime) <= SHORT_TIMER_MS;
+}
+
+/** Their end state is known. The page hears that they have ended with the next frame. */
+function skipAnimations(): Promise<void> {
+  for (const animation of document.getAnimations().filter(isRevealing).filter(canSkip)) animation.finish();
+  return nextFrame();
+}
+
 function nextWait(options: SettleOptions): Promise<unknown> | undefined {
   const { scope = "current", maxAgeMs = Number.POSITIVE_INFINITY } = options;
   if (trackerStatus(options).work.some((work) => inScope(work, scope) && !work.overdue && work.ageMs < maxAgeMs))
@@ -107,6 +118,7 @@ function nextWait(options: SettleOptions): Promise<unknown> | undefined {
   }
   const animations = document.getAnimations().filter(isRevealing);
   if (animations.length === 0) return undefined;
+  if (animations.some(canSkip)) return nextTask().then(skipAnimations);
   const ended = Promise.allSettled(animations.map(({ finished }) => finished));
   return within(SHORT_ANIMATION_MS, ended);
 }

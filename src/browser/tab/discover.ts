@@ -64,7 +64,8 @@ async function findClosedRoots(frame: Frame, { documentId: objectId }: World, fa
 }
 
 /** Lets a large page that has not changed keep its scan. */
-async function checkStyles(frame: Frame): Promise<void> {
+async function checkStyles(frame: Frame, growth: Promise<{ large: boolean }>): Promise<void> {
+  if (!(await growth).large) return;
   const [, { metrics }] = await Promise.all([
     frame.cdp.send("Performance.enable"),
     frame.cdp.send("Performance.getMetrics"),
@@ -74,6 +75,11 @@ async function checkStyles(frame: Frame): Promise<void> {
     "setRestyleCount",
     passes.reduce((sum, { value }) => sum + value, 0),
   );
+}
+
+/** Spares the next read of a large page its walk, if nothing has changed since the last. */
+export async function checkForChanges(frame: Frame): Promise<void> {
+  if (!frame.small) await frame.guard(checkStyles(frame, frame.call("growth")));
 }
 
 async function findFrameElements(frame: Frame, world: World, facts: Facts): Promise<void> {
@@ -93,15 +99,14 @@ export async function discover(frame: Frame, { listeners = true } = {}): Promise
   const world = await frame.world();
   const facts: Facts = new Map();
   // The search costs as much as the page is long, so a page that has not grown is spared it.
-  const growth = frame.small ? undefined : frame.call("insertionCount");
+  const growth = frame.small ? undefined : frame.call("growth");
   const search = async (): Promise<void> => {
-    if (!growth || world.searchedAt === undefined || world.searchedAt !== (await growth))
+    if (!growth || world.searchedAt === undefined || world.searchedAt !== (await growth).insertions)
       await findClosedRoots(frame, world, facts);
   };
   await frame.guard(
     Promise.all([
-      growth,
-      growth?.then(() => checkStyles(frame)),
+      growth && checkStyles(frame, growth),
       search(),
       listeners && findListeners(frame, facts),
       findFrameElements(frame, world, facts),
@@ -119,7 +124,7 @@ export async function discover(frame: Frame, { listeners = true } = {}): Promise
     await frame.callWith("setNodeInfo", [{ value: batch.map(([, fact]) => fact) }, ...nodes]);
     for (const [node, fact] of batch) world.sentFacts.set(node, JSON.stringify(fact));
   }
-  world.searchedAt = await growth;
+  world.searchedAt = (await growth)?.insertions;
   if (added.length > 0) frame.cdp.send("Runtime.releaseObjectGroup", { objectGroup: GROUP }).catch(frame.onError);
   return added.length > 0;
 }

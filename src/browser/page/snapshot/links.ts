@@ -3,14 +3,15 @@ import type { Box, Control, Scan } from "./types.ts";
 
 const USEFUL_CHARS = 60;
 const ASKED_CHARS = 300;
+const ORIGIN = window === top ? location.origin : undefined;
 
 /** Within the page's own site, only the path. A link that leads to no other page has no address. */
 function addressOf({ element, role }: Control): string | undefined {
   if (role !== "link" || !(element instanceof HTMLAnchorElement)) return undefined;
   const { href } = element;
   if (!href.startsWith("http") || /^(#(?![/!].)|$)/.test(element.getAttribute("href") ?? "")) return undefined;
-  const own = window === top && href.startsWith(`${location.origin}/`) && !element.pathname.startsWith("//");
-  return own ? href.slice(location.origin.length) : href;
+  const own = ORIGIN && href.startsWith(`${ORIGIN}/`) && href[ORIGIN.length + 1] !== "/";
+  return own ? href.slice(ORIGIN.length) : href;
 }
 
 /**

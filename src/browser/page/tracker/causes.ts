@@ -1,4 +1,5 @@
 // Decides whether work that the page starts belongs to its load or to an action, or has become a loop of its own.
+import { SHORT_TIMER_MS } from "./channel.ts";
 import { dictionary, matches, now } from "./natives.ts";
 
 /** Work that keeps repeating is a ticker or a poll. It is followed for this long, in case it ends. */
@@ -11,7 +12,6 @@ const REQUEST_ROUNDS = { load: 2, usual: 3, retry: 6, job: 12 };
 const DEFERRALS = 8;
 const JOB = /job|task|status|progress|export/i;
 
-export const SHORT_TIMER_MS = 600;
 /** The longest timers that are followed: any, one that may come before the work is sent, and one that clearly sends. */
 const LONG_TIMER_MS = { any: 2500, unsent: 5000, sending: 10_000 };
 const SENDS =

@@ -15,3 +15,6 @@ export const CHANNEL = {
   /** The page copies this text or, with none, its selection. */
   copy: "errand:copy",
 } as const;
+
+/** An action waits for any timer of up to this length. */
+export const SHORT_TIMER_MS = 600;

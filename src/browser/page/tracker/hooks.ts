@@ -1,9 +1,9 @@
 // Chromium reports neither timers nor what caused a request, so the page's ways of starting work are wrapped.
 
-import { SHORT_TIMER_MS, type WorkKind } from "./causes.ts";
+import type { WorkKind } from "./causes.ts";
 import { noteTimer, noteTimerRound } from "./popups.ts";
 import "./clipboard.ts";
-import { CHANNEL } from "./channel.ts";
+import { CHANNEL, SHORT_TIMER_MS } from "./channel.ts";
 import { follow, hook } from "./hook.ts";
 import {
   apply,
@@ -19,6 +19,7 @@ import {
 } from "./natives.ts";
 import { BACKGROUND, enter, finish, resume, start, type Work } from "./pending-work.ts";
 import "./request-hooks.ts";
+import { endsRipple } from "./ripples.ts";
 
 const IDLE_MS = 1500;
 const REPLY_MS = 500;
@@ -54,7 +55,7 @@ function hookScheduler(set: string, clears: string[], scheduled: Record<string, 
     // An idle period comes only after a frame.
     if (set === "requestIdleCallback") requestAnimationFrame(() => {});
     const id: number = call();
-    scheduled[id] = start(kind);
+    scheduled[id] = set === "setTimeout" && endsRipple(delayMs) ? BACKGROUND : start(kind);
     return id;
   });
   for (const clear of clears) {

@@ -23,6 +23,7 @@ export const exec = uncurry(RegExp.prototype.exec);
 export const matches = (pattern: RegExp, text: string): boolean => exec(pattern, text) !== null;
 export const headersOf = getter(Response.prototype, "headers");
 export const header = uncurry(Headers.prototype.get);
+export const queryAll = uncurry(Document.prototype.querySelectorAll);
 export const now = performance.now.bind(performance);
 
 const dispatch = uncurry(EventTarget.prototype.dispatchEvent);

@@ -6,10 +6,9 @@ import {
   type Progress,
   progressOf,
   roleOfTimer,
-  SHORT_TIMER_MS,
   type WorkKind,
 } from "./causes.ts";
-import { CHANNEL } from "./channel.ts";
+import { CHANNEL, SHORT_TIMER_MS } from "./channel.ts";
 import { dictionary, listen, nextTask, now, publish, setTimeout, slice, subscribe } from "./natives.ts";
 
 const REMEMBERED_KEYS = 2000;
