@@ -132,6 +132,14 @@ test("a ripple's timer is not waited for, and another of its length is", async (
   expect(await page.click("Go")).toContain("Finished");
 });
 
+test("a focus trap's interval is not waited for", async () => {
+  await using page = await visit(
+    `<button onclick="setInterval(() => { fetch('/never'); if (document.activeElement.tagName === 'BODY') focus() }, 50)">Go</button>`,
+    ROUTES,
+  );
+  expect(await page.click("Go")).not.toContain("Still loading");
+});
+
 test("a service worker runs", async () => {
   await using page = await visit("Plain", { "/sw.js": slow(0, "", "text/javascript") });
   expect(

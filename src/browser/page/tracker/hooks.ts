@@ -19,7 +19,7 @@ import {
 } from "./natives.ts";
 import { BACKGROUND, enter, finish, resume, start, type Work } from "./pending-work.ts";
 import "./request-hooks.ts";
-import { endsRipple } from "./ripples.ts";
+import { carriesNoWork } from "./library-timers.ts";
 
 const IDLE_MS = 1500;
 const REPLY_MS = 500;
@@ -41,6 +41,7 @@ function hookScheduler(set: string, clears: string[], scheduled: Record<string, 
       source: delayMs > SHORT_TIMER_MS ? slice(source, 0, 2000) : undefined,
       timeoutMs: set === "requestIdleCallback" ? IDLE_MS : undefined,
     };
+    const begin = (): Work => (carriesNoWork(set, delayMs, source) ? BACKGROUND : start(kind));
     args[0] = function (this: unknown, ...given: unknown[]): unknown {
       resume(scheduled[id] ?? BACKGROUND);
       noteTimerRound(source);
@@ -49,13 +50,13 @@ function hookScheduler(set: string, clears: string[], scheduled: Record<string, 
         return apply(callback, this, given);
       } finally {
         // Whether an interval is still followed depends on what this round did.
-        if (scheduled[id]) scheduled[id] = start(kind);
+        if (scheduled[id]) scheduled[id] = begin();
       }
     };
     // An idle period comes only after a frame.
     if (set === "requestIdleCallback") requestAnimationFrame(() => {});
     const id: number = call();
-    scheduled[id] = set === "setTimeout" && endsRipple(delayMs) ? BACKGROUND : start(kind);
+    scheduled[id] = begin();
     return id;
   });
   for (const clear of clears) {
