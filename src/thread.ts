@@ -15,14 +15,13 @@ export function threadJob<Input, Result>(load: () => Promise<{ default: string }
     const { promise, resolve, reject } = Promise.withResolvers<Result>();
     const refuse = (why: string): void => reject(new ErrandError("failed", `${subject} cannot be read: ${why}.`));
     const worker = new Worker(await url);
-    const timer = setTimeout(refuse, timeoutMs, `it takes over ${timeoutMs / 1000} s`);
+    using _timer = setTimeout(refuse, timeoutMs, `it takes over ${timeoutMs / 1000} s`);
     try {
       worker.onmessage = ({ data }) => ("problem" in data ? refuse(data.problem) : resolve(data.result));
       worker.onerror = ({ message }) => reject(new Error(message));
       worker.postMessage(input, input instanceof ArrayBuffer ? [input] : []);
       return await untilAborted(promise, signal);
     } finally {
-      clearTimeout(timer);
       worker.terminate();
     }
   };

@@ -12,7 +12,7 @@ const EXPIRED_PER_COMMIT = 500;
 const INDEXED_PER_COMMIT = 500;
 
 export class SqliteJournal implements Journal {
-  readonly #table: TaskTable;
+  readonly table: TaskTable;
   readonly #writes: GroupCommit;
   readonly #changes = new EventEmitter().setMaxListeners(0);
   #closed = false;
@@ -22,12 +22,12 @@ export class SqliteJournal implements Journal {
     private readonly reserve: DiskReserve,
     private readonly log: Logger,
   ) {
-    this.#table = new TaskTable(db);
+    this.table = new TaskTable(db);
     const committed = ({ task, events, isNew }: TaskWrite): void => {
       this.#changes.emit(`task ${task.id}`);
       if (isNew || changesState(events)) this.#changes.emit(`owner ${task.owner}`, task.id);
     };
-    this.#writes = new GroupCommit({ db, table: this.#table, reserve, log, committed });
+    this.#writes = new GroupCommit({ db, table: this.table, reserve, log, committed });
   }
 
   problem(): string | undefined {
@@ -43,25 +43,16 @@ export class SqliteJournal implements Journal {
   }
 
   async get(id: string): Promise<Task | undefined> {
-    return this.#table.get(id);
+    return this.table.get(id);
   }
 
   async getByRequestKey(key: string): Promise<Task | undefined> {
-    const id = this.#table.idByRequestKey(key);
-    return id ? this.#table.get(id) : undefined;
+    return this.table.getByRequestKey(key);
   }
 
   async list(owner: Caller, query: TaskQuery): Promise<TaskPage> {
     if (query.search) await this.#updateSearch();
-    return this.#table.list(owner, query);
-  }
-
-  has(id: string): boolean {
-    return this.#table.state(id) !== undefined;
-  }
-
-  unfinished(): Task[] {
-    return this.#table.unfinished();
+    return this.table.list(owner, query);
   }
 
   /** Each reader pulls from the table at its own pace, so a slow one costs no memory and holds up nobody. */
@@ -72,14 +63,14 @@ export class SqliteJournal implements Journal {
     signal.addEventListener("abort", onChange);
     try {
       for (let seq = afterSeq; !signal.aborted && !this.#closed; ) {
-        const events = this.#table.events(id, seq, 1);
+        const events = this.table.events(id, seq, 1);
         for (const event of events) {
           yield event;
           if (event.type === "status" && isFinished(event.state)) return;
           seq = event.seq;
         }
         if (events.length > 0) continue;
-        const state = this.#table.state(id);
+        const state = this.table.state(id);
         if (!state || isFinished(state)) return;
         await new Promise<void>((resolve) => {
           wake = resolve;
@@ -97,13 +88,13 @@ export class SqliteJournal implements Journal {
   }
 
   async remove({ id, owner }: Task): Promise<void> {
-    this.reserve.use(() => this.#table.remove(id));
+    this.reserve.use(() => this.table.remove(id));
     this.#changes.emit(`owner ${owner}`, id);
   }
 
   async expire(retention: Retention): Promise<Pick<Task, "id" | "owner">[]> {
     const expired: Pick<Task, "id" | "owner">[] = [];
-    const expireSome = this.db.transaction(() => this.#table.expire(retention, EXPIRED_PER_COMMIT)).immediate;
+    const expireSome = this.db.transaction(() => this.table.expire(retention, EXPIRED_PER_COMMIT)).immediate;
     while (!this.#closed) {
       const some = this.reserve.use(expireSome);
       expired.push(...some);
@@ -116,7 +107,7 @@ export class SqliteJournal implements Journal {
   }
 
   async #updateSearch(): Promise<void> {
-    const { search } = this.#table;
+    const { search } = this.table;
     // Under load the backlog is never empty for long, so a pass that finds little ends it.
     while (!this.#closed && !search.isCurrent) {
       if (this.db.transaction(() => search.update(INDEXED_PER_COMMIT)).immediate() < INDEXED_PER_COMMIT) return;

@@ -31,8 +31,8 @@ export function openLocalStore(settings: Settings, role: "server" | "command", l
   const files = new DiskFiles(join(settings.dataDir, "files"), settings.maxWorkspaceBytes);
   let unfinished: Task[];
   try {
-    unfinished = lock ? journal.unfinished() : [];
-    const count = lock && files.removeOrphans((id) => journal.has(taskIdOf(id)));
+    unfinished = lock ? journal.table.unfinished() : [];
+    const count = lock && files.removeOrphans((id) => journal.table.state(taskIdOf(id)) !== undefined);
     if (count) log.info({ count }, "Removed files that belong to no task, which the last server left behind");
   } catch (error) {
     throw unusable(settings.dataDir, error);

@@ -92,10 +92,10 @@ export class TaskTable {
     return row ? this.#revive(row) : undefined;
   }
 
-  idByRequestKey(key: string): string | undefined {
-    return this.db
-      .query<{ id: string }, [string]>("SELECT id FROM tasks WHERE request_key = ? ORDER BY num DESC LIMIT 1")
-      .get(key)?.id;
+  getByRequestKey(key: string): Task | undefined {
+    const newest = "SELECT snapshot FROM tasks WHERE request_key = ? ORDER BY num DESC LIMIT 1";
+    const row = this.db.query<SnapshotRow, [string]>(newest).get(key);
+    return row ? this.#revive(row) : undefined;
   }
 
   state(id: string): TaskState | undefined {

@@ -19,11 +19,9 @@ async function replaceParts<Kind extends Part["kind"]>(
   save: (part: Extract<Part, { kind: Kind }>) => Promise<FilePart>,
 ): Promise<Message> {
   if (!message.parts.some((part) => part.kind === kind)) return message;
-  const parts: Part[] = [];
-  for (const part of message.parts) {
-    const file = part.kind === kind && (await save(part as Extract<Part, { kind: Kind }>));
-    parts.push(file ? { ...file, metadata: part.metadata } : part);
-  }
+  const parts = await Array.fromAsync(message.parts, async (part) =>
+    part.kind === kind ? { ...(await save(part as Extract<Part, { kind: Kind }>)), metadata: part.metadata } : part,
+  );
   return { ...message, parts };
 }
 

@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import type { ScreenCommand, ScreenFrame } from "../core/browser.ts";
 import { ErrandError, invalid } from "../core/error.ts";
 import { applyEvent, type TaskEvent } from "../core/event.ts";
@@ -86,19 +87,14 @@ export class DefaultTaskService implements TaskService {
     const current = structuredClone(task);
     const timeout = new AbortController();
     const giveUp = (): void => timeout.abort();
-    const timer = maxMs === undefined ? undefined : setTimeout(giveUp, maxMs);
+    using _timer = maxMs === undefined ? undefined : setTimeout(giveUp, maxMs);
+    using _listener = addAbortListener(signal, giveUp);
     if (signal.aborted) giveUp();
-    signal.addEventListener("abort", giveUp);
-    try {
-      for await (const event of this.events(task, task.seq, timeout.signal)) {
-        applyEvent(current, event);
-        if (isSettled(current.state)) break;
-      }
-      return current;
-    } finally {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", giveUp);
+    for await (const event of this.events(task, task.seq, timeout.signal)) {
+      applyEvent(current, event);
+      if (isSettled(current.state)) break;
     }
+    return current;
   }
 
   async get(caller: Caller, id: string): Promise<Task> {

@@ -197,7 +197,7 @@ export class TaskRun {
     const { answered } = this.#question;
     const secs = this.deps.settings.a2aContextIdleSecs;
     const tooLate = `No answer came within ${secs} s (ERRAND_A2A_CONTEXT_IDLE_SECS) to the question: ${text}`;
-    const deadline = setTimeout(() => this.turn.abort(new ErrandError("timeout", tooLate)), secs * 1000);
+    using deadline = setTimeout(() => this.turn.abort(new ErrandError("timeout", tooLate)), secs * 1000);
     void answered.promise.then(() => clearTimeout(deadline));
     try {
       const resumed = this.turn.waitFor(answered.promise);
@@ -205,7 +205,6 @@ export class TaskRun {
       const { parts } = await this.#files.fetchInputs(answer, this.#options.policy, this.turn.signal);
       return readableText(parts) || fileNamesIn(parts).join("\n");
     } finally {
-      clearTimeout(deadline);
       this.#question = undefined;
     }
   }

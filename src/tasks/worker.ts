@@ -182,9 +182,8 @@ export class Worker implements TaskWorker {
     };
     abort(turns.filter(({ phase }) => phase === "queued" || phase === "waiting"));
     for (const turn of turns) turn.stopRequested = true;
-    const graceOver = setTimeout(() => abort(turns), graceMs);
+    using _graceOver = setTimeout(() => abort(turns), graceMs);
     await Promise.all(turns.map(({ left }) => left));
-    clearTimeout(graceOver);
   }
 
   async #complete(run: TaskRun): Promise<void> {

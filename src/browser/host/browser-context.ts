@@ -51,6 +51,7 @@ export class BrowserContext implements TabOwner {
   readonly #storageLimit: StorageLimit;
   readonly requests = new RequestTracker((event) => this.session.notices.add(event));
   readonly timeouts: TimeoutSettings;
+  clipboard?: string;
   readonly onError = (error: unknown): undefined => this.chromium.onError(error);
   session: BrowserContextOwner = {
     refs: { next: 1 },

@@ -36,7 +36,7 @@ export class Downloads {
   readonly #unsaved = new Map<string, Download>();
   #workspace?: Workspace;
   #making = 0;
-  readonly #began = new ChangeSignal();
+  readonly began = new ChangeSignal();
   /** How many downloads have begun. */
   begun = 0;
 
@@ -44,10 +44,6 @@ export class Downloads {
 
   get running(): string[] {
     return [...this.#unsaved.values()].filter(({ state }) => state === "running").map(({ name }) => name);
-  }
-
-  nextBegun(): Promise<void> {
-    return this.#began.next;
   }
 
   /** Where finished downloads go. With none, they wait for the next. */
@@ -63,7 +59,7 @@ export class Downloads {
 
   begin({ guid, url, suggestedFilename }: Protocol.Browser.DownloadWillBeginEvent): void {
     this.begun++;
-    this.#began.notify();
+    this.began.notify();
     const { stalledMs } = this.options;
     const stall = setTimeout(() => this.#fail(download, `nothing arrived for ${stalledMs / 1000} s.`), stalledMs);
     const name = suggestedFilename || "download";

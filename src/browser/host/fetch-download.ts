@@ -57,7 +57,7 @@ export async function startDownload(
   if (image) return await startDownload(context, { url: image, referrer }, signal);
   if (refusal) throw new ErrandError("failed", `Nothing was downloaded: ${refusal}`);
   if (!reply.isDownload) throw context.whyUnreachable(url) ?? loadFailure(url, reply.errorText ?? "no file came");
-  if (context.downloads.begun === before) await within(ANNOUNCE_MS, context.downloads.nextBegun());
+  if (context.downloads.begun === before) await within(ANNOUNCE_MS, context.downloads.began.next);
 }
 
 function header({ responseHeaders }: PausedRequest, wanted: string): string | undefined {

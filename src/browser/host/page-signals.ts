@@ -40,7 +40,7 @@ export class PageSignals {
   listen(cdp: CDPSession, runImmediately: boolean): void {
     const { notice, onError } = this.options;
     /** A check that passes by itself goes on to another page, and is no news. */
-    let retractions: (() => unknown)[] = [];
+    const retractions: (() => unknown)[] = [];
     const challenge = (event: PageEvent): void => void retractions.push(notice(event));
     const pieces: string[] = [];
     let marked: PageEvent | undefined;
@@ -52,8 +52,7 @@ export class PageSignals {
     });
     cdp.on("Page.frameNavigated", ({ frame }) => {
       if (frame.parentId) return;
-      for (const retract of retractions) retract();
-      retractions = [];
+      for (const retract of retractions.splice(0)) retract();
       if (marked) challenge(marked);
     });
     cdp.on("Network.requestWillBeSent", ({ request: { url } }) => {

@@ -176,10 +176,6 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     tabs.stateOf(await tabs.usable()).page.unloaded = undefined;
   }
 
-  async idle(): Promise<void> {
-    await this.context?.idle();
-  }
-
   async visibleText(): Promise<VisibleText | undefined> {
     const tab = this.context?.tabs.current;
     if (!this.page) return { lines: [], alerts: [], states: [] };

@@ -43,7 +43,8 @@ export class Tabs {
   /** Why the current tab became current. It is taken back if it stops being true before it is told. */
   #switchNotice?: { tab: Tab; event: Announcement; retract(): boolean };
   #refused = 0;
-  #switches = 0;
+  /** How often the current tab has changed. */
+  switches = 0;
   #replacement?: Promise<Tab>;
 
   constructor(private readonly options: TabsOptions) {
@@ -79,11 +80,6 @@ export class Tabs {
 
   stateOf(tab: Tab): TabState {
     return this.#states.get(tab) as TabState;
-  }
-
-  /** How often the current tab has changed. */
-  get switches(): number {
-    return this.#switches;
   }
 
   numberOf(tab: Tab): number {
@@ -232,7 +228,7 @@ export class Tabs {
     this.#switchNotice = undefined;
     if (pending?.retract() && this.#tabs.has(pending.tab.targetId)) this.options.notice(pending.event(false));
     for (const tab of this.#byUse.slice(0, -1)) if (tab.dialog) tab.dismissIfBehind().catch(this.options.onError);
-    this.#switches++;
+    this.switches++;
     this.options.switched();
   }
 

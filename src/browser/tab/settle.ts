@@ -2,7 +2,6 @@ import { ErrandError } from "../../core/error.ts";
 import { within } from "../../core/time.ts";
 import type { Settled } from "../page/settle.ts";
 import { endlessKey, inScope, type UnfinishedWork, type WaitScope } from "../page/unfinished-work.ts";
-import { unlessGone } from "./errors.ts";
 import type { Frames } from "./frames.ts";
 import type { NavigationTracker } from "./navigation-tracker.ts";
 import type { PageWatchdog } from "./page-watchdog.ts";
@@ -126,10 +125,8 @@ export async function settle(tab: SettlingTab, signal: AbortSignal, wait = tab.w
           : undefined,
       maxAgeMs: scope === "typing" ? limitMs : undefined,
     } as const;
-    const asking = frames.all.map((frame) =>
-      frames.ifResponsive(frame, () => frame.call("settle", slice, options), slice).catch(unlessGone),
-    );
-    const answers = (await Promise.all(asking)).filter((answer) => answer !== undefined);
+    const replies = await frames.inEach((frame) => frame.call("settle", slice, options), frames.all, slice);
+    const answers = replies.filter((answer) => answer !== undefined);
     for (const url of answers.flatMap(({ downloads }) => downloads)) requests.expectDownload(navigations, url);
     if (navigations.main || documents !== navigations.documents) continue;
 

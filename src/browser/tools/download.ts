@@ -74,7 +74,7 @@ async function fromPage(
     action.summary = `Requested the file of ${label}.`;
   }
   action.verify = async (): Promise<void> => {
-    if (downloads.begun === before) await within(LATE_DOWNLOAD_MS, downloads.nextBegun());
+    if (downloads.begun === before) await within(LATE_DOWNLOAD_MS, downloads.began.next);
     if (downloads.begun === before) throw new NeedsSnapshot(`${action.summary} No download began.`);
     await untilAborted(downloads.finished(), ctx.signal);
   };

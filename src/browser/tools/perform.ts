@@ -63,7 +63,7 @@ async function settleAll(ctx: ToolContext, tab: Tab): Promise<SettleResult & { c
   const session = sessionOf(ctx);
   const result = (await unlessInterrupted(tab, settle(tab, ctx.signal))) ?? { pending: [], frames: [] };
   const { opened } = tab.navigations;
-  await within(tab.wait.limitMs, session.idle());
+  if (session.context) await within(tab.wait.limitMs, session.context.idle());
   const current = await session.currentTab();
   if (current === tab) return { ...result, current };
   current.wait = tab.wait;

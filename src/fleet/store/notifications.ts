@@ -69,7 +69,7 @@ export async function* followTask(
   const unsubscribe = conn.subscribe(conn.subject(`news.${hashKey(id)}.*`), (message) =>
     enqueue(message.json<Notification>().events),
   );
-  const timer = setInterval(lookAgain, lease.ms / 4).unref();
+  using _timer = setInterval(lookAgain, lease.ms / 4).unref();
   signal.addEventListener("abort", lookAgain);
   try {
     for (let seq = afterSeq; !signal.aborted; ) {
@@ -90,7 +90,6 @@ export async function* followTask(
     if (!signal.aborted && !conn.closed.aborted) throw error;
   } finally {
     unsubscribe();
-    clearInterval(timer);
     signal.removeEventListener("abort", lookAgain);
   }
 }

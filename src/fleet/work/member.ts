@@ -34,13 +34,12 @@ export class Member {
       if (!worker.stopping) background(this.exclusively("steward", (signal) => leader.serve(signal)));
     };
     worker.on("slot-freed", term.signal, () => queue.onFreeSlot());
-    const timer = setInterval(tick, nats.lease.tickMs);
+    using _ticks = setInterval(tick, nats.lease.tickMs);
     tick();
     await new Promise<void>((resolve) => {
       // In the listener itself, so that whoever finds the lease expired finds the work stopped too.
       term.signal.addEventListener("abort", () => resolve(claimedContexts.abandon()));
     });
-    clearInterval(timer);
     queue.close();
   }
 

@@ -86,12 +86,12 @@ export class Rpc<Request> {
 
     const call = new AbortController();
     this.#serving.set(inbox, call);
-    const silence = setTimeout(() => call.abort(canceled), lease.ms);
+    using silence = setTimeout(() => call.abort(canceled), lease.ms);
     const send = async (frame: RpcFrame): Promise<void> => {
       const heard = await conn.request(inbox, await payloads.pack(JSON.stringify(frame)), lease.ms);
       if (heard !== undefined && this.#serving.has(inbox)) silence.refresh();
     };
-    const beat = setInterval(() => void send({}), lease.tickMs);
+    using _heartbeat = setInterval(() => void send({}), lease.tickMs);
     const finish = async (end: RpcFrame["end"]): Promise<void> =>
       conn.publish(inbox, await payloads.pack(JSON.stringify({ end })));
     try {
@@ -101,8 +101,6 @@ export class Rpc<Request> {
       const { kind, message, field, retryAfterSecs } = shownError(thrown, this.nats.log);
       await finish({ notHere: thrown === WRONG_NODE, error: { kind, message, field, retryAfterSecs } }).catch(() => {});
     } finally {
-      clearTimeout(silence);
-      clearInterval(beat);
       this.#serving.delete(inbox);
     }
   }

@@ -163,14 +163,10 @@ class TaskFollower {
       if (this.#task.id) await this.#fetchTask(this.#task.id, false).catch(this.#logFailure);
       if (isSettled(this.#task.state)) settled.abort();
     };
-    const checks = setInterval(check, Math.min(STREAM_CHECK_MS, this.options.timeoutMs));
-    try {
-      for await (const { payload } of open(AbortSignal.any([this.#ended.signal, settled.signal]))) {
-        if (payload && !isSettled(this.#task.state)) this.#apply(payload, payload.$case !== "task");
-        if (isSettled(this.#task.state)) return;
-      }
-    } finally {
-      clearInterval(checks);
+    using _checks = setInterval(check, Math.min(STREAM_CHECK_MS, this.options.timeoutMs));
+    for await (const { payload } of open(AbortSignal.any([this.#ended.signal, settled.signal]))) {
+      if (payload && !isSettled(this.#task.state)) this.#apply(payload, payload.$case !== "task");
+      if (isSettled(this.#task.state)) return;
     }
   }
 
