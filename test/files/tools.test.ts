@@ -74,6 +74,14 @@ test.concurrent("text in another encoding is read as declared, or refused with t
   expect(await read(new Uint8Array(64))).toContain("it is not text, PDF, DOCX or XLSX");
 });
 
+test.concurrent("a request from a file in Windows-1252 is refused, and one with a BOM is read", async () => {
+  const post = (body) =>
+    errand.fetch("/tasks", { method: "POST", body, headers: { "content-type": "application/json" } });
+  const refused = await post(Buffer.from('{"task": "Köln"}', "latin1"));
+  expect([refused.status, await refused.text()]).toEqual([400, expect.stringContaining("it is not UTF-8")]);
+  expect((await post('\ufeff{"tool": "files.list"}')).ok).toBe(true);
+});
+
 test.concurrent("a PDF gives Japanese without its font, its form's values, and names its scanned pages", async () => {
   const scan = "q 600 0 0 800 0 0 cm /Scan Do Q";
   const fields = [

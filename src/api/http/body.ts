@@ -35,6 +35,9 @@ export async function readBytes(request: Request): Promise<Buffer<ArrayBuffer>> 
   return Buffer.concat(chunks);
 }
 
+/** A body from a file in Windows-1252 must not be typed into a page with replacement characters. */
+const UTF8 = new TextDecoder("utf-8", { fatal: true });
+
 /** What an empty body is read as. */
 export const NO_BODY = Object.freeze({});
 
@@ -43,13 +46,16 @@ export async function readJson(request: Request): Promise<unknown> {
   try {
     const declared = request.headers.get("content-length");
     requireSize(Number(declared));
-    const text = declared === null ? new TextDecoder().decode(await readBytes(request)) : await request.text();
+    const text = UTF8.decode(declared === null ? await readBytes(request) : await request.bytes());
     if (!text.trim()) return NO_BODY;
     requireJsonType(request.headers.get("content-type"));
     body = JSON.parse(text);
   } catch (error) {
     if (error instanceof ErrandError) throw error;
-    throw new ErrandError("invalid", `The body is not valid JSON: ${messageOf(error)}`, { cause: error });
+    const isUtf8 = (error as { code?: string }).code !== "ERR_ENCODING_INVALID_ENCODED_DATA";
+    throw new ErrandError("invalid", `The body is not valid JSON: ${isUtf8 ? messageOf(error) : "it is not UTF-8."}`, {
+      cause: error,
+    });
   }
   requireShallow(body);
   return body;
