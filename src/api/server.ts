@@ -32,7 +32,7 @@ function createWebhooks(app: App): Webhooks {
     ...app,
     records: store.records,
     exclusively: queue.exclusively.bind(queue),
-    notices: (task, webhook, ...rest) =>
+    deliveries: (task, webhook, ...rest) =>
       (webhook.version === WEBHOOK_VERSION ? forTaskApi : forA2a)(task, webhook, ...rest),
   });
 }

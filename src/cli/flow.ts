@@ -6,7 +6,7 @@ import { textOf } from "../core/message.ts";
 import { record } from "../runners/flow/record.ts";
 import { sourceOf } from "../runners/flow/source.ts";
 import type { Settings } from "../settings.ts";
-import { readTask } from "../store/sqlite.ts";
+import { readStoredTask } from "../store/sqlite.ts";
 
 /** `errand flow save`: writes the task's actions to `out`, or else to NAME.ts in the current folder. */
 export async function saveFlow(settings: Settings, taskId: string, name: string, out = `${name}.ts`): Promise<void> {
@@ -20,7 +20,7 @@ export async function saveFlow(settings: Settings, taskId: string, name: string,
       `${JSON.stringify(name)} cannot name a flow. Use a name of your own, such as shop.order.`,
     );
   }
-  const found = readTask(settings.dataDir, taskId);
+  const found = readStoredTask(settings.dataDir, taskId);
   if (!found) {
     throw new ErrandError(
       "not-found",

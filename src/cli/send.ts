@@ -9,14 +9,14 @@ import { isWaiting } from "../core/task.ts";
 import { findAgent } from "../remote/a2a/agent.ts";
 import type { RemoteTask } from "../remote/a2a/remote-task.ts";
 import { cancelTask, type OutgoingMessage, sendAndFollow } from "../remote/a2a/send.ts";
-import { DEFAULT_TIMEOUT_SECS, webAddress } from "../remote/config.ts";
+import { DEFAULT_TIMEOUT_SECS, remoteAddress } from "../remote/config.ts";
 import { errorSummary } from "../remote/error-summary.ts";
 import { type FileSink, saveFiles } from "../remote/files.ts";
 import { directRequest, type Fetch, originFetch } from "../remote/origin-fetch.ts";
 import { StdinLines } from "./stdin-lines.ts";
 import { printAnswer, printError, printProgress } from "./terminal.ts";
 
-export interface SendOptions {
+export interface SendFlags {
   context?: string;
   /** The id of a task whose question the text answers. */
   task?: string;
@@ -30,8 +30,8 @@ const EXIT = { succeeded: 0, failed: 1, unanswered: 3, interrupted: 130 };
 const TIMEOUT_MS = DEFAULT_TIMEOUT_SECS * 1000;
 
 /** `errand send`: hands a task to any A2A agent. Gives the exit code. */
-export async function send(address: string, text: string, options: SendOptions = {}): Promise<number> {
-  const home = webAddress(address.includes("://") ? address : `http://${address}`, options.token);
+export async function send(address: string, text: string, options: SendFlags = {}): Promise<number> {
+  const home = remoteAddress(address.includes("://") ? address : `http://${address}`, options.token);
   const agent = await findAgent(home.url, originFetch(home, directRequest), AbortSignal.timeout(TIMEOUT_MS));
   printProgress(agent.summary);
   const sink = folderSink(options.out ?? ".", originFetch(home, refuseOtherOrigins));
@@ -80,7 +80,7 @@ function partFor(text: string): OutgoingMessage["part"] {
   }
 }
 
-function report(task: RemoteTask, files: string[], { json }: SendOptions): number {
+function report(task: RemoteTask, files: string[], { json }: SendFlags): number {
   const { id, contextId } = task;
   const toolError = id ? undefined : task.toolError;
   const state = toolError === undefined ? task.state : "failed";

@@ -129,7 +129,7 @@ function toServer(entry: Table, place: (path: string) => string): ServerConfig {
   if (!base.name) throw new Error("it needs a name");
   if (type !== "stdio") {
     const token = type === "a2a" ? env.A2A_BEARER_TOKEN : undefined;
-    return { ...base, type, ...webAddress(text("url"), token, strings(entry.headers)) };
+    return { ...base, type, ...remoteAddress(text("url"), token, strings(entry.headers)) };
   }
   if (!text("command")) throw new Error("it needs a command, or a url with a server_type of http, sse or a2a");
   return {
@@ -143,7 +143,7 @@ function toServer(entry: Table, place: (path: string) => string): ServerConfig {
 }
 
 /** Checks an address and its credentials. No message repeats a value, since any of them may be a secret. */
-export function webAddress(
+export function remoteAddress(
   address: string,
   token: string | undefined,
   given: Record<string, string> = {},

@@ -16,9 +16,9 @@ export function plainFileSize(dir: string, name: string): number | undefined {
 }
 
 /** Writes a file's content to `path`, and reports its bytes to `count`, which throws past the limit. */
-type Write = (path: string, count: (bytes: number) => void) => Promise<void>;
+type FileWriter = (path: string, count: (bytes: number) => void) => Promise<void>;
 
-function writing(content: FileContent): Write {
+function writing(content: FileContent): FileWriter {
   const chunks = content instanceof ReadableStream ? content : new Blob([content as BlobPart]).stream();
   return async (path, count) => {
     const counted = async function* (): AsyncIterable<Uint8Array> {
@@ -99,7 +99,7 @@ export class DiskWorkspace implements Workspace {
   }
 
   /** The file is written beside the folder and then renamed, which also never follows a link that was planted in it. */
-  async #add(name: string, mediaType: string | undefined, write: Write, replaces = false): Promise<FilePart> {
+  async #add(name: string, mediaType: string | undefined, write: FileWriter, replaces = false): Promise<FilePart> {
     if (this.#sizes.size >= LIMITS.filesPerWorkspace && !(replaces && this.#sizes.has(name))) {
       throw new ErrandError("too-large", `A workspace holds at most ${LIMITS.filesPerWorkspace} files.`);
     }

@@ -52,7 +52,7 @@ export function openLocalStore(settings: Settings, role: "server" | "command", l
 }
 
 /** One task with all its events, whether or not a server is running. */
-export function readTask(dataDir: string, id: string): { task: Task; events: TaskEvent[] } | undefined {
+export function readStoredTask(dataDir: string, id: string): { task: Task; events: TaskEvent[] } | undefined {
   if (!existsSync(databasePath(dataDir))) return undefined;
   using db = openDatabase(dataDir);
   const table = new TaskTable(db);

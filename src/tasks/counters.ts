@@ -1,7 +1,7 @@
 import type { Task, TaskState } from "../core/task.ts";
 
 /** What this node has done since it started. */
-export class Counters {
+export class NodeCounters {
   readonly tasks: Partial<Record<TaskState, number>> = { succeeded: 0, failed: 0, canceled: 0, rejected: 0 };
   runMs = 0;
   steps = 0;

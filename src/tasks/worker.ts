@@ -10,7 +10,7 @@ import { type Caller, type ContextRef, inputBytes, isFinished, type Task } from 
 import { CONTEXT_CLOSED, CONTEXT_LOST, NODE_FULL, NOT_STORED, SERVER_STOPPING } from "./abort-reasons.ts";
 import type { Context, ContextState } from "./context.ts";
 import { ContextRegistry } from "./context-registry.ts";
-import { Counters } from "./counters.ts";
+import { NodeCounters } from "./counters.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { runDirectCall } from "./direct-call.ts";
 import { LARGE_REQUEST_CHARS } from "./large-request.ts";
@@ -22,7 +22,7 @@ import { TurnHandle } from "./turn-handle.ts";
 export class Worker implements TaskWorker {
   readonly contexts: ContextRegistry;
   readonly scheduler: Scheduler;
-  readonly counters = new Counters();
+  readonly counters = new NodeCounters();
   readonly #runs = new Map<string, { run: TaskRun; ended: Promise<void> }>();
   readonly #events = new EventEmitter();
   #stopping = false;

@@ -27,7 +27,7 @@ async function startStore(more = {}) {
     ...app,
     records: store.records,
     exclusively: queue.exclusively,
-    notices: webhookNotifications(service, 0),
+    deliveries: webhookNotifications(service, 0),
   };
   const submit = async (node, url) => {
     const task = await service.submit("ann", { message: textMessage("user", "hi") });

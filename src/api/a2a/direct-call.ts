@@ -20,11 +20,11 @@ export function standardRule(service: TaskService, shortcut: boolean): DirectCal
 
 const AS_TASK = "Set message.metadata.asTask to true to run the call as a stored task";
 
-export type Work =
+export type RequestedWork =
   { direct: DirectCall } | { direct?: never; message: Message<WirePart>; toolCall?: TaskOptions["toolCall"] };
 
 /** What a message asks for: a direct call, a task that runs a tool, or any other task or answer. */
-export function workOf({ message, webhook }: SendRequest, rule: DirectCallRule): Work {
+export function workOf({ message, webhook }: SendRequest, rule: DirectCallRule): RequestedWork {
   // An answer to a question may hold anything.
   const named = message.taskId ? undefined : rule(message);
   if (!named) return { message };

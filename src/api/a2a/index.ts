@@ -1,7 +1,7 @@
 import type { AnyElysia } from "elysia";
 import type { Logger } from "../../core/log.ts";
 import type { Webhooks } from "../../tasks/push/webhooks.ts";
-import { type CardDeps, Cards } from "./card/card.ts";
+import { AgentCards, type CardDeps } from "./card/card.ts";
 import type { Signer } from "./card/signer.ts";
 import { type DirectCallRule, standardRule } from "./direct-call.ts";
 import type { GrpcListener, GrpcOptions } from "./grpc.ts";
@@ -29,7 +29,7 @@ export interface A2a {
 export async function createA2a(deps: A2aDeps): Promise<A2a> {
   const { service, settings, log, webhooks } = deps;
   const inlineMaxBytes = settings.a2aInlineMaxBytes;
-  const cards = new Cards(deps, await signerOf(deps));
+  const cards = new AgentCards(deps, await signerOf(deps));
   const operations = new Operations({
     service,
     webhooks,

@@ -1,14 +1,14 @@
 import { applyEvent } from "../../core/event.ts";
 import type { TaskService } from "../../core/service.ts";
 import { Presenter } from "../../tasks/presenter.ts";
-import type { Notices } from "../../tasks/push/webhook.ts";
+import type { Deliveries } from "../../tasks/push/webhook.ts";
 import { v1 } from "./codec/v1.ts";
 import { v03 } from "./codec/v03.ts";
 import { rewind } from "./streams.ts";
 import { toA2aTask, UpdateMapper } from "./views.ts";
 
 /** A 1.0 webhook gets what a stream would (§4.3.3); a 0.3 one, the whole task at each change of state (0.3 §9.5). */
-export function webhookNotifications(service: TaskService, inlineMaxBytes: number): Notices {
+export function webhookNotifications(service: TaskService, inlineMaxBytes: number): Deliveries {
   return async function* (current, { owner, baseUrl, version }, afterSeq, signal) {
     const task = await rewind(current, afterSeq, service, signal);
     const updates = new UpdateMapper(task);

@@ -2,7 +2,7 @@ import { type AnyElysia, Elysia } from "elysia";
 import type { RequestContext } from "../http/request-context.ts";
 import { publicRouter, schemas } from "../http/router.ts";
 import { CachedJson } from "./card/cached-json.ts";
-import { type Cards, JWKS_PATH } from "./card/card.ts";
+import { type AgentCards, JWKS_PATH } from "./card/card.ts";
 import { v1 } from "./codec/v1.ts";
 import { v03 } from "./codec/v03.ts";
 import { jsonRpcRoutes } from "./json-rpc.ts";
@@ -13,7 +13,7 @@ import { isVersion, namedVersion } from "./version.ts";
 const V1 = "/a2a/v1";
 const CARD_PATH = "/.well-known/agent-card.json";
 
-export function a2aRoutes(deps: BindingDeps, cards: Cards): AnyElysia {
+export function a2aRoutes(deps: BindingDeps, cards: AgentCards): AnyElysia {
   const cached = new CachedJson();
   const card = async ({ request, baseUrl }: RequestContext, version = namedVersion(request)): Promise<Response> =>
     cached.respond(request, await cards.card({ baseUrl, hybrid: !isVersion(version ?? "", "1.0") }));

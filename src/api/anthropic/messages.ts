@@ -1,6 +1,6 @@
 import { Type } from "@sinclair/typebox";
 import type { ErrandError } from "../../core/error.ts";
-import { type BlockReaders, blockReader, Content, chatMessage, filePart, optional, readText } from "../chat/content.ts";
+import { type BlockReaders, blockReader, Content, chatMessage, filePart, optional, textPart } from "../chat/content.ts";
 import { statusOf } from "../chat/errors.ts";
 import { MODEL_ID } from "../chat/models.ts";
 import type { ChatReply } from "../chat/reply.ts";
@@ -34,7 +34,7 @@ const readFile = blockReader(
   },
 );
 
-const READERS: BlockReaders = { text: readText, image: readFile, document: readFile };
+const READERS: BlockReaders = { text: textPart, image: readFile, document: readFile };
 
 const ERROR_TYPES: Record<number, string> = {
   401: "authentication_error",

@@ -24,7 +24,7 @@ export function blockReader<T extends TSchema>(
   return (block, field) => read(checked(schema, block, field), field);
 }
 
-export const readText = blockReader(Type.Object({ text: Type.String() }), ({ text }) => ({ kind: "text", text }));
+export const textPart = blockReader(Type.Object({ text: Type.String() }), ({ text }) => ({ kind: "text", text }));
 
 /** A file given as a link, a data URL or bare base64. */
 export function filePart(

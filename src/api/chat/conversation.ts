@@ -37,7 +37,7 @@ export function plainMessage(role: string, text: string): ChatMessage {
 }
 
 /** The last user message is the task, or the answer if it follows a question. Earlier ones are its history. */
-export function toSubmission({ messages, field, outputSchema, isStateful }: ChatRequest, id: string): Submission {
+export function chatSubmission({ messages, field, outputSchema, isStateful }: ChatRequest, id: string): Submission {
   const last = messages.findLastIndex(({ role }) => role === "user");
   const parts = messages[last]?.parts();
   if (!parts || (!textOf(parts).trim() && parts.every(({ kind }) => kind === "text"))) {

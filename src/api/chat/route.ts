@@ -13,7 +13,7 @@ import type { RequestContext } from "../http/request-context.ts";
 import { router, schemas } from "../http/router.ts";
 import { eventStream, type SseFrame } from "../http/sse.ts";
 import { requestOrigin } from "../origin.ts";
-import { type ChatRequest, toSubmission } from "./conversation.ts";
+import { type ChatRequest, chatSubmission } from "./conversation.ts";
 import { statusOf, TaskFailure } from "./errors.ts";
 import { type ChatReply, toReply } from "./reply.ts";
 import { refuseUnsafeRetry } from "./retries.ts";
@@ -65,7 +65,7 @@ export function chatRoute({ service, log }: ApiDeps, name: Origin["api"], api: C
     const chat = await api.decode(body, (id) => service.get(caller, id));
     if (chat.stream) http.deps.streams.checkLimit(caller);
     http.keepOpen();
-    const task = await submit(request, caller, toSubmission(chat, hashJson([api.path, body])));
+    const task = await submit(request, caller, chatSubmission(chat, hashJson([api.path, body])));
     const encoder = chat.encoder(`${task.id}_${task.seq}`);
     const usageBefore = { ...task.usage };
     const cancel = (): Promise<unknown> => service.cancel(caller, task.id).catch((error) => shownError(error, log));

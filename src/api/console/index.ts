@@ -9,7 +9,7 @@ import { publicRouter, router, schemas } from "../http/router.ts";
 import { eventStream } from "../http/sse.ts";
 import { assetResponse } from "./assets.ts";
 import { listFeed, taskFeed } from "./feeds.ts";
-import { ContextRequest, ControlRequest, ListRequest, ProfileRequest, SendRequest, TaskRequest } from "./requests.ts";
+import { ContextBody, ControlBody, ListBody, ProfileBody, SendBody, TaskBody } from "./requests.ts";
 import { runAgain } from "./run-again.ts";
 import type { Overview } from "./wire.ts";
 
@@ -57,7 +57,7 @@ export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
     .post(
       "/console/api/watch-tasks",
       ({ caller, http, body }) => feed(http, (signal) => listFeed(service, caller, body, signal)),
-      schemas({ body: ListRequest }),
+      schemas({ body: ListBody }),
     )
     .post(
       "/console/api/watch-task",
@@ -65,12 +65,12 @@ export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
         const task = await service.get(caller, body.id);
         return feed(http, (signal) => taskFeed(service, task, signal));
       },
-      schemas({ body: TaskRequest }),
+      schemas({ body: TaskBody }),
     )
     .post(
       "/console/api/watch-screen",
       ({ caller, http, body }) => feed(http, (signal) => service.watchScreen(caller, body.contextId, signal)),
-      schemas({ body: ContextRequest }),
+      schemas({ body: ContextBody }),
     )
     .post(
       "/console/api/send",
@@ -80,12 +80,12 @@ export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
         const options = { profile, trace, origin: { api: "console" } } as const;
         return { id: (await service.submit(caller, { message, options, keepContext: true })).id };
       },
-      schemas({ body: SendRequest }),
+      schemas({ body: SendBody }),
     )
     .post(
       "/console/api/run-again",
       async ({ caller, body }) => ({ id: (await runAgain(service, caller, body.id)).id }),
-      schemas({ body: TaskRequest }),
+      schemas({ body: TaskBody }),
     )
     .post(
       "/console/api/control",
@@ -94,12 +94,12 @@ export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
         for (const command of body.commands) await service.controlScreen(caller, body.contextId, command);
         return {};
       },
-      schemas({ body: ControlRequest }),
+      schemas({ body: ControlBody }),
     )
     .post(
       "/console/api/save-profile",
       ({ caller, body }) => service.saveProfile(caller, body.contextId, body.name).then(() => ({})),
-      schemas({ body: ProfileRequest }),
+      schemas({ body: ProfileBody }),
     );
   return new Elysia().use([page, api]);
 }

@@ -9,7 +9,7 @@ import { MAX_LISTED_TASKS } from "./wire.ts";
 
 const id = Type.String({ minLength: 1, maxLength: LIMITS.idChars });
 
-export const ListRequest = Type.Object(
+export const ListBody = Type.Object(
   {
     limit: Type.Integer({ minimum: 1, maximum: MAX_LISTED_TASKS }),
     contextId: Type.Optional(id),
@@ -21,9 +21,9 @@ export const ListRequest = Type.Object(
   { additionalProperties: false },
 );
 
-export const TaskRequest = Type.Object({ id });
-export const ContextRequest = Type.Object({ contextId: id });
-export const SendRequest = Type.Object({
+export const TaskBody = Type.Object({ id });
+export const ContextBody = Type.Object({ contextId: id });
+export const SendBody = Type.Object({
   text: Type.String({ minLength: 1 }),
   contextId: Type.Optional(id),
   taskId: Type.Optional(id),
@@ -31,6 +31,6 @@ export const SendRequest = Type.Object({
   profile: Type.Optional(Type.String()),
   trace: Type.Optional(oneOf(TRACE_LEVELS)),
 });
-export const ProfileRequest = Type.Object({ contextId: id, name: Type.String() });
+export const ProfileBody = Type.Object({ contextId: id, name: Type.String() });
 
-export const ControlRequest = Type.Object({ contextId: id, commands: Type.Array(ScreenCommand, { maxItems: 256 }) });
+export const ControlBody = Type.Object({ contextId: id, commands: Type.Array(ScreenCommand, { maxItems: 256 }) });

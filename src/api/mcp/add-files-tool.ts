@@ -4,7 +4,7 @@ import { ErrandError } from "../../core/error.ts";
 import { asJson } from "../../core/message.ts";
 import { schemaMismatch } from "../../core/schema.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
-import { callTool } from "./call.ts";
+import { callMcpTool } from "./call.ts";
 import type { McpClient, ToolRequest } from "./client.ts";
 import { fileParts, filesSchema, type McpFile } from "./files.ts";
 
@@ -24,5 +24,5 @@ export async function addFiles(call: ToolRequest, list: RegisteredTool): Promise
   const mismatch = schemaMismatch(addFilesTool(call.client).inputSchema, call.args);
   if (mismatch) throw new ErrandError("invalid", `Bad arguments for ${ADD_FILES}: ${mismatch}`);
   const files = await fileParts(call, call.args.files as McpFile[]);
-  return Array.isArray(files) ? await callTool({ ...call, args: {} }, list, files) : files;
+  return Array.isArray(files) ? await callMcpTool({ ...call, args: {} }, list, files) : files;
 }

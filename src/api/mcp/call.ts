@@ -33,7 +33,7 @@ export function callMessage({ request }: ToolRequest, parts: WirePart[]): Messag
   return { id: crypto.randomUUID(), role: "user", parts, metadata };
 }
 
-export async function callTool(
+export async function callMcpTool(
   call: ToolRequest,
   { name, source }: RegisteredTool,
   files: WirePart[] = [],

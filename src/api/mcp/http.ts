@@ -17,7 +17,7 @@ import { CLIENT_NAME_HINT } from "./call.ts";
 import type { McpClient } from "./client.ts";
 import { serveFleetSession } from "./fleet-session.ts";
 import { onResponseEnd } from "./response-end.ts";
-import { createServer } from "./server.ts";
+import { serverFor } from "./server.ts";
 import { McpSessions, type SessionTransport } from "./sessions.ts";
 import { SseTransport } from "./sse-transport.ts";
 
@@ -36,7 +36,7 @@ export class McpEndpoint {
 
   constructor(private readonly deps: ApiDeps) {
     this.#sessions = new McpSessions(deps);
-    this.#sessionless = createMcpHandler(({ authInfo }) => createServer(deps, authInfo?.extra?.client as McpClient), {
+    this.#sessionless = createMcpHandler(({ authInfo }) => serverFor(deps, authInfo?.extra?.client as McpClient), {
       keepAliveMs: KEEP_ALIVE_MS,
       onerror: (error) => deps.log.debug(`MCP: ${error.message}`),
     });

@@ -14,7 +14,7 @@ import { safeToolNames } from "../../tools/names.ts";
 import { VERSION } from "../../version.ts";
 import type { ApiDeps } from "../http/deps.ts";
 import { ADD_FILES, addFiles, addFilesTool } from "./add-files-tool.ts";
-import { callTool } from "./call.ts";
+import { callMcpTool } from "./call.ts";
 import type { McpClient, ToolRequest } from "./client.ts";
 import { failure, readResource } from "./content.ts";
 import { runTask, taskTool } from "./task-tool.ts";
@@ -22,7 +22,7 @@ import { runTask, taskTool } from "./task-tool.ts";
 const jsonSchemaValidator = new CfWorkerJsonSchemaValidator();
 
 /** The SDK's server for one client. It is the low-level one, since the registry already checks arguments. */
-export function createServer(deps: ApiDeps, client: McpClient): Server {
+export function serverFor(deps: ApiDeps, client: McpClient): Server {
   const { service, settings } = deps;
   const server = new Server(
     { name: "errand", title: settings.name, version: VERSION },
@@ -55,7 +55,7 @@ export function createServer(deps: ApiDeps, client: McpClient): Server {
     if (list) return await addFiles(call, list).catch(errorResult);
     const tool = safeToolNames(service.tools()).get(params.name);
     if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool named ${params.name}.`);
-    return await callTool(call, tool).catch(errorResult);
+    return await callMcpTool(call, tool).catch(errorResult);
   });
 
   // Files are found through the links in results, so there is nothing to list.

@@ -4,7 +4,7 @@ import type { Caller } from "../../core/task.ts";
 import type { ApiDeps } from "../http/deps.ts";
 import { endContext, type McpClient } from "./client.ts";
 import { onResponseEnd } from "./response-end.ts";
-import { createServer } from "./server.ts";
+import { serverFor } from "./server.ts";
 
 /** How long a client whose event stream has closed may take to open it again. */
 const RECONNECT_MS = 5000;
@@ -74,7 +74,7 @@ export class McpSessions {
     }
     const id = crypto.randomUUID();
     const client = { ...who, contextId: who.contextId ?? `mcp-${id}` };
-    const server = createServer(this.deps, client);
+    const server = serverFor(this.deps, client);
     const transport = transportFor(id);
     const session = new McpSession(server, transport, settings.a2aContextIdleSecs * 1000);
     this.#byCaller.set(who.caller, own.set(id, session));

@@ -3,7 +3,7 @@ import { LIMITS } from "../../core/limits.ts";
 import { COMMAND_LINE_CALLER } from "../../core/task.ts";
 import type { ApiDeps } from "../http/deps.ts";
 import { endContext, type McpClient } from "./client.ts";
-import { createServer } from "./server.ts";
+import { serverFor } from "./server.ts";
 
 /** Resolves once stdin has closed and the client's context has ended. */
 export async function serveMcpStdio(deps: ApiDeps): Promise<void> {
@@ -19,7 +19,7 @@ export async function serveMcpStdio(deps: ApiDeps): Promise<void> {
   };
   const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: LIMITS.bodyBytes });
   const onerror = (error: Error): void => deps.log.warn(`MCP: ${error.message}`);
-  serveStdio(() => createServer(deps, client), { transport, onerror });
+  serveStdio(() => serverFor(deps, client), { transport, onerror });
   const { onclose } = transport;
   await new Promise<void>((resolve) => {
     transport.onclose = () => {

@@ -1,5 +1,5 @@
 import { Type } from "@sinclair/typebox";
-import { type BlockReaders, blockReader, Content, chatMessage, filePart, optional, readText } from "../chat/content.ts";
+import { type BlockReaders, blockReader, Content, chatMessage, filePart, optional, textPart } from "../chat/content.ts";
 import { MODEL_ID } from "../chat/models.ts";
 import type { ChatReply } from "../chat/reply.ts";
 import type { ChatApi, Encoder } from "../chat/route.ts";
@@ -18,7 +18,7 @@ const Body = Type.Object({
 });
 
 const READERS: BlockReaders = {
-  text: readText,
+  text: textPart,
   image_url: blockReader(Type.Object({ image_url: Type.Object({ url: Type.String() }) }), ({ image_url }, field) =>
     filePart(image_url.url, field),
   ),

@@ -10,8 +10,8 @@ import {
   chatMessage,
   filePart,
   optional,
-  readText,
   textOr,
+  textPart,
 } from "../chat/content.ts";
 import { type ChatMessage, plainMessage, SYSTEM_KEY } from "../chat/conversation.ts";
 import { MODEL_ID } from "../chat/models.ts";
@@ -43,7 +43,7 @@ const Body = Type.Object({
 const FileUrl = Type.Object({ file_url: Type.String(), filename: optional(Type.String()) });
 
 const READERS: BlockReaders = {
-  input_text: readText,
+  input_text: textPart,
   input_image: blockReader(Type.Object({ image_url: Type.String() }), ({ image_url }, field) =>
     filePart(image_url, field),
   ),

@@ -1,7 +1,7 @@
 import { applyEvent, type TaskEvent } from "../../core/event.ts";
 import type { TaskService } from "../../core/service.ts";
 import { beforeEvents, type Task } from "../../core/task.ts";
-import type { Notices } from "../../tasks/push/webhook.ts";
+import type { Deliveries } from "../../tasks/push/webhook.ts";
 import type { SseFrame } from "../http/sse.ts";
 import { toView } from "./codec.ts";
 
@@ -47,7 +47,7 @@ export async function* taskFrames(
 export const WEBHOOK_VERSION = "tasks";
 
 /** Such a webhook gets the task at each change of status. */
-export function statusNotifications(service: TaskService): Notices {
+export function statusNotifications(service: TaskService): Deliveries {
   return async function* (task, _, afterSeq, signal) {
     for await (const { event, id, data } of taskFrames(service, task, afterSeq, signal)) {
       if (event === "status") yield { seq: Number(id), contentType: "application/json", body: JSON.stringify(data) };

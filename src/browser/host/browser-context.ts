@@ -23,7 +23,7 @@ import { printCopy } from "./print.ts";
 import type { SessionConfig } from "./session-config.ts";
 import { StorageLimit } from "./storage-limit.ts";
 import { Tabs } from "./tabs.ts";
-import type { Target } from "./targets.ts";
+import type { PageTarget } from "./targets.ts";
 
 const LAST_READ_MS = 2000;
 
@@ -139,7 +139,7 @@ export class BrowserContext implements TabOwner {
   }
 
   /** A page that is no tab, and closes when it is disposed of. */
-  async hiddenPage(): Promise<Target & Disposable & { interceptor: Interceptor }> {
+  async hiddenPage(): Promise<PageTarget & Disposable & { interceptor: Interceptor }> {
     const { cdp, targetId } = await this.tabs.targets.create();
     const interceptor = this.setup.attach(cdp, "page");
     cdp.send("Runtime.runIfWaitingForDebugger").catch(this.chromium.onError);

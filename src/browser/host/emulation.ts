@@ -8,7 +8,7 @@ import { SCREEN } from "./switches.ts";
 export type TargetKind = string;
 
 /** A request's options over the operator's. */
-export function withDefaults(settings: Settings, asked: BrowserOptions = {}): BrowserOptions {
+export function browserOptionsOf(settings: Settings, asked: BrowserOptions = {}): BrowserOptions {
   const { browserLocale: locale, browserTimezone: timezone, browserUserAgent: user_agent, browserViewport } = settings;
   return { locale, timezone, user_agent, viewport: parseViewport(browserViewport ?? ""), ...asked };
 }

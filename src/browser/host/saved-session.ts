@@ -1,7 +1,7 @@
 import type { SessionState } from "../../core/browser.ts";
 import { within } from "../../core/time.ts";
 import type { BrowserContext } from "./browser-context.ts";
-import { capture, checkpoint, EMPTY_STATE, savedTabs } from "./state.ts";
+import { checkpoint, EMPTY_STATE, readState, savedTabs } from "./state.ts";
 
 /** How long a task's end waits for the storage to be read, and a turn's start for a reading to be out of its way. */
 const READ_WAIT_MS = 1000;
@@ -54,7 +54,7 @@ export class SavedSession {
   /** All of it, as it is now. */
   async export(context: BrowserContext): Promise<SessionState> {
     await context.setup.setFrozen(false);
-    return await capture(context, this.#known, [...context.tabs.visited.origins]);
+    return await readState(context, this.#known, [...context.tabs.visited.origins]);
   }
 
   /** With `fingerprints`, each page can be told from what loads in its place. */
@@ -94,7 +94,7 @@ export class SavedSession {
 
   async #readStorage(context: BrowserContext, version: number): Promise<void> {
     const started = performance.now();
-    const state = await capture(context, this.#known, context.tabs.changedOrigins).catch(this.onError);
+    const state = await readState(context, this.#known, context.tabs.changedOrigins).catch(this.onError);
     this.#readMs = performance.now() - started;
     if (!state || version !== this.#version || !context.chromium.process.alive) return;
     this.state = state;

@@ -4,7 +4,7 @@ import type { NetworkPolicy } from "../../core/policy.ts";
 import type { HttpLogin } from "../../core/secrets.ts";
 import type { ContextProxy } from "../../net/proxy.ts";
 import type { Settings } from "../../settings.ts";
-import { withDefaults } from "./emulation.ts";
+import { browserOptionsOf } from "./emulation.ts";
 import type { PageSetup } from "./page-setup.ts";
 
 interface Configurable {
@@ -42,7 +42,7 @@ export class SessionConfig {
 
   /** Once, before a browser context's first page. */
   async applyOptions({ proxy, setup }: Configurable, settings: Settings): Promise<void> {
-    const options = withDefaults(settings, this.#latest.options);
+    const options = browserOptionsOf(settings, this.#latest.options);
     if (options.proxy) proxy.via = proxyFor(settings, options.proxy, this.#owner);
     await setup.setOptions(options);
   }

@@ -2,7 +2,7 @@ import type { OriginStorage, SavedTab, SessionState, StorageState } from "../../
 import type { BrowserContext } from "./browser-context.ts";
 import { writeCookies } from "./cookies.ts";
 import type { TabState } from "./tabs.ts";
-import type { Target } from "./targets.ts";
+import type { PageTarget } from "./targets.ts";
 import { isEmpty, type OriginRead, readOrigin, serveBlankPages, writeOrigin } from "./web-storage.ts";
 
 export const EMPTY_STATE: SessionState = { storage: { cookies: [], origins: [] }, tabs: [] };
@@ -35,7 +35,11 @@ export async function checkpoint(context: BrowserContext, known: SessionState): 
 }
 
 /** A context's state, with the storage of these origins read anew. `known` stands for the others. */
-export async function capture(context: BrowserContext, known: SessionState, origins: string[]): Promise<SessionState> {
+export async function readState(
+  context: BrowserContext,
+  known: SessionState,
+  origins: string[],
+): Promise<SessionState> {
   const { tabs } = context;
   const read = new Map<string, OriginRead>();
   const omitted: string[] = [];
@@ -129,7 +133,7 @@ async function restoreStorage(
 async function atEachOrigin(
   { tabs, chromium: { onError } }: BrowserContext,
   origins: string[],
-  work: (page: Target, origin: string) => Promise<void>,
+  work: (page: PageTarget, origin: string) => Promise<void>,
 ): Promise<string[]> {
   if (origins.length === 0) return [];
   const failed: string[] = [];

@@ -8,7 +8,7 @@ import { FrameOrigins } from "./frame-origins.ts";
 import type { Interceptor } from "./interceptor.ts";
 import { RestorablePage } from "./restorable-page.ts";
 import { TabSessionStorage } from "./tab-session-storage.ts";
-import { type Target, Targets } from "./targets.ts";
+import { type PageTarget, Targets } from "./targets.ts";
 
 type Announcement = (stillCurrent: boolean) => PageEvent | string;
 
@@ -147,7 +147,7 @@ export class Tabs {
     await Promise.allSettled(this.#arriving);
   }
 
-  attached(target: Target, openerId?: string): void {
+  attached(target: PageTarget, openerId?: string): void {
     this.visited.follow(target.cdp, target.targetId);
     const arrival = this.targets
       .isPopup(target, openerId)
@@ -167,7 +167,7 @@ export class Tabs {
     this.options.notice(`The current tab closed; ${now}.`);
   }
 
-  #popup({ cdp, targetId }: Target): void {
+  #popup({ cdp, targetId }: PageTarget): void {
     const { notice, floodPopups } = this.options;
     if (!this.#isFull() && this.#refused < floodPopups) {
       const tab = this.#setUp({ cdp, targetId }, { popup: true });
@@ -182,7 +182,7 @@ export class Tabs {
     for (const tab of this.all) this.close(tab);
   }
 
-  #setUp({ cdp, targetId }: Target, { popup }: { popup: boolean }): Tab {
+  #setUp({ cdp, targetId }: PageTarget, { popup }: { popup: boolean }): Tab {
     try {
       const interceptor = this.options.prepare(cdp, popup);
       const tab = new Tab(cdp, targetId, this.options.owner, popup);

@@ -7,7 +7,7 @@ import type { ContextScope } from "./deps.ts";
 const OPEN_TIMEOUT_MS = 2000;
 
 /** A page that waits for the debugger. */
-export interface Target {
+export interface PageTarget {
   cdp: CDPSession;
   targetId: string;
 }
@@ -16,12 +16,12 @@ export interface Target {
 export class Targets {
   readonly #unclaimed = new Map<string, CDPSession>();
   /** By the id of the page that is to open it. */
-  readonly #expected = new Map<string, (target: Target) => void>();
+  readonly #expected = new Map<string, (target: PageTarget) => void>();
   readonly #creating = new Set<Promise<unknown>>();
 
   constructor(private readonly scope: ContextScope) {}
 
-  async create(): Promise<Target> {
+  async create(): Promise<PageTarget> {
     const creation = this.scope.connection
       .send("Target.createTarget", { url: "about:blank", browserContextId: this.scope.browserContextId })
       .then(({ targetId }) => {
@@ -35,8 +35,8 @@ export class Targets {
   }
 
   /** A window that the tab opens for Errand's own use. */
-  async openFrom(tab: Tab): Promise<Target> {
-    const opened = Promise.withResolvers<Target>();
+  async openFrom(tab: Tab): Promise<PageTarget> {
+    const opened = Promise.withResolvers<PageTarget>();
     this.#expected.set(tab.targetId, opened.resolve);
     // The tab stands still until the window runs.
     tab.evaluate(() => void open()).catch(this.scope.onError);
@@ -47,7 +47,7 @@ export class Targets {
   }
 
   /** Every page that Chromium announces goes through this. */
-  async isPopup({ cdp, targetId }: Target, openerId = ""): Promise<boolean> {
+  async isPopup({ cdp, targetId }: PageTarget, openerId = ""): Promise<boolean> {
     this.#expected.get(openerId)?.({ cdp, targetId });
     if (this.#expected.delete(openerId)) return false;
     this.#unclaimed.set(targetId, cdp);

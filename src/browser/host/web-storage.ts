@@ -3,7 +3,7 @@ import type { OriginStorage, StorageItems } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import { thrownText } from "../tab/errors.ts";
 import { readDatabases, type TypedArrays, typedArrayClasses, writeDatabases } from "./indexed-db.ts";
-import type { Target } from "./targets.ts";
+import type { PageTarget } from "./targets.ts";
 
 /** A page that is busy this long is passed over. */
 const READ_TIMEOUT_MS = 2000;
@@ -26,7 +26,7 @@ export async function readItems(cdp: CDPSession, origin: string, kind: "local" |
 }
 
 /** Its localStorage and IndexedDB. The page must be at that origin. */
-export async function readOrigin(page: Target, origin: string): Promise<OriginRead> {
+export async function readOrigin(page: PageTarget, origin: string): Promise<OriginRead> {
   const [localStorage, { databases, omitted }] = await Promise.all([
     readItems(page.cdp, origin, "local"),
     runInPage(page, readDatabases, MAX_DATABASE_CHARS, origin),
@@ -37,7 +37,7 @@ export async function readOrigin(page: Target, origin: string): Promise<OriginRe
   };
 }
 
-export async function writeOrigin(page: Target, { origin, localStorage, indexedDB }: OriginStorage): Promise<void> {
+export async function writeOrigin(page: PageTarget, { origin, localStorage, indexedDB }: OriginStorage): Promise<void> {
   const storageId = { storageKey: `${origin}/`, isLocalStorage: true };
   await Promise.all([
     ...localStorage.map(({ name, value }) =>
@@ -53,7 +53,7 @@ export function isEmpty({ localStorage, indexedDB = [], sessionStorage = [] }: O
 
 /** Out of reach of the page's scripts. As JSON text, since the protocol refuses deep values and reorders keys. */
 async function runInPage<Arg, Result>(
-  { cdp, targetId }: Target,
+  { cdp, targetId }: PageTarget,
   run: (arg: Arg, typedArrays: TypedArrays) => Promise<Result>,
   arg: Arg,
   origin: string,

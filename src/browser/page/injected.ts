@@ -65,7 +65,7 @@ export interface SnapshotOptions {
   retry?: boolean;
 }
 
-export type Reply = { value: unknown } | { refusal: string; gone: boolean };
+export type PageReply = { value: unknown } | { refusal: string; gone: boolean };
 
 const frameElements = new Map<string, Element>();
 
@@ -184,7 +184,7 @@ const methods = {
 
 export type PageApi = typeof methods;
 
-async function call(name: keyof PageApi, ...args: unknown[]): Promise<Reply> {
+async function call(name: keyof PageApi, ...args: unknown[]): Promise<PageReply> {
   try {
     return { value: await (methods[name] as (...given: unknown[]) => unknown)(...args) };
   } catch (error) {

@@ -3,7 +3,7 @@ import type { Frame } from "../tab/frame.ts";
 import type { Tab } from "../tab/tab.ts";
 import { TIMEOUTS } from "../tab/timeouts.ts";
 import { locateSecrets } from "./locate-secrets.ts";
-import { type VisibleText, visibleText } from "./visible-text.ts";
+import { type PaintedText, paintedText } from "./visible-text.ts";
 
 type Mask = (text: string) => string;
 
@@ -33,7 +33,7 @@ export async function withSecretsHidden<T>(tab: Tab, mask: Mask, capture: () => 
 async function visibleSecrets({ frames }: Tab, mask: Mask): Promise<Map<string, number[]>> {
   const showing = new Map<string, number[]>();
   const search = async (root: Frame): Promise<void> => {
-    for (const [frameId, shown] of await root.guard(visibleText(root.cdp), TIMEOUTS.scan)) {
+    for (const [frameId, shown] of await root.guard(paintedText(root.cdp), TIMEOUTS.scan)) {
       const elements = elementsWithSecrets(shown, mask);
       if (elements.length > 0) showing.set(frameId, elements);
     }
@@ -49,7 +49,7 @@ async function visibleSecrets({ frames }: Tab, mask: Mask): Promise<Map<string, 
   return showing;
 }
 
-function elementsWithSecrets(shown: VisibleText[], mask: Mask): number[] {
+function elementsWithSecrets(shown: PaintedText[], mask: Mask): number[] {
   const texts = shown.map(({ text }) => text);
   // A code may be spread over boxes, with white space between them.
   const found = locateSecrets(texts, mask).union(

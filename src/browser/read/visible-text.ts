@@ -1,7 +1,7 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 
 /** A run of text that is painted, and the element that paints it. */
-export interface VisibleText {
+export interface PaintedText {
   text: string;
   backendNodeId: number;
 }
@@ -10,7 +10,7 @@ const ELEMENT = 1;
 const PAINTED_ATTRIBUTES = new Set(["alt", "placeholder", "label"]);
 
 /** By frame id, for the frames of one process, in reading order. It sees closed shadow roots, SVG and CSS content. */
-export async function visibleText(cdp: CDPSession): Promise<Map<string, VisibleText[]>> {
+export async function paintedText(cdp: CDPSession): Promise<Map<string, PaintedText[]>> {
   const computedStyles = ["visibility", "filter"];
   const { documents, strings } = await cdp.send("DOMSnapshot.captureSnapshot", { computedStyles });
   const stringAt = (index = -1): string => strings[index] ?? "";
@@ -20,7 +20,7 @@ export async function visibleText(cdp: CDPSession): Promise<Map<string, VisibleT
 function textsOf(
   { nodes, layout }: Protocol.DOMSnapshot.DocumentSnapshot,
   stringAt: (index?: number) => string,
-): VisibleText[] {
+): PaintedText[] {
   const { parentIndex = [], nodeType = [], nodeName = [], nodeValue = [], attributes = [], backendNodeId = [] } = nodes;
   const values = new Map(
     [nodes.inputValue, nodes.textValue].flatMap(

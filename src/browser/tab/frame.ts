@@ -1,6 +1,6 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { ErrandError, messageOf } from "../../core/error.ts";
-import type { PageApi, Reply } from "../page/injected.ts";
+import type { PageApi, PageReply } from "../page/injected.ts";
 import scripts from "../page/scripts.bundle.ts";
 import { DocumentGone, TargetGone, thrownText } from "./errors.ts";
 import type { PageWatchdog } from "./page-watchdog.ts";
@@ -103,7 +103,7 @@ export class Frame {
   /** The same, with arguments that may be handles of the page's objects. */
   async callWith(name: keyof PageApi, args: Protocol.Runtime.CallArgument[]): Promise<unknown> {
     const timeoutMs = SLOW_CALLS.has(name) ? TIMEOUTS.scan : TIMEOUTS.response;
-    const reply: Reply = (
+    const reply: PageReply = (
       await this.run("(...args) => errand.call(...args)", [{ value: name }, ...args], { timeoutMs })
     ).value;
     if (!("refusal" in reply)) return reply.value;

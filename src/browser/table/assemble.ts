@@ -1,11 +1,11 @@
 import { type Table, uniqueColumns } from "../../files/table.ts";
-import { type Cell, SELECTION } from "../page/table/source.ts";
+import { SELECTION, type TableCell } from "../page/table/source.ts";
 import type { TablePage } from "./pages.ts";
 
 interface Column {
   name: string;
   /** By the row's number. */
-  cells: (Cell | undefined)[];
+  cells: (TableCell | undefined)[];
 }
 
 /** Pages may differ in their columns, as cards do in their parts, so columns are matched by name. */

@@ -20,7 +20,7 @@ export function hashKey(...texts: string[]): string {
   return Bun.SHA256.hash(JSON.stringify(texts), "base64url").slice(0, 22);
 }
 
-export class Entry {
+export class KvEntry {
   constructor(
     readonly key: string,
     /** Its place in the stream, which for a key-value bucket is its revision. */
@@ -45,16 +45,16 @@ export class JetStreamKv {
     readonly prefix: string,
   ) {}
 
-  last(key: string, signal?: AbortSignal): Promise<Entry | undefined> {
+  last(key: string, signal?: AbortSignal): Promise<KvEntry | undefined> {
     return this.#get({ last_by_subj: this.prefix + key }, signal);
   }
 
-  at(seq: number, signal?: AbortSignal): Promise<Entry | undefined> {
+  at(seq: number, signal?: AbortSignal): Promise<KvEntry | undefined> {
     return this.#get({ seq }, signal);
   }
 
   /** What matches the filter, oldest first, read only as fast as it is used. */
-  async *walk(filter: string, afterSeq = 0, signal?: AbortSignal): AsyncIterable<Entry> {
+  async *walk(filter: string, afterSeq = 0, signal?: AbortSignal): AsyncIterable<KvEntry> {
     for (let seq = afterSeq; ; ) {
       const entry = await this.#get({ seq: seq + 1, next_by_subj: this.prefix + filter }, signal);
       if (!entry) return;
@@ -64,7 +64,7 @@ export class JetStreamKv {
   }
 
   /** Like `walk`, for what may be many small entries. A key that is written meanwhile may come twice. */
-  async *scan(filter: string, afterSeq = 0, signal?: AbortSignal): AsyncIterable<Entry> {
+  async *scan(filter: string, afterSeq = 0, signal?: AbortSignal): AsyncIterable<KvEntry> {
     let seq = afterSeq;
     let count = 0;
     for await (const entry of this.walk(filter, seq, signal)) {
@@ -133,7 +133,7 @@ export class JetStreamKv {
     return (await this.conn.retry(({ jsm }) => jsm.streams.info(this.stream, options), signal)).state;
   }
 
-  async #get(query: object, signal?: AbortSignal): Promise<Entry | undefined> {
+  async #get(query: object, signal?: AbortSignal): Promise<KvEntry | undefined> {
     const found = await this.conn.retry(
       ({ jsm }) => jsm.streams.getMessage(this.stream, query as { seq: number }),
       signal,
@@ -141,7 +141,7 @@ export class JetStreamKv {
     return found ? this.#entry(found) : undefined;
   }
 
-  async *#fetch(filter: string, afterSeq: number): AsyncIterable<Entry> {
+  async *#fetch(filter: string, afterSeq: number): AsyncIterable<KvEntry> {
     const options = { filter_subjects: this.prefix + filter, opt_start_seq: afterSeq + 1, inactive_threshold: 10_000 };
     const consumer = await this.conn.retry(({ jsm }) => jsm.jetstream().consumers.get(this.stream, options));
     try {
@@ -158,7 +158,7 @@ export class JetStreamKv {
     }
   }
 
-  #entry({ subject, seq, data }: { subject: string; seq: number; data: Uint8Array }): Entry {
-    return new Entry(subject.slice(this.prefix.length), seq, data);
+  #entry({ subject, seq, data }: { subject: string; seq: number; data: Uint8Array }): KvEntry {
+    return new KvEntry(subject.slice(this.prefix.length), seq, data);
   }
 }

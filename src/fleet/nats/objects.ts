@@ -4,7 +4,7 @@ import { ErrandError } from "../../core/error.ts";
 import type { StoredFile } from "../../core/store.ts";
 import { sleep } from "../../core/time.ts";
 import { type Client, type ManagedConnection, unavailable } from "./connection.ts";
-import { type Entry, hashKey } from "./kv.ts";
+import { hashKey, type KvEntry } from "./kv.ts";
 import { type KvStores, storeName } from "./layout.ts";
 import { failIfFull, JETSTREAM_FULL, type Reserve } from "./reserve.ts";
 
@@ -105,7 +105,7 @@ export class Objects {
     if (await notes.last(key)) for await (const record of notes.walk(key)) await this.removeRecorded(record);
   }
 
-  async removeRecorded(record: Entry): Promise<void> {
+  async removeRecorded(record: KvEntry): Promise<void> {
     const { notes, objects } = this.kv;
     const { name, chunks } = record.json<ObjectRecord>();
     const info = await this.#info(record.key, name);
@@ -130,7 +130,7 @@ export class Objects {
     throw unavailable("The file was replaced or removed while it was being read");
   }
 
-  async *#chunks(info: ObjectInfo, signal?: AbortSignal): AsyncIterable<Entry> {
+  async *#chunks(info: ObjectInfo, signal?: AbortSignal): AsyncIterable<KvEntry> {
     let left = info.chunks;
     if (left === 0) return;
     for await (const chunk of this.kv.objects.walk(`C.${info.nuid}`, Number(info.metadata?.after), signal)) {

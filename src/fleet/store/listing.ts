@@ -3,7 +3,7 @@ import type { TaskPage, TaskQuery } from "../../core/store.ts";
 import { type Caller, isFinished } from "../../core/task.ts";
 import { parseCursor } from "../../store/task-table.ts";
 import type { Nats } from "../nats/index.ts";
-import { type Entry, hashKey } from "../nats/kv.ts";
+import { hashKey, type KvEntry } from "../nats/kv.ts";
 import { contextHash, removalsRecord } from "../nats/layout.ts";
 import { type IndexRow, readRetentionState } from "./index-rows.ts";
 import { readTask } from "./segments.ts";
@@ -21,7 +21,7 @@ interface CachedIndex {
   forget?: Timer;
 }
 
-function listedTask(entry: Entry): ListedTask {
+function listedTask(entry: KvEntry): ListedTask {
   const { id, state, updatedAt, tokens } = entry.json<IndexRow>();
   return { id, state, updatedAt, tokens, seq: entry.seq };
 }

@@ -3,7 +3,7 @@ import type { Records } from "../../core/store.ts";
 import { PROFILE_COLLECTIONS } from "../../store/profiles.ts";
 import { UNKNOWN_KEY } from "../nats/cipher.ts";
 import type { Nats } from "../nats/index.ts";
-import { type Entry, hashKey } from "../nats/kv.ts";
+import { hashKey, type KvEntry } from "../nats/kv.ts";
 
 /** Keys that agree up to their first slash lie together, so that listing them reads no others. */
 function folderOf(collection: string, key: string): string {
@@ -56,7 +56,7 @@ export class NatsRecords implements Records {
     return [...found].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, value]) => value);
   }
 
-  async #open<T>({ key, text }: Entry): Promise<{ key: string; value: T }> {
+  async #open<T>({ key, text }: KvEntry): Promise<{ key: string; value: T }> {
     return this.nats.cipher.decrypt(await this.nats.payloads.unpack(text), key);
   }
 }

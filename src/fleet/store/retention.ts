@@ -1,7 +1,7 @@
 import type { Retention } from "../../core/store.ts";
 import { type Caller, isFinished } from "../../core/task.ts";
 import type { Nats } from "../nats/index.ts";
-import { type Entry, hashKey } from "../nats/kv.ts";
+import { hashKey, type KvEntry } from "../nats/kv.ts";
 import { removalsRecord, requestRecord } from "../nats/layout.ts";
 import type { ObjectRecord } from "../nats/objects.ts";
 import { type IndexRow, RETENTION_KEY, type RetentionState, readRetentionState } from "./index-rows.ts";
@@ -20,8 +20,8 @@ async function countNewRows({ kv }: Nats, progress: RetentionState): Promise<voi
   }
 }
 
-async function chooseOld({ kv, lease }: Nats, progress: RetentionState, { maxAgeMs }: Retention): Promise<Entry[]> {
-  const chosen: Entry[] = [];
+async function chooseOld({ kv, lease }: Nats, progress: RetentionState, { maxAgeMs }: Retention): Promise<KvEntry[]> {
+  const chosen: KvEntry[] = [];
   for await (const entry of kv.index.scan(">")) {
     if (entry.seq > progress.counted) break;
     const { state, updatedAt, bytes } = entry.json<IndexRow>();
@@ -42,7 +42,7 @@ async function chooseOld({ kv, lease }: Nats, progress: RetentionState, { maxAge
   return chosen;
 }
 
-async function* finishedRows({ kv }: Nats, filter: string, upTo: number): AsyncGenerator<Entry> {
+async function* finishedRows({ kv }: Nats, filter: string, upTo: number): AsyncGenerator<KvEntry> {
   for await (const entry of kv.index.scan(filter)) {
     if (entry.seq > upTo) return;
     if (isFinished(entry.json<IndexRow>().state)) yield entry;
@@ -50,21 +50,21 @@ async function* finishedRows({ kv }: Nats, filter: string, upTo: number): AsyncG
 }
 
 /** Counts anew, and chooses the oldest task of whoever holds most until the rest fit. */
-async function chooseHeavy(nats: Nats, progress: RetentionState, { maxBytes }: Retention): Promise<Entry[]> {
-  const holders = new Map<Caller, { bytes: number; rows: AsyncGenerator<Entry> }>();
+async function chooseHeavy(nats: Nats, progress: RetentionState, { maxBytes }: Retention): Promise<KvEntry[]> {
+  const holders = new Map<Caller, { bytes: number; rows: AsyncGenerator<KvEntry> }>();
   progress.bytes = 0;
   for await (const entry of finishedRows(nats, ">", progress.counted)) {
     const { owner, bytes } = entry.json<IndexRow>();
-    const rows = (): AsyncGenerator<Entry> => finishedRows(nats, `${hashKey(owner)}.>`, progress.counted);
+    const rows = (): AsyncGenerator<KvEntry> => finishedRows(nats, `${hashKey(owner)}.>`, progress.counted);
     holders.getOrInsertComputed(owner, () => ({ bytes: 0, rows: rows() })).bytes += bytes;
     progress.bytes += bytes;
   }
-  const chosen: Entry[] = [];
+  const chosen: KvEntry[] = [];
   const target = progress.bytes > maxBytes ? maxBytes * FILL_AFTER_EVICTION : maxBytes;
   while (progress.bytes > target && chosen.length < MAX_PER_SWEEP) {
     const heaviest = holders.values().reduce((most, next) => (next.bytes > most.bytes ? next : most));
     const { value: entry } = await heaviest.rows.next();
-    const bytes = entry ? (entry as Entry).json<IndexRow>().bytes : heaviest.bytes;
+    const bytes = entry ? (entry as KvEntry).json<IndexRow>().bytes : heaviest.bytes;
     if (entry) chosen.push(entry);
     heaviest.bytes -= bytes;
     progress.bytes -= bytes;
@@ -88,7 +88,7 @@ async function removeOrphans(
   }
 }
 
-async function removeTask(nats: Nats, entry: Entry): Promise<IndexRow[]> {
+async function removeTask(nats: Nats, entry: KvEntry): Promise<IndexRow[]> {
   const row = entry.json<IndexRow>();
   // A row can be ahead of its journal, if their writer died between the two.
   const ahead = (await nats.kv.turns.last(entry.key)) && (await readTask(nats, row.id));
@@ -100,7 +100,7 @@ async function removeTask(nats: Nats, entry: Entry): Promise<IndexRow[]> {
   return [row];
 }
 
-async function removeTasks(nats: Nats, entries: Entry[]): Promise<IndexRow[]> {
+async function removeTasks(nats: Nats, entries: KvEntry[]): Promise<IndexRow[]> {
   const removed: IndexRow[] = [];
   for (let start = 0; start < entries.length; start += CONCURRENCY) {
     const some = entries.slice(start, start + CONCURRENCY).map((entry) => removeTask(nats, entry));
@@ -110,7 +110,7 @@ async function removeTasks(nats: Nats, entries: Entry[]): Promise<IndexRow[]> {
 }
 
 /** For tasks that are not the oldest, whose removal `RetentionState.expired` cannot tell of. */
-export async function removeOutOfTurn(nats: Nats, entries: Entry[]): Promise<IndexRow[]> {
+export async function removeOutOfTurn(nats: Nats, entries: KvEntry[]): Promise<IndexRow[]> {
   const removed = await removeTasks(nats, entries);
   for (const owner of new Set(removed.map((row) => row.owner))) await nats.kv.records.put(removalsRecord(owner), "");
   return removed;

@@ -1,7 +1,7 @@
 import { applyEvent, type TaskEvent } from "../../core/event.ts";
 import type { Task } from "../../core/task.ts";
 import type { Nats } from "../nats/index.ts";
-import { type Entry, hashKey } from "../nats/kv.ts";
+import { hashKey, type KvEntry } from "../nats/kv.ts";
 
 /** The first line of a segment. A task's journal is a chain of segments, each written only if the last is still the last. */
 export interface SegmentHeader {
@@ -34,7 +34,7 @@ export function segmentText(header: SegmentHeader, payload: string): string {
   return `${JSON.stringify(header)}\n${payload}`;
 }
 
-function segmentOf({ seq, text }: Entry): Segment {
+function segmentOf({ seq, text }: KvEntry): Segment {
   const end = text.indexOf("\n");
   return { ...JSON.parse(text.slice(0, end)), seq, payload: text.slice(end + 1) };
 }

@@ -1,5 +1,5 @@
 import type { Nats } from "../nats/index.ts";
-import type { Entry } from "../nats/kv.ts";
+import type { KvEntry } from "../nats/kv.ts";
 import type { Term } from "../nats/lease.ts";
 
 /** A context as its last node left it on stopping. */
@@ -58,7 +58,7 @@ export class Claims {
     return this.nats.kv.claims.remove(seq, this.term.signal);
   }
 
-  scan(filter: string, signal?: AbortSignal): AsyncIterable<Entry> {
+  scan(filter: string, signal?: AbortSignal): AsyncIterable<KvEntry> {
     return this.nats.kv.claims.scan(filter, 0, signal);
   }
 

@@ -3,7 +3,7 @@ import { joinChunks } from "../../core/chunks.ts";
 import { readableText, type WirePart } from "../../core/message.ts";
 import { isWaiting, type TaskState as State } from "../../core/task.ts";
 
-export type Update = NonNullable<StreamResponse["payload"]>;
+export type RemoteUpdate = NonNullable<StreamResponse["payload"]>;
 
 const STATES: Partial<Record<TaskState, State>> = {
   [TaskState.TASK_STATE_COMPLETED]: "succeeded",
@@ -77,7 +77,7 @@ export class RemoteTask {
     return [...answer.filter((part) => !isFile(part)), ...distinct.values()];
   }
 
-  apply(update: Update): void {
+  apply(update: RemoteUpdate): void {
     this.contextId = update.value.contextId || this.contextId;
     switch (update.$case) {
       case "message":

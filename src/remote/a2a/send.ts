@@ -8,10 +8,10 @@ import type { TraceContext } from "../../core/telemetry.ts";
 import { backoffMs, sleep, within } from "../../core/time.ts";
 import { errorSummary } from "../error-summary.ts";
 import type { Agent } from "./agent.ts";
-import { RemoteTask, type Update } from "./remote-task.ts";
+import { RemoteTask, type RemoteUpdate } from "./remote-task.ts";
 
 /** A task that waits for an answer. Plain JSON. */
-export interface Question {
+export interface RemoteQuestion {
   taskId: string;
   statusKey?: string;
 }
@@ -20,7 +20,7 @@ export interface OutgoingMessage {
   /** Text for a task, or the data part of a direct tool call. */
   part: { text: string } | { data: unknown };
   contextId?: string;
-  answers?: Question;
+  answers?: RemoteQuestion;
   metadata?: Metadata;
 }
 
@@ -173,14 +173,17 @@ class TaskFollower {
   /** Beside a live stream, a snapshot of unfinished work is dropped, since it may hold chunks that are yet to come. */
   async #fetchTask(id: string, evenIfUnsettled: boolean): Promise<void> {
     const signal = AbortSignal.any([this.#ended.signal, AbortSignal.timeout(this.options.timeoutMs)]);
-    const update: Update = { $case: "task", value: await this.agent.client.getTask({ tenant: "", id }, { signal }) };
+    const update: RemoteUpdate = {
+      $case: "task",
+      value: await this.agent.client.getTask({ tenant: "", id }, { signal }),
+    };
     const snapshot = new RemoteTask();
     snapshot.apply(update);
     if (evenIfUnsettled || isSettled(snapshot.state)) this.#apply(update, false);
   }
 
   /** A snapshot may still show the question that was just answered; `isLive` says that this update cannot. */
-  #apply(update: Update, isLive: boolean): void {
+  #apply(update: RemoteUpdate, isLive: boolean): void {
     const task = this.#task;
     const { answers } = this.outgoing;
     task.apply(update);

@@ -7,13 +7,13 @@ import { delegationMetadata } from "../depth.ts";
 import { toolValue } from "../result.ts";
 import type { Agent } from "./agent.ts";
 import type { RemoteTask } from "./remote-task.ts";
-import { cancelTask, type OutgoingMessage, type Question, sendAndFollow } from "./send.ts";
+import { cancelTask, type OutgoingMessage, type RemoteQuestion, sendAndFollow } from "./send.ts";
 
 /** What one local context remembers of one agent. */
 interface Conversation {
   contextId?: string;
   /** The next call of that skill answers it. A call of another skill, or the end of the local task, cancels it. */
-  asked?: Question & { skill: string };
+  asked?: RemoteQuestion & { skill: string };
 }
 
 /** Calls one agent's skills on behalf of local contexts. */

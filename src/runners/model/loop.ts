@@ -14,7 +14,7 @@ import { type ParsedReply, parseReply } from "./repair.ts";
 import { RepetitionDetector } from "./repetition.ts";
 import { callForModel } from "./results.ts";
 import { NOTES_FILE } from "./summary.ts";
-import { clip, estimateTokens } from "./tokens.ts";
+import { clipToTokens, estimateTokens } from "./tokens.ts";
 import { Transcript } from "./transcript.ts";
 
 interface Run extends LoopContext {
@@ -58,7 +58,7 @@ async function runModel(model: Model, limits: LoopLimits, task: string, ctx: Run
 }
 
 function findings({ said, ctx }: Run): string[] {
-  const notes = [...said].slice(-40).map((note) => clip(note, 1000));
+  const notes = [...said].slice(-40).map((note) => clipToTokens(note, 1000));
   const url = ctx.browser?.page?.url;
   return [...(notes.length > 0 ? ["Found so far:", ...notes] : []), ...(url ? [`The last page was ${url}`] : [])];
 }

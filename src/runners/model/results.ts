@@ -3,10 +3,10 @@ import type { RunContext, ToolResult } from "../../core/tool.ts";
 import { maskError } from "../../tools/errors.ts";
 import { imagesAmong } from "./images.ts";
 import type { CallResult } from "./round.ts";
-import { clip } from "./tokens.ts";
+import { clipToTokens } from "./tokens.ts";
 
 export function labelOf(name: string, args: unknown): string {
-  return clip(`${name} ${JSON.stringify(args)}`, 80);
+  return clipToTokens(`${name} ${JSON.stringify(args)}`, 80);
 }
 
 /** Calls a tool for the model, to which a failure is a result like any other. */

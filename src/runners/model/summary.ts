@@ -1,14 +1,14 @@
 import { fitting } from "../../core/tokens.ts";
 import { untrusted } from "./prompt.ts";
 import type { CallResult, Round } from "./round.ts";
-import { clip, estimateTokens } from "./tokens.ts";
+import { clipToTokens, estimateTokens } from "./tokens.ts";
 
 /** What is kept of a result once it is compacted: a short one whole, the start of any data, else what happened and on which page. */
 export function abridge({ text, trusted, page }: CallResult): string {
   if (trusted) return text;
-  if (text.length <= 240 || !page) return clip(text.replaceAll("\n", " "), 200);
+  if (text.length <= 240 || !page) return clipToTokens(text.replaceAll("\n", " "), 200);
   const [first = ""] = text.split("\n", 1);
-  return clip(page?.snapshot && page.summary ? `${first} ${page.snapshot.split("\n", 1)[0]}` : first, 80);
+  return clipToTokens(page?.snapshot && page.summary ? `${first} ${page.snapshot.split("\n", 1)[0]}` : first, 80);
 }
 
 /** Holds all of the model's notes, once they no longer fit in the conversation. */

@@ -12,7 +12,7 @@ function upTo(text: string, tokens: number): string {
 }
 
 /** The start of the text, within `tokens`, followed by a note of what was left out. */
-export function clip(text: string, tokens: number): string {
+export function clipToTokens(text: string, tokens: number): string {
   let kept = upTo(text, tokens);
   for (let size = estimateTokens(kept); kept && size > tokens; size = estimateTokens(kept)) {
     kept = kept.slice(0, (kept.length * tokens * 0.98) / size);
@@ -26,8 +26,8 @@ export function clipAll(texts: readonly string[], tokens: number): string[] {
   let left = tokens;
   for (const [index, size] of sizes.entries()) {
     const share = left / (sizes.length - index);
-    if (size > share) return texts.map((text) => clip(text, share));
+    if (size > share) return texts.map((text) => clipToTokens(text, share));
     left -= size;
   }
-  return texts.map((text) => clip(text, tokens));
+  return texts.map((text) => clipToTokens(text, tokens));
 }

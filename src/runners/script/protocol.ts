@@ -16,13 +16,13 @@ export interface Failure {
   stack?: string;
 }
 
-export type Settled = { value: unknown } | { failure: Failure };
+export type Completion = { value: unknown } | { failure: Failure };
 
 export type ToThread =
   /** `unread` counts the thread's messages that the server has not yet read, and `marked` its answers to `mark`. */
   | { type: "load"; file: string; unread: Int32Array; marked: Int32Array }
   | { type: "run"; task: string; info: TaskInfo; workspaceDir: string }
-  | ({ type: "reply"; id: number } & Settled);
+  | ({ type: "reply"; id: number } & Completion);
 
 export type FromThread =
   | { type: "loaded"; failure?: LoadFailure }
@@ -30,6 +30,6 @@ export type FromThread =
   | { type: "request"; id?: number; method: Method; args: unknown[] }
   /** The thread is blocked until the side-effect mark is stored. */
   | { type: "mark" }
-  | ({ type: "done" } & Settled)
+  | ({ type: "done" } & Completion)
   /** Nothing that the last task started is still pending. */
   | { type: "idle" };

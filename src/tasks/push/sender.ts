@@ -7,14 +7,22 @@ import type { TaskService } from "../../core/service.ts";
 import type { Records } from "../../core/store.ts";
 import { backoffMs } from "../../core/time.ts";
 import type { Egress } from "../../net/egress.ts";
-import { CURSORS, type Cursor, type Notice, type Notices, WEBHOOKS, type Webhook, webhookHeaders } from "./webhook.ts";
+import {
+  CURSORS,
+  type Cursor,
+  type Deliveries,
+  type Delivery,
+  WEBHOOKS,
+  type Webhook,
+  webhookHeaders,
+} from "./webhook.ts";
 
 const TIMEOUT_MS = 15_000;
 const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 600_000;
 /** About two hours of them. */
 const TRIES = 24;
-/** A notice that would wait behind this many counts as a failed try. */
+/** A delivery that would wait behind this many counts as a failed try. */
 const BACKLOG = 1000;
 
 export interface WebhookSenderDeps {
@@ -22,11 +30,11 @@ export interface WebhookSenderDeps {
   records: Records;
   egress: Egress;
   policy: NetworkPolicy;
-  notices: Notices;
+  deliveries: Deliveries;
   log: Logger;
 }
 
-/** After one try: go on to the next notice, try this one again, or send this webhook nothing more. */
+/** After one try: go on to the next delivery, try this one again, or send this webhook nothing more. */
 interface DeliveryResult {
   next: "proceed" | "retry" | "stop";
   problem?: string;
@@ -45,15 +53,15 @@ export class WebhookSender {
    * of the next one, so that a webhook which is down holds nothing in memory. An abort leaves the cursor as it is.
    */
   async serve(key: string, signal: AbortSignal): Promise<number | undefined> {
-    const { service, records, notices } = this.deps;
+    const { service, records, deliveries } = this.deps;
     let cursor = await records.get<Cursor>(CURSORS, key);
     if (!cursor || cursor.retryAt > Date.now()) return cursor?.retryAt;
     const webhook = await records.get<Webhook>(WEBHOOKS, key);
     const task = webhook && (await service.getBrief(webhook.owner, webhook.taskId).catch(ignoreKind("not-found")));
-    for await (const notice of task ? notices(task, webhook, cursor.seq, signal) : []) {
-      const next = await this.#try(notice, cursor, signal);
+    for await (const delivery of task ? deliveries(task, webhook, cursor.seq, signal) : []) {
+      const next = await this.#try(delivery, cursor, signal);
       if (next === "stop") break;
-      cursor = next === "retry" ? backedOff(cursor) : { key, seq: notice.seq, failures: 0, retryAt: 0 };
+      cursor = next === "retry" ? backedOff(cursor) : { key, seq: delivery.seq, failures: 0, retryAt: 0 };
       await records.put(CURSORS, key, cursor);
       if (next === "retry") return cursor.retryAt;
     }
@@ -61,12 +69,12 @@ export class WebhookSender {
     return undefined;
   }
 
-  async #try(notice: Notice, { key, failures }: Cursor, signal: AbortSignal): Promise<DeliveryResult["next"]> {
+  async #try(delivery: Delivery, { key, failures }: Cursor, signal: AbortSignal): Promise<DeliveryResult["next"]> {
     const { records, log } = this.deps;
     // Another node may have changed or deleted it.
     const webhook = await records.get<Webhook>(WEBHOOKS, key);
     if (!webhook) return "stop";
-    const { next, problem } = await untilAborted(this.#postInTurn(webhook, notice, signal), signal);
+    const { next, problem } = await untilAborted(this.#postInTurn(webhook, delivery, signal), signal);
     if (!problem) return next;
     // The rest of the URL may hold a secret.
     const about = { task: webhook.taskId, host: new URL(webhook.config.url).host, problem };
@@ -78,7 +86,7 @@ export class WebhookSender {
     return next;
   }
 
-  async #postInTurn(webhook: Webhook, notice: Notice, signal: AbortSignal): Promise<DeliveryResult> {
+  async #postInTurn(webhook: Webhook, delivery: Delivery, signal: AbortSignal): Promise<DeliveryResult> {
     const { owner, config } = webhook;
     const { origin, pathname } = new URL(config.url);
     const address = `${owner} ${origin}${pathname}`;
@@ -86,11 +94,11 @@ export class WebhookSender {
       return { next: "retry", problem: "Too many events are waiting to be sent to it." };
     }
     return await this.#perAddress.run(address, () =>
-      this.#perCaller.run(owner, () => this.#post(webhook, notice, signal)),
+      this.#perCaller.run(owner, () => this.#post(webhook, delivery, signal)),
     );
   }
 
-  async #post({ config }: Webhook, { body, contentType }: Notice, stopped: AbortSignal): Promise<DeliveryResult> {
+  async #post({ config }: Webhook, { body, contentType }: Delivery, stopped: AbortSignal): Promise<DeliveryResult> {
     const { egress, policy } = this.deps;
     const headers = { ...webhookHeaders(config), "content-type": contentType };
     const signal = AbortSignal.any([stopped, AbortSignal.timeout(TIMEOUT_MS)]);

@@ -29,14 +29,19 @@ export interface Cursor {
 }
 
 /** One request to a webhook. */
-export interface Notice {
+export interface Delivery {
   seq: number;
   contentType: string;
   body: string;
 }
 
 /** What a webhook is to be sent for the task's events past `afterSeq`, up to the final one. */
-export type Notices = (task: Task, webhook: Webhook, afterSeq: number, signal: AbortSignal) => AsyncIterable<Notice>;
+export type Deliveries = (
+  task: Task,
+  webhook: Webhook,
+  afterSeq: number,
+  signal: AbortSignal,
+) => AsyncIterable<Delivery>;
 
 export const WEBHOOKS = "webhooks";
 export const CURSORS = "webhook-cursors";

@@ -3,7 +3,7 @@ import { ErrandError, messageOf } from "../../core/error.ts";
 import { parseToml } from "../../core/toml.ts";
 import { type DomainRule, parseDomain } from "./domains.ts";
 
-export interface Entry {
+export interface SecretEntry {
   name: string;
   domains: string[];
   rules: DomainRule[];
@@ -20,7 +20,7 @@ const SHORTEST = 3;
 const LONGEST = 4096;
 
 /** No message here quotes the file, since any line of it may hold a value. */
-export async function readEntries(path: string): Promise<Entry[]> {
+export async function readEntries(path: string): Promise<SecretEntry[]> {
   const refuse = (problem: string): never => {
     throw new ErrandError("invalid", `The secrets file ${path} ${problem}.`);
   };
@@ -35,7 +35,7 @@ export async function readEntries(path: string): Promise<Entry[]> {
   );
 }
 
-function entryOf(name: string, table: unknown, refuse: (problem: string) => never): Entry {
+function entryOf(name: string, table: unknown, refuse: (problem: string) => never): SecretEntry {
   if (!/^[\w-]{1,64}$/.test(name)) refuse("a name takes only letters, digits, _ and -");
   if (typeof table !== "object" || table === null || Array.isArray(table)) refuse("it must be a table");
   const fields = Object.fromEntries(Object.entries(table).map(([key, value]) => [key.toLowerCase(), value]));

@@ -1,7 +1,7 @@
 import { ErrandError } from "../../core/error.ts";
 import type { HttpLogin, Secrets } from "../../core/secrets.ts";
 import { matches } from "./domains.ts";
-import { type Entry, readEntries } from "./file.ts";
+import { readEntries, type SecretEntry } from "./file.ts";
 import { spellingsOf } from "./spellings.ts";
 import { type SharedState, TotpCodes } from "./totp.ts";
 
@@ -26,7 +26,7 @@ export async function loadSecrets(path: string, shared?: SharedState): Promise<S
   const codes = new Map<string, Hidden>();
   const totpCodes = new TotpCodes(shared);
 
-  async function codeOf({ name, totp }: Entry, signal?: AbortSignal): Promise<string | undefined> {
+  async function codeOf({ name, totp }: SecretEntry, signal?: AbortSignal): Promise<string | undefined> {
     const code = totp && (await totpCodes.next(totp, signal));
     if (code) codes.set(code, { placeholder: placeholderOf(name, true), spellings: spellingsOf(code) });
     if (codes.size > CODES_KEPT) codes.delete(codes.keys().next().value as string);
@@ -44,7 +44,7 @@ export async function loadSecrets(path: string, shared?: SharedState): Promise<S
       async reveal(text, origin, signal) {
         const named = [...text.matchAll(PLACEHOLDER)].map((match) => entryFor(match, usable, origin));
         const withCode = new Set(named.filter(({ wantsCode }) => wantsCode).map(({ entry }) => entry));
-        const fresh = new Map<Entry, string | undefined>();
+        const fresh = new Map<SecretEntry, string | undefined>();
         for (const entry of withCode) fresh.set(entry, await codeOf(entry, signal));
         const revealed = named.map(({ entry, wantsCode }) => (wantsCode ? fresh.get(entry) : entry.value));
         return text.replace(PLACEHOLDER, () => revealed.shift() as string);
@@ -54,12 +54,12 @@ export async function loadSecrets(path: string, shared?: SharedState): Promise<S
   return forCaller();
 }
 
-function placeholdersOf({ name, domains, value, totp }: Entry): Secrets["list"] {
+function placeholdersOf({ name, domains, value, totp }: SecretEntry): Secrets["list"] {
   const placeholders = [value && placeholderOf(name), totp && placeholderOf(name, true)];
   return placeholders.flatMap((placeholder) => (placeholder ? { name, placeholder, domains } : []));
 }
 
-function httpLoginOf({ name, httpUser: username, value: password, rules }: Entry): HttpLogin[] {
+function httpLoginOf({ name, httpUser: username, value: password, rules }: SecretEntry): HttpLogin[] {
   if (username === undefined || !password) return [];
   const isFor = (origin: string): boolean => rules.some((rule) => matches(rule, origin));
   return [{ label: `the secret ${name}`, username, password, hosts: rules.map(({ host }) => host), isFor }];
@@ -68,9 +68,9 @@ function httpLoginOf({ name, httpUser: username, value: password, rules }: Entry
 /** Another caller's entry is refused as one that does not exist. */
 function entryFor(
   [placeholder, name, totp]: RegExpMatchArray,
-  usable: Entry[],
+  usable: SecretEntry[],
   origin: string,
-): { entry: Entry; wantsCode: boolean } {
+): { entry: SecretEntry; wantsCode: boolean } {
   const entry = usable.find((known) => known.name === name);
   if (!entry || !(totp ? entry.totp : entry.value)) {
     const known = usable.flatMap(placeholdersOf).map((secret) => secret.placeholder);

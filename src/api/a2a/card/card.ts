@@ -30,7 +30,7 @@ export interface CardRequest {
 }
 
 /** The agent card, made afresh from the settings and the tools, since a host's tools may change. */
-export class Cards {
+export class AgentCards {
   readonly #deps: CardDeps;
   readonly #signer?: Signer;
   readonly #main?: Skill;

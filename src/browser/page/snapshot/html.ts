@@ -1,7 +1,7 @@
 import { frameIds, isClobbered, isRendered, type Visitor, walkTree } from "../dom.ts";
 import { Grid } from "../table/grid.ts";
 import { ROW } from "../table/grid-parts.ts";
-import { type Cell, SELECTION } from "../table/source.ts";
+import { SELECTION, type TableCell } from "../table/source.ts";
 import { undrawnNote } from "../table/undrawn.ts";
 import { isNativeField } from "./roles.ts";
 import { hidesValue, isChecked, valueIn } from "./states.ts";
@@ -49,7 +49,7 @@ function gridHtml(root: Element): string {
   const keys = [
     ...new Set([...(rows.length > 0 ? [] : names.keys()), ...rows.flatMap((cells) => [...cells.keys()])]),
   ].sort((a, b) => a - b);
-  const content = ({ text, link }: Cell = { text: "" }): string =>
+  const content = ({ text, link }: TableCell = { text: "" }): string =>
     link ? `<a href="${escaped(link)}">${escaped(text)}</a>` : escaped(text);
   const head = keys.map((key) => `<th>${escaped(names.get(key)?.replace(SELECTION, "") ?? "")}</th>`);
   const body = rows.map((cells) => `<tr>${keys.map((key) => `<td>${content(cells.get(key))}</td>`).join("")}</tr>`);

@@ -2,7 +2,7 @@ import { clean, eachChild, isClobbered, queryDeep, shadowOf } from "../dom.ts";
 import { isNativeField } from "../snapshot/roles.ts";
 import { hiddenReason } from "../snapshot/visibility.ts";
 import { linkOf, readCell } from "./cell.ts";
-import { boxOf, type Cell, type Cells, type DrawnRow, type TableSource, tagAndClass } from "./source.ts";
+import { boxOf, type Cells, type DrawnRow, type TableCell, type TableSource, tagAndClass } from "./source.ts";
 
 const NOT_CARDS = "script, style, template, svg, select, table, [role=grid], [role=table], [role=treegrid]";
 const SIGNATURE = "\0cards";
@@ -87,7 +87,7 @@ export class Cards implements TableSource {
     const counts = new Map<string, number>();
     const links = new Set<string | undefined>();
     for (const field of fieldsOf(card)) {
-      const cell: Cell =
+      const cell: TableCell =
         field instanceof HTMLImageElement ? { text: field.src.startsWith("http") ? field.src : "" } : readCell(field);
       if (!cell.text) continue;
       const anchor = field.localName === "img" ? null : field.closest("a");

@@ -2,7 +2,7 @@ import { clean, collapseText, eachChild, isClobbered } from "../dom.ts";
 import { isNativeField } from "../snapshot/roles.ts";
 import { hidesValue, isChecked, valueIn } from "../snapshot/states.ts";
 import { hiddenReason, showsText } from "../snapshot/visibility.ts";
-import type { Cell } from "./source.ts";
+import type { TableCell } from "./source.ts";
 
 export const TOGGLE = "input[type=checkbox], input[type=radio], [aria-checked]";
 const SKIPPED = /^(script|style|template|noscript)$/;
@@ -22,7 +22,7 @@ function iconName(element: Element): string {
 }
 
 /** What a person sees in it: its text, the values of its fields, or else what its icon is called. */
-export function readCell(cell: Element, { fields = true } = {}): Cell {
+export function readCell(cell: Element, { fields = true } = {}): TableCell {
   let [text, icon] = ["", ""];
   let link: string | undefined;
   let checked: boolean | "mixed" | undefined;

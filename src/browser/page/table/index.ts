@@ -6,7 +6,7 @@ import { currentScan } from "../snapshot/refs.ts";
 import { best, type Candidate, candidateAt, findBySignature, findCandidates, namedBy } from "./find.ts";
 import { distanceFrom, guessNext, isOff, type Position, positionOf } from "./pager.ts";
 import { pageScroller, scrollTo } from "./scroller.ts";
-import type { Cell } from "./source.ts";
+import type { TableCell } from "./source.ts";
 import { Sweep } from "./sweep.ts";
 import type { Pause, PauseResult } from "./viewport.ts";
 
@@ -19,7 +19,7 @@ export interface TableIdentity {
 }
 
 export interface TableSlice {
-  rows: [key: number, cell: Cell][][];
+  rows: [key: number, cell: TableCell][][];
   names: [key: number, name: string][];
   /** It grows as it is scrolled, and names no total. */
   isEndless: boolean;

@@ -6,7 +6,7 @@ const ELLIPSIS = /(…|\.\.\.)$/;
 const BUSY = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:indeterminate";
 
 /** A `placeholder` stands for a row that is still to come. A `blank` row may be one, or be truly empty. */
-export function stateOf({ element }: DrawnRow, cells: Cells): "placeholder" | "blank" | "filled" {
+export function rowStateOf({ element }: DrawnRow, cells: Cells): "placeholder" | "blank" | "filled" {
   const texts = [...cells.values()].map(({ text }) => text).filter((text) => text !== "false" && /[^\s.…]/.test(text));
   const saysLoading = texts.some((text) => LOADING_TEXT.test(text) && (ELLIPSIS.test(text) || cells.size === 1));
   if (saysLoading || element.ariaBusy === "true") return "placeholder";

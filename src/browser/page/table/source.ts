@@ -1,11 +1,11 @@
-export interface Cell {
+export interface TableCell {
   text: string;
   /** Where its first link leads. */
   link?: string;
 }
 
 /** By the column's key. Keys sort as the columns stand. */
-export type Cells = Map<number, Cell>;
+export type Cells = Map<number, TableCell>;
 
 /** A row that is in the document now. */
 export interface DrawnRow {

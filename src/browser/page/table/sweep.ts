@@ -1,7 +1,7 @@
 import { selfAndAncestors } from "../dom.ts";
 import { nextChange } from "../mutations.ts";
 import { Bookmark } from "./bookmark.ts";
-import { showsLoading, stateOf } from "./loading.ts";
+import { rowStateOf, showsLoading } from "./loading.ts";
 import { offsetIn, pageScroller, roomBelow, scrollerOf } from "./scroller.ts";
 import type { Cells, DrawnRow, TableSource } from "./source.ts";
 import { type Steps, Viewport } from "./viewport.ts";
@@ -52,7 +52,7 @@ export class Sweep {
     const read = this.bookmark.unread({ sideways: this.#view.sideways })?.map((row) => ({ row, cells: row.cells() }));
     if (!read) return undefined;
     const isVirtual = read[0]?.row.index !== undefined || (this.count > 0 && !this.bookmark.keepsRows);
-    const states = read.map(({ row, cells }) => stateOf(row, cells));
+    const states = read.map(({ row, cells }) => rowStateOf(row, cells));
     const startsRun = (at: number): boolean =>
       states.slice(at, at + BLANK_RUN).filter((state) => state !== "filled").length === BLANK_RUN;
     const end = states.findIndex(
@@ -125,7 +125,7 @@ export class Sweep {
     await this.#view.scroll(this.#pane ?? pageScroller(), { top: 0 });
     if (across) await this.#view.scroll(across, { left: 0 });
     if (this.#view.moved) yield* this.#view.settle();
-    const filled = this.source.rows().find((row) => stateOf(row, row.cells()) === "filled");
+    const filled = this.source.rows().find((row) => rowStateOf(row, row.cells()) === "filled");
     this.#lacksColumns = filled !== undefined && !(yield* this.#view.planStops(this.source, filled.element));
     return filled !== undefined;
   }
@@ -216,7 +216,7 @@ export class Sweep {
   #keep(read: ReadRow[]): void {
     this.bookmark.advance(read.map(({ row }) => row));
     for (const { row, cells } of read) {
-      if (stateOf(row, cells) === "blank") this.blanks++;
+      if (rowStateOf(row, cells) === "blank") this.blanks++;
       else {
         this.rows.push(cells);
         this.count++;

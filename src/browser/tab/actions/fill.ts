@@ -9,7 +9,7 @@ import type { Action } from "./action.ts";
 import { actionablePoint } from "./actionability.ts";
 import { clickOn } from "./pointer.ts";
 import { choose } from "./select.ts";
-import { type Entry, enterCode, entryOf, quote, typeKeys } from "./type.ts";
+import { enterCode, entryOf, quote, type TextEntry, typeKeys } from "./type.ts";
 
 /** Longer text is never typed key by key. */
 const TYPED_CHARS = 300;
@@ -53,14 +53,14 @@ async function enter(
 }
 
 /** The last key carries nothing, and is for the pages that check a field only when a key is released. */
-async function enterSecret(action: Action, entry: Entry, keyByKey: boolean): Promise<void> {
+async function enterSecret(action: Action, entry: TextEntry, keyByKey: boolean): Promise<void> {
   action.signal.throwIfAborted();
   await (keyByKey ? typeKeys(action, entry) : entry.frame.call("insertHere", entry.text));
   await action.input.press("End");
 }
 
 /** One fill, as its result tells of it. */
-interface Filling extends Entry {
+interface Filling extends TextEntry {
   target: Target;
   /** Neither the text nor what became of it may be shown. */
   hidden: boolean;

@@ -7,7 +7,7 @@ import { TIMEOUTS } from "../timeouts.ts";
 import type { Action } from "./action.ts";
 import { actionablePoint } from "./actionability.ts";
 import { clickOn } from "./pointer.ts";
-import { type Entry, entryOf, typeKeys } from "./type.ts";
+import { entryOf, type TextEntry, typeKeys } from "./type.ts";
 
 /** A long search is made in slices, between which a cancel is heard. */
 const SLICE_MS = 500;
@@ -25,7 +25,7 @@ function queriesFor(wanted: string): string[] {
 async function findOption(
   action: Action,
   target: Target,
-  entry: Entry,
+  entry: TextEntry,
   first: boolean,
 ): Promise<{ option: Target; chosen: boolean; name: string; opened: boolean }> {
   const { tab, input, signal } = action;

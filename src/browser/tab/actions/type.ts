@@ -13,14 +13,14 @@ const SHIFT = 8;
 const MAX_CHARS = 10_000;
 
 /** Text on its way into a frame, with its secrets filled in. */
-export interface Entry {
+export interface TextEntry {
   frame: Frame;
   text: string;
   secret: boolean;
 }
 
 /** Fills in the secrets that may be typed at this origin. */
-export async function entryOf(action: Action, frame: Frame, origin: string, value: string): Promise<Entry> {
+export async function entryOf(action: Action, frame: Frame, origin: string, value: string): Promise<TextEntry> {
   const revealed = await action.secrets.reveal(value, origin, action.signal);
   return { frame, text: revealed.replace(/\r\n?/g, "\n"), secret: revealed !== value };
 }
@@ -30,7 +30,7 @@ export function quote({ secrets }: Action, text: string): string {
 }
 
 /** One key for each character. A line break is Enter. */
-export async function typeKeys({ input, signal }: Action, { frame, text, secret }: Entry): Promise<void> {
+export async function typeKeys({ input, signal }: Action, { frame, text, secret }: TextEntry): Promise<void> {
   for (const char of text) {
     signal.throwIfAborted();
     const named = NAMED_KEYS[char];
@@ -44,7 +44,7 @@ export async function typeKeys({ input, signal }: Action, { frame, text, secret 
 }
 
 /** Whether inputs that only look alike share one value: the page moves on after a character, or takes no second one. */
-async function splitsValue(action: Action, entry: Entry, [first = "", second = ""]: string[]): Promise<boolean> {
+async function splitsValue(action: Action, entry: TextEntry, [first = "", second = ""]: string[]): Promise<boolean> {
   const { frame } = entry;
   const afterTyping = async (text: string): ReturnType<typeof frame.call<"readBoxes">> => {
     await typeKeys(action, { ...entry, text });
@@ -64,7 +64,7 @@ async function splitsValue(action: Action, entry: Entry, [first = "", second = "
  */
 export async function enterCode(
   action: Action,
-  entry: Entry,
+  entry: TextEntry,
   at: "target" | "focus",
 ): Promise<false | { reading?: FieldReading }> {
   const { frame, secret } = entry;

@@ -15,7 +15,7 @@ const SMALL_CHARS = 10_000;
 
 export const MODAL_NOTE = "(The rest of the page is behind this modal dialog.)";
 
-export interface CaptureOptions {
+export interface SnapshotScope {
   /** Only the region of this frame's target. */
   region?: Frame;
   /** With every link's address. */
@@ -117,7 +117,7 @@ async function frameLines(
 export async function capture(
   tab: Tab,
   mask: (text: string) => string,
-  { region, links }: CaptureOptions = {},
+  { region, links }: SnapshotScope = {},
 ): Promise<PageText> {
   for (let attempt = 1; ; attempt++) {
     try {

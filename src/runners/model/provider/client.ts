@@ -9,8 +9,8 @@ import type { Model } from "./model.ts";
 import { promptFor } from "./prompt.ts";
 import type { Hints } from "./provider.ts";
 import { Retries } from "./retries.ts";
-import { type Reply, streamReply } from "./stream.ts";
-import { type NamedTool, ToolList } from "./tool-list.ts";
+import { type ModelReply, streamReply } from "./stream.ts";
+import { ModelTools, type NamedTool } from "./tool-list.ts";
 import { TruncationDetector } from "./truncation.ts";
 
 /** The share of a context window that the prompt may fill. The rest is for the reply. */
@@ -22,7 +22,7 @@ const WIDEN =
 
 /** One task's requests to the model. What it learns from a refusal holds for that task alone. */
 export class ModelClient {
-  readonly #tools: ToolList;
+  readonly #tools: ModelTools;
   readonly #cacheKey = crypto.randomUUID();
   readonly #truncation = new TruncationDetector();
   #hints: Hints | undefined;
@@ -36,7 +36,7 @@ export class ModelClient {
     tools: Iterable<NamedTool>,
     private readonly ctx: RunContext,
   ) {
-    this.#tools = new ToolList(tools, ctx.log);
+    this.#tools = new ModelTools(tools, ctx.log);
     this.#hints = model.provider.hints?.(model.id) || undefined;
     if (model.contextTokens) this.#limitTo(model.contextTokens);
   }
@@ -47,7 +47,7 @@ export class ModelClient {
   }
 
   /** The model's next reply. Transient failures are waited out, and a request that it cannot take is cut to fit. */
-  async reply(maxOutputTokens?: number): Promise<Reply> {
+  async reply(maxOutputTokens?: number): Promise<ModelReply> {
     const { model, ctx } = this;
     const retries = new Retries();
     for (;;) {
@@ -127,7 +127,7 @@ export class ModelClient {
   }
 
   /** Such a reply may have been written without the task, so it is paid for and never run. */
-  #wasTruncated(prompt: LanguageModelV4Prompt, { usage }: Reply, started: number): boolean {
+  #wasTruncated(prompt: LanguageModelV4Prompt, { usage }: ModelReply, started: number): boolean {
     const { model, ctx } = this;
     const count = usage.inputTokens.total ?? 0;
     const sizes = { tokens: this.tokens(), toolTokens: this.#tools.tokens() };
@@ -142,7 +142,7 @@ export class ModelClient {
     return true;
   }
 
-  #accept(reply: Reply): Reply {
+  #accept(reply: ModelReply): ModelReply {
     if (this.#isFirstReply && reply.ignoredOptions.length > 0) {
       this.ctx.log.warn(`${this.model.name} does not take these options: ${reply.ignoredOptions.join(", ")}`);
     }
@@ -156,7 +156,7 @@ export class ModelClient {
   }
 }
 
-function spanResult({ finishReason, usage: { inputTokens, outputTokens } }: Reply): SpanResult {
+function spanResult({ finishReason, usage: { inputTokens, outputTokens } }: ModelReply): SpanResult {
   const usage = {
     inputTokens: inputTokens.total,
     cachedInputTokens: inputTokens.cacheRead,

@@ -7,7 +7,7 @@ const LONGEST_BACKOFF_MS = 15_000;
 const LONGEST_ASKED_WAIT_MS = 600_000;
 const MIN_TRIES = 5;
 /** How long the waits for one reply may add up to. A rate limit is usually counted by the minute. */
-const PATIENCE_MS = { overloaded: 180_000, transient: 30_000 };
+const RETRY_BUDGET_MS = { overloaded: 180_000, transient: 30_000 };
 
 /** The waits between the tries for one reply. */
 export class Retries {
@@ -21,7 +21,7 @@ export class Retries {
     if (retryAfterMs > Math.min(leftMs, LONGEST_ASKED_WAIT_MS)) {
       throw giveUp(`It asks for a wait of ${Math.ceil(retryAfterMs / 1000)} s, which is too long for this task.`);
     }
-    const patienceMs = kind === "overloaded" ? PATIENCE_MS.overloaded : PATIENCE_MS.transient;
+    const patienceMs = kind === "overloaded" ? RETRY_BUDGET_MS.overloaded : RETRY_BUDGET_MS.transient;
     if (waitMs > leftMs || (this.#failures >= MIN_TRIES && this.#waitedMs >= patienceMs)) {
       throw giveUp(`It was tried ${this.#failures} times in ${Math.round(this.#waitedMs / 1000)} s.`);
     }

@@ -13,7 +13,7 @@ import type { ModelApi } from "./provider.ts";
 type TextBlock = LanguageModelV4TextPart | LanguageModelV4ReasoningPart;
 export type ReplyPart = TextBlock | LanguageModelV4ToolCallPart;
 
-export interface Reply {
+export interface ModelReply {
   /** Ready to be sent back, with the signatures and encrypted reasoning that the provider wants to see again. */
   parts: ReplyPart[];
   finishReason: LanguageModelV4FinishReason;
@@ -27,18 +27,18 @@ export async function streamReply(
   api: ModelApi,
   options: LanguageModelV4CallOptions,
   signal: AbortSignal,
-): Promise<Reply> {
+): Promise<ModelReply> {
   const done = new AbortController();
   const abortSignal = AbortSignal.any([signal, done.signal]);
-  const read = async (): Promise<Reply> => collect((await api.doStream({ ...options, abortSignal })).stream);
+  const read = async (): Promise<ModelReply> => collect((await api.doStream({ ...options, abortSignal })).stream);
   return await untilAborted(read(), signal).finally(() => done.abort());
 }
 
-async function collect(stream: ReadableStream<LanguageModelV4StreamPart>): Promise<Reply> {
+async function collect(stream: ReadableStream<LanguageModelV4StreamPart>): Promise<ModelReply> {
   const parts: ReplyPart[] = [];
   const blocks = new Map<string, TextBlock>();
   let ignoredOptions: string[] = [];
-  let reply: Reply | undefined;
+  let reply: ModelReply | undefined;
   for await (const chunk of stream) {
     switch (chunk.type) {
       case "stream-start":

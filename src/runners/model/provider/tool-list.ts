@@ -18,7 +18,7 @@ interface Entry {
 const isBuiltIn = ({ tool }: Entry): boolean => (tool.source ?? "builtin") === "builtin";
 
 /** The tools of one task, as its provider is sent them. */
-export class ToolList {
+export class ModelTools {
   readonly #entries = new Map<string, Entry>();
   #tokens?: number;
 
