@@ -112,10 +112,7 @@ export class RestorablePage {
     const texts = frames.all.map((frame) =>
       frames.ifResponsive(frame, async () => (await frame.run(String(read), [])).value),
     );
-    const all = await within(
-      FINGERPRINT_TIMEOUT_MS,
-      Promise.all(texts).catch(() => undefined),
-    );
+    const all = await within(FINGERPRINT_TIMEOUT_MS, Promise.all(texts).catch(this.#tab.owner.onError));
     return all ? Bun.hash(String(all)).toString(36) : crypto.randomUUID();
   }
 

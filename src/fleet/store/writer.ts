@@ -59,7 +59,10 @@ export class JournalWriter {
           throw error;
         });
       });
-      this.#written.catch(() => this.onFailure?.());
+      this.#written.catch((err) => {
+        if (!(err instanceof ErrandError)) this.#nats.log.error({ err, task: this.#task.id }, "A journal write failed");
+        this.onFailure?.();
+      });
       this.#next = { events, stored: this.#written };
     }
     this.#next.events.push(event);

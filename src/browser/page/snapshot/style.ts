@@ -11,14 +11,12 @@ export class ElementStyle {
   readonly struck: boolean = false;
   /** It is inline, and set apart from its neighbours. */
   readonly spaced: boolean = false;
-  readonly #element: Element;
   readonly #style: CSSStyleDeclaration;
   #readable?: boolean;
   #keepsLines?: boolean;
 
-  constructor(element: Element) {
+  constructor(private readonly element: Element) {
     const style = getComputedStyle(element);
-    this.#element = element;
     this.#style = style;
     this.display = style.display;
     this.hidden = hiddenReason(element, style, this.display);
@@ -40,7 +38,7 @@ export class ElementStyle {
 
   /** Its own text can be read. Most elements have none, and are never asked. */
   get readable(): boolean {
-    this.#readable ??= showsText(this.#element, this.#style);
+    this.#readable ??= showsText(this.element, this.#style);
     return this.#readable;
   }
 
