@@ -15,6 +15,8 @@ export class SqliteJournal implements Journal {
   readonly table: TaskTable;
   readonly #writes: GroupCommit;
   readonly #changes = new EventEmitter().setMaxListeners(0);
+  /** For each unfinished task that this process writes, so that a reader who has it all need not ask the database. */
+  readonly #storedSeq = new Map<string, number>();
   #closed = false;
 
   constructor(
@@ -24,6 +26,8 @@ export class SqliteJournal implements Journal {
   ) {
     this.table = new TaskTable(db);
     const committed = ({ task, events, isNew }: TaskWrite): void => {
+      if (isFinished(task.state)) this.#storedSeq.delete(task.id);
+      else this.#storedSeq.set(task.id, task.seq);
       this.#changes.emit(`task ${task.id}`);
       if (isNew || changesState(events)) this.#changes.emit(`owner ${task.owner}`, task.id);
     };
@@ -63,15 +67,15 @@ export class SqliteJournal implements Journal {
     signal.addEventListener("abort", onChange);
     try {
       for (let seq = afterSeq; !signal.aborted && !this.#closed; ) {
-        const events = this.table.events(id, seq, 1);
+        const isCurrent = this.#storedSeq.get(id) === seq;
+        const events = isCurrent ? [] : this.table.events(id, seq, 1);
         for (const event of events) {
           yield event;
           if (event.type === "status" && isFinished(event.state)) return;
           seq = event.seq;
         }
         if (events.length > 0) continue;
-        const state = this.table.state(id);
-        if (!state || isFinished(state)) return;
+        if (!isCurrent && !this.#isUnfinished(id)) return;
         await new Promise<void>((resolve) => {
           wake = resolve;
         });
@@ -80,6 +84,11 @@ export class SqliteJournal implements Journal {
       this.#changes.off(`task ${id}`, onChange);
       signal.removeEventListener("abort", onChange);
     }
+  }
+
+  #isUnfinished(id: string): boolean {
+    const state = this.table.state(id);
+    return state !== undefined && !isFinished(state);
   }
 
   watch(owner: Caller, changed: (id: string) => void): () => void {

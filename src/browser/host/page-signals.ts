@@ -4,6 +4,7 @@ import type { PageEvent } from "../../core/page.ts";
 import scripts from "../page/scripts.bundle.ts";
 import type { PageSignal } from "../page/signals/signal.ts";
 import { HOW_TO_AUTHENTICATE } from "../tab/errors.ts";
+import { WORLD } from "../tab/frame.ts";
 import type { ContextScope } from "./deps.ts";
 
 export type PrintRequest = Extract<PageSignal, { type: "print" }>;
@@ -71,7 +72,7 @@ export class PageSignals {
       const child = cdp.connection()?.session(sessionId);
       if (child && targetInfo.type === "iframe") this.listen(child, true);
     });
-    for (const script of [{ source: RELAY, worldName: "errand-signals" }, { source: scripts.signalHooks }])
+    for (const script of [{ source: RELAY, worldName: WORLD }, { source: scripts.signalHooks }])
       cdp.send("Page.addScriptToEvaluateOnNewDocument", { ...script, runImmediately }).catch(onError);
   }
 

@@ -2,6 +2,7 @@ import type { CDPSession } from "puppeteer-core";
 import type { OriginStorage, StorageItems } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import { thrownText } from "../tab/errors.ts";
+import { WORLD } from "../tab/frame.ts";
 import { readDatabases, type TypedArrays, typedArrayClasses, writeDatabases } from "./indexed-db.ts";
 import type { PageTarget } from "./targets.ts";
 
@@ -10,7 +11,6 @@ const READ_TIMEOUT_MS = 2000;
 const DATABASES_TIMEOUT_MS = 15_000;
 /** Of one origin. Logins are small; what is larger is a cache. */
 const MAX_DATABASE_CHARS = 8 * 2 ** 20;
-const WORLD = "errand-storage";
 
 export interface OriginRead {
   storage: OriginStorage;
