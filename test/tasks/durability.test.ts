@@ -89,7 +89,15 @@ test("a journal of a newer format is refused, and left as it is", async () => {
   expect(db.query("PRAGMA user_version").get()).toEqual({ user_version: 99 });
 });
 
-const filesUnder = (errand) => [...new Bun.Glob("files/**").scanSync(errand.dataDir)];
+function filesUnder(errand) {
+  try {
+    return [...new Bun.Glob("files/**").scanSync(errand.dataDir)];
+  } catch (error) {
+    // Retention removed a folder during the scan.
+    if (error.code !== "ENOENT") throw error;
+    return filesUnder(errand);
+  }
+}
 
 test("retention by age drops finished tasks and their files, and no others", async () => {
   await using errand = await startScripted({ RETENTION_SECS: 1 });
