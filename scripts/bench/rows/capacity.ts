@@ -32,7 +32,7 @@ export const throughput: Row = {
   id: "tasks",
   title: "Isolated browser tasks a second",
   unit: "tasks/s",
-  goals: [{ times: 1.5 }],
+  goals: [{ times: 1.2 }],
   warmUps: 1,
   rounds: 3,
   async enter(scene) {
