@@ -4,7 +4,8 @@ import { printError } from "./cli/terminal.ts";
 import { messageOf } from "./core/error.ts";
 
 try {
-  await commandLine().parseAsync(withImpliedCommand(process.argv.slice(2)), { from: "user" });
+  const args = withImpliedCommand(process.argv.slice(2));
+  await commandLine(args).parseAsync(args, { from: "user" });
 } catch (error) {
   printError(messageOf(error));
   process.exitCode = 1;

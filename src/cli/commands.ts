@@ -121,13 +121,16 @@ function addFlow(program: Command): void {
 }
 
 /** Each command's code loads only when it runs. */
-export function commandLine(): Command {
+export function commandLine([name]: string[]): Command {
   const program = new Command("errand")
     .description("Hand browser work to an agent, over A2A or from here.")
     .version(VERSION)
     .addHelpText("after", EXAMPLES);
   addServe(program);
+  // Declaring every setting's flag for the other commands would be a tenth of a server's start.
+  if (name === "serve") return program;
   addRun(program);
+  if (name === "run") return program;
   addSend(program);
   withSettingFlags(program.command("mcp"), ["model", "taskMode", "taskProfile"])
     .description("Serve MCP on standard input and output")
