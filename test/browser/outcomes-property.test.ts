@@ -54,7 +54,7 @@ async function runTask(errand, task) {
   const { id } = await (await errand.post("/tasks", { task })).json();
   const frames = await framesOf(await errand.fetch(`/tasks/${id}/events`));
   const steps = frames.flatMap(({ data: { tool, ms, events = [] } }) =>
-    tool ? `${tool} ${ms} ms ${events.map(({ type }) => type)}` : [],
+    tool ? `${tool} ${ms} ms ${events.map(({ type, urls }) => urls ?? type)}` : [],
   );
   return { ...(await (await errand.fetch(`/tasks/${id}`)).json()), steps };
 }
