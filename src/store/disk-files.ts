@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { isPlainName } from "../core/file-names.ts";
 import type { FileStore, StoredFile } from "../core/store.ts";
 import { type Caller, COMMAND_LINE_CALLER } from "../core/task.ts";
-import type { Workspace } from "../core/workspace.ts";
+import { sideWorkspaceId, taskIdOf, type Workspace } from "../core/workspace.ts";
 import { DiskWorkspace, plainFileSize } from "./disk-workspace.ts";
 
 const OWNER_FOLDER = /^[\da-f]{32}$/;
@@ -36,7 +36,14 @@ export class DiskFiles implements FileStore {
   ) {}
 
   workspace(owner: Caller, id: string): Workspace {
-    return new DiskWorkspace(owner, id, this.#dir(owner, id), this.maxWorkspaceBytes);
+    // A stored request has met the limit on a body already, and is none of its task's files.
+    const isRequest = id === sideWorkspaceId(taskIdOf(id), "request");
+    return new DiskWorkspace(
+      owner,
+      id,
+      this.#dir(owner, id),
+      isRequest ? Number.POSITIVE_INFINITY : this.maxWorkspaceBytes,
+    );
   }
 
   // On one machine the workspace is the kept copy, so these three have nothing to move.
