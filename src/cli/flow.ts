@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { browserTools } from "../browser/tools/index.ts";
-import { ErrandError, messageOf } from "../core/error.ts";
+import { ErrandError, invalid, messageOf } from "../core/error.ts";
 import { textOf } from "../core/message.ts";
 import { record } from "../runners/flow/record.ts";
 import { sourceOf } from "../runners/flow/source.ts";
@@ -15,10 +15,7 @@ export async function saveFlow(settings: Settings, taskId: string, name: string,
     name.length > 59 ||
     /^(browser|errand|files|shell)\./.test(name)
   ) {
-    throw new ErrandError(
-      "invalid",
-      `${JSON.stringify(name)} cannot name a flow. Use a name of your own, such as shop.order.`,
-    );
+    throw invalid(`${JSON.stringify(name)} cannot name a flow. Use a name of your own, such as shop.order.`);
   }
   const found = readStoredTask(settings.dataDir, taskId);
   if (!found) {
@@ -29,10 +26,7 @@ export async function saveFlow(settings: Settings, taskId: string, name: string,
   }
   const { task, events } = found;
   if (task.state !== "succeeded") {
-    throw new ErrandError(
-      "invalid",
-      `Task ${taskId} is ${task.state}; only a task that succeeded can be saved as a flow.`,
-    );
+    throw invalid(`Task ${taskId} is ${task.state}; only a task that succeeded can be saved as a flow.`);
   }
   const recording = record(textOf(task.history[0]?.parts ?? []), events, browserTools(settings));
   const tool = name.includes(".") ? name : `flow.${name}`;
@@ -40,7 +34,7 @@ export async function saveFlow(settings: Settings, taskId: string, name: string,
   await writeFile(path, sourceOf(tool, recording), { flag: "wx" }).catch((error) => {
     const cause =
       error.code === "EEXIST" ? "it exists already. Remove it, or choose another with --out" : messageOf(error);
-    throw new ErrandError("invalid", `${path} was not written: ${cause}.`);
+    throw invalid(`${path} was not written: ${cause}.`);
   });
   const parameters = recording.parameters.map((parameter) => parameter.name).join(", ");
   console.error(`Saved ${tool}(${parameters}). Read the file, then add it to ERRAND_TOOLS.`);

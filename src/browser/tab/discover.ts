@@ -1,5 +1,5 @@
 import type { Protocol } from "puppeteer-core";
-import type { NodeInfo } from "../page/injected.ts";
+import type { NodeInfo } from "../page/api.ts";
 import type { Frame, World } from "./frame.ts";
 
 const INTERACTION_EVENTS =

@@ -25,11 +25,6 @@ export function setToken(token: string | undefined): void {
   else sessionStorage.removeItem(TOKEN_KEY);
 }
 
-async function apiErrorOf(response: Response): Promise<ApiError> {
-  const body = await response.json().catch(() => undefined);
-  return new ApiError(response.status, body?.error?.message ?? `The server answered ${response.status}.`);
-}
-
 /** A GET, or with a body a POST. Paths are relative to the page. */
 export async function request(path: string, body?: object, init: RequestInit = {}): Promise<Response> {
   const headers = new Headers(body && { "content-type": "application/json" });
@@ -42,7 +37,8 @@ export async function request(path: string, body?: object, init: RequestInit = {
     throw new ApiError(0, "The server cannot be reached.");
   });
   if (response.ok) return response;
-  const error = await apiErrorOf(response);
+  const reply = await response.json().catch(() => undefined);
+  const error = new ApiError(response.status, reply?.error?.message ?? `The server answered ${response.status}.`);
   if (response.status === 401) dispatchEvent(new CustomEvent(SIGNED_OUT, { detail: error.message }));
   throw error;
 }

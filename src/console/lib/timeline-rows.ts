@@ -3,7 +3,7 @@ import { readableText } from "../../core/message.ts";
 import { isFinished, isWaiting } from "../../core/task.ts";
 import type { IconName } from "../views/icon.tsx";
 import { formatDuration, formatValue } from "./format.ts";
-import { STATE_LABELS, STATE_STYLES, type Tone } from "./states.ts";
+import { STATE_STYLES, type Tone } from "./states.ts";
 
 interface RowContent {
   tone: Tone;
@@ -34,8 +34,8 @@ function callOf(tool: string, args: unknown): Pick<RowContent, "label" | "code">
 function stepRow({ tool, ok, summary, ms, writes, args: given, ...rest }: Step): RowContent {
   const { args, ...call } = callOf(tool, given);
   return {
-    ...call,
     ...STATE_STYLES[ok ? "succeeded" : "failed"],
+    ...call,
     text: summary,
     ms,
     writes: writes?.map(({ method, url, status }) => `${method} ${url} → ${status ?? "no answer"}`),
@@ -59,7 +59,7 @@ export function rowsInFlight(events: readonly TaskEvent[]): Row[] {
   return open.map(({ tool, args: given, seq, at }) => {
     const { args, ...call } = callOf(tool, given);
     const text = Object.values(Object(args)).map(formatValue);
-    return { ...call, ...STATE_STYLES.running, text: text.join(", "), seq, at };
+    return { ...STATE_STYLES.running, ...call, text: text.join(", "), seq, at };
   });
 }
 
@@ -76,7 +76,7 @@ function statusRow({ state, attempt, message }: StatusChange, sinceCreatedMs: nu
     return { ...plain, label: "Started", text: `after ${formatDuration(sinceCreatedMs)} in the queue` };
   if (attempt) return { ...plain, label: `Attempt ${attempt}`, text };
   if (isWaiting(state)) return { ...STATE_STYLES[state], label: "Asked", text };
-  return isFinished(state) ? { ...STATE_STYLES[state], label: STATE_LABELS[state] } : undefined;
+  return isFinished(state) ? STATE_STYLES[state] : undefined;
 }
 
 function contentOf(event: TaskEvent, createdAt: number): RowContent | undefined {

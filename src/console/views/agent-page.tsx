@@ -103,7 +103,7 @@ export function AgentPage(): VNode {
   const curl = curlLine(baseUrl, "open example.com and report the title", hasToken());
   return (
     <main class="page">
-      <header>
+      <header class="stack">
         <h1>{card.name}</h1>
         <p class="muted">{card.description}</p>
         <p class="row">

@@ -28,7 +28,7 @@ export function ContextsPage({ watchedId }: { watchedId?: string }): VNode {
 
   return (
     <main class="page">
-      <header>
+      <header class="stack">
         <h1>Contexts</h1>
         <p class="muted">
           Each has its own cookies, pages and conversation, until it is ended or has been idle too long.

@@ -41,7 +41,7 @@ export function FileCard({ file, preview }: { file: AnyFile; preview: boolean })
       )}
       <button type="button" class="download" title={`Download ${name}`} disabled={save.busy} onClick={() => save.run()}>
         <Icon name="file" />
-        <span class="clip">{name}</span>
+        <span class="grow clip">{name}</span>
         <span class="muted small">{formatBytes(size)}</span>
       </button>
       <ErrorMessage text={save.error} />

@@ -96,7 +96,7 @@ export function LiveView({ contextId }: { contextId: string }): VNode {
         )}
         {frame?.options && <PageOptions options={frame.options} send={send} />}
       </div>
-      <div class="below">
+      <div class="below stack">
         <ErrorMessage text={inputError} />
         {takenOver && (
           <p class="muted small">

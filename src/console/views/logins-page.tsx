@@ -22,7 +22,7 @@ export function LoginsPage({ offered }: { offered: string[] }): VNode {
   );
   return (
     <main class="page">
-      <header>
+      <header class="stack">
         <h1>Logins</h1>
         <p class="muted">
           Profiles that a task can start with. To add one, take over a task's browser, sign in and press Save login.

@@ -33,7 +33,7 @@ export function NewTask({ overview, page, ...initial }: { overview: Overview; pa
   const { runner, examples } = guideFor(overview);
   return (
     <main class="centered">
-      <div class="new-task">
+      <div class="new-task stack">
         <h1>What should {overview.name} do?</h1>
         <p class="muted">{runner}</p>
         <Composer
@@ -65,10 +65,10 @@ export function NewTask({ overview, page, ...initial }: { overview: Overview; pa
           </div>
         )}
         <ErrorMessage text={error} />
-        <p class="hint muted">
+        <p class="muted small">
           <kbd>Enter</kbd> sends. <kbd>Shift</kbd> <kbd>Enter</kbd> starts a new line.
         </p>
-        <div class="examples">
+        <div class="examples stack">
           {examples.map((text) => (
             <button key={text} type="button" onClick={() => setExample(text)}>
               {text}

@@ -16,7 +16,7 @@ export function SaveLogin({ contextId }: { contextId: string }): VNode {
     setSavedAs(name);
   });
   return (
-    <form class="save-profile" onSubmit={(event) => save.run(fieldOf(event, "name"))}>
+    <form class="save-profile stack" onSubmit={(event) => save.run(fieldOf(event, "name"))}>
       <div class="row">
         <input name="name" required aria-label="Profile name" placeholder="Profile name" autocomplete="off" />
         <button type="submit" disabled={save.busy}>

@@ -12,7 +12,7 @@ export function SignIn({ authError, onToken }: { authError: string; onToken(): v
   }
   return (
     <main class="centered">
-      <form class="card sign-in" onSubmit={submit}>
+      <form class="card sign-in stack" onSubmit={submit}>
         <img src="console/assets/icon.svg" alt="" width="40" height="40" />
         <h1>Sign in to the console</h1>
         <label for="token">Bearer token</label>

@@ -28,7 +28,7 @@ export function TaskHead({ task, onListContext, children }: TaskHeadProps): VNod
   return (
     <div class="task-head row">
       <StateBadge state={state} />
-      <span class="meta muted">
+      <span class="meta row muted">
         <time>{formatTime(task.createdAt)}</time>
         {options.origin && <span>{API_LABELS[options.origin.api]}</span>}
         <span>

@@ -4,7 +4,7 @@ import { MAX_LISTED_TASKS, type TaskListing, type TaskSummary } from "../../api/
 import { API_LABELS, formatAge, formatCount, shortId } from "../lib/format.ts";
 import { useDebounced, useNow, useStream, useVisible } from "../lib/hooks.ts";
 import { hrefOf } from "../lib/route.ts";
-import { STATE_LABELS, STATE_STYLES } from "../lib/states.ts";
+import { STATE_STYLES } from "../lib/states.ts";
 import { Icon } from "./icon.tsx";
 import { NO_FILTERS, queryOf, TaskFilters } from "./task-filters.tsx";
 import { ErrorMessage, StatusIcon } from "./widgets.tsx";
@@ -21,7 +21,7 @@ interface TaskRowProps {
 }
 
 function TaskRow({ task, selected, isTabStop, now }: TaskRowProps): VNode {
-  const about = [STATE_LABELS[task.state], formatAge(task.updatedAt, now), task.api && API_LABELS[task.api]];
+  const about = [STATE_STYLES[task.state].label, formatAge(task.updatedAt, now), task.api && API_LABELS[task.api]];
   return (
     <li>
       <a href={hrefOf("task", task.id)} aria-current={selected ? "true" : undefined} tabIndex={isTabStop ? 0 : -1}>
@@ -61,7 +61,7 @@ export function TaskList({ selectedId, contextId, onClearContext }: TaskListProp
 
   return (
     <aside class="task-list" aria-label="Tasks">
-      <div class="controls">
+      <div class="controls stack">
         <TaskFilters filters={filters} onChange={setFilters} />
         {contextId && (
           <button type="button" class="badge active" onClick={onClearContext} title="Show every context">
@@ -84,12 +84,12 @@ export function TaskList({ selectedId, contextId, onClearContext }: TaskListProp
           ))}
         </ul>
         {listing && tasks.length === 0 && (
-          <p class="note muted">
+          <p class="note stack muted">
             {narrowed ? "No task matches." : "No tasks yet. They appear here as they arrive, from any API."}
           </p>
         )}
         {total > tasks.length && (
-          <p class="note muted">
+          <p class="note stack muted">
             The newest {tasks.length.toLocaleString()} of {formatCount(total, "task")}.
             {limit < MAX_LISTED_TASKS && (
               <button type="button" onClick={() => setLimit(Math.min(limit * 2, MAX_LISTED_TASKS))}>

@@ -3,15 +3,15 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { TaskEvent } from "../../core/event.ts";
 import { isSettled, type Task } from "../../core/task.ts";
 import { formatCount, formatDuration, formatTime } from "../lib/format.ts";
-import { STATE_LABELS, STATE_STYLES } from "../lib/states.ts";
+import { STATE_STYLES } from "../lib/states.ts";
 import { type Row, rowsInFlight, timelineRows } from "../lib/timeline-rows.ts";
 import { Json, StatusIcon } from "./widgets.tsx";
 
 const ROWS_AT_ONCE = 200;
 const END_SLACK_PX = 24;
 
-function RowLine({ row, longestMs }: { row: Row; longestMs: number }): VNode {
-  return (
+function RowItem({ row, longestMs, onOpen }: { row: Row; longestMs: number; onOpen?(seq: number): void }): VNode {
+  const line = (
     <>
       <StatusIcon tone={row.tone} icon={row.icon} />
       <span class="label">{row.label}</span>
@@ -20,7 +20,7 @@ function RowLine({ row, longestMs }: { row: Row; longestMs: number }): VNode {
         {row.writes && <code>{row.writes.join("\n")}</code>}
       </span>
       {row.ms !== undefined && (
-        <span class="took">
+        <span class="took row muted small">
           {formatDuration(row.ms)}
           <span class="bar">
             <span style={{ width: `${(100 * row.ms) / longestMs}%` }} />
@@ -29,10 +29,6 @@ function RowLine({ row, longestMs }: { row: Row; longestMs: number }): VNode {
       )}
     </>
   );
-}
-
-function RowItem({ row, longestMs, onOpen }: { row: Row; longestMs: number; onOpen?(seq: number): void }): VNode {
-  const line = <RowLine row={row} longestMs={longestMs} />;
   return (
     <li id={`event-${row.seq}`} data-tone={row.tone} title={formatTime(row.at)}>
       {row.detail ? (
@@ -98,7 +94,7 @@ export function Timeline({ task, events, reveal, onOpen }: TimelineProps): VNode
         <li>
           <div class="line">
             <StatusIcon {...STATE_STYLES[task.state]} />
-            <span class="label muted">{STATE_LABELS[task.state]}…</span>
+            <span class="label muted">{STATE_STYLES[task.state].label}…</span>
           </div>
         </li>
       )}

@@ -14,7 +14,7 @@ function signOut(): void {
 export function TopBar({ name, page }: { name: string; page: Route["page"] }): VNode {
   const current = page in TABS ? page : "tasks";
   return (
-    <header class="top-bar">
+    <header class="top-bar row">
       <img src="console/assets/icon.svg" alt="" width="24" height="24" />
       <strong class="clip">{name}</strong>
       <nav aria-label="Pages">

@@ -1,15 +1,15 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { TaskState } from "../../core/task.ts";
-import { STATE_LABELS, STATE_STYLES, type Tone } from "../lib/states.ts";
+import { STATE_STYLES, type Tone } from "../lib/states.ts";
 import { Icon, type IconName } from "./icon.tsx";
 
 export function StateBadge({ state }: { state: TaskState }): VNode {
-  const { tone, icon } = STATE_STYLES[state];
+  const { label, tone, icon } = STATE_STYLES[state];
   return (
     <span class={`badge ${tone}`} role="status">
       <Icon name={icon} />
-      {STATE_LABELS[state]}
+      {label}
     </span>
   );
 }

@@ -95,20 +95,18 @@ export class Router {
   /** A node that does not answer promptly is left out. */
   async contexts(owner: Caller): Promise<ContextInfo[]> {
     const nodes = new Set<string>();
-    const found: ContextInfo[] = [];
+    const found = new Map<string, ContextInfo>();
     for await (const entry of this.deps.claims.scan(`context.${hashKey(owner)}.*`)) {
       const { node, parked } = entry.json<Claim>();
       if (node) nodes.add(node);
       if (parked && !hasExpired(this.deps, parked)) {
-        found.push({ contextId: parked.contextId, lastUsedAt: parked.lastUsedAt, busy: false });
+        found.set(parked.contextId, { contextId: parked.contextId, lastUsedAt: parked.lastUsedAt, busy: false });
       }
     }
     const call = { signal: AbortSignal.timeout(REQUEST_MS) };
     const held = [...nodes].map((node) => this.#rpc.call(node, { op: "contexts", owner }, call).catch(() => []));
-    found.push(...((await Promise.all(held)).flat() as ContextInfo[]));
-    return [...new Map(found.map((info) => [info.contextId, info])).values()].sort(
-      (a, b) => a.lastUsedAt - b.lastUsedAt,
-    );
+    for (const info of (await Promise.all(held)).flat() as ContextInfo[]) found.set(info.contextId, info);
+    return [...found.values()].sort((a, b) => a.lastUsedAt - b.lastUsedAt);
   }
 
   /** Claims the context for this node, whether or not it has room, unless a live node has it. */

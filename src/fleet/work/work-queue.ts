@@ -76,9 +76,7 @@ export class WorkQueue {
   /** For a turn that reached a node some other way. */
   async remove({ id, owner }: TaskRef): Promise<void> {
     const { nats, term } = this.deps;
-    for await (const { seq } of nats.kv.queue.walk(`${ownerKey(owner)}.${hashKey(id)}.*`, 0, term.signal)) {
-      await nats.kv.queue.remove(seq, term.signal);
-    }
+    await nats.kv.queue.removeAll(`${ownerKey(owner)}.${hashKey(id)}.*`, 0, term.signal);
   }
 
   /** Whether a turn is in the queue as it is now. A work queue allows no consumer that only reads, so its keys tell. */

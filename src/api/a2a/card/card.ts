@@ -31,38 +31,38 @@ export interface CardRequest {
 
 /** The agent card, made afresh from the settings and the tools, since a host's tools may change. */
 export class AgentCards {
-  readonly #deps: CardDeps;
-  readonly #signer?: Signer;
   readonly #main?: Skill;
   readonly #signed = new Map<string, Promise<object[]>>();
   /** Where gRPC listens, once it does. */
   grpc?: { hostname: string; port: number };
 
-  constructor(deps: CardDeps, signer: Signer | undefined) {
-    this.#deps = deps;
-    this.#signer = signer;
+  constructor(
+    private readonly deps: CardDeps,
+    private readonly signer: Signer | undefined,
+  ) {
     this.#main = deps.mainSkill ?? mainSkill(deps.settings, deps.policy, deps.ownRunner ?? false);
   }
 
   jwks(): object {
-    return { keys: this.#signer ? [this.#signer.publicKey] : [] };
+    return { keys: this.signer ? [this.signer.publicKey] : [] };
   }
 
   async card(request: CardRequest): Promise<object> {
     const card = this.#unsigned(request);
     const { baseUrl } = request;
     // Signing whatever a Host header says would vouch for anyone's address.
-    const trusted = this.#deps.settings.a2aPublicUrl || isLoopback(new URL(baseUrl).hostname);
-    if (!this.#signer || !trusted) return card;
-    const key = JSON.stringify(card);
+    const trusted = this.deps.settings.a2aPublicUrl || isLoopback(new URL(baseUrl).hostname);
+    const { signer } = this;
+    if (!signer || !trusted) return card;
     if (this.#signed.size > SIGNED_CARDS_KEPT) this.#signed.clear();
-    const signatures = this.#signed.get(key) ?? this.#signer.sign(card, baseUrl + JWKS_PATH);
-    this.#signed.set(key, signatures);
+    const signatures = this.#signed.getOrInsertComputed(JSON.stringify(card), () =>
+      signer.sign(card, baseUrl + JWKS_PATH),
+    );
     return { ...card, signatures: await signatures };
   }
 
   #unsigned({ baseUrl, hybrid, extended }: CardRequest): object {
-    const { service, settings, bearer } = this.#deps;
+    const { service, settings, bearer } = this.deps;
     const tools = service.tools().filter((tool) => !tool.deprecated && (extended || tool.source === "operator"));
     const skills = [...(this.#main ? [this.#main] : []), ...tools.map(toolSkill)];
     return {
@@ -97,7 +97,7 @@ export class AgentCards {
     });
     const { grpc } = this;
     // A listener on one address answers only there; one on all of them, wherever the card was reached.
-    const anywhere = this.#deps.settings.a2aPublicUrl || grpc?.hostname === "0.0.0.0" || grpc?.hostname === "[::]";
+    const anywhere = this.deps.settings.a2aPublicUrl || grpc?.hostname === "0.0.0.0" || grpc?.hostname === "[::]";
     return [
       at(`${baseUrl}/a2a/v1`, "JSONRPC"),
       at(`${baseUrl}/a2a/v1`, "HTTP+JSON"),

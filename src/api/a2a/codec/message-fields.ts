@@ -2,7 +2,7 @@ import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import { invalidField } from "../../../core/error.ts";
 import { LIMITS } from "../../../core/limits.ts";
 import type { Message, WirePart } from "../../../core/message.ts";
-import { Id, MaybeId, MaybeList, MaybeStruct } from "./reader.ts";
+import { Id, MaybeCount, MaybeId, MaybeList, MaybeStruct } from "./reader.ts";
 
 /** The fields of a message that both versions spell alike. */
 export const messageFields = {
@@ -14,6 +14,9 @@ export const messageFields = {
   referenceTaskIds: MaybeList,
 };
 type MessageFields = Static<ReturnType<typeof Type.Object<typeof messageFields>>>;
+
+/** The same for the configuration of a send. */
+export const configurationFields = { acceptedOutputModes: MaybeList, historyLength: MaybeCount };
 
 export function partList<T extends TSchema>(part: T) {
   return Type.Array(part, { minItems: 1, maxItems: LIMITS.partsPerMessage });

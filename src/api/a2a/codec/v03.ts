@@ -7,19 +7,8 @@ import type { TaskState } from "../../../core/task.ts";
 import type { WebhookConfig } from "../../../tasks/push/webhook.ts";
 import { readBase64 } from "../../files.ts";
 import type { Codec, Update } from "./codec.ts";
-import { messageFields, partList, readMessage, readUrl } from "./message-fields.ts";
-import {
-  fields,
-  Id,
-  MaybeCount,
-  MaybeFlag,
-  MaybeId,
-  MaybeList,
-  MaybeStruct,
-  MaybeText,
-  maybe,
-  reader,
-} from "./reader.ts";
+import { configurationFields, messageFields, partList, readMessage, readUrl } from "./message-fields.ts";
+import { fields, Id, MaybeCount, MaybeFlag, MaybeId, MaybeStruct, MaybeText, maybe, reader } from "./reader.ts";
 import { writer } from "./writer.ts";
 
 const STATES: Record<TaskState, string> = {
@@ -60,12 +49,7 @@ const sendRequest = reader(
       parts: partList(Part),
     }),
     configuration: maybe(
-      fields({
-        acceptedOutputModes: MaybeList,
-        pushNotificationConfig: maybe(Webhook),
-        historyLength: MaybeCount,
-        blocking: MaybeFlag,
-      }),
+      fields({ ...configurationFields, pushNotificationConfig: maybe(Webhook), blocking: MaybeFlag }),
     ),
     metadata: MaybeStruct,
   }),

@@ -6,19 +6,8 @@ import type { TaskState } from "../../../core/task.ts";
 import type { WebhookConfig } from "../../../tasks/push/webhook.ts";
 import { readBase64 } from "../../files.ts";
 import type { Codec, ListRequest, Update } from "./codec.ts";
-import { messageFields, partList, readMessage, readUrl } from "./message-fields.ts";
-import {
-  fields,
-  Id,
-  MaybeCount,
-  MaybeFlag,
-  MaybeId,
-  MaybeList,
-  MaybeStruct,
-  MaybeText,
-  maybe,
-  reader,
-} from "./reader.ts";
+import { configurationFields, messageFields, partList, readMessage, readUrl } from "./message-fields.ts";
+import { fields, Id, MaybeCount, MaybeFlag, MaybeId, MaybeStruct, MaybeText, maybe, reader } from "./reader.ts";
 import { writer } from "./writer.ts";
 
 /** In the order of their protobuf numbers, from 1. */
@@ -71,12 +60,7 @@ function refuseTenant(tenant: string | undefined): void {
 const sendRequest = request({
   message: fields({ ...messageFields, role: Role, parts: partList(Part) }),
   configuration: maybe(
-    fields({
-      acceptedOutputModes: MaybeList,
-      taskPushNotificationConfig: maybe(Webhook),
-      historyLength: MaybeCount,
-      returnImmediately: MaybeFlag,
-    }),
+    fields({ ...configurationFields, taskPushNotificationConfig: maybe(Webhook), returnImmediately: MaybeFlag }),
   ),
   metadata: MaybeStruct,
 });
@@ -93,20 +77,16 @@ const newWebhookRequest = request({ ...Webhook.properties, taskId: Id });
 
 function readPart(part: Static<typeof Part>, index: number): WirePart {
   const { text, raw, url, data, metadata } = part;
-  const filename = part.filename || undefined;
-  const mediaType = part.mediaType || undefined;
+  const field = `message.parts[${index}]`;
+  const about = { filename: part.filename || undefined, mediaType: part.mediaType || undefined, metadata };
   const others = Number(text !== undefined) + Number(raw !== undefined) + Number(url !== undefined);
   if (others === 0 ? data === undefined : others > 1 || data != null) {
-    throw invalidField(`message.parts[${index}]`, "expected exactly one of text, raw, url and data");
+    throw invalidField(field, "expected exactly one of text, raw, url and data");
   }
-  if (text !== undefined) return { kind: "text", text, filename, mediaType, metadata };
-  if (raw !== undefined) {
-    return { kind: "bytes", base64: readBase64(raw, `message.parts[${index}].raw`), filename, mediaType, metadata };
-  }
-  if (url !== undefined) {
-    return { kind: "url", url: readUrl(url, `message.parts[${index}].url`), filename, mediaType, metadata };
-  }
-  return { kind: "data", data, filename, mediaType, metadata };
+  if (text !== undefined) return { kind: "text", text, ...about };
+  if (raw !== undefined) return { kind: "bytes", base64: readBase64(raw, `${field}.raw`), ...about };
+  if (url !== undefined) return { kind: "url", url: readUrl(url, `${field}.url`), ...about };
+  return { kind: "data", data, ...about };
 }
 
 function readWebhook({ tenant, id, url, token, authentication }: Static<typeof Webhook>): WebhookConfig {

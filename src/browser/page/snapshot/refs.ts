@@ -78,7 +78,7 @@ function isSameItem(row: string[], other: string[]): boolean {
 /** Finds the elements that the page has kept and now uses for something else, as virtual lists do. */
 function findReused(before: NonNullable<typeof latest>, scan: Scan): Set<Element> {
   const reused = new Set<Element>();
-  const moved = new Map<SameNameGroup, Control[]>();
+  const moved: { group: SameNameGroup; control: Control }[] = [];
   const sameTexts = areSame(before.scan.texts, scan.texts);
   for (const control of scan.controls) {
     const old = before.controls.get(control.element);
@@ -94,11 +94,7 @@ function findReused(before: NonNullable<typeof latest>, scan: Scan): Set<Element
       const label = group.labelOf(old);
       const row = sameNameGroup(scan, control).rowOf(control);
       if (label === undefined || row.includes(label)) continue;
-      if (group.controls.length > 1)
-        moved
-          .set(group, moved.get(group) ?? [])
-          .get(group)
-          ?.push(control);
+      if (group.controls.length > 1) moved.push({ group, control });
       else if (
         listRowOf(old) &&
         !row.some((text) => group.rowOf(old).map(withoutNumbers).includes(withoutNumbers(text)))
@@ -107,7 +103,8 @@ function findReused(before: NonNullable<typeof latest>, scan: Scan): Set<Element
       }
     }
   }
-  for (const [group, controls] of moved) {
+  for (const [group, members] of Map.groupBy(moved, ({ group }) => group)) {
+    const controls = members.map(({ control }) => control);
     // One row that changed, in a list that is otherwise as it was, has been edited.
     const edited =
       controls.length === 1 && sameNameGroup(scan, controls[0] as Control).controls.length === group.controls.length;

@@ -1,6 +1,6 @@
 import { clip } from "../../../core/page-text.ts";
 import { tokensOf } from "../../../core/tokens.ts";
-import type { FrameSnapshot, SnapshotOptions } from "../../page/injected.ts";
+import type { FrameSnapshot, SnapshotOptions } from "../../page/api.ts";
 import { discover } from "../discover.ts";
 import { DocumentGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
