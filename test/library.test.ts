@@ -1,5 +1,7 @@
 import { expect, test } from "bun:test";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { createServer } from "errand";
+import pino from "pino";
 import { tempDir } from "./support/errand.ts";
 import { callTool } from "./support/tools.ts";
 
@@ -45,6 +47,29 @@ test("a host's registry is listed afresh, and invoked by name", async () => {
   listed.push({ name: "app.two", description: "Two", input: { type: "object", required: ["n"] } });
   expect(await callTool(server, "app.two", { n: 1 })).toMatchObject([{ data: { name: "app.two", args: { n: 1 } } }]);
   expect(await callTool(server, "app.two", {})).toMatchObject([{ data: { type: "InvalidError" } }]);
+});
+
+test.each(["tools/list", "tools/call"])("MCP's %s logs a registry's error, and does not show it", async (method) => {
+  const logged = [];
+  const logger = pino({ level: "error" }, { write: (line) => logged.push(JSON.parse(line)) });
+  let broken = false;
+  const list = () => {
+    if (broken) throw new Error("db password hunter2");
+    return [];
+  };
+  await using server = host({ logger, registry: { list, invoke() {} } });
+  await using client = Object.assign(new Client({ name: "test", version: "1" }), {
+    [Symbol.asyncDispose]: () => client.close(),
+  });
+  const fetch = (url, init) => server.fetch(new Request(url, init));
+  await client.connect(new StreamableHTTPClientTransport(new URL("http://localhost/mcp"), { fetch }));
+  broken = true;
+  const error = await (method === "tools/list" ? client.listTools() : client.callTool({ name: "app_one" })).catch(
+    (error) => error,
+  );
+  expect(error.message).toContain("An internal error occurred");
+  expect(error.message).not.toContain("hunter2");
+  expect(logged).toMatchObject([{ err: { stack: expect.stringContaining("hunter2") } }]);
 });
 
 test("a host's runner takes the tasks, and its rule picks the direct calls", async () => {

@@ -45,7 +45,14 @@ export async function checkModel(given: Settings): Promise<{ status: "ok" | "war
     wallClockSecs: 300,
     noRetry: true,
   });
-  const runner: Runner = (task, ctx) => model(task, { ...ctx, timeLeftMs: () => RETRY_MS });
+  const runner: Runner = async (task, ctx) => {
+    try {
+      return await model(task, { ...ctx, timeLeftMs: () => RETRY_MS });
+    } catch (error) {
+      // The loop adds how far the task got, which says nothing of the model.
+      throw error instanceof ErrandError && error.kind === "failed" ? (error.cause ?? error) : error;
+    }
+  };
   const tools = hasBrowser ? [] : [PICTURE_TOOL];
   const log = await createLogger("silent");
   const app = opened.use(await createApp({ settings, env: { HOME: dataDir }, log, role: "command", runner, tools }));
@@ -56,7 +63,7 @@ export async function checkModel(given: Settings): Promise<{ status: "ok" | "war
   const submitted = await app.service.submit(CALLER, { message: textMessage("user", text) });
   const { state, statusMessage, usage } = await app.service.wait(submitted, new AbortController().signal);
   const answer = readableText(statusMessage?.parts ?? []);
-  if (state !== "succeeded") throw new ErrandError("failed", answer.split("\nThe last page")[0] ?? state);
+  if (state !== "succeeded") throw new ErrandError("failed", answer);
   const answers = `${given.model} answers`;
   if (usage.modelCalls < 2) return { status: "warn", detail: `${answers}, but it finished without calling the tool.` };
   if (/green/i.test(answer)) return { status: "ok", detail: `${answers}, calls tools and reads images` };

@@ -1,4 +1,5 @@
 // The words for a page's result. They are made last, and nothing reads them back.
+import { ErrandError } from "./error.ts";
 import { isFailure, type PageEvent, type PageResult } from "./page.ts";
 
 const EVENT_CHARS = 400;
@@ -74,4 +75,11 @@ export function failureText(page: PageResult): string {
 
 export function failuresText(events: PageEvent[]): string {
   return events.filter(isFailure).map(eventText).join(" ");
+}
+
+/** What earlier actions began has failed, or is unanswered. The events are masked. */
+export class BrowserWorkError extends ErrandError {
+  constructor(readonly events: PageEvent[]) {
+    super("failed", failuresText(events));
+  }
 }

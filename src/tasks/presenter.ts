@@ -1,3 +1,4 @@
+import { ignoreKind } from "../core/error.ts";
 import type { TaskEvent } from "../core/event.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { Artifact, FilePart, Message, Part, WirePart } from "../core/message.ts";
@@ -13,6 +14,8 @@ export interface PresenterOptions {
 
 const hasFile = (item: { parts: Part[] } | undefined): boolean => item?.parts.some(isFile) ?? false;
 const isFile = (part: Part): part is FilePart => part.kind === "file";
+/** The file is gone, or its store is out of reach for now. The rest of the reply still holds. */
+const leaveAsLink = ignoreKind("not-found", "unavailable");
 
 export function fileLink(baseUrl: string, { workspaceId, filename }: FilePart): string {
   return `${baseUrl}/tasks/${workspaceId}/artifacts/${encodeURIComponent(filename)}`;
@@ -58,7 +61,7 @@ export class Presenter {
     const { service, caller, baseUrl, inlineMaxBytes } = this.options;
     const { workspaceId, filename, mediaType, metadata } = part;
     const fits = (size: number): boolean => size <= Math.min(inlineMaxBytes, this.#budget);
-    const file = fits(part.size) && (await service.openFile(caller, workspaceId, filename).catch(() => undefined));
+    const file = fits(part.size) && (await service.openFile(caller, workspaceId, filename).catch(leaveAsLink));
     if (!file || !fits(file.size)) return { kind: "url", url: fileLink(baseUrl, part), filename, mediaType, metadata };
     this.#budget -= file.size;
     const bytes = await new Response(file.read(0, file.size)).bytes();

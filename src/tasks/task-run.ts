@@ -2,6 +2,8 @@ import { untilAborted } from "../core/abort.ts";
 import { ErrandError } from "../core/error.ts";
 import { fileNamesIn, type Message, type Part, partOf, readableText, textOf } from "../core/message.ts";
 import { type ResolvedOptions, resolveOptions } from "../core/options.ts";
+import type { PageEvent } from "../core/page.ts";
+import { BrowserWorkError } from "../core/page-text.ts";
 import { ANSWER_ARTIFACT_ID, isWaiting, type Task } from "../core/task.ts";
 import type { Span } from "../core/telemetry.ts";
 import { sleep } from "../core/time.ts";
@@ -33,7 +35,7 @@ export class TaskRun {
   readonly #trace: TraceRecorder;
   readonly #span?: Span;
   readonly #rows?: RowRunner;
-  #browserFailures = "";
+  #browserFailures: PageEvent[] = [];
   #resolved?: ResolvedOptions;
   /** The task with its whole request, once it has started. Only `#task` is kept up to date. */
   #whole: Task;
@@ -120,7 +122,7 @@ export class TaskRun {
       answer = await this.#attempts(message).finally(async () => {
         if (context.browser) this.#browserFailures = await finishBrowserWork(context.browser, context.secrets, signal);
       });
-      if (this.#browserFailures) throw new ErrandError("failed", this.#browserFailures);
+      if (this.#browserFailures.length > 0) throw new BrowserWorkError(this.#browserFailures);
     } catch (error) {
       // Now, since the page may be parked as soon as the turn has ended.
       await this.#trace.recordLastPage();

@@ -122,6 +122,7 @@ describe.concurrent("limits", () => {
       "failed",
       expect.stringMatching(/\/save\?never was sent, and its outcome is unknown/),
     ]);
+    expect(error.match(/its outcome is unknown/g)).toHaveLength(1);
   });
 
   test("a form may take longer than a page", async () => {

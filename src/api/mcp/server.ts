@@ -34,7 +34,15 @@ export function serverFor(deps: ApiDeps, client: McpClient): Server {
     },
   );
   const task = taskTool(settings, client);
-  const listFiles = (): RegisteredTool | undefined => service.tools().find(({ name }) => name === "files.list");
+  /** A host's registry may throw, and the SDK would send the client whatever it said. */
+  const offered = (): RegisteredTool[] => {
+    try {
+      return service.tools();
+    } catch (error) {
+      throw shownError(error, deps.log);
+    }
+  };
+  const listFiles = (): RegisteredTool | undefined => offered().find(({ name }) => name === "files.list");
   /** As a result, where the client's model can read it. */
   const errorResult = (error: unknown): CallToolResult => failure(shownError(error, deps.log).message);
 
@@ -42,7 +50,7 @@ export function serverFor(deps: ApiDeps, client: McpClient): Server {
     tools: [
       task,
       ...(listFiles() ? [addFilesTool(client)] : []),
-      ...[...safeToolNames(service.tools())].filter(([, tool]) => !tool.deprecated).map(describe),
+      ...[...safeToolNames(offered())].filter(([, tool]) => !tool.deprecated).map(describe),
     ],
   }));
 
@@ -53,7 +61,7 @@ export function serverFor(deps: ApiDeps, client: McpClient): Server {
     if (params.name === task.name) return await runTask(call).catch(errorResult);
     const list = params.name === ADD_FILES && listFiles();
     if (list) return await addFiles(call, list).catch(errorResult);
-    const tool = safeToolNames(service.tools()).get(params.name);
+    const tool = safeToolNames(offered()).get(params.name);
     if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool named ${params.name}.`);
     return await callMcpTool(call, tool).catch(errorResult);
   });

@@ -1,5 +1,5 @@
 import { maskEvents } from "../../core/page.ts";
-import { failuresText } from "../../core/page-text.ts";
+import { BrowserWorkError } from "../../core/page-text.ts";
 import { schemaMismatch } from "../../core/schema.ts";
 import { holdsRef, TARGET_ARGS } from "../../core/targets.ts";
 import type { RegisteredTool, RunContext } from "../../core/tool.ts";
@@ -79,12 +79,17 @@ export class Batch {
       const final = await finalAnswerOf(args, ctx);
       if (typeof final === "string") return refuse(final);
       // What its actions sent may have failed since it last looked.
-      const failures = final.done && failuresText(maskEvents(ctx.secrets, (await ctx.browser?.finishWork()) ?? []));
+      const events = (final.done && (await ctx.browser?.finishWork())) || [];
+      const cause = events.length > 0 ? new BrowserWorkError(maskEvents(ctx.secrets, events)) : undefined;
       // Shown a write that is still open, it could only send it again.
-      if (failures && ctx.browser?.unansweredWrites().length === 0) {
-        return { label: labelOf(name, args), text: `Not finished, since this has happened: ${failures}`, ok: false };
+      if (cause && ctx.browser?.unansweredWrites().length === 0) {
+        return {
+          label: labelOf(name, args),
+          text: `Not finished, since this has happened: ${cause.message}`,
+          ok: false,
+        };
       }
-      this.final = failures ? { done: false, reason: failures } : final;
+      this.final = cause ? { done: false, reason: cause.message, cause } : final;
       return undefined;
     }
     if (name === ASK.name) {

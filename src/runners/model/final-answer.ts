@@ -7,7 +7,7 @@ import { readRows } from "../../files/rows.ts";
 import { workspaceFile } from "../../files/source.ts";
 import { parseJson } from "./repair.ts";
 
-export type FinalAnswer = { done: true; answer: unknown } | { done: false; reason: string };
+export type FinalAnswer = { done: true; answer: unknown } | { done: false; reason: string; cause?: Error };
 
 /** What a call of `finish` says, or the words that send it back for repair. */
 export async function finalAnswerOf(args: Record<string, unknown>, ctx: RunContext): Promise<FinalAnswer | string> {

@@ -51,9 +51,9 @@ async function runModel(model: Model, limits: LoopLimits, task: string, ctx: Run
 
   const final = await runLoop(run).catch((error: unknown) => {
     if (ctx.signal.aborted || !(error instanceof ErrandError) || error.kind !== "failed") throw error;
-    return { done: false as const, reason: [error.message, ...findings(run)].join("\n") };
+    return { done: false as const, reason: [error.message, ...findings(run)].join("\n"), cause: error };
   });
-  if (!final.done) throw new ErrandError("failed", final.reason);
+  if (!final.done) throw new ErrandError("failed", final.reason, { cause: final.cause });
   return final.answer;
 }
 

@@ -18,7 +18,7 @@ export class ScriptThread {
   readonly #unread = new Int32Array(new SharedArrayBuffer(4));
   readonly #marked = new Int32Array(new SharedArrayBuffer(4));
   readonly #loaded = Promise.withResolvers<void>();
-  #job?: { ctx: RunContext; result: PromiseWithResolvers<unknown> };
+  #job?: { ctx: RunContext; result: PromiseWithResolvers<unknown>; lastError?: ErrandError };
   #lastCtx?: RunContext;
   #idle = Promise.withResolvers<void>();
   alive = true;
@@ -91,7 +91,11 @@ export class ScriptThread {
       this.#job?.result.resolve(message.value);
     } else {
       const { kind, message: text, stack } = message.failure;
-      this.#job?.result.reject(kind ? new ErrandError(kind, text) : Object.assign(new Error(text), { stack }));
+      // A call's error that the script let through gets back the data that could not cross to the thread.
+      const cause = this.#job?.lastError?.message === text ? this.#job.lastError : undefined;
+      this.#job?.result.reject(
+        kind ? new ErrandError(kind, text, { cause }) : Object.assign(new Error(text), { stack }),
+      );
     }
   }
 
@@ -102,6 +106,7 @@ export class ScriptThread {
       if (id !== undefined) this.#send({ type: "reply", id, value: await pending });
     } catch (thrown) {
       const { kind, message } = toErrandError(thrown);
+      if (this.#job && thrown instanceof ErrandError) this.#job.lastError = thrown;
       if (id === undefined) this.#fail(new ErrandError(kind, message));
       else this.#send({ type: "reply", id, failure: { kind, message } });
     }

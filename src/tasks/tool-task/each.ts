@@ -2,7 +2,8 @@ import { untilAborted } from "../../core/abort.ts";
 import { ErrandError } from "../../core/error.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { type FilePart, fileNamesIn, readableText } from "../../core/message.ts";
-import { PageError } from "../../core/page.ts";
+import { PageError, type PageEvent } from "../../core/page.ts";
+import { BrowserWorkError } from "../../core/page-text.ts";
 import type { RunContext } from "../../core/tool.ts";
 import { callOf, type RowCounts, type RowResult, type ToolTaskCall } from "../../core/tool-task.ts";
 import type { Workspace } from "../../core/workspace.ts";
@@ -120,12 +121,12 @@ export class RowRunner {
   /** A row is over when the requests that it began are, as a task is. */
   async #resultOf(row: number, ctx: RunContext, call: ToolTaskCall): Promise<RowResult> {
     const { browser, secrets, signal, outputSchema } = ctx;
-    let failures = "";
+    let failures: PageEvent[] = [];
     try {
       const value = await callAsTask(ctx, call).finally(async () => {
         if (browser) failures = await finishBrowserWork(browser, secrets, signal);
       });
-      if (failures) throw new ErrandError("failed", failures);
+      if (failures.length > 0) throw new BrowserWorkError(failures);
       signal.throwIfAborted();
       const parts = await answerParts(value, outputSchema, secrets);
       return { row, status: "succeeded", output: cell(readableText(parts ?? [])) };
