@@ -94,9 +94,9 @@ test.each([
     [click("Edit"), click("Nothing"), done("Drafts are kept")],
     "was on the page before",
   ],
-  ["a text that did not come", "/edit", [click("Nothing"), done("Stored")], "is not on the page"],
-  ["part of a number", "/edit", [click("Save"), done("Stored 12")], "is not on the page"],
-  ["what was only typed", "/edit", [fill, click("Nothing"), done("Zelda")], "is not on the page"],
+  ["a text that did not come", "/edit", [click("Nothing"), done("Stored")], "did not appear"],
+  ["part of a number", "/edit", [click("Save"), done("Stored 12")], "did not appear"],
+  ["what was only typed", "/edit", [fill, click("Nothing"), done("Zelda")], "did not appear"],
   ["a text that came with a failed write", "/edit", [click("Break"), done("Stored")], "an earlier call failed"],
 ])("%s proves nothing, and the model sees the results", async (_, path, list, cause) => {
   expect((await play(path, calls(...list))).output).toBe("Later");

@@ -69,11 +69,11 @@ describe.concurrent("waiting", () => {
 
   test("SSE comments show that the provider is alive", async () => {
     const slow = async function* () {
-      for (let beat = 0; beat < 30; beat++) yield await Bun.sleep(100).then(() => ": PROCESSING\n\n");
+      for (let beat = 0; beat < 60; beat++) yield await Bun.sleep(100).then(() => ": PROCESSING\n\n");
       yield await done().text();
     };
     const answer = () => new Response(slow, { headers: { "content-type": "text/event-stream" } });
-    const run = await runAgainst("openrouter/a/b", answer, { settings: { MODEL_TIMEOUT_SECS: 2 } });
+    const run = await runAgainst("openrouter/a/b", answer, { settings: { MODEL_TIMEOUT_SECS: 5 } });
     expect(run).toMatchObject({ status: "succeeded", requests: { length: 1 } });
   });
 

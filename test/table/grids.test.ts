@@ -56,7 +56,8 @@ const rowsOf = (path, count) =>
       .join(),
   );
 
-test.concurrent.each([
+// One at a time: drawing is all CPU, and a starved grid is rightly reported as incomplete.
+test.each([
   ["/ag-grid?mode=wrapped", undefined],
   ["/ag-grid?mode=paged", "Next Page"],
   ["/ag-grid?mode=remote", undefined],

@@ -48,7 +48,7 @@ export class Expectation {
     const quoted = JSON.stringify(this.text);
     if (this.#candidates.length === 0) return `${quoted} was on the page before, so it proves nothing`;
     const shown = this.#passing + (await this.#shownWords());
-    return this.#candidates.some((words) => shown.includes(words)) ? undefined : `${quoted} is not on the page`;
+    return this.#candidates.some((words) => shown.includes(words)) ? undefined : `${quoted} did not appear`;
   }
 
   async #shownWords(): Promise<string> {
