@@ -1,15 +1,7 @@
 import { basename, join } from "node:path";
 
-interface Asset {
-  name: string;
-  type: string;
-  text: string;
-  etag: string;
-}
-
-async function assetOf(name: string, content: Blob): Promise<Asset> {
-  const text = await content.text();
-  return { name, type: content.type, text, etag: `"${Bun.hash(text).toString(36)}"` };
+async function assetOf(name: string, content: Blob): Promise<{ name: string; type: string; text: string }> {
+  return { name, type: content.type, text: await content.text() };
 }
 
 const here = (name: string): string => join(import.meta.dir, name);

@@ -6,8 +6,8 @@ import type { Egress } from "../net/egress.ts";
 import { type Environment, policyOf } from "../read-settings.ts";
 import type { Settings } from "../settings.ts";
 import { RemoteAccess } from "./access.ts";
-import { readServers, type ServerConfig } from "./config.ts";
-import { type Connect, Remote } from "./remote.ts";
+import { readServers } from "./config.ts";
+import { Remote } from "./remote.ts";
 
 export interface RemoteDeps {
   settings: Settings;
@@ -25,12 +25,10 @@ export async function connectRemotes({ settings, env, log, egress }: RemoteDeps)
   const access = new RemoteAccess(egress, policyOf(settings));
   const actors: Actor[] = settings.offerRemoteTools ? ["model", "script", "caller"] : ["model", "script"];
   let tools: RegisteredTool[] = [];
-  const remotes: Remote[] = servers.map((server) => {
-    const remoteLog = log.child({ remote: server.name });
-    return new Remote(server, connector(server, access, remoteLog), remoteLog, () => {
-      tools = registeredTools(remotes, actors);
-    });
-  });
+  const changed = (): void => {
+    tools = registeredTools(remotes, actors);
+  };
+  const remotes = servers.map((server) => new Remote(server, access, log.child({ remote: server.name }), changed));
   const tried = Promise.all(remotes.map((remote) => remote.server.enabled && remote.refresh()));
   return {
     file,
@@ -40,13 +38,6 @@ export async function connectRemotes({ settings, env, log, egress }: RemoteDeps)
     async close() {
       await Promise.all(remotes.map((remote) => remote.close()));
     },
-  };
-}
-
-function connector(server: ServerConfig, access: RemoteAccess, log: Logger): Connect {
-  return async (events, signal) => {
-    if (server.type === "a2a") return (await import("./a2a/index.ts")).connectAgent(server, access);
-    return await (await import("./mcp/index.ts")).connectMcp(server, { access, log, events, signal });
   };
 }
 

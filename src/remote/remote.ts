@@ -4,11 +4,10 @@ import type { Logger } from "../core/log.ts";
 import type { RemoteStatus } from "../core/remote.ts";
 import { backoffMs } from "../core/time.ts";
 import type { ToolContext } from "../core/tool.ts";
+import type { RemoteAccess } from "./access.ts";
 import type { ServerConfig } from "./config.ts";
 import { type ConnectionEvents, type RemoteConnection, type RemoteTool, StaleConnection } from "./connection.ts";
 import { errorSummary } from "./error-summary.ts";
-
-export type Connect = (events: ConnectionEvents, signal: AbortSignal) => Promise<RemoteConnection>;
 
 const FIRST_RETRY_MS = 500;
 const MAX_RETRY_MS = 30_000;
@@ -28,7 +27,7 @@ export class Remote {
 
   constructor(
     readonly server: ServerConfig,
-    private readonly connect: Connect,
+    private readonly access: RemoteAccess,
     private readonly log: Logger,
     private readonly changed: () => void,
   ) {}
@@ -96,15 +95,15 @@ export class Remote {
   }
 
   async #open(signal: AbortSignal): Promise<RemoteConnection> {
+    const { server, access, log } = this;
+    if (server.type === "a2a") return (await import("./a2a/index.ts")).connectAgent(server, access);
     let opened: RemoteConnection | undefined;
     const isCurrent = (): boolean => opened !== undefined && opened === this.#connection;
-    opened = await this.connect(
-      {
-        toolsChanged: () => isCurrent() && Promise.resolve(this.#refreshing).then(() => this.refresh()),
-        lost: (reason) => isCurrent() && this.#fail(reason),
-      },
-      signal,
-    );
+    const events: ConnectionEvents = {
+      toolsChanged: () => isCurrent() && Promise.resolve(this.#refreshing).then(() => this.refresh()),
+      lost: (reason) => isCurrent() && this.#fail(reason),
+    };
+    opened = await (await import("./mcp/index.ts")).connectMcp(server, { access, log, events, signal });
     return opened;
   }
 

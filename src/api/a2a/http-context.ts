@@ -1,5 +1,4 @@
-import type { ErrandError } from "../../core/error.ts";
-import { shownError } from "../../core/error.ts";
+import { type ErrandError, shownError } from "../../core/error.ts";
 import type { Origin } from "../../core/options.ts";
 import type { Caller } from "../../core/task.ts";
 import type { RequestContext } from "../http/request-context.ts";

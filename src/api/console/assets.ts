@@ -26,8 +26,8 @@ export async function assetResponse(request: Request, name: string): Promise<Res
     "referrer-policy": "same-origin",
     "x-content-type-options": "nosniff",
     "cache-control": "no-cache",
-    etag: asset.etag,
+    etag: `"${Bun.hash(asset.text).toString(36)}"`,
   };
-  if (request.headers.get("if-none-match") === asset.etag) return new Response(null, { status: 304, headers });
+  if (request.headers.get("if-none-match") === headers.etag) return new Response(null, { status: 304, headers });
   return new Response(asset.text, { headers });
 }

@@ -21,7 +21,7 @@ const FORWARDING_HEADERS = [
   "via",
 ];
 const LOOPBACK_ADDRESS = /^(::1|(::ffff:)?127(\.\d+){3})$/;
-const LOOPBACK_HOST = /^(localhost|\[::1\]|127(\.\d+){3})(:\d+)?$/i;
+export const LOOPBACK_HOST = /^(localhost|\[::1\]|127(\.\d+){3})(:\d+)?$/i;
 
 function refusal(reason: string): ErrandError {
   const advice = "Set ERRAND_A2A_TOKEN and send it as a bearer token, or set ERRAND_ALLOW_ANONYMOUS=1.";

@@ -59,9 +59,9 @@ export function TaskFilters({ filters, onChange }: { filters: Filters; onChange(
           </button>
         ))}
       </div>
-      <div class="row dates">
+      <div class="row dates muted small">
         <input type="date" aria-label="From" title="From" {...field("from")} />
-        <span class="muted small">to</span>
+        <span>to</span>
         <input type="date" aria-label="To" title="To" {...field("to")} />
       </div>
     </>

@@ -101,19 +101,19 @@ function TaskView({
         )}
       </TaskHead>
       <div class="task-body">
-        <div class="column">
+        <div class="stack column">
           <Request task={task} />
           <TaskResult task={task} trace={trace} onReveal={(seq) => setReveal({ seq })} />
         </div>
         {(watching || pages.length > 0) && (
-          <div class="column side">
+          <div class="stack column side">
             {watching && <LiveView contextId={contextId} />}
             {pages.length > 0 && (
               <TraceViewer taskId={id} pages={pages} selectedSeq={selectedSeq} onSelect={setSelectedSeq} />
             )}
           </div>
         )}
-        <div class="column">
+        <div class="stack column">
           <TaskRows task={task} events={events} />
           <Artifacts artifacts={task.artifacts} />
           <Section title="Timeline" aside={<Usage task={task} stepsInFlight={rowsInFlight(events).length} />}>

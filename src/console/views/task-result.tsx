@@ -42,7 +42,7 @@ export function TaskResult({ task, trace, onReveal }: TaskResultProps): VNode | 
   const { state, statusMessage } = task;
   if (!isSettled(state) || !statusMessage) return null;
   return (
-    <section class={`result ${STATE_STYLES[state].tone}`} aria-label={HEADINGS[state]}>
+    <section class={`result stack ${STATE_STYLES[state].tone}`} aria-label={HEADINGS[state]}>
       <div class="section-head">
         <h2>{HEADINGS[state]}</h2>
         {!isWaiting(state) && <CopyButton text={readableText(statusMessage.parts)} label="Copy this text" />}

@@ -15,7 +15,7 @@ function RowItem({ row, longestMs, onOpen }: { row: Row; longestMs: number; onOp
     <>
       <StatusIcon tone={row.tone} icon={row.icon} />
       <span class="label">{row.label}</span>
-      <span class="text">
+      <span class="text muted">
         {row.text}
         {row.writes && <code>{row.writes.join("\n")}</code>}
       </span>

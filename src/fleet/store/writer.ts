@@ -22,7 +22,7 @@ const FENCED = new ErrandError("unavailable", "Another node has written to this 
 /** One node's right to add to one task's journal. It ends for good with the term, or at another node's write. */
 export class JournalWriter {
   onFailure?: () => void;
-  #next?: { events: TaskEvent[]; stored: Promise<void> };
+  #next?: TaskEvent[];
   #written: Promise<void> = Promise.resolve();
   #snapshotBytes = 0;
   #sinceSnapshot = 0;
@@ -58,10 +58,10 @@ export class JournalWriter {
         if (!(err instanceof ErrandError)) this.nats.log.error({ err, task: this.task.id }, "A journal write failed");
         this.onFailure?.();
       });
-      this.#next = { events, stored: this.#written };
+      this.#next = events;
     }
-    this.#next.events.push(event);
-    return this.#next.stored;
+    this.#next.push(event);
+    return this.#written;
   }
 
   /** The index and the journal are two writes, so a node that died may have left them apart. */

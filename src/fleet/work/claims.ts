@@ -1,5 +1,4 @@
 import type { Nats } from "../nats/index.ts";
-import type { KvEntry } from "../nats/kv.ts";
 import type { Term } from "../nats/lease.ts";
 
 /** A context as its last node left it on stopping. */
@@ -56,10 +55,6 @@ export class Claims {
 
   release(seq: number): Promise<void> {
     return this.nats.kv.claims.remove(seq, this.term.signal);
-  }
-
-  scan(filter: string, signal?: AbortSignal): AsyncIterable<KvEntry> {
-    return this.nats.kv.claims.scan(filter, 0, signal);
   }
 
   #compareAndSet(key: string, seq: number, claim: Claim): Promise<number | undefined> {

@@ -44,7 +44,8 @@ export class RecoveryLeader {
     if (turns.length > 0) await sleep(nats.lease.tickMs / 2, signal);
     const isQueued = await this.router.queue.snapshot();
     const claimed = new Set<string>();
-    for await (const entry of claims.scan("context.>", signal)) if (entry.json<Claim>().node) claimed.add(entry.key);
+    for await (const entry of nats.kv.claims.scan("context.>", 0, signal))
+      if (entry.json<Claim>().node) claimed.add(entry.key);
     const contexts = new Map<string, TaskRef>();
     for (const turn of turns) {
       const key = claimKey(turn);
@@ -65,7 +66,7 @@ export class RecoveryLeader {
     const idleMs = nats.settings.a2aContextIdleSecs * 1000;
     const alive = new Map<string, boolean>();
     let next = Number.POSITIVE_INFINITY;
-    for await (const entry of claims.scan(">", signal)) {
+    for await (const entry of nats.kv.claims.scan(">", 0, signal)) {
       const { node, parked } = entry.json<Claim>();
       if (node && !alive.has(node)) alive.set(node, await nats.lease.isAlive(node, signal));
       const expired = parked ? hasExpired(this.deps, parked) : !alive.get(node ?? "");

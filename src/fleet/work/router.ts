@@ -96,7 +96,7 @@ export class Router {
   async contexts(owner: Caller): Promise<ContextInfo[]> {
     const nodes = new Set<string>();
     const found = new Map<string, ContextInfo>();
-    for await (const entry of this.deps.claims.scan(`context.${hashKey(owner)}.*`)) {
+    for await (const entry of this.deps.nats.kv.claims.scan(`context.${hashKey(owner)}.*`)) {
       const { node, parked } = entry.json<Claim>();
       if (node) nodes.add(node);
       if (parked && !hasExpired(this.deps, parked)) {

@@ -2,6 +2,7 @@ import type { Policy } from "../../../core/policy.ts";
 import type { TaskService } from "../../../core/service.ts";
 import type { Settings } from "../../../settings.ts";
 import { VERSION } from "../../../version.ts";
+import { LOOPBACK_HOST } from "../../http/anonymous.ts";
 import { securityFields } from "./security.ts";
 import type { Signer } from "./signer.ts";
 import { mainSkill, NO_SKILL, type Skill, toolSkill, toolsExtension } from "./skills.ts";
@@ -51,7 +52,7 @@ export class AgentCards {
     const card = this.#unsigned(request);
     const { baseUrl } = request;
     // Signing whatever a Host header says would vouch for anyone's address.
-    const trusted = this.deps.settings.a2aPublicUrl || isLoopback(new URL(baseUrl).hostname);
+    const trusted = this.deps.settings.a2aPublicUrl || LOOPBACK_HOST.test(new URL(baseUrl).hostname);
     const { signer } = this;
     if (!signer || !trusted) return card;
     if (this.#signed.size > SIGNED_CARDS_KEPT) this.#signed.clear();
@@ -105,8 +106,4 @@ export class AgentCards {
       at(`${baseUrl}/a2a`, "JSONRPC", "0.3"),
     ];
   }
-}
-
-function isLoopback(hostname: string): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
