@@ -52,13 +52,13 @@ function stepRow(id: string, title: string, times: number, time: typeof timeClic
   };
 }
 
-export const firstView = stepRow("open", "Fresh isolated context, open a page, first view", 3, timeFirstView);
-export const login = stepRow("login", "Log in: open, view, fill two fields, submit, view", 2.5, timeLogin);
+export const firstView = stepRow("open", "Fresh isolated context, open a page, first snapshot", 3, timeFirstView);
+export const login = stepRow("login", "Log in: open, snapshot, fill two fields, submit, snapshot", 2.5, timeLogin);
 export const click = stepRow("click", `Delay added to a click whose fetch takes ${FETCH_MS} ms`, 4, timeClick);
 
 export const coldStart: Row = {
   id: "start",
-  title: "Process start to first view",
+  title: "Process start to first snapshot",
   unit: "ms",
   goals: [{ times: 1.4 }],
   warmUps: 1,

@@ -87,7 +87,7 @@ export const table: Row = {
 /** Errand alone: a peer's default view is the whole page, which the two rows above count. */
 export const defaultView: Row = {
   id: "view",
-  title: "Default view, the largest of six pages",
+  title: "Default snapshot, the largest of six pages",
   unit: "tokens",
   goals: [{ atMost: 2500 }],
   warmUps: 0,

@@ -6,7 +6,7 @@ import { openLogin, timeClick, timeFirstView, timeLogin } from "../rows/steps.ts
 import { Server } from "../server.ts";
 import { ms, type Probe, repeat } from "./probe.ts";
 
-const STEPS = { "first view": timeFirstView, "log in": timeLogin, "added to a click": timeClick };
+const STEPS = { "first snapshot": timeFirstView, "log in": timeLogin, "added to a click": timeClick };
 
 export const browsers: Probe = {
   id: "chromium",
@@ -22,7 +22,7 @@ export const browsers: Probe = {
         await openLogin(started, site);
         return started;
       });
-      const figures = [`start to first view ${ms(starting)}`];
+      const figures = [`start to first snapshot ${ms(starting)}`];
       for (const [name, time] of Object.entries(STEPS)) {
         const measure = async (): Promise<number> => {
           await Bun.sleep(options.think);

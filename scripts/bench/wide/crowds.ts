@@ -104,7 +104,7 @@ export const contexts: Probe = {
       });
       yield [
         `${count} contexts, ${live} of them live`,
-        `open ${spread(opened.map(([took]) => took))}; memory ${memory} with Chromium; view each again ${spread(again)}`,
+        `open ${spread(opened.map(([took]) => took))}; memory ${memory} with Chromium; snapshot each again ${spread(again)}`,
       ];
     }
   },
