@@ -126,6 +126,15 @@ test.concurrent("a list with no end stops at the limit", async () => {
   expect(await tableAt(page, { limit: 70 })).toEqual({ ...cut(70, "more than 70 rows"), columns: ["Title", "Price"] });
 });
 
+test.concurrent("an endless list goes on though its end never left the view", async () => {
+  const page = `<div id=feed></div><div id=end>.</div><script>let count = 0;
+    new IntersectionObserver(([{ isIntersecting }]) => isIntersecting && setTimeout(() => {
+      for (let left = 20; left--; ) feed.insertAdjacentHTML("beforeend", "<div class=post><h3>Item " + ++count + "</h3><p class=Price>" + count * 3);
+      if (count === 60) end.scrollIntoView();
+    }, 50)).observe(end)</script>`;
+  expect(await tableAt(page, { limit: 70 })).toEqual({ ...cut(70, "more than 70 rows"), columns: ["Title", "Price"] });
+});
+
 test.concurrent.each([
   ["makes new elements", "view.replaceChildren()", 0],
   ["reuses its elements", "", 0],

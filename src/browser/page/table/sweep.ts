@@ -1,5 +1,6 @@
 import { selfAndAncestors } from "../dom.ts";
 import { nextChange } from "../mutations.ts";
+import { nextFrame } from "../wait.ts";
 import { Bookmark } from "./bookmark.ts";
 import { rowStateOf, showsLoading } from "./loading.ts";
 import { offsetIn, pageScroller, roomBelow, scrollerOf } from "./scroller.ts";
@@ -156,6 +157,11 @@ export class Sweep {
     if (outer.length > 0 && box.bottom > innerHeight) pane.scrollIntoView({ block: "end", behavior: "instant" });
     // A virtual list that has corrected its height draws its last rows only when it is scrolled again.
     if (last && !this.bookmark.keepsRows) await this.#view.scroll(pane, { top: scrollTop - last.height });
+    // An observer fires again only if it saw the end leave, which a step straight after new rows can hide from it.
+    else if (last && this.grew) {
+      await this.#view.scroll(pane, { top: scrollTop - 2 * pane.clientHeight });
+      await nextFrame();
+    }
     if (!last || !((await this.#view.scroll(pane, { top: scrollHeight })) || outer.length > 0)) return;
     yield* this.#view.settle();
     if (!this.bookmark.unread()) await this.#view.scroll(pane, { top: scrollTop });
