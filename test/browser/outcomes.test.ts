@@ -429,6 +429,12 @@ describe.concurrent("noise is no failure", () => {
       "a retry of a large body",
       button(`const body = "x".repeat(100_000); (await post("/save?fails=1", body)).ok || post("/save?fails=1", body)`),
     ],
+    [
+      "a retry of a large body, which the network tells of before the busy page does",
+      button(
+        `const send = () => { const sent = post("/save?fails=1", "x".repeat(100_000)); for (const end = Date.now() + 200; Date.now() < end; ); return sent }; (await send()).ok || send()`,
+      ),
+    ],
     ["a retry at once", button(`(await post("/save?fails=1")).ok || post("/save?fails=1")`)],
     ["retries with backoff", button(`for (let ms = 800; !(await post("/save?fails=2")).ok; ms *= 2) await sleep(ms)`)],
     [

@@ -3,10 +3,20 @@ import type { PageEvent, Write } from "../../core/page.ts";
 import { ANALYTICS, READ_METHOD, SENDER } from "../page/tracker/requests.ts";
 import { endlessKey } from "../page/unfinished-work.ts";
 import type { NavigationTracker } from "./navigation-tracker.ts";
-import { fieldNames, isRetry, NEEDS_TOKEN, sameBody, sameEndpoint, siteOf, type TrackedRequest } from "./requests.ts";
+import {
+  fieldNames,
+  isRetry,
+  NEEDS_TOKEN,
+  sameBody,
+  sameEndpoint,
+  siteOf,
+  type TrackedRequest,
+  type Transfer,
+} from "./requests.ts";
 
 const SENDERS = new Set<string | undefined>(Object.values(SENDER));
 const KEPT_WRITES = 50;
+const KEPT_TRANSFERS = 500;
 /** Of six connections to a host, images and event streams may hold the rest. */
 const BUSY_HOST = 3;
 const KEPT_FAILED_READS = 3;
@@ -33,6 +43,8 @@ export class RequestTracker {
   /** Where workers post with no action under way. */
   readonly #workerPaths = new Set<string>();
   readonly #open = new Map<string, TrackedRequest>();
+  /** Of the latest requests, by id. */
+  readonly #transfers = new Map<string, Transfer>();
   #failed: TrackedRequest[] = [];
   #writes: TrackedRequest[] = [];
   #summary?: () => string | undefined;
@@ -68,7 +80,7 @@ export class RequestTracker {
   /** How long a request has been out, if it first had to wait for a connection. That wait says nothing about the request. */
   ageAfterQueue(key: string | undefined): number | undefined {
     const request = this.#open.values().find(({ queued, url }) => queued && endlessKey(url) === key);
-    return request && performance.now() - (request.sentAt ?? performance.now());
+    return request && performance.now() - (request.transfer.sentAt ?? performance.now());
   }
 
   /** The writes that were sent since the last call. */
@@ -81,7 +93,7 @@ export class RequestTracker {
     this.sentAnything = true;
     const request = { tab, method: "GET", url, action: this.action, since: performance.now() };
     if (this.#earlyDownloads > 0) this.#earlyDownloads--;
-    else this.#open.set(crypto.randomUUID(), { ...request, kind: "download" });
+    else this.#open.set(crypto.randomUUID(), { ...request, kind: "download", transfer: {} });
   }
 
   downloadBegan(url: string): void {
@@ -113,21 +125,26 @@ export class RequestTracker {
   listen(cdp: CDPSession, tab: NavigationTracker): void {
     cdp.on("Network.requestWillBeSent", (event) => this.#sent(event, tab));
     cdp.on("Network.requestWillBeSentExtraInfo", ({ requestId, headers }) => {
-      const request = this.#open.get(requestId);
-      if (!request) return;
-      request.sentAt ??= performance.now();
-      request.length = headers["Content-Length"] ?? headers["content-length"];
+      const transfer = this.#transferOf(requestId);
+      transfer.sentAt ??= performance.now();
+      transfer.length = headers["Content-Length"] ?? headers["content-length"];
     });
     cdp.on("Network.responseReceived", ({ requestId, response }) => this.#answered(requestId, response.status));
     cdp.on("Network.responseReceivedExtraInfo", ({ requestId, statusCode }) => {
-      const request = this.#open.get(requestId);
-      if (request) request.rawStatus = statusCode;
+      this.#transferOf(requestId).status = statusCode;
     });
     cdp.on("Network.loadingFailed", ({ requestId, canceled, errorText }) =>
       canceled ? this.#lost(requestId, tab.main !== undefined) : this.#errored(requestId, errorText),
     );
     cdp.on("Page.frameNavigated", ({ frame }) => this.documentGone(tab, frame.parentId ? frame.id : undefined));
     cdp.on("Page.frameDetached", ({ frameId, reason }) => reason === "remove" && this.documentGone(tab, frameId));
+  }
+
+  #transferOf(id: string): Transfer {
+    const transfer = this.#open.get(id)?.transfer ?? this.#transfers.get(id) ?? {};
+    this.#transfers.set(id, transfer);
+    if (this.#transfers.size > KEPT_TRANSFERS) this.#transfers.delete(this.#transfers.keys().next().value as string);
+    return transfer;
   }
 
   #sent(event: Sent, tab: NavigationTracker): void {
@@ -137,7 +154,7 @@ export class RequestTracker {
     if (redirectResponse) {
       const known = this.#open.get(requestId);
       if (known && known.method !== method) this.#answered(requestId, redirectResponse.status);
-      else if (known) known.rawStatus = undefined;
+      else if (known) known.transfer.status = undefined;
       return;
     }
     if (type !== "Document" && type !== "Fetch" && type !== "XHR") return;
@@ -149,6 +166,7 @@ export class RequestTracker {
     const { origin } = new URL(url);
     const request: TrackedRequest = {
       ...{ tab, frameId, method, url, main, action: this.action, since: performance.now() },
+      transfer: this.#transferOf(requestId),
       // A frame that a link leads to an error page has failed as a form has.
       kind: caused && (!reads || type === "Document") ? "write" : "other",
       alone: caused && !this.#open.values().some(({ action }) => action === this.action),
@@ -241,8 +259,8 @@ export class RequestTracker {
 
   /** The page gave it up, or left. */
   #lost(id: string, leaving: boolean): void {
-    const { rawStatus } = this.#open.get(id) ?? {};
-    if (rawStatus) this.#answered(id, rawStatus);
+    const status = this.#open.get(id)?.transfer.status;
+    if (status) this.#answered(id, status);
     const request = this.#close(id);
     if (!request || request.kind === "other" || request.mayStayOpen) return;
     const after = this.#writes.filter(({ since }) => since > request.since);

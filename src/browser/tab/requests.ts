@@ -6,6 +6,16 @@ const MAX_FIELDS = 200;
 /** After these a page gets a new token, so its retry has another body. */
 export const NEEDS_TOKEN = [401, 403, 419];
 
+/** What Chromium's network service tells of a request, which may come before or after the page tells of it. */
+export interface Transfer {
+  /** When it went out. */
+  sentAt?: number;
+  /** Of its body. */
+  length?: string;
+  /** Also of a response that the page never gets. */
+  status?: number;
+}
+
 export interface TrackedRequest extends Write {
   tab: NavigationTracker;
   frameId?: string;
@@ -14,8 +24,7 @@ export interface TrackedRequest extends Write {
   since: number;
   /** It may have found all the browser's connections to its host taken. */
   queued?: boolean;
-  /** When it went out. */
-  sentAt?: number;
+  transfer: Transfer;
   /** `other` is a read, or another site's. */
   kind: "write" | "download" | "other";
   /** It loads the tab's next page. */
@@ -25,14 +34,11 @@ export interface TrackedRequest extends Write {
   keepalive?: boolean;
   /** A hash. Of a file or a large body, Chromium gives only the length. */
   body?: number | bigint;
-  length?: string;
   /** Nobody waits for its end. */
   mayStayOpen?: boolean;
   /** It belongs to an earlier turn. */
   earlier?: boolean;
   expired?: boolean;
-  /** As the network saw it, for a response that the page never gets. */
-  rawStatus?: number;
   /** Set once it has failed. */
   failure?: { at: number; aborted: boolean; retract(): unknown };
 }
@@ -55,7 +61,8 @@ export function sameEndpoint(a: Write, b: Write): boolean {
 }
 
 export function sameBody(a: TrackedRequest, b: TrackedRequest): boolean {
-  return a.body === b.body && (a.body !== undefined || (a.length !== undefined && a.length === b.length));
+  const { length } = a.transfer;
+  return a.body === b.body && (a.body !== undefined || (length !== undefined && length === b.transfer.length));
 }
 
 /** Whether the page sent `later` to make up for `failed`. Another row that goes to the same address is no retry. */
