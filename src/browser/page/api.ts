@@ -31,7 +31,7 @@ export { explainMiss, listMatches, match, setTargetByMatch, setTargetByRef } fro
 export { inspectToggle, readToggle } from "./actions/toggles.ts";
 export * from "./actions/typing.ts";
 export { growth, nextChange } from "./mutations.ts";
-export { end, settle } from "./settle.ts";
+export { end, loadEvent, settle } from "./settle.ts";
 export { visibleHtml } from "./snapshot/html.ts";
 export { redact, unredact } from "./snapshot/redact.ts";
 export { setRestyleCount } from "./snapshot/refs.ts";

@@ -1,18 +1,14 @@
+import { animationsEnd, ignoreRunningAnimations, skipTimedTransitions, type Timeout } from "./animations.ts";
 import { type Effects, endEffects, type SentByAction, takeEffects, watchEffects } from "./effects.ts";
 import { lastToast, recordToasts, resetToasts } from "./toasts.ts";
-import { CHANNEL, SHORT_TIMER_MS } from "./tracker/channel.ts";
+import { CHANNEL } from "./tracker/channel.ts";
 import { endlessKey, inScope, type UnfinishedWork, type WaitScope } from "./unfinished-work.ts";
 import { nextFrame, nextTask, once, within } from "./wait.ts";
 
 /** Pages start work on `load`, but a stalled image must not hold the result. */
 const LOAD_GRACE_MS = 400;
 const MAX_LISTED = 200;
-const SHORT_ANIMATION_MS = 1000;
-/** The properties whose animation brings content or takes it away. */
-const REVEALING =
-  /^(opacity|visibility|display|transform|translate|scale|(max)?(height|width)|top|left|right|bottom|gridTemplateRows)$/i;
 
-let earlierAnimations = new Set<Animation>();
 let loadGraceEnds: number | undefined;
 /** An action has begun in this document, so what is left of its load is not that action's doing. */
 let acted = false;
@@ -26,7 +22,7 @@ function recordInput(): void {
 
 /** From here until `end`, what the page starts is taken to be the action's doing. */
 export function begin(passive = false): void {
-  earlierAnimations = new Set(document.getAnimations());
+  ignoreRunningAnimations();
   watchEffects();
   acted = true;
   gotInput = false;
@@ -50,7 +46,7 @@ export interface SettleOptions {
   giveUp?: boolean;
 }
 
-type Work = UnfinishedWork & { cause: string };
+type Work = UnfinishedWork & Timeout & { cause: string };
 
 function trackerStatus({ endless = [] }: SettleOptions): {
   started: string;
@@ -68,59 +64,49 @@ function trackerStatus({ endless = [] }: SettleOptions): {
   const [started = "", polling, exception = "", ...lines] = answer.split("\0");
   // A document that is still arriving is the load's first request.
   if (document.readyState === "loading")
-    lines.push(`0 load ${!acted} document false ${performance.now()} the document`);
+    lines.push(`0 0 load ${!acted} document false ${performance.now()} 0 the document`);
   const work = lines.map((line): Work => {
-    const [cause = "", source, current, type, repeats, age, ...words] = line.split(" ");
+    const [id = "", cause = "", source, current, type, repeats, age, delay, ...words] = line.split(" ");
     const label = words.join(" ").slice(0, 500);
     const url = type === "request" ? URL.parse(label, document.baseURI)?.href : type === "document" && location.href;
     const key = url ? endlessKey(url) : undefined;
     const overdue = overdueCauses.has(cause) || endless.includes(key ?? "");
     const advances = source !== "load" && type !== "brief" && repeats === "false";
     const facts = { advances, current: current === "true", delayed: type === "delayed", ageMs: Number(age) };
-    return { cause, label, key, source: source as Work["source"], overdue, ...facts };
+    return { id, delayMs: Number(delay), cause, label, key, source: source as Work["source"], overdue, ...facts };
   });
   return { started, polling: Boolean(polling), exception, work };
 }
 
-function isRevealing(animation: Animation): boolean {
-  const effect = animation.effect;
-  if (earlierAnimations.has(animation) || animation.playState !== "running") return false;
-  if (!(effect instanceof KeyframeEffect) || effect.pseudoElement || animation.timeline !== document.timeline)
-    return false;
-  if (!(Number(effect.getComputedTiming().endTime) <= SHORT_ANIMATION_MS)) return false;
-  // Ripples, floating labels and pressed buttons are decoration.
-  if (!effect.target?.textContent?.trim() || effect.target.closest("a, button, label, legend")) return false;
-  return effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => REVEALING.test(property)));
+/** How much longer the `load` event is waited for, if only that is missing. */
+function loadGraceLeft(): number {
+  if (document.readyState !== "interactive") return 0;
+  loadGraceEnds ??= performance.now() + LOAD_GRACE_MS;
+  return Math.max(0, loadGraceEnds - performance.now());
 }
 
-/** A page may time its next step to match, and only a short timer is sure to be waited for in the animation's place. */
-function canSkip({ effect, playbackRate }: Animation): boolean {
-  return playbackRate === 1 && Number(effect?.getComputedTiming().endTime) <= SHORT_TIMER_MS;
+export async function loadEvent(): Promise<void> {
+  const left = loadGraceLeft();
+  if (left > 0) await within(left, once(document, "readystatechange"));
 }
 
-/** Their end state is known. The page hears that they have ended with the next frame. */
-function skipAnimations(): Promise<void> {
-  for (const animation of document.getAnimations().filter(isRevealing).filter(canSkip)) animation.finish();
-  return nextFrame();
-}
-
+/** What to wait for next, if anything. */
 function nextWait(options: SettleOptions): Promise<unknown> | undefined {
   const { scope = "current", maxAgeMs = Number.POSITIVE_INFINITY } = options;
-  if (trackerStatus(options).work.some((work) => inScope(work, scope) && !work.overdue && work.ageMs < maxAgeMs))
-    return Promise.race([
-      once(performance, CHANNEL.idle),
-      ...(document.readyState === "loading" ? [once(document, "readystatechange")] : []),
-    ]);
-  if (document.readyState === "interactive" && !acted) {
-    loadGraceEnds ??= performance.now() + LOAD_GRACE_MS;
-    const left = loadGraceEnds - performance.now();
-    if (left > 0) return within(left, once(document, "readystatechange"));
-  }
-  const animations = document.getAnimations().filter(isRevealing);
-  if (animations.length === 0) return undefined;
-  if (animations.some(canSkip)) return nextTask().then(skipAnimations);
-  const ended = Promise.allSettled(animations.map(({ finished }) => finished));
-  return within(SHORT_ANIMATION_MS, ended);
+  const awaited = trackerStatus(options).work.filter(
+    (work) => inScope(work, scope) && !work.overdue && work.ageMs < maxAgeMs,
+  );
+  if (awaited.length > 0)
+    return (
+      skipTimedTransitions(awaited) ??
+      Promise.race([
+        once(performance, CHANNEL.idle),
+        ...(document.readyState === "loading" ? [once(document, "readystatechange")] : []),
+      ])
+    );
+  // A frame's parent may be listening.
+  if (self !== top && !acted && loadGraceLeft() > 0) return loadEvent();
+  return animationsEnd();
 }
 
 export interface Settled extends Effects {
@@ -129,6 +115,8 @@ export interface Settled extends Effects {
   work: UnfinishedWork[];
   /** Whether there was anything to wait for, which may in turn have set another frame to work. */
   waited: boolean;
+  /** Its `load` event has yet to come. */
+  loading: boolean;
   toast?: string;
   polling: boolean;
   /** The first error that the action's scripts left uncaught. */
@@ -149,8 +137,11 @@ export async function settle(limitMs: number, options: SettleOptions = {}): Prom
     // Events such as `hashchange` and `toggle`, and a framework's rendering, come in tasks of their own.
     await nextTask();
     await nextTask();
-    if (frame && !nextWait(options)) await frame;
     wait = nextWait(options);
+    if (frame && !wait) {
+      await frame;
+      wait = nextWait(options);
+    }
     if (wait && acted) recordToasts();
     if (wait) await within(deadline - performance.now(), wait);
     quiet = !wait && trackerStatus(options).started === started;
@@ -166,6 +157,7 @@ export async function settle(limitMs: number, options: SettleOptions = {}): Prom
     quiet,
     work: work.slice(0, MAX_LISTED),
     waited,
+    loading: loadGraceLeft() > 0,
     toast: lastToast(),
     polling,
     exception,

@@ -2,6 +2,7 @@ import type { CaptureOptions, PageCapture } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import { clip } from "../../core/page-text.ts";
 import { within } from "../../core/time.ts";
+import { awaitImages } from "../tab/settle.ts";
 import { capture } from "../tab/snapshot/capture.ts";
 import { headerOf } from "../tab/snapshot/format.ts";
 import type { Tab } from "../tab/tab.ts";
@@ -43,6 +44,7 @@ export async function captureForTrace(
     const why = obstacle(tab);
     if (why) found.text = secrets.mask(why);
     else if (withText) found.text = await pageText(tab, secrets.mask);
+    if (!why) await awaitImages(tab);
     if (!why) found.jpeg = await screenshot(tab, secrets);
   };
   // An ErrandError here says that the page broke, or shows a secret that cannot be hidden.

@@ -2,7 +2,9 @@ import { ErrandError } from "../../core/error.ts";
 import { within } from "../../core/time.ts";
 import type { Settled } from "../page/settle.ts";
 import { endlessKey, inScope, type UnfinishedWork, type WaitScope } from "../page/unfinished-work.ts";
+import { unlessGone } from "./errors.ts";
 import type { Frames } from "./frames.ts";
+import { listensForLoad } from "./load-event.ts";
 import type { NavigationTracker } from "./navigation-tracker.ts";
 import type { PageWatchdog } from "./page-watchdog.ts";
 import type { RequestTracker } from "./request-tracker.ts";
@@ -32,6 +34,8 @@ interface SettlingTab {
   wait: Wait;
   /** What the last wait left. Unknown after one that was cut short. */
   unfinished?: { work: UnfinishedWork[]; commits: number };
+  /** The last wait ended before the page's `load` event. */
+  loading: boolean;
 }
 
 export interface SettleResult {
@@ -79,6 +83,12 @@ async function awaitNavigation({ navigations, watchdog }: SettlingTab): Promise<
   const left = main.since + NAVIGATION_START_MS - performance.now();
   if (left > 0) await watchdog.guard(within(left, changed.next));
   else navigations.endNavigation();
+}
+
+/** For work that may need the page's images: waits a moment for them, if the last wait did not. */
+export async function awaitImages(tab: SettlingTab): Promise<void> {
+  if (tab.loading && !tab.watchdog.dialog) await tab.frames.main.call("loadEvent").catch(unlessGone);
+  tab.loading = false;
 }
 
 /** Waits until a tab's work is done: by default, what the action under way caused. */
@@ -146,6 +156,16 @@ export async function settle(tab: SettlingTab, signal: AbortSignal, wait = tab.w
     // One frame's work may have set another to work, and an answer reaches the page after its news has come here.
     const stirred = commits !== navigations.commits || (answers.length > 1 && answers.some(({ waited }) => waited));
     const busy = answers.some(({ quiet }) => !quiet) || stirred || lastWriteAt !== requests.lastWriteAt;
+    tab.loading = replies[0]?.loading ?? false;
+    if (
+      !(isOver || busy || outside) &&
+      tab.loading &&
+      !navigations.acted &&
+      (await listensForLoad(frames.main).catch(unlessGone)) !== false
+    ) {
+      await awaitImages(tab);
+      continue;
+    }
     if (isOver || !(busy || outside)) {
       tab.unfinished = { work, commits };
       const writes = requests.unanswered.filter(

@@ -76,6 +76,8 @@ export class Tab {
   /** How the action under way waits. */
   wait = WATCHED;
   unfinished?: { work: UnfinishedWork[]; commits: number } = { work: [], commits: 0 };
+  /** The last wait ended before the page's `load` event. */
+  loading = false;
   readonly #ready: Promise<unknown>;
 
   /** Sends its set-up commands, then lets a target that waits for the debugger run. */

@@ -5,6 +5,7 @@ import { within } from "../../core/time.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
 import type { Action } from "../tab/actions/action.ts";
 import { thrownText } from "../tab/errors.ts";
+import { awaitImages } from "../tab/settle.ts";
 import { TIMEOUTS } from "../tab/timeouts.ts";
 import { browserTool } from "./define.ts";
 import { perform } from "./perform.ts";
@@ -22,6 +23,7 @@ export function evaluateTool(openToAll: boolean): RegisteredTool {
       let value: unknown;
       const run = async ({ tab }: Action): Promise<void> => {
         const { cdp, frames } = tab;
+        await awaitImages(tab);
         const evaluate = async (): Promise<Protocol.Runtime.CallFunctionOnResponse> => {
           // As in a console: `await` is allowed, and the last statement gives the value.
           const made = await cdp.send("Runtime.evaluate", {

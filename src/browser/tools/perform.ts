@@ -8,7 +8,7 @@ import { ACTIONS_DONE } from "../host/finish-work.ts";
 import { sessionOf } from "../host/session-of.ts";
 import type { Action } from "../tab/actions/action.ts";
 import { DialogOpen, DocumentGone, NeedsSnapshot } from "../tab/errors.ts";
-import { isUnfinished, type SettleResult, settle, type Wait } from "../tab/settle.ts";
+import { awaitImages, isUnfinished, type SettleResult, settle, type Wait } from "../tab/settle.ts";
 import { type Tab, WATCHED } from "../tab/tab.ts";
 import { TIMEOUTS } from "../tab/timeouts.ts";
 import { actionEvents, pendingEvent } from "./action-events.ts";
@@ -44,6 +44,7 @@ export function withTab<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Pr
   return lockTab(ctx, async (tab) => {
     const pending = await catchUp(tab, ctx, { ...ACTIONS_DONE, scope: "all", untilWritten: ctx.unattended });
     if (pending.length > 0) sessionOf(ctx).notices.add(pendingEvent(pending, ACTIONS_DONE.limitMs));
+    await unlessInterrupted(tab, awaitImages(tab));
     return await work(tab);
   });
 }

@@ -66,6 +66,8 @@ export interface WorkKind {
   /** A timer's delay, and the code of its callback. */
   delayMs?: number;
   source?: string;
+  /** Of a timeout: cancels it, and runs its callback. */
+  runEarly?(): void;
   /** For work that may never call back: how long to wait. */
   timeoutMs?: number;
   loopMs?: number;

@@ -8,6 +8,8 @@ export const CHANNEL = {
   answer: "errand:answer",
   /** Work has ended that someone may be waiting for. */
   idle: "errand:idle",
+  /** Runs the timeout with this id now. */
+  runEarly: "errand:run-early",
   /** The page has attached a shadow root, which no observer of mutations sees. */
   shadow: "errand:shadow",
   /** On a custom element, asks for a property of its ElementInternals. On `performance`, answers. */

@@ -16,6 +16,17 @@ export function hook(owner: object | undefined, name: string | symbol, wrapper: 
   });
 }
 
+/** `seen` is given the property's value each time that it is read. */
+export function hookGetter(owner: object, name: string, seen: Native): void {
+  const property = Object.getOwnPropertyDescriptor(owner, name) as PropertyDescriptor;
+  hook(property, "get", (call) => {
+    const value = call();
+    seen(value);
+    return value;
+  });
+  Object.defineProperty(owner, name, property);
+}
+
 /** The same promise, whose callbacks go on with the work. `ended` is given its value, if it has one. */
 export function follow<T>(
   promise: Promise<T>,

@@ -4,9 +4,10 @@ import type { WorkKind } from "./causes.ts";
 import { noteTimer, noteTimerRound } from "./popups.ts";
 import "./clipboard.ts";
 import { CHANNEL, SHORT_TIMER_MS } from "./channel.ts";
-import { follow, hook } from "./hook.ts";
+import { follow, hook, hookGetter } from "./hook.ts";
 import {
   apply,
+  clearTimeout,
   dictionary,
   listen,
   type Native,
@@ -15,6 +16,7 @@ import {
   publish,
   requestAnimationFrame,
   slice,
+  sliceList,
   sourceOf,
 } from "./natives.ts";
 import { BACKGROUND, enter, finish, resume, start, type Work } from "./pending-work.ts";
@@ -33,6 +35,10 @@ function hookScheduler(set: string, clears: string[], scheduled: Record<string, 
     const source: string = sourceOf(callback);
     noteTimer(source);
     const family = `${source.length} ${slice(source, 0, 80)}`;
+    const runEarly = (): void => {
+      clearTimeout(id);
+      apply(args[0], window, sliceList(args, 2));
+    };
     const kind = {
       key: `${delayMs} ${family}`,
       family,
@@ -40,6 +46,7 @@ function hookScheduler(set: string, clears: string[], scheduled: Record<string, 
       delayMs,
       source: delayMs > SHORT_TIMER_MS ? slice(source, 0, 2000) : undefined,
       timeoutMs: set === "requestIdleCallback" ? IDLE_MS : undefined,
+      runEarly: set === "setTimeout" ? runEarly : undefined,
     };
     const begin = (): Work => (carriesNoWork(set, delayMs, source) ? BACKGROUND : start(kind));
     args[0] = function (this: unknown, ...given: unknown[]): unknown {
@@ -137,6 +144,12 @@ hook(Document.prototype, "startViewTransition", (call) => {
   const done = (): void => finish(work);
   promiseThen(transition.finished, done, done);
   return transition;
+});
+
+// Chromium holds this promise until the page's `load` event.
+hookGetter(Object.getPrototypeOf(document.fonts), "ready", (ready: Promise<unknown>) => {
+  const work = start({ key: "fonts", label: "fonts", timeoutMs: REPLY_MS });
+  promiseThen(ready, () => resume(work));
 });
 
 // An observer makes its first report after the next frame.

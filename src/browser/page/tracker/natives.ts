@@ -19,6 +19,7 @@ export const promiseThen = uncurry(Promise.prototype.then);
 export const listen = uncurry(EventTarget.prototype.addEventListener);
 export const sourceOf = uncurry(Function.prototype.toString);
 export const slice = uncurry(String.prototype.slice);
+export const sliceList = uncurry(Array.prototype.slice);
 export const exec = uncurry(RegExp.prototype.exec);
 export const matches = (pattern: RegExp, text: string): boolean => exec(pattern, text) !== null;
 export const headersOf = getter(Response.prototype, "headers");

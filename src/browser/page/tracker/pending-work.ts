@@ -12,6 +12,7 @@ import { CHANNEL, SHORT_TIMER_MS } from "./channel.ts";
 import { dictionary, listen, nextTask, now, publish, setTimeout, slice, subscribe } from "./natives.ts";
 
 const REMEMBERED_KEYS = 2000;
+const SHORTEST_TRANSITION_MS = 60;
 
 /** Something that the page has started and will be called back for. */
 export interface Work extends Chain {
@@ -19,12 +20,22 @@ export interface Work extends Chain {
   cause?: Cause;
 }
 
+interface Pending {
+  cause: Cause;
+  label: string;
+  since: number;
+  type: string;
+  repeats: boolean;
+  /** Of a timeout that may stand for the end of a transition. */
+  timeout?: WorkKind;
+}
+
 const load = newCause("load");
 /** The load, and then the last action. */
 let current = load;
 let watching = true;
 let started = 0;
-const pending = dictionary<{ cause: Cause; label: string; since: number; type: string; repeats: boolean }>();
+const pending = dictionary<Pending>();
 let briefCount = 0;
 /** Work that the page was seen to start with no action under way. */
 let backgroundKeys = dictionary<true>();
@@ -69,8 +80,11 @@ export function start(kind: WorkKind): Work {
     answeredAt: scope?.answeredAt,
     depth: request ? 0 : (scope?.depth ?? 0) + 1,
   };
-  pending[work.id] = { cause, label, since: now(), type, repeats: progress === "repeat" };
-  if (type === "brief") briefCount++;
+  const mayEndTransition =
+    kind.runEarly && type === "brief" && delayMs >= SHORTEST_TRANSITION_MS && before !== "failure";
+  const timeout = mayEndTransition ? kind : undefined;
+  pending[work.id] = { cause, label, since: now(), type, repeats: progress === "repeat", timeout };
+  if (type === "brief" && !timeout) briefCount++;
   if (kind.timeoutMs) setTimeout(() => finish(work), kind.timeoutMs);
   return work;
 }
@@ -79,7 +93,7 @@ export function finish({ id }: Work): void {
   const work = pending[id];
   if (!work) return;
   delete pending[id];
-  if (work.type !== "brief" || --briefCount === 0) publish(CHANNEL.idle);
+  if (work.type !== "brief" || work.timeout || --briefCount === 0) publish(CHANNEL.idle);
 }
 
 /** Until this task ends, whatever the page starts has the same cause as `work`. */
@@ -124,7 +138,7 @@ listen(
 );
 
 for (const type of ["readystatechange", "DOMContentLoaded", "load"])
-  listen(window, type, () => watching && enter({ id: 0, cause: load }), true);
+  listen(window, type, () => watching && enter({ id: 0, cause: load }), { capture: true, passive: true });
 
 // What a page sends as it goes, such as the release of a lock, is no work of the action that left it.
 for (const type of ["beforeunload", "pagehide"]) listen(window, type, () => enter(BACKGROUND), true);
@@ -153,13 +167,16 @@ subscribe(CHANNEL.end, () => {
   watching = false;
 });
 
+subscribe(CHANNEL.runEarly, ({ detail }) => nextTask(() => pending[detail]?.timeout?.runEarly?.()));
+
 subscribe(CHANNEL.ask, () => {
   const { kind, polling, exception = "" } = current;
   let answer = `${started}\0${watching && polling && kind === "input" ? "polling" : ""}\0${exception}`;
   for (const id in pending) {
-    const { cause, label, since, type, repeats } = pending[id] as NonNullable<(typeof pending)[string]>;
+    const { cause, label, since, type, repeats, timeout } = pending[id] as Pending;
     const source = cause.kind !== "input" ? "load" : cause.typed ? "typing" : "action";
-    answer += `\0${cause.id} ${source} ${watching && cause === current} ${type} ${repeats} ${now() - since} ${label}`;
+    answer += `\0${id} ${cause.id} ${source} ${watching && cause === current} ${type} ${repeats}`;
+    answer += ` ${now() - since} ${timeout?.delayMs ?? 0} ${label}`;
   }
   publish(CHANNEL.answer, answer);
 });
