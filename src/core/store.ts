@@ -37,7 +37,7 @@ export interface Journal {
    */
   append(task: Task, event: TaskEvent): Promise<void>;
   get(id: string): Promise<Task | undefined>;
-  /** The newest task that was created with this `request.key`, for as long as it is kept. */
+  /** The newest task that was created with this `request.key`, at least for as long as `needsRequestKey` holds. */
   getByRequestKey(key: string): Promise<Task | undefined>;
   list(owner: Caller, query: TaskQuery): Promise<TaskPage>;
   /** Events past `afterSeq`, stored and then live, up to the final status. Ends quietly when the signal aborts. */

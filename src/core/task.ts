@@ -92,6 +92,11 @@ export function isUnsafeToRepeat({ state, hadSideEffect, updatedAt }: Task): boo
   return !isFinished(state) || (hadSideEffect && Date.now() - updatedAt < REPEAT_WINDOW_MS);
 }
 
+/** Whether a request that is sent again may still have to find this task. */
+export function needsRequestKey(task: Task): boolean {
+  return task.request?.fingerprint !== undefined || isUnsafeToRepeat(task);
+}
+
 /** The size of what was sent with a task and is stored outside the journal. */
 export function inputBytes({ bodyBytes = 0, history }: Task): number {
   return (history[0]?.parts ?? []).reduce((sum, part) => sum + (part.kind === "file" ? part.size : 0), bodyBytes);

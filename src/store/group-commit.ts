@@ -11,6 +11,8 @@ const RETRY_MS = 250;
 
 interface PendingWrite extends TaskWrite {
   stored: PromiseWithResolvers<void>;
+  /** The first row of its events, as stored. */
+  firstRow?: string;
   /** It stands for a write that had no room. */
   isFailure?: boolean;
 }
@@ -20,7 +22,7 @@ interface GroupCommitDeps {
   table: TaskTable;
   reserve: DiskReserve;
   log: Logger;
-  committed(write: TaskWrite): void;
+  committed(write: TaskWrite, firstRow?: string): void;
 }
 
 /** The journal's writes. One commit serves everything that happened in a turn of the event loop. */
@@ -35,7 +37,7 @@ export class GroupCommit {
 
   constructor(private readonly deps: GroupCommitDeps) {
     this.#transaction = deps.db.transaction((writes: PendingWrite[]) => {
-      for (const write of writes) deps.table.write(write);
+      for (const write of writes) write.firstRow = deps.table.write(write);
     }).immediate;
   }
 
@@ -119,7 +121,7 @@ export class GroupCommit {
     for (const { task } of writes) this.#pending.delete(task.id);
     for (const write of writes) {
       write.stored.resolve();
-      committed(write);
+      committed(write, write.firstRow);
     }
     return undefined;
   }

@@ -11,12 +11,23 @@ import { changesState, TaskTable, type TaskWrite } from "./task-table.ts";
 const EXPIRED_PER_COMMIT = 500;
 const INDEXED_PER_COMMIT = 500;
 
+const REMEMBERED_CHARS = 2048;
+
+/** What one commit stored of a task. */
+interface Commit {
+  afterSeq: number;
+  seq: number;
+  finished: boolean;
+  /** Its first events as JSON, unless they are long. */
+  row?: string;
+}
+
 export class SqliteJournal implements Journal {
   readonly table: TaskTable;
   readonly #writes: GroupCommit;
   readonly #changes = new EventEmitter().setMaxListeners(0);
-  /** For each unfinished task that this process writes, so that a reader who has it all need not ask the database. */
-  readonly #storedSeq = new Map<string, number>();
+  /** For each unfinished task that this process writes, so that a reader who keeps up need not ask the database. */
+  readonly #lastCommits = new Map<string, Commit>();
   #closed = false;
 
   constructor(
@@ -25,10 +36,18 @@ export class SqliteJournal implements Journal {
     private readonly log: Logger,
   ) {
     this.table = new TaskTable(db);
-    const committed = ({ task, events, isNew }: TaskWrite): void => {
-      if (isFinished(task.state)) this.#storedSeq.delete(task.id);
-      else this.#storedSeq.set(task.id, task.seq);
-      this.#changes.emit(`task ${task.id}`);
+    const committed = ({ task, events, isNew }: TaskWrite, row?: string): void => {
+      const { seq } = task;
+      const commit = {
+        afterSeq: seq - events.length,
+        finished: isFinished(task.state),
+        seq,
+        row: row && row.length <= REMEMBERED_CHARS ? row : undefined,
+      };
+      this.#lastCommits.set(task.id, commit);
+      // A quick task ends in the commit that stores it, just before its caller begins to follow it.
+      if (commit.finished) setImmediate(() => this.#lastCommits.delete(task.id));
+      this.#changes.emit(`task ${task.id}`, commit);
       if (isNew || changesState(events)) this.#changes.emit(`owner ${task.owner}`, task.id);
     };
     this.#writes = new GroupCommit({ db, table: this.table, reserve, log, committed });
@@ -62,13 +81,19 @@ export class SqliteJournal implements Journal {
   /** Each reader pulls from the table at its own pace, so a slow one costs no memory and holds up nobody. */
   async *follow(id: string, afterSeq: number, signal: AbortSignal): AsyncIterable<TaskEvent> {
     let wake = (): void => {};
-    const onChange = (): void => wake();
+    let last = this.#lastCommits.get(id);
+    const onAbort = (): void => wake();
+    const onChange = (commit: Commit): void => {
+      last = commit;
+      wake();
+    };
     this.#changes.on(`task ${id}`, onChange);
-    signal.addEventListener("abort", onChange);
+    signal.addEventListener("abort", onAbort);
     try {
       for (let seq = afterSeq; !signal.aborted && !this.#closed; ) {
-        const isCurrent = this.#storedSeq.get(id) === seq;
-        const events = isCurrent ? [] : this.table.events(id, seq, 1);
+        const isCurrent = last?.seq === seq && !last.finished;
+        const row = last?.afterSeq === seq && last.row;
+        const events: TaskEvent[] = row ? JSON.parse(row) : isCurrent ? [] : this.table.events(id, seq, 1);
         for (const event of events) {
           yield event;
           if (event.type === "status" && isFinished(event.state)) return;
@@ -82,7 +107,7 @@ export class SqliteJournal implements Journal {
       }
     } finally {
       this.#changes.off(`task ${id}`, onChange);
-      signal.removeEventListener("abort", onChange);
+      signal.removeEventListener("abort", onAbort);
     }
   }
 

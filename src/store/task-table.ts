@@ -2,7 +2,14 @@ import type { Database } from "bun:sqlite";
 import { ErrandError } from "../core/error.ts";
 import { applyEvent, type TaskEvent } from "../core/event.ts";
 import type { Retention, TaskPage, TaskQuery } from "../core/store.ts";
-import { type Caller, COMMAND_LINE_CALLER, isFinished, type Task, type TaskState } from "../core/task.ts";
+import {
+  type Caller,
+  COMMAND_LINE_CALLER,
+  isFinished,
+  needsRequestKey,
+  type Task,
+  type TaskState,
+} from "../core/task.ts";
 import { SearchIndex } from "./search-index.ts";
 
 type Value = string | number;
@@ -55,35 +62,47 @@ export class TaskTable {
     this.search = new SearchIndex(db);
   }
 
-  /** Stores a task's new events, and its snapshot if it is new or has changed state. */
-  write({ task, events, isNew }: TaskWrite): void {
-    const { id, state, updatedAt } = task;
+  /** Stores a task's new events, and its snapshot if it is new or has changed state. Gives the first row of events. */
+  write({ task, events, isNew }: TaskWrite): string | undefined {
+    const { id } = task;
+    let first: string | undefined;
     let bytes = 0;
     let run = "";
     for (const event of events) {
       run += `${run ? "," : "["}${JSON.stringify(event)}`;
       if (run.length < CHARS_PER_ROW && event !== events.at(-1)) continue;
       this.db.query("INSERT INTO events VALUES (?, ?, ?)").run(id, event.seq, `${run}]`);
+      first ??= `${run}]`;
       bytes += run.length;
       run = "";
     }
-    if (!isNew && !changesState(events)) return;
+    if (isNew || changesState(events)) this.#writeSnapshot(task, isNew, bytes);
+    return first;
+  }
 
+  #writeSnapshot(task: Task, isNew: boolean, bytes: number): void {
+    const { id, state, updatedAt } = task;
     const snapshot = JSON.stringify(task);
+    // Keys are random, so each one that the index keeps makes later commits write more pages.
+    const key = (needsRequestKey(task) && task.request?.key) || null;
     if (!isNew && isFinished(state))
       bytes = this.#number("SELECT total(length(run)) FROM events WHERE task_id = ?", [id]);
     const values = [id, state, updatedAt, snapshot, isFinished(state) ? bytes + snapshot.length + fileBytes(task) : 0];
     if (isNew) {
+      if (task.request)
+        this.db.query("UPDATE tasks SET request_key = NULL WHERE request_key = ?").run(task.request.key);
       this.db
         .query(
           `INSERT INTO tasks (id, state, updated_at, snapshot, bytes, owner, context_id, request_key)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
         )
-        .run(...values, task.owner, task.contextId, task.request?.key ?? null);
+        .run(...values, task.owner, task.contextId, key);
     } else {
       this.db
-        .query("UPDATE tasks SET state = ?2, updated_at = ?3, snapshot = ?4, bytes = ?5 WHERE id = ?1")
-        .run(...values);
+        .query(
+          "UPDATE tasks SET state = ?2, updated_at = ?3, snapshot = ?4, bytes = ?5, request_key = iif(?6, request_key, NULL) WHERE id = ?1",
+        )
+        .run(...values, key !== null);
     }
   }
 
@@ -93,8 +112,7 @@ export class TaskTable {
   }
 
   getByRequestKey(key: string): Task | undefined {
-    const newest = "SELECT snapshot FROM tasks WHERE request_key = ? ORDER BY num DESC LIMIT 1";
-    const row = this.db.query<SnapshotRow, [string]>(newest).get(key);
+    const row = this.db.query<SnapshotRow, [string]>("SELECT snapshot FROM tasks WHERE request_key = ?").get(key);
     return row ? this.#revive(row) : undefined;
   }
 

@@ -7,9 +7,13 @@ import type { Caller, Task } from "../core/task.ts";
 
 export interface PresenterOptions {
   service: TaskService;
-  caller: Caller;
-  baseUrl: string;
   inlineMaxBytes: number;
+}
+
+/** Whom a response is for. The address is read only if there is a file to link to. */
+export interface Recipient {
+  readonly caller: Caller;
+  readonly baseUrl: string;
 }
 
 const hasFile = (item: { parts: Part[] } | undefined): boolean => item?.parts.some(isFile) ?? false;
@@ -25,10 +29,14 @@ export function fileLink(baseUrl: string, { workspaceId, filename }: FilePart): 
 export class Presenter {
   #budget: number = LIMITS.inlineBytesPerResponse;
 
-  constructor(private readonly options: PresenterOptions) {}
+  constructor(
+    private readonly options: PresenterOptions,
+    private readonly recipient: Recipient,
+  ) {}
 
-  parts(parts: readonly Part[]): Promise<WirePart[]> {
-    return Array.fromAsync(parts, async (part) => (isFile(part) ? this.#file(part) : part));
+  async parts(parts: readonly Part[]): Promise<WirePart[]> {
+    if (!parts.some(isFile)) return parts as WirePart[];
+    return await Array.fromAsync(parts, async (part) => (isFile(part) ? this.#file(part) : part));
   }
 
   async message(message: Message): Promise<Message<WirePart>> {
@@ -58,7 +66,8 @@ export class Presenter {
   }
 
   async #file(part: FilePart): Promise<WirePart> {
-    const { service, caller, baseUrl, inlineMaxBytes } = this.options;
+    const { service, inlineMaxBytes } = this.options;
+    const { caller, baseUrl } = this.recipient;
     const { workspaceId, filename, mediaType, metadata } = part;
     const fits = (size: number): boolean => size <= Math.min(inlineMaxBytes, this.#budget);
     const file = fits(part.size) && (await service.openFile(caller, workspaceId, filename).catch(leaveAsLink));

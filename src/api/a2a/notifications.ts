@@ -13,7 +13,7 @@ export function webhookNotifications(service: TaskService, inlineMaxBytes: numbe
     const task = await rewind(current, afterSeq, service, signal);
     const updates = new UpdateMapper(task);
     for await (const event of service.events(current, afterSeq, signal)) {
-      const presenter = new Presenter({ service, caller: owner, baseUrl, inlineMaxBytes });
+      const presenter = new Presenter({ service, inlineMaxBytes }, { caller: owner, baseUrl });
       if (version === v03.version) {
         applyEvent(task, event);
         if (event.type !== "status") continue;

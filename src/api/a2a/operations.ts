@@ -62,7 +62,7 @@ export class Operations {
     let task = await this.#submit({ ...request, ...work }, ctx);
     if (request.wait) task = await this.deps.service.wait(task, ctx.keepOpen(), LIMITS.waitingSendSecs * 1000);
     const shown = withHistory(modesOf(request, ctx)?.task(task) ?? task, request.historyLength);
-    return ctx.codec.writeUpdate(toA2aTask(await this.#presenter(ctx).task(shown)));
+    return ctx.codec.writeUpdate(toA2aTask(await new Presenter(this.deps, ctx).task(shown)));
   }
 
   async sendStreamingMessage(params: unknown, ctx: OperationContext): Promise<Stream> {
@@ -78,7 +78,7 @@ export class Operations {
     }
     const task = await this.#submit({ ...request, ...work }, ctx);
     const shown = { historyLength: request.historyLength, modes: modesOf(request, ctx) };
-    return taskStream(task, { service: this.deps.service, presenter: this.#presenter(ctx), ...shown });
+    return taskStream(task, { service: this.deps.service, presenter: new Presenter(this.deps, ctx), ...shown });
   }
 
   async subscribeToTask(params: unknown, ctx: OperationContext): Promise<Stream> {
@@ -89,18 +89,18 @@ export class Operations {
     if (isFinished(task.state) && afterSeq === undefined && ctx.codec.version !== "0.3") {
       throw new ErrandError("unsupported", `Task ${task.id} has finished, so it has no updates. Read it with GetTask.`);
     }
-    return taskStream(task, { service, presenter: this.#presenter(ctx), afterSeq });
+    return taskStream(task, { service, presenter: new Presenter(this.deps, ctx), afterSeq });
   }
 
   async getTask(params: unknown, ctx: OperationContext): Promise<object> {
     const { id, historyLength } = ctx.codec.readTask(params);
     const task = withHistory(await this.deps.service.get(ctx.caller, id), historyLength);
-    return ctx.codec.writeTask(toA2aTask(await this.#presenter(ctx).task(task)));
+    return ctx.codec.writeTask(toA2aTask(await new Presenter(this.deps, ctx).task(task)));
   }
 
   async cancelTask(params: unknown, ctx: OperationContext): Promise<object> {
     const task = await this.deps.service.cancel(ctx.caller, ctx.codec.readTask(params).id);
-    return ctx.codec.writeTask(toA2aTask(await this.#presenter(ctx).task(task)));
+    return ctx.codec.writeTask(toA2aTask(await new Presenter(this.deps, ctx).task(task)));
   }
 
   async listTasks(params: unknown, ctx: OperationContext): Promise<object> {
@@ -113,7 +113,7 @@ export class Operations {
       cursor: pageToken || undefined,
     };
     const page = await this.deps.service.list(ctx.caller, query);
-    const presenter = this.#presenter(ctx);
+    const presenter = new Presenter(this.deps, ctx);
     const tasks: object[] = [];
     for (const task of page.tasks) {
       const shown = withHistory(show.includeArtifacts ? task : { ...task, artifacts: [] }, show.historyLength);
@@ -172,7 +172,7 @@ export class Operations {
       { ...direct, options: { ...direct.options, browser: browserOptionsOf(direct.message), origin: ctx.origin } },
       signal,
     );
-    return { kind: "message", message: await this.#presenter(ctx).message(message) };
+    return { kind: "message", message: await new Presenter(this.deps, ctx).message(message) };
   }
 
   async #submit(
@@ -190,11 +190,6 @@ export class Operations {
     });
     if (config) await webhooks.attach(task, { config, version: codec.version, baseUrl });
     return task;
-  }
-
-  #presenter({ caller, baseUrl }: OperationContext): Presenter {
-    const { service, inlineMaxBytes } = this.deps;
-    return new Presenter({ service, caller, baseUrl, inlineMaxBytes });
   }
 }
 
