@@ -7,6 +7,12 @@ const TIMEOUT_MS = 60_000;
 export const bundle = async (entry: string, options: Partial<Bun.BuildConfig> = { target: "bun" }): Promise<string> =>
   ((await Bun.build({ ...options, entrypoints: [entry] })).outputs[0] as Blob).text();
 
+/** The same, as a plain script for a page or a sandbox. In ASCII, an engine holds it in half the memory and parses it sooner. */
+export async function bundleScript(entry: string): Promise<string> {
+  const code = await bundle(entry, { format: "iife", minify: true, banner: '"use strict";' });
+  return code.replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
 /** A job that a document can make take any time runs in a thread of its own, so that the server goes on meanwhile. */
 export function threadJob<Input, Result>(load: () => Promise<{ default: string }>, timeoutMs = TIMEOUT_MS) {
   let url: Promise<string> | undefined;

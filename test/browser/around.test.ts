@@ -124,3 +124,13 @@ test.concurrent("evaluate gives values and names what was thrown; acting needs a
     "ReferenceError: missing is not defined",
   );
 });
+
+test("a page has its size from its first script on, and a far corner of another site's frame takes a click", async () => {
+  await using page = await visit(
+    `<script>got([innerWidth, innerHeight, outerWidth, outerHeight, screen.width].join()); onresize = () => got("resized")</script>
+    <iframe src="OTHER/frame" style="position: fixed; right: 0; bottom: 0"></iframe>`,
+    { "/frame": `<button onclick="got('clicked')">Corner</button>` },
+  );
+  await page.click("Corner");
+  expect(await page.log()).toEqual(["1280,720,1280,720,1920", "clicked"]);
+});

@@ -104,11 +104,12 @@ export class BrowserContext implements TabOwner {
     });
     this.tabs = new Tabs({
       ...shared,
-      prepare: (cdp, popup) => {
-        signals.listen(cdp, popup);
+      prepare: (cdp) => {
+        signals.listen(cdp);
         this.#storageLimit.follow(cdp);
         return this.setup.attach(cdp, "page");
       },
+      windowSize: chromium.windowSize,
       maxTabs: settings.maxTabs,
       floodPopups: tuning.floodPopups,
       owner: this,

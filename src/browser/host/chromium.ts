@@ -1,8 +1,9 @@
 import type { Protocol } from "puppeteer-core";
+import { type Size, SMALL_WINDOW, VIEWPORT } from "../page/viewport.ts";
+import { setViewport } from "../tab/set-viewport.ts";
 import type { Downloads } from "./downloads.ts";
 import type { ChromiumProcess, Connection } from "./launch.ts";
 import type { PageSetup } from "./page-setup.ts";
-import { VIEWPORT } from "./switches.ts";
 import type { Tabs } from "./tabs.ts";
 
 /** A browser context, as Chromium's events reach it. */
@@ -19,7 +20,8 @@ interface ContextListener {
 export class Chromium {
   readonly contexts = new Map<string, ContextListener>();
   readonly startedAt = Date.now();
-  readonly #isShell: boolean;
+  /** Of a new tab's window. Full Chromium would not paint a page that is larger than its window. */
+  readonly windowSize?: Size;
   contextsMade = 0;
 
   constructor(
@@ -28,7 +30,7 @@ export class Chromium {
     version: string,
     readonly onError: (error: unknown) => undefined,
   ) {
-    this.#isShell = version.startsWith("Headless");
+    if (version.startsWith("Headless")) this.windowSize = SMALL_WINDOW;
     connection.on("Target.attachedToTarget", (event) => this.#attached(event as Protocol.Target.AttachedToTargetEvent));
     connection.on("Target.detachedFromTarget", (event) => {
       const { targetId = "" } = event as Protocol.Target.DetachedFromTargetEvent;
@@ -64,9 +66,7 @@ export class Chromium {
       context?.setup.attach(cdp, targetInfo.type);
       return void cdp.send("Runtime.runIfWaitingForDebugger").catch(this.onError);
     }
-    // Full Chromium takes room for toolbars out of the window.
-    const metrics = { ...VIEWPORT, deviceScaleFactor: 1, mobile: false };
-    if (!this.#isShell) cdp.send("Emulation.setDeviceMetricsOverride", metrics).catch(this.onError);
+    setViewport(cdp, VIEWPORT).catch(this.onError);
     context?.tabs.attached({ cdp, targetId: targetInfo.targetId }, targetInfo.openerId);
   }
 

@@ -2,7 +2,7 @@ import type { CDPSession } from "puppeteer-core";
 import { type BrowserOptions, parseViewport } from "../../core/browser-options.ts";
 import { messageOf } from "../../core/error.ts";
 import type { Settings } from "../../settings.ts";
-import { SCREEN } from "./switches.ts";
+import { setViewport } from "../tab/set-viewport.ts";
 
 /** Chromium's word for it: `page`, `iframe`, `worker`, `shared_worker` or `service_worker`. */
 export type TargetKind = string;
@@ -50,14 +50,6 @@ export async function emulate(
       isDocument &&
       cdp.send("Emulation.setEmulatedMedia", { features: [{ name: "prefers-color-scheme", value: color_scheme }] }),
     geolocation && kind === "page" && cdp.send("Emulation.setGeolocationOverride", { ...geolocation, accuracy: 10 }),
-    viewport &&
-      kind === "page" &&
-      cdp.send("Emulation.setDeviceMetricsOverride", {
-        ...viewport,
-        screenWidth: Math.max(viewport.width, SCREEN.width),
-        screenHeight: Math.max(viewport.height, SCREEN.height),
-        deviceScaleFactor: 1,
-        mobile: false,
-      }),
+    viewport && kind === "page" && setViewport(cdp, viewport),
   ]);
 }

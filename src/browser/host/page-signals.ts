@@ -1,10 +1,9 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import type { BrowserOptions } from "../../core/browser-options.ts";
 import type { PageEvent } from "../../core/page.ts";
-import scripts from "../page/scripts.bundle.ts";
 import type { PageSignal } from "../page/signals/signal.ts";
 import { HOW_TO_AUTHENTICATE } from "../tab/errors.ts";
-import { WORLD } from "../tab/frame.ts";
+import { SIGNAL_PREFIX } from "../tab/page-scripts.ts";
 import type { ContextScope } from "./deps.ts";
 
 export type PrintRequest = Extract<PageSignal, { type: "print" }>;
@@ -14,9 +13,6 @@ export interface PageSignalsOptions extends ContextScope {
   browserOptions(): BrowserOptions;
   print(request: PrintRequest): void;
 }
-
-const PREFIX = `data:text/plain;${crypto.randomUUID()},`;
-const RELAY = `((signalPrefix) => {${scripts.signalRelay}})(${JSON.stringify(PREFIX)})`;
 
 /** Of a megabyte each. */
 const MAX_PIECES = 64;
@@ -38,8 +34,8 @@ export class PageSignals {
   constructor(private readonly options: PageSignalsOptions) {}
 
   /** For the session of a tab or of a cross-site frame, before it runs. */
-  listen(cdp: CDPSession, runImmediately: boolean): void {
-    const { notice, onError } = this.options;
+  listen(cdp: CDPSession): void {
+    const { notice } = this.options;
     /** A check that passes by itself goes on to another page, and is no news. */
     const retractions: (() => unknown)[] = [];
     const challenge = (event: PageEvent): void => void retractions.push(notice(event));
@@ -57,8 +53,8 @@ export class PageSignals {
       if (marked) challenge(marked);
     });
     cdp.on("Network.requestWillBeSent", ({ request: { url } }) => {
-      if (!url.startsWith(PREFIX)) return;
-      if (pieces.length <= MAX_PIECES) pieces.push(url.slice(PREFIX.length));
+      if (!url.startsWith(SIGNAL_PREFIX)) return;
+      if (pieces.length <= MAX_PIECES) pieces.push(url.slice(SIGNAL_PREFIX.length));
       if (!url.endsWith(";")) return;
       const text = pieces.splice(0).join("");
       if (!text.endsWith(";"))
@@ -70,10 +66,8 @@ export class PageSignals {
     });
     cdp.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
       const child = cdp.connection()?.session(sessionId);
-      if (child && targetInfo.type === "iframe") this.listen(child, true);
+      if (child && targetInfo.type === "iframe") this.listen(child);
     });
-    for (const script of [{ source: RELAY, worldName: WORLD }, { source: scripts.signalHooks }])
-      cdp.send("Page.addScriptToEvaluateOnNewDocument", { ...script, runImmediately }).catch(onError);
   }
 
   /** Once for a context, as many pages only ask to see whether they can. */

@@ -2,15 +2,12 @@ import { statfsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Settings } from "../../settings.ts";
+import { SCREEN, VIEWPORT } from "../page/viewport.ts";
 
 export type LaunchSettings = Pick<
   Settings,
   "browserBin" | "browserArgs" | "browserNoSandbox" | "browserWebgl" | "browserCa" | "dataDir"
 >;
-
-export const VIEWPORT = { width: 1280, height: 720 } as const;
-
-export const SCREEN = { width: 1920, height: 1080 } as const;
 
 const QUIET = [
   "--no-first-run",

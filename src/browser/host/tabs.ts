@@ -1,6 +1,7 @@
 import type { CDPSession } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
 import type { PageEvent } from "../../core/page.ts";
+import type { Size } from "../page/viewport.ts";
 import type { TabOwner } from "../tab/tab.ts";
 import { Tab } from "../tab/tab.ts";
 import type { ContextScope } from "./deps.ts";
@@ -13,11 +14,12 @@ import { type PageTarget, Targets } from "./targets.ts";
 type Announcement = (stillCurrent: boolean) => PageEvent | string;
 
 export interface TabsOptions extends ContextScope {
+  windowSize?: Size;
   maxTabs: number;
   floodPopups: number;
   owner: TabOwner;
   /** Comes before anything else is sent to a tab. */
-  prepare(cdp: CDPSession, popup: boolean): Interceptor;
+  prepare(cdp: CDPSession): Interceptor;
   /** The current tab is another one, or none. */
   switched(): void;
 }
@@ -184,7 +186,7 @@ export class Tabs {
 
   #setUp({ cdp, targetId }: PageTarget, { popup }: { popup: boolean }): Tab {
     try {
-      const interceptor = this.options.prepare(cdp, popup);
+      const interceptor = this.options.prepare(cdp);
       const tab = new Tab(cdp, targetId, this.options.owner, popup);
       const sessionStorage = new TabSessionStorage(tab, this.options.onError);
       this.#states.set(tab, { tab, popup, page: new RestorablePage(tab, interceptor, popup), sessionStorage });

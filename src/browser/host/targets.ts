@@ -1,6 +1,7 @@
 import type { CDPSession } from "puppeteer-core";
 import { ErrandError } from "../../core/error.ts";
 import { within } from "../../core/time.ts";
+import type { Size } from "../page/viewport.ts";
 import type { Tab } from "../tab/tab.ts";
 import type { ContextScope } from "./deps.ts";
 
@@ -19,11 +20,15 @@ export class Targets {
   readonly #expected = new Map<string, (target: PageTarget) => void>();
   readonly #creating = new Set<Promise<unknown>>();
 
-  constructor(private readonly scope: ContextScope) {}
+  constructor(private readonly scope: ContextScope & { windowSize?: Size }) {}
 
   async create(): Promise<PageTarget> {
     const creation = this.scope.connection
-      .send("Target.createTarget", { url: "about:blank", browserContextId: this.scope.browserContextId })
+      .send("Target.createTarget", {
+        url: "about:blank",
+        ...this.scope.windowSize,
+        browserContextId: this.scope.browserContextId,
+      })
       .then(({ targetId }) => {
         const cdp = this.#unclaimed.get(targetId);
         this.#unclaimed.delete(targetId);

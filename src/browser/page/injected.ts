@@ -3,6 +3,7 @@
 import { getTarget, TargetDetached } from "./actions/targets.ts";
 import * as api from "./api.ts";
 import { ActionError } from "./dom.ts";
+import "./signals/relay.ts";
 
 export type PageReply = { value: unknown } | { refusal: string; gone: boolean };
 

@@ -1,8 +1,8 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import type { PageApi, PageReply } from "../page/injected.ts";
-import scripts from "../page/scripts.bundle.ts";
 import { DocumentGone, TargetGone, thrownText } from "./errors.ts";
+import { INJECTED } from "./page-scripts.ts";
 import type { PageWatchdog } from "./page-watchdog.ts";
 import { TIMEOUTS } from "./timeouts.ts";
 
@@ -138,7 +138,7 @@ export class Frame {
     // A document that began before its tab was set up has no agent yet. The same source shares its compiled code.
     const documentId =
       (await evaluate("globalThis.errand?.call && document")) ??
-      (await evaluate(scripts.injected).then(() => evaluate("document")));
+      (await evaluate(INJECTED).then(() => evaluate("document")));
     if (!documentId) throw new DocumentGone();
     const resolve = async (): Promise<Protocol.Runtime.RemoteObject> => {
       const { node } = await send(cdp.send("DOM.describeNode", { objectId: documentId }));

@@ -1,8 +1,8 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { within } from "../../core/time.ts";
-import scripts from "../page/scripts.bundle.ts";
 import { DocumentGone, unlessGone } from "./errors.ts";
 import { Frame, WORLD } from "./frame.ts";
+import { INJECTED, TRACKER } from "./page-scripts.ts";
 import type { PageWatchdog } from "./page-watchdog.ts";
 import { TIMEOUTS } from "./timeouts.ts";
 
@@ -90,11 +90,11 @@ export class Frames {
       cdp.send("Page.setInterceptFileChooserDialog", { enabled: true }),
       cdp.send("Emulation.setFocusEmulationEnabled", { enabled: true }),
       cdp.send("Page.addScriptToEvaluateOnNewDocument", {
-        source: scripts.injected,
+        source: INJECTED,
         worldName: WORLD,
         runImmediately: keepsDocument,
       }),
-      cdp.send("Page.addScriptToEvaluateOnNewDocument", { source: scripts.tracker, runImmediately: keepsDocument }),
+      cdp.send("Page.addScriptToEvaluateOnNewDocument", { source: TRACKER, runImmediately: keepsDocument }),
       cdp.send("Target.setAutoAttach", {
         autoAttach: true,
         waitForDebuggerOnStart: true,

@@ -3,6 +3,7 @@ import type { PageEvent, Write } from "../../core/page.ts";
 import { ANALYTICS, READ_METHOD, SENDER } from "../page/tracker/requests.ts";
 import { endlessKey } from "../page/unfinished-work.ts";
 import type { NavigationTracker } from "./navigation-tracker.ts";
+import { SIGNAL_PREFIX } from "./page-scripts.ts";
 import {
   fieldNames,
   isRetry,
@@ -157,7 +158,7 @@ export class RequestTracker {
       else if (known) known.transfer.status = undefined;
       return;
     }
-    if (type !== "Document" && type !== "Fetch" && type !== "XHR") return;
+    if ((type !== "Document" && type !== "Fetch" && type !== "XHR") || url.startsWith(SIGNAL_PREFIX)) return;
     const main = type === "Document" && frameId === tab.id;
     const sender = event.loaderId === "" ? this.#workerSender(url) : event.initiator.stack?.callFrames[0]?.functionName;
     const caused = main || this.#isCaused(event, sender, tab);

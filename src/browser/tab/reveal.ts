@@ -1,14 +1,11 @@
+import type { Size } from "../page/viewport.ts";
 import type { Frame } from "./frame.ts";
+import { setViewport } from "./set-viewport.ts";
 import { settle } from "./settle.ts";
 import type { Tab } from "./tab.ts";
 
 /** A feed may have no end. */
 const ROUNDS = 6;
-
-export interface Size {
-  width: number;
-  height: number;
-}
 
 /**
  * Makes a page show all that it has, up to `most` pixels: scrolls through it for what loads on the way, and makes the window
@@ -29,11 +26,11 @@ export async function revealPage(tab: Tab, viewport: Size, most: number, signal:
   for (let round = 0; round < ROUNDS && hidden.page <= 0 && hidden.inner > 0 && height < most; round++) {
     const before = { ...hidden, height };
     height = Math.min(height + hidden.inner, most);
-    await settled(() => setViewport(tab, { ...viewport, height }));
+    await settled(() => resize(tab, { ...viewport, height }));
     hidden = await hiddenIn(tab);
     if (hidden.inner === 0 || hidden.shown > before.shown) continue;
     height = before.height;
-    await setViewport(tab, { ...viewport, height });
+    await resize(tab, { ...viewport, height });
     break;
   }
   if (hidden.inner > 0 && height < most) await settled(() => main.call("unfoldMainPane"));
@@ -56,7 +53,7 @@ export async function revealPage(tab: Tab, viewport: Size, most: number, signal:
 }
 
 export async function restorePage(tab: Tab, viewport: Size): Promise<void> {
-  if ((await tab.evaluate(() => innerHeight)) !== viewport.height) await setViewport(tab, viewport);
+  if ((await tab.evaluate(() => innerHeight)) !== viewport.height) await resize(tab, viewport);
   await inTopFrames(tab, (frame) => frame.call("undoReveal"));
 }
 
@@ -64,10 +61,8 @@ function inTopFrames({ frames }: Tab, work: (frame: Frame) => Promise<void>): Pr
   return Promise.all([frames.main, ...frames.main.children].map((frame) => frames.ifResponsive(frame, work)));
 }
 
-async function setViewport({ cdp, frames }: Tab, size: Size): Promise<void> {
-  await frames.main.guard(
-    cdp.send("Emulation.setDeviceMetricsOverride", { ...size, deviceScaleFactor: 1, mobile: false }),
-  );
+async function resize({ cdp, frames }: Tab, size: Size): Promise<void> {
+  await frames.main.guard(setViewport(cdp, size));
   await frames.main.call("nextFrame");
 }
 

@@ -1,5 +1,5 @@
-import { bundle } from "../../thread.ts";
+import { bundle, bundleScript } from "../../thread.ts";
 
-const guestSource = `"use strict";${await bundle(`${import.meta.dir}/guest.ts`, { format: "iife" })}`;
+const guestSource = await bundleScript(`${import.meta.dir}/guest.ts`);
 
 export default `const GUEST = ${JSON.stringify(guestSource)};\n${await bundle(`${import.meta.dir}/sandbox-process.ts`)}`;

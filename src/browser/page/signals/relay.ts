@@ -1,9 +1,9 @@
-// Runs in an isolated world of each frame.
+import { CHANNEL } from "../tracker/channel.ts";
 import { findChallenge } from "./challenges.ts";
 import { printCopy } from "./print-copy.ts";
-import { type PageSignal, PRINT_EVENT, WANTED_EVENT } from "./signal.ts";
+import type { PageSignal } from "./signal.ts";
 
-/** Given by the host. No page knows it, so none can imitate a signal. */
+/** Given by the host. */
 declare const signalPrefix: string;
 
 const told = new Set<string>();
@@ -28,14 +28,18 @@ function sendOnce(signal: PageSignal | undefined): void {
   send(signal);
 }
 
-performance.addEventListener(PRINT_EVENT, () =>
-  send({ type: "print", html: printCopy(document), origin, title: document.title }),
-);
-performance.addEventListener(WANTED_EVENT, (event) =>
-  sendOnce({ type: "wanted", feature: `${(event as CustomEvent).detail}`.slice(0, 20) }),
-);
+/** A popup's first page takes over the window of its blank one, where this script has run already. */
+function relay(type: string, listener: (event: CustomEvent) => void): void {
+  performance.addEventListener(type, (event) => {
+    event.stopImmediatePropagation();
+    listener(event as CustomEvent);
+  });
+}
+
+relay(CHANNEL.print, () => send({ type: "print", html: printCopy(document), origin, title: document.title }));
+relay(CHANNEL.wanted, ({ detail }) => sendOnce({ type: "wanted", feature: `${detail}`.slice(0, 20) }));
 
 const check = (): void => sendOnce(findChallenge());
 if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", check);
-else check();
+else queueMicrotask(check);
 document.addEventListener("load", ({ target }) => target instanceof HTMLIFrameElement && check(), true);

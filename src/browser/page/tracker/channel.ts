@@ -16,6 +16,9 @@ export const CHANNEL = {
   internals: "errand:internals",
   /** The page copies this text or, with none, its selection. */
   copy: "errand:copy",
+  print: "errand:print",
+  /** The page has asked for this feature of the browser. */
+  wanted: "errand:wanted",
 } as const;
 
 /** An action waits for any timer of up to this length. */

@@ -16,14 +16,10 @@ export function hook(owner: object | undefined, name: string | symbol, wrapper: 
   });
 }
 
-/** `seen` is given the property's value each time that it is read. */
-export function hookGetter(owner: object, name: string, seen: Native): void {
+/** Each time that the property is read, its value goes through `change`. */
+export function hookGetter(owner: object, name: string, change: Native): void {
   const property = Object.getOwnPropertyDescriptor(owner, name) as PropertyDescriptor;
-  hook(property, "get", (call) => {
-    const value = call();
-    seen(value);
-    return value;
-  });
+  hook(property, "get", (call) => change(call()));
   Object.defineProperty(owner, name, property);
 }
 

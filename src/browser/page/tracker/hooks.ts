@@ -1,5 +1,6 @@
 // Chromium reports neither timers nor what caused a request, so the page's ways of starting work are wrapped.
 
+import { SMALL_WINDOW, VIEWPORT } from "../viewport.ts";
 import type { WorkKind } from "./causes.ts";
 import { noteTimer, noteTimerRound } from "./popups.ts";
 import "./clipboard.ts";
@@ -21,6 +22,7 @@ import {
 } from "./natives.ts";
 import { BACKGROUND, enter, finish, resume, start, type Work } from "./pending-work.ts";
 import "./request-hooks.ts";
+import "./wanted-features.ts";
 import { carriesNoWork } from "./library-timers.ts";
 
 const IDLE_MS = 1500;
@@ -150,7 +152,11 @@ hook(Document.prototype, "startViewTransition", (call) => {
 hookGetter(Object.getPrototypeOf(document.fonts), "ready", (ready: Promise<unknown>) => {
   const work = start({ key: "fonts", label: "fonts", timeoutMs: REPLY_MS });
   promiseThen(ready, () => resume(work));
+  return ready;
 });
+
+// Some pages lay themselves out by it.
+hookGetter(window, "outerHeight", (height) => (height === SMALL_WINDOW.height ? VIEWPORT.height : height));
 
 // An observer makes its first report after the next frame.
 for (const { prototype } of [IntersectionObserver, ResizeObserver]) {
