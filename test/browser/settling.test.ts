@@ -139,6 +139,25 @@ test("a timer that ends a transition runs once, early, with its arguments; any o
   ]);
 });
 
+test.each([
+  ["() => field.focus()", "early"],
+  ["function () { document.getElementById('field')?.focus(); }", "early"],
+  ["() => { done(); field.focus() }", "late"],
+])("a timer of %s runs %s, once its field shows", async (callback, when) => {
+  await using page = await visit(
+    `${PAGE}<button onclick="go()">Go</button>
+    <p id="panel" style="visibility: hidden; transition: visibility 0s .2s">Name <input id="field"></p>
+    <script>function go() {
+      panel.style.visibility = "visible";
+      const due = AbortSignal.timeout(590);
+      field.onfocus = () => got(due.aborted ? "late" : "early");
+      setTimeout(${callback}, 600);
+    }</script>`,
+  );
+  await page.click("Go");
+  expect(await page.log()).toEqual([when]);
+});
+
 const LATE_IMAGE = `${PAGE}<img src="/late.svg">`;
 const SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>';
 

@@ -9,10 +9,13 @@ const TIMER_PADDING_MS = 20;
 const REVEALING =
   /^(opacity|visibility|display|transform|translate|scale|(max)?(height|width)|top|left|right|bottom|gridTemplateRows)$/i;
 
-/** A piece of the tracker's pending work. It has a delay if it is a timeout that may be run early. */
+/** A piece of the tracker's pending work. */
 export interface Timeout {
   id: string;
+  /** 0 unless it is a timeout that may be run early. */
   delayMs: number;
+  /** All that it does is move the focus, once the page has been drawn. */
+  focuses: boolean;
 }
 
 let earlier = new Set<Animation>();
@@ -59,17 +62,22 @@ export function animationsEnd(): Promise<unknown> | undefined {
   return within(SHORT_ANIMATION_MS, Promise.allSettled(animations.map(({ finished }) => finished)));
 }
 
-/** If all this work is timeouts that stand for the ends of transitions, skips both. */
+function endsWith({ delayMs }: Timeout, animation: Animation): boolean {
+  const padding = delayMs - lengthOf(animation);
+  return padding > -1 && padding <= TIMER_PADDING_MS;
+}
+
+/** If all this work is timeouts that only wait for transitions to end, skips both. */
 export function skipTimedTransitions(work: Timeout[]): Promise<unknown> | undefined {
   if (work.some(({ delayMs }) => delayMs === 0)) return undefined;
-  const ends = ({ delayMs }: Timeout, animation: Animation): boolean => {
-    const padding = delayMs - Math.floor(lengthOf(animation));
-    return padding >= -1 && padding <= TIMER_PADDING_MS;
-  };
-  const timed = shortAnimations().filter((animation) => canSkip(animation) && work.some((one) => ends(one, animation)));
-  if (!timed.some(isRevealing) || !work.every((one) => timed.some((animation) => ends(one, animation))))
-    return undefined;
-  return skip(timed).then(() => {
+  const running = shortAnimations();
+  const revealing = running.filter(isRevealing);
+  const ends = work.filter(({ focuses }) => !focuses);
+  const timed = running.filter((animation) => ends.some((timeout) => endsWith(timeout, animation)));
+  const skipped = [...revealing, ...timed];
+  const isExplained = ends.every((timeout) => timed.some((animation) => endsWith(timeout, animation)));
+  if (!isExplained || !skipped.every(canSkip) || (ends.length > 0 && !timed.some(isRevealing))) return undefined;
+  return skip(skipped).then(() => {
     for (const { id } of work.toSorted((a, b) => a.delayMs - b.delayMs))
       performance.dispatchEvent(new CustomEvent(CHANNEL.runEarly, { detail: id }));
   });

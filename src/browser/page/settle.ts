@@ -64,16 +64,26 @@ function trackerStatus({ endless = [] }: SettleOptions): {
   const [started = "", polling, exception = "", ...lines] = answer.split("\0");
   // A document that is still arriving is the load's first request.
   if (document.readyState === "loading")
-    lines.push(`0 0 load ${!acted} document false ${performance.now()} 0 the document`);
+    lines.push(`0 0 load ${!acted} document false ${performance.now()} 0 false the document`);
   const work = lines.map((line): Work => {
-    const [id = "", cause = "", source, current, type, repeats, age, delay, ...words] = line.split(" ");
+    const [id = "", cause = "", source, current, type, repeats, age, delay, focuses, ...words] = line.split(" ");
     const label = words.join(" ").slice(0, 500);
     const url = type === "request" ? URL.parse(label, document.baseURI)?.href : type === "document" && location.href;
     const key = url ? endlessKey(url) : undefined;
     const overdue = overdueCauses.has(cause) || endless.includes(key ?? "");
     const advances = source !== "load" && type !== "brief" && repeats === "false";
     const facts = { advances, current: current === "true", delayed: type === "delayed", ageMs: Number(age) };
-    return { id, delayMs: Number(delay), cause, label, key, source: source as Work["source"], overdue, ...facts };
+    return {
+      id,
+      delayMs: Number(delay),
+      focuses: focuses === "true",
+      cause,
+      label,
+      key,
+      source: source as Work["source"],
+      overdue,
+      ...facts,
+    };
   });
   return { started, polling: Boolean(polling), exception, work };
 }

@@ -46,7 +46,7 @@ function hookScheduler(set: string, clears: string[], scheduled: Record<string, 
       family,
       label: "a timer",
       delayMs,
-      source: delayMs > SHORT_TIMER_MS ? slice(source, 0, 2000) : undefined,
+      source: slice(source, 0, 2000),
       timeoutMs: set === "requestIdleCallback" ? IDLE_MS : undefined,
       runEarly: set === "setTimeout" ? runEarly : undefined,
     };

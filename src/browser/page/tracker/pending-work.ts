@@ -9,10 +9,12 @@ import {
   type WorkKind,
 } from "./causes.ts";
 import { CHANNEL, SHORT_TIMER_MS } from "./channel.ts";
-import { dictionary, listen, nextTask, now, publish, setTimeout, slice, subscribe } from "./natives.ts";
+import { dictionary, listen, matches, nextTask, now, publish, setTimeout, slice, subscribe } from "./natives.ts";
 
 const REMEMBERED_KEYS = 2000;
-const SHORTEST_TRANSITION_MS = 60;
+const SHORTEST_TRANSITION_MS = 30;
+/** A callback whose one statement is such as `field.focus()`. */
+const ONLY_FOCUSES = /^(function ?\(\)|\(\) ?=>)[\s{]*[\w$.?]+(\(["'][^"']*["']\)\??)?\.(focus|select)\(\)[\s;}]*$/;
 
 /** Something that the page has started and will be called back for. */
 export interface Work extends Chain {
@@ -176,7 +178,7 @@ subscribe(CHANNEL.ask, () => {
     const { cause, label, since, type, repeats, timeout } = pending[id] as Pending;
     const source = cause.kind !== "input" ? "load" : cause.typed ? "typing" : "action";
     answer += `\0${id} ${cause.id} ${source} ${watching && cause === current} ${type} ${repeats}`;
-    answer += ` ${now() - since} ${timeout?.delayMs ?? 0} ${label}`;
+    answer += ` ${now() - since} ${timeout?.delayMs ?? 0} ${matches(ONLY_FOCUSES, timeout?.source ?? "")} ${label}`;
   }
   publish(CHANNEL.answer, answer);
 });
