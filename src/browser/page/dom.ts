@@ -42,8 +42,11 @@ export function isClobbered(node: Node): boolean {
   return node instanceof HTMLFormElement && MEMBERS.some((name) => Object.hasOwn(node, name));
 }
 
+const { checkVisibility } = Element.prototype;
+const STRICTLY = { opacityProperty: true, visibilityProperty: true };
+
 export function isRendered(element: Element): boolean {
-  return Element.prototype.checkVisibility.call(element, { opacityProperty: true, visibilityProperty: true });
+  return checkVisibility.call(element, STRICTLY);
 }
 
 /** Visits the children as they are rendered: through shadow roots and slots. */

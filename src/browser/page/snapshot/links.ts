@@ -8,8 +8,9 @@ const ORIGIN = window === top ? location.origin : undefined;
 /** Within the page's own site, only the path. A link that leads to no other page has no address. */
 function addressOf({ element, role }: Control): string | undefined {
   if (role !== "link" || !(element instanceof HTMLAnchorElement)) return undefined;
+  if (/^(#(?![/!].)|$)/.test(element.getAttribute("href") ?? "")) return undefined;
   const { href } = element;
-  if (!href.startsWith("http") || /^(#(?![/!].)|$)/.test(element.getAttribute("href") ?? "")) return undefined;
+  if (!href.startsWith("http")) return undefined;
   const own = ORIGIN && href.startsWith(`${ORIGIN}/`) && href[ORIGIN.length + 1] !== "/";
   return own ? href.slice(ORIGIN.length) : href;
 }

@@ -1,3 +1,4 @@
+import { isRendered } from "../dom.ts";
 import { type HiddenReason, hiddenReason, scrolls, showsText } from "./visibility.ts";
 
 /** What an element's styles mean for a snapshot. */
@@ -19,13 +20,15 @@ export class ElementStyle {
     const style = getComputedStyle(element);
     this.#style = style;
     this.display = style.display;
-    this.hidden = hiddenReason(element, style, this.display);
+    // Each read of a style costs about as much as this call, which answers for several.
+    const rendered = isRendered(element);
+    this.hidden = hiddenReason(element, style, this.display, rendered);
     if (this.hidden === "not-rendered") return;
     // An inline box neither floats nor clips.
     const flows = this.display === "inline" && element instanceof HTMLElement;
-    const clips = !flows && style.overflow !== "visible";
+    const clips = !flows && this.display !== "table-row" && style.overflow !== "visible";
     this.cursor = style.cursor;
-    this.visible = style.visibility === "visible";
+    this.visible = rendered || style.visibility === "visible";
     this.scrolls =
       clips &&
       element !== document.documentElement &&
@@ -38,7 +41,7 @@ export class ElementStyle {
 
   /** Its own text can be read. Most elements have none, and are never asked. */
   get readable(): boolean {
-    this.#readable ??= showsText(this.element, this.#style);
+    this.#readable ??= showsText(this.element, this.#style, this.visible);
     return this.#readable;
   }
 

@@ -1,4 +1,4 @@
-import { parentOf, selfAndAncestors } from "../dom.ts";
+import { isRendered, parentOf, selfAndAncestors } from "../dom.ts";
 import { FLUTTER_NODE } from "./flutter.ts";
 
 /** Why a person cannot see an element: it is not rendered at all, or it is see-through, clipped or off the page. */
@@ -96,10 +96,15 @@ function isFlutterNode(element: Element): boolean {
   return element.localName.startsWith(FLUTTER_NODE) && element.checkVisibility();
 }
 
-export function hiddenReason(element: Element, style: CSSStyleDeclaration, display: string): HiddenReason {
+export function hiddenReason(
+  element: Element,
+  style: CSSStyleDeclaration,
+  display: string,
+  rendered = isRendered(element),
+): HiddenReason {
   if (display === "none") return "not-rendered";
   if (display === "contents" || isFlutterNode(element)) return undefined;
-  if (!element.checkVisibility({ opacityProperty: true })) {
+  if (!rendered && !element.checkVisibility({ opacityProperty: true })) {
     if (!element.checkVisibility()) return "not-rendered";
     if (style.opacity === "0" && !isAboutToShow(element, style)) return "invisible";
   }
@@ -152,8 +157,12 @@ function plainBackground(element: Element): string | undefined {
 }
 
 /** Whether the text directly in a rendered element can be read. */
-export function showsText(element: Element, style: CSSStyleDeclaration): boolean {
-  if (style.visibility !== "visible" || Number.parseFloat(style.fontSize) < 2) return false;
+export function showsText(
+  element: Element,
+  style: CSSStyleDeclaration,
+  visible = style.visibility === "visible",
+): boolean {
+  if (!visible || Number.parseFloat(style.fontSize) < 2) return false;
   if (element instanceof HTMLDetailsElement && !element.open) return false;
   if (hasInvisibleColor(element, style)) return element.closest(FLUTTER_NODE) !== null;
   return style.contentVisibility !== "hidden" && !(Number.parseFloat(style.textIndent) < -900);
