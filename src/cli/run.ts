@@ -105,6 +105,8 @@ function unchangedInputs({ store }: App, task: Task, { files = [] }: NewTask): s
   });
 }
 
+const JSON_ESCAPE = /\\["nrt]/g;
+
 /** `errand run`: gives the exit code. */
 export async function run(text: string, given: SettingsInput, options: RunOptions): Promise<number> {
   const { out, json, args = "" } = options;
@@ -112,7 +114,7 @@ export async function run(text: string, given: SettingsInput, options: RunOption
   // Before the work, so that a bad folder does not cost its result.
   if (out) mkdirSync(out, { recursive: true });
   // Whoever typed the address at this machine's own command line means it.
-  const typed = webAddressesIn(`${text} ${args}`)
+  const typed = webAddressesIn(`${text} ${args.replace(JSON_ESCAPE, " ")}`)
     .map(endpointOf)
     .map(({ host, port }) => `${host}:${port}`);
   await using app = await startCommandApp(given, typed);

@@ -19,7 +19,9 @@ export function withSettingFlags(command: Command, shown: "all" | readonly (keyo
     const option = new Option(`${flagName(key)} ${placeholder}`, schema.description + fallback);
     command.addOption(option.hideHelp(shown !== "all" && !shown.includes(key as keyof SettingsInput)));
   }
-  return command;
+  return shown === "all"
+    ? command
+    : command.addHelpText("after", "\nIt also takes the settings of `errand serve --help`.");
 }
 
 export function givenSettings(command: Command): SettingsInput {

@@ -92,7 +92,8 @@ export interface TaskService {
 }
 
 export interface ToolReply {
-  /** On failure its one part is the data part `{error, type}`. */
+  /** Its metadata has `failed` if the call did, or an action's result tells of a failure. */
   message: Message;
-  failed: boolean;
+  /** Why the call gave no result. The message's one part is then the data part `{error, type}`. */
+  error?: string;
 }

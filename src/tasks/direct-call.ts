@@ -1,5 +1,5 @@
 import { ErrandError, type ErrorKind } from "../core/error.ts";
-import { fileNamesIn, type Part, partOf } from "../core/message.ts";
+import { fileNamesIn, type Message, type Part, partOf } from "../core/message.ts";
 import { resolveOptions } from "../core/options.ts";
 import type { DirectCall, ToolReply } from "../core/service.ts";
 import { maskError } from "../tools/errors.ts";
@@ -21,7 +21,11 @@ function cannotAsk(question: string): Promise<never> {
   return Promise.reject(new ErrandError("unsupported", `The tool asks: ${question} ${advice}`));
 }
 
-async function replyParts(deps: WorkerDeps, turn: TurnHandle<Context>, call: DirectCall): Promise<Part[]> {
+async function resultOf(
+  deps: WorkerDeps,
+  turn: TurnHandle<Context>,
+  call: DirectCall,
+): Promise<{ parts: Part[]; ok: boolean }> {
   const { name, args, message } = call;
   const options = resolveOptions(deps, call.options ?? {});
   await turn.start(options.wallClockSecs);
@@ -46,26 +50,32 @@ async function replyParts(deps: WorkerDeps, turn: TurnHandle<Context>, call: Dir
       if (change.type === "artifact") published.push(...change.artifact.parts);
     },
   });
-  const { value, mediaType } = await ctx.invoke(name, args, { actor: "caller" }).finally(() => context.browser?.end());
+  const { value, mediaType, ok } = await ctx
+    .invoke(name, args, { actor: "caller" })
+    .finally(() => context.browser?.end());
   // Read only now, since a download may finish as the turn ends.
   const files = workspace.saved.slice(filesBefore);
   if (files.length > 0) await deps.store.files.keep(workspace, fileNamesIn(files));
-  return [partOf(value, mediaType), ...published, ...files];
+  return { parts: [partOf(value, mediaType), ...published, ...files], ok };
 }
 
 /** Calls one tool as a turn of its context. Nothing is journaled: the reply is all that the caller is promised. */
 export async function runDirectCall(deps: WorkerDeps, turn: TurnHandle<Context>, call: DirectCall): Promise<ToolReply> {
   const { owner: caller, contextId } = turn.context;
   const started = Date.now();
-  const reply = (parts: Part[], errorKind?: ErrorKind): ToolReply => {
+  const reply = (parts: Part[], errorKind?: ErrorKind): Message => {
     const about = { tool: call.name.slice(0, 100), caller, context: contextId, errorKind, ms: Date.now() - started };
     deps.log.info(about, errorKind ? "A direct tool call failed" : "A direct tool call succeeded");
-    return { message: { id: crypto.randomUUID(), role: "agent", contextId, parts }, failed: errorKind !== undefined };
+    return { id: crypto.randomUUID(), role: "agent", contextId, parts, metadata: errorKind && { failed: true } };
   };
   try {
-    return reply(await replyParts(deps, turn, call));
+    const { parts, ok } = await resultOf(deps, turn, call);
+    return { message: reply(parts, ok ? undefined : "failed") };
   } catch (thrown) {
     const error = maskError(deps, thrown);
-    return reply([partOf({ error: error.message, type: typeName(error) })], error.kind);
+    return {
+      message: reply([partOf({ error: error.message, type: typeName(error) })], error.kind),
+      error: error.message,
+    };
   }
 }

@@ -135,7 +135,7 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
   }
 
   #timeOut(): void {
-    const limit = `${this.#wallClockSecs} s (ERRAND_WALL_CLOCK_SECS)`;
+    const limit = `${this.#wallClockSecs} s (ERRAND_WALL_CLOCK_SECS, or the request's wall_clock_secs)`;
     this.#abortedByClock.abort(
       new ErrandError("timeout", `Timed out: the work passed its wall clock limit of ${limit}.`),
     );

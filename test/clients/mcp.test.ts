@@ -9,6 +9,8 @@ import { files, reaches, statesOf } from "./script.ts";
 
 const site = startSite({
   "/login": () => html("<h1>Welcome</h1>", { headers: { "set-cookie": "who=ada" } }),
+  "/order": `<button onclick="fetch('/refuse', { method: 'POST' })">Order</button>`,
+  "/refuse": () => new Response("", { status: 500 }),
   "/me": (request) => `<h1>You are ${request.headers.get("cookie") ?? "nobody"}</h1>`,
 });
 const errand = await startErrand(
@@ -46,6 +48,21 @@ const textOf = ({ content }) => content.map(({ text }) => text ?? "").join("");
 const call = (client, name, args, options) => client.callTool({ name, arguments: args }, options);
 const task = (client, task, options) => call(client, "run_browser_task", { task }, options);
 const open = async (client, path) => textOf(await call(client, "browser_open", { url: site.url + path }));
+
+test("an action that the site refuses is an error, over MCP and over A2A", async () => {
+  const client = await connect(KINDS["2025-11-25"]);
+  await open(client, "/order");
+  const result = await call(client, "browser_click", { target: "Order" });
+  expect([result.isError, textOf(result)]).toEqual([true, expect.stringContaining("(HTTP 500)")]);
+
+  const send = async (tool, args) => {
+    const message = { messageId: "1", role: "ROLE_USER", contextId: "refused", parts: [{ data: { tool, args } }] };
+    const init = { method: "POST", body: JSON.stringify({ message }), ...auth.requestInit };
+    return (await (await fetch(`${errand.url}/message:send`, init)).json()).message.metadata;
+  };
+  expect(await send("browser.open", { url: `${site.url}/order` })).toBeUndefined();
+  expect(await send("browser.click", { target: "Order" })).toEqual({ failed: true });
+});
 
 describe.each(Object.entries(KINDS))("a client of %s", (name, kind) => {
   test("runs a task, with progress, files and failures", async () => {

@@ -18,6 +18,8 @@ const site = startSite({
     <div><template shadowrootmode="closed"><p>In the shadow</p></template></div>
     <iframe src="http://localhost:${site.port}/framed"></iframe></main>`,
   "/framed": `<p>In a frame, with <a href="/b">a link</a></p>`,
+  "/menu":
+    '<nav style="display: flex; gap: 20px"><a href="/a">Tasks</a><a href="/b">Contexts</a></nav><p><b>un</b>done</p>',
   "/layout": "<table><tr><td><p>Intro</p><table><tr><th>A<th>B<tr><td>1<td>2</table></table>",
   "/long": `<table><tr><th onclick="this.closest('table').remove()">Name<th>Count${rows}</table>`,
   "/very-long": `<table><tr><th>Name<th>Count${rows.repeat(3)}</table>`,
@@ -35,6 +37,12 @@ async function at(path) {
   await call("browser.open", { url: site.url + path });
   return call;
 }
+
+test("inline elements that styles set apart are separate words, and no others", async () => {
+  expect((await runTask(errand, { task: `open ${site.url}/menu and report the text` })).output).toMatch(
+    /^Tasks Contexts\s+undone$/,
+  );
+});
 
 test("a page reads as Markdown, with tables, links, frames and shadow content, and nothing hidden", async () => {
   const text = await (await at("/article")).text("browser.read");

@@ -117,6 +117,9 @@ test("the list filters, and pages through its Link header", async () => {
   }
   expect(seen).toEqual(ids);
   expect((await errand.fetch("/tasks?cursor=junk")).status).toBe(400);
+  expect((await (await errand.fetch("/tasks?limit=101")).json()).error.message).toBe(
+    "limit: expected a number from 1 to 100.",
+  );
 });
 
 test("an unknown task is a 404, and a finished one cannot be canceled or answered", async () => {

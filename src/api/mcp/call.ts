@@ -48,7 +48,7 @@ export async function callMcpTool(
     { name, args, message, options: { origin } },
     request.signal,
   );
-  const [first] = reply.message.parts;
-  if (reply.failed && first?.kind === "data") return failure((first.data as { error: string }).error);
-  return await toResult(call, reply.message.parts);
+  if (reply.error !== undefined) return failure(reply.error);
+  const { parts, metadata } = reply.message;
+  return { ...(await toResult(call, parts)), ...(metadata?.failed === true && { isError: true }) };
 }

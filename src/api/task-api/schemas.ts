@@ -86,7 +86,10 @@ export const ListQuery = Type.Object({
   q: optional(Type.String({ maxLength: MAX_SEARCH_CHARS }), "Words of the request, answer, error or labels; or an id"),
   since: optional(Type.String(), "Last changed at or after this ISO 8601 date or time"),
   until: optional(Type.String(), "Last changed at or before this ISO 8601 date or time"),
-  limit: optional(Type.String({ pattern: "^([1-9]\\d?|100)$" }), "1 to 100; 50 unless given"),
+  limit: optional(
+    Type.String({ pattern: "^([1-9]\\d?|100)$", error: "expected a number from 1 to 100" }),
+    "1 to 100; 50 unless given",
+  ),
   cursor: optional(Type.String(), "From the Link header of the page before"),
 });
 

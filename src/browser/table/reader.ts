@@ -224,7 +224,8 @@ export class TableReader {
     const { position, declaredRows = 0, blankRows = 0, next } = this.#facts ?? {};
     this.#checkRequests();
     const Stop = next && !this.#next ? NotAskedFor : Incomplete;
-    const advice = next && next !== this.request.next ? ` Give next: ${JSON.stringify(next)}.` : "";
+    const name = next && next !== this.request.next && JSON.stringify(next);
+    const advice = name ? ` Give next: ${name}, or end a plain step with: following ${name}.` : "";
     if (position && !position.isLast) throw new Stop(`The page says ${JSON.stringify(position.text)}.${advice}`);
     if (this.#pages.count + blankRows + this.#earlierBlanks < declaredRows) {
       throw new Stop(`The grid says that it has ${declaredRows} rows.${advice}`);

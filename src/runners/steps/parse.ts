@@ -1,6 +1,7 @@
 import { webAddress } from "../../core/addresses.ts";
 import { ErrandError } from "../../core/error.ts";
 import { clip } from "../../core/page-text.ts";
+import { PLAIN_STEPS } from "../../core/plain-steps.ts";
 import { type Clause, clausesOf, hasUnclosedQuote, isQuoted, join, literalOf, slice, VERBS } from "./clauses.ts";
 import { REPORT_TOOL } from "./step.ts";
 
@@ -19,12 +20,7 @@ const MAX_STEPS = 1000;
 /** The step before it has already waited for the page. */
 const EXPECT_SECS = 3;
 
-const HELP = `With no model set, a task must be plain steps: open URL, go back, click NAME, hover NAME, \
-fill NAME with TEXT, type TEXT, select TEXT in NAME, check NAME, uncheck NAME, press KEY, upload FILE to NAME, \
-download NAME, accept the dialog, dismiss the dialog, wait for TEXT, expect TEXT, report the title (or text, links, url, \
-first paragraph), take a screenshot, save as pdf, save the table as FILE (following NAME). Join them with "and", "then", \
-commas or line ends, and put quotes around a name or text that holds one of those. For tasks in your own words, set \
-ERRAND_MODEL (such as anthropic/NAME or openai/NAME) and its key.`;
+const HELP = `${PLAIN_STEPS} For tasks in your own words, set ERRAND_MODEL (such as anthropic/NAME or openai/NAME) and its key.`;
 
 /** A step, or why the clause is not one if there is more to say than that. */
 type ParsedStep = PlainStep | string | undefined;

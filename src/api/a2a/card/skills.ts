@@ -1,3 +1,4 @@
+import { PLAIN_STEPS } from "../../../core/plain-steps.ts";
 import { allows, type Policy } from "../../../core/policy.ts";
 import { TOOLS_EXTENSION } from "../../../core/remote.ts";
 import type { RegisteredTool } from "../../../core/tool.ts";
@@ -12,11 +13,6 @@ export interface Skill {
   inputModes?: string[];
   outputModes?: string[];
 }
-
-const PLAIN_STEPS =
-  "No model is set, so a task must be plain steps, joined by 'and', 'then', commas or line ends: open URL, " +
-  "click NAME, fill NAME with TEXT, select TEXT in NAME, press KEY, wait for TEXT, report the title (or text, " +
-  "links, url, first paragraph), take a screenshot, save as pdf.";
 
 /** What a message in words gets done, if anything can carry one out. */
 export function mainSkill(settings: Settings, policy: Policy, ownRunner: boolean): Skill | undefined {

@@ -7,6 +7,7 @@ import { isNativeField } from "./roles.ts";
 import { hidesValue, isChecked, valueIn } from "./states.ts";
 import { hiddenReason, showsText } from "./visibility.ts";
 
+const INLINE = /^(a|abbr|b|cite|code|del|em|i|ins|kbd|mark|s|small|strong|time|u)$/;
 const DROPPED = /^(script|style|noscript|template|head|svg|canvas|audio|video|map)$/;
 /** Converters recurse, so what is nested deeper keeps only its line breaks and its innermost elements. */
 const MAX_DEPTH = 200;
@@ -89,7 +90,9 @@ export function visibleHtml(): string {
       : element.localName;
     const flat = depth > MAX_DEPTH && (element.childElementCount > 0 || tag === "div");
     const boundary = plain === "div" ? "<br>" : "";
-    out.push(flat ? boundary : `<${tag}${attributesOf(element)}>`);
+    // Styles may set inline elements apart, as the links of a menu are.
+    const gap = plain === "div" && INLINE.test(tag) ? " " : "";
+    out.push(flat ? boundary : `${gap}<${tag}${attributesOf(element)}>`);
     let readable: boolean | undefined;
     return {
       child,
@@ -98,7 +101,7 @@ export function visibleHtml(): string {
         if (readable) out.push(escaped(data));
       },
       exit(): void {
-        if (!flat && !/^(br|hr|img|col|wbr)$/.test(tag)) out.push(`</${tag}>`);
+        if (!flat && !/^(br|hr|img|col|wbr)$/.test(tag)) out.push(`</${tag}>${gap}`);
         else if (flat && out.at(-1) !== boundary) out.push(boundary);
       },
     };
