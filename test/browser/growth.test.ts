@@ -17,6 +17,15 @@ test("a page nested 1,500 deep is shown, worked and read like any other", async 
   expect(full + read).not.toContain("unseen");
 });
 
+test("fixed content in 200 nested boxes that clip shows, and what they clip does not", async () => {
+  const box = '<div style="position: fixed; height: 0; overflow: hidden">';
+  await using page =
+    await visit(`${box.repeat(200)}<p style="position: fixed; top: 50px">Escaped</p>${"</div>".repeat(200)}
+    ${box.repeat(200)}<p style="position: absolute">Clipped</p>`);
+  expect(page.view).toContain("Escaped");
+  expect(page.view).not.toContain("Clipped");
+});
+
 test("a huge preformatted text is shown at the place that it is scrolled to", async () => {
   await using page = await visit(`<pre>${times(20_000, (at) => `entry ${at}\n`)}</pre>`);
   expect(page.view).toContain("entry 0\n");

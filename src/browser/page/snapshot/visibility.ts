@@ -1,4 +1,4 @@
-import { isRendered, parentOf, selfAndAncestors } from "../dom.ts";
+import { eachChild, isRendered, parentOf, selfAndAncestors } from "../dom.ts";
 import { FLUTTER_NODE } from "./flutter.ts";
 
 /** Why a person cannot see an element: it is not rendered at all, or it is see-through, clipped or off the page. */
@@ -7,6 +7,15 @@ export type HiddenReason = "not-rendered" | "invisible" | undefined;
 const TRANSPARENT = "rgba(0, 0, 0, 0)";
 const WHITE = "rgb(255, 255, 255)";
 const TABLE_PARTS = new Set(["table-cell", "table-row", "table-row-group"]);
+
+/** Gives a map that is emptied once the running code has returned, before the page can change. */
+function briefCache<Key, Value>(): () => Map<Key, Value> {
+  const cache = new Map<Key, Value>();
+  return () => {
+    if (cache.size === 0) queueMicrotask(() => cache.clear());
+    return cache;
+  };
+}
 
 function isOffPage(element: Element, rect: DOMRect, fixed: boolean): boolean {
   if (rect.width === 0 && rect.height === 0) return false;
@@ -67,21 +76,47 @@ function isClipped(element: Element, style: CSSStyleDeclaration, display: string
   return isOffPage(element, rect, position === "fixed" && !(element as HTMLElement).offsetParent);
 }
 
-/** A box does not clip content that is placed against the window, or against something outside the box. */
-function hasEscapingContent(box: Element): boolean {
-  return [...box.querySelectorAll<HTMLElement>("*")].some((inner) => {
-    const style = getComputedStyle(inner);
-    if (!/^(absolute|fixed)$/.test(style.position) || box.contains(inner.offsetParent)) return false;
-    const hasContent =
-      inner.textContent.trim() !== "" ||
-      inner.querySelector("img, input, button, iframe") !== null ||
-      inner.matches("input, button, iframe");
-    return hasContent && style.visibility === "visible" && !hiddenReason(inner, style, style.display);
-  });
+/** The elements that each one holds and does not clip. */
+const escapingCache = briefCache<Element, Element[]>();
+
+function isShownOutOfFlow(element: Element): boolean {
+  const style = getComputedStyle(element);
+  if (!/^(absolute|fixed)$/.test(style.position) || style.visibility !== "visible") return false;
+  const hasContent =
+    element.matches("input, button, iframe, :has(img, input, button, iframe)") || element.textContent.trim() !== "";
+  return hasContent && !hiddenReason(element, style, style.display);
 }
 
+/** A box does not clip content that is placed against the window, or against something outside the box. */
+function hasEscapingContent(box: Element): boolean {
+  const escaping = escapingCache();
+  // The innermost first, so that each element is looked at once however such boxes nest.
+  for (const at of escaping.has(box) ? [] : [box, ...box.querySelectorAll("*")].reverse()) {
+    if (escaping.has(at)) continue;
+    const children: Element[] = [];
+    eachChild(at, (node) => node instanceof Element && children.push(node));
+    const inner = children.flatMap((child) => escaping.get(child) ?? []).concat(children.filter(isShownOutOfFlow));
+    escaping.set(
+      at,
+      inner.filter((element) => (element as HTMLElement).offsetParent !== at),
+    );
+  }
+  return escaping.get(box)?.length !== 0;
+}
+
+/** Asking one element costs as much as asking its whole tree. */
+const animatedCache = briefCache<Node, Set<Element | null>>();
+
 export function isAnimated(element: Element): boolean {
-  return element.getAnimations().some(({ playState }) => playState === "running");
+  const root = element.getRootNode() as Document | ShadowRoot;
+  const cache = animatedCache();
+  if (!cache.has(root)) {
+    const effects = (root.getAnimations?.() ?? []).flatMap(({ playState, effect }) =>
+      playState === "running" ? (effect as KeyframeEffect) : [],
+    );
+    cache.set(root, new Set(effects.filter(({ pseudoElement }) => !pseudoElement).map(({ target }) => target)));
+  }
+  return cache.get(root)?.has(element) === true;
 }
 
 /** Content that fades in as it is scrolled to is on its way to being seen. */
@@ -132,12 +167,12 @@ function hasInvisibleColor(element: Element, style: CSSStyleDeclaration): boolea
   return plainBackground(element) === color;
 }
 
-/** Kept for one task, since each text would otherwise ask all its ancestors. */
-const backgrounds = new Map<Element, string | undefined>();
+/** Each text would otherwise ask all its ancestors. */
+const backgroundCache = briefCache<Element, string | undefined>();
 
 /** The colour behind an element, if nothing else can be drawn there. */
 function plainBackground(element: Element): string | undefined {
-  if (backgrounds.size === 0) queueMicrotask(() => backgrounds.clear());
+  const backgrounds = backgroundCache();
   const path: Element[] = [];
   let found = window === top ? WHITE : undefined;
   for (let at: Element | undefined = element; at; at = parentOf(at)) {
