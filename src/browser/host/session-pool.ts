@@ -7,8 +7,10 @@ import { ChromiumSession, type Pool } from "./session.ts";
 
 /** Making a context takes more CPU than loading a small page, so it waits for a gap this long between turns. */
 const QUIET_MS = 15;
-/** A turn that lasts this long is waiting on a site or a model, and leaves the CPU free. */
-const LONG_TURN_MS = 1000;
+/** A turn that calls no tool for this long is waiting on a model, and leaves the CPU free. */
+const THINKING_MS = 100;
+/** So does a tool that takes this long, which is waiting on a site. */
+const LONG_TOOL_MS = 1000;
 
 /** All sessions' share of Chromium: which of them hold pages, and what the parked ones may keep. */
 export class SessionPool implements Browser, Pool {
@@ -78,9 +80,12 @@ export class SessionPool implements Browser, Pool {
     largest.evictState();
   }
 
-  /** A turn is using the browser. */
-  turnActive(): void {
-    this.#addSparesIn(LONG_TURN_MS);
+  toolActive(): void {
+    this.#addSparesIn(LONG_TOOL_MS);
+  }
+
+  toolEnded(): void {
+    this.#addSparesIn(THINKING_MS);
   }
 
   turnEnded(session: ChromiumSession): void {

@@ -30,7 +30,8 @@ export interface Pool {
   acquire(session: ChromiumSession): Promise<BrowserContext>;
   release(session: ChromiumSession): void;
   parked(session: ChromiumSession, bytes: number): void;
-  turnActive(): void;
+  toolActive(): void;
+  toolEnded(): void;
   turnEnded(session: ChromiumSession): void;
 }
 
@@ -40,8 +41,6 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   readonly notices = new Notices();
   readonly config: SessionConfig;
   used = false;
-  /** Settles when the tool that is using the current tab is done with it. */
-  tabLock: Promise<unknown> = Promise.resolve();
   /** While it holds pages. */
   context?: BrowserContext;
   readonly #liveView = new LiveView({
@@ -51,6 +50,8 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   });
   readonly #onError: (error: unknown) => undefined;
   readonly #saved: SavedSession;
+  /** Settles when the tool that is using the current tab is done with it. */
+  #tabLock: Promise<unknown> = Promise.resolve();
   #turn?: BrowserTurn;
   #waiting = false;
   #usedInTurn = false;
@@ -121,7 +122,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   async finishWork(): Promise<PageEvent[]> {
     const signal = this.#turn?.signal;
     if (!signal || !this.used) return [];
-    await untilAborted(this.tabLock, signal);
+    await untilAborted(this.#tabLock, signal);
     if (this.context) await finishWork(this.context, signal);
     return this.takeEvents(isFailure);
   }
@@ -160,7 +161,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     this.#lostInTurn = undefined;
     // Going on in silence would act on pages that have lost what this turn did to them.
     if (lost) throw lost;
-    this.pool.turnActive();
+    this.pool.toolActive();
     this.#usedInTurn = true;
     return await this.#ensureOpen();
   }
@@ -168,6 +169,18 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   /** With its page, which a restored tab loads only now. */
   async currentTab(): Promise<Tab> {
     return await this.#loaded(await this.pages());
+  }
+
+  /** Runs work in the current tab, after any other that is under way there: a script may call tools side by side. */
+  lockTab<T>(signal: AbortSignal, work: (tab: Tab) => Promise<T>): Promise<T> {
+    const done = this.#tabLock.then(async () => {
+      const tab = await this.currentTab();
+      signal.throwIfAborted();
+      return await work(tab).finally(() => this.pool.toolEnded());
+    });
+    // An aborted call sends no more input, so the next need not wait for it.
+    this.#tabLock = Promise.allSettled([untilAborted(done, signal)]);
+    return done;
   }
 
   /** The current tab is about to go elsewhere, so a page that it has not loaded is not needed. */
@@ -194,8 +207,8 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   async capture(options: CaptureOptions): Promise<PageCapture | undefined> {
     const tab = this.context?.tabs.current;
     if (!tab || (tab.url === "about:blank" && !tab.navigations.main)) return undefined;
-    const captured = captureForTrace(tab, this.tabLock, options, this.#onError);
-    this.tabLock = Promise.all([this.tabLock, captured]);
+    const captured = captureForTrace(tab, this.#tabLock, options, this.#onError);
+    this.#tabLock = Promise.all([this.#tabLock, captured]);
     return await captured;
   }
 

@@ -1,4 +1,3 @@
-import { untilAborted } from "../../core/abort.ts";
 import { ErrandError, toErrandError } from "../../core/error.ts";
 import { isFailure, maskPage, PageError, type PageResult } from "../../core/page.ts";
 import { eventText, failuresText, failureText, pageText } from "../../core/page-text.ts";
@@ -18,19 +17,6 @@ import { pageResult, report } from "./report.ts";
 const TYPING_DONE: Wait = { scope: "typing", limitMs: TIMEOUTS.debounce };
 const QUIET_SHOWS = { brief: "brief", always: "nothing" } as const;
 
-/** Runs work in the current tab, after any other that is under way there: a script may call tools side by side. */
-function lockTab<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {
-  const session = sessionOf(ctx);
-  const done = session.tabLock.then(async () => {
-    const tab = await session.currentTab();
-    ctx.signal.throwIfAborted();
-    return await work(tab);
-  });
-  // An aborted call sends no more input, so the next need not wait for it.
-  session.tabLock = Promise.allSettled([untilAborted(done, ctx.signal)]);
-  return done;
-}
-
 /** Waits for what earlier actions or the load left unfinished, if there is any. Gives what is still loading. */
 async function catchUp(tab: Tab, { signal }: ToolContext, wait: Wait): Promise<string[]> {
   if (!isUnfinished(tab, wait)) return [];
@@ -41,7 +27,7 @@ async function catchUp(tab: Tab, { signal }: ToolContext, wait: Wait): Promise<s
 
 /** The same for work that reads the page, which first waits for the requests that may still fill it. */
 export function withTab<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {
-  return lockTab(ctx, async (tab) => {
+  return sessionOf(ctx).lockTab(ctx.signal, async (tab) => {
     const pending = await catchUp(tab, ctx, { ...ACTIONS_DONE, scope: "all", untilWritten: ctx.unattended });
     if (pending.length > 0) sessionOf(ctx).notices.add(pendingEvent(pending, ACTIONS_DONE.limitMs));
     await unlessInterrupted(tab, awaitImages(tab));
@@ -114,8 +100,8 @@ export function perform(
   work: (action: Action) => Promise<void>,
   { navigates, targeted, value, acts = !ctx.tool?.readOnly, leaves = navigates && !acts }: PerformOptions = {},
 ): Promise<PageResult> {
-  return lockTab(ctx, async (tab) => {
-    const session = sessionOf(ctx);
+  const session = sessionOf(ctx);
+  return session.lockTab(ctx.signal, async (tab) => {
     // The calls of a model's batch follow each other unseen too.
     const patient = Boolean(ctx.unattended || ctx.quiet);
     if (leaves) await catchUp(tab, ctx, ACTIONS_DONE);
