@@ -69,14 +69,14 @@ test.each(
     "is jumped to": ["onscroll = load", "far.scrollIntoView()"],
     "takes the focus far away": ["onscroll = load", "far.focus()"],
   }),
-)("a click waits for what follows when something %s", async (_, [watch, act]) => {
-  await using page = await visit(
-    `${PAGE}<button onclick="${act}">Go</button>
+)("a click and a fill wait for what follows when something %s", async (_, [watch, act]) => {
+  const html = `${PAGE}<button onclick="${act}">Go</button><input aria-label="Find" oninput="${act}">
     <p id="box" hidden>Box</p><div id="pane" style="height: 40px; overflow: auto"><p style="height: 200px"></div>
-    <input id="far" style="margin-top: 3000px"><script>const load = () => fetch('/a').then(done); ${watch}</script>`,
-    ROUTES,
-  );
-  expect(await page.click("Go")).toContain("Finished");
+    <input id="far" style="margin-top: 3000px"><script>const load = () => fetch('/a').then(done); ${watch}</script>`;
+  await using clicked = await visit(html, ROUTES);
+  expect(await clicked.click("Go")).toContain("Finished");
+  await using filled = await visit(html, ROUTES);
+  expect(await filled.fill("Find", "a")).toContain("Finished");
 });
 
 test.concurrent.each(

@@ -1,9 +1,10 @@
 import { animationsEnd, ignoreRunningAnimations, skipTimedTransitions, type Timeout } from "./animations.ts";
 import { type Effects, endEffects, type SentByAction, takeEffects, watchEffects } from "./effects.ts";
+import { requestInputFrame, watchInput } from "./input-frame.ts";
 import { lastToast, recordToasts, resetToasts } from "./toasts.ts";
 import { CHANNEL } from "./tracker/channel.ts";
 import { endlessKey, inScope, type UnfinishedWork, type WaitScope } from "./unfinished-work.ts";
-import { nextFrame, nextTask, once, within } from "./wait.ts";
+import { nextTask, once, within } from "./wait.ts";
 
 /** Pages start work on `load`, but a stalled image must not hold the result. */
 const LOAD_GRACE_MS = 400;
@@ -12,21 +13,15 @@ const MAX_LISTED = 200;
 let loadGraceEnds: number | undefined;
 /** An action has begun in this document, so what is left of its load is not that action's doing. */
 let acted = false;
-let gotInput = false;
 /** The loads and actions whose work has been waited for in vain. */
 const overdueCauses = new Set<string>();
-
-function recordInput(): void {
-  gotInput = true;
-}
 
 /** From here until `end`, what the page starts is taken to be the action's doing. */
 export function begin(passive = false): void {
   ignoreRunningAnimations();
   watchEffects();
   acted = true;
-  gotInput = false;
-  for (const type of ["pointerdown", "keydown", "input"]) window.addEventListener(type, recordInput, true);
+  watchInput();
   resetToasts();
   performance.dispatchEvent(new CustomEvent(CHANNEL.begin, { detail: passive ? "passive" : "" }));
 }
@@ -50,6 +45,7 @@ type Work = UnfinishedWork & Timeout & { cause: string };
 
 function trackerStatus({ endless = [] }: SettleOptions): {
   started: string;
+  observes: boolean;
   polling: boolean;
   exception: string;
   work: Work[];
@@ -61,7 +57,7 @@ function trackerStatus({ endless = [] }: SettleOptions): {
   performance.addEventListener(CHANNEL.answer, hear);
   performance.dispatchEvent(new Event(CHANNEL.ask));
   performance.removeEventListener(CHANNEL.answer, hear);
-  const [started = "", polling, exception = "", ...lines] = answer.split("\0");
+  const [started = "", observes, polling, exception = "", ...lines] = answer.split("\0");
   // A document that is still arriving is the load's first request.
   if (document.readyState === "loading")
     lines.push(`0 0 load ${!acted} document false ${performance.now()} 0 false the document`);
@@ -85,7 +81,7 @@ function trackerStatus({ endless = [] }: SettleOptions): {
       ...facts,
     };
   });
-  return { started, polling: Boolean(polling), exception, work };
+  return { started, observes: observes !== "false", polling: Boolean(polling), exception, work };
 }
 
 /** How much longer the `load` event is waited for, if only that is missing. */
@@ -136,9 +132,7 @@ export interface Settled extends Effects {
 /** Waits until what the action caused in this frame is done. */
 export async function settle(limitMs: number, options: SettleOptions = {}): Promise<Settled> {
   const deadline = performance.now() + limitMs;
-  // Scripts hear of a scroll only with the next frame, and of what their observers see only after it.
-  const frame = gotInput && document.scripts.length > 0 ? nextFrame().then(nextTask) : undefined;
-  gotInput = false;
+  const inputFrame = requestInputFrame();
   let waited = false;
   let wait: ReturnType<typeof nextWait>;
   let quiet = false;
@@ -148,7 +142,8 @@ export async function settle(limitMs: number, options: SettleOptions = {}): Prom
     await nextTask();
     await nextTask();
     wait = nextWait(options);
-    if (frame && !wait) {
+    const frame = !wait && inputFrame(trackerStatus(options).observes);
+    if (frame) {
       await frame;
       wait = nextWait(options);
     }

@@ -7,6 +7,7 @@ import type { Box, Control, Scan } from "./types.ts";
 /** How many vanished controls are remembered, in case an equivalent takes their place. */
 const MISSING_LIMIT = 20_000;
 const SLOW_SCAN_MS = 10;
+const PANE_ROLES = new Set(["scrollable", "listbox"]);
 /** With these, another name means another thing. A button's name changes with its state. */
 const STABLE_NAME_ROLES = new Set(["link", "option", "treeitem", "checkbox", "radio", "draggable"]);
 
@@ -213,6 +214,11 @@ export function freshScan(): Scan {
 
 export function lastScan(): Scan {
   return latest?.scan ?? rescan();
+}
+
+/** The elements of the last scan that may scroll. */
+export function scannedPanes(): Element[] {
+  return latest?.scan.controls.filter(({ role }) => PANE_ROLES.has(role)).map(({ element }) => element) ?? [];
 }
 
 /** As of the last scan. */

@@ -4,7 +4,7 @@ export const CHANNEL = {
   begin: "errand:begin",
   end: "errand:end",
   ask: "errand:ask",
-  /** Its fields: a count of all work so far, whether a poll goes on, the action's exception, then each piece of pending work. */
+  /** Its fields: a count of all work so far, whether the page has observers, whether a poll goes on, the action's exception, then each piece of pending work. */
   answer: "errand:answer",
   /** Work has ended that someone may be waiting for. */
   idle: "errand:idle",

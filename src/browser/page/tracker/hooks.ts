@@ -20,7 +20,7 @@ import {
   sliceList,
   sourceOf,
 } from "./natives.ts";
-import { BACKGROUND, enter, finish, resume, start, type Work } from "./pending-work.ts";
+import { BACKGROUND, enter, finish, noteObserver, resume, start, type Work } from "./pending-work.ts";
 import "./request-hooks.ts";
 import "./wanted-features.ts";
 import { carriesNoWork } from "./library-timers.ts";
@@ -161,6 +161,7 @@ hookGetter(window, "outerHeight", (height) => (height === SMALL_WINDOW.height ? 
 // An observer makes its first report after the next frame.
 for (const { prototype } of [IntersectionObserver, ResizeObserver]) {
   hook(prototype, "observe", (call) => {
+    noteObserver();
     const work = start({ key: "observe", label: "rendering", timeoutMs: 100 });
     if (work !== BACKGROUND) requestAnimationFrame(() => nextTask(() => nextTask(() => finish(work))));
     return call();

@@ -46,6 +46,8 @@ let backgroundKeyCount = 0;
 let scope: Work | undefined;
 let scopeCount = 0;
 
+let observes = false;
+
 export const BACKGROUND: Work = { id: 0 };
 
 /** Whose doing it is that the page starts this now. */
@@ -117,6 +119,11 @@ export function resume(work: Work): void {
   finish(work);
 }
 
+/** The page watches some element's size or visibility. */
+export function noteObserver(): void {
+  observes = true;
+}
+
 function noteProgress(progress: Progress): void {
   if (scope?.cause) scope = { ...scope, progress };
 }
@@ -173,7 +180,7 @@ subscribe(CHANNEL.runEarly, ({ detail }) => nextTask(() => pending[detail]?.time
 
 subscribe(CHANNEL.ask, () => {
   const { kind, polling, exception = "" } = current;
-  let answer = `${started}\0${watching && polling && kind === "input" ? "polling" : ""}\0${exception}`;
+  let answer = `${started}\0${observes}\0${watching && polling && kind === "input" ? "polling" : ""}\0${exception}`;
   for (const id in pending) {
     const { cause, label, since, type, repeats, timeout } = pending[id] as Pending;
     const source = cause.kind !== "input" ? "load" : cause.typed ? "typing" : "action";
