@@ -1,7 +1,7 @@
 import { focused, queryDeep, selfAndAncestors } from "../dom.ts";
 import { controlOf } from "../snapshot/refs.ts";
 import { hideBox } from "../snapshot/states.ts";
-import { getTarget } from "./targets.ts";
+import { getTarget, lastTarget } from "./targets.ts";
 
 const BOX_TYPES = /^(text|tel|number|password)$/;
 const CODE_WORDS = /digit|character|otp|\bpin\b|code/i;
@@ -68,7 +68,8 @@ function findRun(first: HTMLInputElement, length: number): CodeBoxes | undefined
 
 /** Looks for boxes that start at the target, or else at the focus, and would hold a value of this length. */
 export function findCodeBoxes(length: number, secret: boolean, at: "target" | "focus"): CodeBoxes | undefined {
-  const first = at === "target" ? getTarget("target") : focused();
+  // A target has just been given the focus, and looking for it afresh would cost a scan.
+  const first = at === "target" && lastTarget("target") !== focused() ? getTarget("target") : focused();
   valuesBefore = secret ? new Map(inputsIn(document.documentElement).map((input) => [input, input.value])) : undefined;
   if (!(first instanceof HTMLInputElement)) return undefined;
   const found = findRun(first, length);
