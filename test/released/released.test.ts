@@ -34,10 +34,10 @@ function fixture(release) {
   }
   const whoAmI = `await ctx.call("browser.open", { url: "${shop.url}/me" });
     return await ctx.call("browser.evaluate", { expression: "document.title" })`;
-  return { shop, text, json: (name) => JSON.parse(text(name)), dataDir, whoAmI, [Symbol.dispose]: shop.stop };
+  return { release, shop, text, json: (name) => JSON.parse(text(name)), dataDir, whoAmI, [Symbol.dispose]: shop.stop };
 }
 
-async function expectWhole(errand, shop, { finished, waiting, bought, queued }) {
+async function expectWhole(errand, { shop, release }, { finished, waiting, bought, queued }) {
   const ada = clientOf(errand, as("ada"));
   for (const { caller, ...then } of finished) expect(await readBack(errand, caller, then.task.id)).toMatchObject(then);
   const listed = async (caller) =>
@@ -50,7 +50,8 @@ async function expectWhole(errand, shop, { finished, waiting, bought, queued }) 
   expect(found.map(({ output }) => output)).toEqual(["Größe 42"]);
 
   const profiles = await (await errand.fetch("/profiles", { headers: as("ada") })).json();
-  expect(profiles).toEqual([{ name: "mine", sites: ["127.0.0.1"], saved_at: null }]);
+  const saved_at = release === "0.1.0" ? null : expect.any(String);
+  expect(profiles).toEqual([{ name: "mine", sites: ["127.0.0.1"], saved_at }]);
 
   expect(await ada.finished(bought)).toMatchObject({ status: "failed", attempts: 1 });
   expect(await ada.finished(queued)).toMatchObject({ output: "Read sent" });
@@ -74,7 +75,7 @@ describe.each(readdirSync(FIXTURES))("what release %s stored", (release) => {
     };
     const files = { "shop.greet.ts": old.text("shop.greet.ts.txt") };
     await using errand = await startScripted({ ...SERVER, ...KEEP_OLD_TASKS, ...settings }, { files });
-    await expectWhole(errand, old.shop, old.json("data.json"));
+    await expectWhole(errand, old, old.json("data.json"));
 
     const ada = clientOf(errand, as("ada"));
     expect(await ada.run(old.whoAmI, { profile: "mine" })).toMatchObject({ output: "user=ada gold" });
@@ -103,7 +104,7 @@ describe.each(readdirSync(FIXTURES))("what release %s stored", (release) => {
     await restoreStreams(nats.url, JSON.parse(streams));
     await using node = await startScripted({ ...SERVER, ...KEEP_OLD_TASKS, ...FLEET, FLEET_KEY, NATS_URL: nats.url });
     await readiness(node, true);
-    await expectWhole(node, old.shop, old.json("fleet.json"));
+    await expectWhole(node, old, old.json("fleet.json"));
 
     const ada = clientOf(node, as("ada"));
     expect(await ada.run(old.whoAmI, { profile: "mine" })).toMatchObject({ output: "user=ada" });

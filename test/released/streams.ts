@@ -1,12 +1,13 @@
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect, headers } from "@nats-io/transport-node";
 
-/** Every stream of a NATS server as JSON. Leases are left out: they run out within seconds. */
+/** Every stream of a NATS server as JSON. Leases run out within seconds, and the reserve is only zeros, so both are left out. */
 export async function dumpStreams(url) {
   const nc = await connect({ servers: url });
   const jsm = await jetstreamManager(nc);
   const streams = [];
   for await (const { config, state } of jsm.streams.list()) {
+    if (config.name.endsWith("reserve")) continue;
     const messages = [];
     for (let seq = 1; seq <= state.last_seq && !config.max_age; seq++) {
       const found = await jsm.streams.getMessage(config.name, { seq });
