@@ -20,7 +20,8 @@ test("a page nested 1,500 deep is shown, worked and read like any other", async 
 test("fixed content in 200 nested boxes that clip shows, and what they clip does not", async () => {
   const box = '<div style="position: fixed; height: 0; overflow: hidden">';
   await using page =
-    await visit(`${box.repeat(200)}<p style="position: fixed; top: 50px">Escaped</p>${"</div>".repeat(200)}
+    await visit(`${box.repeat(200)}<x-dialog><template shadowrootmode="open"><b><slot></slot></b></template>
+    <p style="position: fixed; top: 50px">Escaped</p></x-dialog>${"</div>".repeat(200)}
     ${box.repeat(200)}<p style="position: absolute">Clipped</p>`);
   expect(page.view).toContain("Escaped");
   expect(page.view).not.toContain("Clipped");

@@ -1,4 +1,4 @@
-import { eachChild, isRendered, parentOf, selfAndAncestors } from "../dom.ts";
+import { isRendered, parentOf, selfAndAncestors, type Visitor, walkTree } from "../dom.ts";
 import { FLUTTER_NODE } from "./flutter.ts";
 
 /** Why a person cannot see an element: it is not rendered at all, or it is see-through, clipped or off the page. */
@@ -90,17 +90,26 @@ function isShownOutOfFlow(element: Element): boolean {
 /** A box does not clip content that is placed against the window, or against something outside the box. */
 function hasEscapingContent(box: Element): boolean {
   const escaping = escapingCache();
-  // The innermost first, so that each element is looked at once however such boxes nest.
-  for (const at of escaping.has(box) ? [] : [box, ...box.querySelectorAll("*")].reverse()) {
-    if (escaping.has(at)) continue;
+  // The innermost are done first, so each element is looked at once however such boxes nest.
+  const visit = (at: Element): Visitor | undefined => {
+    if (escaping.has(at)) return undefined;
     const children: Element[] = [];
-    eachChild(at, (node) => node instanceof Element && children.push(node));
-    const inner = children.flatMap((child) => escaping.get(child) ?? []).concat(children.filter(isShownOutOfFlow));
-    escaping.set(
-      at,
-      inner.filter((element) => (element as HTMLElement).offsetParent !== at),
-    );
-  }
+    return {
+      text() {},
+      child(child) {
+        children.push(child);
+        return visit(child);
+      },
+      exit() {
+        const inner = children.flatMap((child) => escaping.get(child) ?? []).concat(children.filter(isShownOutOfFlow));
+        escaping.set(
+          at,
+          inner.filter((element) => (element as HTMLElement).offsetParent !== at),
+        );
+      },
+    };
+  };
+  walkTree(box, visit);
   return escaping.get(box)?.length !== 0;
 }
 
