@@ -34,7 +34,7 @@ export const longPage: Probe = {
       const [first, last] = [orderName(0), orderName(rows - 1)];
       const steps = new Steps(server);
       await steps.time("open", "open", { url: scene.site.addPage(html).url }, "Orders");
-      await steps.time("view", "snapshot", {}, first);
+      await steps.time("snapshot", "snapshot", {}, first);
       await steps.time("find", "snapshot", { find: last }, `link "${last}"`);
       check(await steps.time("whole snapshot", "snapshot", { full: true }, last));
       await steps.time("read", "read", {}, first);
