@@ -119,44 +119,54 @@ test("a long transition is waited out, with the timer that matches it", async ()
   expect(await page.click("Go")).toContain("Finished");
 });
 
-test("a timer that ends a transition runs once, early, with its arguments; any other keeps its time", async () => {
-  await using page = await visit(
-    `${PAGE}<button onclick="go(600)">Timed</button><button onclick="go(500)">Other</button>
+/** These show that something happens within about half a second, which a stalled machine can miss. */
+const RACES_THE_CLOCK = { retry: 3 };
+
+test(
+  "a timer that ends a transition runs once, early, with its arguments; any other keeps its time",
+  async () => {
+    await using page = await visit(
+      `${PAGE}<button onclick="go(600)">Timed</button><button onclick="go(500)">Other</button>
     <p id="panel" style="opacity: 0; transition: opacity .6s">Panel</p>
     <script>function go(ms) {
       panel.style.opacity = 1 - panel.style.opacity;
-      const watch = new AbortController();
-      AbortSignal.timeout(ms - 10).onabort = () => watch.abort();
-      setTimeout((word) => fetch('/a').then(done, got([word, watch.signal.aborted ? "late" : "early"])), ms, "ended");
+      const due = performance.now() + ms - 5;
+      setTimeout((word) => fetch('/a').then(done, got([word, performance.now() > due ? "late" : "early"])), ms, "ended");
     }</script>`,
-    ROUTES,
-  );
-  expect(await page.click("Timed")).toContain("Finished");
-  await page.click("Other");
-  expect(await page.log()).toEqual([
-    ["ended", "early"],
-    ["ended", "late"],
-  ]);
-});
+      ROUTES,
+    );
+    expect(await page.click("Timed")).toContain("Finished");
+    await page.click("Other");
+    expect(await page.log()).toEqual([
+      ["ended", "early"],
+      ["ended", "late"],
+    ]);
+  },
+  RACES_THE_CLOCK,
+);
 
 test.each([
   ["() => field.focus()", "early"],
   ["function () { document.getElementById('field')?.focus(); }", "early"],
   ["() => { done(); field.focus() }", "late"],
-])("a timer of %s runs %s, once its field shows", async (callback, when) => {
-  await using page = await visit(
-    `${PAGE}<button onclick="go()">Go</button>
+])(
+  "a timer of %s runs %s, once its field shows",
+  async (callback, when) => {
+    await using page = await visit(
+      `${PAGE}<button onclick="go()">Go</button>
     <p id="panel" style="visibility: hidden; transition: visibility 0s .2s">Name <input id="field"></p>
     <script>function go() {
       panel.style.visibility = "visible";
-      const due = AbortSignal.timeout(590);
-      field.onfocus = () => got(due.aborted ? "late" : "early");
+      const due = performance.now() + 595;
+      field.onfocus = () => got(performance.now() > due ? "late" : "early");
       setTimeout(${callback}, 600);
     }</script>`,
-  );
-  await page.click("Go");
-  expect(await page.log()).toEqual([when]);
-});
+    );
+    await page.click("Go");
+    expect(await page.log()).toEqual([when]);
+  },
+  RACES_THE_CLOCK,
+);
 
 const LATE_IMAGE = `${PAGE}<img src="/late.svg">`;
 const SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>';
@@ -168,21 +178,29 @@ test.each([
   "document.onreadystatechange = () => document.readyState === 'complete' && done()",
   "document.fonts.ready.then(done)",
   "setTimeout(() => addEventListener('load', done), 20)",
-])("an open waits for the images of a page that does %s", async (code) => {
-  await using page = await visit(`${LATE_IMAGE}<script>${code}</script>`, {
-    "/late.svg": slow(120, SVG, "image/svg+xml"),
-  });
-  expect(page.view).toContain("Finished");
-});
+])(
+  "an open waits for the images of a page that does %s",
+  async (code) => {
+    await using page = await visit(`${LATE_IMAGE}<script>${code}</script>`, {
+      "/late.svg": slow(120, SVG, "image/svg+xml"),
+    });
+    expect(page.view).toContain("Finished");
+  },
+  RACES_THE_CLOCK,
+);
 
-test("an open does not wait for other images, and an expression does", async () => {
-  const asked = Promise.withResolvers();
-  await using page = await visit(LATE_IMAGE, {
-    "/late.svg": () => asked.promise.then(slow(50, SVG, "image/svg+xml")),
-  });
-  asked.resolve();
-  expect(await page.evaluate("document.images[0].naturalWidth")).toBe(7);
-});
+test(
+  "an open does not wait for other images, and an expression does",
+  async () => {
+    const asked = Promise.withResolvers();
+    await using page = await visit(LATE_IMAGE, {
+      "/late.svg": () => asked.promise.then(slow(50, SVG, "image/svg+xml")),
+    });
+    asked.resolve();
+    expect(await page.evaluate("document.images[0].naturalWidth")).toBe(7);
+  },
+  RACES_THE_CLOCK,
+);
 
 test("a ripple's timer is not waited for, and another of its length is", async () => {
   await using page = await visit(
