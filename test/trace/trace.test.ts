@@ -85,6 +85,8 @@ test.concurrent("a canceled task keeps its last page too, and one that never sta
 test.concurrent("a page that cannot be read says why: a server that is silent, or a dialog", async () => {
   const id = await errand.submit(open() + call("click", { target: "Pay" }));
   await until(() => site.requests.some(({ path }) => path === "/never"));
+  // The site may hear of the request first. Chromium tells Errand of it before it answers any later command.
+  await errand.run(open());
   await errand.cancel(id);
   const { steps, last_page } = await traceOf({ id });
   expect([steps.at(-1).ok, last_page.text]).toEqual([false, `Still waiting for ${site.url}/never to answer.`]);
