@@ -56,6 +56,18 @@ test.each(
   expect(result).not.toContain("Still loading");
 });
 
+test("frames that move to another process while they are first looked at fail no click", async () => {
+  await using page = await visit(
+    `<button onclick="add()">Go</button><script>function add() {
+      for (const frame of document.querySelectorAll("iframe")) frame.remove();
+      const frame = () => Object.assign(document.createElement("iframe"), { src: "OTHER/plain" });
+      for (const ms of [0, 4, 8, 12, 16]) setTimeout(() => document.body.append(frame()), ms);
+    }</script>`,
+    { "/plain": "<p>Framed" },
+  );
+  for (let round = 0; round < 20; round++) expect(await page.click("Go")).toStartWith('Clicked button "Go".');
+});
+
 // Each of these is heard only with the next frame.
 test.each(
   Object.entries({

@@ -9,7 +9,7 @@ import { TIMEOUTS } from "./timeouts.ts";
 export const WORLD = "errand";
 
 const GONE =
-  /context|Inspected target|frame for given id|find object with given id|Session|Target closed|was collected/i;
+  /context|Inspected target|frame for given id|(find object|node) with given id|No node|Session|Target closed|was collected/i;
 const SLOW_CALLS = new Set<keyof PageApi>([
   "snapshot",
   "visibleHtml",
