@@ -3,6 +3,7 @@ import type { BrowserOptions } from "./browser-options.ts";
 import { LIMITS } from "./limits.ts";
 import type { PageEvent, VisibleText } from "./page.ts";
 import type { NetworkPolicy } from "./policy.ts";
+import type { Write } from "./receipt.ts";
 import { oneOf } from "./schema.ts";
 import type { Secrets } from "./secrets.ts";
 import type { Workspace } from "./workspace.ts";
@@ -88,6 +89,8 @@ export interface BrowserTurn {
   unnamed?: boolean;
   /** Tells a task's caller what no step's result may show. A direct call has none. */
   progress?(text: string): void;
+  /** Is given each write, masked, when it is sent and whenever more is known of it. */
+  onWrite?(write: Write): void;
 }
 
 export interface SelectOption {

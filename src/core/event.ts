@@ -1,9 +1,12 @@
 import type { ErrorKind } from "./error.ts";
 import type { Artifact, Message, Part } from "./message.ts";
-import type { PageEvent, Write } from "./page.ts";
+import type { PageEvent } from "./page.ts";
+import type { ReceiptEntry, Write } from "./receipt.ts";
 import { ANSWER_ARTIFACT_ID, isFinished, isWaiting, type Task, type TaskState } from "./task.ts";
 import type { RowResult } from "./tool-task.ts";
 import type { LastPage, Screenshot } from "./trace.ts";
+
+const MAX_WARNINGS = 50;
 
 /** What a browser tool acted on and where that left the page: enough to replay the step without refs. */
 export interface StepDetail {
@@ -15,9 +18,11 @@ export interface StepDetail {
   shown?: string[];
   /** A program made the call; the program's own step follows its last call's. */
   inProgram?: true;
+  /** It was stored before it acted, and has run to its end, so all that it sent is known. */
+  observed?: true;
   /** Each is absent if there were none. */
   events?: PageEvent[];
-  writes?: Write[];
+  writes?: ReceiptEntry[];
 }
 
 /** One finished tool call, with secrets masked. */
@@ -57,8 +62,11 @@ export type TaskChange<P extends Part = Part> =
   | { type: "input"; message: Message<P> }
   /** A line about the work, or with `emitted` a runner's own streamed text. */
   | { type: "progress"; text: string; emitted?: boolean }
-  /** Only for a step that takes a while. */
-  | { type: "step-started"; tool: string; args: unknown }
+  /** Stored before a step `acts` on a page. For any other step, only if it takes a while. */
+  | { type: "step-started"; tool: string; args: unknown; acts?: true }
+  /** Takes the place of an earlier one with the same id. */
+  | { type: "write"; write: Write }
+  | { type: "warning"; text: string }
   | { type: "step"; step: Step }
   | { type: "screenshot"; stepSeq: number; screenshot: Screenshot }
   | { type: "last-page"; page: LastPage }
@@ -67,8 +75,11 @@ export type TaskChange<P extends Part = Part> =
   /** The rows of `each`, as they were read, and then how each ended. */
   | { type: "rows"; rows: Record<string, unknown>[] }
   | ({ type: "row" } & RowResult)
-  /** Stored before the first action, of the task or of a row, that could not safely be repeated. */
-  | { type: "side-effect"; row?: number };
+  /**
+   * Stored before the first action, of the task or of a row, that could not safely be repeated. It is `observed` if it
+   * is a page's, whose writes Errand sees.
+   */
+  | { type: "side-effect"; row?: number; observed?: true };
 
 /** Events are numbered from 1, with no gaps. */
 export type TaskEvent<P extends Part = Part> = TaskChange<P> & { seq: number; at: number };
@@ -84,8 +95,21 @@ export function applyEvent(task: Task, event: TaskEvent): void {
     case "input":
       task.history.push(event.message);
       break;
+    case "step-started":
+      if (event.acts) task.actingSteps = (task.actingSteps ?? 0) + 1;
+      break;
     case "step":
       task.usage.steps += 1;
+      if (event.step.observed) task.actingSteps = (task.actingSteps ?? 0) - 1;
+      break;
+    case "write": {
+      task.writes ??= [];
+      const known = task.writes.findLastIndex(({ id }) => id === event.write.id);
+      task.writes[known < 0 ? task.writes.length : known] = event.write;
+      break;
+    }
+    case "warning":
+      task.warnings = [...new Set([...(task.warnings ?? []), event.text])].slice(0, MAX_WARNINGS);
       break;
     case "model-call":
       task.usage.modelCalls += 1;
@@ -109,6 +133,7 @@ export function applyEvent(task: Task, event: TaskEvent): void {
       task.rows &&= { ...task.rows, [event.status]: task.rows[event.status] + 1 };
       break;
     case "side-effect":
+      task.observed = event.observed && (task.observed || !task.hadSideEffect);
       task.hadSideEffect = true;
       break;
   }

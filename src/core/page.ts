@@ -1,12 +1,6 @@
 import { ErrandError, type ErrorKind } from "./error.ts";
+import type { Write } from "./receipt.ts";
 import { maskValue, type Secrets } from "./secrets.ts";
-
-/** A request that an action sent to its site, other than a GET. It has no status until it is answered. */
-export interface Write {
-  method: string;
-  url: string;
-  status?: number;
-}
 
 /** Something that happened in or around a page, beside the change of its content. */
 export type PageEvent = {

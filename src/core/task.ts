@@ -1,6 +1,7 @@
 import type { ErrorKind } from "./error.ts";
 import type { Artifact, Message, Part } from "./message.ts";
 import type { TaskOptions } from "./options.ts";
+import type { Write } from "./receipt.ts";
 import type { RowCounts } from "./tool-task.ts";
 
 export const TASK_STATES = [
@@ -60,6 +61,13 @@ export interface Task<P extends Part = Part> extends ContextRef {
   rows?: RowCounts;
   attempts: number;
   hadSideEffect: boolean;
+  /** All of its side effects were actions on pages. */
+  observed?: boolean;
+  /** How many steps have begun to act on a page, and were not seen to end. */
+  actingSteps?: number;
+  /** `evidenceOf` gives these two as callers see them. */
+  writes?: Write[];
+  warnings?: string[];
   usage: Usage;
   /** The size of the screenshots in its trace. */
   traceBytes?: number;

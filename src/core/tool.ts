@@ -152,11 +152,17 @@ export interface RunContext extends TaskContext {
   /** The one tool call. A failure throws an ErrandError. */
   invoke(name: string, args: unknown, options: CallOptions): Promise<ToolResult>;
   recordModelCall(call: ModelCall): void;
+  /** Tells the caller of something that did not fail the task. */
+  warn(text: string): void;
+  /** With `observed`, what follows is an action on a page, whose writes will be in the receipt. */
+  sideEffect(kind?: { observed: true }): Promise<void>;
   /** What is left of the wall clock. */
   timeLeftMs(): number;
 }
 
 export interface ToolContext extends RunContext, CallOptions {
+  /** The number of this call's step, where steps are kept. */
+  readonly step?: number;
   /** Adds to this call's step. */
   note(detail: StepDetail): void;
 }

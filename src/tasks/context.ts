@@ -122,7 +122,7 @@ export class Context implements ContextRef {
   /** Starts a turn's use of the browser. True if its pages were closed since the last. */
   beginBrowser(
     { policy, unnamedContext }: ResolvedOptions,
-    turn: Pick<BrowserTurn, "workspace" | "signal" | "progress">,
+    turn: Pick<BrowserTurn, "workspace" | "signal" | "progress" | "onWrite">,
   ): boolean {
     const own = { options: this.#options.browser, secrets: this.secrets, unnamed: unnamedContext };
     return this.browser?.begin({ ...turn, ...own, policy }).reloaded ?? false;

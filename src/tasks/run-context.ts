@@ -41,6 +41,7 @@ export function createRunContext(
     actor: call.actor,
     quiet: call.quiet,
     unattended: call.unattended,
+    step: call.step,
     note: call.note,
     span: call.span ?? setup.span,
     owner: context.owner,
@@ -62,8 +63,8 @@ export function createRunContext(
     get workspaceDir() {
       return workspace.ensure();
     },
-    async sideEffect() {
-      await setup.sideEffect();
+    async sideEffect(kind) {
+      await setup.sideEffect(kind);
       checkLease?.();
       signal.throwIfAborted();
     },
@@ -81,6 +82,7 @@ export function createRunContext(
     call: async (name, args) => (await ctx.invoke(name, args, { actor: "script" })).value,
     progress: (text) => report({ type: "progress", text: String(text) }),
     emit: (text) => report({ type: "progress", text: String(text), emitted: true }),
+    warn: (text) => report({ type: "warning", text }),
     recordModelCall: (call) => report({ type: "model-call", call }),
     timeLeftMs: () => turn.timeLeftMs(),
     publish: ({ id = crypto.randomUUID(), append = false, lastChunk = true, ...artifact }) =>

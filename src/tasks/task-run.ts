@@ -179,8 +179,9 @@ export class TaskRun {
         if (change.type === "progress" && change.emitted) emitted = (emitted ?? "") + change.text;
         log.record(change);
       },
-      async sideEffect() {
-        if (!log.task.hadSideEffect) log.record({ type: "side-effect" });
+      async sideEffect(kind) {
+        const { hadSideEffect, observed } = log.task;
+        if (!hadSideEffect || (observed && !kind?.observed)) log.record({ type: "side-effect", ...kind });
         await untilAborted(log.stored, turn.signal);
       },
     };
@@ -226,6 +227,7 @@ export class TaskRun {
       workspace: this.#files.workspace,
       signal,
       progress: this.#progress,
+      onWrite: (write) => this.log.record({ type: "write", write }),
     });
 
   /** A new attempt starts with no files of the last, unless it goes on from that one's rows. */

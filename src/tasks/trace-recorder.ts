@@ -1,10 +1,9 @@
 import type { BrowserSession } from "../core/browser.ts";
-import type { Step } from "../core/event.ts";
 import { maskValue } from "../core/secrets.ts";
 import type { Screenshot, TraceLevel } from "../core/trace.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { sideWorkspaceId } from "../core/workspace.ts";
-import type { StepRecorder } from "../tools/call.ts";
+import type { StartedStep, StepRecorder } from "../tools/call.ts";
 import type { WorkerDeps } from "./deps.ts";
 import type { TaskLog } from "./task-log.ts";
 
@@ -31,16 +30,23 @@ export class TraceRecorder implements StepRecorder {
     private readonly turn: TracedTurn,
   ) {}
 
-  start(tool: string, args: unknown): (step: Step, usedPage: boolean) => Promise<void> | undefined {
-    const started = (): void =>
-      this.log.record({ type: "step-started", ...maskValue(this.deps.secrets, { tool, args }) });
+  start(tool: string, args: unknown): StartedStep {
+    const started = (acts?: true): void =>
+      this.log.record({ type: "step-started", ...maskValue(this.deps.secrets, { tool, args }), acts });
     const timer = setTimeout(started, SLOW_STEP_MS);
-    return (step, usedPage) => {
-      clearTimeout(timer);
-      this.log.record({ type: "step", step });
-      const { level, signal } = this.turn;
-      if (level !== "steps" || !usedPage || signal.aborted) return undefined;
-      return this.#recordScreenshot(this.log.task.seq).catch((error) => this.#warn(error));
+    return {
+      number: this.log.task.usage.steps + 1,
+      acts() {
+        clearTimeout(timer);
+        started(true);
+      },
+      end: (step, usedPage) => {
+        clearTimeout(timer);
+        this.log.record({ type: "step", step });
+        const { level, signal } = this.turn;
+        if (level !== "steps" || !usedPage || signal.aborted) return undefined;
+        return this.#recordScreenshot(this.log.task.seq).catch((error) => this.#warn(error));
+      },
     };
   }
 

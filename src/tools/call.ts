@@ -5,6 +5,7 @@ import type { Step, StepDetail } from "../core/event.ts";
 import { plainValue } from "../core/message.ts";
 import { isFailure, maskPage, newText, PageError, type PageResult } from "../core/page.ts";
 import { failureText, pageText } from "../core/page-text.ts";
+import { receiptOf } from "../core/receipt.ts";
 import { schemaMismatch } from "../core/schema.ts";
 import { maskValue } from "../core/secrets.ts";
 import type { Span } from "../core/telemetry.ts";
@@ -16,11 +17,17 @@ const SUMMARY_CHARS = 300;
 const SHOWN_LINES = 12;
 const ANY_OBJECT = { type: "object" };
 
-export type CallScope = Pick<ToolContext, "actor" | "quiet" | "unattended" | "note" | "span">;
+export type CallScope = Pick<ToolContext, "actor" | "quiet" | "unattended" | "step" | "note" | "span">;
+
+export interface StartedStep {
+  number: number;
+  /** Records the step before it acts on a page, so that no cancel or crash can hide what it did. */
+  acts(): void;
+  end(step: Step, usedPage: boolean): Promise<void> | undefined;
+}
 
 export interface StepRecorder {
-  /** Gives the function that records the step once it has ended. */
-  start(tool: string, args: unknown): (step: Step, usedPage: boolean) => Promise<void> | undefined;
+  start(tool: string, args: unknown): StartedStep;
 }
 
 export interface ToolCall extends CallOptions {
@@ -39,7 +46,7 @@ function summarize(value: unknown): string {
 }
 
 function detailOf({ url, title, events, writes }: PageResult): StepDetail {
-  return { url, title, ...(events.length > 0 && { events }), ...(writes.length > 0 && { writes }) };
+  return { url, title, ...(events.length > 0 && { events }), ...(writes.length > 0 && { writes: receiptOf(writes) }) };
 }
 
 /** A step that was cut short has no result to say where it was, or what it had sent. */
@@ -60,14 +67,21 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
   const detail: StepDetail = inProgram ? { inProgram } : {};
   let tool: RegisteredTool | undefined;
   let span: Span | undefined;
+  let actsOnPage = false;
 
   signal.throwIfAborted();
   const record = steps?.start(name, args);
-  const recordStep = (ok: boolean, outcome: unknown, page?: PageResult): Promise<void> | undefined => {
+  const recordStep = (
+    ok: boolean,
+    outcome: unknown,
+    page?: PageResult,
+    cutShort = false,
+  ): Promise<void> | undefined => {
+    if (actsOnPage && !cutShort) detail.observed = true;
     const usedPage = tool?.traits !== undefined;
     if (usedPage && !page && ctx.browser) Object.assign(detail, interruptedDetail(ctx.browser));
     const ms = Math.round(performance.now() - started);
-    return record?.(
+    return record?.end(
       {
         ...maskValue(secrets, { ...detail, tool: name, args, ok, summary: summarize(outcome), ms }),
         ...(page && detailOf(page)),
@@ -81,7 +95,9 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
     span = ctx.span?.startTool(name);
     const mismatch = schemaMismatch(tool.input ?? ANY_OBJECT, args);
     if (mismatch) throw new ErrandError("invalid", `Bad arguments for ${name}. ${mismatch}`);
-    if (!tool.readOnly) await ctx.sideEffect();
+    actsOnPage = !tool.readOnly && tool.traits !== undefined;
+    if (actsOnPage) record?.acts();
+    if (!tool.readOnly) await ctx.sideEffect(actsOnPage ? { observed: true } : undefined);
     signal.throwIfAborted();
 
     // A saved flow checks that its last write brings the same text onto the page. Typing is not worth the look.
@@ -89,7 +105,7 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
     const textBefore = steps && maySubmit && !inProgram && (await untilAborted(ctx.browser?.visibleText(), signal));
     const note = (more: StepDetail): void => void Object.assign(detail, more);
     const returned = await untilAborted(
-      tool.handler(args, call.contextFor({ actor, quiet, unattended, note, span })),
+      tool.handler(args, call.contextFor({ actor, quiet, unattended, step: record?.number, note, span })),
       signal,
     );
     const page = tool.traits && maskPage(secrets, returned as PageResult);
@@ -118,7 +134,12 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
     const error = maskError(ctx, signal.aborted ? signal.reason : thrown);
     // A name that is no tool's may be any text.
     (span ?? ctx.span?.startTool("unknown"))?.end({ errorKind: error.kind });
-    await recordStep(false, error.message, error instanceof PageError ? error.page : undefined);
+    await recordStep(
+      false,
+      error.message,
+      error instanceof PageError ? error.page : undefined,
+      signal.aborted || error.kind === "unavailable" || error.kind === "internal",
+    );
     throw error;
   }
 }

@@ -10,6 +10,7 @@ import type {
 } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import { isFailure, type PageEvent, type VisibleText } from "../../core/page.ts";
+import type { Write } from "../../core/receipt.ts";
 import { logUnlessGone } from "../cdp-errors.ts";
 import { captureForTrace } from "../read/trace-capture.ts";
 import { readVisibleText } from "../tab/snapshot/visible-text.ts";
@@ -125,6 +126,10 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     await untilAborted(this.#tabLock, signal);
     if (this.context) await finishWork(this.context, signal);
     return this.takeEvents(isFailure);
+  }
+
+  wrote(write: Write): void {
+    this.#turn?.onWrite?.(write);
   }
 
   unansweredWrites(): PageEvent[] {

@@ -1,5 +1,6 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
-import type { PageEvent, Write } from "../../core/page.ts";
+import type { PageEvent } from "../../core/page.ts";
+import type { Write } from "../../core/receipt.ts";
 import { ANALYTICS, READ_METHOD, SENDER } from "../page/tracker/requests.ts";
 import { endlessKey } from "../page/unfinished-work.ts";
 import type { NavigationTracker } from "./navigation-tracker.ts";
@@ -86,7 +87,13 @@ export class RequestTracker {
 
   /** The writes that were sent since the last call. */
   takeWrites(): Write[] {
-    return this.#writes.splice(0).map(({ method, url, status }) => ({ method, url, status }));
+    return this.#writes.splice(0).map(({ method, url, status }) => ({
+      id: crypto.randomUUID(),
+      method,
+      url,
+      status,
+      outcome: !status ? "unknown" : status < 400 ? "accepted" : "refused",
+    }));
   }
 
   /** Chromium announces a download only once its server has answered. */

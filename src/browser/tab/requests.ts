@@ -1,5 +1,4 @@
 import { getDomain } from "tldts";
-import type { Write } from "../../core/page.ts";
 import type { NavigationTracker } from "./navigation-tracker.ts";
 
 const MAX_FIELDS = 200;
@@ -16,7 +15,10 @@ export interface Transfer {
   status?: number;
 }
 
-export interface TrackedRequest extends Write {
+export interface TrackedRequest {
+  method: string;
+  url: string;
+  status?: number;
   tab: NavigationTracker;
   frameId?: string;
   /** The number of the action during which it began. */
@@ -56,7 +58,7 @@ export function fieldNames(body = ""): string[] {
   return (parts.length > 0 ? parts : [...new URLSearchParams(body).keys()]).slice(0, MAX_FIELDS);
 }
 
-export function sameEndpoint(a: Write, b: Write): boolean {
+export function sameEndpoint(a: TrackedRequest, b: TrackedRequest): boolean {
   return a.method === b.method && a.url.split("?")[0] === b.url.split("?")[0];
 }
 

@@ -42,7 +42,9 @@ export function browserTool<Properties extends TProperties>(
         "value" in result && ctx.unattended
           ? session.takeEvents((event) => isFailure(event) || event.type === "request-pending")
           : [];
-      return { ...result, events: [...result.events, ...untold], writes: session.context?.requests.takeWrites() ?? [] };
+      const writes = session.context?.requests.takeWrites() ?? [];
+      for (const write of writes) session.wrote({ ...write, step: ctx.step });
+      return { ...result, events: [...result.events, ...untold], writes };
     },
   };
   return tool;
