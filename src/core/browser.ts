@@ -1,7 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import type { BrowserOptions } from "./browser-options.ts";
 import { LIMITS } from "./limits.ts";
-import type { PageEvent, VisibleText } from "./page.ts";
+import type { PageEvent, PageResult, VisibleText } from "./page.ts";
 import type { NetworkPolicy } from "./policy.ts";
 import type { Write } from "./receipt.ts";
 import { oneOf } from "./schema.ts";
@@ -163,7 +163,7 @@ export interface PageCapture {
 /** One context's isolated browser. It holds nothing of Chromium until a tool first needs a page. */
 export interface BrowserSession {
   /** The current page. `version` changes with each navigation, change of tab, or dialog. */
-  readonly page: { url: string; version: number } | undefined;
+  readonly page: { url: string; version: number; dialog?: PageResult["dialog"] } | undefined;
   /** Whether a tool has ever needed it. */
   readonly used: boolean;
   /** Its pages were closed, and some of its cookies or storage will not come back. */

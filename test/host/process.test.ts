@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "bun:test";
-import { chmodSync, existsSync, readdirSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { findChromium } from "../../src/browser/host/find.ts";
 import { checkBrowser } from "../../src/browser/index.ts";
@@ -33,6 +33,20 @@ test("a clean stop leaves no process and no file, nor what an earlier run left",
   await errand.stop();
   expect(readdirSync(temp)).toEqual([inUse]);
   await until(() => !children.some(isRunning));
+});
+
+test("a server keeps its folder though its process id means nothing to another, as across containers", async () => {
+  const temp = tempDir();
+  const first = await startWithPage(temp);
+  const { pid: unknown } = Bun.spawnSync(["true"]);
+  const inUse = `errand-chromium-${unknown}-inuse`;
+  renameSync(join(temp, readdirSync(temp)[0]), join(temp, inUse));
+  await (await startWithPage(temp)).errand.stop();
+  const left = readdirSync(temp);
+  await first.errand.stop();
+  expect(left).toEqual([inUse]);
+  await (await startWithPage(temp)).errand.stop();
+  expect(readdirSync(temp)).toEqual([]);
 });
 
 test("not even a frozen Chromium outlives kill -9", async () => {

@@ -10,6 +10,7 @@ import { callTool, runTask, settled } from "./tasks.ts";
 const provider = await startProvider();
 const shop = startShop({
   "/new": `<form method="post" action="/people"><label>Name <input name="name"></label><button>Save</button></form>`,
+  "/ask": `<button onclick="if (confirm('Delete it?')) document.body.append('Deleted')">Delete</button>`,
   "/people": async (request) => {
     const name = (await request.formData()).get("name");
     return name === "Mallory" ? html("Refused", { status: 500 }) : `<p>Saved ${name}</p><p>Footer 7731</p>`;
@@ -35,7 +36,7 @@ return saved;`;
 const received = (name) => shop.requests.filter(({ body }) => body === `name=${name}`).length;
 
 function sandboxes() {
-  const listed = Bun.spawnSync(["ps", "-A", "-o", "ppid=,args="]).stdout.toString();
+  const listed = Bun.spawnSync(["ps", "-A", "-o", "ppid=,pid=,args="]).stdout.toString();
   return listed.split("\n").filter((line) => Number.parseInt(line, 10) === errand.pid && line.includes("--no-orphans"));
 }
 
@@ -97,12 +98,32 @@ test.each([
   ["async () => { return input }", {}],
   ['console.log("a", { b: 1 })', 'a {"b":1}'],
   ['files.save({ name: "a.txt", text: "hi" }); return files.read({ path: "a.txt" })', "hi"],
+  ['async function main() { await files.list(); console.log("late") } main()', "late"],
+  ['const f = async () => { await files.list(); throw 1 }; try { await f() } catch { return "caught" }', "caught"],
+  ['(async () => { try { await files.read({ path: "none" }) } catch { console.log("caught") } })(); return', "caught"],
+  ["(await Promise.allSettled([1, 2].map(async (n) => n.a.b))).map((it) => it.status)", ["rejected", "rejected"]],
+  ["const p = Promise.reject(1); await 0; return p.catch(() => p instanceof Promise)", true],
+  ["async function f(a, b = async (c) => c)\n{ var a = a + arguments.length; return b(a) } return f(1)", 2],
+  [
+    "class A { async async() { return 1 } } class B extends A { async [`async`]() { return await super.async() + this.n } n = 2 } return new B().async()",
+    3,
+  ],
+  ["async function* g() { yield 'async () => {}' } for await (const text of g()) return text", "async () => {}"],
+  ["await (await (async a => async b => a + b)(1))(2)", 3],
 ])("%s gives its value", async (code, value) => expect(await run(code)).toEqual(value));
 
 test.concurrent.each([
   ["const a = 1;\nconst = 2", /line 2: SyntaxError/],
   ["\n\nmissing()", /line 3: ReferenceError/],
   ['files.read({ path: "none" }); return "fine"', /line 1: .*no file/],
+  ['async function main() {\n await files.list();\n throw new Error("late") }\nmain()', /line 3: Error: late/],
+  ["[1, 2].forEach(async (row) => {\n await files.list(); row.a.b }); return 1", /line 2: TypeError.*made 1 call:/s],
+  ['const job = { async run() { throw "plain" } }; job.run(); return 1', /plain/],
+  ["class Job { static async run() { missing() } } Job.run(); return 1", /ReferenceError/],
+  ["files.list().then(() => missing()); return 1", /ReferenceError/],
+  ['Promise.all([files.read({ path: "none" })]).finally(() => {}); return 1', /no file/],
+  ['new Promise((_, reject) => reject(new Error("lost"))); await files.list()', /lost.*no call/s],
+  ["const loop = {}; loop.loop = loop; return loop", /circular/],
   ["await browser.goto()", /not a function.*browser\.open/],
   ["await new Promise(() => {})", /nothing will settle/],
   ["const f = () => f() + 1; f()", /stack/],
@@ -112,6 +133,36 @@ test.concurrent.each([
   ["for (;;) await files.list().catch(() => {})", /ERRAND_MAX_ACTIONS.*made 40 calls/s],
   ["for (;;) try { for (;;); } catch {}", /over 5 s/],
 ])("%j fails with the cause", async (code, cause) => expect((await run(code)).error).toMatch(cause));
+
+test("the CPU limit counts CPU: it spares a program that is kept waiting, and stops a long built-in", async () => {
+  await until(() => sandboxes().length === 0);
+  const kept = run("const end = Date.now() + 1000; while (Date.now() < end); return 1");
+  const pid = Number((await until(() => sandboxes()[0])).trim().split(/\s+/)[1]);
+  process.kill(pid, "SIGSTOP");
+  // This takes over 9 s, as long as the other would have been allowed by the clock.
+  expect((await run('"a".repeat(2e7).indexOf("a".repeat(1e6) + "b")')).error).toContain("over 5 s");
+  process.kill(pid, "SIGCONT");
+  expect(await kept).toBe(1);
+}, 120_000);
+
+const openDialog = `await browser.open({ url: "${shop.url}/ask" }); await browser.click({ target: "Delete" });`;
+
+test("a program that returns under an open dialog fails", async () => {
+  expect((await run(`${openDialog} return "deleted"`)).error).toMatch(/returned too early.*Delete it\?/);
+  expect(await run(`${openDialog} await browser.dialog({ accept: true }); return "deleted"`)).toBe("deleted");
+});
+
+test("a model is told of the dialog that its program left open, and cannot finish under it", async () => {
+  const accept = calls(["browser_dialog", { accept: true }]);
+  provider.script(calls(["errand_run", { code: openDialog }]), finish("early"), accept, finish("deleted"));
+  expect((await runTask(errand, "Delete it")).output).toBe("deleted");
+  expect(provider.requests[1].text).toContain("Delete it?");
+});
+
+test.todo("a failed action that a program caught is a warning of its task", async () => {
+  const task = await runTask(errand, undefined, { tool: "errand.run", args: { code: enter(["Mallory"], "") } });
+  expect(task).toMatchObject({ status: "succeeded", warnings: [expect.stringMatching(/line 5: .*HTTP 500/s)] });
+});
 
 test("cancel stops a program that is inside one endless built-in", async () => {
   const code = 'await files.list(); "a".repeat(2e7).indexOf("a".repeat(1e6) + "b")';

@@ -1,5 +1,6 @@
 import { afterAll, expect, test } from "bun:test";
 import { runErrand, tempDir } from "../support/errand.ts";
+import { startSite } from "../support/site.ts";
 import { framesOf, startScripted } from "./support.ts";
 
 const errand = await startScripted({ TASK_MODE: "browser", NO_RETRY: 1 });
@@ -41,6 +42,10 @@ test.each([
   ['throw "a string"', "a string"],
   ["process.exit(0)", "process.exit"],
   ['setTimeout(() => { throw new Error("stray") }); await new Promise(() => {})', "stray"],
+  ['async function main() { await ctx.saveFile("a", "x"); throw new Error("late") } main(); return 1', "late"],
+  ['[1].forEach(async (row) => { await ctx.saveFile("a", "x"); row.a.b }); return 1', "undefined is not an object"],
+  ['Promise.reject(new Error("lost")); return 1', "lost"],
+  ['ctx.call("browser.open", { url: 5 }); return 1', "url"],
   ["const loop = {}; loop.loop = loop; return loop", "cyclic"],
   ['await ctx.call("browser.open", { url: 1n })', "BigInt"],
   ['ctx.publish({ parts: ["text"] }); return 1', "ctx.publish takes"],
@@ -48,6 +53,21 @@ test.each([
 ])("%s fails its task alone", async (script, cause) => {
   expect(await errand.run(script)).toMatchObject({ status: "failed", error: expect.stringContaining(cause) });
   expect((await errand.run("return 1")).output).toBe(1);
+});
+
+test("calls that a script did not await are finished before its task is", async () => {
+  const script = '(async () => { for (const name of "abc") await ctx.saveFile(name, "x") })(); return 1';
+  expect((await errand.run(script)).artifacts).toEqual(["a", "b", "c"]);
+});
+
+test("a script fails if it leaves a dialog open, and a failed action that it caught is a warning", async () => {
+  const site = startSite({ "/": `<button onclick="confirm('Delete it?')">Delete</button>` });
+  const open = (path) => `await ctx.call("browser.open", { url: "${site.url}${path}" })`;
+  const asked = await errand.run(`${open("/")}; await ctx.call("browser.click", { target: "Delete" }); return 1`);
+  const caught = await errand.run(`${open("/missing")}.catch(() => {}); return 1`);
+  await site.stop();
+  expect(asked).toMatchObject({ status: "failed", error: expect.stringContaining("Delete it?") });
+  expect(caught).toMatchObject({ status: "succeeded" });
 });
 
 test("what a finished script left running cannot act in the next task", async () => {

@@ -76,13 +76,13 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     this.config = new SessionConfig(pool.deps.policy);
   }
 
-  get page(): { url: string; version: number } | undefined {
+  get page(): BrowserSession["page"] {
     const tab = this.context?.tabs.current;
     const url = this.context ? tab && this.context.tabs.stateOf(tab).page.url : this.#saved.state?.tabs.at(-1)?.url;
     if (!url || url === "about:blank") return undefined;
     const seen = `${tab?.targetId} ${tab?.version} ${this.context?.tabs.switches}`;
     if (seen !== this.#page.seen) this.#page = { seen, version: this.#page.version + 1 };
-    return { url, version: this.#page.version };
+    return { url, version: this.#page.version, dialog: tab?.dialog };
   }
 
   /** Undefined while a turn or a person is using it. */

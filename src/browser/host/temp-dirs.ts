@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { Database } from "bun:sqlite";
+import { existsSync, mkdirSync, mkdtempSync, renameSync, writeFileSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -15,11 +16,28 @@ export interface TempDirs {
 const PREFERENCES = { plugins: { always_open_pdf_externally: true } };
 
 const OWNER = /^errand-chromium-(\d+)-/;
-const madeHere = new Set<string>();
+const LOCK_FILE = "in-use.lock";
+/** The locks of this process's folders, which garbage collection would release. */
+const locks = new Map<string, Database>();
+
+/** Takes a folder's lock, or throws. The system releases it however the process ends, and it holds across containers. */
+function lock(dir: string): Database {
+  const file = new Database(join(dir, LOCK_FILE));
+  try {
+    file.run("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+    return file;
+  } catch (error) {
+    file.close();
+    throw error;
+  }
+}
 
 export function makeTempDirs(dataDir: string): TempDirs {
-  const tempDir = mkdtempSync(join(tmpdir(), `errand-chromium-${process.pid}-`));
-  madeHere.add(basename(tempDir));
+  // It gets the name that other servers look for only once it is locked.
+  const unnamed = mkdtempSync(join(tmpdir(), "errand-"));
+  const tempDir = join(tmpdir(), basename(unnamed).replace("-", `-chromium-${process.pid}-`));
+  locks.set(tempDir, lock(unnamed));
+  renameSync(unnamed, tempDir);
   const profileDir = join(tempDir, "profile");
   mkdirSync(join(profileDir, "Default"), { recursive: true });
   writeFileSync(join(profileDir, "Default/Preferences"), JSON.stringify(PREFERENCES));
@@ -41,6 +59,8 @@ export function startReaper(processGroup: number, { tempDir, downloadDir }: Temp
   return async () => {
     await reaper.stdin.end();
     await reaper.exited;
+    locks.get(tempDir)?.close();
+    locks.delete(tempDir);
   };
 }
 
@@ -52,13 +72,24 @@ function isRunning(pid: number): boolean {
   }
 }
 
+/** A lock that cannot be tried, as in another user's folder, counts as held. */
+function isLocked(dir: string): boolean {
+  if (!existsSync(dir)) return false;
+  try {
+    lock(dir).close();
+    return false;
+  } catch {
+    return true;
+  }
+}
+
 /** Removes what an earlier Errand left when its reaper died with it, as in a killed container. */
 export async function removeStaleDirs(dataDir: string): Promise<void> {
   for (const parent of [dataDir, tmpdir()].filter(existsSync)) {
     for (const name of await readdir(parent)) {
       const owner = Number(OWNER.exec(name)?.[1]);
-      // In a container, each start has the same process id.
-      const abandoned = owner === process.pid ? !madeHere.has(name) : owner > 0 && !isRunning(owner);
+      // In a container each start has the same process id, and another container's ids mean nothing here.
+      const abandoned = owner > 0 && (owner === process.pid || !isRunning(owner)) && !isLocked(join(tmpdir(), name));
       if (abandoned) await rm(join(parent, name), { recursive: true, force: true });
     }
   }

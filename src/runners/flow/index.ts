@@ -40,7 +40,7 @@ async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): P
           ctx.invoke(RUN_TOOL, step.args, { actor: "model" })
         : runStep(ctx, step.tool, step.args));
       if (result.traits?.reports || step.tool === RUN_TOOL) reports.push(result.value);
-      requireDialogAnswered(result, flow.steps[at + 1]);
+      requireDialogAnswered(ctx, result, flow.steps[at + 1]);
       await check(step, ctx);
     } catch (error) {
       ctx.signal.throwIfAborted();

@@ -134,6 +134,7 @@ export class Batch {
   async #whyNotFinish(args: RequestedCall["args"]): Promise<string | undefined> {
     // Giving up claims nothing, unless something was sent that may have worked after all.
     const givesUp = args?.outcome === "failed" && this.results.every(({ page }) => page?.writes.length === 0);
+    if (args?.outcome !== "failed" && this.loop.ctx.browser?.page?.dialog) return "first answer the open dialog";
     if (!this.#resultUnseen || givesUp) return undefined;
     const check = "first check the results above, then finish";
     const { caughtFailures } = this.loop.ctx.counters;

@@ -1,5 +1,6 @@
 // Runs inside QuickJS, where it is given no host function: the sandbox asks it what the program wants, as JSON.
-import { type CallReply, type FromSandbox, lineIn, type ProgramCall, type ProgramEnd } from "./protocol.ts";
+import { type CallReply, lineIn, type ProgramCall, type ProgramEnd } from "./protocol.ts";
+import { unhandledRejections, WatchedPromise } from "./rejections.ts";
 
 const LOG_LINES = 50;
 const LOG_LINE_CHARS = 1000;
@@ -12,17 +13,7 @@ interface QueuedCall extends PromiseWithResolvers<unknown> {
 const { stringify, parse } = JSON;
 const log: string[] = [];
 const queue: QueuedCall[] = [];
-let end: ProgramEnd | undefined;
-
-/** Knows whether anything waits for it, since a failure that nobody awaits must still end the program. */
-class CallPromise extends Promise<unknown> {
-  awaited = false;
-  // biome-ignore lint/suspicious/noThenProperty: it is a promise
-  override then<A, B>(...handlers: Parameters<Promise<unknown>["then"]>): Promise<A | B> {
-    this.awaited = true;
-    return super.then(...handlers) as Promise<A | B>;
-  }
-}
+let returned: { value: unknown } | undefined;
 
 function textOf(this: { text: string }): string {
   return this.text;
@@ -44,15 +35,9 @@ function show(value: unknown): string {
     : String(value);
 }
 
-function fail(error: unknown): void {
+function threw(error: unknown): ProgramEnd {
   const { kind, message, stack } = (error ?? {}) as Partial<Error> & { kind?: string };
-  end = {
-    type: "threw",
-    message: kind ? String(message) : show(error),
-    kind,
-    line: lineIn(stack),
-    log: log.join("\n"),
-  };
+  return { type: "threw", message: kind ? String(message) : show(error), kind, line: lineIn(stack) };
 }
 
 function toolFunction(name: string): (args?: unknown) => Promise<unknown> {
@@ -60,7 +45,7 @@ function toolFunction(name: string): (args?: unknown) => Promise<unknown> {
     // Made now, while the stack still has the caller's line.
     const error = new Error();
     const json = stringify({ type: "call", name, args, line: lineIn(error.stack) } satisfies ProgramCall);
-    const call = { ...CallPromise.withResolvers<unknown>(), json, error };
+    const call = { ...WatchedPromise.withResolvers<unknown>(), json, error };
     queue.push(call);
     return call.promise;
   };
@@ -85,28 +70,33 @@ const guest = {
     const write = (...values: unknown[]): void => {
       if (log.push(values.map(show).join(" ").slice(0, LOG_LINE_CHARS)) > LOG_LINES) log.shift();
     };
-    Object.assign(globalThis, { input: input ?? {}, console: { log: write, info: write, warn: write, error: write } });
+    const console = { log: write, info: write, warn: write, error: write };
+    Object.assign(globalThis, { input: input ?? {}, console, Promise: WatchedPromise });
     program()
       .then((value) => (typeof value === "function" ? value() : value))
       .then((value) => {
-        end ??= { type: "returned", value: parse(stringify(value) ?? "null") ?? undefined, log: log.join("\n") };
-      })
-      .catch(fail);
+        returned = { value };
+      });
   },
 
   /** The next `FromSandbox`. Calls run one at a time, in the order in which they were made. */
   next(): string {
-    const stuck: FromSandbox = { type: "threw", message: "It waits for a promise that nothing will settle." };
-    return end?.type !== "threw" && queue[0] ? queue[0].json : stringify(end ?? stuck);
+    const errors = unhandledRejections();
+    if (errors.length === 0 && queue[0]) return queue[0].json;
+    const end: ProgramEnd =
+      errors.length > 0
+        ? threw(errors[0])
+        : returned
+          ? { type: "returned", value: returned.value ?? undefined }
+          : { type: "threw", message: "It waits for a promise that nothing will settle." };
+    return stringify({ ...end, log: log.join("\n") });
   },
 
   reply(json: string): void {
     const reply: CallReply = parse(json);
-    const { promise, resolve, reject, error } = queue.shift() as QueuedCall;
+    const { resolve, reject, error } = queue.shift() as QueuedCall;
     if ("error" in reply) {
-      Object.assign(error, { message: reply.error, kind: reply.kind });
-      if ((promise as CallPromise).awaited && !end) reject(error);
-      else fail(error);
+      reject(Object.assign(error, { message: reply.error, kind: reply.kind }));
     } else if (reply.page) {
       // Its text holds the snapshot, which a program that returns it would otherwise give twice.
       const result = Object.setPrototypeOf(reply.value, PAGE_RESULT);

@@ -1,7 +1,7 @@
 import { Type } from "@sinclair/typebox";
 import { ErrandError, toErrandError } from "../../core/error.ts";
 import { isFailure, PageError } from "../../core/page.ts";
-import { clip, failureText } from "../../core/page-text.ts";
+import { clip, dialogText, failureText } from "../../core/page-text.ts";
 import type { RegisteredTool, ToolContext, ToolResult } from "../../core/tool.ts";
 import type { CallReply, Program, ProgramCall, ProgramEnd } from "./protocol.ts";
 
@@ -51,7 +51,12 @@ class ProgramRun {
     }
     // Its author has not seen the pages that it saw, so cannot be told changes against them.
     if (this.#usedPage) ctx.browser?.forgetSnapshot();
-    if (next.type === "returned") return this.#result(next);
+    // A model is told of the dialog with the result, and can still answer it.
+    const dialog = this.#usedPage ? ctx.browser?.page?.dialog : undefined;
+    if (next.type === "returned" && dialog && ctx.actor !== "model") {
+      next = { type: "threw", message: `It returned too early. ${dialogText(dialog)}`, log: next.log };
+    }
+    if (next.type === "returned") return this.#result(next, dialog && dialogText(dialog));
     if (next.type === "threw") {
       // QuickJS does not say which name was at fault.
       const hint = /^TypeError: .*not a function/.test(next.message) ? `. The tools are: ${tools.join(", ")}.` : "";
@@ -62,19 +67,21 @@ class ProgramRun {
     throw await this.#failure({ type: "threw", message, line: next.line });
   }
 
-  #result({ value, log }: ProgramEnd & { type: "returned" }): unknown {
+  #result({ value, log }: ProgramEnd & { type: "returned" }, openDialog: string | undefined): unknown {
     const result = value ?? (log || `The program made ${this.#history.length} calls, and returned nothing.`);
     const failures = this.#failures;
-    if (this.ctx.actor !== "model" || failures.length === 0) return result;
+    for (const failure of failures) this.ctx.warn(`The program caught a failure at ${failure}`);
+    if (this.ctx.actor !== "model" || (failures.length === 0 && !openDialog)) return result;
     // A model may not finish over a failure that it has not seen.
     this.ctx.counters.caughtFailures += failures.length;
-    const text = typeof result === "string" ? result : JSON.stringify(result);
-    return [
-      `It caught ${failures.length} failed actions:`,
+    const lines = [
+      failures.length > 0 && `It caught ${failures.length} failed actions:`,
       ...failures.slice(0, LISTED_CALLS),
+      openDialog,
       "It returned:",
-      text,
-    ].join("\n");
+      typeof result === "string" ? result : JSON.stringify(result),
+    ];
+    return lines.filter(Boolean).join("\n");
   }
 
   async #call({ name, args, line }: ProgramCall): Promise<CallReply> {

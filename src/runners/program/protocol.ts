@@ -2,6 +2,8 @@ export const MEMORY_MIB = 128;
 /** Of the program's own work, from one tool call to the next. */
 export const CPU_SECS = 5;
 export const OUT_OF_CPU = `It computed for over ${CPU_SECS} s without calling a tool.`;
+/** Ends the sandbox's process, with no core dump. */
+export const OUT_OF_CPU_SIGNAL = "SIGVTALRM";
 
 export interface Program {
   code: string;

@@ -1,15 +1,19 @@
-// The process that holds one program's QuickJS. GUEST is guest.ts, bundled.
+// The process that holds one program's QuickJS. GUEST and WATCHDOG are guest.ts and watchdog.ts, bundled.
 import variant from "@jitl/quickjs-singlefile-mjs-release-sync";
 import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSHandle } from "quickjs-emscripten-core";
 import { nestsDeeper } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { compile } from "./compile.ts";
 import { CPU_SECS, type FromSandbox, lineIn, MEMORY_MIB, OUT_OF_CPU, type ToSandbox } from "./protocol.ts";
 
 declare const GUEST: string;
+declare const WATCHDOG: string;
 
 const PAGES_PER_MIB = 16;
 const STACK_BYTES = 512 * 1024;
 const OUT_OF_MEMORY = `It used over ${MEMORY_MIB} MiB of memory.`;
+
+const watchdog = new Worker(URL.createObjectURL(new Blob([WATCHDOG], { type: "text/javascript" })));
 
 // QuickJS's own memory limit does not count typed arrays.
 const wasmMemory = new WebAssembly.Memory({ initial: 16 * PAGES_PER_MIB, maximum: MEMORY_MIB * PAGES_PER_MIB });
@@ -33,14 +37,6 @@ vm.runtime.setInterruptHandler(() => {
   return interrupted;
 });
 
-/** Code is a function's body, but one expression, such as a whole function, gives its value too. */
-function compile(code: string): QuickJSHandle {
-  const asExpression = vm.evalCode(`async () => (${code.replace(/;\s*$/, "")}\n)`, "program", { type: "global" });
-  return (
-    asExpression.error ? vm.evalCode(`async () => {${code}\n}`, "program", { type: "global" }) : asExpression
-  ).unwrap();
-}
-
 function callGuest(method: string, ...args: QuickJSHandle[]): QuickJSHandle {
   try {
     return vm.callMethod(guest, method, args).unwrap();
@@ -52,7 +48,10 @@ function callGuest(method: string, ...args: QuickJSHandle[]): QuickJSHandle {
 /** Lets the program run up to its next call, or to its end. What it sends is held to the limits of a request. */
 function advance(message: ToSandbox): FromSandbox {
   if (message.type === "reply") callGuest("reply", vm.newString(message.json));
-  else callGuest("start", vm.newString(JSON.stringify([message.tools, message.input])), compile(message.code));
+  else {
+    const program = vm.evalCode(compile(message.code), "program", { type: "global" }).unwrap();
+    callGuest("start", vm.newString(JSON.stringify([message.tools, message.input])), program);
+  }
   vm.runtime.executePendingJobs().unwrap();
   const json = callGuest("next").consume(vm.getString);
   bytesSent += Buffer.byteLength(json);
@@ -66,12 +65,18 @@ function advance(message: ToSandbox): FromSandbox {
 
 function step(message: ToSandbox): FromSandbox {
   deadline = cpuSecs() + CPU_SECS;
+  watchdog.postMessage(process.cpuUsage());
   let next: FromSandbox;
   try {
     next = advance(message);
   } catch (thrown) {
-    const { name, message, stack } = ((thrown as Error).cause ?? thrown) as Error;
-    next = { type: "threw", message: `${name}: ${message}`, line: lineIn(stack) };
+    // The parser's errors have `loc`, and end in a line and column that count what was put around the code.
+    const { name, message, stack, loc } = ((thrown as Error).cause ?? thrown) as Error & { loc?: { line: number } };
+    next = {
+      type: "threw",
+      message: `${name}: ${message}`.replace(/ \(\d+:\d+\)$/, ""),
+      line: loc?.line ?? lineIn(stack),
+    };
   }
   if (interrupted) return { type: "threw", message: OUT_OF_CPU, line: "line" in next ? next.line : undefined };
   // With no memory left, QuickJS may not even be able to make the error.

@@ -1,10 +1,6 @@
 import { untilAborted } from "../../core/abort.ts";
-import { within } from "../../core/time.ts";
-import { CPU_SECS, type FromSandbox, OUT_OF_CPU, type ToSandbox } from "./protocol.ts";
+import { type FromSandbox, OUT_OF_CPU, OUT_OF_CPU_SIGNAL, type ToSandbox } from "./protocol.ts";
 import source from "./sandbox.bundle.ts";
-
-/** QuickJS checks no deadline inside a built-in such as `indexOf`, so the process is killed a little after it. */
-const KILL_AFTER_MS = (CPU_SECS + 4) * 1000;
 
 /**
  * One program's QuickJS, in a process of its own. A thread would not do: ending one does not stop WebAssembly that is
@@ -23,7 +19,8 @@ export class Sandbox implements Disposable {
       stdio: [new Blob([source]), "ignore", "ignore"],
       ipc: (message) => this.#next.resolve(message),
       onExit: (_process, code, signal) => {
-        this.#death = { type: "threw", message: `Its sandbox stopped (${signal ?? `exit code ${code}`}).` };
+        const stopped = `Its sandbox stopped (${signal ?? `exit code ${code}`}).`;
+        this.#death = { type: "threw", message: String(signal) === OUT_OF_CPU_SIGNAL ? OUT_OF_CPU : stopped };
         this.#next.resolve(this.#death);
       },
     });
@@ -34,8 +31,7 @@ export class Sandbox implements Disposable {
     if (this.#death) return this.#death;
     this.#next = Promise.withResolvers();
     this.#process.send(message);
-    const next = await within(KILL_AFTER_MS, untilAborted(this.#next.promise, signal));
-    return next ?? { type: "threw", message: OUT_OF_CPU };
+    return await untilAborted(this.#next.promise, signal);
   }
 
   [Symbol.dispose](): void {

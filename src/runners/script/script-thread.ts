@@ -1,5 +1,7 @@
 import { untilAborted } from "../../core/abort.ts";
 import { ErrandError, toErrandError } from "../../core/error.ts";
+import { isFailure, PageError } from "../../core/page.ts";
+import { dialogText, failuresText } from "../../core/page-text.ts";
 import type { RunContext } from "../../core/tool.ts";
 import { loadError } from "../../tools/load-failure.ts";
 import type { FromThread, ToThread } from "./protocol.ts";
@@ -18,7 +20,7 @@ export class ScriptThread {
   readonly #unread = new Int32Array(new SharedArrayBuffer(4));
   readonly #marked = new Int32Array(new SharedArrayBuffer(4));
   readonly #loaded = Promise.withResolvers<void>();
-  #job?: { ctx: RunContext; result: PromiseWithResolvers<unknown>; lastError?: ErrandError };
+  #job?: { ctx: RunContext; result: PromiseWithResolvers<unknown>; lastError?: ErrandError; failedActions: string[] };
   #lastCtx?: RunContext;
   #idle = Promise.withResolvers<void>();
   alive = true;
@@ -50,9 +52,13 @@ export class ScriptThread {
       await untilAborted(this.loaded, signal);
       this.#lastCtx = ctx;
       this.#idle = Promise.withResolvers();
-      this.#job = { ctx, result: Promise.withResolvers() };
+      this.#job = { ctx, result: Promise.withResolvers(), failedActions: [] };
       this.#send({ type: "run", task, info, workspaceDir: ctx.workspace.dir });
-      return await untilAborted(this.#job.result.promise, signal);
+      const value = await untilAborted(this.#job.result.promise, signal);
+      const dialog = ctx.browser?.page?.dialog;
+      if (dialog) throw new ErrandError("failed", `The script returned too early. ${dialogText(dialog)}`);
+      for (const failure of this.#job.failedActions) ctx.warn(`The script caught a failure: ${failure}`);
+      return value;
     } finally {
       this.#job = undefined;
       if (signal.aborted) this.end();
@@ -107,6 +113,9 @@ export class ScriptThread {
     } catch (thrown) {
       const { kind, message } = toErrandError(thrown);
       if (this.#job && thrown instanceof ErrandError) this.#job.lastError = thrown;
+      if (thrown instanceof PageError && thrown.page.events.some(isFailure)) {
+        this.#job?.failedActions.push(failuresText(thrown.page.events.filter(isFailure)));
+      }
       if (id === undefined) this.#fail(new ErrandError(kind, message));
       else this.#send({ type: "reply", id, failure: { kind, message } });
     }

@@ -9,7 +9,7 @@ export const runPlainSteps: Runner = async (task, ctx) => {
   const done: string[] = [];
   for (const [at, { tool, args }] of steps.entries()) {
     const result = await runStep(ctx, tool, args);
-    requireDialogAnswered(result, steps[at + 1]);
+    requireDialogAnswered(ctx, result, steps[at + 1]);
     const { value, page, traits } = result;
     (traits?.reports ? reports : done).push(typeof value === "string" && !page?.dialog ? value : (page?.summary ?? ""));
   }

@@ -10,9 +10,10 @@ export function runStep(ctx: RunContext, tool: string, args: unknown): Promise<T
 }
 
 /** Work that ends under an open dialog, or goes on under one, has not been done. */
-export function requireDialogAnswered({ page }: ToolResult, next: { tool: string } | undefined): void {
-  if (!page?.dialog || next?.tool === DIALOG_TOOL) return;
-  const { type, message } = page.dialog;
+export function requireDialogAnswered(ctx: RunContext, { page }: ToolResult, next: { tool: string } | undefined): void {
+  const dialog = ctx.browser?.page?.dialog;
+  if (!dialog || next?.tool === DIALOG_TOOL) return;
+  const open = ctx.secrets.mask(`A ${dialog.type} dialog is open: ${JSON.stringify(dialog.message)}.`);
   const advice = 'Follow that step with "accept the dialog" or "dismiss the dialog".';
-  throw new ErrandError("failed", `${page.summary} A ${type} dialog is open: ${JSON.stringify(message)}. ${advice}`);
+  throw new ErrandError("failed", `${page?.summary ?? ""} ${open} ${advice}`.trim());
 }

@@ -3,6 +3,7 @@
 import { Console } from "node:console";
 import { mkdirSync } from "node:fs";
 import { basename } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { ErrandError, messageOf } from "../../../core/error.ts";
 import { plainValue } from "../../../core/message.ts";
 import type { Runner, TaskContext } from "../../../core/tool.ts";
@@ -18,6 +19,7 @@ let unread: Int32Array;
 let marked: Int32Array;
 let running = false;
 let lastId = 0;
+let onReply: (() => void) | undefined;
 const awaited = new Map<number, PromiseWithResolvers<unknown>>();
 
 /** Blocks while the server is behind, so that a loop which only emits cannot bury it. */
@@ -88,11 +90,22 @@ function keepTimersReferenced(): void {
   };
 }
 
+/** A script may return while its calls go on, as after `rows.forEach(async …)`. Their failures must still fail it. */
+async function finishRequests(): Promise<void> {
+  do {
+    if (awaited.size > 0) await new Promise<void>((resolve) => (onReply = resolve));
+    // Lets what follows a reply make its next call, and an unhandled rejection end the thread.
+    await setImmediate();
+  } while (awaited.size > 0);
+}
+
 async function run(command: ToThread & { type: "run" }): Promise<void> {
   const over = new AbortController();
   running = true;
   try {
-    send({ type: "done", value: await plainValue(await script(command.task, contextFor(command, over.signal))) });
+    const value = await script(command.task, contextFor(command, over.signal));
+    await finishRequests();
+    send({ type: "done", value: await plainValue(value) });
   } catch (error) {
     send({ type: "done", failure: failureOf(error) });
     over.abort();
@@ -100,7 +113,6 @@ async function run(command: ToThread & { type: "run" }): Promise<void> {
     process.exit();
   }
   running = false;
-  awaited.clear();
   over.abort();
   // With no listener, the event loop runs empty as soon as the task's last timer, request and process has ended.
   removeEventListener("message", receive);
@@ -137,6 +149,7 @@ function receive({ data }: MessageEvent<ToThread>): void {
     awaited.delete(data.id);
     if ("value" in data) reply?.resolve(data.value);
     else reply?.reject(new ErrandError(data.failure.kind ?? "internal", data.failure.message));
+    onReply?.();
   }
 }
 
