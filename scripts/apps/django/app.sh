@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Django's admin at /admin/, with customers, orders, invoices and tags in db.sqlite3. Its users are admin and bob.
+. "$(dirname "$0")/../lib/app.sh"
+
+install() { from_debian python3-django; }
+
+python() { /usr/bin/python3 "$@"; }
+
+seed() {
+  python -m django startproject office .
+  cp -r "$HERE/shop" .
+  touch shop/__init__.py
+  echo "INSTALLED_APPS += ['shop']" >>office/settings.py
+  python manage.py shell <"$HERE/seed.py"
+}
+
+start() { serve /admin/login/ python manage.py runserver --noreload "127.0.0.1:$PORT"; }
+
+main "$@"

@@ -1,0 +1,68 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+
+/** The fields of `GET /tasks/:id` that are judged. */
+export interface Task {
+  id: string;
+  status: string;
+  output?: string;
+  error?: string;
+  effect?: string;
+}
+
+export interface Errand {
+  fetch(path: string, init?: RequestInit): Promise<Response>;
+  /** Submits a task and waits for its end. A request that is refused outright has the status `invalid`. */
+  run(request: object): Promise<Task>;
+}
+
+/** What Errand needs to work on an application, without the variables' ERRAND_ prefix. */
+const SETTINGS = {
+  HTTP_ADDR: "127.0.0.1:0",
+  POLICY_DOMAIN_ALLOWLIST: "127.0.0.1",
+  POLICY_ALLOW_UPLOAD: "1",
+  WALL_CLOCK_SECS: "120",
+  TOOLS: join(import.meta.dir, "steps-tool.js"),
+};
+
+/** Starts `errand serve`, with its data and log in `dir`. */
+export async function startErrand(command: string[], dir: string): Promise<Errand> {
+  const temp = join(dir, "tmp");
+  mkdirSync(temp, { recursive: true });
+  const { PATH, ERRAND_BROWSER_BIN, ERRAND_BROWSER_NO_SANDBOX } = process.env;
+  const settings = Object.entries({ ...SETTINGS, DATA_DIR: join(dir, "data") });
+  const log = join(dir, "errand.log");
+  const child = Bun.spawn([...command, "serve"], {
+    cwd: dir,
+    env: {
+      ...{ PATH, ERRAND_BROWSER_BIN, ERRAND_BROWSER_NO_SANDBOX, HOME: dir, TMPDIR: temp },
+      ...Object.fromEntries(settings.map(([name, value]) => [`ERRAND_${name}`, value])),
+    },
+    stderr: Bun.file(log),
+  });
+  process.on("exit", () => child.kill());
+  const url = await listeningUrl(log, child);
+  const request: Errand["fetch"] = (path, init) => fetch(url + path, init);
+  return {
+    fetch: request,
+    async run(body) {
+      const headers = { "content-type": "application/json" };
+      const { id, error } = await (
+        await request("/tasks", { method: "POST", headers, body: JSON.stringify(body) })
+      ).json();
+      if (error) return { id: "", status: "invalid", error: error.message };
+      // The stream ends with the task.
+      await (await request(`/tasks/${id}/events`)).text();
+      return (await request(`/tasks/${id}`)).json();
+    },
+  };
+}
+
+async function listeningUrl(log: string, child: Bun.Subprocess): Promise<string> {
+  for (; ; await Bun.sleep(50)) {
+    const text = await Bun.file(log).text();
+    const line = /^.*"msg":"Errand is listening.*\n/m.exec(text);
+    if (line) return JSON.parse(line[0]).urls.http;
+    if (child.exitCode !== null) throw new Error(`Errand exited before it listened:\n${text}`);
+  }
+}
