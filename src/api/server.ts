@@ -86,9 +86,10 @@ export class Server {
       return listener.url.origin;
     };
     const urls: Urls = { http: open(httpAddr, this.fetch) };
+    const separate = { ...this.#auth, separatePort: true };
     for (const name of ADAPTER_NAMES) {
       const address = settings[`${name}Addr`];
-      if (address) urls[name] = open(address, withAuth(adapterPortRoutes(name, this.#deps).fetch, this.#auth));
+      if (address) urls[name] = open(address, withAuth(adapterPortRoutes(name, this.#deps).fetch, separate));
     }
     const grpc = parseAddress(settings.grpcAddr ?? "");
     if (grpc) {

@@ -3,6 +3,7 @@ import { withDefaults } from "../read-settings.ts";
 import { SEND_TOKEN_VARIABLE } from "../setting-warnings.ts";
 import type { Settings, SettingsInput } from "../settings.ts";
 import { VERSION } from "../version.ts";
+import { withOptionFlags } from "./option-flags.ts";
 import { givenSettings, secretVariables, withSettingFlags } from "./setting-flags.ts";
 
 const EXAMPLES = `
@@ -19,12 +20,12 @@ Example:
   ERRAND_A2A_TOKEN=$(openssl rand -hex 32) errand serve --http-addr 0.0.0.0:8080`;
 
 const RUN_NOTES = `
-Every flag of \`errand serve\` works here too.
+Every flag of \`errand serve\` works here too. A flag that takes JSON also takes @FILE.
 
 Examples:
   errand run "open localhost:3000, click Reports, then save as pdf" --out reports
   errand run --tools hr.add.ts --tool hr.add --each people.csv
-  errand run --model anthropic/claude-sonnet-4-5 "What does example.com say it is for?"`;
+  errand run --model anthropic/NAME "What does example.com say it is for?"`;
 
 const SEND_NOTES = `
 Examples:
@@ -64,9 +65,11 @@ function addRun(program: Command): void {
     .option("--tool <name>", "Run this tool or flow, in place of a task")
     .option("--args <json>", "The tool's arguments")
     .option("--each <path>", "Call the tool for each row of this CSV, XLSX or JSON file")
+    .option("--context-id <id>", "Use the login and browser options that this context was given before")
     .option("--out <dir>", "Where the task's files, result.json and trace.json go")
     .option("--json", "Print the result as JSON");
-  withSettingFlags(run, ["model", "headlessScript", "taskMode", "taskProfile", "wallClockSecs"])
+  withSettingFlags(run, ["model", "headlessScript", "taskMode", "taskProfile"]);
+  withOptionFlags(run)
     .addHelpText("after", RUN_NOTES)
     .action(async (task, options) => {
       const given = await withBrowserStarting(run);

@@ -1,9 +1,12 @@
 import { constants, copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { sentFilePart } from "../api/files.ts";
+import { checked } from "../api/http/validation.ts";
 import { readLocalFile } from "../api/local-file.ts";
-import { toSubmission, toView } from "../api/task-api/codec.ts";
-import type { NewTask } from "../api/task-api/schemas.ts";
+import { toView } from "../api/task-api/codec.ts";
+import { NewTask } from "../api/task-api/schemas.ts";
 import { readTrace, toTraceView } from "../api/task-api/trace.ts";
+import { toSubmission } from "../api/task-request.ts";
 import type { App } from "../app.ts";
 import { webAddressesIn } from "../core/addresses.ts";
 import { invalid, shownError } from "../core/error.ts";
@@ -16,6 +19,7 @@ import { sideWorkspaceId } from "../core/workspace.ts";
 import { endpointOf } from "../net/rules.ts";
 import type { SettingsInput } from "../settings.ts";
 import { startCommandApp } from "./command-app.ts";
+import { givenOptions, jsonText } from "./option-flags.ts";
 import { stopRequested } from "./signals.ts";
 import { StdinLines } from "./stdin-lines.ts";
 import { printAnswer, printError, printProgress } from "./terminal.ts";
@@ -30,6 +34,7 @@ export interface RunOptions {
   args?: string;
   /** The path of a file of rows. */
   each?: string;
+  contextId?: string;
 }
 
 const RESULT_FILE = "result.json";
@@ -85,14 +90,17 @@ async function writeTrace({ service, store }: App, task: Task, dir: string): Pro
 }
 
 /** The command line as a request of the task API. */
-async function newTaskOf(text: string, { file = [], tool, args, each }: RunOptions, app: App): Promise<NewTask> {
+async function newTaskOf(text: string, flags: RunOptions, app: App): Promise<NewTask> {
+  const { file = [], tool, args, each } = flags;
   if (Boolean(text) === (tool !== undefined)) throw invalid("Give either a task or --tool.");
   if (tool === undefined && (args ?? each) !== undefined) throw invalid("--args and --each need --tool.");
-  const parsed = args === undefined ? undefined : tryParseJson(args);
+  const parsed = args === undefined ? undefined : tryParseJson(jsonText("--args", args));
   if (args !== undefined && !isObject(parsed)) throw invalid('--args must be a JSON object, such as {"name": "Ada"}.');
   const paths = new Set([each ?? [], file].flat());
   const files = await Promise.all([...paths].map((path) => readLocalFile(path, app.settings)));
-  return { task: text || undefined, tool, args: parsed as object, each: each && basename(each), files };
+  const work = { task: text || undefined, tool, args: parsed as object, each: each && basename(each), files };
+  const options = { ...givenOptions(flags), ...(flags.contextId && { context_id: flags.contextId }) };
+  return { ...work, ...checked(NewTask, options, "A flag is not valid") };
 }
 
 /** The names of the files that were sent and are as they were. Whoever sent them needs no copy. */
@@ -119,11 +127,8 @@ export async function run(text: string, given: SettingsInput, options: RunOption
     .map(({ host, port }) => `${host}:${port}`);
   await using app = await startCommandApp(given, typed);
   const request = await newTaskOf(text, options, app);
-  const task = await followTask(
-    app,
-    await app.service.submit(CALLER, toSubmission(request, { api: "cli" })),
-    interrupted,
-  );
+  const submission = toSubmission(request, request.files?.map(sentFilePart) ?? [], { api: "cli" });
+  const task = await followTask(app, await app.service.submit(CALLER, submission), interrupted);
 
   const view = toView(task);
   const inputs = unchangedInputs(app, task, request);

@@ -1,6 +1,9 @@
 import type { Settings } from "../settings.ts";
 import { ErrandError } from "./error.ts";
 
+/** The one token's holder, and everyone on a server with no credentials. */
+export const DEFAULT_CALLER = "default";
+
 /** A setting's `NAME=VALUE` entry. */
 export function splitPair(entry: string): [name: string, value: string] | undefined {
   const [, name, value] = /^([^=]+?)\s*=\s*(.+)$/.exec(entry) ?? [];

@@ -1,8 +1,7 @@
 import type { Settings } from "../settings.ts";
-import type { BrowserOptions } from "./browser-options.ts";
 import type { Turn } from "./message.ts";
 import { narrowPolicy, type OnExcess, type Policy, type PolicyRequest } from "./policy.ts";
-import type { JsonSchema } from "./schema.ts";
+import type { CamelCased, WireOptions } from "./task-options.ts";
 import type { TraceContext } from "./telemetry.ts";
 import type { TraceLevel } from "./trace.ts";
 
@@ -10,28 +9,25 @@ import type { TraceLevel } from "./trace.ts";
 export interface Origin {
   api: "a2a" | "tasks" | "mcp" | "openai" | "anthropic" | "console" | "cli";
   traceContext?: TraceContext;
+  /** It came to a port with only one API, whose callers may be trusted less than those of the main port. */
+  separatePort?: boolean;
 }
 
-/** What a request may ask for. A new option is a field here, and a line in `resolveOptions` if a setting bears on it. */
-export interface TaskOptions {
+/** Requests over A2A and MCP may name their caller's own saved logins, and none of the operator's logins or proxies. */
+export function isFromAgent(origin: Origin | undefined): boolean {
+  return origin?.api === "a2a" || origin?.api === "mcp";
+}
+
+/** What a request may ask for. A new option goes in `task-options.ts`, and in `resolveOptions` if a setting bears on it. */
+export interface TaskOptions extends CamelCased<Omit<WireOptions, "mode" | "policy" | "end_session">> {
   policy?: PolicyRequest;
-  profile?: string;
-  browser?: BrowserOptions;
+  endContext?: boolean;
   /** The context is new, and its id is the server's choice. */
   unnamedContext?: boolean;
-  wallClockSecs?: number;
-  tokenBudget?: number;
-  idempotent?: boolean;
-  noRetry?: boolean;
-  endContext?: boolean;
-  saveProfileAs?: string;
-  outputSchema?: JsonSchema;
   /** For protocols whose callers send the conversation themselves; it stands in for the context's own. */
   history?: Turn[];
-  trace?: TraceLevel;
   /** The task runs the tool that its request names (see tool-task.ts), in place of the runner. */
   toolCall?: "once" | "each";
-  labels?: Record<string, string>;
   origin?: Origin;
 }
 

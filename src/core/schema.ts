@@ -1,6 +1,6 @@
 import { runInNewContext } from "node:vm";
 import { dereference, type Schema, Validator } from "@cfworker/json-schema";
-import { Kind, type SchemaOptions, type TUnsafe, Type, TypeRegistry } from "@sinclair/typebox";
+import { Kind, type SchemaOptions, type TSchema, type TUnsafe, Type, TypeRegistry } from "@sinclair/typebox";
 import { ErrandError, messageOf } from "./error.ts";
 import { asJson } from "./message.ts";
 
@@ -14,6 +14,10 @@ TypeRegistry.Set<{ enum: unknown[] }>("OneOf", (schema, value) => schema.enum.in
 export function oneOf<const T extends string>(values: readonly T[], options?: SchemaOptions): TUnsafe<T> {
   return Type.Unsafe<T>({ [Kind]: "OneOf", type: "string", enum: values, ...options });
 }
+
+/** A field that may be left out, with its description. */
+export const optional = <T extends TSchema>(schema: T, description: string) =>
+  Type.Optional<T>({ ...schema, description });
 
 /** The validator's commonest messages, as a caller or a model would put them. */
 const PLAIN_WORDS: [RegExp, string][] = [

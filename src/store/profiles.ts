@@ -1,6 +1,7 @@
 import type { StorageState } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
-import { isGranted } from "../core/grants.ts";
+import { DEFAULT_CALLER, isGranted } from "../core/grants.ts";
+import { isFromAgent, type Origin } from "../core/options.ts";
 import { checkProfileName } from "../core/profile-name.ts";
 import type { ProfileInfo } from "../core/service.ts";
 import type { Records } from "../core/store.ts";
@@ -17,6 +18,14 @@ export const PROFILE_COLLECTIONS = [STATES, NAMES];
 const MAX_PER_CALLER = 100;
 const MAX_BYTES = 8 * 2 ** 20;
 
+interface Entry extends ProfileInfo {
+  /**
+   * A separate A2A or MCP port may use it. That is not so for one that an earlier version saved, when no such port
+   * could, nor for one that the default caller saved on the main port: the operator shares that name with everyone.
+   */
+  everyPort?: boolean;
+}
+
 /** Saved logins. The operator's are files; a caller's are records, which a fleet shares and no other caller sees. */
 export class Profiles {
   readonly #files: ProfileFiles;
@@ -32,11 +41,31 @@ export class Profiles {
   async load(caller: Caller, name: string): Promise<StorageState> {
     const own = await this.records.get<StorageState>(STATES, keyOf(caller, checkProfileName(name, "profile")));
     if (own) return own;
-    const { taskProfile, offeredProfiles, profileCallers } = this.settings;
-    const offered = offeredProfiles.includes(name) && isGranted(profileCallers, name, caller);
-    if (name === taskProfile || offered) return await this.loadOperator(name);
+    if (this.#isOffered(caller, name)) return await this.loadOperator(name);
     const why = `The profile ${name} is neither one that you saved nor one that ERRAND_OFFERED_PROFILES offers you.`;
     throw new ErrandError("forbidden", why, { field: "profile" });
+  }
+
+  async checkMayUse(caller: Caller, name: string, origin?: Origin): Promise<void> {
+    if (!isFromAgent(origin)) return void (await this.load(caller, name));
+    const own = await this.records.get<Entry>(NAMES, keyOf(caller, checkProfileName(name, "profile")));
+    if (own && (own.everyPort || !origin?.separatePort)) return;
+    const why = `You have saved no profile named ${name}${origin?.separatePort ? " that this port may use" : ""}.`;
+    throw new ErrandError("forbidden", `${why} A2A and MCP cannot name the operator's.`, { field: "profile" });
+  }
+
+  /** A request must not replace a login that it could not use. */
+  async checkMaySave(caller: Caller, name: string, origin?: Origin): Promise<void> {
+    const field = "save_profile_as";
+    const own = await this.records.get<Entry>(NAMES, keyOf(caller, checkProfileName(name, field)));
+    const mayHideOffered = origin?.api === "tasks" || origin?.api === "cli";
+    if (own ? own.everyPort || !origin?.separatePort : mayHideOffered || !this.#isOffered(caller, name)) return;
+    throw new ErrandError("forbidden", `The name ${name} is taken by a login that you cannot replace.`, { field });
+  }
+
+  #isOffered(caller: Caller, name: string): boolean {
+    const { taskProfile, offeredProfiles, profileCallers } = this.settings;
+    return name === taskProfile || (offeredProfiles.includes(name) && isGranted(profileCallers, name, caller));
   }
 
   loadOperator(name: string): Promise<StorageState> {
@@ -44,7 +73,7 @@ export class Profiles {
   }
 
   /** Gives a sentence for each thing that the profile does not hold. */
-  async save(caller: Caller, name: string, whole: StorageState): Promise<string[]> {
+  async save(caller: Caller, name: string, whole: StorageState, origin?: Origin): Promise<string[]> {
     const state = withoutLargestDatabases(whole);
     const key = keyOf(caller, checkProfileName(name, "save_profile_as"));
     if (Buffer.byteLength(JSON.stringify(state)) > MAX_BYTES) {
@@ -60,7 +89,8 @@ export class Profiles {
         `You have ${MAX_PER_CALLER} profiles, the most there may be; delete one, or save over one.`,
       );
     }
-    await this.records.put(NAMES, key, { name, sites: sitesOf(state), savedAt: Date.now() } satisfies ProfileInfo);
+    const everyPort = isFromAgent(origin) || caller !== DEFAULT_CALLER;
+    await this.records.put(NAMES, key, { name, sites: sitesOf(state), savedAt: Date.now(), everyPort } satisfies Entry);
     await this.records.put(STATES, key, state);
     return state.omitted ?? [];
   }

@@ -1,7 +1,7 @@
 import type { BrowserSession, BrowserTurn, SessionState } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import { fileNamesIn, type Turn } from "../core/message.ts";
-import { CONTEXT_OPTIONS, type ContextOptions, type ResolvedOptions } from "../core/options.ts";
+import { CONTEXT_OPTIONS, type ContextOptions, type Origin, type ResolvedOptions } from "../core/options.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Caller, ContextRef } from "../core/task.ts";
 import type { Workspace } from "../core/workspace.ts";
@@ -129,10 +129,10 @@ export class Context implements ContextRef {
   }
 
   /** Gives a sentence for each thing that the profile could not hold. */
-  async saveProfile(name: string): Promise<string[]> {
+  async saveProfile(name: string, origin?: Origin): Promise<string[]> {
     if (!this.browser) throw new ErrandError("unsupported", "This server has no browser, so it has no logins to save.");
     const state = this.browser.used ? await this.browser.export() : await this.#initialState();
-    return await this.#deps.profiles.save(this.owner, name, state?.storage ?? { cookies: [], origins: [] });
+    return await this.#deps.profiles.save(this.owner, name, state?.storage ?? { cookies: [], origins: [] }, origin);
   }
 
   /** For a context that is about to end here and go on elsewhere. Its files are no longer its own to remove. */

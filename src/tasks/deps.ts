@@ -1,5 +1,6 @@
 import type { Browser, StorageState } from "../core/browser.ts";
 import type { Logger } from "../core/log.ts";
+import type { Origin } from "../core/options.ts";
 import type { NetworkPolicy, Policy } from "../core/policy.ts";
 import type { Backend } from "../core/queue.ts";
 import type { Secrets } from "../core/secrets.ts";
@@ -25,10 +26,12 @@ export interface WorkerDeps extends Pick<Backend, "checkLease"> {
   browser?: Browser;
   profiles: {
     load(caller: Caller, name: string): Promise<StorageState>;
+    checkMayUse(caller: Caller, name: string, origin?: Origin): Promise<void>;
+    checkMaySave(caller: Caller, name: string, origin?: Origin): Promise<void>;
     list(caller: Caller): Promise<ProfileInfo[]>;
     delete(caller: Caller, name: string): Promise<void>;
     loadOperator(name: string): Promise<StorageState>;
-    save(caller: Caller, name: string, state: StorageState): Promise<string[]>;
+    save(caller: Caller, name: string, state: StorageState, origin?: Origin): Promise<string[]>;
   };
   egress: { fetch(url: string, init: RequestInit, policy: NetworkPolicy): Promise<Response> };
   log: Logger;

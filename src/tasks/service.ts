@@ -3,10 +3,9 @@ import type { ScreenCommand, ScreenFrame } from "../core/browser.ts";
 import { ErrandError, invalid } from "../core/error.ts";
 import { applyEvent, type TaskEvent } from "../core/event.ts";
 import { proxyFor } from "../core/grants.ts";
-import type { Message } from "../core/message.ts";
-import { type ResolvedOptions, resolveOptions, type TaskOptions } from "../core/options.ts";
+import { asJson, type Message } from "../core/message.ts";
+import { isFromAgent, type ResolvedOptions, resolveOptions, type TaskOptions } from "../core/options.ts";
 import { refuseExcess } from "../core/policy.ts";
-import { checkProfileName } from "../core/profile-name.ts";
 import type { Queue } from "../core/queue.ts";
 import { schemaError } from "../core/schema.ts";
 import type { ContextInfo, DirectCall, ProfileInfo, Submission, TaskService, ToolReply } from "../core/service.ts";
@@ -46,7 +45,7 @@ export class DefaultTaskService implements TaskService {
   async #submit(caller: Caller, submission: Submission, keys?: Task["request"]): Promise<Task> {
     const { options: asked = {}, keepContext } = submission;
     let { message } = submission;
-    if (message.taskId) return this.#answer(await this.getBrief(caller, message.taskId), message);
+    if (message.taskId) return this.#answer(await this.getBrief(caller, message.taskId), message, asked);
     const options = await this.#resolve(caller, asked);
     if (options.toolCall) message = await checkToolTask(this.deps.registry, options.policy, message);
 
@@ -190,23 +189,40 @@ export class DefaultTaskService implements TaskService {
   /** Whatever can be refused is refused before the work, not after its side effects. */
   async #resolve(caller: Caller, asked: TaskOptions): Promise<ResolvedOptions> {
     const options = resolveOptions(this.deps, asked, refuseExcess);
-    const { profile, saveProfileAs, outputSchema } = options;
+    const { profile, saveProfileAs, outputSchema, origin } = options;
     const problem = outputSchema && schemaError(outputSchema);
     if (problem) throw invalid(`The output schema is not valid. ${problem}`);
-    if (saveProfileAs !== undefined) checkProfileName(saveProfileAs, "save_profile_as");
-    if (profile !== undefined) await this.deps.profiles.load(caller, profile);
-    if (options.browser?.proxy) proxyFor(this.deps.settings, options.browser.proxy, caller);
+    const { profiles, settings } = this.deps;
+    if (saveProfileAs !== undefined) await profiles.checkMaySave(caller, saveProfileAs, origin);
+    if (profile !== undefined) await profiles.checkMayUse(caller, profile, origin);
+    if (options.browser?.proxy && isFromAgent(origin))
+      throw new ErrandError("forbidden", "A request over A2A or MCP cannot name a proxy.", { field: "browser.proxy" });
+    if (options.browser?.proxy) proxyFor(settings, options.browser.proxy, caller);
     return options;
   }
 
-  #answer({ id, owner, contextId, state }: Task, message: Message): Promise<Task> {
+  async #answer(task: Task, message: Message, asked: TaskOptions): Promise<Task> {
+    const { id, owner, contextId, state } = task;
     if (message.contextId && message.contextId !== contextId) {
       throw new ErrandError("invalid", `The contextId is not that of task ${id}.`, { field: "contextId" });
     }
     if (isFinished(state)) {
       throw new ErrandError("unsupported", `Task ${id} has finished. To go on, send a new task in its context.`);
     }
-    return this.queue.control.answer({ id, owner, contextId }, message);
+    await this.#requireSameOptions(task, asked);
+    return await this.queue.control.answer({ id, owner, contextId }, message);
+  }
+
+  /** An answer may repeat its task's options, as clients that send the same metadata each time do. */
+  async #requireSameOptions(task: Task, { origin, ...asked }: TaskOptions): Promise<void> {
+    const names = (Object.keys(asked) as (keyof typeof asked)[]).filter((name) => asked[name] !== undefined);
+    if (names.length === 0) return;
+    const { options } = await withBody(this.deps.store.files, task);
+    const current = resolveOptions(this.deps, options);
+    const policy = { ...current.policy, ...(asJson(asked.policy ?? {}) as object) };
+    const wanted = resolveOptions(this.deps, { ...asked, policy }, refuseExcess);
+    const changed = names.find((name) => !Bun.deepEquals(wanted[name], current[name]));
+    if (changed) throw invalid(`An answer cannot change its task's ${changed}. Cancel the task and send a new one.`);
   }
 
   #context(owner: Caller, named: string | undefined): ContextRef {

@@ -131,7 +131,7 @@ export class TaskRun {
       await context.browser?.end({ last: options.endContext && context.turns.length === 1 });
     }
     if (options.saveProfileAs) {
-      const omitted = await untilAborted(context.saveProfile(options.saveProfileAs), signal);
+      const omitted = await untilAborted(context.saveProfile(options.saveProfileAs, options.origin), signal);
       for (const text of omitted) this.#progress(`The profile is not whole. ${text}`);
     }
     signal.throwIfAborted();

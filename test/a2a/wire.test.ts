@@ -148,14 +148,11 @@ describe("what a request may choose", () => {
     for (const { error } of refusals) expect(error.message).toStartWith("tenant: ");
   });
 
-  test("an output schema, and not a mode, profile or policy", async () => {
-    const wish = { mode: "agent", profile: "admin", policy: { allow_shell: true, allowShell: true } };
+  test("an output schema", async () => {
     const outputSchema = { type: "object", required: ["schema"] };
-    const ask = (text, metadata) =>
-      rpc(errand, "SendMessage", { message: message(text, { metadata }), metadata: wish });
-    const { result } = await ask("schema", { ...wish, outputSchema });
+    const ask = (text, metadata) => rpc(errand, "SendMessage", { message: message(text, { metadata }) });
+    const { result } = await ask("schema", { outputSchema });
     expect(result.task.artifacts[0].parts[0].data).toEqual({ schema: outputSchema });
-    expect((await ask("shell", wish)).result.task.status.state).toBe("TASK_STATE_FAILED");
     expect((await ask("schema", { outputSchema: "object" })).error.message).toContain("message.metadata.outputSchema");
   });
 });

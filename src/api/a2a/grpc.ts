@@ -151,7 +151,8 @@ class GrpcBinding {
       addressed: () => baseUrl,
     });
     checkVersion(header(VERSION_HEADER) ?? undefined, v1.version);
-    return { codec: v1, caller, baseUrl, origin: requestOrigin("a2a", { get: header }), keepOpen: () => over.signal };
+    const origin = { ...requestOrigin("a2a", { get: header }), separatePort: true };
+    return { codec: v1, caller, baseUrl, origin, keepOpen: () => over.signal };
   }
 
   statusOf(thrown: unknown): grpc.StatusObject {

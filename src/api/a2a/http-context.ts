@@ -22,7 +22,7 @@ export class HttpOperationContext implements OperationContext {
   }
 
   get origin(): Origin {
-    return requestOrigin("a2a", this.http.request.headers);
+    return { ...requestOrigin("a2a", this.http.request.headers), separatePort: this.http.deps.separatePort };
   }
 
   get lastEventId(): string | undefined {

@@ -1,6 +1,4 @@
-import { type BrowserOptions, parseBrowserOptions } from "../../core/browser-options.ts";
 import { ErrandError, invalidField } from "../../core/error.ts";
-import { isObject } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { Logger } from "../../core/log.ts";
 import type { Origin, TaskOptions } from "../../core/options.ts";
@@ -57,7 +55,7 @@ export class Operations {
 
   async sendMessage(params: unknown, ctx: OperationContext): Promise<object> {
     const request = ctx.codec.readSend(params);
-    const work = workOf(request, this.deps.directCall);
+    const work = workOf(request, this.deps.directCall, ctx.origin);
     if (work.direct) return ctx.codec.writeUpdate(await this.#callTool(work.direct, ctx, ctx.keepOpen()));
     let task = await this.#submit({ ...request, ...work }, ctx);
     if (request.wait) task = await this.deps.service.wait(task, ctx.keepOpen(), LIMITS.waitingSendSecs * 1000);
@@ -67,7 +65,7 @@ export class Operations {
 
   async sendStreamingMessage(params: unknown, ctx: OperationContext): Promise<Stream> {
     const request = ctx.codec.readSend(params);
-    const work = workOf(request, this.deps.directCall);
+    const work = workOf(request, this.deps.directCall, ctx.origin);
     if (work.direct) {
       const update = this.#callTool(work.direct, ctx, ctx.keepOpen());
       // A refusal comes at once, and is an error of the request. A slow call needs the stream's keep-alives.
@@ -167,44 +165,26 @@ export class Operations {
   }
 
   async #callTool(direct: DirectCall, ctx: OperationContext, signal: AbortSignal): Promise<Update> {
-    const { message } = await this.deps.service.callTool(
-      ctx.caller,
-      { ...direct, options: { ...direct.options, browser: browserOptionsOf(direct.message), origin: ctx.origin } },
-      signal,
-    );
+    const { message } = await this.deps.service.callTool(ctx.caller, direct, signal);
     return { kind: "message", message: await new Presenter(this.deps, ctx).message(message) };
   }
 
   async #submit(
-    request: SendRequest & Pick<TaskOptions, "toolCall">,
-    { caller, codec, baseUrl, origin }: OperationContext,
+    request: SendRequest & { options: TaskOptions },
+    { caller, codec, baseUrl }: OperationContext,
   ): Promise<Task> {
     const { service, webhooks } = this.deps;
-    const { message, webhook: config } = request;
+    const { message, options, webhook: config } = request;
     if (config) await webhooks.check(config);
     const task = await service.submit(caller, {
       message,
-      options: { ...optionsOf(request), browser: browserOptionsOf(message), origin, toolCall: request.toolCall },
+      options,
       keepContext: true,
       deduplicate: { key: ["a2a", message, request.metadata], reuse: isUnsafeToRepeat },
     });
     if (config) await webhooks.attach(task, { config, version: codec.version, baseUrl });
     return task;
   }
-}
-
-function browserOptionsOf({ metadata }: DirectCall["message"]): BrowserOptions | undefined {
-  const options = parseBrowserOptions(metadata?.browser, "message.metadata.browser");
-  if (options?.proxy) throw invalidField("message.metadata.browser.proxy", "only a task API request can name a proxy");
-  return options;
-}
-
-/** Mode, profile and policy are the operator's alone. */
-function optionsOf({ message, metadata }: SendRequest): TaskOptions | undefined {
-  const outputSchema = message.metadata?.outputSchema ?? message.metadata?.output_schema ?? metadata?.outputSchema;
-  if (outputSchema == null) return undefined;
-  if (!isObject(outputSchema)) throw invalidField("message.metadata.outputSchema", "expected a JSON Schema object");
-  return { outputSchema };
 }
 
 function modesOf({ outputModes }: SendRequest, { baseUrl }: OperationContext): OutputModes | undefined {

@@ -1,5 +1,6 @@
 import { timingSafeEqual } from "node:crypto";
 import { ErrandError } from "../../core/error.ts";
+import { DEFAULT_CALLER } from "../../core/grants.ts";
 import type { Caller } from "../../core/task.ts";
 import type { Settings } from "../../settings.ts";
 import { type RequestSource, requireDirectLoopback, requireOwnOrigin } from "./anonymous.ts";
@@ -7,9 +8,6 @@ import { jwtValidator } from "./jwt.ts";
 
 /** False or nothing refuses the token, true accepts it, and a string accepts it and names the caller. */
 export type TokenValidator = (token: string) => boolean | string | undefined | Promise<boolean | string | undefined>;
-
-/** The one token's holder, and everyone on a server with no credentials. */
-export const DEFAULT_CALLER: Caller = "default";
 
 const digest = (token: string): Buffer => Bun.SHA256.hash(token) as Buffer;
 

@@ -10,6 +10,8 @@ export interface RequestDeps {
   streams: StreamLimit;
   log: Logger;
   publicUrl?: string;
+  /** The port has only one API. */
+  separatePort?: boolean;
 }
 
 /** A request that has passed authentication. Handlers get it as `http`. */

@@ -18,6 +18,7 @@ export interface McpClient {
   revision?: string;
   /** It runs on this machine, as the same user. */
   isLocal?: boolean;
+  separatePort?: boolean;
   link(file: FilePart): string | Promise<string>;
 }
 

@@ -104,11 +104,12 @@ export class McpEndpoint {
     return await serveStateless(client);
   }
 
-  #clientOf({ request, caller, baseUrl }: RequestContext, name: string | null): McpClient {
+  #clientOf({ request, caller, baseUrl, deps }: RequestContext, name: string | null): McpClient {
     if (name !== null && !/^[\w.-]{1,100}$/.test(name)) {
       throw new ErrandError("invalid", "?client takes 1 to 100 letters, digits, dots, dashes and underscores.");
     }
     const revision = request.headers.get("mcp-protocol-version") ?? undefined;
-    return { caller, revision, contextId: name ? `mcp-${name}` : undefined, link: (file) => fileLink(baseUrl, file) };
+    const contextId = name ? `mcp-${name}` : undefined;
+    return { caller, revision, contextId, separatePort: deps.separatePort, link: (file) => fileLink(baseUrl, file) };
   }
 }

@@ -56,7 +56,7 @@ export function serverFor(deps: ApiDeps, client: McpClient): Server {
 
   server.setRequestHandler("tools/call", async ({ params }, { mcpReq, http }: ServerContext) => {
     const traceContext = readTraceContext((name) => mcpReq._meta?.[name] ?? http?.req?.headers.get(name));
-    const origin = { api: "mcp", traceContext } as const;
+    const origin = { api: "mcp", traceContext, separatePort: client.separatePort } as const;
     const call: ToolRequest = { deps, client, server, request: mcpReq, origin, args: params.arguments ?? {} };
     if (params.name === task.name) return await runTask(call).catch(errorResult);
     const list = params.name === ADD_FILES && listFiles();

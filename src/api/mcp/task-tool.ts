@@ -5,13 +5,16 @@ import {
   inputRequired,
   type Tool,
 } from "@modelcontextprotocol/server";
+import { Type } from "@sinclair/typebox";
 import { joinChunks } from "../../core/chunks.ts";
 import { ErrandError } from "../../core/error.ts";
 import { progressLine } from "../../core/event.ts";
-import { asJson, QUESTION_ID_KEY, readableText, type WirePart } from "../../core/message.ts";
-import { schemaMismatch } from "../../core/schema.ts";
+import { asJson, QUESTION_ID_KEY, readableText } from "../../core/message.ts";
+import { optional, schemaMismatch } from "../../core/schema.ts";
 import { isSettled, isWaiting, type Task } from "../../core/task.ts";
 import type { Settings } from "../../settings.ts";
+import { dropNulls } from "../http/validation.ts";
+import { TaskRequest, toSubmission } from "../task-request.ts";
 import { callMessage, newTurn } from "./call.ts";
 import { capabilitiesOf, type McpClient, type ToolRequest } from "./client.ts";
 import { failure, toResult } from "./content.ts";
@@ -21,13 +24,19 @@ const NAME = "run_browser_task";
 /** The transports hold whatever a client has not read, so one call sends no more progress than this. */
 const PROGRESS_CHARS = 1_000_000;
 
-function inputOf(client: McpClient): Tool["inputSchema"] {
+function inputOf(client: McpClient) {
   const properties = {
-    task: { type: "string", minLength: 1, description: "What to do, or the answer to a question" },
-    task_id: { type: "string", description: "Only with an answer: the task that asked" },
-    files: filesSchema(client),
+    ...TaskRequest.properties,
+    task: optional(Type.String({ minLength: 1 }), "What to do, or the answer to a question; or give tool"),
+    task_id: optional(Type.String(), "Only with an answer: the task that asked"),
+    files: Type.Optional(filesSchema(client)),
   };
-  return asJson({ type: "object", properties, required: ["task"] }) as Tool["inputSchema"];
+  return Type.Object(properties, { additionalProperties: false });
+}
+
+/** On a port of its own, MCP reaches only MCP's contexts: another may hold one of the operator's logins. */
+function namedContext({ separatePort }: McpClient, id: string): string {
+  return separatePort && !id.startsWith("mcp-") ? `mcp-${id}` : id;
 }
 
 export function taskTool({ model, headlessScript }: Settings, client: McpClient): Tool {
@@ -37,37 +46,39 @@ export function taskTool({ model, headlessScript }: Settings, client: McpClient)
   return {
     name: NAME,
     description: model || headlessScript ? description : description + steps,
-    inputSchema: inputOf(client),
+    inputSchema: asJson(inputOf(client)) as Tool["inputSchema"],
   };
 }
 
 export async function runTask(call: ToolRequest): Promise<CallToolResult | InputRequiredResult> {
   const { deps, client, request, args } = call;
-  const mismatch = schemaMismatch(inputOf(client), args);
+  const input = inputOf(client);
+  dropNulls(args, input);
+  const mismatch = schemaMismatch(input, args);
   if (mismatch) throw new ErrandError("invalid", `Bad arguments for ${NAME}: ${mismatch}`);
   const { service, settings } = deps;
   // The state is only the ids of a task and its question, and the service lets none but its owner use them.
   const [elicited, questionId] = request.requestState<string>()?.split(" ") ?? [];
-  const text = elicited ? acceptedContent(request.inputResponses, "question")?.answer : args.task;
-  if (typeof text !== "string") {
-    await service.cancel(client.caller, elicited ?? "");
+  const answer = elicited && acceptedContent(request.inputResponses, "question")?.answer;
+  if (elicited && typeof answer !== "string") {
+    await service.cancel(client.caller, elicited);
     return failure("The task's question was not answered, so the task was canceled.");
   }
-  const taskId = elicited ?? (args.task_id as string | undefined);
-  // A form's answer comes with the first call's arguments again, and their files are in the task already.
-  const files = elicited ? [] : await fileParts(call, args.files as McpFile[] | undefined);
+  // A form's answer comes with the first call's arguments again, which the task has already.
+  const given: TaskRequest & { task_id?: string; files?: McpFile[] } = elicited
+    ? { task: answer as string, task_id: elicited }
+    : args;
+  const files = await fileParts(call, given.files);
   if (!Array.isArray(files)) return files;
-  const parts: WirePart[] = [{ kind: "text", text }, ...files];
-  const message = taskId ? { ...callMessage(call, parts), taskId } : await newTurn(call, parts);
+  const { message: sent, options } = toSubmission(given, files, call.origin);
+  const contextId = given.context_id && namedContext(client, given.context_id);
+  const message =
+    given.task_id || contextId
+      ? { ...callMessage(call, sent.parts), taskId: given.task_id, contextId }
+      : await newTurn(call, sent.parts);
   if (questionId) message.metadata = { ...message.metadata, [QUESTION_ID_KEY]: questionId };
-  const task = await follow(
-    call,
-    await service.submit(client.caller, {
-      message,
-      options: { origin: call.origin },
-      keepContext: settings.singleContext,
-    }),
-  );
+  const submitted = await service.submit(client.caller, { message, options, keepContext: settings.singleContext });
+  const task = await follow(call, submitted);
 
   const said = readableText(task.statusMessage?.parts ?? []);
   if (isWaiting(task.state)) return ask(call, task, said);

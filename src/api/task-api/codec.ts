@@ -1,11 +1,6 @@
-import { parseBrowserOptions } from "../../core/browser-options.ts";
-import { invalid } from "../../core/error.ts";
-import { asJson, fileNamesIn, type Part, readableText, type WirePart } from "../../core/message.ts";
-import type { Origin } from "../../core/options.ts";
-import type { Submission } from "../../core/service.ts";
+import { fileNamesIn, type Part, readableText } from "../../core/message.ts";
 import { isWaiting, type Task, type TaskState } from "../../core/task.ts";
-import { sentFilePart } from "../files.ts";
-import type { NewTask, TaskView } from "./schemas.ts";
+import type { TaskView } from "./schemas.ts";
 
 const STATUS: Record<TaskState, TaskView["status"]> = {
   queued: "queued",
@@ -20,44 +15,6 @@ const STATUS: Record<TaskState, TaskView["status"]> = {
 
 export function statesWith(status: TaskView["status"]): TaskState[] {
   return (Object.keys(STATUS) as TaskState[]).filter((state) => STATUS[state] === status);
-}
-
-function requestPart({ task, tool, args, each }: NewTask): WirePart {
-  if (tool !== undefined && task !== undefined) throw invalid('Give "task" or "tool", not both.', "tool");
-  if (tool !== undefined) return { kind: "data", data: asJson({ tool, args, each }) };
-  if (args || each !== undefined) throw invalid('"args" and "each" need a "tool".', "tool");
-  if (task === undefined) throw invalid('"task" is required, or "tool".', "task");
-  return { kind: "text", text: task };
-}
-
-export function toSubmission(body: NewTask, origin: Origin): Submission {
-  const { mode, policy, tool, each, files = [] } = body;
-  const parts = [requestPart(body), ...files.map(sentFilePart)];
-  return {
-    message: { id: crypto.randomUUID(), role: "user", parts, contextId: body.context_id },
-    options: {
-      policy: (mode || policy) && {
-        mode,
-        allowShell: policy?.allow_shell,
-        allowFsWrite: policy?.allow_fs_write,
-        allowUpload: policy?.allow_upload,
-        domainAllowlist: policy?.domain_allowlist,
-      },
-      profile: body.profile,
-      browser: parseBrowserOptions(body.browser, "browser"),
-      wallClockSecs: body.wall_clock_secs,
-      tokenBudget: body.token_budget,
-      idempotent: body.idempotent,
-      noRetry: body.no_retry,
-      endContext: body.end_session,
-      saveProfileAs: body.save_profile_as,
-      outputSchema: body.output_schema,
-      trace: body.trace,
-      labels: body.labels,
-      origin,
-      toolCall: tool === undefined ? undefined : each === undefined ? "once" : "each",
-    },
-  };
 }
 
 function outputOf(parts: readonly Part[]): unknown {

@@ -4,10 +4,11 @@ import { ErrandError } from "../../core/error.ts";
 import { hashJson } from "../../core/json.ts";
 import type { Deduplication } from "../../core/service.ts";
 import type { Webhooks } from "../../tasks/push/webhooks.ts";
+import { sentFilePart } from "../files.ts";
 import type { ApiDeps } from "../http/deps.ts";
 import { router, schemas } from "../http/router.ts";
 import { requestOrigin } from "../origin.ts";
-import { toSubmission } from "./codec.ts";
+import { toSubmission } from "../task-request.ts";
 import { WEBHOOK_VERSION } from "./events.ts";
 import { readNewTask } from "./multipart.ts";
 import { NewTask, NewTaskHeaders } from "./schemas.ts";
@@ -35,7 +36,8 @@ export function submitRoute({ service, webhooks, log }: TaskApiDeps): AnyElysia 
     "/tasks",
     async ({ caller, http, request, headers, body, set }) => {
       const key = headers["idempotency-key"];
-      const submission = toSubmission(body, requestOrigin("tasks", request.headers));
+      const files = body.files?.map(sentFilePart) ?? [];
+      const submission = toSubmission(body, files, requestOrigin("tasks", request.headers));
       const { webhook } = body;
       const config = webhook && { ...webhook, authentication: { schemes: ["Bearer"], credentials: webhook.token } };
       if (config) await webhooks.check(config);

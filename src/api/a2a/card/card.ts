@@ -3,6 +3,7 @@ import type { TaskService } from "../../../core/service.ts";
 import type { Settings } from "../../../settings.ts";
 import { VERSION } from "../../../version.ts";
 import { LOOPBACK_HOST } from "../../http/anonymous.ts";
+import { optionsExtension } from "../metadata-options.ts";
 import { securityFields } from "./security.ts";
 import type { Signer } from "./signer.ts";
 import { mainSkill, NO_SKILL, type Skill, toolSkill, toolsExtension } from "./skills.ts";
@@ -75,7 +76,7 @@ export class AgentCards {
         streaming: true,
         pushNotifications: true,
         extendedAgentCard: true,
-        extensions: tools.length > 0 ? [toolsExtension(tools)] : undefined,
+        extensions: [...(tools.length > 0 ? [toolsExtension(tools)] : []), optionsExtension()],
       },
       ...securityFields(settings, bearer, hybrid),
       defaultInputModes: ["text/plain", "application/json", "*/*"],

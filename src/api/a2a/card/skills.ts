@@ -26,12 +26,14 @@ export function mainSkill(settings: Settings, policy: Policy, ownRunner: boolean
     return { id: "tools", name: "Tool task", description, tags: ["tools"] };
   }
   const extended = policy.allowShell || policy.allowFsWrite;
+  const acts = allows(policy, "act");
   const purpose = "Carries out a task in a real browser, and returns an answer and files.";
   return {
+    // Clients find the skill by these ids, so they stay, even where "readonly" is not true of it.
     id: extended ? "browser-extended" : "browser-readonly",
-    name: "Browser task",
+    name: acts ? "Browse and act on websites" : "Read websites",
     description: [purpose, reach(policy), ...(settings.model ? [] : [PLAIN_STEPS])].join(" "),
-    tags: ["browser", "web"],
+    tags: ["browser", "web", ...(acts ? ["forms", "login", "changes-data"] : ["read-only"])],
     examples: ["open example.com and report the title"],
   };
 }
