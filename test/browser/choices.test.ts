@@ -62,7 +62,7 @@ test("select takes several options from a list that stays open, and closes it so
     <div id="menu" hidden style="position:absolute">${LABELS.map((name) => `<div class="${name === "docs" ? "checked" : ""}" onclick="classList.toggle('checked')">${name}</div>`).join("")}</div></div>
     <script>const apply = () => got([...menu.querySelectorAll(".checked")].map((item) => item.textContent).join())</script>`);
   await page.select("Labels", ["bug", "docs", "urgent"]);
-  expect(await page.select("Labels", "USD")).toStartWith('Selected "USD - US Dollar"');
+  expect(await page.select("Labels", "usd - us dollar")).toStartWith('Selected "usd - us dollar"');
   expect(await page.log()).toEqual(["bug,docs,urgent", LABELS.join()]);
 });
 
@@ -85,4 +85,21 @@ test("a list that ignores Escape is closed by a click, and is not named by the t
   expect(page.view).toContain('combobox value="Labels"');
   await page.select("Labels", ["bug", "urgent"]);
   expect(await page.log()).toEqual(["true", "false"]);
+});
+
+test.each([
+  ["Bolt - Closed", "Bolt - Closed"],
+  ["Bolt (2)", "Bolt (2)"],
+  ["<b>Bolt</b> - Closed", "Bolt - Closed"],
+  ["<span>Bolt</span> <span>Ltd</span>", "Bolt Ltd"],
+  ["Bolt*", "Bolt*"],
+])("the near option %p is listed, and never taken", async (content, name) => {
+  await using page = await visit(`<select aria-label="Native" onchange="got(value)"><option>Acme<option>${name}</select>
+    <button role="combobox" aria-label="Custom" onclick="list.hidden = !list.hidden">Acme</button>
+    <div id="list" hidden onclick="got(1)"><div role="option">Acme</div><div role="option">${content}</div></div>`);
+  for (const target of ["Native", "Custom"])
+    expect(await page.refusal("select", { target, value: "Bolt" })).toMatch(
+      new RegExp(`no option "Bolt". It \\w+ "${RegExp.escape(name)}"`),
+    );
+  expect(await page.log()).toEqual([]);
 });

@@ -230,3 +230,33 @@ test("a frame whose sandbox forbids scripts is read and worked", async () => {
   expect(await page.click("Send")).toContain("Thanks");
   expect(page.site.requests.at(-1).url.search).toBe("?q=tea");
 });
+
+test("what is positioned on the page is seen, wherever its container is", async () => {
+  const button = (name, style) => `<button style="${style}" onclick="got('${name}')">${name}</button>`;
+  const names = ["Menu", "Toast", "Sheet", "Publish", "Escaped"];
+  await using page = await visit(`
+    <div style="position:absolute;top:0;left:0;width:100%"><div>${button("Menu", "position:absolute;top:90px")}</div></div>
+    <div style="position:fixed;top:0;left:300px;width:99px;height:0">${button("Toast")}</div>
+    <div style="position:fixed;bottom:0;width:100%">${button("Sheet", "position:absolute;bottom:9px")}</div>
+    <div style="position:fixed;top:-9999em">unseen ${button("unseen")}${button("Publish", "position:fixed;top:0;right:0")}</div>
+    <div style="height:0;overflow:hidden">unseen ${button("Escaped", "position:absolute;top:200px")}</div>
+    <div style="position:fixed;top:0;left:100%;width:200px">${button("unseen", "position:absolute")}</div>
+    <div style="position:relative;left:-9999em">unseen</div>`);
+  for (const text of [page.view, await page.call("read")]) {
+    expect(text).not.toContain("unseen");
+    for (const name of names) expect(text).toContain(name);
+  }
+  for (const name of names) await page.click(name);
+  expect(await page.log()).toEqual(names);
+});
+
+test.each([
+  ["a rule moves on screen", "<style>tr:hover div { position: static !important }</style>", ""],
+  ["a script moves on screen", "", `onmouseenter="querySelector('div').style.left = 0"`],
+])("a row's links that %s under the pointer are clicked", async (_, style, listener) => {
+  const row = (at) => `<tr ${listener}><td><b>Notice ${at}</b><div style="position:relative;left:-9999em">
+    <span><a href="#" aria-label="Move Notice ${at} to the bin" onclick="got(${at})">Trash</a></span></div>`;
+  await using page = await visit(`${style}<table>${Array.from({ length: 60 }, (_, at) => row(at)).join("")}</table>`);
+  for (const at of [49, 4]) await page.click(`link "Trash" in "Notice ${at}"`);
+  expect(await page.log()).toEqual([49, 4]);
+});

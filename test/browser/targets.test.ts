@@ -28,12 +28,14 @@ test.concurrent("a field is not filled by a part of its name", async () => {
   expect(await page.refusal("fill", { target: "Email", value: "a" })).toContain(`textbox "Partner's email"`);
 });
 
-test.concurrent("a name matches in any case, spacing and Unicode form, without its icon, count or mark", async () => {
+test.concurrent("a name matches in any case, spacing and Unicode form, without its icon, badge or mark", async () => {
   const names = {
     "save  DRAFT": "Save&nbsp;draft",
     Café: "Cafe\u0301",
     ID5: "ＩＤ５",
-    Inbox: "✉ Inbox (3)",
+    Inbox: "✉ Inbox",
+    Delete: '<img alt="Delete" width="9" height="9"> Delete',
+    Share: '<svg aria-label="arrow" width="9" height="9"></svg> Share',
     Spam: 'Spam<span class="badge">12</span>',
     Next: "Next »",
     "Add line": "+ Add line",
@@ -52,12 +54,43 @@ test.concurrent("a name matches in any case, spacing and Unicode form, without i
 test.concurrent.each([
   [row("INV-10-CREDIT"), "INV-10-CREDIT"],
   [row("<mark>INV-10</mark>-CREDIT") + row("INV-11"), "INV-10-CREDIT"],
+  [row("INV-10 (2)"), "INV-10 (2)"],
+  [row("<mark>INV-10</mark> (2)") + row("INV-11"), "INV-10 (2)"],
+  [row("<span>INV-10</span><span> - void</span>") + row("INV-11"), "INV-10 - void"],
+  [row("INV-10…") + row("INV-11"), "INV-10…"],
   [row("Refund of <b>INV-10</b>") + row("INV-11"), "Refund of INV-10"],
   [`${row("INV-10", "Paid")}${row("INV-100")}</table><table>${row("INV-7")}`, "INV-100"],
 ])("a row's text matches whole: %#", async (rows, near) => {
   await using page = await visit(`<table>${rows}</table>`);
   expect(await page.refusal("click", { target: 'button "Pay" in "INV-10"' })).toContain(`button "Pay" in "${near}"`);
   expect(await page.log()).toEqual([]);
+});
+
+test.concurrent.each([
+  ["<p><a href='/c/7'>Depot (2)</a>", "Depot (2)"],
+  ["<ul><li><a href='/c/7'>Depot [2]</a></ul>", "Depot [2]"],
+  ["<p><a href='/c/7'>Depot <span>2</span></a>", "Depot 2"],
+  ["<p><button>Depot (2)</button>", "Depot (2)"],
+  ["<table><tr><td><a href='/c/7'>Depot +</a><td>Leeds</table>", "Depot +"],
+  ["<table class=nav><tr><td><a href='/c/7'>Depot (2)</a><td>Leeds</table>", "Depot (2)"],
+])("a record's link matches exactly: %s", async (html, near) => {
+  await using page = await visit(html);
+  expect(await page.refusal("click", { target: "Depot" })).toMatch(new RegExp(`Near.*"${RegExp.escape(near)}"`));
+});
+
+test.concurrent("a count is ignored on navigation", async () => {
+  await using page = await visit(`<body onclick="got(event.target.innerText); return false">
+    <nav><a href="/1">✉ Inbox (3)</a></nav><div role="tab">Open [12]</div><p><a href="/mail/drafts">Drafts (1)</a>
+    <p><a href="/2">Trash <span class="count">(4)</span></a>`);
+  for (const name of ["Inbox", "Open", 'link "Drafts"', "Trash"]) await page.click(name);
+  expect(await page.log()).toEqual(["✉ Inbox (3)", "Open [12]", "Drafts (1)", "Trash (4)"]);
+});
+
+test.concurrent("a checkbox that is named after a cell is found in that cell's row", async () => {
+  const rows = ["Ada", "Ada B"].map((name) => `<tr><td><input type="checkbox" onchange="got('${name}')"><td>${name}`);
+  await using page = await visit(`<table>${rows.join("")}</table>`);
+  for (const target of ['checkbox in "ada b"', 'checkbox in "Ada"']) await page.call("check", { target });
+  expect(await page.log()).toEqual(["Ada B", "Ada"]);
 });
 
 test.concurrent("a row is named by any whole text of it, or by a ref in it", async () => {

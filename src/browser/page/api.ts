@@ -27,7 +27,7 @@ export { clickResult } from "./actions/missed-click.ts";
 export * from "./actions/options.ts";
 export * from "./actions/reveal.ts";
 export * from "./actions/scroll.ts";
-export { explainMiss, listMatches, match, setTargetByMatch, setTargetByRef } from "./actions/targets.ts";
+export { explainMiss, listMatches, match, pointOfMatch, setTargetByMatch, setTargetByRef } from "./actions/targets.ts";
 export { inspectToggle, readToggle } from "./actions/toggles.ts";
 export * from "./actions/typing.ts";
 export { growth, nextChange } from "./mutations.ts";

@@ -165,9 +165,14 @@ export function renderedText(element: HTMLElement): string {
   return element.innerText;
 }
 
-/** The form in which names are compared when their exact spelling fits nothing. */
+/** A text without what a person would not notice: its letter case, spacing, Unicode form and style of quotes. */
+export function foldText(text: string): string {
+  return clean(text.normalize("NFKC")).toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+}
+
+/** A control's name, folded, and without the colon, asterisk or ellipsis that a label may have. */
 export function normalizeName(text: string): string {
-  const plain = clean(text.normalize("NFKC")).toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+  const plain = foldText(text);
   return plain.replace(/^[ *]+|(?:[ *:]|\.{3}){1,6}$/g, "") || plain;
 }
 

@@ -3,9 +3,11 @@ import { refIn } from "../../core/targets.ts";
 import type { Purpose, Query } from "../page/actions/match.ts";
 import type { ResolvedTarget, TargetSlot } from "../page/actions/targets.ts";
 import type { Action } from "./actions/action.ts";
+import { viewportPoint } from "./actions/frame-points.ts";
 import { discover } from "./discover.ts";
 import { DocumentGone, NeedsSnapshot, TargetGone, unlessGone } from "./errors.ts";
 import type { Frame } from "./frame.ts";
+import type { Input } from "./input.ts";
 import { capture } from "./snapshot/capture.ts";
 import type { Tab } from "./tab.ts";
 import { TIMEOUTS } from "./timeouts.ts";
@@ -16,7 +18,7 @@ const DESCRIBED = new RegExp(
 );
 const RETRY_MS = 250;
 
-type Lookup = Pick<Action, "tab" | "signal" | "secrets" | "targets">;
+type Lookup = Pick<Action, "tab" | "signal" | "secrets" | "targets"> & Partial<Pick<Action, "input">>;
 
 /** An element that a frame keeps for the action. */
 export interface Target {
@@ -101,6 +103,14 @@ async function miss({ tab, secrets }: Lookup, text: string, query: Query): Promi
   return new NeedsSnapshot(sentences.filter(Boolean).join(" "));
 }
 
+/** A script may add a row's buttons only once the pointer is over it. */
+async function hoverRow(tab: Tab, input: Input, text: string): Promise<boolean> {
+  const [found] = await search(tab, { name: text, purpose: "click" });
+  const point = found && (await viewportPoint(found.frame, await found.frame.call("pointOfMatch")));
+  if (point) await input.move(point);
+  return point !== undefined;
+}
+
 async function byQuery(
   action: Lookup,
   text: string,
@@ -110,6 +120,7 @@ async function byQuery(
   const { tab, signal } = action;
   const { nth, ...query } = parseQuery(text, purpose);
   const deadline = performance.now() + TIMEOUTS.target;
+  let hovered = false;
   for (;;) {
     const found = (await search(tab, query).catch(unlessGone)) ?? [];
     if (nth === undefined && (found.length > 1 || (found[0]?.count ?? 0) > 1))
@@ -118,6 +129,10 @@ async function byQuery(
     for (const { frame, count } of found) {
       if (index < count) return { frame, held: await frame.call("setTargetByMatch", slot, index) };
       index -= count;
+    }
+    if (!hovered && query.within !== undefined && action.input) {
+      hovered = (await hoverRow(tab, action.input, query.within).catch(unlessGone)) ?? false;
+      if (hovered) continue;
     }
     if (performance.now() >= deadline) throw await miss(action, text, query);
     await tab.frames.main.call("nextChange", RETRY_MS).catch(unlessGone);

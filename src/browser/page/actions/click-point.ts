@@ -161,7 +161,9 @@ export async function findClickPoint(
   scrollTo(main, "center");
   findPoint(true);
   if (cover) return { obstacle: describeObstacle(cover, element) };
-  return { obstacle: isInert(element) ? "is inert" : "lies outside the page's visible area" };
+  return isInert(element)
+    ? { obstacle: "is inert" }
+    : { obstacle: "lies outside the page's visible area", hidden: true };
 }
 
 /** Carries a point of a child frame into this one, checking that nothing here covers it. */
@@ -185,7 +187,9 @@ export async function isHovered(): Promise<boolean> {
 /** Points at the nearest visible thing around a hidden element, since hovering over it may be what shows the element. */
 export function hoverPointNear(slot: TargetSlot): Point | undefined {
   const element = getTarget(slot);
-  const around = selfAndAncestors(element).find((at) => at !== element && isShown(at) && rectsOf(at).length > 0);
+  const around = selfAndAncestors(element).find(
+    (at) => at !== element && isShown(at) && rectsOf(at).some(({ right }) => right > -innerWidth),
+  );
   if (!around || around.matches("html, body")) return undefined;
   around.scrollIntoView({ block: "nearest", behavior: "instant" });
   return pointsOn(around).find((point) => isWithin(elementAt(point), around));

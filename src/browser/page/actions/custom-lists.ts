@@ -1,15 +1,15 @@
 // Lists that a page draws itself: opening them, and finding an option in them.
-import { ActionError, byIds, focused, isWithin, normalizeName, selfAndAncestors } from "../dom.ts";
+import { ActionError, byIds, focused, foldText, isWithin, selfAndAncestors } from "../dom.ts";
 import { changeCount } from "../mutations.ts";
 import { phrasesIn } from "../snapshot/phrases.ts";
 import { controlOf, currentScan, rescan } from "../snapshot/refs.ts";
 import { OPTION_ROLES } from "../snapshot/roles.ts";
 import { isChecked } from "../snapshot/states.ts";
-import type { Scan } from "../snapshot/types.ts";
+import type { Box, Scan } from "../snapshot/types.ts";
 import { isShown, scrolls } from "../snapshot/visibility.ts";
 import { nextFrame, nextTask } from "../wait.ts";
-import { formsOf } from "./aliases.ts";
-import { beginsWith, listed } from "./option-names.ts";
+import { recordFormsOf } from "./aliases.ts";
+import { listed } from "./option-names.ts";
 import { getTarget, lastTarget, type ResolvedTarget, setTarget } from "./targets.ts";
 import { toggleFor } from "./toggles.ts";
 
@@ -96,7 +96,9 @@ export function beforeOpening(first: boolean): boolean {
 
 interface Option {
   element: Element;
-  names: string[];
+  name: string;
+  /** Its first line, if a description follows on other lines. */
+  title?: string;
 }
 
 function ownLists(element: Element): Element[] {
@@ -110,13 +112,20 @@ function optionsIn(scan: Scan, lists?: Element[]): Option[] {
         (OPTION_ROLES.has(role) || (lists && role === "radio")) &&
         (!lists || lists.some((list) => list.contains(element) || isWithin(element, list))),
     )
-    .map(({ element, name, box }) => ({
-      element,
-      names: [name, ...phrasesIn(scan, box.from, box.to).map(({ text }) => text)],
-    }));
+    .map(({ element, name, box }) => ({ element, name, title: titleOf(scan, box) }));
 }
 
-/** Each phrase as an option. A control that it is the whole or the start of lends it its name. */
+/** What goes on in the same line is part of the name, however it is marked up. */
+function titleOf(scan: Scan, { from, to }: Box): string | undefined {
+  const [first, second] = phrasesIn(scan, from, Math.min(to, from + 8));
+  if (!first || !second) return undefined;
+  const [above, below] = [scan.textParents[first.to - 1], scan.textParents[second.from]] as [Element, Element];
+  const { top, bottom } = above.getBoundingClientRect();
+  const startsLine = below.getBoundingClientRect().top >= (above.contains(below) ? top + 12 : bottom - 2);
+  return startsLine ? first.text : undefined;
+}
+
+/** Each phrase as an option. If it is part of a control's name, the option has all of that name. */
 function textsIn(scan: Scan, container?: Element): Option[] {
   return phrasesIn(scan).flatMap(({ text, from, to }) => {
     let element = scan.textParents[from] as Element;
@@ -129,9 +138,8 @@ function textsIn(scan: Scan, container?: Element): Option[] {
         .slice(0, 4)
         .map(controlOf)
         .find((at) => at && at.role !== "scrollable");
-    return control && control.name !== text && control.name.includes(text)
-      ? { element, names: [control.name, text] }
-      : { element, names: [text] };
+    if (!control?.name.includes(text)) return { element, name: text };
+    return { element, name: control.name, title: titleOf(scan, control.box) };
   });
 }
 
@@ -158,18 +166,12 @@ function visibleOptions(): Option[] {
 }
 
 function pick(options: Option[], wanted: string): Option | undefined {
-  const loose = normalizeName(wanted);
+  const fits = (text = ""): boolean => recordFormsOf(text).includes(foldText(wanted));
+  const titled = options.filter(({ title }) => fits(title));
   return (
-    options.find(({ names }) => names[0] === wanted) ??
-    options.find(({ names }) => normalizeName(names[0] ?? "") === loose) ??
-    options.find(({ names }) => formsOf(names[0] ?? "").includes(loose)) ??
-    options.find(
-      ({ names }) =>
-        names.length <= 3 &&
-        normalizeName(names[1] ?? "") === loose &&
-        names[0]?.startsWith(names[1] ?? "") &&
-        !options.some((other) => other.names !== names && other.names[1] === names[1]),
-    )
+    options.find(({ name }) => name === wanted) ??
+    options.find(({ name }) => fits(name)) ??
+    (new Set(titled.map(({ name }) => name)).size === 1 ? titled[0] : undefined)
   );
 }
 
@@ -230,19 +232,14 @@ export function listState(): ListState {
   return { open: true, closers };
 }
 
-export type OptionSearch =
-  { option: ResolvedTarget; chosen: boolean } | { seen: string; atEnd: boolean; longer: string[] };
+export type OptionSearch = { option: ResolvedTarget; chosen: boolean } | { seen: string; atEnd: boolean };
 
 /** Looks for an option and makes it the other target. With a time limit, it also scrolls through the list, from the top unless `resume`. */
 export async function findOption(wanted: string, limitMs: number, resume = false): Promise<OptionSearch> {
   if (modalBefore === undefined) throw new ActionError("Another page was loaded while the list was opened. Try again.");
   const deadline = performance.now() + limitMs;
   const seen = new Set<string>();
-  const missed = (atEnd: boolean): OptionSearch => ({
-    seen: listed([...seen]),
-    atEnd,
-    longer: [...seen].filter((name) => beginsWith(name, wanted)),
-  });
+  const missed = (atEnd: boolean): OptionSearch => ({ seen: listed([...seen], wanted), atEnd });
   let pane: Element | undefined;
   rescan();
   for (let step = 0; ; step++) {
@@ -258,7 +255,7 @@ export async function findOption(wanted: string, limitMs: number, resume = false
         chosen: isChosen(found),
       };
     }
-    for (const { names } of options) seen.add(names[0] ?? "");
+    for (const { name } of options) seen.add(name);
     pane ??= selfAndAncestors(options.at(-1)?.element).find((at) => !at.matches("html, body") && scrolls(at).y);
     const from = pane?.scrollTop ?? 0;
     if (!pane || performance.now() >= deadline) return missed(!pane || (searched && isAtEnd(pane)));

@@ -1,4 +1,4 @@
-import { ActionError, isRendered, isWithin, normalizeName, queryDeep, selfAndAncestors } from "../dom.ts";
+import { ActionError, foldText, isRendered, isWithin, normalizeName, queryDeep, selfAndAncestors } from "../dom.ts";
 import { ariaName } from "../snapshot/names.ts";
 import { type Phrase, phrasesIn } from "../snapshot/phrases.ts";
 import { controlOf, currentScan, freshScan, refEntryByNumber } from "../snapshot/refs.ts";
@@ -7,7 +7,7 @@ import { FIELD_ROLES, INFERRED_ROLES, ROLES, TOGGLE_ROLES } from "../snapshot/ro
 import { listRowOf, ROW_LIKE, sameNameGroup } from "../snapshot/rows.ts";
 import type { Control, Scan } from "../snapshot/types.ts";
 import { isShown } from "../snapshot/visibility.ts";
-import { aliasesOf, formsOf, rowFormsOf } from "./aliases.ts";
+import { aliasesOf, formsOf, isRecord, rowFormsOf, withoutCount } from "./aliases.ts";
 
 /** What an action would like its target to be. */
 export type Purpose = "click" | "fill" | "select" | "check" | "upload" | "scroll" | "region";
@@ -69,6 +69,8 @@ function namesItsControl({ textParents }: Scan, { from, to }: Phrase): boolean {
     .map(controlOf)
     .find((around) => around && around.role !== "scrollable");
   if (!control || INFERRED_ROLES.has(control.role) || control.role === "listbox") return true;
+  // If it is all of a record's name, it has been compared more strictly already.
+  if (isRecord(control) && from === control.box.from && to === control.box.to) return false;
   const [previous, next] = [from > control.box.from && textParents[from - 1], to < control.box.to && textParents[to]];
   const { top, bottom } = element.getBoundingClientRect();
   if (next && (next.contains(element) || next.getBoundingClientRect().top < bottom - 2)) return false;
@@ -87,15 +89,15 @@ function hasRole(control: Control, role: string | undefined): boolean {
 
 /** From the closest fit to the loosest. None takes a part of a name for the whole. */
 function nameTests(scan: Scan, name: string): ((control: Control) => boolean)[] {
-  const wanted = normalizeName(name);
+  const [wanted, folded] = [normalizeName(name), foldText(name)];
   return [
     (control) => control.name === name,
-    (control) => normalizeName(control.name) === wanted,
-    (control) => (wanted ? aliasesOf(scan, control).includes(wanted) : true),
+    (control) => normalizeName(control.name) === wanted && (!isRecord(control) || foldText(control.name) === folded),
+    (control) => !wanted || aliasesOf(scan, control).includes(isRecord(control) ? folded : wanted),
   ];
 }
 
-function inRow(scan: Scan, controls: Control[], { within, withinRef }: Query): Control[] {
+function inRow(scan: Scan, controls: Control[], { name, within, withinRef }: Query): Control[] {
   if (withinRef !== undefined) {
     const anchor = controlOf(refEntryByNumber(withinRef)?.element);
     const inside = (row?: Element): Control[] => controls.filter(({ element }) => row && isWithin(element, row));
@@ -103,9 +105,13 @@ function inRow(scan: Scan, controls: Control[], { within, withinRef }: Query): C
     return own.length > 0 || !anchor ? own : inside(listRowOf(anchor)?.element);
   }
   if (within === undefined) return controls;
-  const wanted = normalizeName(within);
+  const wanted = foldText(within);
+  // A control may have taken its name from the cell that names its row.
+  const isNamedBy = (control: Control): boolean => !name || listRowOf(control) !== undefined;
   const having = (fits: (text: string) => boolean): Control[] =>
-    controls.filter((control) => sameNameGroup(scan, control).rowOf(control).some(fits));
+    controls.filter(
+      (control) => sameNameGroup(scan, control).rowOf(control).some(fits) || (fits(control.name) && isNamedBy(control)),
+    );
   const exact = having((text) => text === within);
   return exact.length > 0 ? exact : having((text) => rowFormsOf(text).includes(wanted));
 }
@@ -134,7 +140,7 @@ function byName(scan: Scan, query: Query): Matches {
   if (role || within !== undefined || withinRef !== undefined) {
     return firstFound([
       ...tests.map((test) => () => inRow(scan, pool.filter(test), query).map(({ element }) => element)),
-      () => (role || !within || purpose === "fill" ? [] : textsInRow(scan, wanted, normalizeName(within))),
+      () => (role || !within || purpose === "fill" ? [] : textsInRow(scan, wanted, foldText(within))),
     ]);
   }
   const suited = pool.filter(ROLE_FITS[purpose]);
@@ -198,7 +204,8 @@ export function findNearMatches({ css, role, name, within }: Query): Element[] {
 /** A region is named by its heading or label, or by its kind. */
 function byRegionName(scan: Scan, name: string): Element[] {
   const wanted = normalizeName(name);
-  const titles = elementsWithText(scan, (text) => formsOf(text).includes(wanted)).filter((element) =>
+  const fits = (text: string): boolean => [text, withoutCount(text)].flatMap(formsOf).includes(wanted);
+  const titles = elementsWithText(scan, fits).filter((element) =>
     element.closest('h1, h2, h3, h4, h5, h6, [role="heading"], legend, caption'),
   );
   if (titles.length > 0) return titles;

@@ -1,19 +1,11 @@
-import { normalizeName } from "../dom.ts";
+import { foldText } from "../dom.ts";
 
 const LISTED = 20;
 
-export function listed(names: string[]): string {
-  const more = names.length > LISTED ? `, and ${names.length - LISTED} more` : "";
-  return (
-    names
-      .slice(0, LISTED)
-      .map((name) => JSON.stringify(name))
-      .join(", ") + more
-  );
-}
-
-/** Whether an option is the wanted text and an explanation of it, such as "USD - US Dollar". */
-export function beginsWith(option: string, wanted: string): boolean {
-  const [name, start] = [normalizeName(option), normalizeName(wanted)];
-  return name.startsWith(start) && /^[^\p{L}\p{N}]{0,3} [(–—-]/u.test(name.slice(start.length));
+/** The names for an error message. If some contain the wanted text, only those. */
+export function listed(all: string[], wanted: string): string {
+  const near = all.filter((name) => foldText(name).includes(foldText(wanted)));
+  const names = near.length > 0 ? near : all;
+  const quoted = names.slice(0, LISTED).map((name) => JSON.stringify(name));
+  return quoted.join(", ") + (names.length > LISTED ? `, and ${names.length - LISTED} more` : "");
 }

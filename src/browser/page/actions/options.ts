@@ -1,8 +1,9 @@
-import { ActionError, clean, normalizeName } from "../dom.ts";
+import { ActionError, clean, foldText } from "../dom.ts";
 import { hiddenValues } from "../snapshot/states.ts";
+import { recordFormsOf } from "./aliases.ts";
 import { dispatchChange } from "./fields.ts";
 import { forgetValue } from "./filled-values.ts";
-import { beginsWith, listed } from "./option-names.ts";
+import { listed } from "./option-names.ts";
 import { describe, getTarget, lastTarget } from "./targets.ts";
 
 function nativeOption(select: HTMLSelectElement, wanted: string, secret: boolean): HTMLOptionElement {
@@ -10,20 +11,17 @@ function nativeOption(select: HTMLSelectElement, wanted: string, secret: boolean
   const tests: ((option: HTMLOptionElement) => boolean)[] = [
     ({ label }) => clean(label) === wanted,
     ({ value }) => value === wanted,
-    ({ label }) => normalizeName(label) === normalizeName(wanted),
+    ({ label }) => recordFormsOf(label).includes(foldText(wanted)),
   ];
   const found = tests.map((test) => options.filter(test)).find((fits) => fits.length > 0) ?? [];
-  const near = options.filter(({ label }) => wanted && normalizeName(label).includes(normalizeName(wanted)));
-  const starts = near.filter(({ label }) => beginsWith(label, wanted));
-  const option =
-    found.find((fit) => !fit.matches(":disabled")) ?? found[0] ?? (starts.length === 1 ? starts[0] : undefined);
+  const option = found.find((fit) => !fit.matches(":disabled")) ?? found[0];
   // Its near matches would give a secret away.
   if (secret && (!option || option.matches(":disabled")))
     throw new ActionError(`${describe(select)} has no enabled option for that secret.`);
   if (!option) {
-    const names = (near.length > 0 ? near : options).map(({ label }) => clean(label));
+    const names = options.map(({ label }) => clean(label));
     throw new ActionError(
-      `${describe(select)} has no option ${JSON.stringify(wanted)}. It has ${listed(names) || "none"}.`,
+      `${describe(select)} has no option ${JSON.stringify(wanted)}. It has ${listed(names, wanted) || "none"}.`,
     );
   }
   if (option.matches(":disabled"))

@@ -10,6 +10,7 @@ import {
 } from "../snapshot/refs.ts";
 import { nameLine, refLine } from "../snapshot/render.ts";
 import { listRowOf, sameNameGroup } from "../snapshot/rows.ts";
+import { type Point, pointsOn } from "./geometry.ts";
 import { findMatches, findNearMatches, type Query } from "./match.ts";
 
 const LISTED_CANDIDATES = 8;
@@ -80,6 +81,12 @@ export function match(query: Query): { rank: number; count: number } {
 
 export function setTargetByMatch(slot: TargetSlot, index: number): ResolvedTarget {
   return setTarget(slot, matches[index] as Element);
+}
+
+/** Scrolls to the last query's first match, and gives a point on it. */
+export function pointOfMatch(): Point | undefined {
+  matches[0]?.scrollIntoView({ block: "center", behavior: "instant" });
+  return matches[0] && pointsOn(matches[0]).next().value;
 }
 
 /** With what tells it from others of its name: the text of its row that is most like `near`, if one is. */

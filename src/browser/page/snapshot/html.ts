@@ -5,7 +5,7 @@ import { SELECTION, type TableCell } from "../table/source.ts";
 import { undrawnNote } from "../table/undrawn.ts";
 import { isNativeField } from "./roles.ts";
 import { hidesValue, isChecked, valueIn } from "./states.ts";
-import { hiddenReason, showsText } from "./visibility.ts";
+import { hiddenReason, shownWithin, showsText } from "./visibility.ts";
 
 const INLINE = /^(a|abbr|b|cite|code|del|em|i|ins|kbd|mark|s|small|strong|time|u)$/;
 const DROPPED = /^(script|style|noscript|template|head|svg|canvas|audio|video|map)$/;
@@ -70,7 +70,9 @@ export function visibleHtml(): string {
     if (DROPPED.test(element.localName)) return;
     const style = getComputedStyle(element);
     const { display } = style;
-    if (hiddenReason(element, style, display)) return;
+    const hidden = hiddenReason(element, style, display);
+    if (hidden === "out-of-sight") for (const inner of shownWithin(element)) walkTree(inner, child);
+    if (hidden) return;
     if (!/^(inline|table-)/.test(display) && /auto|scroll/.test(style.overflowY)) panes.push(element);
     if (grid?.contains(element)) {
       if (element.matches(`${ROW}, table`)) return;

@@ -15,7 +15,8 @@ function continuesPhrase({ texts, textParents, joins }: Scan, at: number): boole
   const [before, text] = [texts[at - 1] as string, texts[at] as string];
   if (join === "") return !/^[:,;.](\s|$)/.test(text) && !before.endsWith(":");
   const [a, b] = [textParents[at - 1] as Element, textParents[at] as Element];
-  if (a === b) return true;
+  // A search may have marked only the start of "Depot (2)" or "Bolt - Closed".
+  if (a === b || /^[([–—-]/.test(text) || /[–—-]$/.test(before)) return true;
   return /[\p{L}\p{N}]$/u.test(before.slice(-2)) && /^[\p{L}\p{N}]/u.test(text) && (a.contains(b) || b.contains(a));
 }
 

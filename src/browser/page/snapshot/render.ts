@@ -226,7 +226,7 @@ export function renderScan(scan: Scan, allLinks = false, region?: Element[]): Fr
   const items = region ? itemsWithin(scan, region) : scan.items;
   const renderer = new Renderer(linkAddresses(scan, allLinks));
   const skipped = repeatedLabels(items);
-  const { omitted, notes } = repeatedHoverButtons(region ? [] : scan.controls);
+  const { omitted, notes } = repeatedHoverButtons(scan, region ? [] : scan.controls);
   for (const item of items) {
     if (!skipped.has(item) && !omitted.has(item)) renderer.write(item);
     const note = notes.get(item);

@@ -2,8 +2,8 @@
 import { isSymbol } from "./names.ts";
 import { refEntryOf } from "./refs.ts";
 import { FIELD_ROLES, TOGGLE_ROLES } from "./roles.ts";
-import { listRowOf } from "./rows.ts";
-import type { Box, Control, Item, TextItem } from "./types.ts";
+import { listRowOf, sameNameGroup } from "./rows.ts";
+import type { Box, Control, Item, Scan, TextItem } from "./types.ts";
 
 /** A label may stand this many items from its field. */
 const LABEL_REACH = 30;
@@ -29,8 +29,16 @@ export function repeatedLabels(items: Item[]): Set<Item> {
   return repeated;
 }
 
+/** A label for screen readers may name the row too, so it differs in each. */
+function shortName({ name, words, icon }: Control): string {
+  return (!icon && words) || name;
+}
+
 /** The buttons that every row of a long list shows under the pointer, and a note on how to name them. */
-export function repeatedHoverButtons(controls: Control[]): { omitted: Set<Item>; notes: Map<Item, TextItem> } {
+export function repeatedHoverButtons(
+  scan: Scan,
+  controls: Control[],
+): { omitted: Set<Item>; notes: Map<Item, TextItem> } {
   const omitted = new Set<Item>();
   const notes = new Map<Item, TextItem>();
   const rows = new Map<Box | undefined, Control>(controls.map((control) => [control.box, control]));
@@ -39,15 +47,16 @@ export function repeatedHoverButtons(controls: Control[]): { omitted: Set<Item>;
     if (buttons.length <= LISTED_HOVER_BUTTONS) continue;
     const shown = new Map<string, Control>();
     for (const button of buttons) {
-      const first = shown.get(button.name);
-      if (!first) shown.set(button.name, button);
+      const first = shown.get(shortName(button));
+      if (!first) shown.set(shortName(button), button);
       else if (!button.state && (!button.variant || (button.variant === first.variant && isSymbol(button.variant))))
         omitted.add(button);
     }
     const row = listRowOf(buttons[0] as Control);
     const last = buttons.findLast((button) => listRowOf(button) === row) as Control;
     const ref = refEntryOf(rows.get(row)?.element ?? last.element)?.ref;
-    const form = `${JSON.stringify(last.name)} in ${rows.has(row) ? `e${ref}` : '"text of the row"'}`;
+    const label = rows.has(row) ? undefined : sameNameGroup(scan, last).labelOf(last);
+    const form = `${JSON.stringify(shortName(last))} in ${label ? JSON.stringify(label) : `e${ref}`}`;
     notes.set(last, { kind: "text", text: ` (each row has such buttons; as a target: ${form}) `, node: last.element });
   }
   return { omitted, notes };

@@ -65,7 +65,7 @@ export class SameNameGroup {
       return [...textsIn(row.from, row.to), ...textsIn(region.from, Math.min(list.from, region.from + 2))];
     const around = textsIn(region.from, region.to);
     // In a flat layout, what a control belongs to stands just before it.
-    if (around.length > 0 || box.from === 0) return around;
+    if (around.length > 0 || box.from === 0 || row?.element.matches("tr, li")) return around;
     return textsIn(Math.max(0, box.from - 8), box.from).slice(-1);
   }
 }

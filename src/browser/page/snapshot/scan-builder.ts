@@ -1,4 +1,4 @@
-import { clean, collapseText } from "../dom.ts";
+import { clean, collapseText, foldText } from "../dom.ts";
 import { toggleRole } from "./custom-widgets.ts";
 import {
   ariaName,
@@ -87,7 +87,11 @@ export class ScanBuilder {
     const words = clean(box.element.textContent);
     const { items } = this.scan;
     items.push(BREAK);
-    this.#named("button", box, words.length > NAME_CHARS ? "" : words);
+    this.#named(
+      box.element.matches("a:not([role=button])") ? "link" : "button",
+      box,
+      words.length > NAME_CHARS ? "" : words,
+    );
     (this.scan.controls.at(-1) as Control).onHover = true;
     items.push(BREAK);
   }
@@ -104,7 +108,7 @@ export class ScanBuilder {
     const heading = items.splice(start).find((item) => item.kind === "prefix");
     if (heading) items.push(heading);
     if (isField) this.field(role, box, words);
-    else this.#named(role, box, words);
+    else this.#named(role, box, this.#withoutEcho(words, box));
     if (heading) items.push({ kind: "prefix", text: "" });
   }
 
@@ -122,6 +126,14 @@ export class ScanBuilder {
     // A label such as "Close" need not be followed by its "×", but a count or a price is news.
     if (name !== words && /\p{L}{2}|\d/u.test(words) && !name.toLowerCase().includes(words.toLowerCase()))
       this.scan.items.push({ kind: "text", text: ` (${words}) `, node: element });
+  }
+
+  /** An icon that is described by the word beside it says nothing more. */
+  #withoutEcho(words: string, { from, to }: Box): string {
+    const { texts, textParents } = this.scan;
+    if (to - from !== 2 || foldText(texts[from] as string) !== foldText(texts[from + 1] as string)) return words;
+    const icon = textParents.slice(from, to).findIndex((parent) => parent.matches("img, svg"));
+    return icon < 0 ? words : (texts[to - 1 - icon] as string);
   }
 
   #joinBefore(text: string): Scan["joins"][number] {

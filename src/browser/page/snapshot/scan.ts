@@ -16,6 +16,7 @@ import { ElementStyle } from "./style.ts";
 import { collectStyleHints, hoverButtons, isHoverDependent, type StyleHint } from "./style-rules.ts";
 import type { Box, ParentState, Scan } from "./types.ts";
 import { markVariants } from "./variants.ts";
+import { isShown, shownWithin } from "./visibility.ts";
 
 const SKIPPED = new Set(["script", "style", "noscript", "template", "head", "title", "defs", "desc", "symbol"]);
 const FIELDS = new Set(["input", "textarea", "select"]);
@@ -72,7 +73,15 @@ class PageWalker {
     const declared = inert ? undefined : declaredRole(element, tag, aria, attributes);
     if (FIELDS.has(tag)) {
       const seen = !style.hidden && style.visible;
-      if (declared && (seen || hasVisibleProxy(element, out.labelsOf(element), style.hidden === "invisible")))
+      if (
+        declared &&
+        (seen ||
+          hasVisibleProxy(
+            element,
+            out.labelsOf(element),
+            style.hidden !== "not-rendered" && style.hidden !== undefined,
+          ))
+      )
         out.field(declared, box);
       return;
     }
@@ -82,7 +91,12 @@ class PageWalker {
       return;
     }
     if (style.hidden) {
-      if (style.hidden === "invisible" && !inert) this.#hiddenInputs(box);
+      if (style.hidden !== "not-rendered" && !inert) this.#hiddenInputs(box);
+      if (style.hidden !== "out-of-sight") return;
+      for (const inner of shownWithin(element)) {
+        this.enterTree(inner.getRootNode() as Document | ShadowRoot);
+        walkTree(inner, (root) => this.visit(root, { ...parent, inert }));
+      }
       return;
     }
 
@@ -225,6 +239,7 @@ class PageWalker {
   /** A wrapper may hide a checkbox from the eye while its label shows. */
   #hiddenInputs(box: Box): void {
     for (const field of box.element.querySelectorAll(":scope > input")) {
+      if (isShown(field)) continue;
       const role = declaredRole(field, "input", field.getAttribute("role"), new Set());
       if (role && hasVisibleProxy(field, this.out.labelsOf(field), role === "combobox"))
         this.out.field(role, { ...box, element: field });

@@ -7,7 +7,7 @@ interface Rule {
 }
 
 const BUTTONS = 'button, [role="button"]';
-const HOVER_BUTTONS = 5;
+const HOVER_BUTTONS = 8;
 const ROW_HEIGHT = 200;
 const PSEUDO = /::?(before|after)$/;
 
@@ -15,8 +15,9 @@ function hintOf(selector: string, style: CSSStyleDeclaration): StyleHint | undef
   if (PSEUDO.test(selector)) return /attr\(|"[^"]*[\p{L}\p{N}]/u.test(style.content) ? "generated-text" : undefined;
   if (selector.endsWith(":hover")) return style.cursor === "pointer" ? "points-on-hover" : undefined;
   if (!/:hover\S*\s+\S/.test(selector)) return undefined;
-  const { display, visibility, opacity, maxHeight, left } = style;
-  const reveals = (display && display !== "none") || visibility === "visible" || opacity === "1" || maxHeight || left;
+  const { display, visibility, opacity, maxHeight, left, position } = style;
+  const reveals =
+    (display && display !== "none") || visibility === "visible" || opacity === "1" || maxHeight || left || position;
   return reveals ? "shows-on-hover" : undefined;
 }
 
@@ -62,14 +63,16 @@ function triggerOf(revealed: Element, selector: string): Element[] {
   return hidden || revealed.clientHeight === 0 || found.matches(":hover") ? [found] : [];
 }
 
-/** The few buttons that a row shows under the pointer. They are listed at once, since a click hovers first. A menu has none. */
+/** The few buttons or links that a row shows under the pointer. They are listed at once, since a click hovers first. A menu has none. */
 export function hoverButtons(revealed: Element): Element[] {
-  if (revealed.matches(BUTTONS)) return [revealed];
-  const buttons = [...revealed.querySelectorAll(BUTTONS)].filter(
+  const inTable = revealed.closest('tr, [role="row"]') !== null;
+  const actions = inTable ? `${BUTTONS}, a[href]` : BUTTONS;
+  if (revealed.matches(actions)) return [revealed];
+  const buttons = [...revealed.querySelectorAll(actions)].filter(
     (button) =>
       getComputedStyle(button).display !== "none" && (button.parentElement === revealed || button.checkVisibility()),
   );
-  const isMenu = revealed.matches('ul, [role="menu"], :has(a[href], input)');
+  const isMenu = revealed.matches(`ul, [role="menu"], :has(input${inTable ? "" : ", a[href]"})`);
   return isMenu || buttons.length > HOVER_BUTTONS ? [] : buttons;
 }
 

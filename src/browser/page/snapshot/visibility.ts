@@ -1,8 +1,11 @@
-import { isRendered, parentOf, selfAndAncestors, type Visitor, walkTree } from "../dom.ts";
+import { isRendered, isWithin, parentOf, selfAndAncestors, type Visitor, walkTree } from "../dom.ts";
 import { FLUTTER_NODE } from "./flutter.ts";
 
-/** Why a person cannot see an element: it is not rendered at all, or it is see-through, clipped or off the page. */
-export type HiddenReason = "not-rendered" | "invisible" | undefined;
+/**
+ * Why a person cannot see an element: it is not rendered at all; it is `invisible` with all that it holds; or its box is
+ * `out-of-sight`, being collapsed or off the page, which leaves content that is positioned elsewhere to be seen.
+ */
+export type HiddenReason = "not-rendered" | "invisible" | "out-of-sight" | undefined;
 
 const TRANSPARENT = "rgba(0, 0, 0, 0)";
 const WHITE = "rgb(255, 255, 255)";
@@ -57,60 +60,55 @@ function isBackFace(element: Element, style: CSSStyleDeclaration): boolean {
   return turn.m33 < 0;
 }
 
-function isClipped(element: Element, style: CSSStyleDeclaration, display: string): boolean {
+function isPositioned({ position }: CSSStyleDeclaration): boolean {
+  return position === "absolute" || position === "fixed";
+}
+
+function isCollapsed({ width, height }: DOMRect, { overflowX, overflowY }: CSSStyleDeclaration): boolean {
+  return (height <= 1 && overflowY !== "visible") || (width <= 1 && overflowX !== "visible");
+}
+
+function hiddenByLayout(element: Element, style: CSSStyleDeclaration, display: string): HiddenReason {
   if ((display === "inline" ? element.hasAttribute("style") : element.hasAttributes()) && isHiddenByEffect(style))
-    return true;
+    return "invisible";
   // An inline box neither floats nor clips.
-  if (display === "inline" && element instanceof HTMLElement) return false;
-  if (isBackFace(element, style)) return true;
+  if (display === "inline" && element instanceof HTMLElement) return undefined;
+  if (isBackFace(element, style)) return "invisible";
   const { position } = style;
-  const floats = position === "absolute" || position === "fixed";
+  const moved = position !== "static" && (isPositioned(style) || Number.parseFloat(style.left) < -innerWidth);
   const clips = style.overflow !== "visible";
-  if ((!floats && !clips) || element === document.body || element === document.documentElement) return false;
+  if ((!moved && !clips) || element === document.body || element === document.documentElement) return undefined;
+  if (moved && /^rect\((?:[01]px,? ?){4}\)$/.test(style.clip)) return "invisible";
   const rect = element.getBoundingClientRect();
-  const flat =
-    (rect.height <= 1 && style.overflowY !== "visible") || (rect.width <= 1 && style.overflowX !== "visible");
-  if (flat) return !hasEscapingContent(element);
-  if (!floats) return false;
-  if (/^rect\((?:[01]px,? ?){4}\)$/.test(style.clip)) return true;
-  return isOffPage(element, rect, position === "fixed" && !(element as HTMLElement).offsetParent);
+  if (isCollapsed(rect, style)) return "out-of-sight";
+  // A container of popups has no height of its own, and they overflow it.
+  if (!clips) rect.height ||= element.scrollHeight;
+  const fixed = position === "fixed" && !(element as HTMLElement).offsetParent;
+  return moved && isOffPage(element, rect, fixed) ? "out-of-sight" : undefined;
 }
 
-/** The elements that each one holds and does not clip. */
-const escapingCache = briefCache<Element, Element[]>();
+const shownWithinCache = briefCache<Element, Element[]>();
 
-function isShownOutOfFlow(element: Element): boolean {
-  const style = getComputedStyle(element);
-  if (!/^(absolute|fixed)$/.test(style.position) || style.visibility !== "visible") return false;
-  const hasContent =
-    element.matches("input, button, iframe, :has(img, input, button, iframe)") || element.textContent.trim() !== "";
-  return hasContent && !hiddenReason(element, style, style.display);
-}
-
-/** A box does not clip content that is placed against the window, or against something outside the box. */
-function hasEscapingContent(box: Element): boolean {
-  const escaping = escapingCache();
-  // The innermost are done first, so each element is looked at once however such boxes nest.
-  const visit = (at: Element): Visitor | undefined => {
-    if (escaping.has(at)) return undefined;
-    const children: Element[] = [];
-    return {
-      text() {},
-      child(child) {
-        children.push(child);
-        return visit(child);
-      },
-      exit() {
-        const inner = children.flatMap((child) => escaping.get(child) ?? []).concat(children.filter(isShownOutOfFlow));
-        escaping.set(
-          at,
-          inner.filter((element) => (element as HTMLElement).offsetParent !== at),
-        );
-      },
-    };
+/** The outermost elements that can be seen although the box around them is out of sight. */
+export function shownWithin(box: Element): Element[] {
+  const visit = (element: Element, collapsed: Element | undefined): Visitor | undefined => {
+    const style = getComputedStyle(element);
+    const hidden = element === box ? "out-of-sight" : hiddenReason(element, style, style.display);
+    if (hidden && hidden !== "out-of-sight") return undefined;
+    if (!hidden && isPositioned(style)) {
+      const anchor = (element as HTMLElement).offsetParent ?? undefined;
+      const isClipped = collapsed && isWithin(anchor, collapsed);
+      if (!isClipped && (!isWithin(anchor, box) || !isOffPage(element, element.getBoundingClientRect(), true)))
+        return void found.push(element);
+    }
+    const clipping = collapsed ?? (hidden && isCollapsed(element.getBoundingClientRect(), style) ? element : undefined);
+    return { text() {}, child: (child) => visit(child, clipping) };
   };
-  walkTree(box, visit);
-  return escaping.get(box)?.length !== 0;
+  const known = shownWithinCache().get(box);
+  const found = known ?? [];
+  if (!known) walkTree(box, (root) => visit(root, undefined));
+  shownWithinCache().set(box, found);
+  return found;
 }
 
 /** Asking one element costs as much as asking its whole tree. */
@@ -152,8 +150,8 @@ export function hiddenReason(
     if (!element.checkVisibility()) return "not-rendered";
     if (style.opacity === "0" && !isAboutToShow(element, style)) return "invisible";
   }
-  const clipped = !TABLE_PARTS.has(display) && isClipped(element, style, display);
-  return clipped && !isAnimated(element) ? "invisible" : undefined;
+  const hidden = TABLE_PARTS.has(display) ? undefined : hiddenByLayout(element, style, display);
+  return hidden && !isAnimated(element) ? hidden : undefined;
 }
 
 /** Text with no colour, or the colour of its plain background. Where anything might be drawn behind it, it counts as seen. */
@@ -214,9 +212,11 @@ export function showsText(
 
 export function isShown(element: Element): boolean {
   if (getComputedStyle(element).visibility !== "visible") return false;
-  return selfAndAncestors(element).every((at) => {
+  const around = selfAndAncestors(element);
+  return around.every((at) => {
     const style = getComputedStyle(at);
-    return !hiddenReason(at, style, style.display);
+    const hidden = hiddenReason(at, style, style.display);
+    return !hidden || (hidden === "out-of-sight" && shownWithin(at).some((inner) => around.includes(inner)));
   });
 }
 

@@ -1,26 +1,14 @@
-import type { ClickPoint, ClickPointOptions } from "../../page/actions/click-point.ts";
+import type { ClickPointOptions } from "../../page/actions/click-point.ts";
 import type { Point } from "../../page/actions/geometry.ts";
 import type { PressResult } from "../../page/actions/hit-target.ts";
 import { DocumentGone, NeedsSnapshot, TargetGone } from "../errors.ts";
-import type { Frame } from "../frame.ts";
 import type { Target } from "../target.ts";
 import { TIMEOUTS } from "../timeouts.ts";
 import type { Action } from "./action.ts";
+import { framesAround, toViewport, viewportPoint } from "./frame-points.ts";
 
 const RETRY_MS = 60;
 const HOVER_TRIES = 3;
-
-function framesAround(frame: Frame): Frame[] {
-  return frame.parent ? [frame, ...framesAround(frame.parent)] : [frame];
-}
-
-/** Carries a point out through the frames around it, to the tab's viewport. */
-async function toViewport(frame: Frame, aim: ClickPoint): Promise<ClickPoint> {
-  if (!("point" in aim) || !frame.parent) return aim;
-  // Another process scrolls its own frames a moment later, and routes input by what was last painted.
-  if (frame.parent.cdp !== frame.cdp) await Promise.all([frame.call("nextFrame"), frame.parent.call("nextFrame")]);
-  return await toViewport(frame.parent, await frame.parent.call("pointInParentFrame", frame.id, aim.point));
-}
 
 /** Ends the watch on the press, and says whether it reached the target's frame and landed there. */
 export async function verdictOn({ frame }: Target, wantsClick = false): Promise<PressResult> {
@@ -63,10 +51,8 @@ export async function whenActionable(
         realign += Number("obstacle" in aim);
       }
       if ("obstacle" in aim && aim.hidden && hovers++ < HOVER_TRIES) {
-        const point = await frame.call("hoverPointNear", slot);
-        const near = point && (await toViewport(frame, { point }));
-        stopWatching(target);
-        if (near && "point" in near) await action.input.move(near.point);
+        const near = await viewportPoint(frame, await frame.call("hoverPointNear", slot));
+        if (near) await action.input.move(near);
       }
       if (performance.now() >= deadline && tries > 3) {
         const obstacle =

@@ -27,16 +27,12 @@ async function findOption(
   target: Target,
   entry: TextEntry,
   first: boolean,
-): Promise<{ option: Target; chosen: boolean; name: string; opened: boolean }> {
+): Promise<{ option: Target; chosen: boolean; opened: boolean }> {
   const { tab, input, signal } = action;
   const { frame, label } = target;
   const { text: wanted, secret } = entry;
-  const longer = new Set<string>();
-  const look = async (limitMs = 0, resume = false): Promise<OptionSearch> => {
-    const search = await frame.call("findOption", wanted, limitMs, resume);
-    if ("longer" in search) for (const name of search.longer) longer.add(name);
-    return search;
-  };
+  const look = (limitMs = 0, resume = false): Promise<OptionSearch> =>
+    frame.call("findOption", wanted, limitMs, resume);
   const after = async (work: Promise<void>): Promise<OptionSearch> => {
     await work;
     await settle(tab, signal);
@@ -52,7 +48,7 @@ async function findOption(
       search = await after(
         frame.call("focusFilter").then(() => (secret ? typeKeys(action, entry) : input.type(query))),
       );
-      if ("seen" in search) seen ||= search.seen;
+      if ("seen" in search) seen = (query === wanted && search.seen) || seen || search.seen;
     }
     if ("seen" in search && search.atEnd)
       search = await after(frame.call("focusFilter").then(() => input.press("Backspace")));
@@ -69,12 +65,8 @@ async function findOption(
     return {
       option: { frame, slot: "other", label: search.option.label },
       chosen: search.chosen,
-      name: wanted,
       opened,
     };
-  const [only] = longer;
-  if (only && longer.size === 1)
-    return { ...(await findOption(action, target, { ...entry, text: only }, false)), opened };
   if (secret) throw new ErrandError("failed", `${label} has no option for that secret.`);
   seen ||= search.seen;
   throw new NeedsSnapshot(
@@ -133,8 +125,8 @@ export async function choose(action: Action, target: Target, values: string[]): 
   let openedHere = false;
   let ignored: string | undefined;
   for (const [at, entry] of entries.entries()) {
-    const { option, chosen, opened, ...found } = await findOption(action, target, entry, at === 0);
-    const name = entry.secret ? (values[at] as string) : found.name;
+    const { option, chosen, opened } = await findOption(action, target, entry, at === 0);
+    const name = values[at] as string;
     openedHere ||= opened;
     names.push(name);
     if (chosen) action.summary = said(names.join(", "));
