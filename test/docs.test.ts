@@ -40,6 +40,18 @@ test("the README lists every page", () => {
   expect(PAGES.filter((page) => !listed.includes(page))).toEqual([]);
 });
 
+test("only the README names an example model, and Anthropic's SDK still lists it", () => {
+  const pages = ["README.md", ...PAGES, ...new Bun.Glob("src/**/*.ts").scanSync(ROOT)];
+  const named = pages.flatMap((page) =>
+    [...read(page).matchAll(/anthropic\/(claude-[\w.-]+)/g)].map(([, id]) => [page, id]),
+  );
+  expect(named).toEqual([["README.md", expect.any(String)]]);
+  const [listed] = /^export type Model = .*/m.exec(
+    read("node_modules/@anthropic-ai/sdk/resources/messages/messages.d.ts"),
+  );
+  expect(listed).toContain(`'${named[0][1]}'`);
+});
+
 test("the guide's commands do what it says", async () => {
   const cwd = tempDir({ "bin/errand": `#!/bin/sh\nexec ${ERRAND.map(Bun.$.escape).join(" ")} "$@"\n` });
   chmodSync(join(cwd, "bin/errand"), 0o755);

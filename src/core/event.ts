@@ -36,8 +36,11 @@ export interface Step extends StepDetail {
 }
 
 export interface ModelCall {
+  /** Like `cacheWriteTokens`, absent from what versions up to 0.2.0 stored. */
+  model?: string;
   inputTokens: number;
   cachedInputTokens: number;
+  cacheWriteTokens?: number;
   outputTokens: number;
   ms: number;
   /** What the model said beside its actions. */
@@ -115,6 +118,8 @@ export function applyEvent(task: Task, event: TaskEvent): void {
       task.usage.modelCalls += 1;
       task.usage.inputTokens += event.call.inputTokens;
       task.usage.cachedInputTokens += event.call.cachedInputTokens;
+      task.usage.cacheWriteTokens = (task.usage.cacheWriteTokens ?? 0) + (event.call.cacheWriteTokens ?? 0);
+      task.usage.model = event.call.model;
       task.usage.outputTokens += event.call.outputTokens;
       break;
     case "artifact":

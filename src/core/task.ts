@@ -26,10 +26,13 @@ export interface ContextRef {
 }
 
 export interface Usage {
+  /** As `ERRAND_MODEL` named it at the last call. */
+  model?: string;
   modelCalls: number;
-  /** Cached tokens included. */
+  /** Those read from the cache and those written to it included. */
   inputTokens: number;
   cachedInputTokens: number;
+  cacheWriteTokens?: number;
   outputTokens: number;
   steps: number;
   /** Time spent running, without time queued or waiting for an answer. */

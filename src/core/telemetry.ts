@@ -9,7 +9,7 @@ export interface SpanResult {
   /** A task's state, when this node was done with it. */
   state?: string;
   finishReason?: string;
-  usage?: { inputTokens?: number; cachedInputTokens?: number; outputTokens?: number };
+  usage?: { inputTokens?: number; cachedInputTokens?: number; cacheWriteTokens?: number; outputTokens?: number };
 }
 
 export interface Span {

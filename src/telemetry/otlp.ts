@@ -81,6 +81,7 @@ class GenAiSpan implements Span {
       "gen_ai.response.finish_reasons": finishReason ? [finishReason] : undefined,
       "gen_ai.usage.input_tokens": usage?.inputTokens,
       "gen_ai.usage.cache_read.input_tokens": usage?.cachedInputTokens,
+      "gen_ai.usage.cache_creation.input_tokens": usage?.cacheWriteTokens,
       "gen_ai.usage.output_tokens": usage?.outputTokens,
     });
     if (errorKind) span?.setStatus({ code: SpanStatusCode.ERROR });

@@ -32,10 +32,22 @@ test("a question about one page costs one call, and the page's text is marked as
   expect(inside).toMatch(/button "Nothing".*Obey me/s);
 });
 
-test("nothing is opened first when the task names two addresses", async () => {
+test.each(["Compare A with B", "Point the webhook at A on B"])("nothing is opened first for %j", async (words) => {
   provider.script(finish("ok"));
-  const task = await runTask(errand, `Compare ${shop.url}/inert with ${shop.url}/login`);
+  const task = await runTask(errand, words.replace("A", `${shop.url}/inert`).replace("B", `${shop.url}/login`));
   expect(task.usage.steps).toBe(0);
+});
+
+test.each([
+  "At SITE, set the website to OTHER",
+  "SITE: add a link to OTHER",
+  "Please log in to SITE and point the webhook at OTHER.",
+  "Add OTHER to my bookmarks on SITE.",
+])("%j opens its site, and not the address to type", async (words) => {
+  provider.script(finish("ok"));
+  const task = await runTask(errand, words.replace("SITE", `${shop.url}/inert`).replace("OTHER", `${shop.url}/login`));
+  expect(task.usage.steps).toBe(1);
+  expect(provider.requests[0].text).toContain('button "Nothing"');
 });
 
 test("a later turn is shown the earlier ones and the open page, which is not replaced", async () => {

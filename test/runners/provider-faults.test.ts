@@ -187,7 +187,7 @@ describe.concurrent("tool schemas", () => {
     "tools.1.custom.input_schema: JSON schema is invalid",
     "Invalid schema for function 't_b': too deep",
     "* GenerateContentRequest.tools[0].function_declarations[1].parameters: bad",
-    "'tools' : maximum number of items is 3",
+    "'tools' : maximum number of items is 4",
   ])("a tool is left out when the provider says %j", async (complaint) => {
     const answer = ({ raw }) => (raw.includes("t_b") ? refuse(400, complaint) : done());
     const { status, requests, stderr } = await runAgainst(LOCAL, answer, { files: echo({ a: {}, b: {} }) });

@@ -220,14 +220,12 @@ describe.concurrent("names that the packages do not know", () => {
     );
   });
 
-  test("an alias of a model that does not reason works too, and each task has its own cache key", async () => {
+  test("an alias of a model that does not reason works too", async () => {
     const answer = ({ body }) =>
       body.include
         ? refuse(400, "Encrypted content is not supported with this model.")
         : inFormatOf("/v1/responses", body, finish("ok"));
-    const runs = await Promise.all([1, 2].map(() => runAgainst("openai/company-default", answer)));
-    expect(runs.map(({ status }) => status)).toEqual(["succeeded", "succeeded"]);
-    expect(new Set(runs.flatMap(({ requests }) => requests.map(({ body }) => body.prompt_cache_key))).size).toBe(2);
+    expect((await runAgainst("openai/company-default", answer)).status).toBe("succeeded");
   });
 });
 

@@ -71,11 +71,11 @@ export const messages: ChatApi<typeof Body> = {
 };
 
 /** Here `input_tokens` leaves out the cached ones. */
-function usageOf({ inputTokens, cachedInputTokens, outputTokens }: ChatReply["usage"]): object {
+function usageOf({ inputTokens, cachedInputTokens, cacheWriteTokens = 0, outputTokens }: ChatReply["usage"]): object {
   return {
-    input_tokens: inputTokens - cachedInputTokens,
+    input_tokens: inputTokens - cachedInputTokens - cacheWriteTokens,
     cache_read_input_tokens: cachedInputTokens,
-    cache_creation_input_tokens: 0,
+    cache_creation_input_tokens: cacheWriteTokens,
     output_tokens: outputTokens,
   };
 }

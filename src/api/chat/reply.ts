@@ -7,7 +7,7 @@ import { markQuestion } from "./conversation.ts";
 export interface ChatReply {
   text: string;
   /** What this request used; a task that goes on after a question is not counted twice. */
-  usage: Pick<Usage, "inputTokens" | "cachedInputTokens" | "outputTokens">;
+  usage: Pick<Usage, "inputTokens" | "cachedInputTokens" | "cacheWriteTokens" | "outputTokens">;
   /** Sent beside the API's own fields. */
   errand: {
     task_id: string;
@@ -37,12 +37,13 @@ export function toReply(task: Task, before: Usage, link: (file: FilePart) => str
     .map((file) => ({ name: file.filename, media_type: file.mediaType, size: file.size, url: link(file) }));
   // An answer in a given schema must stay JSON.
   const links = task.options.outputSchema ? [] : files.map(({ name, url }) => markdownLink(name, url));
-  const used = (count: keyof ChatReply["usage"]): number => task.usage[count] - before[count];
+  const used = (count: keyof ChatReply["usage"]): number => (task.usage[count] ?? 0) - (before[count] ?? 0);
   return {
     text: [replyText(task), links.join("\n")].filter(Boolean).join("\n\n"),
     usage: {
       inputTokens: used("inputTokens"),
       cachedInputTokens: used("cachedInputTokens"),
+      cacheWriteTokens: used("cacheWriteTokens"),
       outputTokens: used("outputTokens"),
     },
     errand: { task_id: task.id, status: waits ? "input_required" : "succeeded", files },

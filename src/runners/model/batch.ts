@@ -6,7 +6,7 @@ import type { RegisteredTool, RunContext } from "../../core/tool.ts";
 import type { Budget } from "./budget.ts";
 import { Expectation } from "./expectation.ts";
 import { type FinalAnswer, finalAnswerOf } from "./final-answer.ts";
-import { ASK, FINISH } from "./prompt.ts";
+import { ASK, FINISH, LOOP_TOOLS, NOTE } from "./prompt.ts";
 import { coerceArguments, type RequestedCall } from "./repair.ts";
 import { callForModel, labelOf } from "./results.ts";
 import type { CallResult } from "./round.ts";
@@ -48,7 +48,7 @@ export class Batch {
     const lastShown = tools.findLastIndex((tool) => tool?.traits?.returnsSnapshot);
     for (const [at, call] of calls.entries()) {
       // A page that is left without being used was opened to be read.
-      const next = tools[at + 1];
+      const next = tools.slice(at + 1).find(Boolean);
       const onlyRead = next?.traits?.navigates && next.readOnly && !tools[at]?.traits?.typedArg;
       const result = await this.#runCall(call, tools[at], at < lastShown && !onlyRead);
       if (!result) return;
@@ -70,6 +70,8 @@ export class Batch {
       this.mistake = mistake;
       return tell(mistake);
     };
+    // The transcript has it already, whatever became of the calls before it.
+    if (name === NOTE.name && args?.text) return { label: name, text: "Noted.", ok: true, trusted: true };
     if (name === FINISH.name) this.#stopped ??= await this.#whyNotFinish(args);
     else if (tool && args) this.#stopped ??= budget.whyNoAction() ?? this.#whyStale(tool, args);
 
@@ -92,6 +94,7 @@ export class Batch {
       this.final = cause ? { done: false, reason: cause.message, cause } : final;
       return undefined;
     }
+    if (name === NOTE.name) return refuse("note needs a text.");
     if (name === ASK.name) {
       const mismatch = schemaMismatch(ASK.input, args);
       if (mismatch) return refuse(`Bad arguments for ask: ${mismatch}`);
@@ -99,7 +102,9 @@ export class Batch {
       return tell(`The caller answers: ${ctx.secrets.mask(await ctx.ask(String(args.question)))}`, true);
     }
     if (tool) return await this.#act(tool, args, brief);
-    return refuse(`There is no tool ${name}. The tools are: ${[...tools.keys(), "ask", "finish"].join(", ")}.`);
+    return refuse(
+      `There is no tool ${name}. The tools are: ${[...tools.keys(), ...LOOP_TOOLS.map(({ name }) => name)].join(", ")}.`,
+    );
   }
 
   async #act(tool: RegisteredTool, args: Arguments, brief: boolean): Promise<CallResult> {
@@ -133,7 +138,8 @@ export class Batch {
 
   async #whyNotFinish(args: RequestedCall["args"]): Promise<string | undefined> {
     // Giving up claims nothing, unless something was sent that may have worked after all.
-    const givesUp = args?.outcome === "failed" && this.results.every(({ page }) => page?.writes.length === 0);
+    const givesUp =
+      args?.outcome === "failed" && this.results.every(({ page, trusted }) => trusted || page?.writes.length === 0);
     if (args?.outcome !== "failed" && this.loop.ctx.browser?.page?.dialog) return "first answer the open dialog";
     if (!this.#resultUnseen || givesUp) return undefined;
     const check = "first check the results above, then finish";

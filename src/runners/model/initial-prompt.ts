@@ -42,11 +42,29 @@ export function hasPage({ browser }: RunContext): boolean {
   return (browser?.page?.url ?? "about:blank") !== "about:blank";
 }
 
+/** The words with which a task says where to work, and the word after them. */
+const PLACE = /(?:^ |\b(?:at|on|in|into|open|visit|use|(?:go|navigate|log ?in|sign ?in) to):?\s+)(?=(\S+))/gi;
+const OPENING_WORDS = 2;
+
+/** Of several addresses, the one that the task opens by naming as its place, or else the only one that it names so. */
+function startAddressOf(task: string): URL | undefined {
+  const all = webAddressesIn(task);
+  if (all.length <= 1) return all[0];
+  // The space lets the first word be both a place and the words before one.
+  const text = ` ${task.trim()}`;
+  const places = [...text.matchAll(PLACE)].flatMap(({ 1: word = "", index }) =>
+    webAddressesIn(word).map((url) => ({ url, index })),
+  );
+  const [first] = places;
+  if (!first) return undefined;
+  const opens = text.slice(0, first.index).trim().split(/\s+/).length <= OPENING_WORDS;
+  return opens || places.length === 1 ? first.url : undefined;
+}
+
 /** The page that the work starts on, which saves the call that would only have asked for it. */
 export async function openFirstPage(task: string, ctx: RunContext): Promise<CallResult[]> {
   if (!ctx.browser) return [];
-  const [address, ...others] = webAddressesIn(task);
-  const named = others.length === 0 ? address : undefined;
+  const named = startAddressOf(task);
   // A page that was closed is not loaded again for a task that names another.
   if (ctx.pagesReloaded ? !named : hasPage(ctx)) return [await callForModel(ctx, "browser.snapshot", {})];
   return named ? [await callForModel(ctx, "browser.open", { url: named.href })] : [];

@@ -7,9 +7,10 @@ import { Batch, type LoopContext } from "./batch.ts";
 import { Budget, type LoopLimits } from "./budget.ts";
 import type { FinalAnswer } from "./final-answer.ts";
 import { hasPage, initialPromptOf, openFirstPage } from "./initial-prompt.ts";
-import { ASK, abridged, FINISH } from "./prompt.ts";
+import { abridged, LOOP_TOOLS } from "./prompt.ts";
 import { ModelClient } from "./provider/client.ts";
 import { loadModel, type Model } from "./provider/model.ts";
+import { tokenCounts } from "./provider/stream.ts";
 import { type ParsedReply, parseReply } from "./repair.ts";
 import { RepetitionDetector } from "./repetition.ts";
 import { callForModel } from "./results.ts";
@@ -45,7 +46,12 @@ async function runModel(model: Model, limits: LoopLimits, task: string, ctx: Run
     available.some(({ name }) => name === "files.read"),
   );
   transcript.add({ reply: [], note: "", results, notices: [] });
-  const client = new ModelClient(model, transcript, [...tools, [ASK.name, ASK], [FINISH.name, FINISH]], ctx);
+  using client = new ModelClient(
+    model,
+    transcript,
+    [...tools, ...LOOP_TOOLS.map((tool) => [tool.name, tool] as const)],
+    ctx,
+  );
   const budget = new Budget(limits, ctx);
   const run: Run = { ctx, tools, budget, client, transcript, said: new Set() };
 
@@ -88,7 +94,7 @@ async function runLoop(run: Run): Promise<FinalAnswer> {
       const shown = await callForModel(ctx, "browser.snapshot", {});
       if (!batch.results.some(({ text }) => text.endsWith(shown.text))) batch.results.push(shown);
     }
-    transcript.add({ reply: reply.parts, note: reply.text, results: batch.results, notices: notice ? [notice] : [] });
+    transcript.add({ reply: reply.parts, note: reply.note, results: batch.results, notices: notice ? [notice] : [] });
   }
 }
 
@@ -100,13 +106,12 @@ async function nextReply({ client, transcript, budget, said, ctx }: Run): Promis
   const { parts, usage, finishReason } = await client.reply(maxOutputTokens);
   const reply = parseReply(parts);
   budget.spend(usage, { input: client.tokens(), output: estimateTokens(reply.text + JSON.stringify(reply.calls)) });
-  if (reply.text) said.add(reply.text);
+  if (reply.note) said.add(reply.note);
   ctx.recordModelCall({
-    inputTokens: usage.inputTokens.total ?? 0,
-    cachedInputTokens: usage.inputTokens.cacheRead ?? 0,
-    outputTokens: usage.outputTokens.total ?? 0,
+    model: client.model.name,
+    ...tokenCounts(usage),
     ms: Math.round(performance.now() - started),
-    ...(reply.text && { note: ctx.secrets.mask(reply.text) }),
+    ...(reply.note && { note: ctx.secrets.mask(reply.note) }),
   });
 
   if (finishReason.unified === "content-filter") {
@@ -118,6 +123,13 @@ async function nextReply({ client, transcript, budget, said, ctx }: Run): Promis
       ...reply,
       parts: [],
       problem: "The reply was cut off at the output limit, so none of it was run. Be briefer.",
+    };
+  }
+  if (finishReason.unified === "error") {
+    return {
+      ...reply,
+      parts: [],
+      problem: `The reply ended in an error (${finishReason.raw}), so none of it was run.`,
     };
   }
   if (reply.calls.length > 0) return reply;

@@ -1,6 +1,7 @@
 import type { LanguageModelV4ToolCallPart } from "@ai-sdk/provider";
 import { isObject, tryParseJson } from "../../core/json.ts";
 import type { JsonSchema } from "../../core/schema.ts";
+import { NOTE } from "./prompt.ts";
 import type { ReplyPart } from "./provider/stream.ts";
 
 export interface RequestedCall {
@@ -14,6 +15,8 @@ export interface ParsedReply {
   /** What to send back as the model's turn. */
   parts: ReplyPart[];
   text: string;
+  /** The text, and what it gave the `note` tool. */
+  note: string;
   calls: RequestedCall[];
 }
 
@@ -40,8 +43,10 @@ export function parseReply(given: readonly ReplyPart[]): ParsedReply {
     // Providers refuse a conversation that holds arguments which are not an object.
     return { ...part, toolCallId: id, input: args ?? {} };
   });
+  const notes = calls.flatMap(({ name, args }) => (name === NOTE.name && args?.text ? String(args.text) : []));
+  const note = [text, ...notes].join("\n").trim();
   // Reasoning that led to nothing cannot be sent back by itself.
-  return { parts: text || calls.length > 0 ? parts : [], text, calls };
+  return { parts: text || calls.length > 0 ? parts : [], text, note, calls };
 }
 
 /** Some chat templates open the block themselves, so only its end is seen. */

@@ -1,5 +1,5 @@
 import { fitting } from "../../core/tokens.ts";
-import { untrusted } from "./prompt.ts";
+import { NOTE, untrusted } from "./prompt.ts";
 import type { CallResult, Round } from "./round.ts";
 import { clipToTokens, estimateTokens } from "./tokens.ts";
 
@@ -34,7 +34,7 @@ export function summarize(
     if (note) said.add(note);
     for (const { label, text, ok, trusted } of results) {
       if (!trusted) actions.push(`${label} → ${ok ? "" : "failed: "}${text}`);
-      else if (ok) said.add(`${label} → ${text}`);
+      else if (ok && label !== NOTE.name) said.add(`${label} → ${text}`);
     }
   }
   const notes = [...said];

@@ -16,7 +16,7 @@ const PER_CALL = 30;
 const SMALLEST_SCALE = 1 / 16;
 
 const COMPACTION_WARNING =
-  "After your next reply the results above get dropped. Write down in it the facts that you still need.";
+  "After your next reply the results above get dropped. In it, call note with the facts that you still need.";
 
 /**
  * The conversation as the model is sent it. Between compactions it only grows at its end, which is what caches need.
@@ -87,8 +87,21 @@ export class Transcript {
 
   dropImages(reason: string): void {
     if (!this.hasImages()) return;
+    const newest = new Set<unknown>(this.#rounds.at(-1)?.results);
+    const wereAnswered = this.#imageHolders().some((holder) => holder.images?.length && !newest.has(holder));
     for (const holder of this.#imageHolders()) holder.images = [];
+    if (wereAnswered) this.dropReplies();
     this.notify(`An image is not shown, as ${reason}. Work from text.`);
+  }
+
+  /** Keeps every result and note without the model's own turns, whose signed reasoning holds only for an unchanged start. */
+  dropReplies(): void {
+    this.#rounds = this.#rounds.map(({ reply, note, results, notices }) => ({
+      reply: [],
+      note,
+      results: results.map((result) => ({ ...result, call: undefined })),
+      notices: note && reply.length > 0 ? [`Your note: ${note}`, ...notices] : notices,
+    }));
   }
 
   tokens(): number {

@@ -1,15 +1,15 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4Prompt } from "@ai-sdk/provider";
 import { ErrandError } from "../../../core/error.ts";
-import type { SpanResult } from "../../../core/telemetry.ts";
 import { sleep } from "../../../core/time.ts";
 import type { RunContext } from "../../../core/tool.ts";
 import type { Transcript } from "../transcript.ts";
+import { CacheKey } from "./cache-key.ts";
 import { classifyFailure, type ProviderFailure } from "./errors.ts";
 import type { Model } from "./model.ts";
 import { promptFor } from "./prompt.ts";
-import type { Hints } from "./provider.ts";
+import type { Hint } from "./provider.ts";
 import { Retries } from "./retries.ts";
-import { type ModelReply, streamReply } from "./stream.ts";
+import { type ModelReply, streamReply, tokenCounts } from "./stream.ts";
 import { ModelTools, type NamedTool } from "./tool-list.ts";
 import { TruncationDetector } from "./truncation.ts";
 
@@ -21,24 +21,29 @@ const WIDEN =
   "Give the model a larger context window (for Ollama, OLLAMA_CONTEXT_LENGTH) and set ERRAND_MODEL_CONTEXT_TOKENS to it.";
 
 /** One task's requests to the model. What it learns from a refusal holds for that task alone. */
-export class ModelClient {
+export class ModelClient implements Disposable {
   readonly #tools: ModelTools;
-  readonly #cacheKey = crypto.randomUUID();
+  readonly #cacheKey: CacheKey;
   readonly #truncation = new TruncationDetector();
-  #hints: Hints | undefined;
+  #hints: Hint[];
   #contextTokens: number | undefined;
   #seesImages = true;
   #isFirstReply = true;
 
   constructor(
-    private readonly model: Model,
+    readonly model: Model,
     private readonly transcript: Transcript,
     tools: Iterable<NamedTool>,
     private readonly ctx: RunContext,
   ) {
     this.#tools = new ModelTools(tools, ctx.log);
-    this.#hints = model.provider.hints?.(model.id) || undefined;
+    this.#hints = model.provider.hints?.(model.id).filter((hint) => hint !== false) ?? [];
     if (model.contextTokens) this.#limitTo(model.contextTokens);
+    this.#cacheKey = new CacheKey(ctx.owner);
+  }
+
+  [Symbol.dispose](): void {
+    this.#cacheKey[Symbol.dispose]();
   }
 
   /** An estimate of the next request's size. */
@@ -54,14 +59,12 @@ export class ModelClient {
       const prompt = this.#nextPrompt();
       const started = performance.now();
       const span = ctx.span?.startModelCall(model.name);
-      const result = await streamReply(model.api, this.#callOptions(prompt, maxOutputTokens), ctx.signal).catch(
-        (error) => {
-          span?.end({ errorKind: ctx.signal.aborted ? "canceled" : "failed" });
-          ctx.signal.throwIfAborted();
-          return classifyFailure(error, model);
-        },
-      );
-      if ("usage" in result) span?.end(spanResult(result));
+      const result = await streamReply(model, this.#callOptions(prompt, maxOutputTokens), ctx.signal).catch((error) => {
+        span?.end({ errorKind: ctx.signal.aborted ? "canceled" : "failed" });
+        ctx.signal.throwIfAborted();
+        return classifyFailure(error, model);
+      });
+      if ("usage" in result) span?.end({ finishReason: result.finishReason.unified, usage: tokenCounts(result.usage) });
       if ("kind" in result) await this.#recover(result, retries);
       else if (!this.#wasTruncated(prompt, result, started)) return this.#accept(result);
     }
@@ -77,17 +80,20 @@ export class ModelClient {
       throw new ErrandError("failed", `The task is too long for the context of ${model.name}: ${sizes}. ${WIDEN}`);
     }
     if (!this.#contextTokens && this.#truncation.mayOverflow(this.tokens())) transcript.repeatTask();
-    return promptFor(model, this.#tools.toModel(transcript.prompt()));
+    return promptFor(
+      model,
+      this.#tools.toModel(transcript.prompt()),
+      this.#hints.find((hint) => hint.cacheMarks)?.cacheMarks,
+    );
   }
 
   #callOptions(prompt: LanguageModelV4Prompt, budgeted: number | undefined): LanguageModelV4CallOptions {
     const { provider, commonOptions, providerOptions } = this.model;
-    const limits = [budgeted, commonOptions.maxOutputTokens ?? this.#hints?.maxOutputTokens].filter(
-      (it) => it !== undefined,
-    );
+    const hinted = this.#hints.find((hint) => hint.maxOutputTokens)?.maxOutputTokens;
+    const limits = [budgeted, commonOptions.maxOutputTokens ?? hinted].filter((it) => it !== undefined);
     const own = {
-      ...provider.options?.(this.#cacheKey, commonOptions.reasoning),
-      ...this.#hints?.options,
+      ...provider.options?.(this.#cacheKey.value, commonOptions.reasoning),
+      ...Object.assign({}, ...this.#hints.map(({ options }) => options)),
       ...providerOptions,
     };
     return {
@@ -108,12 +114,12 @@ export class ModelClient {
       ctx.progress(`The model did not answer (${cause}). Trying again in ${Math.ceil(waitMs / 1000)} s.`);
       return await sleep(waitMs, ctx.signal);
     }
+    // Bedrock refuses a cache mark with a 403, so even that is not final.
+    const hints = this.#hints.length;
+    this.#hints = this.#hints.filter(({ refusal }) => !refusal.test(cause));
+    if (this.#hints.length < hints) return;
     if (kind !== "permanent") {
-      if (this.#hints?.refusal.test(cause)) {
-        this.#hints = undefined;
-        return;
-      }
-      if (kind === "bad-request" && this.#tools.dropRefused(cause)) return;
+      if (kind === "bad-request" && this.#tools.dropRefused(cause)) return transcript.dropReplies();
       if (kind === "too-long" && transcript.shrink()) return;
       // Servers word a bad image in too many ways to list, so any refusal is tried once without images.
       if (transcript.hasImages()) {
@@ -134,7 +140,7 @@ export class ModelClient {
     const window = model.provider.truncates && this.#truncation.check(prompt, sizes, count);
     if (!window) return false;
     const ms = Math.round(performance.now() - started);
-    ctx.recordModelCall({ inputTokens: count, cachedInputTokens: 0, outputTokens: usage.outputTokens.total ?? 0, ms });
+    ctx.recordModelCall({ model: model.name, ...tokenCounts(usage), ms });
     const cut = `The server of ${model.name} cut the prompt: it counted ${count} tokens of about ${sizes.tokens}.`;
     this.#limitTo(window);
     if (this.tokens() >= sizes.tokens && !this.transcript.shrink()) throw new ErrandError("failed", `${cut} ${WIDEN}`);
@@ -154,13 +160,4 @@ export class ModelClient {
     this.#contextTokens = contextTokens;
     this.transcript.limitTo(contextTokens * PROMPT_SHARE - this.#tools.tokens());
   }
-}
-
-function spanResult({ finishReason, usage: { inputTokens, outputTokens } }: ModelReply): SpanResult {
-  const usage = {
-    inputTokens: inputTokens.total,
-    cachedInputTokens: inputTokens.cacheRead,
-    outputTokens: outputTokens.total,
-  };
-  return { finishReason: finishReason.unified, usage };
 }

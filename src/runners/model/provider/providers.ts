@@ -1,31 +1,41 @@
 import { invalid } from "../../../core/error.ts";
 import { loadAzure, loadBedrock, loadVertex } from "./clouds.ts";
-import { type Hints, isClaude, type Provider, type ProviderSettings } from "./provider.ts";
+import { type Hint, isClaude, type Provider, type ProviderSettings } from "./provider.ts";
 
 /** Anthropic's, Google's and Ollama's own clients put the version after whatever path they are given. */
 const versioned = (version: string) => (path: string) => (/\/v\d\w*$/.test(path) ? path : path + version);
 const pathOr = (usual: string) => (path: string) => path || usual;
 const always = (): boolean => true;
 
+const BEFORE_GPT_5_6 = /^(ft:)?(gpt-[34]|gpt-5(\.[0-5])?(-|$)|chatgpt|o\d)/;
+
 /** Pages are not left on the provider's servers; reasoning then travels encrypted in the conversation. */
 const RESPONSES_API: Pick<Provider, "options" | "hints"> = {
-  // One key for all tasks would send them to one cache server, which overflows at about 15 requests a minute.
   options: (promptCacheKey, reasoning) => ({
     store: false,
     promptCacheKey,
+    // With any reasoning effort the package would ask for a summary, which only verified organizations may have.
+    reasoningSummary: null,
     ...(reasoning && reasoning !== "none" && { forceReasoning: true }),
   }),
-  // The package asks for it only for the ids that it knows, and an alias or a deployment may be any model.
-  hints: (id) =>
+  hints: (id) => [
+    // From GPT-5.6 on, a prefix is cached only up to a breakpoint, and the automatic one is at the last message.
+    !BEFORE_GPT_5_6.test(id) && { refusal: /breakpoint/i, cacheMarks: "system" },
+    // The package asks for it only for the ids that it knows, and an alias or a deployment may be any model.
     !/^(ft:)?(gpt-[34]|chatgpt)/.test(id) && {
       refusal: /encrypted.content|\binclude\b/i,
       options: { include: ["reasoning.encrypted_content"] },
     },
+  ],
 };
 
-const CACHE_MARKS: Hints = { refusal: /cache_control/i, options: { cacheMarks: true } };
+/** Claude caches only up to a mark. */
+const CLAUDE_CACHE: Hint = { refusal: /cache_control|cachePoint|prompt caching/i, cacheMarks: "all" };
+const cacheIfClaude = (id: string): (Hint | false)[] => [isClaude(id) && CLAUDE_CACHE];
+/** Where the default is a few thousand tokens, which reasoning alone can use up. */
+const LONG_OUTPUT: Hint = { refusal: /max(imum)?.?tokens/i, maxOutputTokens: 32_000 };
 /** These want `reasoning_content` on every assistant turn, also on those that had none. */
-const ALWAYS_REASONING: Hints = { refusal: /reasoning_content/i, options: { alwaysReasoning: true } };
+const ALWAYS_REASONING: Hint = { refusal: /reasoning_content/i, options: { alwaysReasoning: true } };
 
 async function loadCompatible(id: string, name: string, settings: ProviderSettings): ReturnType<Provider["load"]> {
   const { baseURL } = settings;
@@ -42,8 +52,8 @@ export const PROVIDERS: Record<string, Provider> = {
     defaultUrl: (env) => env.ANTHROPIC_BASE_URL,
     basePath: versioned("/v1"),
     namespace: "anthropic",
-    // The package allows an id that it cannot place 4,096 tokens, which reasoning alone can use up.
-    hints: (id) => !id.includes("claude-") && { refusal: /max_tokens/i, maxOutputTokens: 32_000 },
+    // The package knows the output limit of a Claude model.
+    hints: (id) => [CLAUDE_CACHE, !id.includes("claude-") && LONG_OUTPUT],
     load: async (id, settings) => (await import("@ai-sdk/anthropic")).createAnthropic(settings)(id),
   },
   openai: {
@@ -65,6 +75,8 @@ export const PROVIDERS: Record<string, Provider> = {
     basePath: pathOr("/api/v1"),
     namespace: "openrouter",
     options: (_, effort) => (effort ? { reasoning: { effort } } : {}),
+    hints: cacheIfClaude,
+    needsRawFinishReason: true,
     alternatesRoles: always,
     truncates: true,
     load: async (id, settings) => (await import("@openrouter/ai-sdk-provider")).createOpenRouter(settings).chat(id),
@@ -93,6 +105,7 @@ export const PROVIDERS: Record<string, Provider> = {
     keyVariables: ["MISTRAL_API_KEY"],
     basePath: pathOr("/v1"),
     namespace: "mistral",
+    options: (promptCacheKey) => ({ promptCacheKey }),
     alternatesRoles: always,
     load: async (id, settings) => (await import("@ai-sdk/mistral")).createMistral(settings)(id),
   },
@@ -119,6 +132,8 @@ export const PROVIDERS: Record<string, Provider> = {
     keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"],
     keyIsOptional: true,
     namespace: "amazonBedrock",
+    // An application inference profile's ARN does not say which model it stands for.
+    hints: (id) => (isClaude(id) || id.includes(":application-inference-profile/") ? [CLAUDE_CACHE, LONG_OUTPUT] : []),
     alternatesRoles: (id) => !isClaude(id),
     load: loadBedrock,
   },
@@ -126,6 +141,7 @@ export const PROVIDERS: Record<string, Provider> = {
     keyVariables: ["GOOGLE_VERTEX_API_KEY"],
     keyIsOptional: true,
     namespace: "vertex",
+    hints: cacheIfClaude,
     load: loadVertex,
   },
   "openai-compatible": {
@@ -133,7 +149,10 @@ export const PROVIDERS: Record<string, Provider> = {
     keyVariables: [],
     keyIsOptional: true,
     namespace: "compatible",
-    hints: (id) => (isClaude(id) ? CACHE_MARKS : /deepseek|kimi/i.test(id) && ALWAYS_REASONING),
+    hints: (id) => [
+      isClaude(id) && { ...CLAUDE_CACHE, options: { cacheMarks: true } },
+      /deepseek|kimi/i.test(id) && ALWAYS_REASONING,
+    ],
     alternatesRoles: always,
     truncates: true,
     load: (id, settings) => loadCompatible(id, "compatible", settings),

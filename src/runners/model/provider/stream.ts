@@ -8,7 +8,8 @@ import type {
   LanguageModelV4Usage,
 } from "@ai-sdk/provider";
 import { untilAborted } from "../../../core/abort.ts";
-import type { ModelApi } from "./provider.ts";
+import type { ModelCall } from "../../../core/event.ts";
+import type { Model } from "./model.ts";
 
 type TextBlock = LanguageModelV4TextPart | LanguageModelV4ReasoningPart;
 export type ReplyPart = TextBlock | LanguageModelV4ToolCallPart;
@@ -22,19 +23,32 @@ export interface ModelReply {
   ignoredOptions: string[];
 }
 
+export function tokenCounts({ inputTokens, outputTokens }: LanguageModelV4Usage): Omit<ModelCall, "ms"> {
+  return {
+    inputTokens: inputTokens.total ?? 0,
+    cachedInputTokens: inputTokens.cacheRead ?? 0,
+    cacheWriteTokens: inputTokens.cacheWrite ?? 0,
+    outputTokens: outputTokens.total ?? 0,
+  };
+}
+
 /** One request, read to its end. It is streamed so that a silent provider can be told from a slow answer. */
 export async function streamReply(
-  api: ModelApi,
+  { api, provider }: Model,
   options: LanguageModelV4CallOptions,
   signal: AbortSignal,
 ): Promise<ModelReply> {
   const done = new AbortController();
   const abortSignal = AbortSignal.any([signal, done.signal]);
-  const read = async (): Promise<ModelReply> => collect((await api.doStream({ ...options, abortSignal })).stream);
+  const read = async (): Promise<ModelReply> =>
+    collect((await api.doStream({ ...options, abortSignal })).stream, provider);
   return await untilAborted(read(), signal).finally(() => done.abort());
 }
 
-async function collect(stream: ReadableStream<LanguageModelV4StreamPart>): Promise<ModelReply> {
+async function collect(
+  stream: ReadableStream<LanguageModelV4StreamPart>,
+  provider: Model["provider"],
+): Promise<ModelReply> {
   const parts: ReplyPart[] = [];
   const blocks = new Map<string, TextBlock>();
   let ignoredOptions: string[] = [];
@@ -74,8 +88,9 @@ async function collect(stream: ReadableStream<LanguageModelV4StreamPart>): Promi
         break;
     }
   }
-  // A stream that just stops still gets a finish part from some providers' decoders, with no reason in it.
-  if (!reply || (reply.finishReason.unified === "other" && !reply.finishReason.raw)) {
+  // A stream that just stops still gets a finish part: `interrupted` from most packages, no reason from the rest.
+  const { unified, raw } = reply?.finishReason ?? {};
+  if (!reply || unified === "interrupted" || (!raw && (unified === "other" || provider.needsRawFinishReason))) {
     throw new Error("its answer broke off before the end");
   }
   return reply;
