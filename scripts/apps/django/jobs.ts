@@ -84,7 +84,7 @@ export default {
     },
     {
       name: "add an order through the autocomplete",
-      steps: `open /admin/shop/order/add/, fill Ref with {{ref}}, click css=.select2-selection, type {{customer}}
+      steps: `open /admin/shop/order/add/, fill Ref with {{ref}}, click css=.select2-selection, fill css=.select2-search__field with {{customer}}
         click option {{customer}}, click Save`,
       stored: ({ ref, customer }) =>
         db.count("shop_order o join shop_customer c on c.id = customer_id where ref = ? and name = ?", ref, customer),

@@ -47,6 +47,8 @@ export interface Job {
   meanwhile?(input: Input): Awaitable<unknown>;
   /** Delays each request that is not a GET by this many milliseconds. */
   slow?: number;
+  /** Cuts every connection to the application, and refuses new ones, while `steps` run. */
+  offline?: boolean;
   /** `none` starts signed out, and checks that only a success saves a profile. `own` has a login that it may end. */
   login?: "none" | "own";
   /** Further options of `POST /tasks`. */
@@ -58,6 +60,8 @@ export interface App {
   login?: string;
   /** All that jobs can change, apart from logins. If it differs after a task, `effect: "none"` is false. */
   data?(): Awaitable<unknown>;
+  /** Runs after each job, to undo a setting that it changed. */
+  reset?(): Awaitable<unknown>;
   jobs: Job[];
 }
 

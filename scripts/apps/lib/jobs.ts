@@ -31,6 +31,7 @@ export async function* runJob(session: Session, job: Job): AsyncGenerator<Result
   for (const input of job.good ?? []) yield await runTask(session, job, input, false);
   for (const input of job.refused ?? []) yield await runTask(session, job, input, true);
   if (job.rows) yield* runBatch(session, job, job.rows);
+  await session.app.reset?.();
 }
 
 async function runTask(session: Session, job: Job, input: Input, refused: boolean): Promise<Result> {
@@ -46,6 +47,7 @@ async function runTask(session: Session, job: Job, input: Input, refused: boolea
 
   const [countBefore, dataBefore] = [await countOf(job, input), await app.data?.()];
   proxy.writeDelayMs = job.slow ?? 0;
+  proxy.setOffline(job.offline ?? false);
   const started = performance.now();
   const task = await errand.run({
     ...options,
@@ -55,6 +57,7 @@ async function runTask(session: Session, job: Job, input: Input, refused: boolea
   });
   const ms = performance.now() - started;
   proxy.writeDelayMs = 0;
+  proxy.setOffline(false);
 
   const stored = await wasStored(job, input, countBefore, refused);
   const answer = {
