@@ -123,6 +123,12 @@ export interface CallOptions {
   unattended?: boolean;
 }
 
+export interface ActionResult {
+  page: PageResult;
+  /** It sent input, and did not only look or move about. */
+  acted: boolean;
+}
+
 /** What the model has spent in one turn, its programs included. */
 export interface Counters {
   replies: number;
@@ -130,6 +136,8 @@ export interface Counters {
   tokens: number;
   /** Failed actions that a program caught. */
   caughtFailures: number;
+  /** The browser calls of the reply that is being run, in order. */
+  replyResults?: ActionResult[];
 }
 
 /** What Errand's own runners and tools see beyond that. */

@@ -15,6 +15,12 @@ const site = startSite({
     <div id="more" hidden>${Array.from({ length: 9 }, (_, at) => `<p>Detail ${at}</p>`).join("")}</div>`,
   "/twins": `<button onclick="fetch('/pay')">Pay</button><button onclick="fetch('/pay')">Pay</button>`,
   "/save": "ok",
+  "/label": `<dialog><p>Label them Urgent</p><button onclick="list.innerHTML = '<p>Urgent</p>'.repeat(8); this.parentNode.close()">Apply</button></dialog>
+    <div id="list"></div><script>document.querySelector("dialog").showModal()</script>`,
+  "/records": `<label><input type="checkbox" id="box" checked>Public</label><button onclick="box.checked = false">Second</button>`,
+  "/cart": `<form method="post" action="/question"><button>Delete</button><button formaction="/wizard">Order</button></form>`,
+  "/question": "<p>Delete these 3 things?</p><button>Do it</button>",
+  "/wizard": "<p>Total: 12</p><button>Place order</button>",
 });
 const errand = await startErrand(provider.settings("compatible"));
 afterAll(() => Promise.all([errand.stop(), provider.stop(), site.stop()]));
@@ -81,6 +87,12 @@ test.each([
   ["a text that an earlier action brought", "/edit", [click("Save"), click("Nothing"), done("Stored")]],
   ["one of several guesses", "/edit", [click("Save"), done("Drafts OR Saved OR Stored | 125")]],
   ["a state", "/edit", [click("Public"), done('checkbox "Public" checked')]],
+  ["a text that stood in the dialog, and is new in the rows", "/label", [click("Apply"), done("Urgent")]],
+  [
+    "a state that an earlier record had",
+    "/records",
+    [click("Second"), click("Public"), done('checkbox "Public" checked')],
+  ],
   ["an alert", "/edit", [click("Alert"), done("All done")]],
 ])("%s ends the task in the same reply", async (_, path, list) => {
   expect(await play(path, calls(...list))).toMatchObject({ output: "At once", usage: { model_calls: 1 } });
@@ -97,10 +109,33 @@ test.each([
   ["a text that did not come", "/edit", [click("Nothing"), done("Stored")], "did not appear"],
   ["part of a number", "/edit", [click("Save"), done("Stored 12")], "did not appear"],
   ["what was only typed", "/edit", [fill, click("Nothing"), done("Zelda")], "did not appear"],
+  [
+    "a state that was there",
+    "/records",
+    [["browser_hover", { target: "Second" }], done('checkbox "Public" checked')],
+    "was on the page before",
+  ],
+  ["a write, if a state did not come,", "/edit", [click("Save"), done('checkbox "Public" checked')], "did not appear"],
+  ["a write before the last action", "/edit", [click("Save"), click("More"), done("Deleted")], "did not appear"],
+  ["a write that leads to a question", "/cart", [click("Delete"), done("Deleted")], "did not appear"],
+  ["a write that leads to a further step", "/cart", [click("Order"), done("Thank you")], "did not appear"],
   ["a text that came with a failed write", "/edit", [click("Break"), done("Stored")], "an earlier call failed"],
 ])("%s proves nothing, and the model sees the results", async (_, path, list, cause) => {
   expect((await play(path, calls(...list))).output).toBe("Later");
   expect(results().at(-1)).toContain(cause);
+});
+
+test.each([
+  ["is not found", [fill, click("Save"), done("Draft was saved")]],
+  ["is not new", [click("Save"), done("Drafts are kept")]],
+  [
+    "is not found after a program",
+    [["errand_run", { code: 'await browser.click({ target: "Save" })' }], done("Saved")],
+  ],
+])("a finish whose text %s stands on an accepted write", async (_, list) => {
+  expect(await play("/edit", calls(...list))).toMatchObject({
+    output: "At once",
+  });
 });
 
 test("a saved file is the answer, as text or as data that fits the schema", async () => {

@@ -30,6 +30,11 @@ test.each([
     ["check|Terms|true", "check|News|false", "hover|Help", "back"],
   ],
   ["click Delete, accept the dialog,dismiss dialog", ["click|Delete", "dialog|true", "dialog|false"]],
+  ['expect no Error, EXPECT NO "a, b"', ["wait|Error|3|true", "wait|a, b|3|true"]],
+  [
+    'expect No results, expect "no results", expect nothing',
+    ["wait|No results|3", "wait|no results|3", "wait|nothing|3"],
+  ],
   ["accept the dialog with Ann and expect Hello Ann", ["dialog|true|Ann", "wait|Hello Ann|3"]],
   ["type cd .. and press Enter and type Acme Inc.", ["type|cd ..", "press|Enter", "type|Acme Inc."]],
   [

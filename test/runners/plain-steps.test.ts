@@ -34,6 +34,11 @@ test.each([
   });
 });
 
+test("expect no fails only if the page shows the text", async () => {
+  expect((await runTask(errand, `open ${site.url}, expect no Sold out`)).status).toBe("succeeded");
+  expect((await runTask(errand, `open ${site.url}, expect no fresh every day`)).error).toContain("did not go away");
+});
+
 test("every kind of step runs", async () => {
   const task = await runTask(
     errand,

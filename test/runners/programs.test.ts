@@ -11,6 +11,9 @@ const provider = await startProvider();
 const shop = startShop({
   "/new": `<form method="post" action="/people"><label>Name <input name="name"></label><button>Save</button></form>`,
   "/ask": `<button onclick="if (confirm('Delete it?')) document.body.append('Deleted')">Delete</button>`,
+  "/rows": `<table>${Array.from({ length: 400 }, (_, at) => `<tr><td>Row ${at}<td><input type="checkbox" aria-label="Pick" ${at === 399 ? "checked" : ""}>`).join("")}</table>`,
+  "/fields": `<a href="/new">New [e1]</a><label>Size <select><option>S<option selected>M</select></label><label>PIN <input type="password" value="4711"></label>
+    <label>Key <input></label><iframe srcdoc="<button disabled>Inner</button>"></iframe>`,
   "/people": async (request) => {
     const name = (await request.formData()).get("name");
     return name === "Mallory" ? html("Refused", { status: 500 }) : `<p>Saved ${name}</p><p>Footer 7731</p>`;
@@ -72,6 +75,28 @@ test("an action's result is typed, and the action after a program shows the whol
     return [page.status, page.url, page.events, page.includes('button "Save"')]`;
   expect(await run(code, "typed")).toEqual([200, `${shop.url}/new`, [], true]);
   expect(await callTool(errand, "browser.fill", { target: "Name", value: "x" }, "typed")).toContain('button "Save"');
+});
+
+test("a snapshot gives a program the controls of every frame as data, without passwords or secrets", async () => {
+  const code = `await browser.open({ url: "${shop.url}/fields" });
+    await browser.fill({ target: "Key", value: "{{secret:shop}}" });
+    return (await browser.snapshot()).controls.map(({ ref, line, ...rest }) => rest)`;
+  expect(await run(code)).toEqual([
+    { role: "link", name: "New [e1]", disabled: false, href: `${shop.url}/new` },
+    { role: "combobox", name: "Size", disabled: false, value: "M", options: ["S", "M"] },
+    { role: "textbox", name: "PIN", disabled: false },
+    { role: "textbox", name: "Key", disabled: false },
+    { role: "button", name: "Inner", disabled: true },
+  ]);
+});
+
+test("the controls are those of the whole page, or of the lines that were found, and their refs are targets", async () => {
+  const code = `await browser.open({ url: "${shop.url}/rows" });
+    const found = (await browser.snapshot({ find: "Row 250" })).controls;
+    await browser.check({ target: found[0].ref });
+    const { controls } = await browser.snapshot();
+    return [found.length, controls.length, ...controls.filter((it) => it.checked).map((it) => it.line.slice(0, 7))]`;
+  expect(await run(code)).toEqual([1, 400, "Row 250", "Row 399"]);
 });
 
 test("a program has its author's rights, and never sees a secret", async () => {

@@ -32,6 +32,7 @@ export { inspectToggle, readToggle } from "./actions/toggles.ts";
 export * from "./actions/typing.ts";
 export { growth, nextChange } from "./mutations.ts";
 export { end, loadEvent, settle } from "./settle.ts";
+export { listControls } from "./snapshot/control-list.ts";
 export { visibleHtml } from "./snapshot/html.ts";
 export { redact, unredact } from "./snapshot/redact.ts";
 export { setRestyleCount } from "./snapshot/refs.ts";

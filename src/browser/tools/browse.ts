@@ -3,7 +3,8 @@ import { oneOf } from "../../core/schema.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
 import { sessionOf } from "../host/session-of.ts";
 import { back, open, scroll, wait } from "../tab/actions/move.ts";
-import { capture, captureFor } from "../tab/snapshot/capture.ts";
+import { capture, captureFor, type SnapshotLine } from "../tab/snapshot/capture.ts";
+import { controlsOn } from "../tab/snapshot/controls.ts";
 import { findLines } from "../tab/snapshot/find.ts";
 import { defaultSnapshot, findSnapshot, fullSnapshot, partSnapshot } from "../tab/snapshot/format.ts";
 import { isPath, urlOf } from "../tab/tab.ts";
@@ -43,21 +44,28 @@ export const browseTools: RegisteredTool[] = [
     },
     handler: ({ target, find, page: part, full }, ctx) =>
       withTab(ctx, async (tab) => {
+        let lines: SnapshotLine[] = [];
         const snapshot = async (): Promise<string> => {
           const { secrets, signal } = ctx;
           const region = target?.trim() ? (await resolve({ tab, secrets, signal }, target, "region")).frame : undefined;
           if (find?.trim()) {
             const page = await captureFor(find, tab, secrets.mask, region);
-            return findSnapshot(page, find, await findLines(page, find, signal));
+            const found = await findLines(page, find, signal);
+            lines = found.flatMap((at) => page.lines[at] ?? []);
+            return findSnapshot(page, find, found);
           }
           // After a look at a part, the next action's changes still count from the last snapshot.
           const page = await (part || region
             ? capture(tab, secrets.mask, { region, links: region !== undefined })
             : takeSnapshot(tab, ctx));
+          lines = page.lines;
           if (full && ctx.actor !== "model") return fullSnapshot(page);
           return full || part ? partSnapshot(page, part ?? 1, full ? MODEL_PARTS : 1) : defaultSnapshot(page);
         };
-        return pageResult(ctx, { summary: "", snapshot: await snapshot().catch(unlessDialog) });
+        const shown = await snapshot().catch(unlessDialog);
+        // A program gets the controls as data, and all of them, however little of the text fits.
+        const controls = ctx.unattended && (tab.dialog ? [] : await controlsOn(tab, lines));
+        return pageResult(ctx, { summary: "", snapshot: shown, ...(controls && { controls }) });
       }),
   }),
   browserTool("scroll", {

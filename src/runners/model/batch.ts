@@ -45,6 +45,7 @@ export class Batch {
     const expected = calls.find(({ name }) => name === FINISH.name)?.args?.expect;
     if (expected) this.#expectation = new Expectation(String(expected), ctx);
     this.#programFailures = ctx.counters.caughtFailures;
+    ctx.counters.replyResults = [];
     const lastShown = tools.findLastIndex((tool) => tool?.traits?.returnsSnapshot);
     for (const [at, call] of calls.entries()) {
       // A page that is left without being used was opened to be read.
@@ -114,7 +115,7 @@ export class Batch {
     const version = ctx.browser?.page?.version;
     if (!this.#resultUnseen || !tool.readOnly) await this.#expectation?.beforeAction();
     const result = await callForModel(ctx, tool.name, coerceArguments(args, tool.input), brief);
-    this.#expectation?.afterAction(result.page);
+    if (result.page) ctx.counters.replyResults?.push({ page: result.page, acted: !tool.readOnly });
 
     const moved = ctx.browser?.page?.version !== version;
     if (traits?.navigates) this.#pageChange = undefined;
@@ -143,9 +144,9 @@ export class Batch {
     if (args?.outcome !== "failed" && this.loop.ctx.browser?.page?.dialog) return "first answer the open dialog";
     if (!this.#resultUnseen || givesUp) return undefined;
     const check = "first check the results above, then finish";
-    const { caughtFailures } = this.loop.ctx.counters;
-    const unsure = this.results.some(({ page }) =>
-      page?.events.some(({ type }) => type === "request-pending" || type === "download-pending"),
+    const { caughtFailures, replyResults = [] } = this.loop.ctx.counters;
+    const unsure = replyResults.some(({ page }) =>
+      page.events.some(({ type }) => type === "request-pending" || type === "download-pending"),
     );
     if (!this.#expectation || unsure || caughtFailures > this.#programFailures) return check;
     const problem = await this.#expectation.problem();

@@ -3,8 +3,8 @@ import type { LoopLimits } from "./budget.ts";
 
 const BROWSER_RULES = `
 - After a call that changes the page, target by name, even things not yet seen: refs stop there.
-- A reply's last action shows the page or its changes; add snapshot to see one in between.
-- For loops, or to decide by what a page says, use errand_run.
+- A reply's last action shows the page or its changes; snapshot shows one earlier.
+- To loop, or decide by what a page says, use errand_run.
 - Put finish right after the last actions or program, with expect: a guess at a new text or state \
 (was sent OR checkbox "X" checked). If in doubt, I show you the results.`;
 
@@ -21,7 +21,7 @@ export function systemPrompt({ secrets, browser }: RunContext, { maxSteps, maxAc
 
 export const FINISH = {
   name: "finish",
-  description: "End the task with an answer, or a file's content. If failed, say why and what you found.",
+  description: "End with an answer, or a file's content. If failed, say why and what you found.",
   input: {
     type: "object",
     properties: {
@@ -36,14 +36,14 @@ export const FINISH = {
 
 export const ASK = {
   name: "ask",
-  description: "Ask the caller, as for a code or an approval.",
+  description: "Ask the caller, as for a code or approval.",
   input: { type: "object", properties: { question: { type: "string" } }, required: ["question"] },
 } satisfies ToolInfo;
 
 /** Some models' text between calls reaches us only as thinking, which compaction cannot keep. */
 export const NOTE = {
   name: "note",
-  description: "Keep facts that you will need: old results get dropped.",
+  description: "Keep facts for later: old results get dropped.",
   input: { type: "object", properties: { text: { type: "string" } }, required: ["text"] },
 } satisfies ToolInfo;
 

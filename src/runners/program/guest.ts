@@ -98,9 +98,9 @@ const guest = {
     if ("error" in reply) {
       reject(Object.assign(error, { message: reply.error, kind: reply.kind }));
     } else if (reply.page) {
-      // Its text holds the snapshot, which a program that returns it would otherwise give twice.
+      // Its text holds the snapshot and its controls, which a program that returns it would otherwise give twice.
       const result = Object.setPrototypeOf(reply.value, PAGE_RESULT);
-      resolve(Object.defineProperty(result, "snapshot", { enumerable: false }));
+      resolve(Object.defineProperties(result, { snapshot: { enumerable: false }, controls: { enumerable: false } }));
     } else resolve(reply.value);
   },
 };

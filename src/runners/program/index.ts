@@ -12,7 +12,7 @@ export function programTool(maxActions: number): RegisteredTool<Program> {
   return {
     name: RUN_TOOL,
     description:
-      "Run JavaScript that calls these tools, as in (await browser.click({target})).text, and returns a value. No DOM or timers.",
+      "Run JavaScript that returns a value and calls tools, as in (await browser.snapshot()).text or .controls[0].{ref,name,line}. No DOM or timers.",
     input: Type.Object(
       { code: Type.String({ maxLength: 1_000_000 }), input: Type.Optional(Type.Object({})) },
       { additionalProperties: false },
@@ -32,6 +32,7 @@ class ProgramRun {
   /** The actions that failed after the page took them, which the program may have caught and passed over. */
   readonly #failures: string[] = [];
   #usedPage = false;
+  #offered: RegisteredTool[] = [];
 
   constructor(
     private readonly ctx: ToolContext,
@@ -41,6 +42,7 @@ class ProgramRun {
   async run({ code, input }: Program): Promise<unknown> {
     const ctx = this.ctx;
     const [{ Sandbox }, offered] = await Promise.all([import("./sandbox.ts"), ctx.tools(ctx.actor)]);
+    this.#offered = offered;
     const tools = offered.map(({ name }) => name).filter((name) => name !== RUN_TOOL);
     using sandbox = new Sandbox();
     const spent = ctx.actor === "model" ? ctx.counters : { actions: 0 };
@@ -92,6 +94,16 @@ class ProgramRun {
       const result = await invoke(name, args, { actor, unattended: true, inProgram: true });
       this.#usedPage ||= result.page !== undefined;
       record(result.page?.summary || "done");
+      const acted = !this.#offered.find((tool) => tool.name === name)?.readOnly;
+      // Without its text, since a program may make thousands of calls.
+      const page = result.page && {
+        ...result.page,
+        snapshot: undefined,
+        changes: undefined,
+        content: undefined,
+        value: undefined,
+      };
+      if (page) this.ctx.counters.replyResults?.push({ page, acted });
       return await this.#reply(result);
     } catch (thrown) {
       signal.throwIfAborted();

@@ -97,7 +97,7 @@ const FORMS: [start: RegExp, read: (rest: Clause) => ParsedStep][] = [
   [/^accept\s+(?:the\s+)?dialog\s+with\s+/i, (text) => step("dialog", { accept: true, text: literalOf(text) })],
   [/^dismiss\s+(?:the\s+)?dialog$/i, () => step("dialog", { accept: false })],
   [/^wait\s+for\s+/i, readWait],
-  [/^expect\s+/i, (text) => step("wait", { text: literalOf(text), seconds: EXPECT_SECS })],
+  [/^expect\s+/i, readExpect],
   [/^report\s+/i, readReport],
   [/^take\s+(?:a\s+)?screenshot$/i, () => step("screenshot")],
   [/^save\s+as\s+(?:a\s+)?pdf$/i, () => step("pdf")],
@@ -145,6 +145,12 @@ function readWait(text: Clause): ParsedStep {
   return /^[\d.]+\s*(?:ms|s|secs?|seconds?|minutes?)$/i.test(text.masked)
     ? "wait for takes text that the page will show, not a time"
     : step("wait", { text: literalOf(text) });
+}
+
+/** In `expect No results`, the capital marks the page's own words. */
+function readExpect(text: Clause): ParsedStep {
+  const absent = after(text, /^(?:no|NO)\s+/);
+  return step("wait", { text: literalOf(absent ?? text), seconds: EXPECT_SECS, ...(absent && { gone: true }) });
 }
 
 function readReport({ masked }: Clause): PlainStep | undefined {
