@@ -113,6 +113,7 @@ async function run(command: ToThread & { type: "run" }): Promise<void> {
     process.exit();
   }
   running = false;
+  awaited.clear();
   over.abort();
   // With no listener, the event loop runs empty as soon as the task's last timer, request and process has ended.
   removeEventListener("message", receive);
