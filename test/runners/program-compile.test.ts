@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { compile } from "../../src/runners/program/compile.ts";
 
 /** Each way to write an async function, as an expression that calls it and so gives a promise of `inner`. */
