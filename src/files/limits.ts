@@ -9,6 +9,8 @@ export const FILE_LIMITS = {
   /** Excel's own. */
   rows: 1_048_576,
   cells: 10_000_000,
+  /** A small workbook can repeat one long text in every cell. */
+  characters: 200_000_000,
 } as const;
 
 export const inMiB = (bytes: number): string => `${bytes / MiB} MiB`;

@@ -6,17 +6,27 @@ import type { RunContext } from "../core/tool.ts";
 import type { FileContent } from "../core/workspace.ts";
 import { formatOf } from "./format.ts";
 import { FILE_LIMITS } from "./limits.ts";
+import { normalizeNumbers } from "./numbers.ts";
 import { bytesOf, type FileSource, unreadable } from "./source.ts";
 import { spreadsheetJob } from "./spreadsheet/index.ts";
+import { describeRow } from "./spreadsheet/sheet.ts";
 import { type Row, rowsOf, type Table } from "./table.ts";
 import { encodingOf } from "./text.ts";
 
 const SAVED_FORMATS = ["csv", "json", "xlsx"] as const;
 const XLSX_CELL_CHARS = 32_767;
 
+export interface RowSource extends FileSource {
+  sheet?: string;
+  /** The cells of such a column are rewritten with a decimal point and no thousands separators. */
+  isNumberColumn?: (header: string) => boolean;
+  /** Is told of the rows that were left out. */
+  warn?: (text: string) => void;
+}
+
 /** A CSV, XLSX or JSON file as objects, keyed by its header. The values are text, except those of JSON. */
-export async function readRows(source: FileSource & { sheet?: string }, signal: AbortSignal): Promise<Row[]> {
-  const { path, name, sheet } = source;
+export async function readRows(source: RowSource, signal: AbortSignal): Promise<Row[]> {
+  const { path, name, sheet, isNumberColumn, warn } = source;
   const format = await formatOf(Bun.file(path));
   if (format !== "text" && format !== "spreadsheet") {
     const what = format === "binary" ? "" : `a ${format.toUpperCase()}, and `;
@@ -24,7 +34,14 @@ export async function readRows(source: FileSource & { sheet?: string }, signal: 
   }
   const bytes = await bytesOf(Bun.file(path), name);
   const encoding = format === "text" ? encodingOf(bytes, source.encoding) : undefined;
-  return JSON.parse(await spreadsheetJob("rows", { bytes, encoding, sheet }, name, signal));
+  const { batches, leftOut, delimiter } = await spreadsheetJob("rows", { bytes, encoding, sheet }, name, signal);
+  if (leftOut.length > 0)
+    warn?.(`Left out of ${name}, as a title, units or a total: ${leftOut.map(describeRow).join("; ")}.`);
+  const rows: Row[] = batches.flatMap((json) => JSON.parse(new TextDecoder().decode(json)));
+  for (const header of Object.keys(rows[0] ?? {})) {
+    if (isNumberColumn?.(header)) normalizeNumbers(rows, header, delimiter, name);
+  }
+  return rows;
 }
 
 /** The format that a name asks for. Throws if rows cannot be saved under it. */

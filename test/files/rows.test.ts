@@ -5,14 +5,17 @@ import { strFromU8, unzipSync, zipSync } from "fflate";
 import { writeXlsx } from "hucre";
 import { encodeTable, readRows } from "../../src/files/rows.ts";
 import { parseCsv, writeCsv } from "../../src/files/spreadsheet/csv.ts";
-import { tableIn } from "../../src/files/spreadsheet/sheet.ts";
+import { tableIn } from "../../src/files/spreadsheet/find-table.ts";
 import { tableOf, uniqueColumns } from "../../src/files/table.ts";
 import { tempDir } from "../support/errand.ts";
 
 const { signal } = new AbortController();
 const read = (content, options = {}) =>
   readRows({ path: join(tempDir({ file: content }), "file"), name: "people", ...options }, signal);
-const csvTable = (text) => tableIn(parseCsv(text));
+function csvTable(text) {
+  const { columns, rows } = tableIn(parseCsv(text).rows);
+  return { columns, rows };
+}
 
 const CLEAN = 'name,amount,zip\nZoë,12.50,01067\n"Lee, Ann",-3,75001\n';
 const PEOPLE = [
@@ -30,6 +33,8 @@ test.each([
   ["a title", `Customers, by city\n\n${CLEAN}`],
   ["a title that Excel padded", `Customers,,\n${CLEAN}`],
   ["export details", `Exported,2031-02-03\nBy,Ann\n\n${CLEAN}`],
+  ["comments", `# Exported: today\n# Source: shop, north\n${CLEAN}`],
+  ["details with colons", `Account:,12\nOwner:,Ann\n\n${CLEAN}`],
   ["empty rows and columns", ',name,amount,zip,\n,,,,\n,Zoë,12.50,01067,\n  \n,"Lee, Ann",-3,75001,\n,,,,'],
   ["a row of units", CLEAN.replace("\n", "\n,EUR,\n")],
   ["a total", `${CLEAN}Total,9.5,\n`],
@@ -47,9 +52,69 @@ test.each([
   ["a,a,,b\n1,2,3,4", ["a", "a 2", "Column 3", "b"], 1],
   ["firm,staff\nShell,5\nBP,7\nTotal,9", ["firm", "staff"], 3],
   ['size,item\n5",nail\n6",bolt', ["size", "item"], 2],
-])("%j keeps its header and every row", (text, columns, count) => {
+  ["Email,\na@x,\nb@x,\nc@x,call first\nd@x,", ["Email", "Column 2"], 4],
+  ["Sales,,\n,2030,2031\nTea,1,2", ["Column 1", "2030", "2031"], 1],
+  ["id,qty\nTBD,\n1,5\n2,6", ["id", "qty"], 3],
+  ["name,city\nAnn,Rome\n\nBo,Oslo", ["name", "city"], 2],
+  ['n,output\n1,"| a | b |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |"\n2,"| a | b |\n|---|---|"', ["n", "output"], 2],
+  [`n,output\n1,"${"| a | b |\n".repeat(9000)}"`, ["n", "output"], 1],
+])("file %# keeps its header and every row", (text, columns, count) => {
   const table = csvTable(text);
   expect([table.columns, table.rows.length]).toEqual([columns, count]);
+});
+
+test.each([
+  ["Name,\nAnn,\nBo,call first\nCy,", 1, 3],
+  ["Name,\nAnn,call first\nBo,later", 1, 2],
+  ["Name,,\nAnn,,\nBo,x,y\nCy,,", 1, 3],
+  ["Name,\nAnn,\nBo,5\nCy,6", 1, 2],
+  ["Email,\n\na@x,call first\nb@x,", 1, 3],
+  ["name,city\nAnn,Rome\n\nname,city,zip\nBo,Oslo,1\nCy,Bern,2\nDi,Graz,3", 1, 4],
+  ["name,city\nAnn,Rome\n\nitem,size,qty\nTea,S,1\nJam,L,2\nNut,M,3", 1, 4],
+  ["name,born\nAnn,2001-02-03\n\nitem,size,qty\nTea,S,1\nJam,L,2\nNut,M,3", 1, 4],
+  ["name,city,\nAnn,Rome,\n,,\nname,city,zip\nBo,Oslo,1", 1, 4],
+  ["item,qty\nTea,1\nJam,2\n\nname,city\nAnn,Rome", 1, 5],
+  ["Email\na@x\nb@x\n\nitem,size,qty\nTea,S,1\nJam,L,2\nNut,M,3", 1, 5],
+  ["Who,Money,\nname,net,gross\nAnn,1,2\nBo,3,4", 1, 2],
+])("%j is refused, since its header is in doubt", (text, first, second) => {
+  expect(() => csvTable(text)).toThrow(new RegExp(`header could be row ${first} \\(.*\\) or row ${second} \\(`));
+});
+
+test("every row is the header or a record, or is named as left out", () => {
+  const cell = fc.constantFrom("", "", "name", "Ann", "5", "a@x", "2031-02-03", "kg", "Total");
+  const lines = fc.array(fc.array(cell, { maxLength: 4 }), { minLength: 1, maxLength: 8 });
+  const property = fc.property(lines, (cells) => {
+    const { rows } = parseCsv(cells.join("\n"));
+    try {
+      const table = tableIn(rows);
+      expect(table.rows.length + table.leftOut.length + 1).toBe(rows.length);
+    } catch (error) {
+      expect(error.message).toMatch(/^(its header could be row|row \d has \d values|it is empty)/);
+    }
+  });
+  fc.assert(property, { seed: 19, numRuns: 1000 });
+});
+
+test.concurrent("a warning names the rows that were left out", async () => {
+  const warnings = [];
+  expect(await read(`Customers\n\n${CLEAN}Total,9.5,`, { warn: (text) => warnings.push(text) })).toEqual(PEOPLE);
+  expect(warnings).toEqual([expect.stringContaining("row 1 (Customers); row 6 (Total, 9.5)")]);
+});
+
+test.concurrent.each([
+  ["n;x\n1.200;a\n12,50;b\n-1.234.567,8;c", ["1200", "12.50", "-1234567.8"]],
+  ["n;x\n1.200;a\n12.5;b", ["1.200", "12.5"]],
+  ["n;x\n1,200;a\n0,125;b", ["1.200", "0.125"]],
+  ['n,x\n"1,200",a\n+3.50,b\n"12,34,567",c', ["1200", "3.50", "1234567"]],
+  ["n,x\n1.125,a\nnone,b\n1 200,c", ["1.125", "none", "1200"]],
+  ["n;x\n1.200;12,50", '1.200 in the column "n" could be 1.200 or 1200'],
+  ["n\tx\n1.200\t12,50", "could be 1.200 or 1200"],
+  ["n;x\n1.200;a\n1,5;b\n2.5;c", "could be 1.200 or 1200"],
+  ['n,x\n"1,200",a', "could be 1200 or 1.200"],
+])("the numbers of %j are decided by their column, or refused", async (text, expected) => {
+  const rows = read(text, { isNumberColumn: (header) => header === "n" });
+  if (typeof expected === "string") await expect(rows).rejects.toThrow(expected);
+  else expect((await rows).map(({ n }) => n)).toEqual(expected);
 });
 
 test.concurrent.each([
@@ -104,6 +169,20 @@ test.concurrent("a workbook's cells are text that loses nothing, with dates as I
     [0.5, "h:mm", "12:00:00"],
     [1.5, "[h]:mm", "36:00:00"],
     [true, undefined, "TRUE"],
+    [0.125, "+0.0%;-0.0%", "+12.5%"],
+    [-0.125, "+0.0%;-0.0%", "-12.5%"],
+    [-0.5, "0.00%;[Red](0.00%)", "-50.00%"],
+    [42, '"INV-"00000', "INV-00042"],
+    [5, '"E-"000', "E-005"],
+    [1e-7, undefined, "0.0000001"],
+    [42, '0 "days"', "42 days"],
+    [-1234.5, '#,##0.00 "EUR";(#,##0.00 "EUR")', "-1234.50"],
+    [0, '_($* #,##0.00_);_($* (#,##0.00);_($* "-"??_)', "0"],
+    [123456, "0.00E+00", "123456"],
+    [45323.9999954, "yyyy-mm-dd hh:mm:ss", "2024-02-01 23:59:59"],
+    [45323.9999954, "dd/mm/yy", "2024-02-01"],
+    [0.9999954, "hh:mm:ss", "23:59:59"],
+    [0.4237268, "hh:mm:ss", "10:10:10"],
   ];
   const cells = new Map(formatted.map(([value, numFmt], row) => [`${row + 1},0`, { value, style: { numFmt } }]));
   const rows = [["value"], ...formatted.map(([value]) => [value])];
@@ -143,6 +222,90 @@ test.concurrent("a sheet that is only a chart does not keep the others from bein
   expect(await read(zipSync(entries))).toEqual([{ n: "1" }]);
 });
 
+/** A workbook whose one sheet has this XML, as programs other than Excel write it. */
+async function xlsxWith(sheetData, { calcPr = "", strings = "", header = "" } = {}) {
+  const entries = unzipSync(await writeXlsx({ sheets: [{ name: "S", rows: [["text"]] }] }));
+  const book = strFromU8(entries["xl/workbook.xml"]).replace(/<calcPr[^>]*>|(?=<\/workbook>)/, calcPr);
+  return zipSync(
+    {
+      ...entries,
+      "xl/workbook.xml": Buffer.from(book),
+      "xl/sharedStrings.xml": Buffer.from(`<sst><si><t>n</t></si>${strings}</sst>`),
+      "xl/worksheets/sheet1.xml": Buffer.from(
+        `<x:worksheet xmlns:x="x"><x:sheetData><x:row><x:c t="s"><x:v>0</x:v></x:c>${header}</x:row>${sheetData}</x:sheetData></x:worksheet>`,
+      ),
+    },
+    { level: 0 },
+  );
+}
+
+test.concurrent("a formula's stored 0 is its result only if the workbook was calculated", async () => {
+  const sum = "<row><c><f>1+1</f><v>0</v></c></row>";
+  expect(await read(await xlsxWith(sum))).toEqual([{ n: "0" }]);
+  await expect(read(await xlsxWith(sum, { calcPr: '<calcPr fullCalcOnLoad="1"/>' }))).rejects.toThrow(
+    "row 2 has a formula with no saved result. Open it in a spreadsheet program and save it",
+  );
+});
+
+test.concurrent("rich and inline text is read, and an empty cell in the last corner costs nothing", async () => {
+  const strings = "<si><r><t>山</t></r><r><t>田</t></r><rPh><t>ヤマダ</t></rPh></si>";
+  const rows = `<row><c t="s"><v>1</v></c></row><row><c t="inlineStr"><is><t>a_x000D_&#10;b</t></is></c></row>
+    <row><c t="str"><f>""</f><v></v></c></row><row r="1048576"><c r="XFD1048576" s="0"/></row>`;
+  expect(await read(await xlsxWith(rows, { strings }))).toEqual([{ n: "山田" }, { n: "a\nb" }]);
+});
+
+const odsCell = (attributes, shown) => `<table:table-cell ${attributes}><text:p>${shown}</text:p></table:table-cell>`;
+const odsRow = (cells, repeats = 1) =>
+  `<table:table-row table:number-rows-repeated="${repeats}">${cells}</table:table-row>`;
+const odsOf = (rows) =>
+  zipSync({
+    mimetype: [Buffer.from("application/vnd.oasis.opendocument.spreadsheet"), { level: 0 }],
+    "content.xml": Buffer.from(
+      `<table:table><table:table-header-rows>${odsRow(odsCell("", "n"))}</table:table-header-rows>${rows}</table:table>`,
+    ),
+  });
+
+test.concurrent("an ODS sheet reads as an XLSX does, with its grouped and repeated rows", async () => {
+  const cells = [
+    ['office:time-value="PT10H10M10S"', "10:10 AM", "10:10:10"],
+    ['office:date-value="2024-02-01T23:59:59.6"', "01.02.24 23:59", "2024-02-01 23:59:59"],
+    ['office:date-value="2024-02-01"', "01.02.24", "2024-02-01"],
+    ['office:value="1234.5"', "1.234,50 €", "1234.50"],
+    ['office:value="0.125"', "+12,5 %", "+12.5%"],
+    ['office:value="42"', "INV-00042", "INV-00042"],
+    ["", 'a<text:s text:c="2"/>b<office:annotation><text:p>note</text:p></office:annotation>', "a  b"],
+  ];
+  const rows = cells.map(([attributes, shown]) => odsRow(odsCell(attributes, shown))).join("");
+  const group = `<table:table-row-group>${odsRow(odsCell("", "same"), 2)}</table:table-row-group>`;
+  const values = (await read(odsOf(rows + group + odsRow("<table:table-cell/>", 1_048_000)))).map(({ n }) => n);
+  expect(values).toEqual([...cells.map(([, , text]) => text), "same", "same"]);
+});
+
+test.concurrent("a small workbook that repeats itself past a limit is refused", async () => {
+  const repeated = (text, columns) => odsOf(odsRow(odsCell(`table:number-columns-repeated="${columns}"`, text), 1e6));
+  await expect(read(repeated("x".repeat(30_000), 1))).rejects.toThrow("over 200,000,000 characters");
+  await expect(read(repeated("x", 1e9))).rejects.toThrow("over 10,000,000 cells");
+});
+
+test("a workbook is read in little more memory than its rows take", async () => {
+  const row = (number) =>
+    `<row>${`<c t="inlineStr"><is><t>Text ${number}</t></is></c><c><v>${number}.5</v></c>`.repeat(5)}</row>`;
+  const header = `<c t="str"><v>h</v></c>`.repeat(9);
+  const book = await xlsxWith(Array.from({ length: 100_000 }, (_, number) => row(number)).join(""), { header });
+  const path = join(tempDir({ book }), "book");
+  const script = `const { readRows } = await import("${import.meta.dir}/../../src/files/rows.ts");
+    const rows = await readRows({ path: "${path}", name: "book" }, new AbortController().signal);
+    console.log(JSON.stringify({ rows: rows.length, peakKiB: process.resourceUsage().maxRSS }))`;
+  const { rows, peakKiB } = await Bun.$`${process.execPath} -e ${script}`.json();
+  expect(rows).toBe(100_000);
+  expect(peakKiB).toBeLessThan(600 * 1024);
+});
+
+test.concurrent("text that looks like an XLSX escape is saved as it is", async () => {
+  const rows = [{ _x0042_: "_x0041_" }, { _x0042_: "_x0041_x0042_" }];
+  expect(await read(await encodeTable("a.xlsx", tableOf(rows), signal))).toEqual(rows);
+});
+
 const RISKY = [
   { text: "=1+1", amount: "-3.50", zip: "01067", id: "12345678901234567890" },
   { text: "@SUM(A1)", amount: 7, zip: "75001", id: "+1 (555) 0100" },
@@ -165,7 +328,7 @@ test.concurrent("a saved XLSX has numbers as numbers, and all else as text", asy
 
 test("what is saved as CSV is read back the same", () => {
   const unit = fc.constantFrom(..."aé1,;|\"'=-@ \t\n\r");
-  const cell = fc.string({ unit, maxLength: 6 }).map((text) => text.trim());
+  const cell = fc.string({ unit, maxLength: 24, size: "max" }).map((text) => text.trim());
   const rows = fc.array(fc.tuple(fc.constant("x"), cell, cell), { maxLength: 6 });
   const property = fc.property(rows, (body) => {
     const text = new TextDecoder().decode(writeCsv([["a", "b", "c"], ...body]));

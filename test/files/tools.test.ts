@@ -101,6 +101,37 @@ test.concurrent("a PDF gives Japanese without its font, its form's values, and n
   expect(text).toContain("Received\n\n(The rest of page 3 is a picture");
 });
 
+const drawn = (columns) =>
+  columns
+    .flatMap((texts, column) =>
+      texts.map((text, row) => `BT /Latin 10 Tf ${50 + column * 250} ${700 - row * 14} Td (${text}) Tj ET`),
+    )
+    .join("\n");
+
+test.concurrent("a PDF table that was drawn column by column is read row by row, also on a turned page", async () => {
+  const content = drawn([
+    ["Item", "Green tea", "Jam"],
+    ["Net", "", "4.00"],
+    ["Gross", "2.50", "4.80"],
+  ]);
+  for (const turn of ["0.5 0 0 0.5 0 0 cm", "0 0.7 -0.7 0 590 0 cm"]) {
+    const lines = (await read(pdfOf({ content: `${turn} ${content}` }))).split("\n");
+    expect(lines.map((line) => line.split(/ {2,}/))).toEqual([
+      ["Item", "Net", "Gross"],
+      ["Green tea", "2.50"],
+      ["Jam", "4.00", "4.80"],
+    ]);
+    expect(lines[1].indexOf("2.50")).toBe(lines[0].indexOf("Gross"));
+  }
+});
+
+test.concurrent("the columns of an article in a PDF are read one after the other", async () => {
+  const columns = ["left", "right"].map((side) =>
+    [1, 2, 3, 4, 5].map((line) => `and so goes line ${line} of the ${side} column`),
+  );
+  expect(await read(pdfOf({ content: drawn(columns) }))).toBe(columns.flat().join("\n"));
+});
+
 test.concurrent("a DOCX gives its text and tables, within a limit on its unpacked size", async () => {
   const row = (...cells) => `<w:tr>${cells.map((cell) => `<w:tc>${paragraph(cell)}</w:tc>`).join("")}</w:tr>`;
   const text = await read(docxOf(`${paragraph("Dear Zoë")}<w:tbl>${row("Item", "Sum")}${row("Tea", "2")}</w:tbl>`));

@@ -191,6 +191,17 @@ describe("each", () => {
     expect((await resultsOf(again.id)).map(({ output }) => JSON.parse(output))).toEqual(outputs);
   });
 
+  test("a number's separators are decided by its column, or no row runs", async () => {
+    const add = (csv) => run({ tool: "t.add", each: "p.csv", files: [fileOf("p.csv", csv)] });
+    const decided = await add("People\n\nfirst_name;age\n1.200;1.200\nBo;12,00");
+    expect((await resultsOf(decided.id)).map(({ output }) => JSON.parse(output))).toEqual([
+      { first_name: "1.200", age: 1200 },
+      { first_name: "Bo", age: 12 },
+    ]);
+    const refused = await add("first_name;age\nBo;12\nAda;1.200");
+    expect([refused.error, refused.usage.steps]).toEqual([expect.stringContaining("could be 1.200 or 1200"), 0]);
+  });
+
   test("a column that may be a misspelt argument fails its rows", async () => {
     const { id } = await run({ tool: "t.add", each: "p.csv", files: [fileOf("p.csv", "first_name,aeg\nAda,3\n")] });
     expect((await resultsOf(id))[0].error).toContain("aeg");

@@ -1,8 +1,9 @@
+import { zipSync } from "fflate";
 import mammoth from "mammoth";
 import { toMarkdown } from "../html/markdown.ts";
 import { FILE_LIMITS } from "../limits.ts";
 import { orDamaged, serveJob } from "../unreadable.ts";
-import { unpackedZip } from "../zip.ts";
+import { unzip } from "../zip.ts";
 
 const OPTIONS = {
   // A picture is left as its description.
@@ -20,8 +21,10 @@ function simplify(html: string): string {
 }
 
 serveJob(async (bytes: Uint8Array) => {
-  const { value } = await orDamaged(() =>
-    mammoth.convertToHtml({ buffer: Buffer.from(unpackedZip(bytes, FILE_LIMITS.unpackedDocumentBytes)) }, OPTIONS),
-  );
+  const { value } = await orDamaged(() => {
+    // With nothing compressed, the parser cannot be made to unpack more than the limit.
+    const stored = zipSync(unzip(bytes, FILE_LIMITS.unpackedDocumentBytes), { level: 0 });
+    return mammoth.convertToHtml({ buffer: Buffer.from(stored) }, OPTIONS);
+  });
   return toMarkdown(simplify(value));
 });

@@ -1,6 +1,7 @@
-import { extractLinks, extractText, getDocumentProxy, getMeta, getResolvedPDFJS } from "unpdf";
+import { extractLinks, getDocumentProxy, getMeta, getResolvedPDFJS } from "unpdf";
 import { orDamaged, serveJob, Unreadable } from "../unreadable.ts";
 import type { PdfContent } from "./index.ts";
+import { layOut } from "./layout.ts";
 
 type Page = Awaited<ReturnType<Awaited<ReturnType<typeof getDocumentProxy>>["getPage"]>>;
 
@@ -43,8 +44,9 @@ async function hasLargeImage(page: Page): Promise<boolean> {
   });
 }
 
-async function describePage(page: Page, text: string): Promise<string> {
-  const content = [text.trim(), ...(await formFields(page))].filter(Boolean).join("\n\n");
+async function describePage(page: Page): Promise<string> {
+  const text = layOut((await page.getTextContent()).items.filter((item) => "str" in item));
+  const content = [text.trimEnd(), ...(await formFields(page))].filter(Boolean).join("\n\n");
   if (!content) return `(Page ${page.pageNumber} has no text: it is only a picture, such as a scan, or is blank.)`;
   if (content.length > STAMP_CHARS || !(await hasLargeImage(page))) return content;
   return `${content}\n\n(The rest of page ${page.pageNumber} is a picture, such as a scan, which is not read.)`;
@@ -55,10 +57,9 @@ async function parse(bytes: Uint8Array): Promise<PdfContent> {
   const pdf = await getDocumentProxy(bytes, options).catch((error) => {
     throw error?.name === "PasswordException" ? new Unreadable("it needs a password") : error;
   });
-  const [{ text }, { links }, { info }] = await Promise.all([extractText(pdf), extractLinks(pdf), getMeta(pdf)]);
+  const [{ links }, { info }] = await Promise.all([extractLinks(pdf), getMeta(pdf)]);
   const pages: string[] = [];
-  for (const [index, pageText] of text.entries())
-    pages.push(await describePage(await pdf.getPage(index + 1), pageText));
+  for (let number = 1; number <= pdf.numPages; number++) pages.push(await describePage(await pdf.getPage(number)));
   return { title: String(info.Title ?? ""), pages, links: links.flat() };
 }
 

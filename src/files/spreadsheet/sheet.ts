@@ -1,5 +1,4 @@
 import { FILE_LIMITS } from "../limits.ts";
-import { type Table, uniqueColumns } from "../table.ts";
 import { Unreadable } from "../unreadable.ts";
 
 /** A row of a sheet or a CSV file that is not empty. */
@@ -9,66 +8,60 @@ export interface SheetRow {
   cells: string[];
 }
 
-/** The header is looked for among this many rows. */
-const SAMPLE_ROWS = 60;
-const NUMBER = /^-?\d+(\.\d+)?$/;
-const TOTAL = /^(grand )?totals?:?$|^sum:?$/i;
+export const describeRow = ({ number, cells }: SheetRow): string =>
+  `row ${number} (${cells.filter(Boolean).join(", ")})`;
 
-const filled = ({ cells }: SheetRow): number => cells.filter(Boolean).length;
-
-export function checkSize(rows: number, cells: number): void {
-  const excess = rows > FILE_LIMITS.rows ? "rows" : cells > FILE_LIMITS.cells && "cells";
-  if (excess) throw new Unreadable(`it has over ${FILE_LIMITS[excess].toLocaleString("en")} ${excess}`);
-}
-
-/** Passes over a title, export details and group names: rows that name fewer columns than the table has. */
-function headerIndex(rows: SheetRow[]): number {
-  const sample = rows.slice(0, SAMPLE_ROWS);
-  const lengths = sample.slice(sample.length >> 1).map(({ cells }) => cells.length);
-  const usualLength = lengths.sort((a, b) => a - b)[(lengths.length - 1) >> 1] ?? 0;
-  const width = Math.min(usualLength, Math.max(...sample.map(filled)));
-  const isSetApart = (index: number): boolean => (sample[index + 1]?.number ?? 0) > (sample[index]?.number ?? 0) + 1;
-  // A column of row labels often has no name.
-  const namesAll = (row: SheetRow): boolean => filled(row) + Number(!row.cells[0] && !!row.cells[1]) >= width;
-  const full = sample.findIndex(namesAll);
-  const blockStart = sample.findLastIndex((_, index) => index < full && isSetApart(index)) + 1;
-  const header = sample.findIndex(
-    (row, index) => index === full || (index >= blockStart && filled(row) > Math.max(1, width / 2)),
-  );
-  // Numbers right below a short row are its data, and not a header below a title.
-  const isData = header > blockStart && sample[header]?.cells.some((cell) => NUMBER.test(cell));
-  return isData ? header - 1 : header;
-}
-
-/** A last row named Total, with the sum of a column in it, is no record. */
-function endsWithTotal(rows: string[][]): boolean {
-  const last = rows.at(-1) ?? [];
-  if (rows.length < 3 || !last.some((cell) => TOTAL.test(cell))) return false;
-  const sumAbove = (column: number): number => rows.slice(0, -1).reduce((sum, row) => sum + Number(row[column]), 0);
-  return last.some((cell, column) => NUMBER.test(cell) && Math.abs(sumAbove(column) - Number(cell)) < 0.005);
-}
-
-/** A first row with nothing but a word or sign above columns of numbers, such as kg or $, is no record. */
-function startsWithUnits([first = [], ...rest]: string[][]): boolean {
-  const isUnit = (cell: string, column: number): boolean =>
-    /^\D{1,8}$/.test(cell) && rest.every((row) => NUMBER.test(row[column] ?? ""));
-  return rest.length > 1 && first.includes("") && first.every((cell, column) => !cell || isUnit(cell, column));
-}
-
-/** The table in a sheet, without what people put around it. */
-export function tableIn(sheet: SheetRow[]): Table {
-  const [header, ...body] = sheet.slice(Math.max(0, headerIndex(sheet)));
-  if (!header) throw new Unreadable("it is empty");
-  const names = header.cells;
-  const spilled = body.find(({ cells }) => cells.findLastIndex(Boolean) >= names.length);
-  if (spilled) {
-    const counts = `${spilled.cells.length} values, and the header in row ${header.number} has ${names.length}`;
-    throw new Unreadable(`row ${spilled.number} has ${counts}. Put quotes around a value that holds the separator`);
+export function checkSize(size: Partial<Record<"rows" | "cells" | "characters", number>>): void {
+  for (const unit of ["rows", "cells", "characters"] as const) {
+    if ((size[unit] ?? 0) <= FILE_LIMITS[unit]) continue;
+    throw new Unreadable(`it has over ${FILE_LIMITS[unit].toLocaleString("en")} ${unit}`);
   }
-  checkSize(body.length, body.length * names.length);
-  const used = [...names.keys()].filter((column) => names[column] || body.some(({ cells }) => cells[column]));
-  const rows = body.map(({ cells }) => used.map((column) => cells[column] ?? ""));
-  if (startsWithUnits(rows)) rows.shift();
-  if (endsWithTotal(rows)) rows.pop();
-  return { columns: uniqueColumns(used.map((column) => names[column]?.replace(/\s+/g, " ") ?? "")), rows };
+}
+
+/** Collects a workbook's sheet. It holds only the cells that have a value, and stops as soon as it is past a limit. */
+export class Sheet {
+  readonly rows: SheetRow[] = [];
+  /** The first row with a formula whose result was not saved. */
+  uncalculatedRow?: number;
+  #width = 0;
+  readonly #merges: { firstRow: number; lastRow: number; column: number }[] = [];
+
+  /** All sheets of a workbook share one `total`. */
+  constructor(
+    readonly name: string,
+    readonly hidden: boolean,
+    private readonly total: { cells: number; characters: number },
+  ) {}
+
+  /** Rows count from 1 and columns from 0. */
+  set(number: number, column: number, value: string): void {
+    const text = value.trim().replace(/\r+\n/g, "\n").normalize();
+    if (!text) return;
+    const areaBefore = this.rows.length * this.#width;
+    if (this.rows.at(-1)?.number !== number) this.rows.push({ number, cells: new Array(this.#width).fill("") });
+    this.#width = Math.max(this.#width, column + 1);
+    this.total.cells += this.rows.length * this.#width - areaBefore;
+    this.total.characters += text.length;
+    checkSize(this.total);
+    checkSize({ rows: this.rows.length });
+    (this.rows.at(-1) as SheetRow).cells[column] = text;
+  }
+
+  merge(firstRow: number, lastRow: number, column: number): void {
+    if (lastRow > firstRow) this.#merges.push({ firstRow, lastRow, column });
+  }
+
+  /** Gives all rows the same length. A cell that is merged downwards holds for each of its rows. */
+  finish(): this {
+    for (const { cells } of this.rows) for (let at = 0; at < this.#width; at++) cells[at] ??= "";
+    const indexes = new Map(this.#merges.length > 0 ? this.rows.map(({ number }, index) => [number, index]) : []);
+    for (const { firstRow, lastRow, column } of this.#merges) {
+      const first = indexes.get(firstRow) ?? -1;
+      const text = this.rows[first]?.cells[column];
+      for (let at = first + 1; text && (this.rows[at]?.number ?? Number.POSITIVE_INFINITY) <= lastRow; at++) {
+        (this.rows[at] as SheetRow).cells[column] = text;
+      }
+    }
+    return this;
+  }
 }

@@ -3,8 +3,9 @@ import { type Row, rowsOf, type Table, tableOf } from "../table.ts";
 import { decodeText } from "../text.ts";
 import { orDamaged, serveJob, Unreadable } from "../unreadable.ts";
 import { csvText, parseCsv, writeCsv } from "./csv.ts";
-import { tableIn } from "./sheet.ts";
-import { type NamedSheet, parseWorkbook, writeWorkbook } from "./workbook.ts";
+import { tableIn } from "./find-table.ts";
+import type { Sheet, SheetRow } from "./sheet.ts";
+import { parseWorkbook, writeWorkbook } from "./workbook.ts";
 
 /** With an encoding the bytes are text, and otherwise a workbook. */
 interface Source {
@@ -12,6 +13,19 @@ interface Source {
   encoding?: string;
   sheet?: string;
 }
+
+interface FileRows {
+  /** Arrays of objects as JSON, which the main thread takes in several times faster than a clone. */
+  batches: Uint8Array[];
+  /** A title, units or a total. */
+  leftOut: SheetRow[];
+  /** Of a CSV file. */
+  delimiter?: string;
+}
+
+/** One string of all rows would take twice the memory. */
+const BATCH_ROWS = 5000;
+const JSON_START = /^\s*(\/[/*]|\{\s*["}]|\[\s*[[{\]"\d])/;
 
 /** An array, or an object that holds just one, as APIs wrap theirs. */
 async function jsonRows(text: string): Promise<Row[]> {
@@ -32,7 +46,7 @@ function keepLongIntegers(_key: string, value: unknown, context?: { source?: str
   return isLong ? context?.source : value;
 }
 
-function chooseSheet(sheets: NamedSheet[], wanted: string | undefined): NamedSheet {
+function chooseSheet(sheets: Sheet[], wanted: string | undefined): Sheet {
   const names = sheets.map(({ name }) => JSON.stringify(name)).join(", ");
   if (wanted) {
     const named = sheets.find(({ name }) => name.trim().toLowerCase() === wanted.trim().toLowerCase());
@@ -46,13 +60,28 @@ function chooseSheet(sheets: NamedSheet[], wanted: string | undefined): NamedShe
   throw new Unreadable(`its first sheet may be only a cover. Give \`sheet\`, one of ${names}`);
 }
 
-async function readRows({ bytes, encoding, sheet }: Source): Promise<Row[]> {
+const asJson = (rows: Row[]): Uint8Array => new TextEncoder().encode(JSON.stringify(rows));
+
+function sheetRows(sheet: SheetRow[], delimiter?: string): FileRows {
+  const { leftOut, columns, rows } = tableIn(sheet);
+  const batches: Uint8Array[] = [];
+  Bun.gc(true);
+  for (let at = 0; at < rows.length; at += BATCH_ROWS) {
+    batches.push(asJson(rowsOf({ columns, rows: rows.slice(at, at + BATCH_ROWS) })));
+    Bun.gc(false);
+  }
+  return { batches, leftOut, delimiter };
+}
+
+async function readRows({ bytes, encoding, sheet }: Source): Promise<FileRows> {
   if (encoding) {
     const text = decodeText(bytes, encoding);
-    return /^\s*(\/[/*]|\{\s*["}]|\[\s*[[{\]"\d])/.test(text) ? await jsonRows(text) : rowsOf(tableIn(parseCsv(text)));
+    if (JSON_START.test(text)) return { batches: [asJson(await jsonRows(text))], leftOut: [] };
+    const { rows, delimiter } = parseCsv(text);
+    return sheetRows(rows, delimiter);
   }
   const { rows, uncalculatedRow } = chooseSheet(await parseWorkbook(bytes), sheet);
-  if (!uncalculatedRow) return rowsOf(tableIn(rows));
+  if (!uncalculatedRow) return sheetRows(rows);
   throw new Unreadable(
     `row ${uncalculatedRow} has a formula with no saved result. Open it in a spreadsheet program and save it`,
   );
@@ -74,8 +103,7 @@ function write({ table, format }: { table: Table<unknown>; format: "csv" | "xlsx
   return format === "xlsx" ? writeWorkbook(rows) : writeCsv(rows.map((cells) => cells.map(String)));
 }
 
-/** Rows cross to the main thread as JSON, which it takes in several times faster than a clone. */
-const JOBS = { rows: async (source: Source) => JSON.stringify(await readRows(source)), text: readText, write };
+const JOBS = { rows: readRows, text: readText, write };
 export type SpreadsheetJobs = typeof JOBS;
 
 serveJob(({ job, input }: { job: keyof SpreadsheetJobs; input: never }) => JOBS[job](input));

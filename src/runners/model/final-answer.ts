@@ -40,7 +40,7 @@ async function contentOf(name: string, ctx: RunContext): Promise<unknown> {
     );
   }
   const isData = ctx.outputSchema && parseJson(text) === undefined && outputMismatch(ctx.outputSchema, text);
-  return isData ? await readRows(file, ctx.signal) : text;
+  return isData ? await readRows({ ...file, warn: ctx.warn }, ctx.signal) : text;
 }
 
 function checked(answer: unknown, { outputSchema: schema }: RunContext): FinalAnswer | string {

@@ -10,6 +10,15 @@ interface InputSchema {
 
 const looseName = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
+/** Whether the argument that this header names must be a number. */
+export function takesNumber(header: string, input: JsonSchema = {}): boolean {
+  const isNumber = ({ type, anyOf, oneOf = anyOf }: FieldSchema): boolean =>
+    oneOf?.some(isNumber) ?? [type].flat().some((name) => name === "number" || name === "integer");
+  return Object.entries((input as InputSchema).properties ?? {}).some(
+    ([name, schema]) => looseName(name) === looseName(header) && !takesText(schema) && isNumber(schema),
+  );
+}
+
 /** A spreadsheet's row as a tool's arguments: the header `First name` gives `first_name`, and cells get their types. */
 export function argumentsOfRow(row: Row, shared: Row, input: JsonSchema = {}): Row {
   const { properties = {}, required = [], additionalProperties } = input as InputSchema;

@@ -4,6 +4,7 @@ import { LIMITS } from "../../core/limits.ts";
 import { type FilePart, fileNamesIn, readableText } from "../../core/message.ts";
 import { PageError, type PageEvent } from "../../core/page.ts";
 import { BrowserWorkError } from "../../core/page-text.ts";
+import type { JsonSchema } from "../../core/schema.ts";
 import type { RunContext } from "../../core/tool.ts";
 import { callOf, type RowCounts, type RowResult, type ToolTaskCall } from "../../core/tool-task.ts";
 import type { Workspace } from "../../core/workspace.ts";
@@ -15,7 +16,7 @@ import type { WorkerDeps } from "../deps.ts";
 import { answerParts } from "../result.ts";
 import { createRunContext, type TurnSetup } from "../run-context.ts";
 import type { TaskLog } from "../task-log.ts";
-import { argumentsOfRow } from "./arguments.ts";
+import { argumentsOfRow, takesNumber } from "./arguments.ts";
 import { callAsTask } from "./call.ts";
 import { checkRows, RESULTS_FILE } from "./check.ts";
 
@@ -60,12 +61,12 @@ export class RowRunner {
     const { turn, options } = setup;
     const { tool, args = {}, each } = callOf(setup.message);
     await this.#load();
+    const { input } = await this.deps.registry.find(tool, "caller", options.policy);
     if (this.#rows.length === 0) {
-      this.#rows = typeof each === "string" ? await this.#readFile(setup) : checkRows(each);
+      this.#rows = typeof each === "string" ? await this.#readFile(setup, input) : checkRows(each);
       this.log.record({ type: "rows", rows: this.#rows });
     }
     this.#settleMarkedRow(SERVER_STOPPING);
-    const { input } = await this.deps.registry.find(tool, "caller", options.policy);
     for (const [index, row] of this.#rows.entries()) {
       if (this.#results.has(index + 1)) continue;
       // Between two rows nothing is in doubt.
@@ -155,14 +156,16 @@ export class RowRunner {
     });
   }
 
-  async #readFile({ message, turn }: TurnSetup): Promise<Row[]> {
+  async #readFile(setup: TurnSetup, input: JsonSchema | undefined): Promise<Row[]> {
     const [{ readRows }, { workspaceFile }] = await Promise.all([
       import("../../files/rows.ts"),
       import("../../files/source.ts"),
     ]);
-    const { filename } = message.parts[1] as FilePart;
+    const { filename } = setup.message.parts[1] as FilePart;
+    const ctx = createRunContext(this.deps, setup);
+    const isNumberColumn = (header: string): boolean => takesNumber(header, input);
     const rows = checkRows(
-      await readRows(workspaceFile({ workspace: this.workspace, message }, filename), turn.signal),
+      await readRows({ ...workspaceFile(ctx, filename), isNumberColumn, warn: ctx.warn }, ctx.signal),
     );
     if (JSON.stringify(rows).length <= LIMITS.bodyBytes) return rows;
     throw new ErrandError(

@@ -46,7 +46,8 @@ const rows: RegisteredTool<FileArgs & { sheet?: string }> = {
   description: "A CSV, XLSX or JSON file as objects.",
   input: Type.Object({ ...FILE, sheet: Type.Optional(Type.String()) }, { additionalProperties: false }),
   ...READS,
-  handler: async ({ sheet, ...file }, ctx) => readRows({ ...(await existingFile(file, ctx)), sheet }, ctx.signal),
+  handler: async ({ sheet, ...file }, ctx) =>
+    readRows({ ...(await existingFile(file, ctx)), sheet, warn: ctx.warn }, ctx.signal),
 };
 
 const save: RegisteredTool<{ name: string; text?: string; rows?: unknown[] }> = {
