@@ -123,12 +123,6 @@ export interface CallOptions {
   unattended?: boolean;
 }
 
-export interface ActionResult {
-  page: PageResult;
-  /** It sent input, and did not only look or move about. */
-  acted: boolean;
-}
-
 /** What the model has spent in one turn, its programs included. */
 export interface Counters {
   replies: number;
@@ -137,7 +131,7 @@ export interface Counters {
   /** Failed actions that a program caught. */
   caughtFailures: number;
   /** The browser calls of the reply that is being run, in order. */
-  replyResults?: ActionResult[];
+  replyResults?: Pick<PageResult, "writes" | "events">[];
 }
 
 /** What Errand's own runners and tools see beyond that. */

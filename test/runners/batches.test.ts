@@ -18,8 +18,9 @@ const site = startSite({
   "/label": `<dialog><p>Label them Urgent</p><button onclick="list.innerHTML = '<p>Urgent</p>'.repeat(8); this.parentNode.close()">Apply</button></dialog>
     <div id="list"></div><script>document.querySelector("dialog").showModal()</script>`,
   "/records": `<label><input type="checkbox" id="box" checked>Public</label><button onclick="box.checked = false">Second</button>`,
-  "/cart": `<form method="post" action="/question"><button>Delete</button><button formaction="/wizard">Order</button></form>`,
+  "/cart": `<form method="post" action="/question"><button>Delete</button><button formaction="/wizard">Order</button><button formaction="/unchanged">Merge</button></form>`,
   "/question": "<p>Delete these 3 things?</p><button>Do it</button>",
+  "/unchanged": "<p>No items have been changed.</p>",
   "/wizard": "<p>Total: 12</p><button>Place order</button>",
 });
 const errand = await startErrand(provider.settings("compatible"));
@@ -117,6 +118,8 @@ test.each([
   ],
   ["a write, if a state did not come,", "/edit", [click("Save"), done('checkbox "Public" checked')], "did not appear"],
   ["a write before the last action", "/edit", [click("Save"), click("More"), done("Deleted")], "did not appear"],
+  ["a write that the site says changed nothing", "/cart", [click("Merge"), done("Merged")], "did not appear"],
+  ["a write before a look", "/edit", [click("Save"), ["browser_read"], done("Deleted")], "did not appear"],
   ["a write that leads to a question", "/cart", [click("Delete"), done("Deleted")], "did not appear"],
   ["a write that leads to a further step", "/cart", [click("Order"), done("Thank you")], "did not appear"],
   ["a text that came with a failed write", "/edit", [click("Break"), done("Stored")], "an earlier call failed"],

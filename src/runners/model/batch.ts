@@ -115,7 +115,7 @@ export class Batch {
     const version = ctx.browser?.page?.version;
     if (!this.#resultUnseen || !tool.readOnly) await this.#expectation?.beforeAction();
     const result = await callForModel(ctx, tool.name, coerceArguments(args, tool.input), brief);
-    if (result.page) ctx.counters.replyResults?.push({ page: result.page, acted: !tool.readOnly });
+    if (result.page) ctx.counters.replyResults?.push(result.page);
 
     const moved = ctx.browser?.page?.version !== version;
     if (traits?.navigates) this.#pageChange = undefined;
@@ -145,8 +145,8 @@ export class Batch {
     if (!this.#resultUnseen || givesUp) return undefined;
     const check = "first check the results above, then finish";
     const { caughtFailures, replyResults = [] } = this.loop.ctx.counters;
-    const unsure = replyResults.some(({ page }) =>
-      page.events.some(({ type }) => type === "request-pending" || type === "download-pending"),
+    const unsure = replyResults.some(({ events }) =>
+      events.some(({ type }) => type === "request-pending" || type === "download-pending"),
     );
     if (!this.#expectation || unsure || caughtFailures > this.#programFailures) return check;
     const problem = await this.#expectation.problem();

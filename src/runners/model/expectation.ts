@@ -1,6 +1,6 @@
 import { newText, type VisibleText } from "../../core/page.ts";
 import type { RunContext } from "../../core/tool.ts";
-import { asksForMore, wasAccepted } from "./acceptance.ts";
+import { raisesDoubt, wasAccepted } from "./acceptance.ts";
 
 /** Scripts that put no spaces between words count by the character. */
 const WORD =
@@ -51,7 +51,7 @@ export class Expectation {
     const { ctx } = this;
     const results = ctx.counters.replyResults ?? [];
     const now = await this.#look();
-    const events = results.flatMap(({ page }) => page.events);
+    const events = results.flatMap((result) => result.events);
     const shown = wordsOf(newText(undefined, undefined, events).alerts.join("\n")) + (now.words ?? "");
     const found = this.#guesses.filter(({ words }) => shown.includes(words));
     if (found.some(({ words, isState }) => timesIn(shown, words) > this.#timesBefore(words, isState, now)))
@@ -65,7 +65,10 @@ export class Expectation {
       (words.match(/ -?\p{N}\S* /gu) ?? []).every((number) => shown.includes(number)),
     );
     const mayStand = numbersFit && this.#guesses.some(({ isState }) => !isState) && wasAccepted(results);
-    if (!mayStand || !now.text || asksForMore(this.#looks.at(-1)?.text, now.text)) return problem;
+    if (!mayStand || !now.text) return problem;
+    const before = this.#looks.at(-1)?.text;
+    const states = [...new Set(now.text.states).difference(new Set(before?.states))];
+    if (raisesDoubt({ ...newText(before, now.text, events), states })) return problem;
     ctx.warn(ctx.secrets.mask(`The model finished on the site's acceptance of its writes: its check ${problem}.`));
     return undefined;
   }

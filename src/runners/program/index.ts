@@ -32,7 +32,6 @@ class ProgramRun {
   /** The actions that failed after the page took them, which the program may have caught and passed over. */
   readonly #failures: string[] = [];
   #usedPage = false;
-  #offered: RegisteredTool[] = [];
 
   constructor(
     private readonly ctx: ToolContext,
@@ -42,7 +41,6 @@ class ProgramRun {
   async run({ code, input }: Program): Promise<unknown> {
     const ctx = this.ctx;
     const [{ Sandbox }, offered] = await Promise.all([import("./sandbox.ts"), ctx.tools(ctx.actor)]);
-    this.#offered = offered;
     const tools = offered.map(({ name }) => name).filter((name) => name !== RUN_TOOL);
     using sandbox = new Sandbox();
     const spent = ctx.actor === "model" ? ctx.counters : { actions: 0 };
@@ -94,16 +92,7 @@ class ProgramRun {
       const result = await invoke(name, args, { actor, unattended: true, inProgram: true });
       this.#usedPage ||= result.page !== undefined;
       record(result.page?.summary || "done");
-      const acted = !this.#offered.find((tool) => tool.name === name)?.readOnly;
-      // Without its text, since a program may make thousands of calls.
-      const page = result.page && {
-        ...result.page,
-        snapshot: undefined,
-        changes: undefined,
-        content: undefined,
-        value: undefined,
-      };
-      if (page) this.ctx.counters.replyResults?.push({ page, acted });
+      if (result.page) this.ctx.counters.replyResults?.push({ writes: result.page.writes, events: result.page.events });
       return await this.#reply(result);
     } catch (thrown) {
       signal.throwIfAborted();
