@@ -2,17 +2,17 @@ import type { Settings } from "../settings.ts";
 import type { ScreenCommand, ScreenFrame } from "./browser.ts";
 import { ErrandError } from "./error.ts";
 import type { Message } from "./message.ts";
-import type { ContextInfo, DirectCall, ToolReply } from "./service.ts";
+import type { ContextInfo, DirectCall, OnProgress, ToolReply } from "./service.ts";
 import type { Store } from "./store.ts";
 import type { Caller, ContextRef, Task } from "./task.ts";
 
-/** What can be asked of the worker that holds a context. Arguments and results are plain JSON, signals aside. */
+/** What can be asked of the worker that holds a context. Arguments and results are plain JSON, signals and callbacks aside. */
 export interface ContextControl {
   /** Resolves once the task's final state is durable, whichever that is. */
   cancel(task: ContextRef & { id: string }): Promise<void>;
   /** Resolves once the answer is durable, with the task as it then stood. */
   answer(task: ContextRef & { id: string }, message: Message): Promise<Task>;
-  callTool(context: ContextRef, call: DirectCall, signal?: AbortSignal): Promise<ToolReply>;
+  callTool(context: ContextRef, call: DirectCall, signal?: AbortSignal, onProgress?: OnProgress): Promise<ToolReply>;
   closeContext(context: ContextRef): Promise<boolean>;
   saveProfile(context: ContextRef, name: string): Promise<void>;
   watchScreen(context: ContextRef, signal: AbortSignal): AsyncIterable<ScreenFrame>;

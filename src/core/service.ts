@@ -36,6 +36,9 @@ export interface DirectCall {
   options?: TaskOptions;
 }
 
+/** Is given each line that a directly called tool reports. */
+export type OnProgress = (text: string) => void;
+
 export interface ProfileInfo {
   name: string;
   sites: string[];
@@ -75,7 +78,7 @@ export interface TaskService {
    * Calls a tool as a turn of a context, and replies with its value and then any files it saved.
    * A refusal to take the call (`busy`, `unsupported`, …) throws; the tool's own failure is in the reply.
    */
-  callTool(caller: Caller, call: DirectCall, signal?: AbortSignal): Promise<ToolReply>;
+  callTool(caller: Caller, call: DirectCall, signal?: AbortSignal, onProgress?: OnProgress): Promise<ToolReply>;
 
   openFile(caller: Caller, workspaceId: string, name: string): Promise<StoredFile>;
 

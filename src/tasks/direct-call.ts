@@ -1,7 +1,7 @@
 import { ErrandError, type ErrorKind } from "../core/error.ts";
 import { fileNamesIn, type Message, type Part, partOf } from "../core/message.ts";
 import { resolveOptions } from "../core/options.ts";
-import type { DirectCall, ToolReply } from "../core/service.ts";
+import type { DirectCall, OnProgress, ToolReply } from "../core/service.ts";
 import { maskError } from "../tools/errors.ts";
 import type { Context } from "./context.ts";
 import type { WorkerDeps } from "./deps.ts";
@@ -25,6 +25,7 @@ async function resultOf(
   deps: WorkerDeps,
   turn: TurnHandle<Context>,
   call: DirectCall,
+  onProgress?: OnProgress,
 ): Promise<{ parts: Part[]; ok: boolean }> {
   const { name, args, message } = call;
   const options = resolveOptions(deps, call.options ?? {});
@@ -47,6 +48,7 @@ async function resultOf(
     ask: cannotAsk,
     sideEffect: async () => {},
     record(change) {
+      if (change.type === "progress") onProgress?.(change.text);
       if (change.type === "artifact") published.push(...change.artifact.parts);
     },
   });
@@ -60,7 +62,12 @@ async function resultOf(
 }
 
 /** Calls one tool as a turn of its context. Nothing is journaled: the reply is all that the caller is promised. */
-export async function runDirectCall(deps: WorkerDeps, turn: TurnHandle<Context>, call: DirectCall): Promise<ToolReply> {
+export async function runDirectCall(
+  deps: WorkerDeps,
+  turn: TurnHandle<Context>,
+  call: DirectCall,
+  onProgress?: OnProgress,
+): Promise<ToolReply> {
   const { owner: caller, contextId } = turn.context;
   const started = Date.now();
   const reply = (parts: Part[], errorKind?: ErrorKind): Message => {
@@ -69,7 +76,7 @@ export async function runDirectCall(deps: WorkerDeps, turn: TurnHandle<Context>,
     return { id: crypto.randomUUID(), role: "agent", contextId, parts, metadata: errorKind && { failed: true } };
   };
   try {
-    const { parts, ok } = await resultOf(deps, turn, call);
+    const { parts, ok } = await resultOf(deps, turn, call, onProgress);
     return { message: reply(parts, ok ? undefined : "failed") };
   } catch (thrown) {
     const error = maskError(deps, thrown);

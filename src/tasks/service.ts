@@ -8,7 +8,15 @@ import { isFromAgent, type ResolvedOptions, resolveOptions, type TaskOptions } f
 import { refuseExcess } from "../core/policy.ts";
 import type { Queue } from "../core/queue.ts";
 import { schemaError } from "../core/schema.ts";
-import type { ContextInfo, DirectCall, ProfileInfo, Submission, TaskService, ToolReply } from "../core/service.ts";
+import type {
+  ContextInfo,
+  DirectCall,
+  OnProgress,
+  ProfileInfo,
+  Submission,
+  TaskService,
+  ToolReply,
+} from "../core/service.ts";
 import type { StoredFile, TaskPage, TaskQuery } from "../core/store.ts";
 import { type Caller, type ContextRef, isFinished, isSettled, newTask, type Task } from "../core/task.ts";
 import type { RegisteredTool } from "../core/tool.ts";
@@ -142,13 +150,13 @@ export class DefaultTaskService implements TaskService {
     return this.deps.registry.offered("caller", this.deps.policy);
   }
 
-  async callTool(caller: Caller, call: DirectCall, signal?: AbortSignal): Promise<ToolReply> {
+  async callTool(caller: Caller, call: DirectCall, signal?: AbortSignal, onProgress?: OnProgress): Promise<ToolReply> {
     checkMessage(call.message);
     if (call.options) await this.#resolve(caller, call.options);
     const { contextId } = call.message;
     const unnamed = !contextId && !this.deps.settings.singleContext;
     const turn = unnamed ? { ...call, options: { ...call.options, unnamedContext: true } } : call;
-    return this.queue.control.callTool(this.#context(caller, contextId), turn, signal);
+    return this.queue.control.callTool(this.#context(caller, contextId), turn, signal, onProgress);
   }
 
   async openFile(caller: Caller, workspaceId: string, name: string): Promise<StoredFile> {

@@ -5,7 +5,7 @@ import type { Message } from "../core/message.ts";
 import { allows, settingsFor } from "../core/policy.ts";
 import type { TaskWorker, WorkerEvents } from "../core/queue.ts";
 import { maskValue } from "../core/secrets.ts";
-import type { ContextInfo, DirectCall, ToolReply } from "../core/service.ts";
+import type { ContextInfo, DirectCall, OnProgress, ToolReply } from "../core/service.ts";
 import { type Caller, type ContextRef, inputBytes, isFinished, type Task } from "../core/task.ts";
 import { CONTEXT_CLOSED, CONTEXT_LOST, NODE_FULL, NOT_STORED, SERVER_STOPPING } from "./abort-reasons.ts";
 import type { Context, ContextState } from "./context.ts";
@@ -93,12 +93,12 @@ export class Worker implements TaskWorker {
     return task;
   }
 
-  async callTool(ref: ContextRef, call: DirectCall, signal?: AbortSignal): Promise<ToolReply> {
+  async callTool(ref: ContextRef, call: DirectCall, signal?: AbortSignal, onProgress?: OnProgress): Promise<ToolReply> {
     const { length } = JSON.stringify(call);
     const turn = this.#newTurn(ref, length > LARGE_REQUEST_CHARS ? length : 0);
     const cancel = (): void => turn.abort(new ErrandError("canceled", "The call was canceled."));
     signal?.addEventListener("abort", cancel);
-    const reply = await runDirectCall(this.deps, turn, call);
+    const reply = await runDirectCall(this.deps, turn, call, onProgress);
     signal?.removeEventListener("abort", cancel);
     this.#leave(turn);
     this.counters.toolCalls += 1;

@@ -1,5 +1,6 @@
 import { applyEvent, progressLine, type TaskEvent } from "../../core/event.ts";
 import type { Message, Metadata, WirePart } from "../../core/message.ts";
+import { evidenceOf } from "../../core/receipt.ts";
 import { isFinished, type Task } from "../../core/task.ts";
 import type { A2aTask, Update } from "./codec/codec.ts";
 
@@ -25,6 +26,7 @@ export function toA2aTask(task: Task<WirePart>): A2aTask {
       attempts: task.attempts,
       usage: task.usage,
       repeated: task.repeated,
+      ...evidenceOf(task),
     },
   };
 }
@@ -34,7 +36,7 @@ export class UpdateMapper {
   readonly #task: Task;
 
   constructor(task: Task) {
-    this.#task = { ...task, history: [], artifacts: [], usage: { ...task.usage } };
+    this.#task = { ...task, history: [], artifacts: [], usage: { ...task.usage }, writes: task.writes?.slice() };
   }
 
   /** `final` marks the status that a stream closes on. */

@@ -1,7 +1,7 @@
 import { Type } from "@sinclair/typebox";
 import type { ErrandError } from "../../core/error.ts";
 import { type BlockReaders, blockReader, Content, chatMessage, filePart, optional, textPart } from "../chat/content.ts";
-import { statusOf } from "../chat/errors.ts";
+import { failedTaskOf, statusOf } from "../chat/errors.ts";
 import { MODEL_ID } from "../chat/models.ts";
 import type { ChatReply } from "../chat/reply.ts";
 import type { ChatApi, Encoder } from "../chat/route.ts";
@@ -48,7 +48,7 @@ function errorBody(error: ErrandError): object {
   const status = statusOf(error);
   // Clients retry an `api_error` that arrives in a stream, so a failed task must not be one.
   const type = ERROR_TYPES[status] ?? (status < 500 ? "invalid_request_error" : "api_error");
-  return { type: "error", error: { type, message: error.message } };
+  return { type: "error", error: { type, message: error.message, errand: failedTaskOf(error) } };
 }
 
 export const messages: ChatApi<typeof Body> = {

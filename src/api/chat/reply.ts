@@ -1,6 +1,7 @@
 import { joinChunks } from "../../core/chunks.ts";
 import { ErrandError } from "../../core/error.ts";
 import { type FilePart, readableText } from "../../core/message.ts";
+import { type Evidence, evidenceOf } from "../../core/receipt.ts";
 import { ANSWER_ARTIFACT_ID, isWaiting, type Task, type Usage } from "../../core/task.ts";
 import { markQuestion } from "./conversation.ts";
 
@@ -9,7 +10,7 @@ export interface ChatReply {
   /** What this request used; a task that goes on after a question is not counted twice. */
   usage: Pick<Usage, "inputTokens" | "cachedInputTokens" | "cacheWriteTokens" | "outputTokens">;
   /** Sent beside the API's own fields. */
-  errand: {
+  errand: Evidence & {
     task_id: string;
     status: "succeeded" | "input_required";
     files: { name: string; media_type: string; size: number; url: string }[];
@@ -46,7 +47,7 @@ export function toReply(task: Task, before: Usage, link: (file: FilePart) => str
       cacheWriteTokens: used("cacheWriteTokens"),
       outputTokens: used("outputTokens"),
     },
-    errand: { task_id: task.id, status: waits ? "input_required" : "succeeded", files },
+    errand: { task_id: task.id, status: waits ? "input_required" : "succeeded", files, ...evidenceOf(task) },
   };
 }
 

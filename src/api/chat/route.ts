@@ -82,7 +82,9 @@ export function chatRoute({ service, log }: ApiDeps, name: Origin["api"], api: C
     async function giveUp(thrown: unknown): Promise<TaskFailure> {
       await cancel();
       const { kind, message } = shownError(thrown, log);
-      return new TaskFailure(kind, message);
+      const failure = new TaskFailure(kind, message);
+      failure.task = await service.getBrief(caller, task.id).catch(() => undefined);
+      return failure;
     }
 
     async function* frames(signal: AbortSignal): AsyncIterable<SseFrame> {

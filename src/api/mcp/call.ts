@@ -8,6 +8,9 @@ import { failure, toResult } from "./content.ts";
 
 export const REQUEST_ID_KEY = "errand/mcpRequestId";
 
+/** The transports hold whatever a client has not read, so one call sends no more progress than this. */
+const PROGRESS_CHARS = 1_000_000;
+
 export const CLIENT_NAME_HINT =
   "Outside a session (MCP 2026-07-28 has none), a client gets its own browser by naming itself: /mcp?client=NAME.";
 
@@ -33,6 +36,20 @@ export function callMessage({ request }: ToolRequest, parts: WirePart[]): Messag
   return { id: crypto.randomUUID(), role: "user", parts, metadata };
 }
 
+/** Sends a line as the call's progress. Undefined if the client asked for none. */
+export function progressSender({ request }: ToolRequest): ((message: string) => Promise<void>) | undefined {
+  const progressToken = request._meta?.progressToken;
+  if (progressToken === undefined) return undefined;
+  let progress = 0;
+  let chars = 0;
+  return async (message) => {
+    chars += message.length + 100;
+    if (chars > PROGRESS_CHARS) return;
+    const params = { progressToken, progress: ++progress, message };
+    await request.notify({ method: "notifications/progress", params }).catch(() => {});
+  };
+}
+
 export async function callMcpTool(
   call: ToolRequest,
   { name, source }: RegisteredTool,
@@ -47,6 +64,7 @@ export async function callMcpTool(
     client.caller,
     { name, args, message, options: { origin } },
     request.signal,
+    progressSender(call),
   );
   if (reply.error !== undefined) return failure(reply.error);
   const { parts, metadata } = reply.message;

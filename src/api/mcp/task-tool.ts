@@ -10,19 +10,20 @@ import { joinChunks } from "../../core/chunks.ts";
 import { ErrandError } from "../../core/error.ts";
 import { progressLine } from "../../core/event.ts";
 import { asJson, QUESTION_ID_KEY, readableText } from "../../core/message.ts";
+import { evidenceOf } from "../../core/receipt.ts";
+import { cautionLines } from "../../core/receipt-text.ts";
 import { optional, schemaMismatch } from "../../core/schema.ts";
 import { isSettled, isWaiting, type Task } from "../../core/task.ts";
 import type { Settings } from "../../settings.ts";
 import { dropNulls } from "../http/validation.ts";
 import { TaskRequest, toSubmission } from "../task-request.ts";
-import { callMessage, newTurn } from "./call.ts";
+import { toView } from "../task-view.ts";
+import { callMessage, newTurn, progressSender } from "./call.ts";
 import { capabilitiesOf, type McpClient, type ToolRequest } from "./client.ts";
 import { failure, toResult } from "./content.ts";
 import { fileParts, filesSchema, type McpFile } from "./files.ts";
 
 const NAME = "run_browser_task";
-/** The transports hold whatever a client has not read, so one call sends no more progress than this. */
-const PROGRESS_CHARS = 1_000_000;
 
 function inputOf(client: McpClient) {
   const properties = {
@@ -80,47 +81,61 @@ export async function runTask(call: ToolRequest): Promise<CallToolResult | Input
   const submitted = await service.submit(client.caller, { message, options, keepContext: settings.singleContext });
   const task = await follow(call, submitted);
 
-  const said = readableText(task.statusMessage?.parts ?? []);
-  if (isWaiting(task.state)) return ask(call, task, said);
-  if (task.state !== "succeeded") return failure(said || `The task was ${task.state}.`);
-  return await toResult(
-    call,
-    task.artifacts.flatMap(({ parts }) => joinChunks(parts)),
-  );
+  if (isWaiting(task.state) && canElicit(call, task)) return elicit(task);
+  return await taskResult(call, task);
+}
+
+/** Some clients show their model only the content, and others only the structured content, so each is whole. */
+async function taskResult(call: ToolRequest, task: Task): Promise<CallToolResult> {
+  const { id, artifacts, created_at, updated_at, ...view } = toView(task);
+  const parts = task.artifacts.flatMap((artifact) => joinChunks(artifact.parts));
+  const saved = parts.filter((part) => part.kind === "file");
+  const files = await Promise.all(saved.map(async (it) => ({ name: it.filename, url: await call.client.link(it) })));
+  const next = isWaiting(task.state)
+    ? `Call ${NAME} again with the answer as "task" and with "task_id": "${id}".`
+    : undefined;
+  const result: CallToolResult =
+    task.state === "succeeded"
+      ? await toResult(call, parts)
+      : next
+        ? { content: [{ type: "text", text: `The task asks: ${view.question}\n${next}` }] }
+        : failure(view.error || `The task was ${task.state}.`);
+  const cautions = cautionLines(evidenceOf(task)).join("\n");
+  if (cautions) result.content.push({ type: "text", text: cautions });
+  return { ...result, structuredContent: asJson({ task_id: id, ...view, files, next }) };
 }
 
 /** Reports progress until the task settles, and cancels it if the client gives up. */
-async function follow({ deps: { service }, client, request }: ToolRequest, task: Task): Promise<Task> {
-  const progressToken = request._meta?.progressToken;
-  let progressChars = 0;
-  for await (const event of progressToken === undefined ? [] : service.events(task, task.seq, request.signal)) {
+async function follow(call: ToolRequest, task: Task): Promise<Task> {
+  const {
+    deps: { service },
+    client,
+    request,
+  } = call;
+  const report = progressSender(call);
+  for await (const event of report ? service.events(task, task.seq, request.signal) : []) {
     if (event.type === "status" && isSettled(event.state)) break;
-    const message = progressLine(event);
-    if (!message) continue;
-    progressChars += message.length + 100;
-    if (progressChars > PROGRESS_CHARS) break;
-    await request
-      .notify({ method: "notifications/progress", params: { progressToken, progress: event.seq, message } })
-      .catch(() => {});
+    const line = progressLine(event);
+    if (line) await report?.(line);
   }
   const settled = await service.wait(task, request.signal);
   return request.signal.aborted ? await service.cancel(client.caller, task.id) : settled;
 }
 
-/** To the user where the client can ask one, and otherwise to its model. Forms must not be used for credentials. */
-function ask(call: ToolRequest, task: Task, question: string): CallToolResult | InputRequiredResult {
+/** Whether the client can put the question to its user. Forms must not be used for credentials. */
+function canElicit(call: ToolRequest, { state }: Task): boolean {
   const { elicitation } = capabilitiesOf(call);
-  if (elicitation && (elicitation.form || !elicitation.url) && task.state === "input-required") {
-    const form = inputRequired.elicit({
-      message: question,
-      requestedSchema: {
-        type: "object",
-        properties: { answer: { type: "string", title: "Answer" } },
-        required: ["answer"],
-      },
-    });
-    return inputRequired({ inputRequests: { question: form }, requestState: `${task.id} ${task.statusMessage?.id}` });
-  }
-  const text = `The task asks: ${question}\nCall ${NAME} again with the answer as "task" and with "task_id": "${task.id}".`;
-  return { content: [{ type: "text", text }] };
+  return Boolean(elicitation && (elicitation.form || !elicitation.url)) && state === "input-required";
+}
+
+function elicit({ id, statusMessage }: Task): InputRequiredResult {
+  const form = inputRequired.elicit({
+    message: readableText(statusMessage?.parts ?? []),
+    requestedSchema: {
+      type: "object",
+      properties: { answer: { type: "string", title: "Answer" } },
+      required: ["answer"],
+    },
+  });
+  return inputRequired({ inputRequests: { question: form }, requestState: `${id} ${statusMessage?.id}` });
 }

@@ -3,7 +3,7 @@ import type { ErrandError } from "../../core/error.ts";
 import type { WirePart } from "../../core/message.ts";
 import type { JsonSchema } from "../../core/schema.ts";
 import { filePart, optional } from "../chat/content.ts";
-import { statusOf } from "../chat/errors.ts";
+import { failedTaskOf, statusOf } from "../chat/errors.ts";
 
 const ERROR_TYPES: Record<number, string> = {
   401: "authentication_error",
@@ -13,11 +13,12 @@ const ERROR_TYPES: Record<number, string> = {
 };
 
 export function errorBody(error: ErrandError): {
-  error: { message: string; type: string; param: string | null; code: string };
+  error: { message: string; type: string; param: string | null; code: string; errand?: object };
 } {
   const status = statusOf(error);
   const type = ERROR_TYPES[status] ?? (status < 500 ? "invalid_request_error" : "server_error");
-  return { error: { message: error.message, type, param: error.field ?? null, code: error.kind.replaceAll("-", "_") } };
+  const code = error.kind.replaceAll("-", "_");
+  return { error: { message: error.message, type, param: error.field ?? null, code, errand: failedTaskOf(error) } };
 }
 
 export const Schema = optional(Type.Object({}));

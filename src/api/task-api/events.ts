@@ -3,7 +3,7 @@ import type { TaskService } from "../../core/service.ts";
 import { beforeEvents, type Task } from "../../core/task.ts";
 import type { Deliveries } from "../../tasks/push/webhook.ts";
 import type { SseFrame } from "../http/sse.ts";
-import { toView } from "./codec.ts";
+import { toView } from "../task-view.ts";
 
 function frameOf(event: TaskEvent, task: Task): Omit<SseFrame, "id"> | undefined {
   switch (event.type) {

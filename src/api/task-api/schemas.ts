@@ -2,12 +2,11 @@ import { type Static, Type } from "@sinclair/typebox";
 import { LIMITS } from "../../core/limits.ts";
 import { oneOf, optional } from "../../core/schema.ts";
 import { MAX_SEARCH_CHARS } from "../../core/search.ts";
-import { Labels } from "../../core/task-options.ts";
 import { SentFile } from "../files.ts";
 import { ContextId, TaskRequest } from "../task-request.ts";
+import { TaskStatus } from "../task-view.ts";
 
 const closed = { additionalProperties: false };
-const status = oneOf(["queued", "running", "input_required", "succeeded", "failed", "canceled"]);
 
 export const NewTask = Type.Object(
   {
@@ -43,7 +42,7 @@ export const DeleteQuery = Type.Object({
 export const CloseSession = Type.Object({ context_id: Type.Optional(ContextId) });
 
 export const ListQuery = Type.Object({
-  status: Type.Optional(status),
+  status: Type.Optional(TaskStatus),
   context_id: Type.Optional(ContextId),
   q: optional(Type.String({ maxLength: MAX_SEARCH_CHARS }), "Words of the request, answer, error or labels; or an id"),
   since: optional(Type.String(), "Last changed at or after this ISO 8601 date or time"),
@@ -54,35 +53,6 @@ export const ListQuery = Type.Object({
   ),
   cursor: optional(Type.String(), "From the Link header of the page before"),
 });
-
-export const TaskView = Type.Object({
-  id: Type.String(),
-  context_id: Type.String(),
-  context: optional(oneOf(["new", "resumed"]), "Whether the task found its context fresh"),
-  status,
-  attempts: Type.Integer(),
-  output: optional(Type.Unknown(), "The answer: text, or JSON when the runner gave data"),
-  question: optional(Type.String(), "While the status is input_required"),
-  question_id: optional(Type.String(), "To send with the answer"),
-  error: Type.Optional(Type.String()),
-  artifacts: Type.Array(Type.String(), { description: "File names, for /tasks/{id}/artifacts/{name}" }),
-  labels: Type.Optional(Labels),
-  rows: optional(
-    Type.Object({ total: Type.Integer(), succeeded: Type.Integer(), failed: Type.Integer(), unknown: Type.Integer() }),
-    "With each: how its rows have ended so far",
-  ),
-  usage: Type.Object({
-    model_calls: Type.Integer(),
-    input_tokens: Type.Integer(),
-    cached_input_tokens: Type.Integer(),
-    output_tokens: Type.Integer(),
-    steps: Type.Integer(),
-    run_ms: Type.Integer(),
-  }),
-  created_at: Type.String({ format: "date-time" }),
-  updated_at: Type.String({ format: "date-time" }),
-});
-export type TaskView = Static<typeof TaskView>;
 
 export const ToolList = Type.Object({
   tools: Type.Array(Type.Object({ name: Type.String(), description: Type.String(), input: Type.Object({}) })),

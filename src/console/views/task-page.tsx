@@ -14,6 +14,7 @@ import { Icon } from "./icon.tsx";
 import { LiveView } from "./live-view.tsx";
 import { Parts } from "./parts.tsx";
 import { TaskHead } from "./task-head.tsx";
+import { TaskCautions, TaskReceipt } from "./task-receipt.tsx";
 import { Artifacts, TaskResult } from "./task-result.tsx";
 import { TaskRows } from "./task-rows.tsx";
 import { Timeline } from "./timeline.tsx";
@@ -104,6 +105,7 @@ function TaskView({
         <div class="stack column">
           <Request task={task} />
           <TaskResult task={task} trace={trace} onReveal={(seq) => setReveal({ seq })} />
+          <TaskCautions task={task} />
         </div>
         {(watching || pages.length > 0) && (
           <div class="stack column side">
@@ -116,6 +118,7 @@ function TaskView({
         <div class="stack column">
           <TaskRows task={task} events={events} />
           <Artifacts artifacts={task.artifacts} />
+          <TaskReceipt task={task} />
           <Section title="Timeline" aside={<Usage task={task} stepsInFlight={rowsInFlight(events).length} />}>
             <Timeline task={task} events={events} reveal={reveal} onOpen={setSelectedSeq} />
           </Section>

@@ -29,8 +29,10 @@ export function fleetContextControl(router: (forNewWork?: boolean) => Router): C
   return {
     cancel: async (ref) => void (await router().call({ op: "cancel", ref })),
     answer: async (ref, message) => (await router().call({ op: "answer", ref, message })) as Task,
-    callTool: async (ref, call, signal) =>
-      (await router(true).call({ op: "callTool", ref, call }, { signal })) as ToolReply,
+    async callTool(ref, call, signal, onProgress) {
+      const emit = async (text: unknown): Promise<void> => onProgress?.(text as string);
+      return (await router(true).call({ op: "callTool", ref, call }, { signal, emit })) as ToolReply;
+    },
     closeContext: async (ref) => (await router().call({ op: "closeContext", ref })) as boolean,
     saveProfile: async (ref, name) => void (await router().call({ op: "saveProfile", ref, name })),
     controlScreen: async (ref, command) => void (await router().call({ op: "controlScreen", ref, command })),

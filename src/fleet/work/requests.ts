@@ -22,7 +22,7 @@ function perform(
   { worker }: MemberDeps,
   claimed: ClaimedContext,
   request: ContextRequest,
-  signal: AbortSignal,
+  { signal, emit }: RpcContext,
 ): unknown {
   const needsTurn = request.op === "wake" || request.op === "callTool";
   const taskIsElsewhere = request.op === "cancel" && !claimed.runs.has(request.ref.id);
@@ -34,7 +34,7 @@ function perform(
       return worker.answer(request.ref, request.message);
     case "callTool":
       signal.throwIfAborted();
-      return worker.callTool(request.ref, request.call, signal);
+      return worker.callTool(request.ref, request.call, signal, (text) => void emit?.(text).catch(() => {}));
     case "closeContext":
       return worker.closeContext(request.ref);
     case "saveProfile":
@@ -60,7 +60,7 @@ export async function serveRequest(
       : worker.requireCapacity(request.owner, request.bytes);
   }
   const taskId = request.op === "wake" ? request.ref.id : undefined;
-  const result = await claimedContexts.use(request.ref, (claimed) => perform(deps, claimed, request, call.signal), {
+  const result = await claimedContexts.use(request.ref, (claimed) => perform(deps, claimed, request, call), {
     taskId,
   });
   // Outside the use, so that a viewer never keeps a context from being handed over.

@@ -1,0 +1,74 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { evidenceOf, type Write } from "../../core/receipt.ts";
+import { EFFECT_TEXT } from "../../core/receipt-text.ts";
+import type { Task } from "../../core/task.ts";
+import { formatCount } from "../lib/format.ts";
+import { Section } from "./widgets.tsx";
+
+const WRITES_AT_ONCE = 20;
+const TONES = { accepted: "good", refused: "bad", unknown: "waiting", read: "neutral" };
+
+/** What the caller should know beside the answer: the warnings, and whether a failed task is safe to repeat. */
+export function TaskCautions({ task }: { task: Task }): VNode | null {
+  const { warnings, effect } = evidenceOf(task);
+  if (!effect && warnings.length === 0) return null;
+  return (
+    <ul class="cautions stack" aria-label="Effect and warnings">
+      {effect && <li class={effect === "none" ? "neutral" : "waiting"}>{EFFECT_TEXT[effect]}</li>}
+      {warnings.map((text) => (
+        <li key={text} class="waiting">
+          Warning: {text}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function WriteEntry({ write: { step, method, url, status, fields = {}, message, outcome } }: { write: Write }): VNode {
+  return (
+    <li class="stack">
+      <div class="row">
+        <span class={`badge ${TONES[outcome]}`}>{outcome}</span>
+        <code class="grow clip" title={url}>
+          {method} {url.replace(/^\w+:\/\//, "")}
+        </code>
+        <span class="muted small">
+          {[status && `HTTP ${status}`, step && `step ${step}`].filter(Boolean).join(" · ")}
+        </span>
+      </div>
+      {message && <p class="prose">{message}</p>}
+      <dl class="small">
+        {Object.entries(fields).map(([name, value]) => (
+          <div key={name}>
+            <dt class="muted">{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+      </dl>
+    </li>
+  );
+}
+
+/** What the task sent to sites, and what they said to it. */
+export function TaskReceipt({ task }: { task: Task }): VNode | null {
+  const [limit, setLimit] = useState(WRITES_AT_ONCE);
+  const writes = task.writes?.filter(({ outcome }) => outcome !== "read") ?? [];
+  if (writes.length === 0) return null;
+  return (
+    <Section title="Receipt" aside={<span class="muted small">{formatCount(writes.length, "write")}</span>}>
+      <ol class="card entries receipt">
+        {writes.slice(0, limit).map((write) => (
+          <WriteEntry key={write.id} write={write} />
+        ))}
+        {writes.length > limit && (
+          <li class="note">
+            <button type="button" onClick={() => setLimit(limit * 5)}>
+              Show more
+            </button>
+          </li>
+        )}
+      </ol>
+    </Section>
+  );
+}
