@@ -103,3 +103,58 @@ test.each([
     );
   expect(await page.log()).toEqual([]);
 });
+
+const dropdown = (attributes, onChoice) => `<div style="position:relative"><label>Owner</label>
+  <div id="shown" ${attributes} onclick="list.hidden = !list.hidden">Ada</div>
+  <div id="list" hidden style="position:absolute" onclick="hidden = true; ${onChoice}"><div>Ada</div><div>Bob</div><div>Nobody</div></div></div><p id="note"></p>`;
+
+test.each([
+  ['role="combobox"', "", "Ada"],
+  ['class="dropdown-trigger"', "note.textContent = 'Thinking'", "Ada"],
+  ['role="combobox"', "shown.textContent = 'Bob'", "Bob"],
+])("a choice that the control does not keep is a failure: %#", async (attributes, onChoice, shown) => {
+  await using page = await visit(dropdown(attributes, onChoice));
+  expect(await page.refusal("select", { target: "Owner", value: "Nobody" })).toContain(`but it shows "${shown}"`);
+});
+
+test("a closed dropdown shows its options, and is closed again after a failed select", async () => {
+  await using page = await visit(dropdown('class="dropdown-trigger"', "shown.textContent = event.target.textContent"));
+  expect(page.view).toContain('combobox "Owner" value="Ada" (options: Ada, Bob, Nobody)');
+  await page.refusal("select", { target: "Owner", value: "Eve" });
+  expect(await page.evaluate("list.hidden")).toBe(true);
+  expect(await page.fill("Owner", "Bob")).toStartWith('Selected "Bob"');
+});
+
+test("a native list that goes back to its heading must have done something", async () => {
+  const list = (name, work) =>
+    `<select aria-label="${name}" onchange="${work}; selectedIndex = 0"><option value="">Choose<option>Archive</select>`;
+  await using page = await visit(`${list("Move", "note.textContent = 'Moved'")}${list("Owner", "")}<p id="note"></p>`);
+  expect(await page.select("Move", "Archive")).toContain("went back to its heading");
+  expect(await page.select("Owner", "Archive")).toContain('now holds "Choose"');
+});
+
+test("a checkbox that is only a styled box has its state", async () => {
+  await using page =
+    await visit(`<style>.box { display: inline-block; width: 16px; height: 16px; border: 1px solid #888 }
+    .filled { background: #06f } .marked::after { content: "✓" }</style>
+    <p><span class="box" onclick="classList.toggle('filled')"></span> Gift</p>
+    <p><span class="box marked" onclick="classList.toggle('marked')"></span> News</p>
+    <p><span class="box" onclick="textContent = textContent ? '' : '✓'"></span> Fast</p>
+    <div onclick="firstChild.classList.toggle('filled')"><span class="box"></span> Remember me</div>
+    <p>Paint <span class="box filled" onclick="0"></span><span class="box" onclick="0"></span></p>`);
+  const boxes = (view) => view.match(/checkbox "[^"]+"( checked)?/g);
+  expect(boxes(page.view)).toEqual([
+    'checkbox "Gift"',
+    'checkbox "News" checked',
+    'checkbox "Fast"',
+    'checkbox "Remember me"',
+  ]);
+  for (const target of ["Gift", "Gift", "Fast", "Remember me"]) await page.call("check", { target });
+  await page.call("check", { target: "News", checked: false });
+  expect(boxes(await page.snapshot())).toEqual([
+    'checkbox "Gift" checked',
+    'checkbox "News"',
+    'checkbox "Fast" checked',
+    'checkbox "Remember me" checked',
+  ]);
+});

@@ -196,3 +196,34 @@ test("uploads reach inputs, choosers and drop zones, from the workspace only", a
   expect(await page.log()).toEqual(["input,note.txt,hello", "chooser,note.txt,hello", "drop,note.txt,hello"]);
   await page.refusal("upload", { target: "Photo", files: "../note.txt" });
 });
+
+test("a label leads to the widget that a person would use", async () => {
+  await using page = await visit(`<body oninput="got(event.target.id)"><div><label for="to">To</label>
+    <div><textarea id="to" tabindex="-1" style="position:absolute;opacity:0;left:-5000px"></textarea><ul><li><input id="recipient"></ul></div></div>
+    <div><label for="missing" style="cursor:pointer">City</label><div><input id="city" name="address.0"></div></div>
+    <div><label>Street</label><div><input id="street" aria-label="address.1"></div></div>
+    <div><label for="gone">Discount</label><input id="gone" hidden><label for="price">Price</label><input id="price"></div>`);
+  for (const name of ["To", "City", "Street"]) await page.fill(name, "x");
+  expect(await page.refusal("fill", { target: "Discount", value: "x" })).toContain("Nothing on the page matches");
+  expect(await page.log()).toEqual(["recipient", "city", "street"]);
+});
+
+test("a field that the server echoes at each key loses no letters", async () => {
+  // Each echo arrives just after the next key.
+  await using page = await visit(`<input id="q" aria-label="Title"><script>let echo, timer;
+    q.onkeydown = () => {};
+    q.oninput = () => { const sent = q.value; if (echo) q.value = echo; echo = sent;
+      clearTimeout(timer); timer = setTimeout(() => { q.value = echo; echo = undefined }, 30) }</script>`);
+  await page.fill("Title", "Quarterly report");
+  expect(await page.evaluate("q.value")).toBe("Quarterly report");
+});
+
+test("a slider with no ARIA and no field is set by the number that it moves", async () => {
+  await using page = await visit(`<div><p>Up to 80 guests: <span id="n">20</span> coming</p>
+    <div id="t" style="position:relative;width:300px;height:8px"><div id="k" style="position:absolute;left:25%;width:16px;height:16px"></div></div></div>
+    <script>k.onmousedown = () => {
+      onmousemove = ({ x }) => { n.textContent = Math.max(0, Math.min(80, Math.round((x - t.offsetLeft) / 300 * 80))); k.style.left = n.textContent / 0.8 + "%" };
+      onmouseup = () => { onmousemove = onmouseup = null; got(n.textContent) } }</script>`);
+  await page.fill(page.ref("slider"), "63");
+  expect(await page.log()).toEqual(["63"]);
+});

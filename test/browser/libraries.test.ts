@@ -98,3 +98,66 @@ test("Quill, Tiptap, CodeMirror, IMask and Sortable", async () => {
     lists: ["231", "231"],
   });
 });
+
+test("Ant Design", async () => {
+  await using page = await visitApp("antd.jsx");
+  expect(page.view).toContain('combobox "Size" value="S"');
+  await page.fill("Name", "Ada");
+  await page.fill("Count", "12");
+  await page.fill("Size", "M");
+  await page.select("Customer", "Client 150");
+  expect(await page.refusal("select", { target: "Customer", value: "Bolt" })).toContain('It shows "Bolt - Closed"');
+  expect(await page.snapshot()).toContain('combobox "Customer" value="Client 150" collapsed');
+  await page.select("Tags", ["red", "blue"]);
+  expect(await page.refusal("select", { target: "Owner", value: "Nobody" })).toContain('but it shows "Ada"');
+  await page.fill("Day", "2031-02-03");
+  await page.fill("Volume", "7");
+  for (const target of ["News", "Gift"]) await page.call("check", { target });
+  for (const target of ["More", "Archive", '"Delete" in "Forge"', "OK", "Help", "OK", "Save"]) await page.click(target);
+  expect(page.saved()).toEqual({
+    name: "Ada",
+    count: 12,
+    size: "M",
+    customer: "Client 150",
+    tags: ["red", "blue"],
+    day: "2031-02-03",
+    volume: 7,
+    news: true,
+    gift: true,
+    sites: ["Depot (2)", "Forge North"],
+    action: "Archive",
+  });
+});
+
+test("MUI X's date and time fields, empty or not", async () => {
+  await using page = await visitApp("dates.jsx");
+  expect(page.view).toMatch(/textbox "Start" date value="04\/17\/2030".*textbox "End" date\n.*textbox "Time" time/s);
+  await page.fill("Month", "11");
+  const values = { End: "2031-01-31", Due: "3 February 31", Time: "14:05", Meeting: "2031-02-03T00:30" };
+  for (const [name, value] of Object.entries(values)) await page.fill(name, value);
+  await page.fill('"Year" in "End"', "2032");
+  expect(await page.refusal("fill", { target: "End", value: "next week" })).toContain("takes month, day, year");
+  expect(await page.refusal("fill", { target: '"Day" in "Due"', value: "45" })).toContain("Could not fill");
+  await page.fill("Due", "");
+  expect(await page.evaluate("state")).toEqual({
+    Start: "2030-11-17",
+    End: "2032-01-31",
+    Due: null,
+    Time: "14:05",
+    Meeting: "2031-02-03 00:30",
+  });
+});
+
+test("Select2, Tagify and ionRangeSlider, by the labels of the fields that they hide", async () => {
+  await using page = await visitApp("jquery.js");
+  expect(page.view).toContain('combobox "Customer:" value="Acme" (options: Acme, Acme Ltd, Bolt - Closed)');
+  expect(page.view).toContain('slider "Budget" value="100"');
+  await page.fill("Customer", "Acme Ltd");
+  await page.select("Colours", ["red", "blue"]);
+  await page.fill("Topics", "tea");
+  await page.fill("Budget", "1234");
+  expect(await page.refusal("fill", { target: "Rooms", value: "7" })).toContain("could not be set to 7");
+  await page.fill("Rooms", "16");
+  await page.click("Save");
+  expect(page.saved()).toBe("customer=Acme%20Ltd&colours=red&colours=blue&topics=tea&budget=1234&rooms=16");
+});

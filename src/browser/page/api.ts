@@ -27,6 +27,8 @@ export { clickResult } from "./actions/missed-click.ts";
 export * from "./actions/options.ts";
 export * from "./actions/reveal.ts";
 export * from "./actions/scroll.ts";
+export * from "./actions/segments.ts";
+export * from "./actions/sliders.ts";
 export { explainMiss, listMatches, match, pointOfMatch, setTargetByMatch, setTargetByRef } from "./actions/targets.ts";
 export { inspectToggle, readToggle } from "./actions/toggles.ts";
 export * from "./actions/typing.ts";

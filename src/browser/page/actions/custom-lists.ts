@@ -9,6 +9,7 @@ import type { Box, Scan } from "../snapshot/types.ts";
 import { isShown, scrolls } from "../snapshot/visibility.ts";
 import { nextFrame, nextTask } from "../wait.ts";
 import { recordFormsOf } from "./aliases.ts";
+import { beforeChoosing, noteOptions, pageState, refusedChoice } from "./chosen-value.ts";
 import { listed } from "./option-names.ts";
 import { getTarget, lastTarget, type ResolvedTarget, setTarget } from "./targets.ts";
 import { toggleFor } from "./toggles.ts";
@@ -29,10 +30,15 @@ export function focusFilter(): boolean {
   const target = lastTarget("target");
   if (target instanceof HTMLInputElement && !target.readOnly && focused() === focusedBefore) target.focus();
   const field = focused();
-  if (!(field instanceof HTMLInputElement) || field.readOnly || !/^(text|search)$/.test(field.type)) return false;
+  const isField = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
+  if (!isField || field.readOnly || !/^(text|search|textarea)$/.test(field.type)) return false;
   if (field === focusedBefore && !isWithin(field, target ?? field)) return false;
   field.select();
   return true;
+}
+
+export function blur(): void {
+  (focused() as HTMLElement | undefined)?.blur();
 }
 
 function floats(element: Element): boolean {
@@ -82,6 +88,7 @@ export function beforeOpening(first: boolean): boolean {
   shownBefore = new Set(scan.textParents);
   focusedBefore = focused();
   if (first) modalBefore = scan.modal;
+  if (first) beforeChoosing();
   lastList = undefined;
   return (
     expanded === "true" ||
@@ -188,16 +195,22 @@ function isAtEnd(pane: Element): boolean {
   return pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 1;
 }
 
-let stateBeforeChoice = "";
+let stateBeforeClick = "";
 
-function pageState(): string {
-  const { texts, controls } = currentScan();
-  return [...texts, ...controls.map(({ state, variant }) => `${state} ${variant}`), lastList?.innerHTML].join();
+function listAndPageState(): string {
+  return pageState() + lastList?.innerHTML;
 }
 
-/** Whether the page shows no sign at all that an option was clicked. */
-export function choiceIgnored(): boolean {
-  return pageState() === stateBeforeChoice;
+/** What the click on an option did: nothing that can be seen, a tick in a list of several choices, or something else. */
+export function clickEffect(): "none" | "ticked" | "other" {
+  const option = lastTarget("other");
+  if (listAndPageState() === stateBeforeClick) return "none";
+  return option?.isConnected && isChosen(option) ? "ticked" : "other";
+}
+
+export function checkChoice(names: string[]): { shown?: string } | undefined {
+  // A menu runs commands, and has no value to show.
+  return lastTarget("other")?.closest('[role="menuitem"]') ? undefined : refusedChoice(names, lastList);
 }
 
 /** Whether a click would take the option out of a list of several choices. */
@@ -211,25 +224,36 @@ function isChosen(option: Element): boolean {
   );
 }
 
-export type ListState = { open: false } | { open: true; confirm?: string; closers: ("click" | "escape")[] };
+type Closer = "click" | "escape" | "blur";
 
-/** What is left to do once the options are chosen. */
-export function listState(): ListState {
+export type ListState = { open: false } | { open: true; confirm?: string; closers: Closer[] };
+
+/** What is left to do once the options are chosen, or one was not found. */
+export function listState(chosen: boolean): ListState {
   const { controls, modal } = rescan();
   const target = lastTarget("target");
-  if (!staysOpen() || target?.getAttribute("aria-expanded") === "false") return { open: false };
+  const expanded = target?.getAttribute("aria-expanded");
+  if (expanded === "false" || !(staysOpen() || (!chosen && expanded === "true"))) return { open: false };
   const lists = [...(lastList ? [lastList] : []), ...popupsOf(target)];
   const inDialog = modal && !modalBefore;
   const button = controls.find(
     ({ role, name, element }) =>
       role === "button" && CONFIRMS.test(name) && (inDialog || lists.some((list) => list.contains(element))),
   );
-  if (button || inDialog) return { open: true, confirm: button?.name, closers: [] };
-  const closers: ("click" | "escape")[] = [];
+  if (inDialog && !chosen) return { open: true, closers: ["escape"] };
+  if (chosen && (button || inDialog)) return { open: true, confirm: button?.name, closers: [] };
+  const closers: Closer[] = [];
   // In a dialog, Escape might close that too.
   if (!modalBefore && target?.matches('[role="combobox"][aria-expanded="true"]')) closers.push("escape");
   if (target?.isConnected && !target.matches("input, textarea")) closers.push("click");
+  if (!chosen) closers.push("blur");
   return { open: true, closers };
+}
+
+function listAround(option: Element | undefined): Element | undefined {
+  return selfAndAncestors(option).findLast(
+    (at) => at !== option && floats(at) && !at.contains(lastTarget("target") ?? null),
+  );
 }
 
 export type OptionSearch = { option: ResolvedTarget; chosen: boolean } | { seen: string; atEnd: boolean };
@@ -245,11 +269,10 @@ export async function findOption(wanted: string, limitMs: number, resume = false
   for (let step = 0; ; step++) {
     const options = visibleOptions();
     const found = pick(options, wanted)?.element;
+    noteOptions(options.flatMap(({ name, title }) => [name, title ?? name]));
+    lastList = listAround(found ?? options[0]?.element) ?? lastList;
     if (found) {
-      stateBeforeChoice = pageState();
-      lastList = selfAndAncestors(found).find(
-        (at) => at !== found && floats(at) && !at.contains(lastTarget("target") ?? null),
-      );
+      stateBeforeClick = listAndPageState();
       return {
         option: setTarget("other", found),
         chosen: isChosen(found),

@@ -2,8 +2,8 @@ import { ActionError, focused, isWithin, listensTo, queryDeep, selfAndAncestors 
 import { editorAround, editorOf } from "../snapshot/editors.ts";
 import { controlOf } from "../snapshot/refs.ts";
 import { FIELD_ROLES, isEditor, TOGGLE_ROLES } from "../snapshot/roles.ts";
+import { groupOf, segmentsOf } from "../snapshot/segments.ts";
 import { hiddenValues, hidesValue, valueIn } from "../snapshot/states.ts";
-import { nextFrame } from "../wait.ts";
 import { forgetValue } from "./filled-values.ts";
 import { describe, getTarget, lastTarget, setTarget } from "./targets.ts";
 
@@ -20,7 +20,19 @@ const PICKER_EXAMPLES: Record<string, string> = {
 const UNTYPED = /^(button|submit|reset|image|checkbox|radio|file|hidden)$/;
 
 export type FieldKind =
-  "line" | "lines" | "editor" | "code" | "terminal" | "picker" | "select" | "slider" | "toggle" | "file" | "other";
+  | "line"
+  | "lines"
+  | "editor"
+  | "code"
+  | "terminal"
+  | "picker"
+  | "select"
+  | "list"
+  | "segments"
+  | "slider"
+  | "toggle"
+  | "file"
+  | "other";
 
 export interface Field {
   kind: FieldKind;
@@ -37,6 +49,13 @@ export interface Field {
 }
 
 let focusedBefore: Element | undefined;
+let typed = 0;
+
+window.addEventListener(
+  "input",
+  (event) => (typed += Number(event.isTrusted && Boolean((event as InputEvent).data))),
+  true,
+);
 
 function kindOf(element: Element): FieldKind {
   const editor = editorOf(element);
@@ -45,18 +64,29 @@ function kindOf(element: Element): FieldKind {
   if (element.matches(".cm-content") && isEditor(element)) return "code";
   if (element instanceof HTMLSelectElement) return "select";
   if (element instanceof HTMLTextAreaElement) return "lines";
-  if (TOGGLE_ROLES.has(controlOf(element)?.role ?? "")) return "toggle";
+  const role = controlOf(element)?.role ?? "";
+  if (TOGGLE_ROLES.has(role)) return "toggle";
+  if (segmentsOf(groupOf(element) ?? element).length > 0) return "segments";
+  if (
+    role === "combobox" &&
+    element.matches(':not(input), [readonly]:not([aria-haspopup="dialog"])') &&
+    !isEditor(element)
+  )
+    return "list";
   if (element instanceof HTMLInputElement) {
     if (element.type === "file") return "file";
     return element.type in PICKER_EXAMPLES ? "picker" : UNTYPED.test(element.type) ? "other" : "line";
   }
   if (isEditor(element)) return "editor";
-  return element.hasAttribute("aria-valuenow") ? "slider" : "other";
+  return role === "slider" || element.hasAttribute("aria-valuenow") ? "slider" : "other";
 }
 
 /** The field that is meant by its label, its wrapper, or a paragraph of an editor. */
 function fieldFor(element: Element): Element {
-  if (kindOf(element) !== "other") return element;
+  const kind = kindOf(element);
+  // An older form of combobox wraps its text field.
+  if (kind !== "other" && !(kind === "list" && element.querySelector("input:not([readonly])")?.checkVisibility()))
+    return element;
   const editor = selfAndAncestors(element).find(isEditor) ?? editorAround(element)?.input;
   const inner = queryDeep("input, textarea, select, [contenteditable], [role=textbox]", element).filter(
     (at) => controlOf(at) && kindOf(at) !== "other",
@@ -99,10 +129,16 @@ export function focusField(secret: boolean): boolean {
   const element = getTarget("target") as HTMLElement;
   if (secret) hiddenValues.add(element);
   forgetValue(element);
+  typed = 0;
   if (element === document.body) window.focus();
   element.focus({ preventScroll: true });
   if (/^lines?$/.test(kindOf(element))) (element as HTMLInputElement).select();
   return document.hasFocus() && isWithin(focused(), element);
+}
+
+/** Whether the field has accepted this many characters from the keyboard since it was given the focus. */
+export function acceptedKeys(count: number): boolean {
+  return typed >= count;
 }
 
 /** Takes the focus back between two keys. */
@@ -156,13 +192,6 @@ export function setPickerValue(value: string, secret: boolean): string {
   input.value = trial.value;
   dispatchChange(input);
   return trial.value;
-}
-
-/** A slider's value. If that is still `before`, the page is given a frame to change it. */
-export async function readSlider(before?: number): Promise<number> {
-  const read = (): number => Number(lastTarget("target")?.getAttribute("aria-valuenow"));
-  if (read() === before) await nextFrame();
-  return read();
 }
 
 export function focusTarget(): boolean {

@@ -5,6 +5,7 @@ import { controlOf, currentScan, freshScan, refEntryByNumber } from "../snapshot
 import { REGIONS } from "../snapshot/region.ts";
 import { FIELD_ROLES, INFERRED_ROLES, ROLES, TOGGLE_ROLES } from "../snapshot/roles.ts";
 import { listRowOf, ROW_LIKE, sameNameGroup } from "../snapshot/rows.ts";
+import { groupOf } from "../snapshot/segments.ts";
 import type { Control, Scan } from "../snapshot/types.ts";
 import { isShown } from "../snapshot/visibility.ts";
 import { aliasesOf, formsOf, isRecord, rowFormsOf, withoutCount } from "./aliases.ts";
@@ -106,12 +107,14 @@ function inRow(scan: Scan, controls: Control[], { name, within, withinRef }: Que
   }
   if (within === undefined) return controls;
   const wanted = foldText(within);
-  // A control may have taken its name from the cell that names its row.
-  const isNamedBy = (control: Control): boolean => !name || listRowOf(control) !== undefined;
+  const textsOf = (control: Control): string[] => [
+    ...sameNameGroup(scan, control).rowOf(control),
+    // It may have taken its name from the cell that names its row, or be a segment of a date.
+    !name || listRowOf(control) ? control.name : "",
+    controlOf(groupOf(control.element))?.name ?? "",
+  ];
   const having = (fits: (text: string) => boolean): Control[] =>
-    controls.filter(
-      (control) => sameNameGroup(scan, control).rowOf(control).some(fits) || (fits(control.name) && isNamedBy(control)),
-    );
+    controls.filter((control) => textsOf(control).some((text) => text && fits(text)));
   const exact = having((text) => text === within);
   return exact.length > 0 ? exact : having((text) => rowFormsOf(text).includes(wanted));
 }

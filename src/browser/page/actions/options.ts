@@ -1,6 +1,7 @@
 import { ActionError, clean, foldText } from "../dom.ts";
-import { hiddenValues } from "../snapshot/states.ts";
+import { hiddenValues, valueIn } from "../snapshot/states.ts";
 import { recordFormsOf } from "./aliases.ts";
+import { beforeChoosing, pageIsAsBefore } from "./chosen-value.ts";
 import { dispatchChange } from "./fields.ts";
 import { forgetValue } from "./filled-values.ts";
 import { listed } from "./option-names.ts";
@@ -35,17 +36,20 @@ export function selectNative(values: string[], secret: boolean): string {
   if (values.length !== 1 && !select.multiple) throw new ActionError(`${describe(select)} takes one option.`);
   const chosen = values.map((value) => nativeOption(select, value, secret));
   if (secret) hiddenValues.add(select);
+  beforeChoosing();
   forgetValue(select);
   select.focus({ preventScroll: true });
   for (const option of select.options) option.selected = chosen.includes(option);
+  const value = valueIn(select);
   dispatchChange(select);
-  return [...select.selectedOptions].map(({ label }) => clean(label)).join(", ");
+  return value;
 }
 
-/** A list that no form sends, and that stands at a first option which is no value. */
-export function isCommandList(): boolean {
+/** A list that no form sends, and that stands at a first option which is no value, after doing something. */
+export function isCommandList(sentRequest: boolean): boolean {
   const select = lastTarget("target") as HTMLSelectElement;
   const [first] = select.options;
   const isHeading = first && (first.value === "" || first.disabled || /(…|\.{3})$/.test(first.label));
+  if (!sentRequest && pageIsAsBefore()) return false;
   return select.selectedIndex === 0 && Boolean(isHeading) && !(select.form && select.name) && !select.required;
 }

@@ -1,5 +1,7 @@
 // Switches and drop-down lists that are built from plain elements, with no ARIA to say what they are.
+import { byIds, clean } from "../dom.ts";
 import type { Control } from "./types.ts";
+import { isShown, showsText } from "./visibility.ts";
 
 const TOGGLE_CLASS = /toggle|switch/i;
 const CHECKBOX_CLASS = /(?:^|[\s_-])check-?box(?:\s|$)/i;
@@ -8,13 +10,56 @@ const LIST_CLASS =
   /(?:^|[\s_-])(dropdown|select|combo(box)?)([-_]+(trigger|toggle|button|btn|control|selected|value))?(?:\s|$)/i;
 export const LIST_ARROW = /\s*[▾▼⌄▿▽⏷˅]\ufe0f?$/u;
 
+const OPTION_CHARS = 60;
+
 function classOf(element: Element): string {
   return element.getAttribute("class") ?? "";
 }
 
-/** The role of a control with no words that is drawn as a switch or a checkbox. */
-export function toggleRole(element: Element, role: string): string | undefined {
-  if (role !== "clickable" && role !== "button") return undefined;
+/** A small square with a border, which holds at most a tick, and is not one of a row of swatches. */
+function isTickBox(box: Element | null): box is Element {
+  if (!box?.matches("div, span, i") || box.childElementCount > 1 || box.querySelector("img")) return false;
+  const { width, height } = box.getBoundingClientRect();
+  if (width < 10 || width > 28 || Math.abs(width - height) > 2 || /colou?r|swatch|icon/i.test(classOf(box)))
+    return false;
+  const { borderTopWidth, borderLeftWidth, borderTopLeftRadius } = getComputedStyle(box);
+  const text = clean(box.textContent);
+  const isSwatch = [box.previousElementSibling, box.nextElementSibling].some(
+    (other) => other?.clientWidth === box.clientWidth && other.clientHeight === box.clientHeight,
+  );
+  const isSquare =
+    borderTopWidth !== "0px" && borderLeftWidth !== "0px" && Number.parseFloat(borderTopLeftRadius) < width / 3;
+  return isSquare && !isSwatch && (text === "" || /^[✓✔]/.test(text));
+}
+
+/** The box of a home-made checkbox, which may be all of it or stand before its words. */
+function tickBoxOf(element: Element): Element | undefined {
+  const leads = !element.firstChild?.nodeValue?.trim() && element.childElementCount <= 2;
+  return [element, leads ? element.firstElementChild : null].find(isTickBox);
+}
+
+function isTicked(box: Element): boolean {
+  const { backgroundColor, backgroundImage, borderTopColor } = getComputedStyle(box);
+  const [red = 0, green = 0, blue = 0, alpha = 1] = backgroundColor.match(/[\d.]+/g)?.map(Number) ?? [];
+  const isColoured = Math.max(red, green, blue) - Math.min(red, green, blue) > 60 || backgroundColor === borderTopColor;
+  const marks = [...box.children].map((mark) => getComputedStyle(mark));
+  for (const pseudo of ["::before", "::after"]) marks.push(getComputedStyle(box, pseudo));
+  const hasMark = marks.some(
+    (mark) =>
+      mark.content !== "none" &&
+      mark.display !== "none" &&
+      mark.opacity !== "0" &&
+      mark.visibility === "visible" &&
+      !/^matrix\(0, 0/.test(mark.transform),
+  );
+  const hasTick = clean(box.textContent) !== "" && box.childElementCount === 0 && showsText(box, getComputedStyle(box));
+  return (isColoured && alpha > 0.5) || backgroundImage !== "none" || hasMark || hasTick;
+}
+
+/** The role of a control that is drawn as a switch or a checkbox. */
+export function toggleRole(element: Element, role: string, words: string): string | undefined {
+  if (role === "clickable" && tickBoxOf(element)) return "checkbox";
+  if (words || (role !== "clickable" && role !== "button")) return undefined;
   const classes = classOf(element);
   if (CHECKBOX_CLASS.test(classes)) return "checkbox";
   if (!TOGGLE_CLASS.test(classes) || element.querySelector("svg, img")) return undefined;
@@ -36,6 +81,8 @@ export function looksChecked(element: Element): boolean {
   const classes = classOf(element);
   if (ON_CLASS.test(classes) || element.matches('[aria-pressed="true"], [data-state="checked"], [data-state="on"]'))
     return true;
+  const box = tickBoxOf(element);
+  if (box) return ON_CLASS.test(classOf(box)) || isTicked(box);
   // A knob that is still sliding has not reached the side that counts.
   return TOGGLE_CLASS.test(classes) && element.getAnimations({ subtree: true }).length === 0 && hasKnobAtEnd(element);
 }
@@ -49,4 +96,22 @@ export function looksLikeDropdown({ element, role, name, words }: Control): bool
       (/dropdown-trigger|select/.test(classOf(element)) && LIST_CLASS.test(classOf(element)))
     );
   return LIST_ARROW.test(words) || LIST_CLASS.test(classOf(element));
+}
+
+/** The options of a closed list, if the page keeps them all at hand. One that is searched may hold only a few. */
+export function closedOptions({ element, hiddenField }: Control): string[] {
+  if (element.matches('input, select, [aria-expanded="true"]')) return [];
+  const places = [
+    hiddenField,
+    ...byIds(element, "aria-controls"),
+    element.nextElementSibling,
+    element.lastElementChild,
+  ];
+  let list = places.find((place) => place?.firstElementChild && !isShown(place));
+  const declared = list?.querySelectorAll('option, [role="option"]');
+  while (list?.childElementCount === 1) list = list.firstElementChild;
+  const names = [...(declared?.length ? declared : (list?.children ?? []))].map(({ textContent }) =>
+    clean(textContent),
+  );
+  return names.every(({ length }) => length <= OPTION_CHARS) ? names.filter(Boolean) : [];
 }

@@ -40,6 +40,20 @@ export function inferRole(
   return listensTo(element, /^(mouse|pointer)(enter|over)$/) ? "hoverable" : undefined;
 }
 
+/** A small grip with no words, which stands at some share of a long, flat track. */
+export function isSliderHandle(element: Element): boolean {
+  if (!(element instanceof HTMLElement && element.style.left.endsWith("%")) || element.textContent.trim()) return false;
+  const { offsetWidth, offsetHeight, offsetParent: track } = element;
+  if (!track) return false;
+  const isGrip = offsetWidth > 4 && Math.max(offsetWidth, offsetHeight) <= 40;
+  return (
+    isGrip &&
+    track.clientWidth > Math.max(offsetWidth, track.clientHeight) * 3 &&
+    (listensTo(element, PRESS) || listensTo(track, PRESS)) &&
+    !track.querySelector('[role="slider"], [type="range"]')
+  );
+}
+
 function isTabStop(element: Element): boolean {
   return (
     (element as HTMLElement).tabIndex >= 0 &&
@@ -130,5 +144,6 @@ function isOverlaid(field: Element): boolean {
   const { width, height, right } = field.getBoundingClientRect();
   const { position, pointerEvents } = getComputedStyle(field);
   if (field.getAttribute("role") === "combobox") return true;
+  if (field.matches('[tabindex="-1"]')) return false;
   return position === "absolute" && width > 1 && height > 4 && right > 0 && pointerEvents !== "none";
 }

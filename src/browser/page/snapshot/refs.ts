@@ -98,6 +98,8 @@ function findReused(before: NonNullable<typeof latest>, scan: Scan): Set<Element
       if (group.controls.length > 1) moved.push({ group, control });
       else if (
         listRowOf(old) &&
+        // The text around a list is its own value.
+        old.role !== "combobox" &&
         !row.some((text) => group.rowOf(old).map(withoutNumbers).includes(withoutNumbers(text)))
       ) {
         reused.add(control.element);

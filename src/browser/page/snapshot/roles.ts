@@ -1,3 +1,5 @@
+import { segmentsOf } from "./segments.ts";
+
 const INPUT_ROLES: Record<string, string> = {
   button: "button",
   submit: "button",
@@ -56,5 +58,9 @@ export function declaredRole(
   aria: string | null,
   attributes: ReadonlySet<string>,
 ): string | undefined {
+  if (aria === "group" && segmentsOf(element).length > 0) return "textbox";
+  // Select2 shows its value in what it calls a text box.
+  if (aria === "textbox" && !isNativeField(element) && element.matches('[role="combobox"] > [aria-readonly="true"]'))
+    return undefined;
   return aria?.split(" ").find((role) => ARIA_ROLES.has(role)) ?? nativeRole(element, tag, attributes);
 }

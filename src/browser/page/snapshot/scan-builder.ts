@@ -24,6 +24,7 @@ export class ScanBuilder {
   readonly scan: Scan = {
     items: [],
     controls: [],
+    labels: [],
     texts: [],
     textParents: [],
     joins: [],
@@ -82,6 +83,14 @@ export class ScanBuilder {
     this.add(box, role, name || fallbackName(element), { words, unlabelled: !name });
   }
 
+  /** Takes what was written from `start` on as a label's text. */
+  label(element: HTMLLabelElement, start: number): void {
+    const items = this.scan.items.slice(start).filter((item) => item.kind === "text");
+    const { control } = element;
+    if (control) for (const item of items) item.labels = control;
+    this.scan.labels.push({ element, items });
+  }
+
   /** A button that is drawn only while the pointer is over its row. */
   hoverButton(box: Box): void {
     const words = clean(box.element.textContent);
@@ -115,9 +124,10 @@ export class ScanBuilder {
   #named(role: string, box: Box, words: string): void {
     const { element } = box;
     const given = labelledName(element, this.labelsOf(element));
-    const toggle = words ? undefined : toggleRole(element, role);
-    if (!words && (toggle || TOGGLE_ROLES.has(role))) {
-      this.add(box, toggle ?? role, given || fallbackName(element), { baseRole: role, unlabelled: !given });
+    const toggle = toggleRole(element, role, words);
+    if (toggle || (!words && TOGGLE_ROLES.has(role))) {
+      const name = given || words.replace(/^[✓✔]\ufe0f? ?/u, "");
+      this.add(box, toggle ?? role, name || fallbackName(element), { baseRole: role, unlabelled: !name });
       return;
     }
     const icon = isSymbol(words) || /^[A-Z]$/.test(words);
@@ -178,12 +188,14 @@ export class ScanBuilder {
       ? labelledName(element, this.labelsOf(element)) || fallbackName(element)
       : ariaName(element);
     const isList = role === "listbox" || role === "scrollable";
-    const { name, title } = isList ? { name: given } : this.#takeName(start, given, element.localName === "tr");
+    const { name, title } = isList
+      ? { name: given }
+      : this.#takeName(start, given, element.localName === "tr", FIELD_ROLES.has(role));
     this.add(box, role, name, { title, words: FIELD_ROLES.has(role) ? "" : words }, start);
   }
 
   /** Takes the first words out of what was written from `start` on, unless another name is given. */
-  #takeName(start: number, given: string, isTableRow: boolean): Pick<Control, "name" | "title"> {
+  #takeName(start: number, given: string, isTableRow: boolean, isValue: boolean): Pick<Control, "name" | "title"> {
     const { items, joins } = this.scan;
     const content = items.slice(start, start + NAME_ITEMS);
     const textOf = (item: Item | undefined): string =>
@@ -206,7 +218,7 @@ export class ScanBuilder {
     );
     const name = given || (phrase.length <= NAME_CHARS ? phrase : "");
     const inFirstCell = content.slice(0, first).filter(({ kind }) => kind === "cell").length <= 1;
-    if (name === phrase && inFirstCell) items.splice(start + first, end - first);
+    if (name === phrase && inFirstCell && !isValue) items.splice(start + first, end - first);
     return { name, title: this.scan.textParents[lead.index as number] };
   }
 }

@@ -5,7 +5,8 @@ import { addCaptions } from "./captions.ts";
 import { markCard } from "./cards.ts";
 import { type EditorWidget, editorAt, linesOf } from "./editors.ts";
 import { enableSemantics, FLUTTER_NODE } from "./flutter.ts";
-import { hasVisibleProxy, inferRole, isOnlyContainer, listensForItems } from "./inferred-roles.ts";
+import { hasVisibleProxy, inferRole, isOnlyContainer, isSliderHandle, listensForItems } from "./inferred-roles.ts";
+import { addDrawnValues, linkLabels } from "./labels.ts";
 import { modalRoots } from "./modal.ts";
 import { ariaName, iconName } from "./names.ts";
 import { declaredRole, isEditor } from "./roles.ts";
@@ -24,6 +25,11 @@ const FRAMES = new Set(["iframe", "frame", "object", "embed"]);
 const EMBEDDED = new Set([...FRAMES, "img", "svg", "progress", "meter", "video", "audio", "canvas"]);
 
 const NO_ATTRIBUTES: ReadonlySet<string> = new Set();
+
+/** A field that has been shrunk to its border, and taken out of the tab order. */
+function isEmptyBox(field: Element): boolean {
+  return field.getAttribute("tabindex") === "-1" && field.clientWidth * field.clientHeight === 0;
+}
 
 /** One walk over what a frame renders. */
 class PageWalker {
@@ -70,9 +76,12 @@ class PageWalker {
     };
     const aria = attributes.has("role") || tag.includes("-") ? ariaValue(element, "role") : null;
     const inert = parent.inert || attributes.has("inert");
-    const declared = inert ? undefined : declaredRole(element, tag, aria, attributes);
+    const isHandle = !parent.owned && attributes.has("style") && isSliderHandle(element);
+    const declared = inert
+      ? undefined
+      : (declaredRole(element, tag, aria, attributes) ?? (isHandle ? "slider" : undefined));
     if (FIELDS.has(tag)) {
-      const seen = !style.hidden && style.visible;
+      const seen = !style.hidden && style.visible && !isEmptyBox(element);
       if (
         declared &&
         (seen ||
@@ -117,14 +126,14 @@ class PageWalker {
     const before = controls.length;
     const isField = role !== undefined && declared !== undefined && isEditor(element);
     if (isField) out.field(role, box);
-    const labels = (tag === "label" && (element as HTMLLabelElement).control) || undefined;
-    const owned = parent.owned || labels !== undefined || (declared !== undefined && declared !== "listbox");
+    const labelsField = tag === "label" && (element as HTMLLabelElement).control !== null;
+    const owned = parent.owned || labelsField || (declared !== undefined && declared !== "listbox");
     if (!role && tag === FLUTTER_NODE && attributes.has("aria-label")) out.words(ariaName(element), element, element);
 
     const exit = (): void => {
       box.to = texts.length;
       if (!isField) {
-        if (labels) for (const item of items.slice(start)) if (item.kind === "text") item.labels = labels;
+        if (element instanceof HTMLLabelElement) out.label(element, start);
         const mayBeContainer = role === "clickable" || role === "hoverable";
         // Monaco listens for drops on the element that it is put into.
         const isEditorHost = role === "dropzone" && [...element.children].some(editorAt);
@@ -258,6 +267,8 @@ export function scanPage(): Scan {
     walker.enterTree(root.getRootNode() as Document | ShadowRoot);
     walkTree(root, (element) => walker.visit(element, top));
   }
+  addDrawnValues(scan);
+  linkLabels(scan);
   addCaptions(scan);
   for (const control of scan.controls) control.state = stateOf(control);
   markVariants(scan);

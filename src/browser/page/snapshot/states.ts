@@ -1,9 +1,10 @@
 import { clean, normalizeName, renderedText, selfAndAncestors } from "../dom.ts";
 import { ariaValue, isCustomElement } from "./aria.ts";
-import { LIST_ARROW, looksChecked } from "./custom-widgets.ts";
+import { closedOptions, LIST_ARROW, looksChecked, looksLikeDropdown } from "./custom-widgets.ts";
 import { editorOf } from "./editors.ts";
 import { isFormat, placeholderOf } from "./names.ts";
 import { FIELD_ROLES, isEditor, TOGGLE_ROLES } from "./roles.ts";
+import { segmentedValue, segmentsOf, unitsOf } from "./segments.ts";
 import type { Control } from "./types.ts";
 import { scrolls } from "./visibility.ts";
 
@@ -65,6 +66,8 @@ export function valueIn(element: Element): string {
       .replace(/[\u200b\ufeff]/g, "")
       .replaceAll("\u00a0", " ")
       .trim();
+  const segments = segmentsOf(element);
+  if (segments.length > 0) return segmentedValue(segments);
   return ariaValue(element, "aria-valuetext") ?? ariaValue(element, "aria-valuenow") ?? "";
 }
 
@@ -93,33 +96,44 @@ export function unlistedOptions(list: HTMLSelectElement, text: string): string[]
     .slice(0, LISTED_OPTIONS);
 }
 
-function fieldStates({ element, role, name, words }: Control): string[] {
+function listOptions(labels: string[]): string {
+  const more = labels.length > LISTED_OPTIONS ? `, and ${labels.length - LISTED_OPTIONS} more` : "";
+  return `(options: ${labels.slice(0, LISTED_OPTIONS).join(", ")}${more})`;
+}
+
+/** Named as the native input is that takes the same values. */
+function segmentedType(group: Element): string | undefined {
+  const units = unitsOf(segmentsOf(group));
+  if (units.includes("minute")) return units.includes("day") ? "datetime-local" : "time";
+  return units.includes("day") ? "date" : units.includes("month") ? "month" : undefined;
+}
+
+function fieldStates({ element, role, name, words, hiddenField }: Control): string[] {
   // Its input holds only scraps of the text, which follows it in the snapshot.
   const editor = editorOf(element);
   if (editor) return [editor.kind === "code" ? "(code editor)" : "(terminal)"];
   const states: string[] = [];
   const input = element instanceof HTMLInputElement ? element : undefined;
-  if (input && SHOWN_TYPES.test(input.type)) states.push(input.type);
+  const type = input?.type ?? segmentedType(element) ?? "";
+  if (SHOWN_TYPES.test(type)) states.push(type);
   const hidden = hidesValue(element);
-  const value = valueIn(element) || words.replace(LIST_ARROW, "");
-  if (value) states.push(hidden ? "(filled, hidden)" : `value=${JSON.stringify(value)}`);
+  const own = valueIn((role === "slider" && hiddenField) || element);
+  const value = own || words.replace(LIST_ARROW, "");
+  if (value) states.push(hidden && own ? "(filled, hidden)" : `value=${JSON.stringify(value)}`);
   const placeholder = placeholderOf(element);
   const isNews = isFormat(placeholder) || (!value && !normalizeName(placeholder).includes(normalizeName(name)));
   if (placeholder && isNews && !name.includes(placeholder)) states.push(`placeholder=${JSON.stringify(placeholder)}`);
   const pattern = !placeholder && !value && input?.pattern;
   if (pattern && pattern.length <= PATTERN_CHARS) states.push(`pattern=${JSON.stringify(pattern)}`);
-  if (role === "slider" || (input?.type === "number" && input.min && input.max)) {
+  if (element.matches('[role="slider"], [type="range"]') || (input?.type === "number" && input.min && input.max)) {
     const bound = (name: string): string | null =>
       element.getAttribute(name) ?? ariaValue(element, `aria-value${name}`);
     states.push(`(${bound("min") ?? 0} to ${bound("max") ?? 100})`);
   }
   // The masked option would be known by its neighbours.
-  if (element instanceof HTMLSelectElement && !hidden) {
-    const labels = optionLabels(element);
-    const more = labels.length > LISTED_OPTIONS ? `, and ${labels.length - LISTED_OPTIONS} more` : "";
-    states.push(`(options: ${labels.slice(0, LISTED_OPTIONS).join(", ")}${more})`);
-  }
-  if (element.hasAttribute("readonly")) states.push("readonly");
+  if (element instanceof HTMLSelectElement && !hidden) states.push(listOptions(optionLabels(element)));
+  // A list that cannot be searched is not a list that cannot be changed.
+  if (element.hasAttribute("readonly") && role !== "combobox") states.push("readonly");
   if (element.hasAttribute("required") && !value) states.push("required");
   if (element.matches('[aria-invalid="true"], :user-invalid')) states.push("invalid");
   return states;
@@ -142,6 +156,8 @@ export function stateOf(control: Control): string {
   if ((role === "link" || role === "button") && !element.matches(STATEFUL) && !isCustomElement(element)) return byClass;
   const isField = FIELD_ROLES.has(role) || role === "file" || element instanceof HTMLSelectElement;
   const states = isField ? fieldStates(control) : [];
+  const options = role === "combobox" || looksLikeDropdown(control) ? closedOptions(control) : [];
+  if (options.length > 1 && !hidesValue(element)) states.push(listOptions(options));
   if (role === "scrollable" || role === "listbox") states.push(...scrollStates(element));
   if (TOGGLE_ROLES.has(role) || element.hasAttribute("aria-checked")) {
     if (isMixed(element)) states.push("mixed");

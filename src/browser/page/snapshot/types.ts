@@ -43,6 +43,8 @@ export interface Control {
   unlabelled?: boolean;
   /** The text beside it, where that is not its name. */
   caption?: string;
+  /** The field that the page hides, and that this widget stands for. */
+  hiddenField?: Element;
   /** It shows an icon or a symbol, and no words. */
   icon?: boolean;
   /** It is drawn only while the pointer is over its row. */
@@ -61,6 +63,11 @@ export interface TextItem {
   offset?: number;
   /** The field whose label it is part of. */
   labels?: Element;
+}
+
+export interface Label {
+  element: HTMLLabelElement;
+  items: TextItem[];
 }
 
 /** Starts what is shown as one line: a table's row, or a list's item or card. */
@@ -93,6 +100,8 @@ export type Item =
 export interface Scan {
   items: Item[];
   controls: Control[];
+  /** The labels that can be seen. */
+  labels: Label[];
   /** Each run of visible text, trimmed, with the element that holds it. */
   texts: string[];
   textParents: Element[];

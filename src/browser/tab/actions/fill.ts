@@ -8,14 +8,16 @@ import { resolve, type Target } from "../target.ts";
 import type { Action } from "./action.ts";
 import { actionablePoint } from "./actionability.ts";
 import { clickOn } from "./pointer.ts";
+import { fillSegments } from "./segments.ts";
 import { choose } from "./select.ts";
+import { fillSlider } from "./slider.ts";
 import { enterCode, entryOf, quote, type TextEntry, typeKeys } from "./type.ts";
 
 /** Longer text is never typed key by key. */
 const TYPED_CHARS = 300;
 /** Chromium inserts text a line at a time, in a time that grows with the square of their number. */
 const INSERTED_LINES = 30;
-const SLIDER_KEYS = 1000;
+const ECHO_TRIES = 3;
 
 async function focus(action: Action, target: Target, secret: boolean): Promise<void> {
   const { frame, label } = target;
@@ -103,7 +105,16 @@ async function fillText(action: Action, filling: Filling, field: Field): Promise
   await write(field, keyByKey);
   let last = await check();
   // A field that is driven from a store shows its value a moment later.
-  if (canType && last?.same === false) last = await settle(action.tab, action.signal).then(() => check());
+  const checkSettled = (): Promise<FieldReading | undefined> => settle(action.tab, action.signal).then(() => check());
+  if (canType && (keyByKey || last?.same === false)) last = await checkSettled();
+  // If every key was accepted, a late echo of an earlier one has overwritten the rest. Text in one piece is echoed whole.
+  const overwritten =
+    keyByKey && !secret && last?.same === false && (await frame.call("acceptedKeys", [...text].length));
+  for (let tries = 0; overwritten && last?.same === false && tries < ECHO_TRIES; tries++) {
+    await focus(action, target, secret);
+    await write(field, false);
+    last = await checkSettled();
+  }
   // Some masks take only keys, and some ignore a secret's. Other text is never slipped past a filter of keys.
   if (canType && last?.same === false && (!keyByKey || secret)) {
     await focus(action, target, secret);
@@ -153,27 +164,6 @@ async function fillPicker(action: Action, filling: Filling): Promise<void> {
     judge(action, { ...filling, text: set }, await frame.call("checkValue", set, true).catch(unlessGone));
 }
 
-/** A custom slider is moved by its arrow keys, as far as they take it towards the value. */
-async function fillSlider(action: Action, target: Target, value: string): Promise<void> {
-  const { frame, label } = target;
-  const wanted = Number(value || Number.NaN);
-  if (Number.isNaN(wanted)) throw new ErrandError("invalid", `${label} takes a number.`);
-  await focus(action, target, false);
-  let now = await frame.call("readSlider");
-  const rising = wanted > now;
-  for (let keys = 0; (rising ? now < wanted : now > wanted) && keys < SLIDER_KEYS; keys++) {
-    const before = now;
-    for (const key of rising ? ["ArrowRight", "ArrowUp"] : ["ArrowLeft", "ArrowDown"]) {
-      if (now !== before) break;
-      await action.input.press(key);
-      now = await frame.call("readSlider", before);
-    }
-    if (now === before) break;
-  }
-  if (now !== wanted) throw new ErrandError("failed", `${label} could not be set to ${wanted}; it stands at ${now}.`);
-  action.summary = `Set ${label} to ${now}.`;
-}
-
 /** Some fields are only pictures of one, or read-only, until they are clicked. */
 async function activate(action: Action, target: Target, field: Field): Promise<Field> {
   const { frame, label } = target;
@@ -193,7 +183,7 @@ export async function fill(action: Action, given: string, value: string): Promis
   const target = await resolve(action, given, "fill");
   const { frame, label } = target;
   let field = await frame.call("inspectField");
-  if (field.kind === "select") return await choose(action, target, [value]);
+  if (field.kind === "select" || field.kind === "list") return await choose(action, target, [value]);
   if (field.kind === "toggle" || field.kind === "file") {
     throw new ErrandError(
       "invalid",
@@ -211,11 +201,14 @@ export async function fill(action: Action, given: string, value: string): Promis
     hidden: entry.secret || field.hidden,
     quoted: field.hidden && !entry.secret ? "" : quote(action, value),
   };
-  if (field.kind !== "picker") await focus(action, target, entry.secret);
+  if (field.kind !== "picker" && field.kind !== "segments") await focus(action, target, entry.secret);
   // This stands if a dialog or a new page cuts the rest short.
   sayUnread(action, filling);
   if (field.kind === "picker") await fillPicker(action, filling);
-  else if (field.kind === "code") await fillCode(action, filling);
+  else if (field.kind === "segments") {
+    const read = await fillSegments(action, filling, label);
+    action.verify = async (): Promise<void> => judge(action, filling, await read());
+  } else if (field.kind === "code") await fillCode(action, filling);
   else if (field.kind === "terminal") await typeKeys(action, filling);
   else await fillText(action, filling, field);
 }

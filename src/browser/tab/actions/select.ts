@@ -5,9 +5,9 @@ import { settle } from "../settle.ts";
 import { resolve, type Target } from "../target.ts";
 import { TIMEOUTS } from "../timeouts.ts";
 import type { Action } from "./action.ts";
-import { actionablePoint } from "./actionability.ts";
+import { actionablePoint, stopWatching } from "./actionability.ts";
 import { clickOn } from "./pointer.ts";
-import { entryOf, type TextEntry, typeKeys } from "./type.ts";
+import { entryOf, quote, type TextEntry, typeKeys } from "./type.ts";
 
 /** A long search is made in slices, between which a cancel is heard. */
 const SLICE_MS = 500;
@@ -27,6 +27,7 @@ async function findOption(
   target: Target,
   entry: TextEntry,
   first: boolean,
+  mayEmpty: boolean,
 ): Promise<{ option: Target; chosen: boolean; opened: boolean }> {
   const { tab, input, signal } = action;
   const { frame, label } = target;
@@ -50,7 +51,8 @@ async function findOption(
       );
       if ("seen" in search) seen = (query === wanted && search.seen) || seen || search.seen;
     }
-    if ("seen" in search && search.atEnd)
+    // Emptying a field that showed its list's value would clear that value.
+    if ("seen" in search && search.atEnd && mayEmpty)
       search = await after(frame.call("focusFilter").then(() => input.press("Backspace")));
   } else if ("seen" in search && !search.seen) search = await after(input.press("ArrowDown"));
   const deadline = performance.now() + TIMEOUTS.list;
@@ -67,6 +69,7 @@ async function findOption(
       chosen: search.chosen,
       opened,
     };
+  await closeList(action, target, false);
   if (secret) throw new ErrandError("failed", `${label} has no option for that secret.`);
   seen ||= search.seen;
   throw new NeedsSnapshot(
@@ -74,29 +77,33 @@ async function findOption(
   );
 }
 
-/** Some lists apply their choices only as they close, and some wait for a button. */
-async function finishList(action: Action, target: Target, summary: string, opened: boolean): Promise<void> {
-  const { tab, input, signal } = action;
-  const readState = (): Promise<ListState | undefined> => target.frame.call("listState").catch(unlessGone);
+/** Some lists apply their choices only as they close, and one that is left open covers the page. */
+async function closeList(
+  action: Action,
+  target: Target,
+  chosen: boolean,
+  mayClose = true,
+): Promise<ListState | undefined> {
+  const { tab, input, signal, summary = "" } = action;
+  const { frame } = target;
+  const readState = (): Promise<ListState | undefined> => frame.call("listState", chosen).catch(unlessGone);
   let list = await readState();
-  for (const way of list?.open && opened ? list.closers : []) {
+  for (const way of list?.open && mayClose ? list.closers : []) {
     if (way === "escape") await input.press("Escape");
-    else if ("point" in (await target.frame.call("findClickPoint", "target", {})))
-      await clickOn(action, target, summary);
+    else if (way === "blur") await frame.call("blur");
+    else if ("point" in (await frame.call("findClickPoint", "target", {}))) await clickOn(action, target, summary);
+    else stopWatching(target);
     await settle(tab, signal);
     list = await readState();
-    if (!list?.open) return;
+    if (!list?.open) break;
   }
-  if (list?.open)
-    action.summary = list.confirm
-      ? `${summary} It is not applied yet: click ${JSON.stringify(list.confirm)} to confirm.`
-      : `${summary} The list is still open.`;
+  return list;
 }
 
 export async function choose(action: Action, target: Target, values: string[]): Promise<void> {
   const { frame, label } = target;
   const said = (names: string): string => `Selected ${JSON.stringify(names)} in ${label}.`;
-  const { kind, origin } = await frame.call("inspectField");
+  const { kind, origin, empty } = await frame.call("inspectField");
   const entries = await Promise.all(values.map((value) => entryOf(action, frame, origin, value)));
   if (kind === "select") {
     const secret = entries.some((entry) => entry.secret);
@@ -115,34 +122,44 @@ export async function choose(action: Action, target: Target, values: string[]): 
       if (!reading || reading.same) return;
       const shown = secret ? undefined : reading.shown;
       // A list of commands, such as "Move to…", goes back to its heading once it has done one.
-      if (await frame.call("isCommandList")) action.summary = `${summary} The list then went back to its heading.`;
+      if (await frame.call("isCommandList", action.tab.owner.requests.sentAnything))
+        action.summary = `${summary} The list then went back to its heading.`;
       else action.events.push({ type: "value-changed", field: label, shown });
     };
     return;
   }
   if (values.length === 0) throw new ErrandError("invalid", "value: name at least one option.", { field: "value" });
-  const names: string[] = [];
   let openedHere = false;
-  let ignored: string | undefined;
+  let ignored = false;
+  const unticked: string[] = [];
   for (const [at, entry] of entries.entries()) {
-    const { option, chosen, opened } = await findOption(action, target, entry, at === 0);
-    const name = values[at] as string;
+    const { option, chosen, opened } = await findOption(action, target, entry, at === 0, empty || kind !== "line");
     openedHere ||= opened;
-    names.push(name);
-    if (chosen) action.summary = said(names.join(", "));
-    else await clickOn(action, option, said(names.join(", ")));
+    const summary = said(values.slice(0, at + 1).join(", "));
+    if (chosen) action.summary = summary;
+    else await clickOn(action, option, summary);
     await settle(action.tab, action.signal);
-    if (!chosen && (await frame.call("choiceIgnored").catch(unlessGone))) {
-      ignored = `Clicked the option ${JSON.stringify(name)} of ${label}.`;
-    }
+    const effect = chosen ? "ticked" : await frame.call("clickEffect").catch(unlessGone);
+    ignored ||= effect === "none";
+    if (effect === "other" || effect === "none") unticked.push(entry.text);
   }
-  if (!ignored) return await finishList(action, target, said(names.join(", ")), openedHere);
-  action.summary = ignored;
-  action.events.push({
-    type: "notice",
-    text: "But the page shows no sign of it.",
-    fatal: !action.tab.owner.requests.sentAnything,
-  });
+  const list = await closeList(action, target, true, openedHere);
+  if (list?.open && list.confirm) {
+    action.summary += ` It is not applied yet: click ${JSON.stringify(list.confirm)} to confirm.`;
+    return;
+  }
+  if (list?.open) action.summary += " The list is still open.";
+  const { documents } = action.tab.navigations;
+  action.verify = async (): Promise<void> => {
+    if (documents !== action.tab.navigations.documents) return;
+    const refused = await frame.call("checkChoice", unticked).catch(unlessGone);
+    const clicked = `Clicked the option ${JSON.stringify(values.join(", "))} of ${label}`;
+    if (refused?.shown) throw new NeedsSnapshot(`${clicked}, but it shows ${quote(action, refused.shown)}.`);
+    if (!refused && !ignored) return;
+    action.summary = `${clicked}.`;
+    const fatal = !action.tab.owner.requests.sentAnything;
+    action.events.push({ type: "notice", text: "But the page shows no sign of it.", fatal });
+  };
 }
 
 export async function select(action: Action, given: string, value: string | string[]): Promise<void> {
