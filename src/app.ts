@@ -4,7 +4,6 @@ import type { Logger } from "./core/log.ts";
 import type { Policy } from "./core/policy.ts";
 import type { Backend, Queue } from "./core/queue.ts";
 import type { Remotes } from "./core/remote.ts";
-import { NO_SECRETS } from "./core/secrets.ts";
 import type { TaskService } from "./core/service.ts";
 import type { Store } from "./core/store.ts";
 import type { RegisteredTool, Runner, ToolSource } from "./core/tool.ts";
@@ -25,6 +24,7 @@ import { startTelemetry } from "./telemetry/index.ts";
 import { showingErrors } from "./tools/errors.ts";
 import { loadOperatorTools } from "./tools/operator.ts";
 import { ToolRegistry } from "./tools/registry.ts";
+import { loadSecrets } from "./tools/secrets/index.ts";
 
 /** What a program that embeds Errand adds to it. */
 export interface HostExtensions {
@@ -86,13 +86,10 @@ export async function createApp(options: AppOptions): Promise<App> {
   );
   const profiles = new Profiles(settings, store.records);
   for (const name of [settings.taskProfile ?? [], settings.offeredProfiles].flat()) await profiles.loadOperator(name);
-  const { secretsFile } = settings;
-  const secrets = secretsFile
-    ? await (await import("./tools/secrets/index.ts")).loadSecrets(secretsFile, {
-        records: store.records,
-        exclusively: (name, work) => queue.exclusively(name, work),
-      })
-    : NO_SECRETS;
+  const secrets = await loadSecrets(settings.secretsFile, {
+    records: store.records,
+    exclusively: (name, work) => queue.exclusively(name, work),
+  });
   const model = settings.model
     ? await (await import("./runners/model/loop.ts")).createModelRunner(settings, env)
     : undefined;

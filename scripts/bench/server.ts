@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Subprocess } from "bun";
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import type { TaskView } from "../../src/api/task-api/schemas.ts";
+import type { TaskView } from "../../src/api/task-view.ts";
 import { ERRAND } from "../../test/support/errand.ts";
 import { CHROMIUM } from "./machine.ts";
 import { scratchDir } from "./scene.ts";

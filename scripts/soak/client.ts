@@ -1,5 +1,5 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import type { TaskView } from "../../src/api/task-api/schemas.ts";
+import type { TaskView } from "../../src/api/task-view.ts";
 import { Random } from "../lib/random.ts";
 import { type Job, jobsFor } from "./jobs.ts";
 import { MARK, type MarkedSite } from "./site.ts";

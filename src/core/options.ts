@@ -22,6 +22,8 @@ export function isFromAgent(origin: Origin | undefined): boolean {
 export interface TaskOptions extends CamelCased<Omit<WireOptions, "mode" | "policy" | "end_session">> {
   policy?: PolicyRequest;
   endContext?: boolean;
+  /** The task service puts this in place of `secrets`, which are never stored in clear. */
+  encryptedSecrets?: string;
   /** The context is new, and its id is the server's choice. */
   unnamedContext?: boolean;
   /** For protocols whose callers send the conversation themselves; it stands in for the context's own. */

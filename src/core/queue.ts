@@ -11,10 +11,10 @@ export interface ContextControl {
   /** Resolves once the task's final state is durable, whichever that is. */
   cancel(task: ContextRef & { id: string }): Promise<void>;
   /** Resolves once the answer is durable, with the task as it then stood. */
-  answer(task: ContextRef & { id: string }, message: Message): Promise<Task>;
+  answer(task: ContextRef & { id: string; encryptedSecrets?: string }, message: Message): Promise<Task>;
   callTool(context: ContextRef, call: DirectCall, signal?: AbortSignal, onProgress?: OnProgress): Promise<ToolReply>;
   closeContext(context: ContextRef): Promise<boolean>;
-  saveProfile(context: ContextRef, name: string): Promise<void>;
+  saveProfile(context: ContextRef, name: string): Promise<string[]>;
   watchScreen(context: ContextRef, signal: AbortSignal): AsyncIterable<ScreenFrame>;
   controlScreen(context: ContextRef, command: ScreenCommand): Promise<void>;
 }

@@ -1,4 +1,3 @@
-import { ErrandError } from "./error.ts";
 import { mapStrings } from "./json.ts";
 
 /** A user name and password that answer HTTP Basic and Digest challenges. */
@@ -6,7 +5,7 @@ export interface HttpLogin {
   /** Names it in messages. */
   label: string;
   username: string;
-  password: string;
+  password(): Promise<string>;
   /** Every origin that it is for has one of these hosts, or a subdomain of one. */
   hosts: readonly string[];
   isFor(origin: string): boolean;
@@ -32,22 +31,9 @@ export interface Secrets {
   reveal(text: string, origin: string, signal?: AbortSignal): Promise<string>;
   /** Puts the placeholder in place of every value, however a page has encoded it. */
   mask(text: string): string;
-  /** With the entries that are kept to this caller as well. */
-  forCaller(caller: string): Secrets;
+  /** Whether one has been typed in this context, so that its pages may show it. */
+  readonly typed: boolean;
 }
-
-export const NO_SECRETS: Secrets = {
-  list: [],
-  offered: [],
-  httpLogins: [],
-  mask: (text) => text,
-  forCaller: () => NO_SECRETS,
-  async reveal(text) {
-    if (!/\{\{ ?secret:[\w:-]+ ?\}\}/i.test(text)) return text;
-    // Typed as it stands, it would be a wrong password.
-    throw new ErrandError("invalid", "The text names a secret, but ERRAND_SECRETS_FILE is not set. Nothing was typed.");
-  },
-};
 
 /** Masks every string in a JSON value. */
 export function maskValue<T>(secrets: Secrets, value: T): T {

@@ -49,6 +49,9 @@ export interface ProfileInfo {
 export interface ContextInfo {
   contextId: string;
   busy: boolean;
+  /** Its current task, or else its last. */
+  task?: { id: string; title: string };
+  waitsForAnswer?: boolean;
   url?: string;
   lastUsedAt: number;
 }
@@ -85,8 +88,8 @@ export interface TaskService {
   contexts(caller: Caller): Promise<ContextInfo[]>;
   /** Ends a context, canceling its tasks. With no id: the caller's only or shared one. False if there was none. */
   closeContext(caller: Caller, contextId?: string): Promise<boolean>;
-  /** Saves a context's cookies and storage as a profile of the caller's own. */
-  saveProfile(caller: Caller, contextId: string, name: string): Promise<void>;
+  /** Saves a context's cookies and storage as a profile of the caller's own, and says what was left out. */
+  saveProfile(caller: Caller, contextId: string, name: string): Promise<string[]>;
   /** The caller's own, by name. */
   profiles(caller: Caller): Promise<ProfileInfo[]>;
   deleteProfile(caller: Caller, name: string): Promise<void>;

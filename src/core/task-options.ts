@@ -13,6 +13,16 @@ export const Labels = Type.Record(Type.String({ pattern: "^.{1,100}$" }), Type.S
   maxProperties: 32,
 });
 
+const SentSecret = Type.Object(
+  {
+    value: Type.Optional(Type.String()),
+    totp: optional(Type.String(), "A base32 key or otpauth:// link; {{secret:NAME:totp}} types its current code"),
+    domains: Type.Array(Type.String(), { maxItems: 100, description: "Where it may be typed: host, *.host or origin" }),
+    http_user: optional(Type.String(), "With value as its password, answers HTTP authentication"),
+  },
+  closed,
+);
+
 /** These hold for a direct tool call too. */
 export const TURN_OPTIONS = {
   mode: optional(oneOf(MODES), "chat only reads pages, and browser also acts on them. No more than the server's own."),
@@ -32,6 +42,12 @@ export const TURN_OPTIONS = {
     "Narrows the server's policy",
   ),
   profile: optional(Type.String(), "The saved login to start from"),
+  secrets: optional(
+    Type.Unsafe<Record<string, Static<typeof SentSecret>>>(
+      Type.Object({}, { additionalProperties: SentSecret, maxProperties: 16 }),
+    ),
+    "Passwords by name, which the task's text names as {{secret:NAME}}. No model sees them. They last as long as the context.",
+  ),
   browser: Type.Optional(BrowserOptionsSchema),
   wall_clock_secs: optional(Type.Number({ exclusiveMinimum: 0 }), "The longest that the task may run"),
   token_budget: optional(Type.Integer({ minimum: 1 }), "The most model tokens that it may use"),

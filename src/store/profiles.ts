@@ -76,6 +76,10 @@ export class Profiles {
   async save(caller: Caller, name: string, whole: StorageState, origin?: Origin): Promise<string[]> {
     const state = withoutLargestDatabases(whole);
     const key = keyOf(caller, checkProfileName(name, "save_profile_as"));
+    if (isEmpty(state)) {
+      const why = state.omitted?.join(" ") ?? "The browser has no cookies or storage, so it is signed in nowhere.";
+      throw new ErrandError("failed", `No login was saved as ${name}. ${why}`);
+    }
     if (Buffer.byteLength(JSON.stringify(state)) > MAX_BYTES) {
       throw new ErrandError(
         "too-large",
@@ -132,6 +136,15 @@ function withoutLargestDatabases(whole: StorageState): StorageState {
     if (sizeOf(state) <= MAX_BYTES) break;
   }
   return state;
+}
+
+function isEmpty({ cookies, origins }: StorageState): boolean {
+  const stored = origins.flatMap(({ localStorage, indexedDB = [], sessionStorage = [] }) => [
+    localStorage,
+    indexedDB,
+    sessionStorage,
+  ]);
+  return [cookies, ...stored].every(({ length }) => length === 0);
 }
 
 export function sitesOf({ cookies, origins }: StorageState): string[] {

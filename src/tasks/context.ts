@@ -1,15 +1,19 @@
 import type { BrowserSession, BrowserTurn, SessionState } from "../core/browser.ts";
-import { ErrandError } from "../core/error.ts";
+import { ErrandError, ignoreKind } from "../core/error.ts";
 import { fileNamesIn, type Turn } from "../core/message.ts";
 import { CONTEXT_OPTIONS, type ContextOptions, type Origin, type ResolvedOptions } from "../core/options.ts";
-import type { Secrets } from "../core/secrets.ts";
+import type { ContextInfo } from "../core/service.ts";
 import type { Caller, ContextRef } from "../core/task.ts";
 import type { Workspace } from "../core/workspace.ts";
+import type { SecretStore } from "../tools/secrets/index.ts";
+import { decryptSecrets } from "../tools/secrets/sent.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { maskedWorkspace } from "./masked-workspace.ts";
 import type { TurnHandle } from "./turn-handle.ts";
 
+/** In the memory of a context that is handed over. */
 const SECRET_TYPED = "secret-typed";
+const MAX_SECRET_SETS = 32;
 
 /** All that another node needs to go on with a context. Plain JSON. */
 export interface ContextState {
@@ -18,6 +22,7 @@ export interface ContextState {
   options?: ContextOptions;
   /** In place of `options`, from a node of version 0.1. */
   profile?: string;
+  encryptedSecrets?: string[];
   endsWhenIdle: boolean;
   session?: SessionState;
   callFiles?: { workspaceId: string; names: string[] };
@@ -28,15 +33,19 @@ export class Context implements ContextRef {
   readonly owner: Caller;
   readonly contextId: string;
   readonly browser?: BrowserSession;
+  readonly secrets: SecretStore;
   readonly memory = new Map<string, unknown>();
   /** Its turns in order; the first is the one that may run. */
   readonly turns: TurnHandle<Context>[] = [];
   history: readonly Turn[] = [];
   lastUsedAt = Date.now();
+  lastTask?: ContextInfo["task"];
   /** A task asked for the context to end; turns already queued behind it still run first. */
   endsWhenIdle = false;
   readonly #deps: WorkerDeps;
   #options: ContextOptions = {};
+  /** By the names in each, oldest first. */
+  readonly #encryptedSecrets = new Map<string, string>();
   #optionsLoaded = false;
   #defaultProfile?: string | null;
   #callWorkspace?: Workspace;
@@ -45,12 +54,14 @@ export class Context implements ContextRef {
     this.owner = owner;
     this.contextId = contextId;
     this.#deps = deps;
+    this.secrets = deps.secrets.forContextOf(owner);
     this.browser = deps.browser?.session(() => this.#initialState());
   }
 
   /** Whether an earlier turn has left anything in it. */
   get used(): boolean {
-    return this.history.length > 0 || this.memory.size > 0 || this.#hasFiles || Boolean(this.browser?.used);
+    const remembered = this.history.length + this.memory.size + this.#encryptedSecrets.size;
+    return remembered > 0 || this.#hasFiles || Boolean(this.browser?.used);
   }
 
   /** As a task that starts now finds it. One whose login is not whole does not count as resumed. */
@@ -68,21 +79,23 @@ export class Context implements ContextRef {
     return Boolean(this.#callWorkspace?.touched);
   }
 
-  /** The operator's secrets, with a note taken when one is typed here. */
-  get secrets(): Secrets {
-    const secrets = this.#deps.secrets.forCaller(this.owner);
-    const reveal: Secrets["reveal"] = async (text, origin, signal) => {
-      const revealed = await secrets.reveal(text, origin, signal);
-      if (revealed !== text) this.memory.set(SECRET_TYPED, true);
-      return revealed;
-    };
-    return secrets.list.length > 0 ? { ...secrets, reveal } : secrets;
+  /** Takes up a changed secrets file, and the secrets that came with a turn or an answer. */
+  async updateSecrets(encrypted: string | undefined): Promise<void> {
+    await this.#deps.secrets.reload(this.#deps.log);
+    if (!encrypted) return;
+    const entries = decryptSecrets(encrypted, this.#deps.settings, this.owner);
+    const names = entries.map(({ name }) => name).join();
+    this.#encryptedSecrets.delete(names);
+    if (this.#encryptedSecrets.size >= MAX_SECRET_SETS)
+      throw new ErrandError("too-large", `This context holds ${MAX_SECRET_SETS} sets of secrets. Use a new one.`);
+    this.#encryptedSecrets.set(names, encrypted);
+    this.secrets.add(entries);
   }
 
   /** The browser, for the live view. Frames cannot be masked, so a typed secret closes it. */
   screen(): BrowserSession {
     if (!this.browser) throw new ErrandError("unsupported", "This server has no browser.");
-    if (!this.memory.has(SECRET_TYPED)) return this.browser;
+    if (!this.secrets.typed) return this.browser;
     throw new ErrandError(
       "forbidden",
       "A secret was typed in this context, so its pages cannot be watched or taken over.",
@@ -90,7 +103,7 @@ export class Context implements ContextRef {
   }
 
   workspace(id: string): Workspace {
-    return maskedWorkspace(this.#deps.store.files.workspace(this.owner, id), this.#deps.secrets);
+    return maskedWorkspace(this.#deps.store.files.workspace(this.owner, id), this.secrets);
   }
 
   /** Takes the context options that a turn names. Those that it leaves out stay as they are. */
@@ -113,6 +126,7 @@ export class Context implements ContextRef {
   /** For a turn that is about to run. */
   async configure(turn: ResolvedOptions): Promise<void> {
     await this.takeOptions(turn);
+    await this.updateSecrets(turn.encryptedSecrets);
     this.#defaultProfile = turn.defaultProfile;
     if (this.#options.profile || !turn.defaultProfile || turn.defaultProfile === this.#deps.settings.taskProfile)
       return;
@@ -139,7 +153,10 @@ export class Context implements ContextRef {
   async handOver(): Promise<ContextState> {
     const session = this.browser?.used ? await this.browser.export() : undefined;
     const { history, endsWhenIdle } = this;
-    const state: ContextState = { history, endsWhenIdle, memory: [...this.memory], options: this.#options, session };
+    const memory = [...this.memory];
+    if (this.secrets.typed) memory.push([SECRET_TYPED, true]);
+    const encryptedSecrets = [...this.#encryptedSecrets.values()];
+    const state: ContextState = { history, endsWhenIdle, memory, options: this.#options, encryptedSecrets, session };
     if (!this.#hasFiles) return state;
     const workspace = this.callWorkspace;
     const names = fileNamesIn(await workspace.collect());
@@ -149,12 +166,16 @@ export class Context implements ContextRef {
     return { ...state, callFiles: { workspaceId: workspace.id, names } };
   }
 
-  async takeOver({ history, endsWhenIdle, memory, profile, options, session, callFiles }: ContextState): Promise<void> {
+  async takeOver(state: ContextState): Promise<void> {
+    const { history, endsWhenIdle, memory, profile, options, encryptedSecrets = [], session, callFiles } = state;
     this.history = history;
     this.endsWhenIdle = endsWhenIdle;
     this.#options = options ?? (profile ? { profile } : {});
     for (const [key, value] of memory) this.memory.set(key, value);
+    this.secrets.typed = this.memory.delete(SECRET_TYPED);
     if (session) this.browser?.adopt(session);
+    // Where this node lacks their key, a task that names one is told that there is none.
+    for (const encrypted of encryptedSecrets) await this.updateSecrets(encrypted).catch(ignoreKind("failed"));
     if (!callFiles) return;
     this.#callWorkspace = this.workspace(callFiles.workspaceId);
     await this.#deps.store.files.restore(this.#callWorkspace, callFiles.names);

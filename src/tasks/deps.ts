@@ -3,7 +3,6 @@ import type { Logger } from "../core/log.ts";
 import type { Origin } from "../core/options.ts";
 import type { NetworkPolicy, Policy } from "../core/policy.ts";
 import type { Backend } from "../core/queue.ts";
-import type { Secrets } from "../core/secrets.ts";
 import type { ProfileInfo } from "../core/service.ts";
 import type { Store } from "../core/store.ts";
 import type { Caller } from "../core/task.ts";
@@ -11,6 +10,7 @@ import type { Telemetry } from "../core/telemetry.ts";
 import type { Runner } from "../core/tool.ts";
 import type { Settings } from "../settings.ts";
 import type { ToolRegistry } from "../tools/registry.ts";
+import type { SecretStore } from "../tools/secrets/index.ts";
 import type { ContextOptionsStore } from "./context-options.ts";
 
 /** What tasks are run with. */
@@ -22,7 +22,8 @@ export interface WorkerDeps extends Pick<Backend, "checkLease"> {
   contextOptions: ContextOptionsStore;
   registry: ToolRegistry;
   runner: Runner;
-  secrets: Secrets;
+  /** The operator's. Work in a context uses the context's, which has its caller's too. */
+  secrets: SecretStore;
   browser?: Browser;
   profiles: {
     load(caller: Caller, name: string): Promise<StorageState>;

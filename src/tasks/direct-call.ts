@@ -79,7 +79,7 @@ export async function runDirectCall(
     const { parts, ok } = await resultOf(deps, turn, call, onProgress);
     return { message: reply(parts, ok ? undefined : "failed") };
   } catch (thrown) {
-    const error = maskError(deps, thrown);
+    const error = maskError({ log: deps.log, secrets: turn.context.secrets }, thrown);
     return {
       message: reply([partOf({ error: error.message, type: typeName(error) })], error.kind),
       error: error.message,

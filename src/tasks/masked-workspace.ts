@@ -2,8 +2,7 @@ import type { Secrets } from "../core/secrets.ts";
 import type { FileContent, Workspace } from "../core/workspace.ts";
 
 /** Keeps secrets out of saved text, and out of file names, which pages choose for their downloads. */
-export function maskedWorkspace(workspace: Workspace, { list, mask }: Secrets): Workspace {
-  if (list.length === 0) return workspace;
+export function maskedWorkspace(workspace: Workspace, { mask }: Secrets): Workspace {
   const { owner, id, saved } = workspace;
   const masked = (content: FileContent): FileContent => (typeof content === "string" ? mask(content) : content);
   return {

@@ -33,9 +33,10 @@ export function createRunContext(
   call = OUTSIDE_A_CALL,
   counters: Counters = { replies: 0, actions: 0, tokens: 0, caughtFailures: 0 },
 ): ToolContext {
-  const { registry, secrets, checkLease } = deps;
+  const { registry, checkLease } = deps;
   const { turn, options, workspace, record, signal = turn.signal } = setup;
   const { context } = turn;
+  const { secrets } = context;
   const report = (change: TaskChange): void => record(maskValue(secrets, change));
   const ctx: ToolContext = {
     actor: call.actor,
@@ -58,7 +59,7 @@ export function createRunContext(
     browser: context.browser,
     memory: context.memory,
     signal,
-    secrets: context.secrets,
+    secrets,
     workspace,
     get workspaceDir() {
       return workspace.ensure();

@@ -21,6 +21,7 @@ import type { StoredFile, TaskPage, TaskQuery } from "../core/store.ts";
 import { type Caller, type ContextRef, isFinished, isSettled, newTask, type Task } from "../core/task.ts";
 import type { RegisteredTool } from "../core/tool.ts";
 import { encryptPasswords, hidePasswords } from "../core/url-passwords.ts";
+import { encryptSecrets } from "../tools/secrets/sent.ts";
 import type { ContextRegistry } from "./context-registry.ts";
 import { submitOnce } from "./deduplicate.ts";
 import type { WorkerDeps } from "./deps.ts";
@@ -51,7 +52,8 @@ export class DefaultTaskService implements TaskService {
   }
 
   async #submit(caller: Caller, submission: Submission, keys?: Task["request"]): Promise<Task> {
-    const { options: asked = {}, keepContext } = submission;
+    const { keepContext } = submission;
+    const asked = this.#withSecretsEncrypted(caller, submission.options);
     let { message } = submission;
     if (message.taskId) return this.#answer(await this.getBrief(caller, message.taskId), message, asked);
     const options = await this.#resolve(caller, asked);
@@ -152,10 +154,11 @@ export class DefaultTaskService implements TaskService {
 
   async callTool(caller: Caller, call: DirectCall, signal?: AbortSignal, onProgress?: OnProgress): Promise<ToolReply> {
     checkMessage(call.message);
-    if (call.options) await this.#resolve(caller, call.options);
+    const options = this.#withSecretsEncrypted(caller, call.options);
+    if (call.options) await this.#resolve(caller, options);
     const { contextId } = call.message;
-    const unnamed = !contextId && !this.deps.settings.singleContext;
-    const turn = unnamed ? { ...call, options: { ...call.options, unnamedContext: true } } : call;
+    const unnamedContext = (!contextId && !this.deps.settings.singleContext) || undefined;
+    const turn = { ...call, options: { ...options, unnamedContext } };
     return this.queue.control.callTool(this.#context(caller, contextId), turn, signal, onProgress);
   }
 
@@ -174,8 +177,9 @@ export class DefaultTaskService implements TaskService {
     return contextId !== undefined && this.queue.control.closeContext({ owner: caller, contextId });
   }
 
-  saveProfile(owner: Caller, contextId: string, name: string): Promise<void> {
-    return this.queue.control.saveProfile({ owner, contextId }, name);
+  async saveProfile(owner: Caller, contextId: string, name: string): Promise<string[]> {
+    await this.deps.profiles.checkMaySave(owner, name);
+    return await this.queue.control.saveProfile({ owner, contextId }, name);
   }
 
   profiles(caller: Caller): Promise<ProfileInfo[]> {
@@ -194,6 +198,11 @@ export class DefaultTaskService implements TaskService {
     return this.queue.control.controlScreen({ owner, contextId }, command);
   }
 
+  #withSecretsEncrypted(caller: Caller, { secrets, ...options }: TaskOptions = {}): TaskOptions {
+    if (!secrets || Object.keys(secrets).length === 0) return options;
+    return { ...options, encryptedSecrets: encryptSecrets(secrets, this.deps.settings, caller) };
+  }
+
   /** Whatever can be refused is refused before the work, not after its side effects. */
   async #resolve(caller: Caller, asked: TaskOptions): Promise<ResolvedOptions> {
     const options = resolveOptions(this.deps, asked, refuseExcess);
@@ -209,7 +218,7 @@ export class DefaultTaskService implements TaskService {
     return options;
   }
 
-  async #answer(task: Task, message: Message, asked: TaskOptions): Promise<Task> {
+  async #answer(task: Task, message: Message, { encryptedSecrets, ...asked }: TaskOptions): Promise<Task> {
     const { id, owner, contextId, state } = task;
     if (message.contextId && message.contextId !== contextId) {
       throw new ErrandError("invalid", `The contextId is not that of task ${id}.`, { field: "contextId" });
@@ -218,7 +227,7 @@ export class DefaultTaskService implements TaskService {
       throw new ErrandError("unsupported", `Task ${id} has finished. To go on, send a new task in its context.`);
     }
     await this.#requireSameOptions(task, asked);
-    return await this.queue.control.answer({ id, owner, contextId }, message);
+    return await this.queue.control.answer({ id, owner, contextId, encryptedSecrets }, message);
   }
 
   /** An answer may repeat its task's options, as clients that send the same metadata each time do. */

@@ -27,6 +27,7 @@ import { TraceRecorder } from "./trace-recorder.ts";
 import type { TurnHandle } from "./turn-handle.ts";
 
 const RETRY_PAUSE_MS = 100;
+const TITLE_CHARS = 200;
 
 /** One task, from its place in the queue to its final state. */
 export class TaskRun {
@@ -50,7 +51,8 @@ export class TaskRun {
     this.#whole = task;
     this.#files = new TaskFiles(turn.context.workspace(task.id), deps);
     const level = task.options.trace ?? deps.settings.trace;
-    this.#trace = new TraceRecorder(deps, this.log, { level, browser: turn.context.browser, signal: turn.signal });
+    const { browser, secrets } = turn.context;
+    this.#trace = new TraceRecorder(deps, this.log, { level, browser, secrets, signal: turn.signal });
     this.#span = deps.telemetry?.startTask(task);
     if (task.options.toolCall === "each")
       this.#rows = new RowRunner(deps, this.log, this.#files.workspace, this.#beginBrowser);
@@ -82,12 +84,13 @@ export class TaskRun {
   }
 
   /** Gives the task as it stood on taking the answer. */
-  async answer(message: Message): Promise<Task> {
+  async answer(message: Message, encryptedSecrets?: string): Promise<Task> {
     const question = this.#question;
     if (!question) throw new ErrandError("unsupported", `Task ${this.task.id} is not waiting for input.`);
     question.check(message);
     this.#question = undefined;
     try {
+      await this.turn.context.updateSecrets(encryptedSecrets);
       const saved = await this.#files.storeInline(message);
       this.turn.signal.throwIfAborted();
       this.log.record({ type: "input", message: { ...saved, contextId: this.task.contextId } });
@@ -107,6 +110,7 @@ export class TaskRun {
   async #work(): Promise<Part[] | undefined> {
     const { context, signal } = this.turn;
     this.log.status("running", { attempt: this.task.attempts + 1, context: context.standing });
+    context.lastTask = { id: this.task.id, title: readableText(this.#request.parts).slice(0, TITLE_CHARS) };
     if (this.task.bodyBytes) {
       this.#whole = await withBody(this.deps.store.files, this.task);
       this.#resolved = undefined;
@@ -132,7 +136,10 @@ export class TaskRun {
     }
     if (options.saveProfileAs) {
       const omitted = await untilAborted(context.saveProfile(options.saveProfileAs, options.origin), signal);
-      for (const text of omitted) this.#progress(`The profile is not whole. ${text}`);
+      for (const text of omitted.map((it) => context.secrets.mask(`The profile is not whole. ${it}`))) {
+        this.#progress(text);
+        this.log.record({ type: "warning", text });
+      }
     }
     signal.throwIfAborted();
     return answer;
@@ -190,7 +197,7 @@ export class TaskRun {
     const work = options.toolCall ? callAsTask(ctx, callOf(message)) : this.deps.runner(textOf(message.parts), ctx);
     const returned = await untilAborted(work, turn.signal);
     // Callers who do not stream would otherwise never see the text of a runner that only emits.
-    return answerParts(returned === undefined ? emitted : returned, options.outputSchema, this.deps.secrets);
+    return answerParts(returned === undefined ? emitted : returned, options.outputSchema, ctx.secrets);
   }
 
   async #ask(text: string, state: "input-required" | "auth-required", isFirst: boolean): Promise<string> {
@@ -219,7 +226,7 @@ export class TaskRun {
   }
 
   #shown(thrown: unknown): ErrandError {
-    return maskError({ ...this.deps, taskId: this.task.id }, thrown);
+    return maskError({ log: this.deps.log, secrets: this.turn.context.secrets, taskId: this.task.id }, thrown);
   }
 
   readonly #beginBrowser = (signal: AbortSignal): boolean =>
@@ -236,7 +243,7 @@ export class TaskRun {
   }
 
   readonly #progress = (text: string): void =>
-    this.log.record({ type: "progress", text: this.deps.secrets.mask(text) });
+    this.log.record({ type: "progress", text: this.turn.context.secrets.mask(text) });
 
   get #request(): Message {
     return this.#whole.history[0] as Message;

@@ -1,5 +1,5 @@
 import type { BrowserSession } from "../core/browser.ts";
-import { maskValue } from "../core/secrets.ts";
+import { maskValue, type Secrets } from "../core/secrets.ts";
 import type { Screenshot, TraceLevel } from "../core/trace.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { sideWorkspaceId } from "../core/workspace.ts";
@@ -16,6 +16,7 @@ const STOPPED_CAPTURE_MS = 1500;
 export interface TracedTurn {
   level: TraceLevel;
   browser?: BrowserSession;
+  secrets: Secrets;
   signal: AbortSignal;
 }
 
@@ -32,7 +33,7 @@ export class TraceRecorder implements StepRecorder {
 
   start(tool: string, args: unknown): StartedStep {
     const started = (acts?: true): void =>
-      this.log.record({ type: "step-started", ...maskValue(this.deps.secrets, { tool, args }), acts });
+      this.log.record({ type: "step-started", ...maskValue(this.turn.secrets, { tool, args }), acts });
     const timer = setTimeout(started, SLOW_STEP_MS);
     return {
       number: this.log.task.usage.steps + 1,
@@ -61,7 +62,7 @@ export class TraceRecorder implements StepRecorder {
   }
 
   async #recordScreenshot(stepSeq: number): Promise<void> {
-    const page = await this.turn.browser?.capture({ secrets: this.deps.secrets, timeoutMs: CAPTURE_MS });
+    const page = await this.turn.browser?.capture({ secrets: this.turn.secrets, timeoutMs: CAPTURE_MS });
     const screenshot = page?.jpeg && (await this.#save(`step-${this.log.task.usage.steps}.jpg`, page.jpeg));
     if (screenshot) this.log.record({ type: "screenshot", stepSeq, screenshot });
   }
@@ -70,7 +71,7 @@ export class TraceRecorder implements StepRecorder {
     const { level, browser, signal } = this.turn;
     if (level === "off") return;
     const timeoutMs = signal.aborted ? STOPPED_CAPTURE_MS : CAPTURE_MS;
-    const page = await browser?.capture({ secrets: this.deps.secrets, timeoutMs, withText: true });
+    const page = await browser?.capture({ secrets: this.turn.secrets, timeoutMs, withText: true });
     if (!page) return;
     const screenshot = page.jpeg && (await this.#save("last-page.jpg", page.jpeg).catch((error) => this.#warn(error)));
     this.log.record({ type: "last-page", page: { url: page.url, text: page.text, screenshot } });

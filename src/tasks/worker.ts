@@ -85,10 +85,10 @@ export class Worker implements TaskWorker {
     await current?.ended;
   }
 
-  async answer({ id }: { id: string }, message: Message): Promise<Task> {
+  async answer({ id, encryptedSecrets }: { id: string; encryptedSecrets?: string }, message: Message): Promise<Task> {
     const run = this.#runs.get(id)?.run;
     if (!run) throw new ErrandError("unsupported", `Task ${id} is not waiting for input.`);
-    const task = await run.answer(message);
+    const task = await run.answer(message, encryptedSecrets);
     await run.log.stored;
     return task;
   }
@@ -106,9 +106,10 @@ export class Worker implements TaskWorker {
   }
 
   describeContexts(owner: Caller): ContextInfo[] {
-    return this.contexts.of(owner).map(({ contextId, turns, browser, lastUsedAt }) => {
-      const url = browser?.page && this.deps.secrets.mask(browser.page.url);
-      return { contextId, busy: turns.length > 0, url, lastUsedAt };
+    return this.contexts.of(owner).map(({ contextId, turns, browser, secrets, lastUsedAt, lastTask }) => {
+      const url = browser?.page && secrets.mask(browser.page.url);
+      const waitsForAnswer = turns[0]?.phase === "waiting";
+      return { contextId, busy: turns.length > 0, task: lastTask, waitsForAnswer, url, lastUsedAt };
     });
   }
 
@@ -118,8 +119,8 @@ export class Worker implements TaskWorker {
     return context !== undefined;
   }
 
-  async saveProfile(ref: ContextRef, name: string): Promise<void> {
-    await this.#existing(ref).saveProfile(name);
+  async saveProfile(ref: ContextRef, name: string): Promise<string[]> {
+    return await this.#existing(ref).saveProfile(name);
   }
 
   async *watchScreen(ref: ContextRef, signal: AbortSignal): AsyncIterable<ScreenFrame> {
@@ -128,7 +129,7 @@ export class Worker implements TaskWorker {
       // A secret may have been typed since the last frame.
       context.screen();
       const { jpegBase64, ...texts } = frame;
-      yield { ...maskValue(this.deps.secrets, texts), jpegBase64 };
+      yield { ...maskValue(context.secrets, texts), jpegBase64 };
     }
   }
 

@@ -59,7 +59,7 @@ test("run allows only the host and port that were typed to be private", async ()
 
 test("a secret's placeholder is never typed as it stands", async () => {
   const { code, stderr } = await runErrand(["run", "open", site.url, "and fill Code with {{secret:pin}}"]);
-  expect([code, stderr]).toEqual([1, expect.stringContaining("ERRAND_SECRETS_FILE is not set")]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining("Nothing was typed. Add it to ERRAND_SECRETS_FILE")]);
 });
 
 test("run prints a long answer whole", async () => {

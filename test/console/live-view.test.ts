@@ -107,7 +107,7 @@ test("a context can be watched and ended from the list of contexts", async () =>
   await operator.press("Contexts");
   await operator.sees(".entries li", "../a b#c");
   await operator.sees(".entries li", "Idle");
-  await operator.pressOn(".entries li a");
+  await operator.pressOn(".entries li a.button");
   await operator.page.waitForFunction(() => document.querySelector("[name=url]")?.value.endsWith("/long"));
   await operator.pressOn(".entries li .danger");
   await operator.page.waitForFunction(() => !document.querySelector("main").textContent.includes("../a b#c"));

@@ -6,7 +6,7 @@ import { camelCase, TURN_OPTIONS } from "../../core/task-options.ts";
 import { isCallPart } from "../../core/tool-task.ts";
 import { decodeOptions, decodeWork, type TaskRequest } from "../task-request.ts";
 import type { SendRequest } from "./codec/codec.ts";
-import { readOptions } from "./metadata-options.ts";
+import { readOptions, withoutSecrets } from "./metadata-options.ts";
 
 /** Says which tool a message calls, or gives undefined for a message that is a task. */
 export type DirectCallRule = (message: Message<WirePart>) => { name: string; args?: unknown } | undefined;
@@ -28,7 +28,8 @@ export type RequestedWork =
 
 /** What a message asks for: a direct call, a task that runs a tool, or any other task or answer. */
 export function workOf(request: SendRequest, rule: DirectCallRule, origin: Origin): RequestedWork {
-  const { message, webhook } = request;
+  const { webhook } = request;
+  const message = { ...request.message, metadata: withoutSecrets(request.message.metadata) };
   const { args: sharedArgs, each: rows, ...given } = readOptions(request);
   const options = decodeOptions(given, origin);
   /** The task, with `work` in place of the parts that it was read from. */

@@ -2,6 +2,7 @@
 import { type TSchema, Type } from "@sinclair/typebox";
 import { invalidField } from "../../core/error.ts";
 import { isObject } from "../../core/json.ts";
+import type { Metadata } from "../../core/message.ts";
 import { camelCase, TaskOptionsSchema, TURN_OPTIONS } from "../../core/task-options.ts";
 import { checked } from "../http/validation.ts";
 import { ARGUMENT_FIELDS, type TaskRequest } from "../task-request.ts";
@@ -18,12 +19,11 @@ function nameOf(key: string, fields: object): string | undefined {
 }
 
 /** A value with the schema's own names for its keys. Keys that the caller chooses, such as labels, stay. */
-function respelled(value: unknown, { properties, patternProperties = {} }: TSchema, at: string): unknown {
-  const [entrySchema] = Object.values<TSchema>(patternProperties);
-  if (!isObject(value) || !(properties || entrySchema)) return value;
+function respelled(value: unknown, { properties, additionalProperties }: TSchema, at: string): unknown {
+  if (!isObject(value) || !properties) return value;
   const entries = Object.entries(value).map(([key, inner]) => {
-    const name = nameOf(key, properties ?? {});
-    const schema = name ? properties[name] : entrySchema;
+    const name = nameOf(key, properties);
+    const schema = name ? properties[name] : additionalProperties;
     return [name ?? key, schema ? respelled(inner, schema, `${at}.${key}`) : inner];
   });
   const result = Object.fromEntries(entries);
@@ -52,12 +52,24 @@ export function readOptions({ message, metadata }: SendRequest): TaskRequest {
   return options;
 }
 
+/** Metadata as it may be stored. */
+export function withoutSecrets(metadata: Metadata | undefined): Metadata | undefined {
+  const kept = Object.entries(metadata ?? {})
+    .filter(([key]) => nameOf(key, FIELDS) !== "secrets")
+    .map(([key, value]) => [key, key === OPTIONS_EXTENSION && isObject(value) ? withoutSecrets(value) : value]);
+  return metadata && Object.fromEntries(kept);
+}
+
 function camelCaseNames(key: string, value: unknown): unknown {
   if (key !== "properties" || !isObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([name, schema]) => [camelCase(name), schema]));
 }
 
 const EXAMPLES = [
+  {
+    text: "open shop.example/login, fill User with ann, fill Password with {{secret:shop}}, click Sign in",
+    metadata: { secrets: { shop: { value: "correct horse", domains: ["shop.example"] } }, saveProfileAs: "shop" },
+  },
   {
     text: "open shop.example/orders and report the text",
     metadata: { profile: "shop", mode: "chat", policy: { domainAllowlist: ["shop.example"] } },

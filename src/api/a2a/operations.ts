@@ -11,6 +11,7 @@ import { lastEventSeq } from "../http/sse.ts";
 import type { Codec, SendRequest, Update } from "./codec/codec.ts";
 import { readEmpty, readList } from "./codec/v1.ts";
 import { type DirectCallRule, workOf } from "./direct-call.ts";
+import { withoutSecrets } from "./metadata-options.ts";
 import { OutputModes } from "./output-modes.ts";
 import { type Stream, taskStream } from "./streams.ts";
 import { toA2aTask, withHistory } from "./views.ts";
@@ -180,7 +181,7 @@ export class Operations {
       message,
       options,
       keepContext: true,
-      deduplicate: { key: ["a2a", message, request.metadata], reuse: isUnsafeToRepeat },
+      deduplicate: { key: ["a2a", message, withoutSecrets(request.metadata)], reuse: isUnsafeToRepeat },
     });
     if (config) await webhooks.attach(task, { config, version: codec.version, baseUrl });
     return task;

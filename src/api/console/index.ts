@@ -98,7 +98,7 @@ export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
     )
     .post(
       "/console/api/save-profile",
-      ({ caller, body }) => service.saveProfile(caller, body.contextId, body.name).then(() => ({})),
+      ({ caller, body }) => service.saveProfile(caller, body.contextId, body.name).then((omitted) => ({ omitted })),
       schemas({ body: ProfileBody }),
     );
   return new Elysia().use([page, api]);

@@ -6,9 +6,11 @@ import { schemaMismatch } from "../../core/schema.ts";
 /** Clients in many languages write an unset field as null. Values that the schema leaves open keep their nulls. */
 export function dropNulls(value: unknown, schema: TSchema): void {
   if (typeof value !== "object") return;
-  const { properties, items, anyOf = [] } = schema;
+  const { properties, additionalProperties, items, anyOf = [] } = schema;
   for (const option of anyOf) dropNulls(value, option);
   if (items && Array.isArray(value)) for (const item of value) dropNulls(item, items);
+  if (isObject(additionalProperties) && isObject(value))
+    for (const entry of Object.values(value)) dropNulls(entry, additionalProperties as TSchema);
   if (!properties || !isObject(value) || Object.keys(properties).length === 0) return;
   for (const name in value) {
     if (value[name] === null) delete value[name];

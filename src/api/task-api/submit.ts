@@ -18,8 +18,9 @@ export interface TaskApiDeps extends ApiDeps {
 }
 
 /** One key stands for one body, for as long as its task is kept. */
-function byIdempotencyKey(key: string, body: object): Deduplication {
-  const fingerprint = hashJson(body);
+function byIdempotencyKey(key: string, { secrets, ...body }: NewTask): Deduplication {
+  // The hash is stored, and would let guesses at a password be tested.
+  const fingerprint = hashJson({ ...body, secrets: secrets && Object.keys(secrets) });
   return {
     key: ["Idempotency-Key", key],
     fingerprint,

@@ -31,10 +31,12 @@ export class Interceptor {
     cdp.on("Fetch.authRequired", (challenge) => {
       const { requestId, authChallenge } = challenge;
       const key = `${requestId} ${authChallenge.origin}`;
-      const authChallengeResponse = auth.answer(challenge, this.#answered.has(key));
+      const answer = auth.answer(challenge, this.#answered.has(key));
       if (this.#answered.size >= REMEMBERED_CHALLENGES) this.#answered.clear();
       this.#answered.add(key);
-      cdp.send("Fetch.continueWithAuth", { requestId, authChallengeResponse }).catch(onError);
+      answer
+        .then((authChallengeResponse) => cdp.send("Fetch.continueWithAuth", { requestId, authChallengeResponse }))
+        .catch(onError);
     });
   }
 

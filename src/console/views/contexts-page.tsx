@@ -13,6 +13,11 @@ import { ErrorMessage } from "./widgets.tsx";
 
 const MAX_SHOWN = 200;
 
+function Activity({ context: { busy, waitsForAnswer } }: { context: ContextInfo }): VNode {
+  if (waitsForAnswer) return <span class="badge waiting">Waits for an answer</span>;
+  return <span class={`badge ${busy ? "active" : "neutral"}`}>{busy ? "Busy" : "Idle"}</span>;
+}
+
 /** Every open context, including those that only direct tool calls have used and so have no task. */
 export function ContextsPage({ watchedId }: { watchedId?: string }): VNode {
   const [ended, setEnded] = useState(0);
@@ -39,11 +44,18 @@ export function ContextsPage({ watchedId }: { watchedId?: string }): VNode {
       <ul class="card entries" aria-label="Open contexts">
         {shown.map((context) => (
           <li key={context.contextId} class="row">
-            <span class={`badge ${context.busy ? "active" : "neutral"}`}>{context.busy ? "Busy" : "Idle"}</span>
+            <Activity context={context} />
             <code class="clip" title={context.contextId}>
               {shortId(context.contextId)}
             </code>
-            <span class="grow clip muted">{context.url ?? "No page"}</span>
+            <span class="grow">
+              {context.task && (
+                <a class="context-task clip" href={hrefOf("task", context.task.id)}>
+                  {context.task.title}
+                </a>
+              )}
+              <span class="context-page clip muted">{context.url ?? "No page"}</span>
+            </span>
             <span class="muted small">{formatAge(context.lastUsedAt, Date.now())}</span>
             {context.url && (
               <a class="button" href={hrefOf("contexts", context === watched ? undefined : context.contextId)}>

@@ -6,14 +6,13 @@ import { useAction } from "../lib/hooks.ts";
 import { ErrorMessage } from "./widgets.tsx";
 
 export function SaveLogin({ contextId }: { contextId: string }): VNode {
-  const [savedAs, setSavedAs] = useState<string>();
+  const [saved, setSaved] = useState<{ name: string; omitted: string[] }>();
   const save = useAction(async (name: string) => {
-    setSavedAs(undefined);
+    setSaved(undefined);
     const exists = (await loadProfiles()).some((profile) => profile.name === name);
     const warning = `A login named ${name} exists. Replace it with this browser's? If this one is signed out, that login is lost.`;
     if (exists && !confirm(warning)) return;
-    await call("save-profile", { contextId, name });
-    setSavedAs(name);
+    setSaved({ name, ...(await call<{ omitted: string[] }>("save-profile", { contextId, name })) });
   });
   return (
     <form class="save-profile stack" onSubmit={(event) => save.run(fieldOf(event, "name"))}>
@@ -24,9 +23,10 @@ export function SaveLogin({ contextId }: { contextId: string }): VNode {
         </button>
       </div>
       <ErrorMessage text={save.error} />
-      {savedAs && (
+      {saved && (
         <p class="muted small" role="status">
-          Saved. A task starts with this login when it names the profile <code>{savedAs}</code>.
+          {saved.omitted.length > 0 ? `Saved in part, so it may not sign you in. ${saved.omitted.join(" ")}` : "Saved."}{" "}
+          A task starts with this login when it names the profile <code>{saved.name}</code>.
         </p>
       )}
     </form>

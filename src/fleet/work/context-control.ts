@@ -34,7 +34,7 @@ export function fleetContextControl(router: (forNewWork?: boolean) => Router): C
       return (await router(true).call({ op: "callTool", ref, call }, { signal, emit })) as ToolReply;
     },
     closeContext: async (ref) => (await router().call({ op: "closeContext", ref })) as boolean,
-    saveProfile: async (ref, name) => void (await router().call({ op: "saveProfile", ref, name })),
+    saveProfile: async (ref, name) => ((await router().call({ op: "saveProfile", ref, name })) ?? []) as string[],
     controlScreen: async (ref, command) => void (await router().call({ op: "controlScreen", ref, command })),
     async *watchScreen(ref, signal) {
       yield* framesOf(router(), ref, signal);

@@ -1,6 +1,8 @@
+import { dirname, resolve } from "node:path";
 import { Secret, TOTP, URI } from "otpauth";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import { parseToml } from "../../core/toml.ts";
+import type { SecretCommand } from "./command.ts";
 import { type DomainRule, parseDomain } from "./domains.ts";
 
 export interface SecretEntry {
@@ -8,34 +10,54 @@ export interface SecretEntry {
   domains: string[];
   rules: DomainRule[];
   value?: string;
+  /** Gives the value, each time that it is needed. */
+  command?: SecretCommand;
   totp?: TOTP;
   httpUser?: string;
   /** Everyone, unless given. */
   callers?: string[];
 }
 
-const KEYS = ["value", "totp", "domains", "http_user", "callers"];
+const KEYS = ["value", "command", "timeout_secs", "totp", "domains", "http_user", "callers"];
 // A shorter value would be masked all over every page.
 const SHORTEST = 3;
 const LONGEST = 4096;
+const COMMAND_TIMEOUT_SECS = 60;
+
+export const VALUE_RULE = `${SHORTEST} to ${LONGEST} characters`;
+
+export function isValue(value: unknown): value is string {
+  return typeof value === "string" && value.trim().length >= SHORTEST && value.length <= LONGEST;
+}
+
+export function readSecretsFile(path: string): Promise<string> {
+  return Bun.file(path)
+    .text()
+    .catch((error) => {
+      throw new ErrandError("invalid", `The secrets file ${path} cannot be read: ${messageOf(error)}.`);
+    });
+}
 
 /** No message here quotes the file, since any line of it may hold a value. */
-export async function readEntries(path: string): Promise<SecretEntry[]> {
+export function parseSecretsFile(path: string, text: string): SecretEntry[] {
   const refuse = (problem: string): never => {
     throw new ErrandError("invalid", `The secrets file ${path} ${problem}.`);
   };
-  const text = await Bun.file(path)
-    .text()
-    .catch((error) => refuse(`cannot be read: ${messageOf(error)}`));
   if (/[\0\uFFFD]/.test(text)) refuse("is not UTF-8; save it as UTF-8");
   const form = `Write [NAME], then value = '…' and domains = ["…"], with plain quotes and spaces`;
   const tables = parseToml(text, (line) => refuse(`is not valid TOML from line ${line}. ${form}`));
   return Object.entries(tables).map(([name, table]) =>
-    entryOf(name, table, (problem) => refuse(`has a mistake in [${name}]: ${problem}`)),
+    entryOf(name, table, (problem) => refuse(`has a mistake in [${name}]: ${problem}`), dirname(resolve(path))),
   );
 }
 
-function entryOf(name: string, table: unknown, refuse: (problem: string) => never): SecretEntry {
+/** Only the operator's entries have a `folder`, in which their commands run. */
+export function entryOf(
+  name: string,
+  table: unknown,
+  refuse: (problem: string) => never,
+  folder?: string,
+): SecretEntry {
   if (!/^[\w-]{1,64}$/.test(name)) refuse("a name takes only letters, digits, _ and -");
   if (typeof table !== "object" || table === null || Array.isArray(table)) refuse("it must be a table");
   const fields = Object.fromEntries(Object.entries(table).map(([key, value]) => [key.toLowerCase(), value]));
@@ -43,10 +65,10 @@ function entryOf(name: string, table: unknown, refuse: (problem: string) => neve
   if (unknown) refuse(`${unknown} is not one of ${KEYS.join(", ")}`);
 
   const { value, totp, http_user: httpUser } = fields;
-  if (value === undefined && totp === undefined) refuse("it needs a value, a totp key, or both");
-  if (value !== undefined && (typeof value !== "string" || value.trim().length < SHORTEST || value.length > LONGEST)) {
-    refuse(`value must be ${SHORTEST} to ${LONGEST} characters, in quotes`);
-  }
+  const command = commandOf(fields, folder, refuse);
+  if (command && value !== undefined) refuse("it takes a value or a command, not both");
+  if ((value ?? command ?? totp) === undefined) refuse("it needs a value, a totp key, or both");
+  if (value !== undefined && !isValue(value)) refuse(`value must be ${VALUE_RULE}, in quotes`);
   const domains: string[] = [fields.domains ?? []].flat().map(String);
   if (domains.length === 0) refuse("it needs domains, the sites where it may be typed");
   const rules = domains.map(
@@ -54,14 +76,28 @@ function entryOf(name: string, table: unknown, refuse: (problem: string) => neve
   );
   const generator =
     totp === undefined ? undefined : (totpOf(totp) ?? refuse("totp must be a base32 key or an otpauth://totp/ link"));
-  if (httpUser !== undefined && (typeof httpUser !== "string" || httpUser.includes(":") || value === undefined)) {
+  if (httpUser !== undefined && (typeof httpUser !== "string" || httpUser.includes(":") || !(value ?? command))) {
     refuse("http_user must be a name in quotes with no colon, and needs a value as its password");
   }
   const callers = fields.callers === undefined ? undefined : [fields.callers].flat();
   if (callers?.length === 0 || callers?.some((caller) => typeof caller !== "string")) {
     refuse("callers must list callers' names, in quotes; leave it out to allow every caller");
   }
-  return { name, domains, rules, value, totp: generator, httpUser, callers };
+  return { name, domains, rules, value, command, totp: generator, httpUser, callers };
+}
+
+function commandOf(
+  { command: argv, timeout_secs: timeoutSecs = COMMAND_TIMEOUT_SECS }: Record<string, unknown>,
+  cwd: string | undefined,
+  refuse: (problem: string) => never,
+): SecretCommand | undefined {
+  if (argv === undefined) return undefined;
+  if (cwd === undefined) refuse("only the operator's secrets can have a command");
+  if (!Array.isArray(argv) || !argv[0] || argv.some((word) => typeof word !== "string"))
+    refuse('command must list the program and its arguments, such as ["op", "read", "…"]; there is no shell');
+  if (typeof timeoutSecs !== "number" || !(timeoutSecs > 0 && timeoutSecs <= 3600))
+    refuse("timeout_secs must be a number of seconds, up to 3600");
+  return { argv, cwd, timeoutSecs };
 }
 
 function totpOf(key: unknown): TOTP | undefined {

@@ -57,7 +57,7 @@ async function run(command: string, seconds: number, { workspace, secrets, signa
   throw new ErrandError("failed", `The command ended with ${killedBy ?? `exit code ${code}`}.\n${text}`.trimEnd());
 }
 
-function killGroup(pid: number): void {
+export function killGroup(pid: number): void {
   try {
     process.kill(-pid, "SIGKILL");
   } catch {
