@@ -161,3 +161,27 @@ test("Select2, Tagify and ionRangeSlider, by the labels of the fields that they 
   await page.click("Save");
   expect(page.saved()).toBe("customer=Acme%20Ltd&colours=red&colours=blue&topics=tea&budget=1234&rooms=16");
 });
+
+test.each(["Item", "Pane", "Kit"])(
+  "react-beautiful-dnd and dnd-kit: the list of %p is sorted by dragging",
+  async (name) => {
+    await using page = await visitApp("sortable.jsx");
+    const order = Array.from({ length: 30 }, (_, at) => `${name} ${at + 1}`);
+    for (const [from, onto] of [
+      [2, 22],
+      [1, 4],
+      [28, 3],
+    ]) {
+      const [target, to] = [`${name} ${from}`, `${name} ${onto}`];
+      expect(await page.call("drag", { target, to })).not.toContain("nothing moved");
+      const place = order.indexOf(to);
+      order.splice(place, 0, ...order.splice(order.indexOf(target), 1));
+      expect(await page.evaluate(`state.${name}`)).toEqual(order);
+    }
+  },
+);
+
+test("a drag that moves nothing says so", async () => {
+  await using page = await visit("<p>Pinned</p><p>Other</p>");
+  expect(await page.call("drag", { target: "Pinned", to: "Other" })).toContain("But nothing moved.");
+});

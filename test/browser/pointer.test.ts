@@ -139,3 +139,17 @@ test("scrolling moves the pane that really scrolls, and waits for what it loads"
   );
   expect(await page.call("scroll", { target: "Side", direction: "down" })).toContain("Nothing scrolled");
 });
+
+test("scrolling turns the wheel over the pane, and not over a map in it", async () => {
+  await using page = await visit(`<div aria-label="Terms" style="height:200px;overflow:auto"
+    onwheel="agree.disabled = scrollTop + clientHeight < scrollHeight - 1"><div style="height:420px">
+    <div style="margin:0 99px;height:420px" onwheel="got('zoom')">Map</div></div></div>
+    <button id="agree" disabled onclick="got('agreed')">Agree</button><div style="height:2000px"></div>`);
+  const scroll = () => page.call("scroll", { target: "Terms", direction: "down" });
+  expect(await scroll()).toContain("down to 77%");
+  expect(await page.evaluate("agree.disabled")).toBe(true);
+  await scroll();
+  expect(await page.evaluate("scrollY")).toBe(0);
+  await page.click("Agree");
+  expect(await page.log()).toEqual(["agreed"]);
+});

@@ -63,6 +63,11 @@ test.each([
   expect(site.requests.map(({ path }) => path)).not.toContain("/pay");
 });
 
+test("after a page change, a scroll with no target goes on", async () => {
+  await play("/", calls(click("Edit"), ["browser_scroll", {}], click("Save")));
+  expect(results()[2]).toContain("Stored 125 rows");
+});
+
 test("an error in a batch shows the page once", async () => {
   await play("/edit", calls(click("More"), ["browser_select", { target: "Help", value: "x" }], click("Save")));
   expect(

@@ -19,6 +19,7 @@ export * from "./actions/clipboard.ts";
 export * from "./actions/code-boxes.ts";
 export * from "./actions/custom-lists.ts";
 export * from "./actions/download.ts";
+export * from "./actions/drag.ts";
 export * from "./actions/fields.ts";
 export * from "./actions/files.ts";
 export { checkValue } from "./actions/filled-values.ts";

@@ -70,7 +70,7 @@ export const browseTools: RegisteredTool[] = [
   }),
   browserTool("scroll", {
     ...browses,
-    traits: ACTS,
+    traits: { ...ACTS, anyPage: true },
     description: "Scroll the page or a pane, or to a target.",
     args: {
       direction: Type.Optional(oneOf(["down", "up", "left", "right", "top", "bottom"])),

@@ -43,7 +43,6 @@ function Beautiful({ name, style }) {
 function KitItem({ id }) {
   const { setNodeRef, attributes, listeners, transform, transition } = useSortable({
     id,
-    disabled: { draggable: id === "Kit 9" },
   });
   const style = { ...BOX, transition, transform: transform && `translate(${transform.x}px, ${transform.y}px)` };
   return (

@@ -25,8 +25,6 @@ export type ClickPoint = { point: Point } | { obstacle: string; hidden?: boolean
 export interface ClickPointOptions {
   /** A disabled element may still be hovered, or dropped on. */
   anyState?: boolean;
-  /** What is being dragged may cover it. */
-  underDrag?: boolean;
   /** Counts the tries that an outer frame has turned down, each of which asks for another scroll position. */
   realign?: number;
 }
@@ -72,10 +70,6 @@ function isOwnDecoration(hit: Element | undefined, element: Element): boolean {
   );
 }
 
-function isAtPoint(element: Element, { x, y }: Point): boolean {
-  return (element.getRootNode() as Document).elementsFromPoint(x, y).includes(element);
-}
-
 function describeObstacle(hit: Element, element: Element): string {
   if (isWithin(element, hit)) {
     return getComputedStyle(element).pointerEvents === "none"
@@ -118,7 +112,7 @@ function scrollOffCentre(surface: Element, share: number): void {
 /** Finds a point where the pointer really reaches the element, scrolling if it must, and watches the next press. */
 export async function findClickPoint(
   slot: TargetSlot,
-  { anyState = false, underDrag = false, realign = 0 }: ClickPointOptions,
+  { anyState = false, realign = 0 }: ClickPointOptions,
 ): Promise<ClickPoint> {
   if (await isMoving(getTarget(slot))) return { obstacle: "keeps moving" };
   const element = getTarget(slot);
@@ -138,7 +132,7 @@ export async function findClickPoint(
     for (const surface of surfaces) {
       for (const point of pointsOn(surface)) {
         const hit = elementAt(point);
-        if (accepts(hit, strict) || (underDrag && isAtPoint(element, point))) return point;
+        if (accepts(hit, strict)) return point;
         if (surface === main && (!cover || isWithin(element, cover))) cover = hit;
       }
     }

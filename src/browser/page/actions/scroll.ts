@@ -52,37 +52,77 @@ function mainPane(axis: "x" | "y"): Element | undefined {
   return ofDialog ?? (dominant ? largest : (page ?? largest));
 }
 
-let scrolled: { pane: Element; size: number } | undefined;
+/** A turn of the wheel. It has no point if nowhere in the pane would pass it on. */
+export interface WheelTurn {
+  point?: Point;
+  deltaX: number;
+  deltaY: number;
+}
+
+let scrolling: { pane: Element; size: number; axis: "x" | "y"; from: number; distance: number } | undefined;
 
 /** Whether the pane that was last scrolled has grown since, as a feed does. */
 export function paneGrew(): boolean {
-  return scrolled !== undefined && scrolled.pane.scrollHeight > scrolled.size;
+  return scrolling !== undefined && scrolling.pane.scrollHeight > scrolling.size;
 }
 
-/** Scrolls by one screen, or to an end. Gives nothing if nothing in this frame scrolls that way. */
-export async function scroll(direction: Direction, fromTarget: boolean): Promise<Scrolled | undefined> {
+const offsetOf = (pane: Element, axis: "x" | "y"): number => (axis === "y" ? pane.scrollTop : pane.scrollLeft);
+
+/** A map would zoom under the wheel, and a number field would count. */
+function wheelPointIn(pane: Element): Point | undefined {
+  const isPage = pane === document.scrollingElement;
+  const takesWheel = (at: Element): boolean =>
+    at.matches("input, iframe") || (listensTo(at, /^wheel$/) && !listensTo(at, FRAMEWORK_ROOT) && at !== document.body);
+  return pointsOn(isPage ? document.documentElement : pane).find((point) => {
+    const around = selfAndAncestors(elementAt(point));
+    return around.includes(pane) && !around.slice(0, around.indexOf(pane)).some(takesWheel);
+  });
+}
+
+function keepFromScrolling(event: Event): void {
+  event.preventDefault();
+}
+
+/**
+ * Picks the pane, and gives the turn of the wheel for one screen, or to an end. Gives nothing if nothing in this frame scrolls
+ * that way. The page hears the wheel, but `finishScroll` moves the pane, so that no other moves and the distance is exact.
+ */
+export async function beginScroll(direction: Direction, fromTarget: boolean): Promise<WheelTurn | undefined> {
   const axis = direction === "left" || direction === "right" ? "x" : "y";
   const around = fromTarget
     ? selfAndAncestors(getTarget("target")).find((at) => !at.matches("html, body") && scrolls(at)[axis])
     : undefined;
   const pane = around ?? mainPane(axis);
   if (!pane) return undefined;
-  const read = (): number => Math.abs(axis === "y" ? pane.scrollTop : pane.scrollLeft);
-  const [screen, whole] = axis === "y" ? [pane.clientHeight, pane.scrollHeight] : [pane.clientWidth, pane.scrollWidth];
-  const distance = direction === "top" || direction === "bottom" ? whole : screen * SCREEN_SHARE;
-  scrolled = { pane, size: pane.scrollHeight };
-  const from = read();
-  pane.scrollBy({
-    [axis === "y" ? "top" : "left"]: /up|left|top/.test(direction) ? -distance : distance,
-    behavior: "instant",
-  });
-  const to = read();
+  if (visibleArea(pane) === 0) pane.scrollIntoView({ block: "nearest", behavior: "instant" });
+  const length = /top|bottom/.test(direction)
+    ? pane.scrollHeight
+    : (axis === "y" ? pane.clientHeight : pane.clientWidth) * SCREEN_SHARE;
+  const distance = /up|left|top/.test(direction) ? -length : length;
+  scrolling = { pane, size: pane.scrollHeight, axis, from: offsetOf(pane, axis), distance };
+  window.addEventListener("wheel", keepFromScrolling, { passive: false });
+  // Chromium learns of the listener with the next frame.
+  await nextFrame();
+  return { point: wheelPointIn(pane), deltaX: axis === "x" ? distance : 0, deltaY: axis === "y" ? distance : 0 };
+}
+
+export async function finishScroll(): Promise<Scrolled> {
+  const { pane, axis, from, distance } = scrolling as NonNullable<typeof scrolling>;
+  await nextFrame();
+  pane.scrollTo({ [axis === "y" ? "top" : "left"]: from + distance, behavior: "instant" });
+  const to = offsetOf(pane, axis);
+  const room = axis === "y" ? pane.scrollHeight - pane.clientHeight : pane.scrollWidth - pane.clientWidth;
   await nextFrame();
   return {
     pane: pane === document.scrollingElement ? undefined : describe(pane),
     moved: to !== from,
-    position: to / (whole - screen),
+    position: Math.abs(to) / room,
   };
+}
+
+export async function releaseWheel(): Promise<void> {
+  await nextFrame();
+  window.removeEventListener("wheel", keepFromScrolling);
 }
 
 /** Says whether the target then is in the viewport. */

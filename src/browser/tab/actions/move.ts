@@ -1,10 +1,11 @@
 import { ErrandError } from "../../../core/error.ts";
-import type { Direction } from "../../page/actions/scroll.ts";
+import type { Direction, Scrolled } from "../../page/actions/scroll.ts";
 import { discover } from "../discover.ts";
 import { NeedsSnapshot, unlessGone } from "../errors.ts";
 import type { Frame } from "../frame.ts";
 import { resolve, shownFrames } from "../target.ts";
 import type { Action } from "./action.ts";
+import { viewportPoint } from "./frame-points.ts";
 
 const WHEEL_PX = 400;
 const WAIT_RETRY_MS = 200;
@@ -33,6 +34,27 @@ export async function back(action: Action): Promise<void> {
   await watchdog.guard(cdp.send("Page.navigateToHistoryEntry", { entryId: previous.id }));
 }
 
+async function scrollPane(
+  { input }: Action,
+  frame: Frame,
+  way: Direction,
+  fromTarget: boolean,
+): Promise<Scrolled | undefined> {
+  const turn = await frame.call("beginScroll", way, fromTarget);
+  if (!turn) return undefined;
+  try {
+    const { point: inner, ...delta } = turn;
+    const point = await viewportPoint(frame, inner);
+    if (point) await input.wheel(point, delta);
+    const scrolled = await frame.call("finishScroll");
+    // A person's wheel turns on past the end, which is how some pages notice that it was reached.
+    if (point && scrolled.moved && scrolled.position > 0.999) await input.wheel(point, delta);
+    return scrolled;
+  } finally {
+    await frame.call("releaseWheel").catch(frame.onError);
+  }
+}
+
 export async function scroll(
   action: Action,
   given: string | undefined,
@@ -52,11 +74,11 @@ export async function scroll(
   const way = direction ?? "down";
   let frame: Frame | undefined = target?.frame ?? frames.main;
   await discover(frame);
-  let scrolled = await frame.call("scroll", way, target !== undefined);
+  let scrolled = await scrollPane(action, frame, way, target !== undefined);
   while (!scrolled && frame) {
     frame = frames.get(await frame.call("largestFrame"));
     if (frame) await discover(frame);
-    scrolled = await frame?.call("scroll", way, false);
+    scrolled = frame && (await scrollPane(action, frame, way, false));
   }
   const point = scrolled ? undefined : await frames.main.call("wheelPoint");
   if (point) {

@@ -1,11 +1,12 @@
 import type { Protocol } from "puppeteer-core";
 import { ErrandError } from "../../../core/error.ts";
 import type { Point } from "../../page/actions/geometry.ts";
-import { NeedsSnapshot } from "../errors.ts";
+import { NeedsSnapshot, unlessGone } from "../errors.ts";
 import type { Press } from "../input.ts";
 import { resolve, type Target } from "../target.ts";
 import type { Action } from "./action.ts";
 import { actionablePoint, stopWatching, verdictOn, whenActionable } from "./actionability.ts";
+import { viewportPoint } from "./frame-points.ts";
 
 /** Drag libraries wait for the pointer to travel a little, and follow it a frame at a time. */
 const DRAG_START_PX = 12;
@@ -79,8 +80,8 @@ export async function drag(action: Action, given: string, to: string): Promise<v
   const { input, tab } = action;
   const source = await resolve(action, given, "click");
   const goal = await resolve(action, to, "click", "to");
-  const anyState = { anyState: true };
-  const planned = await actionablePoint(action, goal, "drop on", anyState);
+  const planned = await actionablePoint(action, goal, "drop on", { anyState: true });
+  await goal.frame.call("beforeDrag");
   let data: Protocol.Input.DragData | undefined;
   const intercepted = (event: Protocol.Input.DragInterceptedEvent): void => {
     data = event.data;
@@ -90,6 +91,8 @@ export async function drag(action: Action, given: string, to: string): Promise<v
   try {
     await tab.cdp.send("Input.setInterceptDrags", { enabled: true });
     const start = await whenActionable(action, source, "drag", async (point) => {
+      // The event of a scroll comes with the next frame, and would cancel a drag that is about to begin.
+      await source.frame.call("nextFrame");
       at = point;
       await input.mouseDown(point);
       if ((await verdictOn(source)) === "hit") return true;
@@ -102,8 +105,9 @@ export async function drag(action: Action, given: string, to: string): Promise<v
     for (const share of [0.5, 1])
       if (!data) await input.dragTo(along(start, planned, Math.min(1, (share * DRAG_START_PX) / distance)));
     await source.frame.call("nextFrame");
-    // What is being dragged may now lie over the goal, so that is aimed at without a hit test.
-    const end = await actionablePoint(action, goal, "drop on", { ...anyState, underDrag: true });
+    const end = await viewportPoint(goal.frame, await goal.frame.call("dropPoint"));
+    if (!end) throw new NeedsSnapshot(`Could not drop on ${goal.label}: it is out of reach during the drag.`);
+    await goal.frame.call("nextFrame");
     for (let step = 1; step <= DRAG_STEPS && !data; step++) await input.dragTo(along(start, end, step / DRAG_STEPS));
     action.summary = `Dragged ${source.label} to ${goal.label}.`;
     if (data) {
@@ -112,6 +116,11 @@ export async function drag(action: Action, given: string, to: string): Promise<v
     } else {
       await input.dragTo(end);
       await goal.frame.call("nextFrame");
+      action.verify = async (): Promise<void> => {
+        if (source.frame !== goal.frame || tab.owner.requests.sentAnything) return;
+        if (await source.frame.call("dragChangedNothing").catch(unlessGone))
+          action.events.push({ type: "notice", text: "But nothing moved.", fatal: true });
+      };
     }
     at = end;
   } finally {
