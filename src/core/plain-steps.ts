@@ -3,5 +3,5 @@ export const PLAIN_STEPS = `With no model set, a task must be plain steps: open 
 fill NAME with TEXT, type TEXT, select TEXT in NAME, check NAME, uncheck NAME, press KEY, upload FILE to NAME, \
 download NAME, accept the dialog, dismiss the dialog, wait for TEXT, expect TEXT, expect no TEXT, \
 report the title (or text, links, url, \
-first paragraph), take a screenshot, save as pdf, save the table as FILE (following NAME). Join them with "and", "then", \
+first paragraph), take a screenshot, save as pdf, save the (whole) table as FILE. Join them with "and", "then", \
 commas or line ends, and put quotes around a name or text that holds one of those.`;

@@ -41,6 +41,7 @@ test.each([
     "upload terms and rates.pdf to Attachment, download Report",
     ["upload|Attachment|terms and rates.pdf", "download|Report"],
   ],
+  ["save the whole table as a.csv", ["table|a.csv|auto"]],
   ["save the table as a.csv. Save table as b.xlsx following Next page.", ["table|a.csv", "table|b.xlsx|Next page"]],
   ["fill Password with {{secret:shop}}", ["fill|Password|{{secret:shop}}"]],
 ])("%j is understood", (task, steps) => expect(read(task)).toEqual(steps));

@@ -59,12 +59,12 @@ const rowsOf = (path, count) =>
 // One at a time: drawing is all CPU, and a starved grid is rightly reported as incomplete.
 test.each([
   ["/ag-grid?mode=wrapped", undefined],
-  ["/ag-grid?mode=paged", "Next Page"],
+  ["/ag-grid?mode=paged", "auto"],
   ["/ag-grid?mode=remote", undefined],
   ["/tabulator?mode=across", undefined],
-  ["/tabulator?mode=paged", "Next Page"],
+  ["/tabulator?mode=paged", "auto"],
   ["/tabulator?mode=remote", undefined],
-  ["/mui?mode=remote", "Go to next page"],
+  ["/mui?mode=remote", "auto"],
 ])("%s gives every row and column", async (path, next) => {
   expect(await read(`${site.url}${path}&rows=130`, { next })).toEqual({
     complete: true,

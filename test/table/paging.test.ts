@@ -29,11 +29,12 @@ test.concurrent.each([
   ["leads back to the first", '<a href="?page=1">Next</a>'],
 ])("pages are followed until Next %s", async (_, end) => {
   expect(await tableAt(paged(end), { next: "Next" })).toEqual(all(12));
+  expect(await tableAt(paged(end), { next: "auto" })).toEqual(all(12));
 });
 
-test.concurrent("next may be a ref, and without it the result names the control", async () => {
+test.concurrent("next may be a ref, and without it the result advises auto", async () => {
   await using page = await visit(paged(""));
-  expect(await page.call("table", {})).toEqual(cut(4, 'Give next: "Next"'));
+  expect(await page.call("table", {})).toEqual(cut(4, 'Give next: "auto"'));
   expect(await page.call("table", { next: "Nxet" })).toEqual(cut(4, 'Nothing on the page matches next: "Nxet"'));
   expect(await page.call("table", { next: page.ref('link "Next"') })).toEqual(all(12));
 });

@@ -37,6 +37,11 @@ export class Pages {
     return this.#before + this.#last.rows.length - (mayRepeat ? Math.min(previous.length, this.#last.rows.length) : 0);
   }
 
+  /** Without the rows of one cell, which head a group or hold the details of the row above. */
+  get recordCount(): number {
+    return this.all.flatMap(({ rows }) => rows).filter((row) => row.filter(([, { text }]) => text).length > 1).length;
+  }
+
   add({ rows, names }: TableSlice): void {
     for (const row of rows) this.#last.rows.push(row);
     this.#last.names = new Map(names);

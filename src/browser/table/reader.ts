@@ -1,6 +1,7 @@
 import { ErrandError } from "../../core/error.ts";
 import { refIn } from "../../core/targets.ts";
 import type { Table } from "../../files/table.ts";
+import type { ResolvedTarget } from "../page/actions/targets.ts";
 import type { TableFacts, TableSlice } from "../page/table/index.ts";
 import type { Action } from "../tab/actions/action.ts";
 import { clickOn } from "../tab/actions/pointer.ts";
@@ -12,6 +13,7 @@ import { TIMEOUTS } from "../tab/timeouts.ts";
 import { assemble } from "./assemble.ts";
 import type { ChosenTable } from "./choose.ts";
 import { DataRequests } from "./data-requests.ts";
+import { adviceFor, doubtAboutEnd } from "./evidence.ts";
 import { type PageKind, Pages } from "./pages.ts";
 
 export const MAX_ROWS = 1_000_000;
@@ -21,9 +23,13 @@ const DEFAULT_ENDLESS_ROWS = 10_000;
 /** For the rows to change after a click that started no request, and after one that did. */
 const NO_REQUEST_MS = 4000;
 const AFTER_REQUEST_MS = 1000;
+const AUTO = "auto";
 const EVERYTHING: Wait = { scope: "all", limitMs: TIMEOUTS.slowSite };
 
+type Direction = "next" | "back";
+
 export interface TableRequest {
+  /** A target, or `auto`. */
   next?: string;
   limit?: number;
   /** As `performance.now()` counts. */
@@ -45,12 +51,14 @@ class NotAskedFor extends Incomplete {}
 
 /** Reads a table through all its pages. */
 export class TableReader {
-  readonly #pages = new Pages();
+  #pages = new Pages();
   readonly #requests: DataRequests;
   #facts?: TableFacts;
   #earlierBlanks = 0;
   #limit: number;
   #next?: string;
+  /** Counted from where the reading began. */
+  #page = 1;
 
   constructor(
     readonly action: Action,
@@ -59,7 +67,8 @@ export class TableReader {
   ) {
     this.#requests = new DataRequests(table.frame.cdp);
     this.#limit = request.limit ?? DEFAULT_ROWS;
-    this.#next = request.next;
+    // A page's number leads on only once.
+    this.#next = /^(auto|\d+)$/i.test(request.next ?? "") ? AUTO : request.next;
   }
 
   async read(): Promise<TableReading> {
@@ -67,9 +76,12 @@ export class TableReader {
     let stop: Error | undefined;
     try {
       if (this.#next && refIn(this.#next) !== undefined) this.#next = await this.#withoutRef(this.#next);
+      if (this.#next === AUTO) await this.#goToFirstPage();
       await this.#readPage();
-      for (let page = 2; await this.#turnPage(page); ) page++;
-      this.#checkEnd();
+      // Where Previous is still on after going back as far as it leads, it is never turned off.
+      const first = { ...(this.#facts as TableFacts), ...(this.#next === AUTO && { hasBack: false }) };
+      for (this.#checkLimit(); this.#next && (await this.#turnPage("next")); ) this.#checkLimit();
+      this.#checkEnd(first);
     } catch (error) {
       this.action.signal.throwIfAborted();
       const isLate = error instanceof ErrandError && error.kind === "failed" && this.#pages.count > 0;
@@ -92,6 +104,21 @@ export class TableReader {
     return targets.next ?? ref;
   }
 
+  /** A list may open where the session last left it. */
+  async #goToFirstPage(): Promise<void> {
+    const { frame, identity } = this.table;
+    this.#facts = await frame.call("tableFacts", 1);
+    const mayBeLater = (): boolean => Boolean(this.#facts?.hasBack && !this.#facts.position?.isFirst);
+    if (!mayBeLater()) return;
+    const limit = this.#limit;
+    this.#limit = MAX_ROWS;
+    // These rows serve only to tell when the page has turned.
+    await this.#readPage();
+    for (let turned = true; turned && mayBeLater(); ) turned = await this.#turnPage("back");
+    [this.#pages, this.#limit, this.#earlierBlanks] = [new Pages(), limit, 0];
+    await frame.call("continueTable", identity, true);
+  }
+
   async #settle(): Promise<void> {
     const { tab, signal } = this.action;
     await this.#requests.answered(signal);
@@ -109,7 +136,7 @@ export class TableReader {
       const slice: TableSlice = await frame.call(
         "readTable",
         { waited, failed: Boolean(this.#requests.failure) },
-        Boolean(this.#next),
+        Boolean(this.#next === AUTO ? this.#facts?.next || this.#facts?.hasBack : this.#next),
       );
       const before = this.#pages.count;
       this.#pages.add(slice);
@@ -121,7 +148,7 @@ export class TableReader {
       waited = slice.pause === "settle" || this.#requests.isBusy;
       if (waited) await this.#settle();
     }
-    this.#facts = await frame.call("tableFacts");
+    this.#facts = await frame.call("tableFacts", this.#page);
   }
 
   #checkLimit(): void {
@@ -131,17 +158,22 @@ export class TableReader {
     );
   }
 
-  /** Clicks the next-page control, and reads what it brings. False at the end. */
-  async #turnPage(page: number): Promise<boolean> {
-    this.#checkLimit();
-    if (!this.#next) return false;
+  async #findControl(direction: Direction): Promise<ResolvedTarget | "off" | "gone"> {
+    const { frame } = this.table;
+    if (this.#next !== AUTO) return await frame.call("setNextTarget", parseQuery(this.#next ?? "", "click"));
+    const isUsable = this.#facts?.next?.isCertain ?? direction === "back";
+    return isUsable ? await frame.call("setPagerTarget", direction, this.#page) : "off";
+  }
+
+  /** Clicks a control of the pager, and reads what it brings. False at the end. */
+  async #turnPage(direction: Direction): Promise<boolean> {
     this.#checkRequests();
     const { tab } = this.action;
     const { frame } = this.table;
-    const query = parseQuery(this.#next, "click");
-    const control = await frame.call("setNextTarget", query);
-    if (control === "gone" && page === 2 && !this.#isConfirmed()) {
-      throw new Incomplete(`Nothing on the page matches next: ${JSON.stringify(this.request.next)}.`);
+    const control = await this.#findControl(direction);
+    if (control === "gone" && this.#page === 1 && this.#next !== AUTO && !this.#isConfirmed()) {
+      const advice = adviceFor(this.#facts, this.request.next);
+      throw new Incomplete(`Nothing on the page matches next: ${JSON.stringify(this.request.next)}.${advice}`);
     }
     if (typeof control === "string") {
       this.#pages.keepCopies();
@@ -152,6 +184,7 @@ export class TableReader {
       world: await frame.world(),
       position: this.#facts?.position?.text,
     };
+    const page = direction === "next" ? ++this.#page : 1;
     await this.#click(control.label);
     for (let since: number | undefined; ; await frame.call("nextChange", 250)) {
       await this.#settle();
@@ -167,18 +200,23 @@ export class TableReader {
       const counted =
         this.#facts?.position?.text !== before.position && found !== "gone" && found !== "empty" && found !== "earlier";
       const asked = reloaded || this.#requests.count > before.requests;
-      const isSettled = (reloaded && found !== "gone") || found === "earlier" || (!counted && this.#isConfirmed());
+      const isSettled =
+        (reloaded && found !== "gone") ||
+        found === "earlier" ||
+        (!counted && direction === "next" && this.#isConfirmed());
       if (!isSettled && performance.now() - since < (asked && !counted ? AFTER_REQUEST_MS : NO_REQUEST_MS)) continue;
       if (found === "gone" && !isSettled) throw new Incomplete(`Page ${page} has no such table: ${tab.url}`);
       // These may be other rows that read the same. Or a site gives its last page for any page past it.
       if ((counted || (reloaded && found === "copy")) && this.#pages.holdCopy(counted)) return true;
-      if (!isSettled && !asked && typeof (await frame.call("setNextTarget", query)) !== "string") {
+      if (direction === "back") return false;
+      if (!isSettled && !asked && typeof (await this.#findControl(direction)) !== "string") {
         throw new Incomplete(`A click on ${control.label} changed nothing, so this may be the last page.`);
       }
       // The site was asked, and had no more.
       this.#facts = this.#facts && {
         ...this.#facts,
         next: undefined,
+        hasBack: false,
         ...(found === "earlier" && { position: undefined }),
       };
       return false;
@@ -209,10 +247,8 @@ export class TableReader {
 
   /** The page itself says that these are all. */
   #isConfirmed(): boolean {
-    const { position, declaredRows } = this.#facts ?? {};
-    return position
-      ? position.isLast
-      : declaredRows !== undefined && !this.#facts?.next && this.#pages.count >= declaredRows;
+    const { position, total, declaredRows = total?.total, next } = this.#facts ?? {};
+    return position?.isLast ?? (declaredRows !== undefined && !next && this.#pages.count >= declaredRows);
   }
 
   #checkRequests(): void {
@@ -220,16 +256,13 @@ export class TableReader {
     if (failure && !this.#isConfirmed()) throw new Incomplete(failure);
   }
 
-  #checkEnd(): void {
-    const { position, declaredRows = 0, blankRows = 0, next } = this.#facts ?? {};
+  #checkEnd(first: TableFacts): void {
     this.#checkRequests();
-    const Stop = next && !this.#next ? NotAskedFor : Incomplete;
-    const name = next && next !== this.request.next && JSON.stringify(next);
-    const advice = name ? ` Give next: ${name}, or end a plain step with: following ${name}.` : "";
-    if (position && !position.isLast) throw new Stop(`The page says ${JSON.stringify(position.text)}.${advice}`);
-    if (this.#pages.count + blankRows + this.#earlierBlanks < declaredRows) {
-      throw new Stop(`The grid says that it has ${declaredRows} rows.${advice}`);
-    }
-    if (advice && !position?.isLast) throw new Stop(`It seems to have more pages.${advice}`);
+    const last = this.#facts as TableFacts;
+    const doubt = doubtAboutEnd({ first, last, pages: this.#pages, blankRows: this.#earlierBlanks + last.blankRows });
+    if (!doubt) return;
+    const hasPager = last.next || first.hasBack;
+    const advice = hasPager ? adviceFor(last, this.request.next) : "";
+    throw new (hasPager && !this.#next ? NotAskedFor : Incomplete)(doubt + advice);
   }
 }

@@ -16,7 +16,8 @@ const SAMPLE_ROWS = 3;
 const TIME_SHARE = 0.8;
 
 export const tableTool = browserTool("table", {
-  description: "All rows of a table, grid or list. next: its next-page control. save: a .csv, .json or .xlsx name.",
+  description:
+    'All rows of a table, grid or list. next: "auto" or its next-page control. save: a .csv, .json or .xlsx name.',
   args: {
     target: Type.Optional(Type.String()),
     next: Type.Optional(Type.String()),

@@ -102,6 +102,7 @@ const FORMS: [start: RegExp, read: (rest: Clause) => ParsedStep][] = [
   [/^take\s+(?:a\s+)?screenshot$/i, () => step("screenshot")],
   [/^save\s+as\s+(?:a\s+)?pdf$/i, () => step("pdf")],
   [/^save\s+(?:the\s+)?table\s+as\s+/i, readTable],
+  [/^save\s+(?:the\s+)?whole\s+table\s+as\s+/i, (rest) => readTable(rest, { next: "auto" })],
 ];
 
 function readStep(clause: Clause): ParsedStep {
@@ -119,8 +120,8 @@ function readPress(key: Clause): ParsedStep {
     : step("press", { key: literalOf(key) });
 }
 
-function readTable(rest: Clause): ParsedStep {
-  if (keywordsOf(rest, "following").length === 0) return step("table", { save: literalOf(rest) });
+function readTable(rest: Clause, args: PlainStep["args"] = {}): ParsedStep {
+  if (keywordsOf(rest, "following").length === 0) return step("table", { save: literalOf(rest), ...args });
   return readPair(rest, "following", (save, next) => step("table", { save, next }));
 }
 

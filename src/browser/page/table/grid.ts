@@ -14,6 +14,7 @@ import {
   spanOf,
   tableOf,
 } from "./grid-parts.ts";
+import { isPagerRow } from "./pager.ts";
 import { scrollerOf } from "./scroller.ts";
 import { boxOf, type Cells, type DrawnRow, SELECTION, type TableSource, tagAndClass } from "./source.ts";
 
@@ -77,7 +78,7 @@ export class Grid implements TableSource {
     const headTexts = new Set(head.map((row) => clean(row.textContent)).filter(Boolean));
     const isRepeatedHeader = (row: Element): boolean =>
       row.firstElementChild?.localName === "th" && headTexts.has(clean(row.textContent));
-    const shown = all.filter((row) => isDrawn(row) && !isSpacer(row) && !isRepeatedHeader(row));
+    const shown = all.filter((row) => isDrawn(row) && !isSpacer(row) && !isPagerRow(row) && !isRepeatedHeader(row));
     const joined = joinParts(shown);
     const [sample] = joined;
     if (sample?.[0] && !(sample[0] instanceof HTMLTableRowElement) && !sample[0].querySelector("[aria-colindex]")) {

@@ -1,12 +1,14 @@
 // What the tab asks of a frame while it reads a table.
 import { findMatches, type Query } from "../actions/match.ts";
 import { getTarget, lastTarget, type ResolvedTarget, setTarget } from "../actions/targets.ts";
-import { ActionError, isRendered, selfAndAncestors } from "../dom.ts";
+import { ActionError, clean, isRendered, selfAndAncestors } from "../dom.ts";
 import { currentScan } from "../snapshot/refs.ts";
 import { best, type Candidate, candidateAt, findBySignature, findCandidates, namedBy } from "./find.ts";
-import { distanceFrom, guessNext, isOff, type Position, positionOf } from "./pager.ts";
+import { findPager, isOff } from "./pager.ts";
+import { findPositions, type Position } from "./position.ts";
 import { pageScroller, scrollTo } from "./scroller.ts";
 import type { TableCell } from "./source.ts";
+import { distanceFrom, surroundingsOf } from "./surroundings.ts";
 import { Sweep } from "./sweep.ts";
 import type { Pause, PauseResult } from "./viewport.ts";
 
@@ -32,9 +34,13 @@ export interface TableSlice {
 export interface TableFacts {
   declaredRows?: number;
   blankRows: number;
+  /** Where this page stands among the list's pages, if the page says so. */
   position?: Position;
-  /** The name of a control that seems to lead on. */
-  next?: string;
+  /** The page's words for the number of rows. */
+  total?: Position;
+  /** A control that seems to lead on. If it is not certain to, it is only ever named. */
+  next?: { name: string; isCertain: boolean };
+  hasBack: boolean;
 }
 
 let sweep: Sweep | undefined;
@@ -72,9 +78,9 @@ export const chooseTable = (caption?: string): TableIdentity | undefined =>
 export const chooseTargetTable = (): TableIdentity | undefined => choose(candidateAt(getTarget("target")));
 
 /** After a click on the next-page control: goes on where it was if those rows are still there, and else starts anew. */
-export function continueTable({ signature, place }: TableIdentity): "same" | "new" | "gone" {
+export function continueTable({ signature, place }: TableIdentity, restart = false): "same" | "new" | "gone" {
   steps = undefined;
-  if (sweep?.bookmark.isStillDrawn()) return "same";
+  if (!restart && sweep?.bookmark.isStillDrawn()) return "same";
   const alike = findBySignature(signature);
   const source =
     sweep?.source.root.isConnected && isRendered(sweep.source.root) ? sweep.source : (alike[place] ?? alike[0]);
@@ -96,14 +102,37 @@ export async function readTable(lastPause: PauseResult, isPaged: boolean): Promi
   };
 }
 
-export function tableFacts(): TableFacts {
+/** `assumedPage` is for a pager that does not mark its current number. */
+export function tableFacts(assumedPage: number): TableFacts {
   const { source, blanks } = current();
+  const belongs = surroundingsOf(source);
+  const { next, back, page, isCertain } = findPager(belongs, assumedPage);
+  const stated = findPositions(belongs)
+    .sort(([a], [b]) => distanceFrom(source.root, a) - distanceFrom(source.root, b))
+    .map(([, position]) => position);
+  const position = stated.find(({ isLast }) => isLast !== undefined);
+  const total = position?.total === undefined ? stated.find(({ total }) => total !== undefined) : position;
+  const numbered = page ? { text: `page ${page}`, isFirst: page === 1, isLast: next ? undefined : true } : undefined;
+  const name =
+    next && (currentScan().controls.find(({ element }) => element === next)?.name || clean(next.textContent));
   return {
     declaredRows: source.declaredRows?.(),
     blankRows: blanks,
-    position: positionOf(source),
-    next: guessNext(source),
+    position: position ?? numbered,
+    total,
+    next:
+      name === undefined
+        ? undefined
+        : { name, isCertain: isCertain || position !== undefined || (total?.total ?? 0) > source.rows().length },
+    hasBack: back !== undefined,
   };
+}
+
+/** Holds a control of the list's own pager. */
+export function setPagerTarget(direction: "next" | "back", assumedPage: number): ResolvedTarget | "gone" {
+  const control = findPager(surroundingsOf(current().source), assumedPage)[direction];
+  currentScan();
+  return control ? setTarget("other", control) : "gone";
 }
 
 /** Holds the match that is nearest to the table, since many pages have a pager above it and another below. */
@@ -111,7 +140,7 @@ export function setNextTarget(query: Query & { nth?: number }): ResolvedTarget |
   const { source } = current();
   const { elements } = findMatches(query);
   const matches = elements.length > 1 && query.nth ? elements.slice(query.nth - 1, query.nth) : elements;
-  const [nearest] = matches.toSorted((a, b) => distanceFrom(source, a) - distanceFrom(source, b));
+  const [nearest] = matches.toSorted((a, b) => distanceFrom(source.root, a) - distanceFrom(source.root, b));
   // Its name may hold a count, as in "Load 20 more".
   const before = lastTarget("other");
   const control =

@@ -1,25 +1,35 @@
-import { clean, isRendered, queryDeep, selfAndAncestors } from "../dom.ts";
+// Finds the controls that turn a list's pages.
+import { clean, queryDeep, selfAndAncestors } from "../dom.ts";
 import { isDisabled } from "../snapshot/states.ts";
-import { boxOf, type TableSource } from "./source.ts";
 
-/** How far above or below a list its pager may stand. */
-const NEAR_PX = 250;
-const CONTROL = "a, button, input[type=submit], input[type=button], [role=button], [role=link]";
-const NEXT_NAME =
-  /^[\s>›»→]*(go to )?(next( page| \d+)?|older( \w+)?|(load|show|see|view)( \d+)? more( [\w ()]+)?|more results|weiter|nächste( seite)?|mehr (laden|anzeigen)|(page )?suivante?|siguiente|successiv[ao]|próxim[ao]|volgende|次へ|下一页|다음)[\s>›»→.…]*$|^[>›»→]$/i;
-const NUMBER = String.raw`\d[\d,.]*`;
-const POSITION = new RegExp(
-  String.raw`(?:${NUMBER}\s*(?:[-–—]|to)\s*|page\s*)(${NUMBER})\s*(?:of|/)\s*(${NUMBER})(?![\d/])`,
-  "i",
-);
+const CONTROL =
+  "a[href], a[onclick], a[class], li > a, button, input[type=submit], input[type=button], [role=button], [role=link]";
+/** Classes and labels that sites give a pager and its parts. */
+export const PAGER =
+  "[class*=pagin i], [class*=pager i], [class*=paging i], [class*=pagenav i], [class*=-pages i], [id*=pagin i], [id*=pager i], [aria-label*=pagin i]";
+const ARROWS = /[<>‹›«»←→.…|]+/g;
+const MORE = /^((load|show|see|view)( \d+)? more( [\w ()]+)?|more( results| ?\(\d+\))|mehr (laden|anzeigen))$/i;
+const NEXT =
+  /^((go to|show) )?(next( page| set| \d+)?|older( \w+)?|weiter|nächste( seite)?|(page )?suivante?|siguiente|successiv[ao]|próxim[ao]|volgende|次へ|下一页|다음)$/i;
+const PREVIOUS =
+  /^((go to|show) )?(prev(ious)?( page| set| \d+)?|newer( \w+)?|zurück|vorherige( seite)?|(page )?précédente?|anterior|precedente|vorige|前へ|上一页|이전)$/i;
+const FIRST = /^((go to|show) )?first( page| set)?$/i;
+const PAGE_NUMBER = /^\[?(\d+)\]?$/;
+const MARKED =
+  "[aria-current]:not([aria-current=false]), [class*=active i]:not([class*=inactive i]), [class*=current i], [class*=selected i]";
 
-/** What a pager says, such as "26–50 of 600" or "Page 2 of 24". */
-export interface Position {
-  text: string;
-  isLast: boolean;
+/** Controls are absent where they are turned off. */
+export interface Pager {
+  next?: Element;
+  /** To the first page, or else to the one before. */
+  back?: Element;
+  /** The number of this page, if the pager has numbers and marks one. */
+  page?: number;
+  /** There is more to it than a button named Next, which might as well submit an order. */
+  isCertain: boolean;
 }
 
-/** Pagers also mark a control by a class, or by leaving it no address. */
+/** Pagers also mark a control by a class. */
 export function isOff(control: Element): boolean {
   const marked = selfAndAncestors(control)
     .slice(0, 3)
@@ -27,75 +37,106 @@ export function isOff(control: Element): boolean {
   return marked || isDisabled(control) || getComputedStyle(control).pointerEvents === "none";
 }
 
-/** How far an element is from the list's edge. */
-export function distanceFrom(source: TableSource, element: Element): number {
-  const box = element.getBoundingClientRect();
-  const list = source.root.getBoundingClientRect();
-  return Math.max(0, box.top - list.bottom, list.top - box.bottom, box.left - list.right, list.left - box.right);
+function namesOf(control: Element): string[] {
+  const text = control instanceof HTMLInputElement ? control.value : control.textContent;
+  return [text, control.ariaLabel, control.getAttribute("title"), control.getAttribute("rel")].map(clean);
 }
 
-function nameOf(control: Element): string[] {
-  const value = control instanceof HTMLInputElement ? control.value : control.textContent;
-  return [value, control.ariaLabel, control.getAttribute("title")].map(clean).filter(Boolean);
-}
+const isNamed = (control: Element, name: RegExp): boolean =>
+  namesOf(control).some((text) => name.test(clean(text.replace(ARROWS, " "))));
 
-/** Everything around the list that is in none of its rows. */
-function surroundings(source: TableSource): (element: Element) => boolean {
-  const rows = new Set(source.rows().map(({ element }) => element));
-  return (element) =>
-    isRendered(element) &&
-    distanceFrom(source, element) < NEAR_PX &&
-    !selfAndAncestors(element).some((at) => rows.has(at));
-}
-
-/** A control that seems to lead to more rows. It is only ever named, since a click on a guess could do anything. */
-export function guessNext(source: TableSource): string | undefined {
-  const isAround = surroundings(source);
-  const usable = (control: Element): boolean =>
-    isAround(control) && !isOff(control) && (control.localName !== "a" || control.attributes.length > 0);
-  const controls = queryDeep(CONTROL).filter((control) => control.textContent.length < 60);
-  const next = controls.find(
-    (control) =>
-      (control.matches("[rel~=next]") || nameOf(control).some((name) => NEXT_NAME.test(name))) && usable(control),
+/** By its name; or by its arrow or class, in a pager whose language is not known. */
+function findStep(controls: Element[], name: RegExp, arrow: RegExp, className: string): Element | undefined {
+  const hasClass = (control: Element): boolean =>
+    Boolean(control.closest(PAGER)) && control.matches(`[class*=${className} i], li[class*=${className} i] > *`);
+  return (
+    controls.find((control) => isNamed(control, name)) ??
+    controls.find((control) => arrow.test(clean(control.textContent))) ??
+    controls.find(hasClass)
   );
-  if (next) return clean(next.ariaLabel) || nameOf(next)[0] || "css=[rel~=next]";
-  const numbered = controls.filter(
-    (control) =>
-      /^\d+$/.test(clean(control.textContent)) &&
-      control.closest("nav, [class*=pag i], [id*=pag i]") &&
-      usable(control),
-  );
-  const pager = numbered[0]?.closest("nav, [class*=pag i]:has(* + *), [id*=pag i]");
-  const marked = Number(
-    clean(
-      pager?.querySelector("[aria-current]:not([aria-current=false]), .active, .current, .selected, b, strong")
-        ?.textContent,
-    ),
-  );
-  const numbers = numbered.map((control) => Number(clean(control.textContent)));
-  // Where none is marked, the current page is the one that is no link.
-  let current = marked || Math.min(...numbers) - Number(!numbers.includes(1));
-  if (!marked && numbers.includes(1) && pager?.textContent.includes(String(Math.max(...numbers) + 1)))
-    current = Math.max(...numbers);
-  return numbers.includes(current + 1) ? String(current + 1) : undefined;
 }
 
-export function positionOf(source: TableSource): Position | undefined {
-  const isAround = surroundings(source);
-  const scope = selfAndAncestors(source.root).slice(0, 6).at(-1) ?? source.root;
-  const walker = document.createTreeWalker(scope, NodeFilter.SHOW_TEXT);
-  const found: { element: Element; match: RegExpExecArray }[] = [];
-  while (walker.nextNode()) {
-    if (!/\bof\b|\//.test(walker.currentNode.nodeValue ?? "")) continue;
-    // Each number may have an element of its own.
-    for (const element of selfAndAncestors(walker.currentNode.parentElement ?? undefined).slice(0, 2)) {
-      const match = element.childElementCount < 12 && POSITION.exec(clean(element.textContent.slice(0, 200)));
-      if (match && boxOf(element).height > 2 && isAround(element)) found.push({ element, match });
-      if (match) break;
-    }
+/** Each whole number in a row of page numbers, with the element that holds it. */
+function numbersIn(container: Element): Map<number, Element> {
+  const numbers = new Map<number, Element>();
+  const walker = document.createTreeWalker(container, NodeFilter.SHOW_TEXT);
+  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+    const number = Number(PAGE_NUMBER.exec(clean(node.nodeValue))?.[1]);
+    const holder = node.parentElement as Element;
+    // What follows the highest page may be a total, or a choice of page sizes.
+    if (number > Math.max(0, ...numbers.keys()) && !holder.closest("select")) numbers.set(number, holder);
   }
-  const [nearest] = found.sort((a, b) => distanceFrom(source, a.element) - distanceFrom(source, b.element));
-  const [text = "", at = "", total = ""] = nearest?.match ?? [];
-  const count = (digits: string): number => Number(digits.replace(/\D/g, ""));
-  return nearest && { text, isLast: count(at) >= count(total) };
+  return numbers;
+}
+
+/** `assumedPage` stands in where no number is marked. */
+function findNumbers(controls: Element[], assumedPage: number): Pager | undefined {
+  for (const sample of controls.filter((control) => PAGE_NUMBER.test(clean(control.textContent)))) {
+    const container = selfAndAncestors(sample)
+      .slice(1, 4)
+      .find((at) => at.textContent.length < 1000 && numbersIn(at).size > 1);
+    const numbers = [...(container ? numbersIn(container) : [])].map(([number, holder]) => {
+      const control = controls.find((one) => one.contains(holder) && !isOff(one));
+      const isMarked = [holder, control, control?.closest("li")].some(
+        (at) => at?.matches(MARKED) && container?.contains(at) && at !== container,
+      );
+      return { number, control, isMarked };
+    });
+    const controlOf = (page: number): Element | undefined => numbers.find(({ number }) => number === page)?.control;
+    const hasNeighbor = ({ number }: { number: number }): unknown => controlOf(number - 1) ?? controlOf(number + 1);
+    const areYears = (numbers[0]?.number ?? 0) > 1900 && !sample.closest(PAGER);
+    if (!numbers.some(hasNeighbor) || areYears) continue;
+    const page = (numbers.find((one) => one.isMarked) ?? numbers.find((one) => !one.control && hasNeighbor(one)))
+      ?.number;
+    const current = page ?? assumedPage;
+    // A pager that shows ten numbers at a time leads to the next ten with three dots.
+    const dots = controls.filter(
+      (control) => container?.contains(control) && /^(…|\.{3})$/.test(clean(control.textContent)),
+    );
+    const isAfter = (dot: Element): boolean =>
+      Boolean(sample.compareDocumentPosition(dot) & Node.DOCUMENT_POSITION_FOLLOWING);
+    const next = controlOf(current + 1) ?? dots.find(isAfter);
+    const back = page === 1 ? undefined : (controlOf(1) ?? dots.find((dot) => !isAfter(dot)) ?? numbers[0]?.control);
+    return { next, back, page, isCertain: true };
+  }
+  return undefined;
+}
+
+/** The pager among the controls that `belongs` accepts. */
+export function findPager(belongs: (element: Element) => boolean, assumedPage: number): Pager {
+  const controls = queryDeep(CONTROL).filter((control) => control.textContent.length < 60 && belongs(control));
+  // Other things near a list may be named Next too.
+  controls.sort((a, b) => Number(!a.closest(PAGER)) - Number(!b.closest(PAGER)));
+  const numbered = findNumbers(controls, assumedPage);
+  const more = controls.find((control) => isNamed(control, MORE));
+  const next = findStep(controls, NEXT, /^[>›→]$|^»$/, "next") ?? more;
+  const previous = findStep(controls, PREVIOUS, /^[<‹←]$|^«$/, "prev");
+  const usable = (...choices: (Element | undefined)[]): Element | undefined =>
+    choices.find((one) => one && !isOff(one));
+  const isSubmit = next?.matches("form[method=post i] :is(button, input):not([type=button])");
+  const isPlainlyPaging =
+    next &&
+    (next === more ||
+      next.closest(PAGER) ||
+      isNamed(next, /page/i) ||
+      next.matches("[href]:not([href='#'], [href^=javascript])"));
+  return {
+    ...numbered,
+    next: usable(numbered?.page ? numbered.next : undefined, next, next ? undefined : numbered?.next),
+    back: usable(
+      controls.find((control) => isNamed(control, FIRST)),
+      numbered?.back,
+      previous,
+    ),
+    isCertain: Boolean(!next || numbered || isPlainlyPaging || (previous && !isSubmit)),
+  };
+}
+
+/** Whether a row of a table holds only its pager, or a button that loads more. */
+export function isPagerRow(row: Element): boolean {
+  const spansColumns = row.childElementCount < 2 || row.querySelector(":scope > [colspan]:not([colspan='1'])");
+  if (!spansColumns || row.childElementCount > 3 || row.textContent.length > 1000) return false;
+  const controls = [...row.querySelectorAll(CONTROL)];
+  const turnsPage = (control: Element): boolean => [NEXT, PREVIOUS, MORE].some((name) => isNamed(control, name));
+  return controls.some(turnsPage) || findNumbers(controls, 1) !== undefined || row.querySelector(PAGER) !== null;
 }
