@@ -14,6 +14,7 @@ export interface Options {
   only?: string[];
   latency: number;
   source?: boolean;
+  audit?: boolean;
   serve?: boolean;
   verbose?: boolean;
   keep?: boolean;
@@ -30,6 +31,7 @@ export function parseOptions(): Options {
     ])
     .option("--latency <ms>", "Delay all that the browser sends", Number, 0)
     .option("--source", "Run src/main.ts, in place of TEST_BINARY or dist/errand")
+    .option("--audit", "Also compare the controls of every page with what Chromium says of them; runs the source")
     .option("--serve", "Start one application and keep it up, to try things by hand")
     .option("--verbose", "Print every result, with its answer or error")
     .option("--keep", "Keep each application's folder, with its logs and Errand's traces")
@@ -43,7 +45,8 @@ export function parseOptions(): Options {
   return options;
 }
 
-export function errandCommand({ source }: Options): string[] {
+export function errandCommand({ source, audit }: Options): string[] {
+  if (audit) return [process.execPath, join(SUITE, "audit/errand.ts")];
   return source
     ? [process.execPath, join(ROOT, "src/main.ts")]
     : [process.env.TEST_BINARY || join(ROOT, "dist/errand")];

@@ -1,5 +1,6 @@
 // Starts one application and Errand, and runs the application's jobs. `main.ts` starts this inside the namespaces.
 import { join } from "node:path";
+import { describeAudits, faultsIn, readAudits } from "../audit/report.ts";
 import { startErrand } from "./errand.ts";
 import { type App, DIR, PORT } from "./job.ts";
 import { type Result, runJob } from "./jobs.ts";
@@ -40,4 +41,6 @@ if (jobs.length > 0 || options.serve) {
   }
 }
 await Bun.write(join(dir, "results.json"), JSON.stringify(results));
-process.exit(0);
+const audits = await readAudits(join(dir, "errand"));
+if (options.audit) console.log(describeAudits(audits));
+process.exit(faultsIn(audits).length > 0 ? 1 : 0);

@@ -1,5 +1,4 @@
 import { clean, collapseText, foldText } from "../dom.ts";
-import { toggleRole } from "./custom-widgets.ts";
 import {
   ariaName,
   buttonInputName,
@@ -10,6 +9,7 @@ import {
   labelledName,
   tooltipOf,
 } from "./names.ts";
+import { WALK_PASSES } from "./passes.ts";
 import { FIELD_ROLES, INFERRED_ROLES, TOGGLE_ROLES } from "./roles.ts";
 import { BREAK } from "./structure.ts";
 import type { Box, Control, Item, Scan } from "./types.ts";
@@ -124,7 +124,7 @@ export class ScanBuilder {
   #named(role: string, box: Box, words: string): void {
     const { element } = box;
     const given = labelledName(element, this.labelsOf(element));
-    const toggle = toggleRole(element, role, words);
+    const toggle = WALK_PASSES.drawnToggles(element, role, words);
     if (toggle || (!words && TOGGLE_ROLES.has(role))) {
       const name = given || words.replace(/^[✓✔]\ufe0f? ?/u, "");
       this.add(box, toggle ?? role, name || fallbackName(element), { baseRole: role, unlabelled: !name });

@@ -1,22 +1,17 @@
 import { clean, isClobbered, isRendered, shadowOf, type Visitor, walkTree } from "../dom.ts";
 import { watch } from "../mutations.ts";
 import { ariaValue } from "./aria.ts";
-import { addCaptions } from "./captions.ts";
-import { markCard } from "./cards.ts";
 import { type EditorWidget, editorAt, linesOf } from "./editors.ts";
 import { enableSemantics, FLUTTER_NODE } from "./flutter.ts";
-import { hasVisibleProxy, inferRole, isOnlyContainer, isSliderHandle, listensForItems } from "./inferred-roles.ts";
-import { addDrawnValues, linkLabels } from "./labels.ts";
-import { modalRoots } from "./modal.ts";
 import { ariaName, iconName } from "./names.ts";
+import { NAMING_PASSES, VARIANT_PASSES, WALK_PASSES } from "./passes.ts";
 import { declaredRole, isEditor } from "./roles.ts";
 import { ScanBuilder } from "./scan-builder.ts";
 import { stateOf } from "./states.ts";
 import { BREAK, headingLevel, markStart } from "./structure.ts";
 import { ElementStyle } from "./style.ts";
-import { collectStyleHints, hoverButtons, isHoverDependent, type StyleHint } from "./style-rules.ts";
+import { hoverButtons, isHoverDependent, type StyleHint } from "./style-rules.ts";
 import type { Box, ParentState, Scan } from "./types.ts";
-import { markVariants } from "./variants.ts";
 import { isShown, shownWithin } from "./visibility.ts";
 
 const SKIPPED = new Set(["script", "style", "noscript", "template", "head", "title", "defs", "desc", "symbol"]);
@@ -47,7 +42,7 @@ class PageWalker {
     this.#trees.add(root);
     watch(root);
     this.out.collectLabels(root);
-    collectStyleHints(root, this.#hints);
+    WALK_PASSES.styleRules(root, this.#hints);
   }
 
   /** Writes what comes before an element's content. The visitor writes the content, and what comes after it. */
@@ -76,7 +71,7 @@ class PageWalker {
     };
     const aria = attributes.has("role") || tag.includes("-") ? ariaValue(element, "role") : null;
     const inert = parent.inert || attributes.has("inert");
-    const isHandle = !parent.owned && attributes.has("style") && isSliderHandle(element);
+    const isHandle = !parent.owned && attributes.has("style") && WALK_PASSES.sliderHandles(element);
     const declared = inert
       ? undefined
       : (declaredRole(element, tag, aria, attributes) ?? (isHandle ? "slider" : undefined));
@@ -85,7 +80,7 @@ class PageWalker {
       if (
         declared &&
         (seen ||
-          hasVisibleProxy(
+          WALK_PASSES.hiddenFields(
             element,
             out.labelsOf(element),
             style.hidden !== "not-rendered" && style.hidden !== undefined,
@@ -109,13 +104,15 @@ class PageWalker {
       return;
     }
 
-    const editor = attributes.has("class") && !inert ? editorAt(element) : undefined;
+    const editor = attributes.has("class") && !inert ? WALK_PASSES.editors(element) : undefined;
     if (editor) return void this.#editor(editor, box);
 
     const byStyle = parent.owned ? undefined : this.#roleByRule(element);
-    const delegated = !declared && !parent.owned && listensForItems(element, tag, style, parent);
+    const delegated = !declared && !parent.owned && WALK_PASSES.delegatedLists(element, tag, style, parent);
     const inferred =
-      declared || delegated ? undefined : (inferRole(element, tag, style, parent, attributes) ?? byStyle);
+      declared || delegated
+        ? undefined
+        : (WALK_PASSES.inferredRoles(element, tag, style, parent, attributes) ?? byStyle);
     const role =
       inert || !style.visible ? undefined : (declared ?? inferred ?? (style.scrolls ? "scrollable" : undefined));
     const struck = style.struck && !parent.owned && !role && parent.cursor !== "pointer";
@@ -140,11 +137,11 @@ class PageWalker {
         if (
           role &&
           !isEditorHost &&
-          !(mayBeContainer && isOnlyContainer(box, controls.slice(before), style, controls[before - 1]))
+          !(mayBeContainer && WALK_PASSES.wrappers(box, controls.slice(before), style, controls[before - 1]))
         )
           out.control(role, box, start);
         if (end === BREAK || controls.at(-1)?.box === box)
-          markCard(out.scan, box, start, controls.length - before, style);
+          WALK_PASSES.cards(out.scan, box, start, controls.length - before, style);
       }
       if (onHover && isHoverDependent(element)) for (const control of controls.slice(before)) control.onHover = true;
       if (headingLevel(element, tag, aria)) {
@@ -250,7 +247,7 @@ class PageWalker {
     for (const field of box.element.querySelectorAll(":scope > input")) {
       if (isShown(field)) continue;
       const role = declaredRole(field, "input", field.getAttribute("role"), new Set());
-      if (role && hasVisibleProxy(field, this.out.labelsOf(field), role === "combobox"))
+      if (role && WALK_PASSES.hiddenFields(field, this.out.labelsOf(field), role === "combobox"))
         this.out.field(role, { ...box, element: field });
     }
   }
@@ -260,17 +257,15 @@ export function scanPage(): Scan {
   const walker = new PageWalker();
   const { scan } = walker.out;
   walker.enterTree(document);
-  const modal = modalRoots();
+  const modal = WALK_PASSES.modals();
   scan.modal = modal !== undefined;
   const top: ParentState = { box: undefined, cursor: "auto", owned: false, inert: false, delegated: false };
   for (const root of modal ?? document.children) {
     walker.enterTree(root.getRootNode() as Document | ShadowRoot);
     walkTree(root, (element) => walker.visit(element, top));
   }
-  addDrawnValues(scan);
-  linkLabels(scan);
-  addCaptions(scan);
+  for (const pass of Object.values(NAMING_PASSES)) pass(scan);
   for (const control of scan.controls) control.state = stateOf(control);
-  markVariants(scan);
+  for (const pass of Object.values(VARIANT_PASSES)) pass(scan);
   return scan;
 }

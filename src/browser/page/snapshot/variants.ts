@@ -62,7 +62,7 @@ function joined(features: string[], said: string): string | undefined {
   return [...new Set(features)].filter((feature) => !words.includes(feature)).join(", ") || undefined;
 }
 
-function markIcons({ controls }: Scan): void {
+export function markIcons({ controls }: Scan): void {
   const icons = controls.filter(({ icon }) => icon);
   for (const like of Map.groupBy(icons, ({ role, name }) => `${role} ${name}`).values()) {
     const byClass = differences(like, iconClasses);
@@ -74,7 +74,7 @@ function markIcons({ controls }: Scan): void {
 }
 
 /** A button with words has many classes for its looks, so only states count. */
-function markButtons({ controls }: Scan): void {
+export function markButtons({ controls }: Scan): void {
   for (const button of controls) {
     if (button.role !== "button" || button.icon || !button.element.hasAttribute("class")) continue;
     button.variant = joined(
@@ -101,7 +101,7 @@ function listsOf({ items }: Scan): (Row | Control)[][] {
   return [...Map.groupBy(rows, ({ box }) => box.parent).values()];
 }
 
-function markRows(scan: Scan): void {
+export function markRows(scan: Scan): void {
   const controls = new Map(scan.controls.map((control) => [control.box, control]));
   for (const like of listsOf(scan)) {
     const found = differences(like, rowClasses);
@@ -116,10 +116,4 @@ function markRows(scan: Scan): void {
       (control ?? row).variant = joined(bold[at] ? [...features, "bold"] : features, control?.state ?? "");
     });
   }
-}
-
-export function markVariants(scan: Scan): void {
-  markIcons(scan);
-  markButtons(scan);
-  markRows(scan);
 }

@@ -1,0 +1,31 @@
+// Every guess that a snapshot makes where the markup is silent. `scripts/apps/run --audit` switches each off in turn, and
+// counts the pages that change. One that changes no real page should be deleted.
+import { addCaptions } from "./captions.ts";
+import { markCard } from "./cards.ts";
+import { toggleRole } from "./custom-widgets.ts";
+import { editorAt } from "./editors.ts";
+import { hasVisibleProxy, inferRole, isOnlyContainer, isSliderHandle, listensForItems } from "./inferred-roles.ts";
+import { addDrawnValues, linkLabels } from "./labels.ts";
+import { modalRoots } from "./modal.ts";
+import { collectStyleHints } from "./style-rules.ts";
+import { markButtons, markIcons, markRows } from "./variants.ts";
+
+/** Asked as the page is walked. An empty answer leaves the element as its markup has it. */
+export const WALK_PASSES = {
+  modals: modalRoots,
+  styleRules: collectStyleHints,
+  hiddenFields: hasVisibleProxy,
+  editors: editorAt,
+  sliderHandles: isSliderHandle,
+  delegatedLists: listensForItems,
+  inferredRoles: inferRole,
+  wrappers: isOnlyContainer,
+  drawnToggles: toggleRole,
+  cards: markCard,
+};
+
+/** Run on the finished walk, in this order. They name controls. */
+export const NAMING_PASSES = { drawnValues: addDrawnValues, labels: linkLabels, captions: addCaptions };
+
+/** Run once each control has its state. They add what tells like things apart. */
+export const VARIANT_PASSES = { iconVariants: markIcons, buttonVariants: markButtons, rowVariants: markRows };
