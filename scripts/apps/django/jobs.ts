@@ -1,3 +1,4 @@
+import { exportJob } from "../lib/export.ts";
 import { type App, type Input, PASSWORD, sqlite, tenRows } from "../lib/job.ts";
 
 const db = sqlite("db.sqlite3");
@@ -15,6 +16,14 @@ export default {
   login: `open /admin/, fill Username with admin, fill Password with ${PASSWORD}, click Log in`,
   data: () => db.dump("shop_customer", "shop_order", "shop_order_tags", "shop_invoice", "shop_tag"),
   jobs: [
+    exportJob({
+      of: "the customers",
+      steps: "open /admin/shop/customer/",
+      records: () =>
+        db.rows(
+          "select name as Name, coalesce(nullif(email, ''), '-') as Email, iif(active, 'True', 'False') as Active from shop_customer",
+        ),
+    }),
     {
       name: "log in",
       login: "none",

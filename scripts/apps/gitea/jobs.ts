@@ -1,3 +1,4 @@
+import { exportJob } from "../lib/export.ts";
 import { type App, type Input, PASSWORD, PORT, sqlite, tenRows } from "../lib/job.ts";
 
 const db = sqlite("data/gitea.db");
@@ -19,6 +20,17 @@ export default {
     db.dump("issue", "comment", "label", "issue_label", "collaboration"),
   ],
   jobs: [
+    exportJob({
+      of: "the open issues",
+      steps: "open /ann/depot/issues",
+      records: () => db.rows(`select name, '#' || "index" as number from issue where not is_closed`),
+      hasNoHeader: true,
+    }),
+    exportJob({
+      of: "the users",
+      steps: "open /-/admin/users",
+      records: () => db.rows(`select id as ID, email as "Email Address" from user`),
+    }),
     {
       name: "log in",
       login: "none",

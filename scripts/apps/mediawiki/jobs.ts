@@ -1,3 +1,4 @@
+import { exportJob } from "../lib/export.ts";
 import { type App, DIR, type Input, PASSWORD, sqlite, tenRows } from "../lib/job.ts";
 
 const db = sqlite("data/wiki.sqlite");
@@ -29,6 +30,15 @@ export default {
   login: LOG_IN.replace("{{user}}", "Admin").replace("{{password}}", PASSWORD),
   data: () => db.dump("revision", "logging", "ipblocks", "watchlist"),
   jobs: [
+    exportJob({
+      of: "the short pages",
+      steps: "open /index.php?title=Special:ShortPages",
+      records: () =>
+        db.rows(
+          "select replace(cast(page_title as text), '_', ' ') as title from page where page_namespace = 0 and not page_is_redirect",
+        ),
+      hasNoHeader: true,
+    }),
     {
       name: "log in",
       login: "none",

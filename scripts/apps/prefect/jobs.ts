@@ -1,3 +1,4 @@
+import { exportJob } from "../lib/export.ts";
 import { type App, type Input, sqlite, tenRows } from "../lib/job.ts";
 
 const db = sqlite("prefect.db");
@@ -13,6 +14,11 @@ const variables = ({ name, value }: Input) =>
 export default {
   data: () => db.dump("variable", "concurrency_limit_v2", "work_pool", "work_queue", "block_document"),
   jobs: [
+    exportJob({
+      of: "the variables",
+      steps: "open /variables",
+      records: () => db.rows("select name as Name, value as Value from variable"),
+    }),
     {
       name: "add a variable",
       steps: ADD_VARIABLE,

@@ -1,3 +1,4 @@
+import { exportJob } from "../lib/export.ts";
 import { type App, type Input, PASSWORD, sqlite, tenRows } from "../lib/job.ts";
 
 const db = sqlite("redmine.db");
@@ -13,6 +14,14 @@ export default {
   login: `open /login, fill Login with admin, fill Password with ${PASSWORD}, click button "Login"`,
   data: () => db.dump("issues", "journals", "time_entries", "versions", "projects", "watchers", "wiki_contents"),
   jobs: [
+    exportJob({
+      of: "the issues, from their second page",
+      steps: "open /projects/ops/issues?set_filter=1&status_id=*&page=2",
+      records: () =>
+        db.rows(
+          `select i.id as "#", subject as Subject, s.name as Status from issues i join issue_statuses s on s.id = status_id`,
+        ),
+    }),
     {
       name: "log in",
       login: "none",

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { exportJob } from "../lib/export.ts";
 import { type App, DIR, type Input, PASSWORD, sqlite, tenRows } from "../lib/job.ts";
 
 const db = sqlite("roundcube.db");
@@ -32,6 +33,15 @@ export default {
   login: `open /, fill Username with admin, fill Password with ${PASSWORD}, click Login`,
   data: () => [db.dump("contacts", "contactgroups", "identities", "responses"), paths("{sent,mail/.Trash/cur}/*")],
   jobs: [
+    exportJob({
+      of: "the inbox",
+      steps: "open /?_task=mail&_mbox=INBOX",
+      records: () =>
+        paths("mail/{new,cur}/*").map((path) => ({
+          subject: /^Subject: (.*)/m.exec(readFileSync(join(DIR, path), "utf8"))?.[1],
+        })),
+      hasNoHeader: true,
+    }),
     {
       name: "log in",
       login: "none",

@@ -1,3 +1,4 @@
+import { exportJob } from "../lib/export.ts";
 import { type App, type Input, PASSWORD, sqlite, tenRows } from "../lib/job.ts";
 
 const db = sqlite("app.db");
@@ -14,6 +15,11 @@ export default {
   data: () => db.dump("expense", "receipt", "note"),
   reset: () => db.rows("update settings set delay = 0"),
   jobs: [
+    exportJob({
+      of: "the expenses",
+      steps: "open /, wait for Export",
+      records: () => db.rows("select id, title, category from expense"),
+    }),
     {
       name: "log in",
       login: "none",

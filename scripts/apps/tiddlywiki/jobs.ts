@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { exportJob } from "../lib/export.ts";
 import { type App, DIR, type Input, PORT, tenRows } from "../lib/job.ts";
 
 async function tiddler(title: string): Promise<Input | undefined> {
@@ -15,6 +16,15 @@ const ADD = `open /, click new tiddler, fill ${TITLE} with {{title}}, ${FILL_TEX
 
 export default {
   jobs: [
+    exportJob({
+      of: "all titles",
+      steps: "open /#$:/core/ui/MoreSideBar/All",
+      records: async () => {
+        const all = (await (await fetch(`http://127.0.0.1:${PORT}/recipes/default/tiddlers.json`)).json()) as Input[];
+        return all.map(({ title }) => ({ title }));
+      },
+      hasNoHeader: true,
+    }),
     {
       name: "add a tiddler",
       steps: ADD,
