@@ -7,6 +7,7 @@ import { anthropicRoutes } from "./anthropic/index.ts";
 import { artifactRoute } from "./artifacts.ts";
 import { type ConsoleDeps, consoleRoutes } from "./console/index.ts";
 import { errorResponse } from "./http/errors.ts";
+import { protectedResourceRoutes } from "./http/protected-resource.ts";
 import { router, schemas } from "./http/router.ts";
 import { mcpRoutes } from "./mcp/index.ts";
 import { healthRoutes, metricsRoute } from "./monitoring.ts";
@@ -37,7 +38,7 @@ export const ADAPTER_NAMES = Object.keys(ADAPTERS) as AdapterName[];
 /** Every port has health and downloads. Each set of routes writes its own errors, so only unknown routes are left. */
 function portRoutes(deps: PortDeps, ...apis: AnyElysia[]): AnyElysia {
   return new Elysia({ normalize: false })
-    .use([healthRoutes(deps.health, deps.log), artifactRoute(deps), ...apis])
+    .use([healthRoutes(deps.health, deps.log), artifactRoute(deps), protectedResourceRoutes(deps), ...apis])
     .onError(({ request }) =>
       errorResponse(new ErrandError("not-found", `There is no ${request.method} route here. ${WHERE_TO_LOOK}`)),
     );

@@ -71,7 +71,13 @@ export class Server {
       { name: "errand_streams", help: "Event streams held open.", value: streams.open },
     ];
     this.#deps = { service, settings, log, ...apis, health, metrics, ownRunner, remotes: () => app.remotes.status() };
-    this.#auth = { auth, streams, log, publicUrl: settings.a2aPublicUrl?.replace(/\/+$/, "") };
+    this.#auth = {
+      auth,
+      streams,
+      log,
+      oauth: Boolean(settings.jwtIssuer),
+      publicUrl: settings.a2aPublicUrl?.replace(/\/+$/, ""),
+    };
     this.fetch = withAuth(mainPortRoutes(this.#deps).fetch, this.#auth);
   }
 

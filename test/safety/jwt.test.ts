@@ -1,4 +1,5 @@
 import { afterAll, expect, test } from "bun:test";
+import { discoverOAuthProtectedResourceMetadata, extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
 import { exportJWK, exportSPKI, generateKeyPair, SignJWT, UnsecuredJWT } from "jose";
 import { startSite } from "../support/site.ts";
 import { grpcStatus } from "./grpc.ts";
@@ -98,4 +99,15 @@ test("the keys are fetched once, the card declares JWTs, and none is logged", as
   const { securitySchemes } = await (await errand.fetch("/a2a/v1/.well-known/agent-card.json")).json();
   expect(securitySchemes.bearer.httpAuthSecurityScheme.bearerFormat).toBe("JWT");
   expect(errand.log()).not.toContain("eyJ");
+});
+
+test("the official MCP client finds the issuer from a refusal, as hosted clients do", async () => {
+  const { resourceMetadataUrl } = extractWWWAuthenticateParams(await errand.post("/mcp", {}));
+  expect(String(resourceMetadataUrl)).toBe(`${errand.url}/.well-known/oauth-protected-resource/mcp`);
+  expect(await discoverOAuthProtectedResourceMetadata(`${errand.url}/mcp`)).toMatchObject({
+    resource: `${errand.url}/mcp`,
+    authorization_servers: ["https://issuer.test"],
+  });
+  await using plain = await startScripted({ TOKENS });
+  expect((await fetch(`${plain.url}/.well-known/oauth-protected-resource`)).status).toBe(404);
 });

@@ -28,6 +28,8 @@ const PUBLIC = [
   "/healthz",
   "/readyz",
   "/.well-known/jwks.json",
+  "/.well-known/oauth-protected-resource",
+  "/.well-known/oauth-protected-resource/mcp",
   ...["", "/a2a", "/a2a/v1"].map((base) => `${base}/.well-known/agent-card.json`),
 ];
 

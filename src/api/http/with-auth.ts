@@ -1,19 +1,22 @@
 import { ErrandError, shownError } from "../../core/error.ts";
 import type { Authenticator } from "./auth.ts";
 import { errorResponse } from "./errors.ts";
+import { RESOURCE_METADATA_PATH } from "./protected-resource.ts";
 import { type BunServer, originOf, RequestContext, type RequestDeps, requestContexts } from "./request-context.ts";
 
 export type Handler = (request: Request, bunServer?: BunServer) => Promise<Response>;
 
 export interface AuthDeps extends RequestDeps {
   auth: Authenticator;
+  /** Tokens come from an authorization server, which a refusal then points to. */
+  oauth?: boolean;
 }
 
 const PUBLIC_PATH =
   /^\/(|healthz|readyz|console\/assets\/[\w-][\w.-]*|(a2a\/(v1\/)?)?\.well-known\/(agent-card|jwks)\.json)$/;
 
 export function isPublicPath(path: string): boolean {
-  return PUBLIC_PATH.test(path);
+  return PUBLIC_PATH.test(path) || path === RESOURCE_METADATA_PATH || path === `${RESOURCE_METADATA_PATH}/mcp`;
 }
 
 /**
@@ -57,7 +60,13 @@ export function withAuth(route: (request: Request) => Response | Promise<Respons
       requestContexts.set(routed, new RequestContext(request, deps, caller, bunServer));
       return await route(routed);
     } catch (error) {
-      return errorResponse(shownError(error, deps.log));
+      const response = errorResponse(shownError(error, deps.log));
+      if (response.status === 401 && deps.oauth) {
+        const resource = new URL(request.url).pathname === "/mcp" ? "/mcp" : "";
+        const url = JSON.stringify((deps.publicUrl ?? originOf(request)) + RESOURCE_METADATA_PATH + resource);
+        response.headers.append("www-authenticate", `resource_metadata=${url}`);
+      }
+      return response;
     }
   };
 }
