@@ -110,6 +110,10 @@ export interface ScreenFrame {
   /** These three are what a desktop browser draws around and over the page. */
   tabs: { id: string; url: string; current: boolean }[];
   dialog?: { type: string; message: string; defaultPrompt?: string };
+  /** What the page last said with `alert()`, until the person's next click or key. */
+  alert?: string;
+  /** The page was refused with HTTP 401. */
+  needsHttpLogin?: boolean;
   /** Of the `<select>` that a person has clicked or moved to. */
   options?: SelectOption[];
 }
@@ -120,6 +124,8 @@ const pixels = Type.Number({ minimum: -1e6, maximum: 1e6 });
 export const ScreenCommand = Type.Union([
   Type.Object({ type: Type.Literal("take") }),
   Type.Object({ type: Type.Literal("release") }),
+  Type.Object({ type: Type.Literal("back") }),
+  Type.Object({ type: Type.Literal("reload") }),
   Type.Object({ type: Type.Literal("open"), url: Type.String() }),
   Type.Object({
     type: Type.Literal("mouse"),
@@ -187,9 +193,9 @@ export interface BrowserSession {
   export(): Promise<SessionState>;
   /** Makes a new session the parked copy of one that was exported. */
   adopt(state: SessionState): void;
-  /** Frames of the current page as it changes, the newest only, until the signal aborts or the session closes. */
-  watch(signal: AbortSignal): AsyncIterable<ScreenFrame>;
-  control(command: ScreenCommand): Promise<void>;
+  /** Frames of the current page as it changes, the newest only, until the signal aborts or the session closes. Its pictures hide a typed secret. */
+  watch(signal: AbortSignal, secrets?: Secrets): AsyncIterable<ScreenFrame>;
+  control(command: ScreenCommand, secrets?: Secrets): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -92,14 +92,10 @@ export class Context implements ContextRef {
     this.secrets.add(entries);
   }
 
-  /** The browser, for the live view. Frames cannot be masked, so a typed secret closes it. */
+  /** The browser, for the live view. */
   screen(): BrowserSession {
     if (!this.browser) throw new ErrandError("unsupported", "This server has no browser.");
-    if (!this.secrets.typed) return this.browser;
-    throw new ErrandError(
-      "forbidden",
-      "A secret was typed in this context, so its pages cannot be watched or taken over.",
-    );
+    return this.browser;
   }
 
   workspace(id: string): Workspace {

@@ -7,6 +7,7 @@ import type { TaskWorker, WorkerEvents } from "../core/queue.ts";
 import { maskValue } from "../core/secrets.ts";
 import type { ContextInfo, DirectCall, OnProgress, ToolReply } from "../core/service.ts";
 import { type Caller, type ContextRef, inputBytes, isFinished, type Task } from "../core/task.ts";
+import { maskError } from "../tools/errors.ts";
 import { CONTEXT_CLOSED, CONTEXT_LOST, NODE_FULL, NOT_STORED, SERVER_STOPPING } from "./abort-reasons.ts";
 import type { Context, ContextState } from "./context.ts";
 import { ContextRegistry } from "./context-registry.ts";
@@ -125,10 +126,7 @@ export class Worker implements TaskWorker {
 
   async *watchScreen(ref: ContextRef, signal: AbortSignal): AsyncIterable<ScreenFrame> {
     const context = this.#existing(ref);
-    for await (const frame of context.screen().watch(signal)) {
-      // A secret may have been typed since the last frame.
-      context.screen();
-      const { jpegBase64, ...texts } = frame;
+    for await (const { jpegBase64, ...texts } of context.screen().watch(signal, context.secrets)) {
       yield { ...maskValue(context.secrets, texts), jpegBase64 };
     }
   }
@@ -137,7 +135,11 @@ export class Worker implements TaskWorker {
     if (!allows(this.deps.policy, "act"))
       throw new ErrandError("forbidden", `Taking over needs ${settingsFor("act")}.`);
     const context = this.#existing(ref);
-    await (command.type === "release" ? context.browser : context.screen())?.control(command);
+    const { secrets } = context;
+    await context
+      .screen()
+      .control(command, secrets)
+      .catch((error) => Promise.reject(maskError({ secrets, log: this.deps.log }, error)));
     if (context.used) this.contexts.touch(context);
   }
 

@@ -39,21 +39,6 @@ test("the page says when the server is gone, and goes on by itself when it is ba
   expect(await operator.page.$("[role=alert]")).toBeNull();
 });
 
-test("a context in which a secret was typed can be neither watched nor taken over", async () => {
-  const files = { "secrets.toml": '[shop]\nvalue = "open sesame"\ndomains = ["127.0.0.1"]' };
-  await using errand = await startErrand({ SECRETS_FILE: "secrets.toml" }, { files });
-  await using operator = await openConsole(browser, errand.url);
-  await operator.send(`open ${site.url} and fill Code with {{secret:shop}}`);
-  await operator.sees(".timeline", "Succeeded");
-  await operator.page.reload();
-  await operator.press("Show browser");
-  await operator.sees(".screen", "A secret was typed");
-  expect(await operator.page.$(".screen img")).toBeNull();
-
-  const [{ contextId }] = await (await errand.fetch("/console/api/contexts")).json();
-  expect((await errand.post("/console/api/control", { contextId, commands: [{ type: "take" }] })).status).toBe(403);
-});
-
 test("a server that only reads pages can be watched, and not taken over", async () => {
   await using errand = await startErrand({ TASK_MODE: "chat" });
   await using operator = await openConsole(browser, errand.url);

@@ -1,9 +1,11 @@
-import type { Protocol } from "puppeteer-core";
 import type { ScreenCommand, ScreenFrame, SelectOption } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
+import type { Secrets } from "../../core/secrets.ts";
+import { within } from "../../core/time.ts";
 import type { Tab } from "../tab/tab.ts";
 import { focusedSelect } from "./focused-select.ts";
 import { RemoteInput } from "./remote-input.ts";
+import { type Picture, Screencast } from "./screencast.ts";
 import type { Tabs } from "./tabs.ts";
 
 export interface LiveViewSource {
@@ -11,17 +13,11 @@ export interface LiveViewSource {
   tabs(): Tabs | undefined;
   /** The current tab, opened if there is none. */
   open(): Promise<Tab>;
+  toolAtWork(): boolean;
 }
 
-type Picture = Pick<ScreenFrame, "jpegBase64" | "width" | "height">;
-
 const NO_PICTURE: Picture = { jpegBase64: "", width: 0, height: 0 };
-const UNPAINTED_CHANGES = [
-  "Page.javascriptDialogOpening",
-  "Page.javascriptDialogClosed",
-  "Page.frameNavigated",
-] as const;
-const FRAME_INTERVAL_MS = 50;
+const CAPTURE_WAIT_MS = 1000;
 /** After this long with no command, a person who took over is taken to have left. */
 const ABANDONED_MS = 600_000;
 
@@ -29,8 +25,8 @@ const ABANDONED_MS = 600_000;
 export class LiveView {
   readonly #input = new RemoteInput();
   readonly #watchers = new Set<() => void>();
-  #screencast?: { tab: Tab; stop(): void };
-  #picture?: Picture;
+  #screencast?: Screencast;
+  #secrets?: Secrets;
   #select?: { tab: Tab; version: number; options?: SelectOption[] };
   #takeover?: { done: PromiseWithResolvers<void>; timer: NodeJS.Timeout };
   #closed = false;
@@ -46,7 +42,13 @@ export class LiveView {
     return this.#takeover?.done.promise;
   }
 
-  async *watch(signal: AbortSignal): AsyncIterable<ScreenFrame> {
+  /** For a tool that is about to act: waits until no part of the page is hidden for a picture. */
+  async captured(): Promise<void> {
+    if (this.#screencast) await within(CAPTURE_WAIT_MS, this.#screencast.captured);
+  }
+
+  async *watch(signal: AbortSignal, secrets?: Secrets): AsyncIterable<ScreenFrame> {
+    this.#secrets = secrets;
     let changed = Promise.withResolvers<void>();
     const wake = (): void => changed.resolve();
     // Not left to the loop's end: a reader that has stopped reading never gets there.
@@ -62,7 +64,7 @@ export class LiveView {
     try {
       while (!signal.aborted && !this.#closed) {
         const tab = this.#screencast?.tab;
-        if (tab && (this.#picture || tab.dialog)) yield this.#frameOf(tab);
+        if (tab && (this.#screencast?.picture || tab.dialog || this.#secrets?.typed)) yield this.#frameOf(tab);
         await changed.promise;
         changed = Promise.withResolvers();
       }
@@ -77,11 +79,17 @@ export class LiveView {
     const tab = this.#watchers.size > 0 ? this.source.tabs()?.current : undefined;
     if (tab === this.#screencast?.tab) return;
     this.#screencast?.stop();
-    this.#picture = undefined;
-    this.#screencast = tab && { tab, stop: this.#startScreencast(tab) };
+    this.#screencast =
+      tab &&
+      new Screencast(tab, {
+        secrets: () => this.#secrets,
+        mayCapture: () => this.#takeover !== undefined || !this.source.toolAtWork(),
+        changed: () => this.#wakeAll(),
+        onError: this.source.onError,
+      });
   }
 
-  async control(command: ScreenCommand): Promise<void> {
+  async control(command: ScreenCommand, secrets?: Secrets): Promise<void> {
     if (command.type === "release") return this.#release();
     if (command.type !== "take" && !this.#takeover) {
       throw new ErrandError("invalid", "Take over the browser before sending it input.");
@@ -95,10 +103,15 @@ export class LiveView {
       };
     } else if ("id" in command) await this.#changeTab(command);
     else {
-      await this.#input.perform(tab, command);
+      const onlyLooks = command.type === "wheel" || (command.type === "mouse" && command.action !== "down");
+      if (this.#screencast?.alert && !onlyLooks) {
+        this.#screencast.alert = undefined;
+        this.#wakeAll();
+      }
+      await this.#input.perform(tab, command, secrets);
       if (command.type === "choose") this.#select = undefined;
       else if (command.type === "key" || (command.type === "mouse" && command.action === "up")) this.#findSelect(tab);
-      else return;
+      else if (onlyLooks) return;
     }
     this.#wakeAll();
   }
@@ -111,11 +124,13 @@ export class LiveView {
   #frameOf(tab: Tab): ScreenFrame {
     const select = this.#select;
     return {
-      ...(this.#picture ?? NO_PICTURE),
+      ...(this.#screencast?.picture ?? NO_PICTURE),
       url: tab.url,
       takenOver: this.#takeover !== undefined,
       tabs: this.source.tabs()?.all.map((it) => ({ id: it.targetId, url: it.url, current: it === tab })) ?? [],
       dialog: tab.dialog,
+      alert: this.#screencast?.alert,
+      needsHttpLogin: tab.response?.status === 401 || tab.navigations.failure?.errorText.includes("INVALID_AUTH"),
       options: select?.tab === tab && select.version === tab.version ? select.options : undefined,
     };
   }
@@ -145,6 +160,7 @@ export class LiveView {
   }
 
   #release(): void {
+    this.#input.stopOpening();
     this.#select = undefined;
     clearTimeout(this.#takeover?.timer);
     this.#takeover?.done.resolve();
@@ -154,24 +170,5 @@ export class LiveView {
 
   #wakeAll(): void {
     for (const wake of this.#watchers) wake();
-  }
-
-  #startScreencast({ cdp }: Tab): () => void {
-    const { onError } = this.source;
-    const show = ({ data, metadata, sessionId }: Protocol.Page.ScreencastFrameEvent): void => {
-      this.#picture = { jpegBase64: data, width: metadata.deviceWidth, height: metadata.deviceHeight };
-      this.#wakeAll();
-      // Chromium sends more only as frames are acknowledged, which bounds what an animation costs.
-      setTimeout(() => cdp.send("Page.screencastFrameAck", { sessionId }).catch(onError), FRAME_INTERVAL_MS);
-    };
-    const wake = (): void => this.#wakeAll();
-    cdp.on("Page.screencastFrame", show);
-    for (const event of UNPAINTED_CHANGES) cdp.on(event, wake);
-    cdp.send("Page.startScreencast", { format: "jpeg", quality: 70 }).catch(onError);
-    return () => {
-      cdp.off("Page.screencastFrame", show);
-      for (const event of UNPAINTED_CHANGES) cdp.off(event, wake);
-      cdp.send("Page.stopScreencast").catch(onError);
-    };
   }
 }

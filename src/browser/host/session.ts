@@ -11,6 +11,7 @@ import type {
 import { ErrandError } from "../../core/error.ts";
 import { isFailure, type PageEvent, type VisibleText } from "../../core/page.ts";
 import type { Write } from "../../core/receipt.ts";
+import type { Secrets } from "../../core/secrets.ts";
 import { logUnlessGone } from "../cdp-errors.ts";
 import { captureForTrace } from "../read/trace-capture.ts";
 import { readVisibleText } from "../tab/snapshot/visible-text.ts";
@@ -48,11 +49,13 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     onError: (error) => this.#onError(error),
     tabs: () => this.context?.tabs,
     open: () => this.#usableTab(),
+    toolAtWork: () => this.#toolsAtWork > 0,
   });
   readonly #onError: (error: unknown) => undefined;
   readonly #saved: SavedSession;
   /** Settles when the tool that is using the current tab is done with it. */
   #tabLock: Promise<unknown> = Promise.resolve();
+  #toolsAtWork = 0;
   #turn?: BrowserTurn;
   #waiting = false;
   #usedInTurn = false;
@@ -178,13 +181,15 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
 
   /** Runs work in the current tab, after any other that is under way there: a script may call tools side by side. */
   lockTab<T>(signal: AbortSignal, work: (tab: Tab) => Promise<T>): Promise<T> {
+    this.#toolsAtWork++;
     const done = this.#tabLock.then(async () => {
       const tab = await this.currentTab();
+      await this.#liveView.captured();
       signal.throwIfAborted();
       return await work(tab).finally(() => this.pool.toolEnded());
     });
     // An aborted call sends no more input, so the next need not wait for it.
-    this.#tabLock = Promise.allSettled([untilAborted(done, signal)]);
+    this.#tabLock = Promise.allSettled([untilAborted(done, signal)]).then(() => this.#toolsAtWork--);
     return done;
   }
 
@@ -230,14 +235,14 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     this.#storeParked(state);
   }
 
-  watch(signal: AbortSignal): AsyncIterable<ScreenFrame> {
+  watch(signal: AbortSignal, secrets?: Secrets): AsyncIterable<ScreenFrame> {
     void this.context?.setup.setFrozen(false);
     signal.addEventListener("abort", () => this.#freezeLater());
-    return this.#liveView.watch(signal);
+    return this.#liveView.watch(signal, secrets);
   }
 
-  async control(command: ScreenCommand): Promise<void> {
-    await this.#liveView.control(command);
+  async control(command: ScreenCommand, secrets?: Secrets): Promise<void> {
+    await this.#liveView.control(command, secrets);
     this.#idleSince = Date.now();
     if (command.type === "release" && this.context) await this.#saved.afterTurn(this.context, false);
   }

@@ -1,4 +1,5 @@
 import { ErrandError } from "../../core/error.ts";
+import { KeyedSemaphore } from "../../core/keyed-semaphore.ts";
 import type { Frame } from "../tab/frame.ts";
 import type { Tab } from "../tab/tab.ts";
 import { TIMEOUTS } from "../tab/timeouts.ts";
@@ -10,18 +11,31 @@ type Mask = (text: string) => string;
 const MAX_ATTEMPTS = 3;
 const OBJECT_GROUP = "concealed";
 
+const captures = new KeyedSemaphore(1);
+
+/** Runs work while no picture of the tab is being taken with secrets hidden. */
+export function betweenCaptures<T>(tab: Tab, work: () => Promise<T>): Promise<T> {
+  return captures.run(tab.targetId, work);
+}
+
 /**
  * Runs `capture` with visible secrets hidden, and keeps its result only if none shows afterwards. Text comes out
  * of the page to be searched; no secret goes in.
  */
-export async function withSecretsHidden<T>(tab: Tab, mask: Mask, capture: () => Promise<T>): Promise<T> {
+export function withSecretsHidden<T>(tab: Tab, mask: Mask, capture: () => Promise<T>): Promise<T> {
+  return betweenCaptures(tab, () => hideAndCapture(tab, mask, capture));
+}
+
+async function hideAndCapture<T>(tab: Tab, mask: Mask, capture: () => Promise<T>): Promise<T> {
   try {
     let showing = await visibleSecrets(tab, mask);
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       await tab.frames.inEach((frame) => hide(frame, showing.get(frame.id) ?? []));
       const result = await capture();
+      // A field may have been typed into meanwhile, and hold too little of a secret to be recognised.
+      const typedInto = await tab.frames.inEach((frame) => frame.call("redact"));
       showing = await visibleSecrets(tab, mask);
-      if (showing.size === 0) return result;
+      if (showing.size === 0 && !typedInto.includes(true)) return result;
     }
     throw new ErrandError("failed", "The page shows a secret that could not be hidden, so nothing was saved.");
   } finally {

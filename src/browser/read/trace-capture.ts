@@ -25,7 +25,7 @@ async function pageText(tab: Tab, mask: (text: string) => string): Promise<strin
   return clip([headerOf(page), ...page.lines.map(({ text }) => text)].join("\n"), MAX_TEXT_CHARS);
 }
 
-async function screenshot(tab: Tab, { list, mask }: CaptureOptions["secrets"]): Promise<Uint8Array> {
+export async function screenshot(tab: Tab, { list, mask }: CaptureOptions["secrets"]): Promise<Uint8Array> {
   const take = () =>
     tab.watchdog.guard(tab.cdp.send("Page.captureScreenshot", { format: "jpeg", quality: JPEG_QUALITY }));
   return Uint8Array.fromBase64((await (list.length > 0 ? withSecretsHidden(tab, mask, take) : take())).data);

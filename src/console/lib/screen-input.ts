@@ -3,6 +3,8 @@ import { messageOf } from "../../core/error.ts";
 import { call } from "./api.ts";
 
 const BATCH = 100;
+const NAVIGATING = new Set(["take", "release", "open", "back", "reload"]);
+const OVERTAKE_AFTER_MS = 1000;
 
 export type Send = (command: ScreenCommand) => void;
 
@@ -23,25 +25,32 @@ function isMove(command: ScreenCommand | undefined): boolean {
   return command?.type === "mouse" && command.action === "move";
 }
 
-/** Sends commands in order, one request at a time. Of moves that pile up meanwhile, only the last is kept. */
+/**
+ * Sends input in order, one request at a time. Of moves that pile up meanwhile, only the last is kept. Navigating may
+ * take long, so it holds up nothing, and is not held up for long by input that a slow page has not taken.
+ */
 export function commandSender(contextId: string, onResult: (error: string | undefined) => void): Send {
   const waiting: ScreenCommand[] = [];
-  let sending = false;
+  let sending: Promise<void> | undefined;
+
+  async function post(commands: ScreenCommand[]): Promise<void> {
+    const error = await call("control", { contextId, commands }).then(() => undefined, messageOf);
+    // A stray move must not wipe out an error that is still being read.
+    if (error || !commands.every(isMove)) onResult(error);
+  }
 
   async function flush(): Promise<void> {
-    sending = true;
-    while (waiting.length > 0) {
-      const commands = waiting.splice(0, BATCH);
-      const error = await call("control", { contextId, commands }).then(() => undefined, messageOf);
-      // A stray move must not wipe out an error that is still being read.
-      if (error || !commands.every(isMove)) onResult(error);
-    }
-    sending = false;
+    while (waiting.length > 0) await post(waiting.splice(0, BATCH));
+    sending = undefined;
   }
 
   return (command) => {
+    if (NAVIGATING.has(command.type)) {
+      const waited = new Promise((resolve) => setTimeout(resolve, OVERTAKE_AFTER_MS));
+      return void Promise.race([sending, waited]).then(() => post([command]));
+    }
     if (isMove(command) && isMove(waiting.at(-1))) waiting.pop();
     waiting.push(command);
-    if (!sending) flush();
+    sending ??= flush();
   };
 }

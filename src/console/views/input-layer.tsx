@@ -7,8 +7,15 @@ const PIXELS_PER_LINE = 40;
 
 type Point = { x: number; y: number };
 
+interface InputLayerProps {
+  frame: ScreenFrame;
+  send: Send;
+  /** A finger holds the mouse button down, where otherwise it scrolls. */
+  drags: boolean;
+}
+
 /** Lies over the picture. It is a text field, so that pasting, dead keys and input methods work as anywhere else. */
-export function InputLayer({ frame, send }: { frame: ScreenFrame; send: Send }): VNode {
+export function InputLayer({ frame, send, drags }: InputLayerProps): VNode {
   const field = useRef<HTMLTextAreaElement>(null);
   const finger = useRef<{ start: Point; last: Point }>(undefined);
   // Also when a list that lay over the page has gone, and has taken the focus with it.
@@ -36,16 +43,33 @@ export function InputLayer({ frame, send }: { frame: ScreenFrame; send: Send }):
 
   function onPointerDown(event: PointerEvent): void {
     field.current?.setPointerCapture(event.pointerId);
-    finger.current = event.pointerType === "touch" ? { start: pointOf(event), last: pointOf(event) } : undefined;
+    const isFinger = event.pointerType === "touch" && event.isPrimary;
+    finger.current = isFinger ? { start: pointOf(event), last: { x: event.clientX, y: event.clientY } } : undefined;
+    if (!isFinger || !drags) return;
+    // Or a tap would come again, as mouse events.
+    event.preventDefault();
+    send({ type: "mouse", action: "move", ...pointOf(event) });
+    onButton("down", event);
   }
 
-  /** A swipe scrolls the page. A tap needs nothing here, since it also comes as mouse events. */
+  /** A swipe moves a zoomed picture, and at its edge scrolls the page. A tap needs nothing here: it also comes as mouse events. */
   function onPointerMove(event: PointerEvent): void {
-    if (!finger.current || event.pointerType !== "touch" || !event.isPrimary) return;
+    const viewport = field.current?.closest(".viewport");
+    if (!finger.current || !viewport || !event.isPrimary) return;
+    if (drags) return void send({ type: "mouse", action: "move", ...pointOf(event) });
     const { start, last } = finger.current;
-    const now = pointOf(event);
-    finger.current.last = now;
-    send({ type: "wheel", ...start, deltaX: last.x - now.x, deltaY: last.y - now.y });
+    finger.current.last = { x: event.clientX, y: event.clientY };
+    const [x, y] = [last.x - event.clientX, last.y - event.clientY];
+    const { scrollLeft, scrollTop, scrollWidth } = viewport;
+    viewport.scrollBy(x, y);
+    if (viewport.scrollLeft !== scrollLeft || viewport.scrollTop !== scrollTop) return;
+    const scale = frame.width / scrollWidth;
+    send({ type: "wheel", ...start, deltaX: x * scale, deltaY: y * scale });
+  }
+
+  function onPointerUp(event: PointerEvent): void {
+    if (finger.current && drags) onButton("up", event);
+    finger.current = undefined;
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -73,6 +97,8 @@ export function InputLayer({ frame, send }: { frame: ScreenFrame; send: Send }):
       spellcheck={false}
       onPointerDown={onPointerDown}
       onPointerMove={onPointerMove}
+      onPointerUp={onPointerUp}
+      onPointerCancel={onPointerUp}
       onMouseDown={(event) => onButton("down", event)}
       onMouseUp={(event) => onButton("up", event)}
       onMouseMove={(event) => send({ type: "mouse", action: "move", ...pointOf(event) })}

@@ -6,7 +6,7 @@ import { useStream, useVisible } from "../lib/hooks.ts";
 import { commandSender, type Send } from "../lib/screen-input.ts";
 import { Icon } from "./icon.tsx";
 import { InputLayer } from "./input-layer.tsx";
-import { PageDialog, PageOptions } from "./page-prompt.tsx";
+import { HttpLoginForm, PageDialog, PageOptions } from "./page-prompt.tsx";
 import { SaveLogin } from "./save-login.tsx";
 import { ErrorMessage } from "./widgets.tsx";
 
@@ -43,6 +43,8 @@ function TabStrip({ frame: { tabs, takenOver }, send }: { frame: ScreenFrame; se
 export function LiveView({ contextId }: { contextId: string }): VNode {
   const [frame, setFrame] = useState<ScreenFrame>();
   const [inputError, setInputError] = useState<string>();
+  const [zoomed, setZoomed] = useState(false);
+  const [drags, setDrags] = useState(false);
   const send = useMemo(() => commandSender(contextId, setInputError), [contextId]);
   const takenOver = frame?.takenOver ?? false;
   // The server hands back when the stream ends, and someone who has taken over may well look in another tab for a code.
@@ -79,9 +81,32 @@ export function LiveView({ contextId }: { contextId: string }): VNode {
           {takenOver ? "Hand back" : "Take over"}
         </button>
       </form>
+      {frame && takenOver && (
+        <div class="tools row">
+          <strong class="host">{URL.parse(frame.url)?.host}</strong>
+          <button type="button" aria-label="Back" title="Back" onClick={() => send({ type: "back" })}>
+            <Icon name="back" />
+          </button>
+          <button type="button" aria-label="Reload" title="Reload" onClick={() => send({ type: "reload" })}>
+            <Icon name="repeat" />
+          </button>
+          <button type="button" aria-pressed={zoomed} onClick={() => setZoomed(!zoomed)}>
+            Zoom
+          </button>
+          <button type="button" class="for-touch" aria-pressed={drags} onClick={() => setDrags(!drags)}>
+            Drag
+          </button>
+        </div>
+      )}
+      {takenOver && frame?.needsHttpLogin && <HttpLoginForm url={frame.url} send={send} />}
       <div class="screen">
         {frame?.jpegBase64 ? (
-          <img src={`data:image/jpeg;base64,${frame.jpegBase64}`} alt="The page that the browser shows now" />
+          <div class="viewport">
+            <div class="picture" style={{ minWidth: zoomed && takenOver ? `${frame.width}px` : 0 }}>
+              <img src={`data:image/jpeg;base64,${frame.jpegBase64}`} alt="The page that the browser shows now" />
+              {takenOver && !frame.dialog && <InputLayer frame={frame} send={send} drags={drags} />}
+            </div>
+          </div>
         ) : (
           <p class="muted">
             {streamError ??
@@ -90,7 +115,6 @@ export function LiveView({ contextId }: { contextId: string }): VNode {
                 : "No page is open. Take over to open one, or to bring back one that was closed to save memory.")}
           </p>
         )}
-        {frame && takenOver && !frame.dialog && <InputLayer frame={frame} send={send} />}
         {frame?.dialog && (
           <PageDialog key={frame.dialog.message} dialog={frame.dialog} send={takenOver ? send : undefined} />
         )}
@@ -98,6 +122,11 @@ export function LiveView({ contextId }: { contextId: string }): VNode {
       </div>
       <div class="below stack">
         <ErrorMessage text={inputError} />
+        {frame?.alert && (
+          <p class="page-alert prose" role="status">
+            The page said: {frame.alert}
+          </p>
+        )}
         {takenOver && (
           <p class="muted small">
             The task's browser steps wait until you hand back. <kbd>Esc</kbd> moves the keyboard out of the page.

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { ScreenFrame, SelectOption } from "../../core/browser.ts";
+import { fieldOf } from "../lib/forms.ts";
 import type { Send } from "../lib/screen-input.ts";
 
 /** A page's `confirm()`, `prompt()` or leave-page warning. It can be answered only with `send`. */
@@ -48,6 +49,24 @@ export function PageDialog({ dialog, send }: { dialog: NonNullable<ScreenFrame["
       ) : (
         <p class="muted small">Take over to answer.</p>
       )}
+    </form>
+  );
+}
+
+/** In place of the browser's own prompt for HTTP Basic and Digest. */
+export function HttpLoginForm({ url, send }: { url: string; send: Send }): VNode {
+  function signIn(event: SubmitEvent): void {
+    const address = new URL(url);
+    address.username = encodeURIComponent(fieldOf(event, "user"));
+    address.password = encodeURIComponent(String(new FormData(event.target as HTMLFormElement).get("password")));
+    send({ type: "open", url: address.href });
+  }
+  return (
+    <form class="http-login row" aria-label="HTTP authentication" onSubmit={signIn}>
+      <p class="asks">{URL.parse(url)?.host} asks for a login.</p>
+      <input name="user" aria-label="User name" placeholder="User name" autocapitalize="off" autocomplete="off" />
+      <input name="password" type="password" aria-label="Password" placeholder="Password" autocomplete="off" />
+      <button type="submit">Log in to the site</button>
     </form>
   );
 }

@@ -9,10 +9,17 @@ function cover(element: Element, style: Keyframe): void {
   covers.push(element.animate([style, style], { duration: 1e9 }));
 }
 
-/** Hides these elements' own text, and every field that a secret was typed into, even if it kept only a part. */
-export function redact(...nodes: unknown[]): void {
+function isCovered(element: Element): boolean {
+  return covers.some(({ effect }) => (effect as KeyframeEffect).target === element);
+}
+
+/**
+ * Hides these elements' own text, and every field that a secret was typed into, even if it kept only a part.
+ * True if such a field was still on show.
+ */
+export function redact(...nodes: unknown[]): boolean {
   const typedInto = queryDeep("input:not([type=password]), textarea, select").filter(
-    (field) => hidesValue(field) && valueIn(field),
+    (field) => hidesValue(field) && valueIn(field) && !isCovered(field),
   );
   const secret = new Set([...nodes.filter((node) => node instanceof Element), ...typedInto]);
   const others = [...secret]
@@ -24,6 +31,7 @@ export function redact(...nodes: unknown[]): void {
     const blackOut = isNativeField(element) || element.matches(":focus");
     cover(element, blackOut ? { filter: "brightness(0)", backgroundColor: "#000" } : { visibility: "hidden" });
   }
+  return typedInto.length > 0;
 }
 
 export function unredact(): void {

@@ -19,6 +19,8 @@ export interface TextEntry {
   secret: boolean;
 }
 
+type Typing = Pick<Action, "tab" | "input" | "signal">;
+
 /** Fills in the secrets that may be typed at this origin. */
 export async function entryOf(action: Action, frame: Frame, origin: string, value: string): Promise<TextEntry> {
   const revealed = await action.secrets.reveal(value, origin, action.signal);
@@ -30,7 +32,7 @@ export function quote({ secrets }: Action, text: string): string {
 }
 
 /** One key for each character. A line break is Enter. */
-export async function typeKeys({ input, signal }: Action, { frame, text, secret }: TextEntry): Promise<void> {
+export async function typeKeys({ input, signal }: Typing, { frame, text, secret }: TextEntry): Promise<void> {
   for (const char of text) {
     signal.throwIfAborted();
     const named = NAMED_KEYS[char];
@@ -44,7 +46,7 @@ export async function typeKeys({ input, signal }: Action, { frame, text, secret 
 }
 
 /** Whether inputs that only look alike share one value: the page moves on after a character, or takes no second one. */
-async function splitsValue(action: Action, entry: TextEntry, [first = "", second = ""]: string[]): Promise<boolean> {
+async function splitsValue(action: Typing, entry: TextEntry, [first = "", second = ""]: string[]): Promise<boolean> {
   const { frame } = entry;
   const afterTyping = async (text: string): ReturnType<typeof frame.call<"readBoxes">> => {
     await typeKeys(action, { ...entry, text });
@@ -63,7 +65,7 @@ async function splitsValue(action: Action, entry: TextEntry, [first = "", second
  * does not matter how the page advances, or whether it does. False if there are no such boxes.
  */
 export async function enterCode(
-  action: Action,
+  action: Typing,
   entry: TextEntry,
   at: "target" | "focus",
 ): Promise<false | { reading?: FieldReading }> {
