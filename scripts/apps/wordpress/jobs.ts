@@ -1,16 +1,7 @@
-import { join } from "node:path";
-import { type App, DIR, type Input, PASSWORD, tenRows } from "../lib/job.ts";
+import { type App, type Input, PASSWORD, tenRows } from "../lib/job.ts";
+import { mariadb } from "../lib/mariadb.ts";
 
-function sql(query: string, ...values: unknown[]): string {
-  const literal = () =>
-    `convert(x'${Buffer.from(String(values.shift())).toString("hex")}' using utf8mb4) collate utf8mb4_bin`;
-  const client = ["mariadb", "--no-defaults", "--socket", join(DIR, "mysql.sock"), "--user=wp", "--skip-column-names"];
-  const { stdout, stderr, success } = Bun.spawnSync([...client, "wp", "--execute", query.replaceAll("?", literal)]);
-  if (!success) throw new Error(stderr.toString());
-  return stdout.toString().trim();
-}
-
-const count = (from: string, ...values: unknown[]) => Number(sql(`select count(*) from ${from}`, ...values));
+const { sql, count } = mariadb("wp");
 
 const FILL_CATEGORY = "open /wp-admin/edit-tags.php?taxonomy=category, fill Name with {{name}}";
 const ADD_CATEGORY = `${FILL_CATEGORY}, click button "Add New Category"`;
