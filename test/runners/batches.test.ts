@@ -143,6 +143,7 @@ test.each([
 ])("a finish whose text %s stands on an accepted write", async (_, list) => {
   expect(await play("/edit", calls(...list))).toMatchObject({
     output: "At once",
+    warnings: [expect.stringContaining("acceptance of its writes")],
   });
 });
 

@@ -184,7 +184,7 @@ test("a model is told of the dialog that its program left open, and cannot finis
   expect(provider.requests[1].text).toContain("Delete it?");
 });
 
-test.todo("a failed action that a program caught is a warning of its task", async () => {
+test("a failed action that a program caught is a warning of its task", async () => {
   const task = await runTask(errand, undefined, { tool: "errand.run", args: { code: enter(["Mallory"], "") } });
   expect(task).toMatchObject({ status: "succeeded", warnings: [expect.stringMatching(/line 5: .*HTTP 500/s)] });
 });

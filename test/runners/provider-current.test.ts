@@ -224,7 +224,7 @@ describe.concurrent("OpenAI and Mistral", () => {
   });
 });
 
-test.todo("usage names the model, and counts cache reads and writes", async () => {
+test("usage names the model, and counts cache reads and writes", async () => {
   const usage = { cache_creation_input_tokens: 300, cache_read_input_tokens: 2000 };
   const run = await runAgainst(CLAUDE, ({ number }) =>
     claude(number === 1 ? [["t_text"]] : finishWith("ok"), { usage }),

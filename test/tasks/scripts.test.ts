@@ -67,7 +67,7 @@ test("a script fails if it leaves a dialog open, and a failed action that it cau
   const caught = await errand.run(`${open("/missing")}.catch(() => {}); return 1`);
   await site.stop();
   expect(asked).toMatchObject({ status: "failed", error: expect.stringContaining("Delete it?") });
-  expect(caught).toMatchObject({ status: "succeeded" });
+  expect(caught).toMatchObject({ status: "succeeded", warnings: [expect.stringContaining("404")] });
 });
 
 test("what a finished script left running cannot act in the next task", async () => {
