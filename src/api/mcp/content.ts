@@ -48,6 +48,7 @@ export async function toResult({ deps, client, server }: ToolRequest, parts: Par
     if (part.kind === "url") return link(part.filename ?? "file", part.url, { mimeType: part.mediaType });
     if (part.kind !== "bytes") return { type: "text", text: readableText([part]) };
     if (INLINE_IMAGE_TYPES.test(mimeType)) return { type: "image", data: part.base64, mimeType };
+    if (hasLinks && mimeType.startsWith("audio/")) return { type: "audio", data: part.base64, mimeType };
     return {
       type: "resource",
       resource: { uri: `errand:${encodeURIComponent(part.filename ?? "result")}`, mimeType, blob: part.base64 },
