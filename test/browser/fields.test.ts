@@ -227,3 +227,14 @@ test("a slider with no ARIA and no field is set by the number that it moves", as
   await page.fill(page.ref("slider"), "63");
   expect(await page.log()).toEqual(["63"]);
 });
+
+test("a label is found without its link, and one label or legend serves a list and a text field", async () => {
+  await using page = await visit(`<body oninput="got(event.target.id)">
+    <p><label for="due">Due date (optional) <a href="#">Clear</a></label><input id="due"></p>
+    <fieldset><legend>Reason</legend><div><div><div><div><div><div><select id="listed"><option>Other<option>Spam</select></div>
+    <div><input id="other"></div></div></div></div></div></div></fieldset>`);
+  await page.fill("Due date", "x");
+  await page.select("Reason", "Spam");
+  await page.fill("Reason", "x");
+  expect(await page.log()).toEqual(["due", "listed", "other"]);
+});

@@ -1,20 +1,11 @@
 import { expect, test } from "bun:test";
-import { refOf, slow, startRig } from "./rig.ts";
+import { bundleApp } from "./bundle-app.ts";
+import { refOf, startRig } from "./rig.ts";
 
 const { visit } = await startRig();
 
 async function visitApp(entry) {
-  const define = {
-    "process.env.NODE_ENV": '"production"',
-    __VUE_OPTIONS_API__: "true",
-    __VUE_PROD_DEVTOOLS__: "false",
-    __VUE_PROD_HYDRATION_MISMATCH_DETAILS__: "false",
-  };
-  const { outputs } = await Bun.build({ entrypoints: [`${import.meta.dir}/apps/${entry}`], define });
-  const files = outputs.map((file) => [`/app.${file.path.split(".").at(-1)}`, () => new Response(file)]);
-  const html =
-    '<link rel="stylesheet" href="/app.css"><div id="app"></div><script type="module" src="/app.js"></script>';
-  const page = await visit(html, { ...Object.fromEntries(files), "/save": slow(100, "Order saved") });
+  const page = await visit(...(await bundleApp(entry)));
   return { ...page, saved: () => JSON.parse(page.site.requests.find(({ path }) => path === "/save").body) };
 }
 

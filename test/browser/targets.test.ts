@@ -89,7 +89,7 @@ test.concurrent("a count is ignored on navigation", async () => {
 test.concurrent("a checkbox that is named after a cell is found in that cell's row", async () => {
   const rows = ["Ada", "Ada B"].map((name) => `<tr><td><input type="checkbox" onchange="got('${name}')"><td>${name}`);
   await using page = await visit(`<table>${rows.join("")}</table>`);
-  for (const target of ['checkbox in "ada b"', 'checkbox in "Ada"']) await page.call("check", { target });
+  for (const target of ['checkbox in "ada b"', "checkbox in Ada"]) await page.call("check", { target });
   expect(await page.log()).toEqual(["Ada B", "Ada"]);
 });
 

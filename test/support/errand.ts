@@ -18,10 +18,13 @@ export function tempDir(files = {}) {
 }
 
 /** `settings` are variables without their ERRAND_ prefix. Of our own, only the choice of browser gets through. */
-export function spawnErrand(args, { settings = {}, env = {}, cwd = tempDir(), stdin = "ignore", wrapper = [] } = {}) {
+export function spawnErrand(
+  args,
+  { settings = {}, env = {}, cwd = tempDir(), stdin = "ignore", wrapper = [], command = ERRAND } = {},
+) {
   const variables = Object.entries(settings).map(([name, value]) => [`ERRAND_${name}`, String(value)]);
   const { PATH, ERRAND_BROWSER_BIN, ERRAND_BROWSER_NO_SANDBOX } = process.env;
-  return Bun.spawn([...wrapper, ...ERRAND, ...args], {
+  return Bun.spawn([...wrapper, ...command, ...args], {
     cwd,
     env: {
       PATH,
@@ -48,7 +51,7 @@ export async function runErrand(args, options = {}) {
 /** Starts `errand serve` on a free port, in a new folder that holds `files`. Pages on 127.0.0.1 are allowed. */
 export async function startErrand(
   settings = {},
-  { files = {}, args = ["serve"], env = {}, cwd = tempDir(files), wrapper } = {},
+  { files = {}, args = ["serve"], env = {}, cwd = tempDir(files), wrapper, command } = {},
 ) {
   const all = {
     HTTP_ADDR: "127.0.0.1:0",
@@ -57,7 +60,7 @@ export async function startErrand(
     SHUTDOWN_GRACE_SECS: 0,
     ...settings,
   };
-  const child = spawnErrand(args, { settings: all, env, cwd, wrapper });
+  const child = spawnErrand(args, { settings: all, env, cwd, wrapper, command });
   const started = Promise.withResolvers();
   let log = "";
   (async () => {

@@ -124,6 +124,46 @@ export default {
       }),
     },
     {
+      name: "by names: describe a label whose name starts another's",
+      steps: 'open /ann/depot/labels, click link "Edit" in {{name}}, fill Description with Leeds, click Save',
+      stored: ({ name }) =>
+        db.count("label where name like ? and description = 'Leeds'", name === "Depot" ? name : "%"),
+      good: [{ name: "Depot" }],
+      refused: [{ name: "Dep" }],
+    },
+    {
+      name: "by names: label an issue",
+      steps: "open /ann/depot/issues/11, select bug in Labels",
+      stored: () => db.count("issue_label join label on label.id = label_id where name = 'bug'"),
+      good: [{}],
+    },
+    {
+      name: "by names: assign an issue",
+      steps: "open /ann/depot/issues/12, select ann in Assignees",
+      stored: () => db.count("issue_assignees"),
+      good: [{}],
+    },
+    {
+      name: "by names: add a milestone",
+      steps: `open /ann/depot/milestones, click New Milestone, fill Title with Spring
+        fill Due Date with 2031-02-03, click Create Milestone`,
+      stored: () => db.count("milestone where name = 'Spring' and date(deadline_unix, 'unixepoch') = '2031-02-03'"),
+      good: [{}],
+    },
+    {
+      name: "by names: create a private repository with a licence",
+      steps: `open /repo/create, fill Repository Name with licensed, check Make repository private
+        select MIT in License, click Create Repository`,
+      stored: () => db.count("repository where name = 'licensed' and is_private and not is_empty"),
+      good: [{}],
+    },
+    {
+      name: "by names: close a checked issue",
+      steps: 'open /ann/depot/issues, check checkbox in "Ticket 44", click Close',
+      stored: () => db.count("issue where name = 'Ticket 44' and is_closed"),
+      good: [{}],
+    },
+    {
       name: "comment after the session ended",
       login: "own",
       before: FILL_COMMENT,

@@ -139,6 +139,47 @@ export default {
       }),
     },
     {
+      name: "by names: watch a page whose name starts another's",
+      steps: "open /index.php?title=Special:AllPages, click {{page}}, click Watch",
+      stored: ({ page }) => db.count("watchlist where cast(wl_title as text) like ?", page === "Depot" ? page : "%"),
+      good: [{ page: "Depot" }],
+      refused: [{ page: "Notice" }],
+    },
+    {
+      name: "by names: move a page to another namespace",
+      steps: `open /index.php?title=Special:MovePage&target=Notice_21, select Help in New title, click button "Move page"`,
+      stored: () => db.count("page where cast(page_title as text) = 'Notice_21' and page_namespace = 12"),
+      good: [{}],
+    },
+    {
+      name: "by names: rename a page",
+      steps: `open /index.php?title=Special:MovePage&target=Notice_22, fill New title with Memo
+        uncheck Leave a redirect behind, click button "Move page"`,
+      stored: () => exists("Memo") && !exists("Notice 22"),
+      good: [{}],
+    },
+    {
+      name: "by names: block an address",
+      steps: `open /index.php?title=Special:Block, fill "Username, IP address, or IP range" with 192.0.2.7
+        select 1 week in Expiration, click Block this user`,
+      stored: () => db.count("ipblocks where cast(ipb_address as text) = '192.0.2.7'"),
+      good: [{}],
+    },
+    {
+      name: "by names: set preferences",
+      steps: `open /index.php?title=Special:Preferences, click Appearance, select 120px in Thumbnail size
+        check Show hidden categories, click Save`,
+      stored: () =>
+        db.count("user_properties where cast(up_property as text) in ('thumbsize', 'showhiddencats')") === 2,
+      good: [{}],
+    },
+    {
+      name: "by names: delete a page for a listed reason",
+      steps: "open /index.php?title=Notice_23&action=delete, select Vandalism in Reason, click Delete page",
+      stored: () => !exists("Notice 23") && db.count("comment where cast(comment_text as text) like 'Vandalism%'") > 0,
+      good: [{}],
+    },
+    {
       name: "save after the session ended",
       login: "own",
       before: FILL_PAGE,

@@ -102,6 +102,44 @@ export default {
       good: [{ name: "slow", value: "12" }],
     },
     {
+      name: "by names: edit a work pool whose name starts another's",
+      steps: `open /work-pools, click {{name}}, click Work Queues, click button "p" in "1 Work Queue", fill Name with early, click Create`,
+      stored: ({ name }) =>
+        db.count("work_queue q join work_pool p on p.id = work_pool_id where q.name = 'early' and p.name = ?", name),
+      good: [{ name: "Depot" }],
+    },
+    {
+      name: "by names: add a variable with a tag",
+      steps: `open /variables, click button "p" in "Variables", fill Name with tagged, fill Value with 3
+        fill Tags with red, press Enter, click Create`,
+      stored: () => db.count("variable where name = 'tagged' and tags like '%red%'"),
+      good: [{}],
+    },
+    {
+      name: "by names: delete a checked variable",
+      steps: "open /variables, check checkbox in {{name}}, click Delete, click Delete",
+      stored: ({ name }) => db.count("variable where name = ?", name) === 0,
+      good: [{ name: "limit_10" }],
+    },
+    {
+      name: "by names: create a work pool",
+      steps: "open /work-pools/create, click Process, fill Name with Forge, click Next, click Create",
+      stored: () => db.count("work_pool where name = 'Forge' and type = 'process'"),
+      good: [{}],
+    },
+    {
+      name: "by names: add a secret block",
+      steps: "open /blocks/catalog/secret/create, fill Block Name with by-name, fill Value with 7, click Create",
+      stored: () => db.count("block_document where name = 'by-name'"),
+      good: [{}],
+    },
+    {
+      name: "by names: pause a work pool",
+      steps: "open /work-pools, uncheck switch in Scrap",
+      stored: () => db.count("work_pool where name = 'Scrap' and is_paused"),
+      good: [{}],
+    },
+    {
       name: "add ten variables in a batch",
       steps: ADD_VARIABLE,
       stored: variables,

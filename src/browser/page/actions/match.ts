@@ -51,8 +51,11 @@ function narrow<T>(items: T[], prefer: (item: T) => boolean): T[] {
 }
 
 /** Of several controls with one name, those that a person would mean. */
-function bestMatches(controls: Control[]): Element[] {
-  const meant = narrow(controls, ({ role }) => !INFERRED_ROLES.has(role)).map(({ element }) => element);
+function bestMatches(controls: Control[], purpose: Purpose): Element[] {
+  let meant = narrow(controls, ({ role }) => !INFERRED_ROLES.has(role)).map(({ element }) => element);
+  // One label may stand for a list and a text field.
+  if (controls.length === 2 && controls.every(({ caption }) => caption !== undefined) && /fill|select/.test(purpose))
+    meant = narrow(meant, (element) => element.matches("input, textarea") === (purpose === "fill"));
   const elements =
     meant.length > 50
       ? meant
@@ -158,7 +161,7 @@ function byName(scan: Scan, query: Query): Matches {
     return others.length > 0 || isRival ? others : found;
   };
   return firstFound([
-    ...[suited, pool].flatMap((controls) => tests.map((test) => () => bestMatches(controls.filter(test)))),
+    ...[suited, pool].flatMap((controls) => tests.map((test) => () => bestMatches(controls.filter(test), purpose))),
     texts,
     // Scrolling changes nothing, so a few words of a paragraph will do.
     () =>
@@ -241,8 +244,10 @@ export function findMatches(query: Query): Matches {
   if (regions.length > 0) return { rank: -1, elements: regions };
   if (role && !ROLES.has(role)) return byName(scan, { ...query, role: undefined, name: name || role });
   const matches = byName(scan, query);
-  if (matches.elements.length === 0 && !role && ROLES.has(name))
-    return byName(scan, { ...query, role: name, name: "" });
+  // Such as `checkbox`, or `checkbox in Alice` with no quotes.
+  const [, kind = "", within = query.within] = /^(\w+)(?: in (.+))?$/.exec(name) ?? [];
+  if (matches.elements.length === 0 && !role && ROLES.has(kind))
+    return byName(scan, { ...query, role: kind, name: "", within });
   if (role || matches.elements.length > 50) return matches;
   // Of a wrapper and what it wraps, the inner one is meant.
   const { elements } = matches;

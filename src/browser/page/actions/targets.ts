@@ -95,7 +95,8 @@ function describeInRow(element: Element, near?: string): string {
   const group = control && sameNameGroup(currentScan(), control);
   if (!group || !(group.controls.length > 1 || listRowOf(control))) return describe(element);
   const like = near && group.rowOf(control).find((text) => normalizeName(text).includes(normalizeName(near)));
-  const label = like || group.labelOf(control);
+  // A text that another row has too would not work as a target.
+  const label = like && group.withText(like).length === 1 ? like : group.labelOf(control);
   return `${describe(element)}${label && label.length <= DESCRIBED_CHARS ? ` in ${JSON.stringify(label)}` : ""}`;
 }
 

@@ -129,6 +129,7 @@ export function hasVisibleProxy(field: Element, labels: readonly Element[], rend
   const isToggle = field.matches("[type=checkbox], [type=radio], [type=file]");
   if (!isToggle && !(rendered && isOverlaid(field))) return false;
   if (labels.some(isShown)) return true;
+  if (field.parentElement?.closest('[role="switch"], [role="checkbox"], [role="radio"]')) return false;
   return rendered && field.getAttribute("aria-hidden") !== "true" && wrapperOf(field) !== undefined;
 }
 

@@ -1,11 +1,13 @@
 // Gives a label to the widget that a person would use, where the markup does not connect the two.
-import { isWithin, selfAndAncestors } from "../dom.ts";
+import { selfAndAncestors } from "../dom.ts";
 import { looksLikeDropdown } from "./custom-widgets.ts";
 import { labelText } from "./names.ts";
 import { FIELD_ROLES } from "./roles.ts";
 import type { Control, Label, Scan } from "./types.ts";
 
 const FIELDS = 'input:not([type="hidden"], [aria-hidden="true"]), textarea, select';
+const GROUP_LEVELS = 10;
+const GROUP_FIELDS = 3;
 
 /** The box that is drawn around a list's search field, which shows the chosen values beside that field. */
 export function frameOf(element: Element): Element {
@@ -33,50 +35,67 @@ export function addDrawnValues({ items }: Scan): void {
   });
 }
 
-/** A library hides the field, and puts its widget just before or after it, or around it. */
-function widgetFor(field: Element, widgets: Control[]): Control | undefined {
-  const { nextElementSibling: next, previousElementSibling: previous } = field;
-  for (const place of [next, previous, field.parentElement]) {
-    const inside = place ? widgets.filter(({ element }) => isWithin(element, place)) : [];
-    const [first] = inside;
-    if (first && (place !== field.parentElement || inside.every(({ element }) => first.element.contains(element))))
-      return first;
-  }
-  return undefined;
+/** Fields and dropdowns that no label names, in the page's order, and without those that lie inside another. */
+function unnamedWidgets({ labels, controls }: Scan): Control[] {
+  const named = new Set<Element | undefined>(labels.flatMap(({ field, items }) => (items.length > 0 ? field : [])));
+  const widgets = controls.filter((control) => FIELD_ROLES.has(control.role) || looksLikeDropdown(control));
+  const outer = new Set<Element | undefined>(widgets.map(({ element }) => element));
+  return widgets.filter(
+    ({ element }) =>
+      !named.has(element) &&
+      !selfAndAncestors(element)
+        .slice(1, 5)
+        .some((at) => outer.has(at)),
+  );
 }
 
-/** The only field beside a label that names none. */
-function widgetBeside({ element: label }: Label, widgets: Control[]): Control | undefined {
-  for (const around of selfAndAncestors(label).slice(1, 3)) {
-    if (around.querySelectorAll("label").length > 1) break;
-    const [only, another] = widgets.filter(({ element }) => around.contains(element));
-    if (only) return another || around.matches("form, body") ? undefined : only;
-  }
-  return undefined;
+function applyLabel(widget: Control, { element, items }: Label): void {
+  if (!FIELD_ROLES.has(widget.role)) Object.assign(widget, { baseRole: widget.role, role: "combobox" });
+  Object.assign(widget, { name: labelText(element), caption: widget.name, unlabelled: false });
+  for (const item of items) item.labels = widget.element;
 }
 
-export function linkLabels({ labels, controls }: Scan): void {
-  const listed = new Set(controls.map(({ element }) => element));
-  const orphans = labels.filter(({ element: { control } }) => !control || !listed.has(control));
-  if (orphans.length === 0) return;
-  const labelled = new Set<Element | null>(labels.map(({ element }) => element.control));
-  // A control is listed after those that it holds, and the outer one is wanted.
-  const widgets = controls
-    .filter(
-      (control) => (FIELD_ROLES.has(control.role) || looksLikeDropdown(control)) && !labelled.has(control.element),
-    )
-    .sort((a, b) => (a.element.compareDocumentPosition(b.element) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
-  for (const label of orphans) {
-    const field = label.element.control;
-    const name = labelText(label.element);
-    const widget = field ? widgetFor(field, widgets) : widgetBeside(label, widgets);
-    if (!widget || !name || widget.hiddenField) continue;
-    if (!field && !widget.unlabelled && FIELD_ROLES.has(widget.role)) {
-      widget.caption = name;
-      continue;
+/** A library hides the labelled field, and puts its widget just before or after it, or around it. */
+export function labelWidgets(scan: Scan): void {
+  const listed = new Map(scan.controls.map((control) => [control.element, control]));
+  let widgets: Control[] | undefined;
+  for (const label of scan.labels) {
+    const { field } = label;
+    const own = field && listed.get(field);
+    // A label's words are a name too without the link that it may hold, such as "Clear".
+    if (own && label.element.querySelector("a")) own.caption = label.items.map(({ text }) => text).join("");
+    if (!field || own) continue;
+    widgets ??= unnamedWidgets(scan);
+    const [next, previous, around] = [field.nextElementSibling, field.previousElementSibling, field.parentElement].map(
+      (place) => widgets?.filter(({ element, hiddenField }) => !hiddenField && place?.contains(element)),
+    );
+    const widget = next?.[0] ?? previous?.[0] ?? (around?.length === 1 ? around[0] : undefined);
+    if (!widget) continue;
+    applyLabel(widget, label);
+    widget.hiddenField = field;
+  }
+}
+
+/** A label that names no field, or a legend, stands for the few beside it that have no better name. */
+export function labelNeighbours(scan: Scan): void {
+  const loose = scan.labels.filter(({ field, items }) => !field && items.length > 0);
+  const widgets = loose.length > 0 ? unnamedWidgets(scan) : [];
+  const groups = new Map<Element, Control[]>();
+  for (const widget of widgets)
+    for (const around of selfAndAncestors(widget.element).slice(1, GROUP_LEVELS))
+      groups.set(around, [...(groups.get(around) ?? []).slice(0, GROUP_FIELDS), widget]);
+  for (const label of loose) {
+    const group = selfAndAncestors(label.element)
+      .slice(1, 3)
+      .find((around) => groups.has(around));
+    const fields = (group && !group.matches("form, body") && groups.get(group)) || [];
+    if (!group || fields.length > GROUP_FIELDS) continue;
+    const isShared = [...group.querySelectorAll("label")].some(
+      (other) => other !== label.element && other.textContent.trim(),
+    );
+    for (const widget of isShared ? [] : fields) {
+      if (widget.unlabelled && !widget.caption) applyLabel(widget, label);
+      else if (fields.length === 1) widget.caption = labelText(label.element);
     }
-    if (!FIELD_ROLES.has(widget.role)) Object.assign(widget, { baseRole: widget.role, role: "combobox" });
-    Object.assign(widget, { name, caption: widget.name, unlabelled: false, hiddenField: field ?? undefined });
-    for (const item of label.items) item.labels = widget.element;
   }
 }

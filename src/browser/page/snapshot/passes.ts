@@ -5,7 +5,7 @@ import { markCard } from "./cards.ts";
 import { toggleRole } from "./custom-widgets.ts";
 import { editorAt } from "./editors.ts";
 import { hasVisibleProxy, inferRole, isOnlyContainer, isSliderHandle, listensForItems } from "./inferred-roles.ts";
-import { addDrawnValues, linkLabels } from "./labels.ts";
+import { addDrawnValues, labelNeighbours, labelWidgets } from "./labels.ts";
 import { modalRoots } from "./modal.ts";
 import { collectStyleHints } from "./style-rules.ts";
 import { markButtons, markIcons, markRows } from "./variants.ts";
@@ -25,7 +25,12 @@ export const WALK_PASSES = {
 };
 
 /** Run on the finished walk, in this order. They name controls. */
-export const NAMING_PASSES = { drawnValues: addDrawnValues, labels: linkLabels, captions: addCaptions };
+export const NAMING_PASSES = {
+  drawnValues: addDrawnValues,
+  widgetLabels: labelWidgets,
+  captions: addCaptions,
+  looseLabels: labelNeighbours,
+};
 
 /** Run once each control has its state. They add what tells like things apart. */
 export const VARIANT_PASSES = { iconVariants: markIcons, buttonVariants: markButtons, rowVariants: markRows };

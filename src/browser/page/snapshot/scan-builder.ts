@@ -80,15 +80,16 @@ export class ScanBuilder {
     const { element } = box;
     const isButton = role === "button" && element instanceof HTMLInputElement;
     const name = isButton ? buttonInputName(element) : labelledName(element, this.labelsOf(element));
-    this.add(box, role, name || fallbackName(element), { words, unlabelled: !name });
+    // Some dropdowns are labelled by their own value.
+    this.add(box, role, name || fallbackName(element), { words, unlabelled: !name || name === words });
   }
 
   /** Takes what was written from `start` on as a label's text. */
-  label(element: HTMLLabelElement, start: number): void {
+  label(element: Element, start: number): void {
     const items = this.scan.items.slice(start).filter((item) => item.kind === "text");
-    const { control } = element;
-    if (control) for (const item of items) item.labels = control;
-    this.scan.labels.push({ element, items });
+    const field = (element as HTMLLabelElement).control ?? undefined;
+    if (field) for (const item of items) item.labels = field;
+    this.scan.labels.push({ element, field, items });
   }
 
   /** A button that is drawn only while the pointer is over its row. */

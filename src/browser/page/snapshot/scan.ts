@@ -130,7 +130,7 @@ class PageWalker {
     const exit = (): void => {
       box.to = texts.length;
       if (!isField) {
-        if (element instanceof HTMLLabelElement) out.label(element, start);
+        if (tag === "label" || tag === "legend") out.label(element, start);
         const mayBeContainer = role === "clickable" || role === "hoverable";
         // Monaco listens for drops on the element that it is put into.
         const isEditorHost = role === "dropzone" && [...element.children].some(editorAt);

@@ -65,8 +65,10 @@ export interface TextItem {
   labels?: Element;
 }
 
+/** A `<label>` or a `<legend>`. */
 export interface Label {
-  element: HTMLLabelElement;
+  element: Element;
+  field?: Element;
   items: TextItem[];
 }
 
