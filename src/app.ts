@@ -10,6 +10,7 @@ import type { RegisteredTool, Runner, ToolSource } from "./core/tool.ts";
 import { Egress } from "./net/egress.ts";
 import { type Environment, policyOf } from "./read-settings.ts";
 import { connectRemotes } from "./remote/index.ts";
+import { templateWork } from "./runners/flow/job.ts";
 import { settingWarnings } from "./setting-warnings.ts";
 import type { Settings } from "./settings.ts";
 import { Profiles } from "./store/profiles.ts";
@@ -107,6 +108,7 @@ export async function createApp(options: AppOptions): Promise<App> {
     contextOptions: new ContextOptionsStore(store.records),
     registry,
     runner,
+    templates: (task) => templateWork(task, operatorRunner || model || !browser ? runner : undefined),
     secrets,
     browser,
     profiles,

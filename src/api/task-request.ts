@@ -12,10 +12,13 @@ import { camelCased, TaskOptionsSchema, type WireOptions } from "../core/task-op
 export const ContextId = Type.String({ minLength: 1, maxLength: LIMITS.idChars });
 
 export const ARGUMENT_FIELDS = {
-  args: optional(Type.Object({}), "The tool's arguments; with each, those that all rows share"),
+  args: optional(
+    Type.Object({}),
+    "The tool's arguments, or the values of the task's {{NAME}}s; with each, those that all rows share",
+  ),
   each: optional(
     Type.Union([Type.Array(Type.Object({})), Type.String()], { type: ["array", "string"] }),
-    "One call for each of these argument objects, or for each row of the sent CSV or XLSX file of this name",
+    "One run for each of these argument objects, or for each row of the sent CSV or XLSX file of this name",
   ),
 };
 
@@ -40,13 +43,10 @@ export function decodeWork({
   each,
 }: TaskRequest): { part: WirePart } & Pick<TaskOptions, "toolCall"> {
   if (tool !== undefined && task !== undefined) throw invalid('Give "task" or "tool", not both.', "tool");
-  if (tool !== undefined) {
-    const part: WirePart = { kind: "data", data: asJson({ tool, args, each }) };
-    return { part, toolCall: each === undefined ? "once" : "each" };
-  }
-  if (args || each !== undefined) throw invalid('"args" and "each" need a "tool".', "tool");
-  if (task === undefined) throw invalid('"task" is required, or "tool".', "task");
-  return { part: { kind: "text", text: task } };
+  if (tool === undefined && !task) throw invalid('"task" is required, or "tool".', "task");
+  if (task && !args && each === undefined) return { part: { kind: "text", text: task } };
+  const part: WirePart = { kind: "data", data: asJson({ task, tool, args, each }) };
+  return { part, toolCall: each === undefined ? "once" : "each" };
 }
 
 /** Takes the options from a request that fits their schema, and leaves its other fields. */

@@ -95,7 +95,6 @@ async function writeTrace({ service, store }: App, task: Task, dir: string): Pro
 async function newTaskOf(text: string, flags: RunOptions, app: App): Promise<NewTask> {
   const { file = [], tool, args, each } = flags;
   if (Boolean(text) === (tool !== undefined)) throw invalid("Give either a task or --tool.");
-  if (tool === undefined && (args ?? each) !== undefined) throw invalid("--args and --each need --tool.");
   const parsed = args === undefined ? undefined : tryParseJson(jsonText("--args", args));
   if (args !== undefined && !isObject(parsed)) throw invalid('--args must be a JSON object, such as {"name": "Ada"}.');
   const paths = new Set([each ?? [], file].flat());
@@ -123,8 +122,8 @@ export async function run(text: string, given: SettingsInput, options: RunOption
   const interrupted = stopRequested();
   // Before the work, so that a bad folder does not cost its result.
   if (out) mkdirSync(out, { recursive: true });
-  // Whoever typed the address at this machine's own command line means it.
-  const typed = webAddressesIn(`${text} ${args.replace(JSON_ESCAPE, " ")}`)
+  // Whoever typed the address at this machine's own command line means it. A template's values add no host.
+  const typed = webAddressesIn(text || args.replace(JSON_ESCAPE, " "))
     .map(endpointOf)
     .map(({ host, port }) => `${host}:${port}`);
   await using app = await startCommandApp(given, typed);

@@ -1,14 +1,13 @@
 import { isObject, tryParseJson } from "./json.ts";
 import type { DataPart, Message, Part } from "./message.ts";
 
-/** The first part of the request of a task that runs a tool. */
-export interface ToolTaskCall {
-  tool: string;
+/** The first part of the request of a task that runs a tool, or whose `task` is a template. */
+export type ToolTaskCall = ({ tool: string; task?: undefined } | { task: string; tool?: undefined }) & {
   /** With `each`: what all rows share. */
   args?: unknown;
   /** One call for each of these, or for each row of the sent file of this name. */
   each?: Record<string, unknown>[] | string;
-}
+};
 
 /** How one row of `each` ended. A row with none was not run. */
 export interface RowResult {
@@ -23,11 +22,11 @@ export interface RowResult {
 
 export type RowCounts = Record<RowResult["status"] | "total", number>;
 
-export function isCallPart(part: Part): part is DataPart & { data: ToolTaskCall } {
+export function isCallPart(part: Part): part is DataPart & { data: ToolTaskCall & { tool: string } } {
   return part.kind === "data" && isObject(part.data) && typeof part.data.tool === "string";
 }
 
-export function callOf({ parts }: Message): ToolTaskCall {
+export function callOf({ parts }: Pick<Message, "parts">): ToolTaskCall {
   return (parts[0] as DataPart).data as ToolTaskCall;
 }
 

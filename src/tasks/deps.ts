@@ -8,6 +8,7 @@ import type { Store } from "../core/store.ts";
 import type { Caller } from "../core/task.ts";
 import type { Telemetry } from "../core/telemetry.ts";
 import type { Runner } from "../core/tool.ts";
+import type { Work } from "../core/work.ts";
 import type { Settings } from "../settings.ts";
 import type { ToolRegistry } from "../tools/registry.ts";
 import type { SecretStore } from "../tools/secrets/index.ts";
@@ -22,6 +23,7 @@ export interface WorkerDeps extends Pick<Backend, "checkLease"> {
   contextOptions: ContextOptionsStore;
   registry: ToolRegistry;
   runner: Runner;
+  templates(task: string): Work;
   /** The operator's. Work in a context uses the context's, which has its caller's too. */
   secrets: SecretStore;
   browser?: Browser;

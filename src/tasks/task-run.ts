@@ -21,8 +21,8 @@ import { answerParts, mayRetry, stateAfter } from "./result.ts";
 import { createRunContext, type TurnSetup } from "./run-context.ts";
 import { TaskFiles } from "./task-files.ts";
 import { TaskLog } from "./task-log.ts";
-import { callAsTask } from "./tool-task/call.ts";
 import { RowRunner } from "./tool-task/each.ts";
+import { workOf } from "./tool-task/work.ts";
 import { TraceRecorder } from "./trace-recorder.ts";
 import type { TurnHandle } from "./turn-handle.ts";
 
@@ -194,7 +194,9 @@ export class TaskRun {
     };
     if (this.#rows) return [partOf(await this.#rows.run(setup))];
     const ctx = createRunContext(this.deps, setup);
-    const work = options.toolCall ? callAsTask(ctx, callOf(message)) : this.deps.runner(textOf(message.parts), ctx);
+    const work = options.toolCall
+      ? (await workOf(this.deps, setup)).run(ctx, { ...(callOf(message).args as object) })
+      : this.deps.runner(textOf(message.parts), ctx);
     const returned = await untilAborted(work, turn.signal);
     // Callers who do not stream would otherwise never see the text of a runner that only emits.
     return answerParts(returned === undefined ? emitted : returned, options.outputSchema, ctx.secrets);

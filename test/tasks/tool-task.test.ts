@@ -95,7 +95,7 @@ describe("a tool as a task", () => {
     [{ tool: "t.none" }, 400, "Unknown tool"],
     [{ tool: "t.add", args: {} }, 400, "first_name"],
     [{ tool: "t.add", task: "x" }, 400, "not both"],
-    [{ task: "x", each: [{}] }, 400, 'need a "tool"'],
+    [{ task: "{{x}}", each: [{}] }, 400, "{{x}} has no value in row 1"],
     [{ tool: "t.add", each: [] }, 400, "no rows"],
     [{ tool: "t.add", each: [1] }, 400, "each.0"],
     [{ tool: "t.add", each: Array(10_001).fill({}) }, 413, "at most 10000 rows"],

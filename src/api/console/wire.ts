@@ -5,7 +5,7 @@ import type { Mode } from "../../core/policy.ts";
 import type { RemoteStatus } from "../../core/remote.ts";
 import type { JsonSchema } from "../../core/schema.ts";
 import type { Task, TaskState } from "../../core/task.ts";
-import { isCallPart } from "../../core/tool-task.ts";
+import { callOf } from "../../core/tool-task.ts";
 
 /** What the console's routes send to its page. None of it is a public interface. */
 
@@ -45,9 +45,9 @@ export const MAX_LISTED_TASKS = 1000;
 /** The request in words. A tool task's rows are left out. */
 export function requestTitle({ history, options }: Task): string {
   const parts = history[0]?.parts ?? [];
-  const call = options.toolCall && parts.find(isCallPart)?.data;
+  const call = options.toolCall && parts[0]?.kind === "data" && callOf({ parts });
   if (!call) return readableText(parts);
   const args = Object.keys(call.args ?? {}).length > 0 ? ` ${JSON.stringify(call.args)}` : "";
   const rows = Array.isArray(call.each) ? `${call.each.length} rows` : `the rows of ${call.each}`;
-  return `${call.tool}${args}${call.each ? `, for each of ${rows}` : ""}`;
+  return `${call.tool ?? call.task}${args}${call.each ? `, for each of ${rows}` : ""}`;
 }

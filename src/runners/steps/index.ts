@@ -1,10 +1,11 @@
-import type { Runner } from "../../core/tool.ts";
+import type { RunContext, Runner } from "../../core/tool.ts";
 import { parseSteps } from "./parse.ts";
 import { requireDialogAnswered, runStep } from "./step.ts";
 
 /** The runner when there is no model and no script. The answer is what was reported, or else what each step did. */
-export const runPlainSteps: Runner = async (task, ctx) => {
-  const steps = parseSteps(task);
+export const runPlainSteps: Runner = async (task, ctx) => runSteps(parseSteps(task), ctx);
+
+export async function runSteps(steps: { tool: string; args: object }[], ctx: RunContext): Promise<string> {
   const reports: string[] = [];
   const done: string[] = [];
   for (const [at, { tool, args }] of steps.entries()) {
@@ -14,4 +15,4 @@ export const runPlainSteps: Runner = async (task, ctx) => {
     (traits?.reports ? reports : done).push(typeof value === "string" && !page?.dialog ? value : (page?.summary ?? ""));
   }
   return (reports.length > 0 ? reports : done).join("\n");
-};
+}

@@ -1,4 +1,5 @@
 import type { JsonSchema } from "../../core/schema.ts";
+import { looseName } from "../../core/template.ts";
 import { type FieldSchema, takesText, valueOfText } from "../../core/tool-task.ts";
 import type { Row } from "../../files/table.ts";
 
@@ -7,8 +8,6 @@ interface InputSchema {
   required?: string[];
   additionalProperties?: unknown;
 }
-
-const looseName = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
 /** Whether the argument that this header names must be a number. */
 export function takesNumber(header: string, input: JsonSchema = {}): boolean {

@@ -5,7 +5,8 @@ import { LIMITS } from "../../core/limits.ts";
 import type { Message, Part, WirePart } from "../../core/message.ts";
 import type { Policy } from "../../core/policy.ts";
 import { schemaMismatch } from "../../core/schema.ts";
-import { callOf } from "../../core/tool-task.ts";
+import { namesIn, valuesFor } from "../../core/template.ts";
+import { callOf, type ToolTaskCall } from "../../core/tool-task.ts";
 import type { ToolRegistry } from "../../tools/registry.ts";
 
 export const RESULTS_FILE = "results.csv";
@@ -18,6 +19,15 @@ export function checkRows(rows: unknown): Record<string, unknown>[] {
   if (rows.length <= LIMITS.rowsPerTask) return rows;
   const message = `each takes at most ${LIMITS.rowsPerTask} rows, not ${rows.length}. Send them as several tasks.`;
   throw new ErrandError("too-large", message, { field: "each" });
+}
+
+/** Refuses a template if one of its names has no value, in any row. */
+export function requireValues({ task = "", args, each }: ToolTaskCall, rows: readonly object[]): void {
+  const names = namesIn(task);
+  for (const [at, row] of rows.entries()) {
+    const source = typeof each === "string" ? each : each ? `row ${at + 1}` : "args";
+    valuesFor(names, { ...(args as object), ...row }, source);
+  }
 }
 
 /** The place among the parts of the file with this name. */
@@ -40,16 +50,19 @@ export async function checkToolTask(
   policy: Policy,
   message: Message<WirePart>,
 ): Promise<Message<WirePart>> {
-  const { tool: name, args = {}, each } = callOf(message);
-  const tool = await registry.find(name, "caller", policy).catch((error) => {
-    throw error instanceof ErrandError && error.kind === "not-found" ? invalid(error.message, "tool") : error;
-  });
-  const mismatch = schemaMismatch((each === undefined && tool.input) || { type: "object" }, args);
-  if (mismatch) throw invalid(`Bad arguments for ${name}. ${mismatch}`, "args");
+  const call = callOf(message);
+  const { tool: name, args = {}, each } = call;
+  if (name !== undefined) {
+    const tool = await registry.find(name, "caller", policy).catch((error) => {
+      throw error instanceof ErrandError && error.kind === "not-found" ? invalid(error.message, "tool") : error;
+    });
+    const mismatch = schemaMismatch((each === undefined && tool.input) || { type: "object" }, args);
+    if (mismatch) throw invalid(`Bad arguments for ${name}. ${mismatch}`, "args");
+  }
+  if (typeof each !== "string") requireValues(call, each ? checkRows(each) : [{}]);
   if (each === undefined) return message;
   const parts = [...message.parts];
   if (typeof each === "string") parts.splice(1, 0, ...parts.splice(indexOfFile(parts, each), 1));
-  else checkRows(each);
   // The results of an earlier task are often sent back, to run its failed rows again.
   const renamed = (part: WirePart): WirePart =>
     part.filename === RESULTS_FILE ? { ...part, filename: `sent-${RESULTS_FILE}` } : part;

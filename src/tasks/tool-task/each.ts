@@ -6,7 +6,8 @@ import { PageError, type PageEvent } from "../../core/page.ts";
 import { BrowserWorkError } from "../../core/page-text.ts";
 import type { JsonSchema } from "../../core/schema.ts";
 import type { RunContext } from "../../core/tool.ts";
-import { callOf, type RowCounts, type RowResult, type ToolTaskCall } from "../../core/tool-task.ts";
+import { callOf, type RowCounts, type RowResult } from "../../core/tool-task.ts";
+import type { Work } from "../../core/work.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import { type Row, type Table, tableOf, uniqueColumns } from "../../files/table.ts";
 import { maskError } from "../../tools/errors.ts";
@@ -17,8 +18,8 @@ import { answerParts } from "../result.ts";
 import { createRunContext, type TurnSetup } from "../run-context.ts";
 import type { TaskLog } from "../task-log.ts";
 import { argumentsOfRow, takesNumber } from "./arguments.ts";
-import { callAsTask } from "./call.ts";
-import { checkRows, RESULTS_FILE } from "./check.ts";
+import { checkRows, RESULTS_FILE, requireValues } from "./check.ts";
+import { workOf } from "./work.ts";
 
 const ROW_OVER = new ErrandError("canceled", "The row has ended.");
 /** A spreadsheet takes 32,767. */
@@ -58,12 +59,16 @@ export class RowRunner {
 
   /** Gives the task's answer, or throws the count of rows that did not succeed. */
   async run(setup: TurnSetup): Promise<string> {
-    const { turn, options } = setup;
-    const { tool, args = {}, each } = callOf(setup.message);
+    const { turn } = setup;
+    const call = callOf(setup.message);
+    const { args = {}, each } = call;
     await this.#load();
-    const { input } = await this.deps.registry.find(tool, "caller", options.policy);
+    const work = await workOf(this.deps, setup);
+    const { input } = work;
     if (this.#rows.length === 0) {
-      this.#rows = typeof each === "string" ? await this.#readFile(setup, input) : checkRows(each);
+      const rows = typeof each === "string" ? await this.#readFile(setup, input) : checkRows(each);
+      requireValues(call, rows);
+      this.#rows = rows;
       this.log.record({ type: "rows", rows: this.#rows });
     }
     this.#settleMarkedRow(SERVER_STOPPING);
@@ -73,7 +78,7 @@ export class RowRunner {
       if (turn.stopRequested) turn.abort(SERVER_STOPPING);
       turn.signal.throwIfAborted();
       const given = typeof each === "string" ? argumentsOfRow(row, args as Row, input) : { ...(args as Row), ...row };
-      await this.#runRow(setup, index + 1, tool, given);
+      await this.#runRow(setup, index + 1, work, given);
     }
     turn.restartClock();
     this.beginBrowser(turn.signal);
@@ -90,7 +95,7 @@ export class RowRunner {
     if (this.#rows.length > 0) await this.#save();
   }
 
-  async #runRow(setup: TurnSetup, row: number, tool: string, args: Row): Promise<void> {
+  async #runRow(setup: TurnSetup, row: number, work: Work, args: Row): Promise<void> {
     const { deps, log, workspace } = this;
     const { turn } = setup;
     const over = new AbortController();
@@ -104,7 +109,7 @@ export class RowRunner {
     };
     turn.restartClock(over);
     const ctx = createRunContext(deps, { ...setup, signal, sideEffect, pagesReloaded: this.beginBrowser(signal) });
-    const result = await this.#resultOf(row, ctx, { tool, args }).finally(() => over.abort(ROW_OVER));
+    const result = await this.#resultOf(row, ctx, work, args).finally(() => over.abort(ROW_OVER));
     if (result.status !== "succeeded") turn.signal.throwIfAborted();
     const files = fileNamesIn(workspace.saved.slice(filesBefore));
     try {
@@ -120,11 +125,11 @@ export class RowRunner {
   }
 
   /** A row is over when the requests that it began are, as a task is. */
-  async #resultOf(row: number, ctx: RunContext, call: ToolTaskCall): Promise<RowResult> {
+  async #resultOf(row: number, ctx: RunContext, work: Work, args: Row): Promise<RowResult> {
     const { browser, secrets, signal, outputSchema } = ctx;
     let failures: PageEvent[] = [];
     try {
-      const value = await callAsTask(ctx, call).finally(async () => {
+      const value = await work.run(ctx, args).finally(async () => {
         if (browser) failures = await finishBrowserWork(browser, secrets, signal);
       });
       if (failures.length > 0) throw new BrowserWorkError(failures);

@@ -8,6 +8,8 @@ import { spellingsOf } from "./spellings.ts";
 import { type SharedState, TotpCodes } from "./totp.ts";
 
 const PLACEHOLDER = /\{\{ ?secret:([\w-]{1,64})(:totp)? ?\}\}/gi;
+/** `{{\secret:NAME}}` is typed as it stands, less the backslash. */
+const PLACEHOLDER_OR_ESCAPE = new RegExp(String.raw`${PLACEHOLDER.source}|\{\{\\(?=\\* ?secret:)`, "gi");
 /** How many values that are no entry's own stay masked: codes, what commands printed, and values since replaced. */
 const PASSING_VALUES_KEPT = 64;
 
@@ -70,7 +72,9 @@ export class SecretStore implements Secrets {
       if (!values.has(placeholder)) values.set(placeholder, await this.#valueOf(entry, wantsCode, signal));
       this.typed = true;
     }
-    return text.replace(PLACEHOLDER, (_, name, totp) => values.get(placeholderOf(name, Boolean(totp))) as string);
+    return text.replace(PLACEHOLDER_OR_ESCAPE, (_, name, totp) =>
+      name ? (values.get(placeholderOf(name, Boolean(totp))) as string) : "{{",
+    );
   };
 
   /** They take the place of any with their names. */
