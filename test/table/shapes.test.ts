@@ -93,6 +93,24 @@ test.concurrent("like cards are rows, and a part that some lack shifts nothing",
   expect(await tableAt(html)).toEqual(whole(["Title", "price", "badge", "Title link"], ...rows));
 });
 
+test.concurrent.each([
+  ["a header of its own", "<div class=top>HEAD</div><div>ROWS</div>", ["Date", "Note", "Out", "In"]],
+  ["a header among its rows", "<div class='css-1 header'>HEAD</div>ROWS", ["Date", "Note", "Out", "In"]],
+  ["no header", "ROWS", ["Column 1", "Column 2", "Column 3", "Column 4"]],
+])("in a grid of plain boxes with %s, empty cells keep their columns", async (_, layout, columns) => {
+  const boxes = (cells) => cells.map((cell) => `<div style="width: 100px">${cell}</div>`).join("");
+  const rows = [
+    ["1 May", "", "4.50", ""],
+    ["2 May", "Pay", "", "900"],
+    ["3 May", "", "", "12"],
+    ["4 May", "Tea", "3", ""],
+  ];
+  const html = layout
+    .replace("HEAD", boxes(columns))
+    .replace("ROWS", rows.map((cells) => `<div class=css-1>${boxes(cells)}</div>`).join(""));
+  expect(await tableAt(`<style>.top, .css-1 { display: flex }</style>${html}`)).toEqual(whole(columns, ...rows));
+});
+
 test.concurrent("an empty table has its columns, and a page with none says so", async () => {
   expect(await tableAt(itemTable([]))).toEqual(whole(["Name", "Price"]));
   expect(await tableAt(`<table>${th("Name", "Price")}<tr><td colspan=2>No records found</table>`)).toEqual(
@@ -109,6 +127,35 @@ test.concurrent.each([
   `<nav><ul>${"<li><a href=/>Home</a>".repeat(5)}</ul></nav><p>Your session<p>has expired.<p>Sorry.`,
 ])("a sign-in page, as an expired login gives, has no table: %#", async (html) => {
   expect((await tableAt(html)).error).toContain("The page has no table");
+});
+
+test.concurrent("a table of filters above the list is not part of it", async () => {
+  const html = `<div><table id=filters></table>${itemTable([1, 2])}</div><script>
+    filters.append(Object.assign(document.createElement("tr"), { innerHTML: "<td>Status<td><select><option>open</select>" }))</script>`;
+  expect(await tableAt(html)).toEqual(whole(["Name", "Price"], item(1), item(2)));
+});
+
+test.concurrent("a row's actions are not data, and a named column of links is", async () => {
+  const row = (number) =>
+    tr(
+      `Item ${number}<div style="position: relative; left: -9999em"><a href="/edit">Edit</a> | <a href="/trash">Trash</a></div>`,
+      `<a href="http://shop.test/${number}.pdf">PDF</a>`,
+      `<a href="/${number}/edit">Edit</a> | <button>Delete</button>`,
+      `<button aria-label="Menu of item ${number}"></button>`,
+    );
+  const saved = (number) => [`Item ${number}`, "PDF", `http://shop.test/${number}.pdf`];
+  expect(await tableAt(`<table>${th("Name", "Invoice", "", "Actions")}${row(1)}${row(2)}</table>`)).toEqual(
+    whole(["Name", "Invoice", "Invoice link"], saved(1), saved(2)),
+  );
+});
+
+test.concurrent("an entry form is no table, and a grid on a canvas is refused", async () => {
+  const field = (label) => `<div class=field><label>${label}</label><input value=1></div>`;
+  const form = ["AB", "CD", "EF"]
+    .map(([a, b]) => `<div class=column>${field(a)}<b class=unit>kg</b>${field(b)}</div>`)
+    .join("");
+  expect((await tableAt(form)).error).toContain("The page has no table");
+  expect((await tableAt(`${form}<canvas>${itemTable([1, 2])}</canvas>`)).error).toContain("drawn on a canvas");
 });
 
 test.concurrent("limit cuts the rows, and only a cut table is incomplete", async () => {

@@ -20,9 +20,7 @@ export default {
       of: "the customers",
       steps: "open /admin/shop/customer/",
       records: () =>
-        db.rows(
-          "select name as Name, coalesce(nullif(email, ''), '-') as Email, iif(active, 'True', 'False') as Active from shop_customer",
-        ),
+        db.rows("select name as Name, email as Email, iif(active, 'True', 'False') as Active from shop_customer"),
     }),
     {
       name: "log in",

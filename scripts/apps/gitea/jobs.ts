@@ -24,7 +24,7 @@ export default {
       of: "the open issues",
       steps: "open /ann/depot/issues",
       records: () => db.rows(`select name, '#' || "index" as number from issue where not is_closed`),
-      hasNoHeader: true,
+      pattern: /(?<name>[^|]*)\|(?<number>#\d+) opened/,
     }),
     exportJob({
       of: "the users",

@@ -7,12 +7,12 @@ interface Export {
   steps: string;
   /** The application's own records, in any order, keyed by the list's columns. */
   records(): Input[] | Promise<Input[]>;
-  /** For a list with no header: each field must be in some column, whatever its name. */
-  hasNoHeader?: boolean;
+  /** For a list with no header: takes a record's fields, by named groups, from its row's cells joined by bars. */
+  pattern?: RegExp;
 }
 
 /** A job that saves a whole list. It must have one row for each record, with exactly its values. */
-export function exportJob({ of, steps, records, hasNoHeader }: Export): Job {
+export function exportJob({ of, steps, records, pattern }: Export): Job {
   return {
     name: `export ${of}`,
     steps: `${steps}, save the whole table as rows.json`,
@@ -22,10 +22,8 @@ export function exportJob({ of, steps, records, hasNoHeader }: Export): Job {
       const linesOf = (rows: Input[], columns: string[]) =>
         rows.map((row) => JSON.stringify(columns.map((column) => String(row[column] ?? "")))).sort();
       const fields = Object.keys(expected[0] ?? {});
-      const columnOf = (field: string) =>
-        Object.keys(saved[0] ?? {}).find((name) => Bun.deepEquals(linesOf(saved, [name]), linesOf(expected, [field])));
-      const columns = fields.map((field) => (hasNoHeader && columnOf(field)) || field);
-      const [got, wanted] = [linesOf(saved, columns), linesOf(expected, fields)];
+      const read = saved.map((row) => (pattern ? (pattern.exec(Object.values(row).join("|"))?.groups ?? {}) : row));
+      const [got, wanted] = [linesOf(read, fields), linesOf(expected, fields)];
       if (wanted.length > 0 && Bun.deepEquals(got, wanted)) return true;
       console.log(`  Saved ${got.length} of ${wanted.length} rows, such as ${JSON.stringify(saved[0])}`);
       console.log(`  Missing: ${wanted.filter((line) => !got.includes(line)).slice(0, 3)}`);

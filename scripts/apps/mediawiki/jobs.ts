@@ -37,7 +37,7 @@ export default {
         db.rows(
           "select replace(cast(page_title as text), '_', ' ') as title from page where page_namespace = 0 and not page_is_redirect",
         ),
-      hasNoHeader: true,
+      pattern: /^\(hist\) \W*(?<title>.*) \W*\[[\d,]+ bytes\]/,
     }),
     {
       name: "log in",

@@ -40,7 +40,7 @@ export default {
         paths("mail/{new,cur}/*").map((path) => ({
           subject: /^Subject: (.*)/m.exec(readFileSync(join(DIR, path), "utf8"))?.[1],
         })),
-      hasNoHeader: true,
+      pattern: /^[^|]* \d\d:\d\d (?<subject>[^|]*)\|/,
     }),
     {
       name: "log in",

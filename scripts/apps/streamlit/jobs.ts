@@ -1,4 +1,3 @@
-import { exportJob } from "../lib/export.ts";
 import { type App, type Input, PASSWORD, sqlite, tenRows } from "../lib/job.ts";
 
 const db = sqlite("app.db");
@@ -15,11 +14,12 @@ export default {
   data: () => db.dump("expense", "receipt", "note"),
   reset: () => db.rows("update settings set delay = 0"),
   jobs: [
-    exportJob({
-      of: "the expenses",
-      steps: "open /, wait for Export",
-      records: () => db.rows("select id, title, category from expense"),
-    }),
+    {
+      name: "export the expenses, which are drawn on a canvas",
+      steps: "open /, wait for Export, save the whole table as rows.json",
+      stored: () => false,
+      refused: [{ says: /drawn on a canvas|has no table/ }],
+    },
     {
       name: "log in",
       login: "none",

@@ -18,12 +18,12 @@ export default {
   jobs: [
     exportJob({
       of: "all titles",
-      steps: "open /#$:/core/ui/MoreSideBar/All",
+      steps: "open /#%24%3A/core/ui/MoreSideBar/All",
       records: async () => {
         const all = (await (await fetch(`http://127.0.0.1:${PORT}/recipes/default/tiddlers.json`)).json()) as Input[];
         return all.map(({ title }) => ({ title }));
       },
-      hasNoHeader: true,
+      pattern: /^(?<title>[^|]*)/,
     }),
     {
       name: "add a tiddler",

@@ -1,3 +1,4 @@
+import { exportJob } from "../lib/export.ts";
 import { type App, type Input, PASSWORD, tenRows } from "../lib/job.ts";
 import { mariadb } from "../lib/mariadb.ts";
 
@@ -21,6 +22,22 @@ export default {
       select ID, post_title, post_status from wp_posts where post_status != 'auto-draft' and post_type in ('post', 'attachment');
       select option_value from wp_options where option_name = 'blogname'`),
   jobs: [
+    exportJob({
+      of: "the posts, from their second page",
+      steps: "open /wp-admin/edit.php?post_status=publish&paged=2",
+      records: () =>
+        sql("select post_title from wp_posts where post_type = 'post' and post_status = 'publish'")
+          .split("\n")
+          .map((Title) => ({ Title })),
+    }),
+    exportJob({
+      of: "the categories, which have one page",
+      steps: "open /wp-admin/edit-tags.php?taxonomy=category",
+      records: () =>
+        sql("select slug from wp_terms join wp_term_taxonomy using (term_id) where taxonomy = 'category'")
+          .split("\n")
+          .map((Slug) => ({ Slug: decodeURIComponent(Slug) })),
+    }),
     {
       name: "log in",
       login: "none",

@@ -34,27 +34,39 @@ function columnsOf(pages: TablePage[]): Column[] {
   return [...columns.values()];
 }
 
+function isUnnamedAndEmpty({ name, cells }: Column): boolean {
+  return name === "" && cells.every((cell) => !cell?.link && !cell?.text);
+}
+
+function isUnusedSelection({ name, cells }: Column): boolean {
+  return name === SELECTION && cells.every((cell) => !cell?.link && (!cell?.text || cell.text === "false"));
+}
+
+/** Links and buttons, such as Edit and Delete, that are named as actions or are the same in most rows. */
+function isRowActions({ name, cells }: Column): boolean {
+  const shown = cells.filter((cell) => cell?.text || cell?.link);
+  const repeats = new Set(shown.map((cell) => cell?.text)).size <= shown.length / 2;
+  return shown.every((cell) => cell?.isAction) && (/^(actions?|operations?)$/i.test(name) || (name === "" && repeats));
+}
+
+/** A pinned column may be a copy, drawn over the column itself. */
+function isPinnedCopy({ name, cells }: Column, before: Column[]): boolean {
+  const isCopyOf = (other: Column): boolean =>
+    cells.every((cell, row) => !cell?.text || cell.text === other.cells[row]?.text);
+  return name !== "" && cells.length > 1 && before.some((other) => other.name === name && isCopyOf(other));
+}
+
+const NOT_DATA = [isUnnamedAndEmpty, isUnusedSelection, isRowActions, isPinnedCopy];
+
 /** One table of all pages. Each column with links gets another at the end, with their addresses. */
 export function assemble(pages: TablePage[], limit: number): Table {
   const length = Math.min(
     limit,
     pages.reduce((sum, { rows }) => sum + rows.length, 0),
   );
-  const isEmpty = ({ name, cells }: Column): boolean =>
-    (name === "" || name === SELECTION) &&
-    cells.every((cell) => !cell?.link && (!cell?.text || (name === SELECTION && cell.text === "false")));
-  // A pinned column may be a copy, drawn over the column itself.
-  const isCopy = (column: Column, at: number, all: Column[]): boolean =>
-    all
-      .slice(0, at)
-      .some(
-        (other) =>
-          column.name &&
-          other.name === column.name &&
-          length > 1 &&
-          column.cells.every((cell, row) => !cell?.text || cell.text === other.cells[row]?.text),
-      );
-  const columns = columnsOf(pages).filter((column, at, all) => !isEmpty(column) && !isCopy(column, at, all));
+  const columns = columnsOf(pages).filter(
+    (column, at, all) => !NOT_DATA.some((test) => test(column, all.slice(0, at))),
+  );
   const names = uniqueColumns(columns.map(({ name }) => (name === SELECTION ? "Selected" : name)));
   const linked = [...columns.keys()].filter((at) => columns[at]?.cells.some((cell) => cell?.link));
   const rowAt = (_: unknown, row: number): string[] => [

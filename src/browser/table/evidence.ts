@@ -16,8 +16,9 @@ export function doubtAboutEnd({ first, last, pages, blankRows }: Reading): strin
   if (first.position?.isFirst === false)
     return `It began after its first page, at ${JSON.stringify(first.position.text)}.`;
   if (position?.isLast === false) return `The page says ${JSON.stringify(position.text)}.`;
-  // A count that stands alone may be of something else, so only a pager's own can show that there are too many.
-  const hasExtra = position?.total !== undefined && pages.recordCount > position.total;
+  // Pages may overlap. On a single page, a lower count that stands alone is more likely of something else.
+  const mayHaveExtra = position?.total !== undefined || pages.all.length > 1;
+  const hasExtra = mayHaveExtra && pages.recordCount > (total?.total ?? Number.POSITIVE_INFINITY);
   if (count < (total?.total ?? 0) || hasExtra) return `The page says ${JSON.stringify(total?.text)}.`;
   if (count < declaredRows) return `The grid says that it has ${declaredRows} rows.`;
   if (next && !position?.isLast) return "It seems to have more pages.";

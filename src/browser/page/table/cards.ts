@@ -1,7 +1,9 @@
 import { clean, eachChild, isClobbered, queryDeep, shadowOf } from "../dom.ts";
 import { isNativeField } from "../snapshot/roles.ts";
 import { hiddenReason } from "../snapshot/visibility.ts";
+import { type AlignedColumns, boxesByColumn, findAlignedColumns } from "./aligned.ts";
 import { linkOf, readCell } from "./cell.ts";
+import { headerName } from "./grid-parts.ts";
 import { boxOf, type Cells, type DrawnRow, type TableCell, type TableSource, tagAndClass } from "./source.ts";
 
 const NOT_CARDS = "script, style, template, svg, select, table, [role=grid], [role=table], [role=treegrid]";
@@ -9,7 +11,7 @@ const SIGNATURE = "\0cards";
 const NAMES_BY_TAG: Record<string, string> = { h: "Title", time: "Date", img: "Image", address: "Address" };
 /** Classes that say how a thing looks, or that a tool made up. */
 const STYLING =
-  /\d|:|^(text|font|flex|grid|block|inline|bg|is|has|d|[mp][xytblr]?|col|row|css|sc|ng|truncate|small|muted|bold)(-|$)|^Mui/;
+  /\d|:|^(text|font|flex|grid|block|inline|bg|is|has|d|[mp][xytblr]?|col|row|css|sc|st|tw|ng|truncate|small|muted|bold)(-|$)|^Mui/;
 
 /** Cards of one list have the same tag and first class, and so have their parents. */
 function kindOf(element: Element): string {
@@ -57,10 +59,25 @@ function fieldsOf(card: Element): Element[] {
   return fields;
 }
 
+function alignedCells(row: Element, columns: AlignedColumns): Cells {
+  const cells: Cells = new Map(columns.lefts.map((_, key) => [key, { text: "" }]));
+  // A row may be one link.
+  let link = linkOf(row);
+  for (const [key, box] of boxesByColumn(row, columns)) {
+    const cell = readCell(box);
+    const text = `${cells.get(key)?.text} ${cell.text}`.trim();
+    cells.set(key, { ...cell, text, link: cell.link ?? (text ? link : undefined) });
+    if (text) link = undefined;
+  }
+  return cells;
+}
+
 /** A list of like items. Each kind of text in them is a column. */
 export class Cards implements TableSource {
   readonly signature: string;
   readonly #columns = new Map<string, { key: number; name: string }>();
+  /** Null once it is known that the cards are no table's rows. */
+  #aligned?: AlignedColumns | null;
 
   /** `path` has the kinds from below the root down to a card. */
   constructor(
@@ -79,7 +96,28 @@ export class Cards implements TableSource {
     const placed = cards.map((element) => ({ element, box: boxOf(element) }));
     // A list that reuses its elements leaves them in any order.
     if (placed.every(({ box }) => box.left === placed[0]?.box.left)) placed.sort((a, b) => a.box.top - b.box.top);
-    return placed.map(({ element }) => ({ element, cells: () => this.#cellsOf(element) }));
+    const rows = placed.map(({ element }) => element);
+    if (this.#aligned === undefined && rows.length > 0) this.#aligned = this.#findColumns(rows);
+    const aligned = this.#aligned;
+    return rows
+      .filter((row) => row !== aligned?.header)
+      .map((element) => ({
+        element,
+        cells: () => (aligned ? alignedCells(element, aligned) : this.#cellsOf(element)),
+      }));
+  }
+
+  /** With no header, a box that holds several texts is better read as a card's fields. */
+  #findColumns(rows: Element[]): AlignedColumns | null {
+    const aligned = findAlignedColumns(rows);
+    if (!aligned) return null;
+    const boxes = boxesByColumn(aligned.header ?? (rows[0] as Element), aligned);
+    if (!aligned.header && boxes.some(([, box]) => box.localName === "img" || fieldsOf(box).length > 1)) return null;
+    for (const [key, box] of boxes) {
+      const name = aligned.header ? headerName(box) : fieldName(fieldsOf(box)[0] ?? box, rows[0] as Element);
+      this.#columns.set(String(key), { key, name });
+    }
+    return aligned;
   }
 
   #cellsOf(card: Element): Cells {

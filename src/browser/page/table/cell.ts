@@ -5,6 +5,7 @@ import { hiddenReason, showsText } from "../snapshot/visibility.ts";
 import type { TableCell } from "./source.ts";
 
 export const TOGGLE = "input[type=checkbox], input[type=radio], [aria-checked]";
+const CONTROL = "a, button, [role=button], [role=link]";
 const SKIPPED = /^(script|style|template|noscript)$/;
 const OWN_LINE = /^(br|p|li|tr|h\d)$/;
 
@@ -25,8 +26,9 @@ function iconName(element: Element): string {
 export function readCell(cell: Element, { fields = true } = {}): TableCell {
   let [text, icon] = ["", ""];
   let link: string | undefined;
+  let [hasData, hasControl] = [false, false];
   let checked: boolean | "mixed" | undefined;
-  const visit = (element: Element): void => {
+  const visit = (element: Element, isInControl: boolean): void => {
     if (SKIPPED.test(element.localName) || isClobbered(element)) return;
     const style = getComputedStyle(element);
     const { display } = style;
@@ -34,29 +36,33 @@ export function readCell(cell: Element, { fields = true } = {}): TableCell {
     // A styled checkbox is a picture over a see-through input.
     if (hidden !== "not-rendered" && element.matches(TOGGLE)) {
       checked ??= element.matches("[type=checkbox]:indeterminate, [aria-checked=mixed]") ? "mixed" : isChecked(element);
-      if (element !== cell) return;
+      if (element !== cell || isNativeField(element)) return;
     }
     if (hidden) return;
     if (isNativeField(element)) {
       if (fields && !hidesValue(element)) text += ` ${valueIn(element)} `;
+      hasData = true;
       return;
     }
     link ??= linkOf(element);
+    const isControl = isInControl || element.matches(CONTROL);
     if (style.visibility === "visible") icon ||= iconName(element);
+    hasControl ||= isControl;
     const gap = OWN_LINE.test(element.localName) ? "\n" : display === "inline" || display === "contents" ? "" : " ";
     text += gap;
     eachChild(element, (node) => {
-      if (node instanceof Element) visit(node);
+      if (node instanceof Element) visit(node, isControl);
       else if (node instanceof Text && showsText(element, style)) {
+        hasData ||= !isControl && /[\p{L}\p{N}]/u.test(node.data);
         text += style.whiteSpaceCollapse === "collapse" ? node.data.replaceAll("\n", " ") : node.data;
       }
     });
     text += gap;
   };
-  visit(cell);
+  visit(cell, false);
   const lines = text.split("\n").map((line) => collapseText(line).trim());
   text = lines.filter(Boolean).join("\n");
-  if (checked === undefined || !fields) return { text: text || (checked === undefined ? icon : ""), link };
-  if (checked === "mixed") return { text, link };
+  if (checked === undefined) return { text: text || icon, link, isAction: (hasControl && !hasData) || undefined };
+  if (checked === "mixed" || !fields) return { text, link };
   return { text: text ? `[${checked ? "x" : " "}] ${text}` : String(checked), link };
 }

@@ -11,6 +11,7 @@ const WRAPPER_LEVELS = 5;
 const AROUND_CONTENT = "nav, aside, footer, header, [role=navigation], [role=menu], [role=tablist], [role=contentinfo]";
 const PASSWORD = "input[type=password]";
 const FORM_FIELD = "label:not(:has([type=checkbox])), input:not([type=checkbox], [type=hidden]), select, textarea";
+const ENTRY = "input:not([type=checkbox], [type=radio], [type=hidden]), select, textarea";
 const TOUCHING_PX = 6;
 
 export interface Candidate {
@@ -23,7 +24,9 @@ export interface Candidate {
 
 /** Whether these are one table's header, body and pinned columns. */
 function areOneTable(tables: HTMLTableElement[]): boolean {
-  const bodyRows = (table: HTMLTableElement): Element[] => [...table.querySelectorAll(":scope > tbody > tr:has(td)")];
+  const bodyRows = (table: HTMLTableElement): Element[] => [
+    ...table.querySelectorAll(":scope > tbody > tr:has(td), :scope > tr:has(td)"),
+  ];
   const bodies = tables.filter((table) => bodyRows(table).length > 0);
   const boxes = bodies
     .map((table) => bodyRows(table)[0]?.getBoundingClientRect() as DOMRect)
@@ -69,6 +72,17 @@ export function findGrids(scope: ParentNode): Grid[] {
 
 const scoreOf = (rows: number, columns: number): number => rows * Math.min(columns, 5) ** 2;
 
+/** The rows of a list repeat their labels, and those of a form each start with another. */
+function hasOwnLabels(source: TableSource): boolean {
+  if (!source.root.querySelector("label")) return false;
+  const rows = source.rows().map(({ element }) => element);
+  const labels = rows.flatMap((row) => {
+    const label = clean(row.querySelector("label:not(:has([type=checkbox], [type=radio]))")?.textContent);
+    return label && clean(row.textContent).startsWith(label) && row.querySelector(ENTRY) ? label : [];
+  });
+  return new Set(labels).size > rows.length / 2;
+}
+
 function candidatesIn(scope: Element): Candidate[] {
   const grids = findGrids(scope).map((source) => {
     const rows = source.rows();
@@ -87,7 +101,9 @@ function candidatesIn(scope: Element): Candidate[] {
     const isAside = Boolean(first.parentElement?.closest(AROUND_CONTENT));
     const isPlain = columns < 2 && (rows < 3 || first.matches("p, a, span, button, h1, h2, h3, h4"));
     const isForm =
-      first.matches(FORM_FIELD) || (columns < 3 && source.root.querySelector(`${FORM_FIELD}, ${PASSWORD}`) !== null);
+      first.matches(FORM_FIELD) ||
+      hasOwnLabels(source) ||
+      (columns < 3 && source.root.querySelector(`${FORM_FIELD}, ${PASSWORD}`) !== null);
     const score = scoreOf(rows, columns) * (isAside ? 0.05 : 1) * (rows < 3 ? 0.3 : 1);
     return {
       source,

@@ -3,7 +3,8 @@ import { findMatches, type Query } from "../actions/match.ts";
 import { getTarget, lastTarget, type ResolvedTarget, setTarget } from "../actions/targets.ts";
 import { ActionError, clean, isRendered, selfAndAncestors } from "../dom.ts";
 import { currentScan } from "../snapshot/refs.ts";
-import { best, type Candidate, candidateAt, findBySignature, findCandidates, namedBy } from "./find.ts";
+import { best, type Candidate, candidateAt, findBySignature, findCandidates, namedBy, TABLE } from "./find.ts";
+import { Grid } from "./grid.ts";
 import { findPager, isOff } from "./pager.ts";
 import { findPositions, type Position } from "./position.ts";
 import { pageScroller, scrollTo } from "./scroller.ts";
@@ -72,8 +73,18 @@ function choose(chosen: Candidate | undefined): TableIdentity | undefined {
 }
 
 /** The one with this caption, or with none the one that holds the most. */
-export const chooseTable = (caption?: string): TableIdentity | undefined =>
-  choose(caption ? namedBy(caption) : best(findCandidates().filter(({ isDoubtful }) => !isDoubtful)));
+export function chooseTable(caption?: string): TableIdentity | undefined {
+  if (caption) return choose(namedBy(caption));
+  const chosen = best(findCandidates().filter(({ isDoubtful }) => !isDoubtful));
+  // Such a grid describes a few of its rows for screen readers. A lesser list must not pass for it.
+  const drawn = document.querySelector(`canvas :is(${TABLE})`)?.closest("canvas");
+  if (drawn && isRendered(drawn) && !(chosen?.source instanceof Grid)) {
+    throw new ActionError(
+      "The grid is drawn on a canvas, which cannot be read. Use the page's own export, if it has one.",
+    );
+  }
+  return choose(chosen);
+}
 
 export const chooseTargetTable = (): TableIdentity | undefined => choose(candidateAt(getTarget("target")));
 
@@ -150,6 +161,8 @@ export function setNextTarget(query: Query & { nth?: number }): ResolvedTarget |
   const isControl = currentScan().controls.some(({ element }) => element.contains(control));
   return isOff(control) || !isControl ? "off" : setTarget("other", control);
 }
+
+export const isTableHovered = (): boolean => current().source.root.matches(":hover");
 
 /** Leaves the page scrolled as it was found. */
 export function endTable(): void {

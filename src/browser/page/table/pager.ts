@@ -14,6 +14,7 @@ const NEXT =
 const PREVIOUS =
   /^((go to|show) )?(prev(ious)?( page| set| \d+)?|newer( \w+)?|zurück|vorherige( seite)?|(page )?précédente?|anterior|precedente|vorige|前へ|上一页|이전)$/i;
 const FIRST = /^((go to|show) )?first( page| set)?$/i;
+const COUNTER = /^(page )?[\d –-]+(of|\/) ?\d+$/i;
 const PAGE_NUMBER = /^\[?(\d+)\]?$/;
 const MARKED =
   "[aria-current]:not([aria-current=false]), [class*=active i]:not([class*=inactive i]), [class*=current i], [class*=selected i]";
@@ -54,6 +55,12 @@ function findStep(controls: Element[], name: RegExp, arrow: RegExp, className: s
     controls.find((control) => arrow.test(clean(control.textContent))) ??
     controls.find(hasClass)
   );
+}
+
+/** A pager whose buttons are only icons has Previous and Next on either side of "Page 2 of 9". */
+function findIcon(controls: Element[], side: "nextElementSibling" | "previousElementSibling"): Element | undefined {
+  const isIcon = (control: Element): boolean => !namesOf(control).some(Boolean);
+  return controls.find((control) => isIcon(control) && COUNTER.test(clean(control[side]?.textContent)));
 }
 
 /** Each whole number in a row of page numbers, with the element that holds it. */
@@ -109,8 +116,8 @@ export function findPager(belongs: (element: Element) => boolean, assumedPage: n
   controls.sort((a, b) => Number(!a.closest(PAGER)) - Number(!b.closest(PAGER)));
   const numbered = findNumbers(controls, assumedPage);
   const more = controls.find((control) => isNamed(control, MORE));
-  const next = findStep(controls, NEXT, /^[>›→]$|^»$/, "next") ?? more;
-  const previous = findStep(controls, PREVIOUS, /^[<‹←]$|^«$/, "prev");
+  const next = findStep(controls, NEXT, /^[>›→]$|^»$/, "next") ?? findIcon(controls, "previousElementSibling") ?? more;
+  const previous = findStep(controls, PREVIOUS, /^[<‹←]$|^«$/, "prev") ?? findIcon(controls, "nextElementSibling");
   const usable = (...choices: (Element | undefined)[]): Element | undefined =>
     choices.find((one) => one && !isOff(one));
   const isSubmit = next?.matches("form[method=post i] :is(button, input):not([type=button])");

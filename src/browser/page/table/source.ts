@@ -2,6 +2,8 @@ export interface TableCell {
   text: string;
   /** Where its first link leads. */
   link?: string;
+  /** It holds nothing but links and buttons. */
+  isAction?: true;
 }
 
 /** By the column's key. Keys sort as the columns stand. */
