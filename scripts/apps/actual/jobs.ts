@@ -1,4 +1,5 @@
 import { BinaryReader } from "@bufbuild/protobuf/wire";
+import { exportJob } from "../lib/export.ts";
 import { type App, DIR, type Input, PASSWORD, sqlite, tenRows } from "../lib/job.ts";
 
 const logins = sqlite("server-files/account.sqlite");
@@ -48,6 +49,17 @@ export default {
     wait for Take the tour, click button "Close"`,
   data: changes,
   jobs: [
+    exportJob({
+      of: "the transactions, which are a grid of plain boxes",
+      steps: `${account("Checking")}, wait for Receipt 5`,
+      records: () => {
+        const [budget = ""] = new Bun.Glob("client/*/db.sqlite").scanSync(DIR);
+        return sqlite(
+          budget,
+        ).rows(`select notes as Notes, iif(amount < 0, format('%,.2f', amount / -100.0), '') as Payment,
+          iif(amount > 0, format('%,.2f', amount / 100.0), '') as Deposit from transactions where not tombstone`);
+      },
+    }),
     {
       name: "log in",
       login: "none",

@@ -1,3 +1,4 @@
+import { exportJob } from "../lib/export.ts";
 import { type App, type Input, sqlite, tenRows } from "../lib/job.ts";
 
 const db = sqlite("mlflow.db");
@@ -19,6 +20,16 @@ export default {
   login: "open /#/models, wait for Try it now, click Try it now",
   data: () => db.dump("registered_models", "registered_model_tags", "experiments", "experiment_tags", "runs", "tags"),
   jobs: [
+    exportJob({
+      of: "the runs, which load a hundred at a time",
+      steps: "open /#/experiments/1/runs, wait for run-130",
+      records: () => db.rows(`select name as "Run Name" from runs where lifecycle_stage = 'active'`),
+    }),
+    exportJob({
+      of: "the models",
+      steps: `${MODELS}, wait for model-1`,
+      records: () => db.rows("select name as Name from registered_models"),
+    }),
     {
       name: "add a model",
       steps: ADD_MODEL,

@@ -1,3 +1,4 @@
+import { exportJob } from "../lib/export.ts";
 import { type App, type Input, PASSWORD, PORT, tenRows } from "../lib/job.ts";
 
 async function sql(query: string, ...values: unknown[]): Promise<Input[]> {
@@ -25,6 +26,14 @@ export default {
   login: `open /admin/login, fill Username with superadmin, fill Password with ${PASSWORD}, click Log in`,
   data: () => Promise.all(TABLES.map((table) => sql(`select * from ${table}`))),
   jobs: [
+    exportJob({
+      of: "the customers",
+      steps: "open /admin/customer/customers, wait for Email address",
+      records: () =>
+        sql(
+          `select firstName || ' ' || lastName as Name, emailAddress as "Email address" from customer where deletedAt is null`,
+        ),
+    }),
     {
       name: "log in",
       login: "none",
