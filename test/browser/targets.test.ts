@@ -41,6 +41,8 @@ test.concurrent("a name matches in any case, spacing and Unicode form, without i
     "Add line": "+ Add line",
     Print: "Print (Ctrl+P)",
     Archive: '<i class="material-icons">inventory</i> Archive',
+    "Edit Edit": '<img alt="Edit" width="9" height="9"> Edit',
+    Photos: '<span style="margin-right:99px">Unshared</span><span>Photos</span>',
     Basic: "<div>Basic</div><div>For small teams</div>",
   };
   await using page = await visit(`${Object.values(names).map(button).join("")}

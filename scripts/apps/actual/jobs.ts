@@ -44,6 +44,12 @@ const transactions = ({ note, amount }: Input) =>
   count("transactions", { notes: note, amount: Math.round(amount * -100) });
 const accounts = ({ name }: Input) => count("accounts", { name });
 
+/** Whether one account has been given both names. */
+function hadNames(first: string, second: string): boolean {
+  const rowOf = (name: string) => changes().find(({ table, value }) => table === "accounts" && value === name)?.row;
+  return rowOf(first) !== undefined && rowOf(first) === rowOf(second);
+}
+
 export default {
   login: `open /, wait for Sign in, fill Password with ${PASSWORD}, click Sign in, wait for Available for download, click Home
     wait for Take the tour, click button "Close"`,
@@ -174,6 +180,15 @@ export default {
       steps: ADD_TRANSACTION,
       stored: transactions,
       rows: tenRows((n) => ({ note: `Row ${n}, März`, amount: `${n}.25` })),
+    },
+    {
+      name: "rename an account whose name starts another's",
+      before: `${START}, click Add account, click Create a local account, fill Name with {{other}}
+        fill Balance with 0, click Create`,
+      steps: "click {{from}}, click Edit account name, press Control+A, type Purse, press Enter",
+      stored: ({ from }) => hadNames(from, "Purse"),
+      good: [{ from: "Wallet", other: "Wallet (2)" }],
+      refused: [{ from: "Safe", other: "Safe (2)" }],
     },
     {
       name: "save after the session ended",

@@ -56,8 +56,9 @@ function whyLeftOut(element: Element, listed: Set<Element>): string | undefined 
 }
 
 /** Why something that Chromium does not hit is rightly listed. */
-function whyListed({ element, onHover }: Control): string | undefined {
+function whyListed({ element, role, onHover }: Control): string | undefined {
   if (onHover) return "shown when its row is hovered";
+  if (role === "listbox" && !element.textContent.trim()) return "an empty list";
   if (element.matches("area") || editorOf(element)) return "has no box of its own";
   const drawn = [...((element as HTMLInputElement).labels ?? []), ...selfAndAncestors(element).slice(1, 4)];
   if (element.matches("input, select, textarea") && drawn.some(isHit)) return "worked through its label or wrapper";

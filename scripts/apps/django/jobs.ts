@@ -91,12 +91,14 @@ export default {
     },
     {
       name: "add an order through the autocomplete",
-      steps: `open /admin/shop/order/add/, fill Ref with {{ref}}, click css=.select2-selection, fill css=.select2-search__field with {{customer}}
-        click option {{customer}}, click Save`,
+      steps: "open /admin/shop/order/add/, fill Ref with {{ref}}, select {{customer}} in Customer, click Save",
       stored: ({ ref, customer }) =>
         db.count("shop_order o join shop_customer c on c.id = customer_id where ref = ? and name = ?", ref, customer),
       good: [{ ref: "B/2 #7", customer: "Acme" }],
-      refused: [{ ref: "A-1", customer: "Kiln", says: "Order with this Ref already exists" }],
+      refused: [
+        { ref: "A-1", customer: "Kiln", says: "Order with this Ref already exists" },
+        { ref: "B-3", customer: "Bolt", says: "Bolt - Closed" },
+      ],
     },
     {
       name: "add an invoice",
@@ -161,6 +163,13 @@ export default {
         3: { name: "Acme Ltd", says: TAKEN },
         7: { email: "row7@", says: "Enter a valid email address" },
       }),
+    },
+    {
+      name: "edit a customer whose name starts another's",
+      steps: `${FIND_CUSTOMER}, click {{name}}, fill Email with prefix@example.test, click Save`,
+      stored: ({ name }) => customers({ name, email: "prefix@example.test" }),
+      good: [{ name: "Acme" }],
+      refused: [{ name: "Depot", says: "Depot (2)" }],
     },
     {
       name: "save after the session ended",

@@ -93,6 +93,16 @@ export default {
       refused: [{ file: "no/total.txt", code: "open('no/total.txt', 'w').write('42')", says: "No such file" }],
     },
     {
+      name: "delete a file whose name starts another's",
+      meanwhile({ existing }) {
+        for (const file of existing) writeFileSync(path(file), "Text");
+      },
+      steps: `${FILES}, click {{file}}, press Delete, click button "Move to Trash"`,
+      stored: ({ file }) => read(file) === undefined,
+      good: [{ file: "log", existing: ["log", "log (2)"] }],
+      refused: [{ file: "list", existing: ["list (2)"] }],
+    },
+    {
       name: "save a notebook on a slow server",
       before: NOTEBOOK,
       slow: 2000,

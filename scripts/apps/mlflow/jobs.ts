@@ -138,6 +138,13 @@ export default {
       refused: [{ name: "offline" }],
     },
     {
+      name: "delete a model whose name starts another's",
+      steps: `${MODELS}, click {{model}}, wait for Versions, ${MENU}, click Delete, click button "Delete"`,
+      stored: ({ model }) => models({ name: model }) === 0,
+      good: [{ model: "model-2" }],
+      refused: [{ model: "model" }],
+    },
+    {
       name: "add ten models in a batch",
       steps: ADD_MODEL,
       stored: models,

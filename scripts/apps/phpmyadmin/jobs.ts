@@ -47,14 +47,14 @@ export default {
     },
     {
       name: "edit a row",
-      steps: `${BROWSE}, click "Edit Edit" in {{from}}, fill css=#field_2_3 with {{name}}, ${GO}`,
+      steps: `${BROWSE}, click "Edit" in {{from}}, fill css=#field_2_3 with {{name}}, ${GO}`,
       stored: ({ id, name }) => count("customers where id = ? and name = ?", id, name),
       good: [{ from: "Depot (2)", id: 2, name: "株式会社 🚚" }],
       refused: [{ from: "Kiln", id: 4, name: "Forge", says: "Duplicate entry" }],
     },
     {
       name: "delete a row",
-      steps: `${BROWSE}, click "Delete Delete" in {{name}}`,
+      steps: `${BROWSE}, click "Delete" in {{name}}`,
       stored: ({ name }) => count("customers where name = ?", name) === 0,
       good: [{ name: "Temp" }],
       refused: [{ name: "Forge", says: "foreign key constraint fails" }],
@@ -84,7 +84,7 @@ export default {
     },
     {
       name: "drop a table",
-      steps: 'open /index.php?route=/database/structure&db=shop, click "Drop Drop" in {{name}}, click OK',
+      steps: 'open /index.php?route=/database/structure&db=shop, click "Drop" in {{name}}, click OK',
       stored: ({ name }) => tables(name) === 0,
       good: [{ name: "scrap" }],
       refused: [{ name: "customers", says: "foreign key constraint fails" }],
@@ -116,6 +116,14 @@ export default {
       rows: tenRows((n) => ({ name: `Row ${n}, "quoted"`, credit: n }), {
         4: { name: "Client 1", says: "Duplicate entry" },
       }),
+    },
+    {
+      name: "delete a row whose name starts another's",
+      meanwhile: () => sql("update customers set name = 'Client 2 (2)' where name = 'Client 3'"),
+      steps: `${BROWSE}, click "Delete" in {{name}}`,
+      stored: ({ name }) => count("customers where name = ?", name) === 0,
+      good: [{ name: "Client 2" }],
+      refused: [{ name: "Client" }],
     },
     {
       name: "insert a row after the session ended",

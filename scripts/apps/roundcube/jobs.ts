@@ -11,7 +11,7 @@ const paths = (pattern: string) => [...new Bun.Glob(pattern).scanSync({ cwd: DIR
 const messages = (pattern: string, line: string) =>
   paths(pattern).filter((path) => readFileSync(join(DIR, path), "utf8").split(/\r?\n/).includes(line)).length;
 
-const COMPOSE = `open /?_task=mail&_action=compose, fill css=#compose_to ul input with {{to}}, fill Subject with {{subject}}
+const COMPOSE = `open /?_task=mail&_action=compose, fill To with {{to}}, fill Subject with {{subject}}
   fill css=#composebody with "Hello, and goodbye."`;
 const SEND = `${COMPOSE}, click Send`;
 const FILL_CONTACT = `open /?_task=addressbook, click Create, fill First Name with {{first}}, fill Last Name with {{last}}
@@ -161,6 +161,16 @@ export default {
       rows: tenRows((n) => ({ first: "Renée", last: `Row ${n}`, email: `row${n}@example.test` }), {
         5: { email: "row5@@example", says: BAD_ADDRESS },
       }),
+    },
+    {
+      name: "edit a contact whose name starts another's",
+      meanwhile({ existing }) {
+        for (const name of existing) addContact({ name });
+      },
+      steps: "open /?_task=addressbook, click {{name}}, click Edit, fill First Name with Prefix, click Save",
+      stored: ({ name }) => db.count("contacts where firstname = 'Prefix' and surname = ?", name),
+      good: [{ name: "Abel", existing: ["Abel (2)", "Abel"] }],
+      refused: [{ name: "Adler", existing: ["Adler (2)"] }],
     },
     {
       name: "send after the session ended",

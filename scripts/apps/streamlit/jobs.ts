@@ -132,6 +132,15 @@ export default {
       refused: [{ title: "Offline", amount: "1" }],
     },
     {
+      name: "choose a day, and options whose name starts another's",
+      steps: `${FILL_EXPENSE}, fill Day with 2031-02-03, select {{category}} in Category
+        select red in Tags, select blue in Tags, click Save`,
+      stored: ({ category }) =>
+        db.count("expense where day = '2031-02-03' and category = ? and tags = 'red,blue'", category),
+      good: [{ title: "Ferry", amount: "9", category: "Travel" }],
+      refused: [{ title: "Tram", amount: "2", category: "Trav" }],
+    },
+    {
       name: "add ten expenses in a batch",
       steps: ADD_EXPENSE,
       stored: expenses,

@@ -80,6 +80,14 @@ export default {
       good: [{ rate: 2048 }],
     },
     {
+      name: "rename a folder whose name starts another's",
+      steps: `${EDIT_FOLDER}, fill Folder Label with Shed, click Save`,
+      stored: () => count("folders", { id: "f1", label: "Shed" }),
+      good: [{ folder: "Depot" }],
+      // Only "Depot (2)" is left.
+      refused: [{ folder: "Depot" }],
+    },
+    {
       name: "rename this device on a slow server",
       slow: 3500,
       steps: `${SETTINGS}, fill Device Name with {{name}}, click Save`,

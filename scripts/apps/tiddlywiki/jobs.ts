@@ -88,6 +88,14 @@ export default {
       }),
     },
     {
+      name: "edit a tiddler whose name starts another's",
+      steps: `open /#$:/core/ui/MoreSideBar/All, click {{title}}, click "Edit this tiddler" in {{title}}
+        ${FILL_TEXT}, ${CONFIRM}`,
+      stored: hasText,
+      good: [{ title: "Notice 4", text: "The short one" }],
+      refused: [{ title: "Notice", text: "None" }],
+    },
+    {
       name: "set the wiki's title",
       steps: 'open /, click control panel, fill textbox in "Title of this TiddlyWiki" with {{text}}',
       stored: ({ text }) => hasText({ title: "$:/SiteTitle", text }),

@@ -163,6 +163,18 @@ export default {
       }),
     },
     {
+      name: "by names: add an address in a country whose name starts another's",
+      steps: `open /admin/customer/customers/9, click Create new address, fill Street line 1 with {{street}}
+        fill City with Agadez, select {{country}} in Country, click Update, click Update`,
+      stored: ({ country }) =>
+        count(
+          "address join region_translation r on r.baseId = countryId where city = 'Agadez' and r.name = ?",
+          country,
+        ),
+      good: [{ street: "Rue 1", country: "Niger" }],
+      refused: [{ street: "Rue 2", country: "Nig" }],
+    },
+    {
       name: "save after the session ended",
       login: "own",
       before: FILL_CUSTOMER,

@@ -181,6 +181,19 @@ export default {
       rows: tenRows((n) => ({ name: `Région ${n}` }), { 2: { name: "News", says: EXISTS } }),
     },
     {
+      name: "trash a post whose name starts another's",
+      steps: `${FIND_POST}, click link "Trash" in {{title}}`,
+      stored: posts("trash"),
+      good: [{ title: "Notice 5" }],
+      refused: [{ title: "Notice" }],
+    },
+    {
+      name: "by names: publish a post",
+      steps: "open /wp-admin/post-new.php, fill Add title with {{title}}, click Publish, click Publish",
+      stored: posts("publish"),
+      good: [{ title: "Opening hours" }],
+    },
+    {
       name: "save after the session ended",
       login: "own",
       before: FILL_CATEGORY,

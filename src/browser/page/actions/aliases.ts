@@ -78,6 +78,8 @@ export function aliasesOf(scan: Scan, control: Control): string[] {
   const { element, role, baseRole, name, words, caption, icon, unlabelled, box } = control;
   const isField = FIELD_ROLES.has(role);
   const names = [name, words, caption, ...withoutBadges(scan, control)];
+  // With the icon that only repeats its word.
+  if (box.to - box.from === 2) names.push(scan.texts.slice(box.from, box.to).join(" "));
   if (BRACKETED_COUNT.test(words || name) && isNavigation(control)) names.push(withoutCount(words || name));
   if (isField) names.push(placeholderOf(element), element.getAttribute("name") ?? "");
   if (isField || icon) names.push(element.getAttribute("title") ?? "");

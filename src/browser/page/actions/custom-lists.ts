@@ -1,7 +1,7 @@
 // Lists that a page draws itself: opening them, and finding an option in them.
 import { ActionError, byIds, focused, foldText, isWithin, selfAndAncestors } from "../dom.ts";
 import { changeCount } from "../mutations.ts";
-import { phrasesIn } from "../snapshot/phrases.ts";
+import { phrasesIn, standsApart } from "../snapshot/phrases.ts";
 import { controlOf, currentScan, rescan } from "../snapshot/refs.ts";
 import { OPTION_ROLES } from "../snapshot/roles.ts";
 import { isChecked } from "../snapshot/states.ts";
@@ -104,7 +104,7 @@ export function beforeOpening(first: boolean): boolean {
 interface Option {
   element: Element;
   name: string;
-  /** Its first line, if a description follows on other lines. */
+  /** Its first words, if a description stands apart from them. */
   title?: string;
 }
 
@@ -122,14 +122,10 @@ function optionsIn(scan: Scan, lists?: Element[]): Option[] {
     .map(({ element, name, box }) => ({ element, name, title: titleOf(scan, box) }));
 }
 
-/** What goes on in the same line is part of the name, however it is marked up. */
+/** What follows closely in the same line is part of the name, however it is marked up. */
 function titleOf(scan: Scan, { from, to }: Box): string | undefined {
   const [first, second] = phrasesIn(scan, from, Math.min(to, from + 8));
-  if (!first || !second) return undefined;
-  const [above, below] = [scan.textParents[first.to - 1], scan.textParents[second.from]] as [Element, Element];
-  const { top, bottom } = above.getBoundingClientRect();
-  const startsLine = below.getBoundingClientRect().top >= (above.contains(below) ? top + 12 : bottom - 2);
-  return startsLine ? first.text : undefined;
+  return second && standsApart(scan, second.from) ? first?.text : undefined;
 }
 
 /** Each phrase as an option. If it is part of a control's name, the option has all of that name. */

@@ -1,6 +1,6 @@
 import { ActionError, foldText, isRendered, isWithin, normalizeName, queryDeep, selfAndAncestors } from "../dom.ts";
 import { ariaName } from "../snapshot/names.ts";
-import { type Phrase, phrasesIn } from "../snapshot/phrases.ts";
+import { type Phrase, phrasesIn, standsApart } from "../snapshot/phrases.ts";
 import { controlOf, currentScan, freshScan, refEntryByNumber } from "../snapshot/refs.ts";
 import { REGIONS } from "../snapshot/region.ts";
 import { FIELD_ROLES, INFERRED_ROLES, ROLES, TOGGLE_ROLES } from "../snapshot/roles.ts";
@@ -66,19 +66,19 @@ function bestMatches(controls: Control[], purpose: Purpose): Element[] {
   return oneLink ? elements.slice(0, 1) : elements;
 }
 
-/** In a button, a text is a name only if it is the title, with the rest on lines below it. */
-function namesItsControl({ textParents }: Scan, { from, to }: Phrase): boolean {
-  const element = textParents[from] as Element;
-  const control = selfAndAncestors(element)
+/** In a button, a text is a name only if it stands apart from the rest, as a title does above its description. */
+function namesItsControl(scan: Scan, { from, to }: Phrase): boolean {
+  const control = selfAndAncestors(scan.textParents[from])
     .map(controlOf)
     .find((around) => around && around.role !== "scrollable");
   if (!control || INFERRED_ROLES.has(control.role) || control.role === "listbox") return true;
   // If it is all of a record's name, it has been compared more strictly already.
   if (isRecord(control) && from === control.box.from && to === control.box.to) return false;
-  const [previous, next] = [from > control.box.from && textParents[from - 1], to < control.box.to && textParents[to]];
-  const { top, bottom } = element.getBoundingClientRect();
-  if (next && (next.contains(element) || next.getBoundingClientRect().top < bottom - 2)) return false;
-  return !previous || (control.role === "link" && previous.getBoundingClientRect().bottom <= top + 2);
+  if (to < control.box.to && !standsApart(scan, to)) return false;
+  if (from === control.box.from) return true;
+  // A button's second line does not name it.
+  const place = standsApart(scan, from);
+  return place === "beside" || (place === "below" && control.role === "link");
 }
 
 /** The elements whose own text fits. */

@@ -1,5 +1,7 @@
 import type { Scan } from "./types.ts";
 
+const APART_PX = 32;
+
 /** Texts that are read as one, such as the two of `<b>INV-10</b>-CREDIT`. */
 export interface Phrase {
   text: string;
@@ -29,4 +31,21 @@ export function phrasesIn(scan: Scan, from = 0, to = scan.texts.length): Phrase[
     else phrases.push({ text, from: at, to: at + 1 });
   }
   return phrases;
+}
+
+function textRect(parent: Element): DOMRect {
+  const text = [...parent.childNodes].find((node) => node instanceof Text && node.data.trim());
+  const range = new Range();
+  range.selectNode(text ?? parent);
+  return range.getBoundingClientRect();
+}
+
+/** Whether a text is below the one before it, or far beside it. Otherwise they read as one name. */
+export function standsApart({ textParents }: Scan, at: number): "below" | "beside" | undefined {
+  const [a, b] = [textParents[at - 1], textParents[at]].map((parent) => textRect(parent as Element)) as [
+    DOMRect,
+    DOMRect,
+  ];
+  if (b.top >= a.bottom - 2) return "below";
+  return Math.max(b.left - a.right, a.left - b.right) > APART_PX ? "beside" : undefined;
 }
