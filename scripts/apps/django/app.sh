@@ -2,9 +2,15 @@
 # Django's admin at /admin/, with customers, orders, invoices and tags in db.sqlite3. Its users are admin and bob.
 . "$(dirname "$0")/../lib/app.sh"
 
-install() { from_debian python3-django; }
+install() { once unpacked_from_debian python3-django libjs-jquery; }
 
-python() { /usr/bin/python3 "$@"; }
+# Python itself was unpacked only if the system has none.
+python() {
+  local root=$PREFIX/debian libraries
+  libraries=$(printf '%s:' "$root"/{usr/,}lib/*-linux-gnu)
+  env PATH="$root/usr/bin:/usr/bin" PYTHONPATH="$root/usr/lib/python3/dist-packages" LD_LIBRARY_PATH="${libraries%:}" \
+    python3 "$@"
+}
 
 seed() {
   python -m django startproject office .

@@ -21,6 +21,12 @@ from_debian() {
   install_debian "$@"
 }
 
+# unpacked_from_debian PACKAGE...: needs no root. They and what the system lacks of theirs go in $PREFIX/debian.
+unpacked_from_debian() {
+  is_debian || fail "$APP comes from Debian's packages, so it runs only on Debian."
+  TOOLS=$PREFIX UNPACKED=$PREFIX/debian unpack_debian --reinstall "$@"
+}
+
 # once COMMAND...: runs it for an empty $PREFIX, unless that same command has already succeeded there.
 once() {
   if [[ $(cat "$PREFIX/.installed" 2>/dev/null) == "$*" ]]; then return; fi
@@ -32,8 +38,13 @@ once() {
 }
 
 from_npm() {
-  has npm || fail "$APP needs Node.js and npm."
-  quietly npm install --prefix "$PREFIX" --save-exact --no-audit --no-fund "$@"
+  if has npm; then
+    quietly npm install --prefix "$PREFIX" --save-exact --no-audit --no-fund "$@"
+  else
+    mkdir "$PREFIX"
+    echo '{}' >"$PREFIX/package.json"
+    quietly bun add --cwd "$PREFIX" --exact "$@"
+  fi
 }
 
 from_conda() {
@@ -78,7 +89,7 @@ seed_once() {
   mkdir -p "$CACHE/seeded"
   local copied
   copied=$(mktemp -d "$saved.XXXXXX")
-  cp -a ./* "$copied"
+  cp -a . "$copied"
   mv -T "$copied" "$saved" 2>/dev/null || rm -rf "$copied"
 }
 
