@@ -91,6 +91,7 @@ export interface BrowserTurn {
   progress?(text: string): void;
   /** Is given each write, masked, when it is sent and whenever more is known of it. */
   onWrite?(write: Write): void;
+  onWarning?(text: string): void;
 }
 
 export interface SelectOption {
@@ -180,6 +181,11 @@ export interface BrowserSession {
   finishWork(): Promise<PageEvent[]>;
   /** An `outcome-unknown` event for each write of this turn that has no answer yet. */
   unansweredWrites(): PageEvent[];
+  /** The writes that no tool's result has given yet. */
+  takeWrites(): Write[];
+  /** What the last action was to bring about has been found on the page, which settles any doubt about it. */
+  confirmOutcome(): void;
+  showsSignIn(): Promise<boolean>;
   /** Only while its turn waits like this, for a question's answer, can a session in a turn be parked. */
   whileWaiting<T>(answer: Promise<T>): Promise<T>;
   /** Ends the turn: waits for its downloads unless it was aborted, and saves the login against a crash unless it is the last. */

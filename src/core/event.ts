@@ -23,6 +23,8 @@ export interface StepDetail {
   /** Each is absent if there were none. */
   events?: PageEvent[];
   writes?: ReceiptEntry[];
+  /** A line for each request, which says why it was waited for or ignored. */
+  log?: string[];
 }
 
 /** One finished tool call, with secrets masked. */

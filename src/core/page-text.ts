@@ -1,28 +1,38 @@
 // The words for a page's result. They are made last, and nothing reads them back.
 import { ErrandError } from "./error.ts";
 import { isFailure, type PageEvent, type PageResult } from "./page.ts";
+import type { Write } from "./receipt.ts";
 
-const EVENT_CHARS = 400;
+const EVENT_CHARS = 700;
+const LISTED_WRITES = 3;
 const LISTED_URLS = 3;
 
 export function clip(text: string, chars: number): string {
   return text.length > chars ? `${text.slice(0, chars).toWellFormed()}…` : text;
 }
 
+function said({ message }: { message?: string }): string {
+  return message ? ` It says: ${message}` : "";
+}
+
 function sentence(event: PageEvent): string {
   switch (event.type) {
     case "http-error":
-      return `Error: the server answered HTTP ${event.status}.`;
+      return `Error: the server answered HTTP ${event.status}.${said(event)}`;
+    case "refused":
+      return `${event.reason ?? `The site refused ${event.url ? `${event.method} ${clip(event.url, 200)}` : "it"}.`}${said(event)}`;
+    case "signed-out":
+      return `Errand has been signed out: the site asks for a sign-in, and kept nothing.${said(event)}`;
     case "form-rejected":
       return `${event.sent ? "The site refused the form" : "The form was not sent"}: ${event.field}: ${event.reason}`;
     case "value-changed":
       return `The page did not keep the value: ${event.field} now holds ${event.shown === undefined ? "something else" : JSON.stringify(clip(event.shown, 80))}.`;
     case "request-failed":
-      return `A request of the page failed: ${event.method} ${clip(event.url, 200)} (${event.reason}).`;
+      return `A request of the page failed: ${event.method} ${clip(event.url, 200)} (${event.reason}).${said(event)}`;
     case "outcome-unknown":
       return `${event.method} ${clip(event.url, 200)} was sent, and its outcome is unknown: ${event.reason}. Check before you repeat it.`;
     case "page-exception":
-      return `${event.fatal ? "The action did nothing. " : ""}The page's script threw: ${event.message}`;
+      return `${event.blank ? "The page is empty. " : event.fatal ? "The action did nothing. " : ""}The page's script threw: ${event.message}`;
     case "request-pending": {
       const more = event.urls.length > LISTED_URLS ? `, and ${event.urls.length - LISTED_URLS} more` : "";
       return `Still loading after ${event.seconds} s: ${event.urls.slice(0, LISTED_URLS).join(", ")}${more}.`;
@@ -61,10 +71,25 @@ export function dialogText({ type, message, defaultPrompt }: NonNullable<PageRes
   return `${asks}${defaultPrompt ? ` (default "${defaultPrompt}")` : ""}. Answer it with browser.dialog.`;
 }
 
-export function pageText({ summary, events, dialog, snapshot, changes, content }: PageResult): string {
-  const shown = dialog ? clip(dialogText(dialog), 4 * EVENT_CHARS) : (snapshot ?? changes);
+/** What the site answered to the writes that it took. An event tells of each of the others. */
+function writesText(writes: readonly Write[]): string | undefined {
+  const accepted = writes.filter(({ outcome }) => outcome === "accepted");
+  const listed = accepted.slice(-LISTED_WRITES).map(({ method, url, status }) => {
+    return `${method} ${clip(URL.parse(url)?.pathname ?? url, 80)}${status ? ` (${status})` : ""}`;
+  });
+  const more = accepted.length > LISTED_WRITES ? `${accepted.length - LISTED_WRITES} writes, then ` : "";
+  const message = accepted.findLast((write) => write.message)?.message;
+  return listed.length > 0
+    ? `The site accepted ${more}${listed.join(", ")}${message ? `: ${clip(message, 160)}` : "."}`
+    : undefined;
+}
+
+export function pageText({ summary, events, writes, dialog, snapshot, changes, content }: PageResult): string {
+  const shown = dialog ? clip(dialogText(dialog), 2 * EVENT_CHARS) : (snapshot ?? changes);
   const told = events.filter((event) => event.type !== "http-error" || !summary.endsWith(`HTTP ${event.status}.`));
-  return [summary, ...told.map(eventText), shown, content && `\n${content}`].filter(Boolean).join("\n");
+  return [summary, writesText(writes), ...told.map(eventText), shown, content && `\n${content}`]
+    .filter(Boolean)
+    .join("\n");
 }
 
 /** The same with the causes in its first line, which is all that a step's summary keeps. */

@@ -6,18 +6,30 @@ import { maskValue, type Secrets } from "./secrets.ts";
 export type PageEvent = {
   /** Overrides whether an event of its type is a failure, as for one that an earlier turn caused. */
   fatal?: boolean;
-} & (
-  | { type: "http-error"; url: string; status: number }
+} /** Each `message` is the site's own words. */ & (
+  | { type: "http-error"; url: string; status: number; message?: string; retryAfterSecs?: number }
+  /** The site said no in the body of its answer, or the page did. */
+  | { type: "refused"; method?: string; url?: string; reason?: string; message?: string }
+  /** The site wants a sign-in, and kept nothing. */
+  | { type: "signed-out"; method?: string; url?: string; message?: string }
   /** The browser or the page would not send a form; or it was `sent`, and the site shows an error for it. */
   | { type: "form-rejected"; field: string; reason: string; sent?: boolean }
   /** The page turned a value into another. `shown` is absent if it must stay hidden. */
   | { type: "value-changed"; field: string; shown?: string }
   /** `reason` is such as `HTTP 500` or a network error. */
-  | { type: "request-failed"; method: string; url: string; reason: string; write: boolean }
+  | {
+      type: "request-failed";
+      method: string;
+      url: string;
+      reason: string;
+      write: boolean;
+      message?: string;
+      retryAfterSecs?: number;
+    }
   /** A write was sent, and no answer came or can still come. */
   | { type: "outcome-unknown"; method: string; url: string; reason: string }
-  /** An error that the action's scripts left uncaught. It is fatal if the action did nothing else. */
-  | { type: "page-exception"; message: string }
+  /** An error that the action's scripts left uncaught. It is fatal if nothing was sent, or the page is `blank`. */
+  | { type: "page-exception"; message: string; blank?: true }
   | { type: "request-pending"; urls: string[]; seconds: number }
   | { type: "download-saved"; name: string; size: number; readable: boolean }
   | { type: "download-failed"; name: string; reason: string }
@@ -92,6 +104,8 @@ export class PageError extends ErrandError {
 
 const FAILURES = new Set<PageEvent["type"]>([
   "http-error",
+  "refused",
+  "signed-out",
   "form-rejected",
   "value-changed",
   "outcome-unknown",

@@ -48,6 +48,8 @@ export interface ToolTraits {
   reports?: boolean;
   /** The argument that holds what is typed or chosen. */
   typedArg?: string;
+  /** Like those that type, it only prepares what a later click or key sends. */
+  edits?: boolean;
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: as for Tool

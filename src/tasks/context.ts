@@ -132,7 +132,7 @@ export class Context implements ContextRef {
   /** Starts a turn's use of the browser. True if its pages were closed since the last. */
   beginBrowser(
     { policy, unnamedContext }: ResolvedOptions,
-    turn: Pick<BrowserTurn, "workspace" | "signal" | "progress" | "onWrite">,
+    turn: Pick<BrowserTurn, "workspace" | "signal" | "progress" | "onWrite" | "onWarning">,
   ): boolean {
     const own = { options: this.#options.browser, secrets: this.secrets, unnamed: unnamedContext };
     return this.browser?.begin({ ...turn, ...own, policy }).reloaded ?? false;

@@ -236,6 +236,7 @@ export class TaskRun {
       workspace: this.#files.workspace,
       signal,
       progress: this.#progress,
+      onWarning: (text) => this.log.record({ type: "warning", text }),
       onWrite: (write) => this.log.record({ type: "write", write }),
     });
 

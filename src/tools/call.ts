@@ -5,7 +5,7 @@ import type { Step, StepDetail } from "../core/event.ts";
 import { plainValue } from "../core/message.ts";
 import { isFailure, maskPage, newText, PageError, type PageResult } from "../core/page.ts";
 import { failureText, pageText } from "../core/page-text.ts";
-import { receiptOf } from "../core/receipt.ts";
+import { type ReceiptEntry, receiptOf, type Write } from "../core/receipt.ts";
 import { schemaMismatch } from "../core/schema.ts";
 import { maskValue } from "../core/secrets.ts";
 import type { Span } from "../core/telemetry.ts";
@@ -45,15 +45,17 @@ function summarize(value: unknown): string {
   return text.trimStart().slice(0, SUMMARY_CHARS).split("\n", 1)[0]?.toWellFormed() ?? "";
 }
 
+function sentIn(writes: Write[]): ReceiptEntry[] {
+  return receiptOf(writes).map(({ step, ...write }) => write);
+}
+
 function detailOf({ url, title, events, writes }: PageResult): StepDetail {
-  return { url, title, ...(events.length > 0 && { events }), ...(writes.length > 0 && { writes: receiptOf(writes) }) };
+  return { url, title, ...(events.length > 0 && { events }), ...(writes.length > 0 && { writes: sentIn(writes) }) };
 }
 
 /** A step that was cut short has no result to say where it was, or what it had sent. */
 function interruptedDetail(browser: BrowserSession): StepDetail {
-  const writes = browser
-    .unansweredWrites()
-    .flatMap((event) => ("method" in event ? { method: event.method, url: event.url } : []));
+  const writes = sentIn(browser.takeWrites());
   return { url: browser.page?.url, ...(writes.length > 0 && { writes }) };
 }
 

@@ -245,7 +245,7 @@ test("a reply on a WebSocket is awaited", async () => {
     await visit(`<p id="o"></p><button onclick="s.send('go')">Go</button><script>const s = new WebSocket("ws://127.0.0.1:${server.port}");
     s.onmessage = ({ data }) => (o.innerText = data)</script>`);
   await page.evaluate("s.readyState || new Promise((done) => (s.onopen = () => done(1)))");
-  expect(await page.click("Go")).toBe('Clicked button "Go".\n+ Finished');
+  expect(await page.click("Go")).toBe('Clicked button "Go".\nThe site accepted WS /.\n+ Finished');
   server.stop(true);
 });
 

@@ -131,54 +131,43 @@ test("a long transition is waited out, with the timer that matches it", async ()
   expect(await page.click("Go")).toContain("Finished");
 });
 
+test("a timer that is run early runs once, with its arguments, and finds that its time has come", async () => {
+  await using page = await visit(
+    `<input aria-label="Find" oninput="go()"><button>Next</button><script>function go() {
+      const due = [Date.now() + 4900, performance.now() + 4900];
+      setTimeout((word) => got([word, Date.now() >= due[0], performance.now() >= due[1], new Date() < due[0]]), 4900, "ended");
+    }</script>`,
+  );
+  await page.fill("Find", "a");
+  await page.click("Next");
+  expect(await page.log()).toEqual([["ended", true, true, true]]);
+  expect(await page.evaluate("Math.abs(Date.now() - new Date()) < 1000")).toBe(true);
+});
+
+test("a timer that moves the focus runs once its field shows", async () => {
+  await using page = await visit(
+    `<button onclick="panel.style.visibility = 'visible'; setTimeout(() => field.focus(), 600)">Go</button>
+    <p id="panel" style="visibility: hidden; transition: visibility 0s .2s">Name <input id="field" onfocus="got('focused')"></p>`,
+  );
+  await page.click("Go");
+  expect(await page.log()).toEqual(["focused"]);
+});
+
+test("a timer is not run early while a request is open, since it may be that request's time limit", async () => {
+  await using page = await visit(
+    `${PAGE}<input aria-label="Find" oninput="go()"><script>function go() {
+      const limit = new AbortController();
+      setTimeout(() => limit.abort(), 4900);
+      fetch("/a", limit).then(done);
+    }</script>`,
+    ROUTES,
+  );
+  await page.fill("Find", "a");
+  expect(await page.snapshot()).toContain("Finished");
+});
+
 /** These show that something happens within about half a second, which a stalled machine can miss. */
 const RACES_THE_CLOCK = { retry: 3 };
-
-test(
-  "a timer that ends a transition runs once, early, with its arguments; any other keeps its time",
-  async () => {
-    await using page = await visit(
-      `${PAGE}<button onclick="go(600)">Timed</button><button onclick="go(500)">Other</button>
-    <p id="panel" style="opacity: 0; transition: opacity .6s">Panel</p>
-    <script>function go(ms) {
-      panel.style.opacity = 1 - panel.style.opacity;
-      const due = performance.now() + ms - 5;
-      setTimeout((word) => fetch('/a').then(done, got([word, performance.now() > due ? "late" : "early"])), ms, "ended");
-    }</script>`,
-      ROUTES,
-    );
-    expect(await page.click("Timed")).toContain("Finished");
-    await page.click("Other");
-    expect(await page.log()).toEqual([
-      ["ended", "early"],
-      ["ended", "late"],
-    ]);
-  },
-  RACES_THE_CLOCK,
-);
-
-test.each([
-  ["() => field.focus()", "early"],
-  ["function () { document.getElementById('field')?.focus(); }", "early"],
-  ["() => { done(); field.focus() }", "late"],
-])(
-  "a timer of %s runs %s, once its field shows",
-  async (callback, when) => {
-    await using page = await visit(
-      `${PAGE}<button onclick="go()">Go</button>
-    <p id="panel" style="visibility: hidden; transition: visibility 0s .2s">Name <input id="field"></p>
-    <script>function go() {
-      panel.style.visibility = "visible";
-      const due = performance.now() + 595;
-      field.onfocus = () => got(performance.now() > due ? "late" : "early");
-      setTimeout(${callback}, 600);
-    }</script>`,
-    );
-    await page.click("Go");
-    expect(await page.log()).toEqual([when]);
-  },
-  RACES_THE_CLOCK,
-);
 
 const LATE_IMAGE = `${PAGE}<img src="/late.svg">`;
 const SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>';
@@ -214,27 +203,6 @@ test(
   RACES_THE_CLOCK,
 );
 
-test("a ripple's timer is not waited for, and another of its length is", async () => {
-  await using page = await visit(
-    `${PAGE}<button onclick="ripple(); setTimeout(done, 550)">Go</button><button onclick="ripple()">Idle</button>
-    <script>function ripple() {
-      document.body.insertAdjacentHTML("beforeend", '<span class="MuiTouchRipple-ripple"></span>');
-      setTimeout(() => fetch('/never'), 550);
-    }</script>`,
-    ROUTES,
-  );
-  expect(await page.click("Idle")).not.toContain("Still loading");
-  expect(await page.click("Go")).toContain("Finished");
-});
-
-test("a focus trap's interval is not waited for", async () => {
-  await using page = await visit(
-    `<button onclick="setInterval(() => { fetch('/never'); if (document.activeElement.tagName === 'BODY') focus() }, 50)">Go</button>`,
-    ROUTES,
-  );
-  expect(await page.click("Go")).not.toContain("Still loading");
-});
-
 test("a service worker runs", async () => {
   await using page = await visit("Plain", { "/sw.js": slow(0, "", "text/javascript") });
   expect(
@@ -259,7 +227,7 @@ test("what a click causes is awaited while the page polls", async () => {
 
 test.concurrent("at the cap, the result says what is still loading, and the next action is not held", async () => {
   await using page = await visit(`<button onclick="fetch('/never')">Go</button><button>Idle</button>`, ROUTES);
-  expect(await page.click("Go")).toContain("Still loading after 3 s: /never.");
+  expect(await page.click("Go")).toContain(`Still loading after 3 s: ${page.site.url}/never.`);
   expect(await page.click("Idle")).not.toContain("Still loading");
 });
 

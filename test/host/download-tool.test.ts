@@ -50,7 +50,7 @@ test.concurrent.each([
   [{ target: "Gone" }, "HTTP 404"],
   [{ target: "Idle" }, "No download began"],
   [{ url: "/huge" }, "ERRAND_MAX_DOWNLOAD_BYTES"],
-  [{ url: "/notes.txt" }, "may ask for a login"],
+  [{ url: "/notes.txt" }, "may have been signed out"],
   [{ url: `http://other.localhost:${site.port}/inline` }, "private address"],
   [{}, "either target or url"],
 ])("%j fails with %p", async (args, cause) => {

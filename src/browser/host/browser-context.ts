@@ -1,13 +1,16 @@
 import { join } from "node:path";
 import type { Protocol } from "puppeteer-core";
-import type { StorageState } from "../../core/browser.ts";
+import type { BrowserTurn, StorageState } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { FilePart } from "../../core/message.ts";
 import type { PageEvent } from "../../core/page.ts";
 import { within } from "../../core/time.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import { ContextProxy } from "../../net/proxy.ts";
-import { RequestTracker } from "../tab/request-tracker.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { NetworkWatch } from "../ledger/network.ts";
+import { SocketWatch } from "../ledger/sockets.ts";
+import { Workers } from "../ledger/workers.ts";
 import type { Tab, TabOwner } from "../tab/tab.ts";
 import type { TimeoutSettings } from "../tab/timeouts.ts";
 import type { Chromium } from "./chromium.ts";
@@ -32,6 +35,7 @@ export interface BrowserContextOwner {
   readonly refs: { next: number };
   readonly notices: Notices;
   readonly config?: SessionConfig;
+  readonly turn?: BrowserTurn;
   switched(): void;
   /** The context has gone: with Chromium, unless another cause is given. */
   lost(context: BrowserContext, cause?: ErrandError): void;
@@ -49,10 +53,17 @@ export class BrowserContext implements TabOwner {
   readonly downloads: Downloads;
   readonly setup: PageSetup;
   readonly #storageLimit: StorageLimit;
-  readonly requests = new RequestTracker((event) => this.session.notices.add(event));
   readonly timeouts: TimeoutSettings;
   clipboard?: string;
   readonly onError = (error: unknown): undefined => this.chromium.onError(error);
+  readonly ledger = new Ledger({
+    mask: (text) => this.session.config?.mask(text) ?? text,
+    wrote: (write) => this.session.turn?.onWrite?.(write),
+    warn: (text) => this.session.turn?.onWarning?.(text),
+  });
+  readonly network = new NetworkWatch(this.ledger, this.onError);
+  readonly sockets = new SocketWatch(this.ledger);
+  readonly workers = new Workers([this.network, this.sockets], this.onError);
   session: BrowserContextOwner = {
     refs: { next: 1 },
     notices: new Notices(),
@@ -160,14 +171,25 @@ export class BrowserContext implements TabOwner {
   takeEvents(only?: (event: PageEvent) => boolean): PageEvent[] {
     const { current } = this.tabs;
     const status = current?.navigations.takeErrorStatus();
-    if (current && status) this.session.notices.add({ type: "http-error", url: current.url, status });
-    if (only) return this.session.notices.take(only);
+    if (current && status)
+      this.session.notices.add({
+        type: "http-error",
+        url: current.url,
+        status,
+        retryAfterSecs: current.response?.retryAfterSecs,
+      });
+    const outcomes = this.ledger.takeEvents(only);
+    // The ledger's word on a form's error page says more.
+    const isTold = ({ type }: PageEvent): boolean =>
+      type === "http-error" && outcomes.some((event) => event.type === type || event.type === "signed-out");
+    const events = [...outcomes, ...this.session.notices.take(only).filter((event) => !isTold(event))];
+    if (only) return events;
     const running = this.downloads.running.map((name): PageEvent => ({ type: "download-pending", name }));
     const dialogs = this.tabs.all.flatMap((tab) => {
       const closed = tab.watchdog.closedDialogs.splice(0);
       return tab === current ? closed : closed.map((event) => ({ ...event, tab: this.tabs.numberOf(tab) }));
     });
-    return [...dialogs, ...this.session.notices.take(), ...running];
+    return [...dialogs, ...events, ...running];
   }
 
   async takeLogin(url: URL): Promise<string> {
@@ -191,7 +213,7 @@ export class BrowserContext implements TabOwner {
 
   downloading(event: Protocol.Browser.DownloadWillBeginEvent): void {
     this.downloads.begin(event);
-    this.requests.downloadBegan(event.url);
+    this.network.downloadBegan(this.tabs.current?.targetId ?? "", event.url);
     void this.tabs.arrived().then(() => this.tabs.dropIfEmptyPopup(event.frameId));
   }
 

@@ -1,4 +1,5 @@
 import type { Protocol } from "puppeteer-core";
+import type { Workers } from "../ledger/workers.ts";
 import { type Size, SMALL_WINDOW, VIEWPORT } from "../page/viewport.ts";
 import { setViewport } from "../tab/set-viewport.ts";
 import type { Downloads } from "./downloads.ts";
@@ -11,6 +12,7 @@ interface ContextListener {
   readonly tabs: Tabs;
   readonly setup: PageSetup;
   readonly downloads: Downloads;
+  readonly workers: Workers;
   downloading(event: Protocol.Browser.DownloadWillBeginEvent): void;
   checkStorage(): Promise<void>;
   lost(): void;
@@ -64,7 +66,9 @@ export class Chromium {
     const context = this.contexts.get(targetInfo.browserContextId ?? "");
     if (targetInfo.type === "shared_worker") {
       context?.setup.attach(cdp, targetInfo.type);
-      return void cdp.send("Runtime.runIfWaitingForDebugger").catch(this.onError);
+      if (context) context.workers.adopt(cdp, targetInfo, context.tabs.current?.navigations);
+      else cdp.send("Runtime.runIfWaitingForDebugger").catch(this.onError);
+      return;
     }
     setViewport(cdp, VIEWPORT).catch(this.onError);
     context?.tabs.attached({ cdp, targetId: targetInfo.targetId }, targetInfo.openerId);

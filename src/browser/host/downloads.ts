@@ -5,6 +5,7 @@ import { messageOf } from "../../core/error.ts";
 import type { FilePart } from "../../core/message.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import type { Settings } from "../../settings.ts";
+import { replyOf } from "../ledger/reply.ts";
 import { ChangeSignal } from "../tab/change-signal.ts";
 import type { ContextScope } from "./deps.ts";
 
@@ -30,6 +31,17 @@ interface Download {
 
 const MAX_UNSAVED = 100;
 const MAX_MAKING = 3;
+const SNIFFED_BYTES = 131_072;
+/** Some sites do export HTML as .xls or .doc. */
+const NEVER_HTML = /\.(pdf|csv|json|zip|gz|xlsx|docx|pptx|ods|odt|png|jpe?g|gif|webp)$/i;
+
+/** A site whose session has ended sends its sign-in page under the file's name. */
+async function whyNoFile(path: string, name: string): Promise<string | undefined> {
+  const start = await Bun.file(path).slice(0, SNIFFED_BYTES).text();
+  if (/\.x?html?$/i.test(name) || !/^\s*<(!doctype html|html)/i.test(start)) return undefined;
+  if (replyOf(start, false).says === "sign-in") return "the site sent its sign-in page, so Errand has been signed out.";
+  return NEVER_HTML.test(name) ? "the site sent a web page in its place." : undefined;
+}
 
 /** One context's downloads, from their first byte until they are in a workspace. */
 export class Downloads {
@@ -141,6 +153,8 @@ export class Downloads {
     if (!workspace || download.state !== "complete") return;
     download.state = "saving";
     try {
+      const refusal = await whyNoFile(join(this.options.dir, download.guid), download.name);
+      if (refusal) return this.#fail(download, refusal);
       this.options.saved(
         await workspace.adopt(download.name, join(this.options.dir, download.guid)),
         workspace,

@@ -73,7 +73,7 @@ function whyNoFile(paused: PausedRequest, asked: string): string | undefined {
   if (status >= 300 || status === 204) return `${request.url} answered HTTP ${status}.`;
   const path = (url: string): string => new URL(url).pathname.replace(/\/$/, "");
   if (!isWebPage(paused) || !redirectedRequestId || path(request.url) === path(asked)) return undefined;
-  return `${asked} led to the web page ${request.url}, which may ask for a login. Open it to see.`;
+  return `${asked} led to the web page ${request.url}, so Errand may have been signed out. Open it to see.`;
 }
 
 function asAttachment(paused: PausedRequest, name: string | undefined): Protocol.Fetch.HeaderEntry {

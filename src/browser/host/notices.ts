@@ -9,8 +9,7 @@ export class Notices {
 
   /** Gives a way to take it back, which is false if it has been told. */
   add(notice: PageEvent | string): () => boolean {
-    // Like failures are kept apart, since a retry takes back only its own.
-    const key = typeof notice === "object" && "method" in notice ? crypto.randomUUID() : JSON.stringify(notice);
+    const key = JSON.stringify(notice);
     this.#events.set(key, typeof notice === "string" ? { type: "notice", text: notice } : notice);
     if (this.#events.size > MAX_NOTICES) {
       // No flood of other events may push a failure out.

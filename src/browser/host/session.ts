@@ -14,6 +14,7 @@ import type { Write } from "../../core/receipt.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import { logUnlessGone } from "../cdp-errors.ts";
 import { captureForTrace } from "../read/trace-capture.ts";
+import { unlessGone } from "../tab/errors.ts";
 import { readVisibleText } from "../tab/snapshot/visible-text.ts";
 import type { Tab } from "../tab/tab.ts";
 import type { BrowserContext, BrowserContextOwner } from "./browser-context.ts";
@@ -99,6 +100,10 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     return this.#waiting && quiet ? this.#turn?.workspace.owner : undefined;
   }
 
+  get turn(): BrowserTurn | undefined {
+    return this.#turn;
+  }
+
   get lostLogin(): boolean {
     return !this.context && this.used && Boolean(this.#saved.state?.storage.omitted);
   }
@@ -112,7 +117,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     // What an earlier turn left untold, an error page too, is no failure of this one.
     this.takeEvents(() => false);
     this.notices.newTurn();
-    this.context?.requests.newTurn();
+    this.context?.ledger.newTurn();
     if (this.context) this.#bind(this.context);
     const unloaded = !this.context || this.context.tabs.states.at(-1)?.page.unloaded !== undefined;
     return { reloaded: unloaded && this.page !== undefined };
@@ -128,16 +133,26 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     if (!signal || !this.used) return [];
     await untilAborted(this.#tabLock, signal);
     if (this.context) await finishWork(this.context, signal);
+    if (this.context) this.context.ledger.holdsDoubts = false;
     return this.takeEvents(isFailure);
   }
 
-  wrote(write: Write): void {
-    this.#turn?.onWrite?.(write);
+  takeWrites(): Write[] {
+    return this.context?.ledger.takeWrites() ?? [];
   }
 
   unansweredWrites(): PageEvent[] {
-    const open = this.context?.requests.unanswered.filter(({ earlier }) => !earlier) ?? [];
-    return open.map(({ method, url }) => ({ type: "outcome-unknown", method, url, reason: "no answer has come" }));
+    return this.context?.ledger.unansweredEvents() ?? [];
+  }
+
+  confirmOutcome(): void {
+    this.context?.ledger.confirm();
+  }
+
+  async showsSignIn(): Promise<boolean> {
+    const tab = this.context?.tabs.current;
+    if (!tab || tab.broken || tab.dialog) return false;
+    return Boolean(await tab.frames.main.call("showsSignIn").catch(unlessGone));
   }
 
   async end({ last = false } = {}): Promise<void> {

@@ -1,22 +1,11 @@
 // An animation's end state is known, so it need not be watched to get there.
-import { CHANNEL, SHORT_TIMER_MS } from "./tracker/channel.ts";
+import { DURATIONS } from "../ledger/rules.ts";
 import { nextFrame, nextTask, within } from "./wait.ts";
 
 const SHORT_ANIMATION_MS = 1000;
-/** Libraries give the timer that ends a transition up to this much longer. */
-const TIMER_PADDING_MS = 20;
 /** The properties whose animation brings content or takes it away. */
 const REVEALING =
   /^(opacity|visibility|display|transform|translate|scale|(max)?(height|width)|top|left|right|bottom|gridTemplateRows)$/i;
-
-/** A piece of the tracker's pending work. */
-export interface Timeout {
-  id: string;
-  /** 0 unless it is a timeout that may be run early. */
-  delayMs: number;
-  /** All that it does is move the focus, once the page has been drawn. */
-  focuses: boolean;
-}
 
 let earlier = new Set<Animation>();
 
@@ -44,7 +33,7 @@ function isRevealing({ effect }: Animation): boolean {
 
 /** A page may time its next step to match, and only a short timer is sure to be waited for in the animation's place. */
 function canSkip(animation: Animation): boolean {
-  return animation.playbackRate === 1 && lengthOf(animation) <= SHORT_TIMER_MS;
+  return animation.playbackRate === 1 && lengthOf(animation) <= DURATIONS.briefTimer;
 }
 
 /** The page hears that they have ended with the next frame. */
@@ -62,23 +51,31 @@ export function animationsEnd(): Promise<unknown> | undefined {
   return within(SHORT_ANIMATION_MS, Promise.allSettled(animations.map(({ finished }) => finished)));
 }
 
-function endsWith({ delayMs }: Timeout, animation: Animation): boolean {
-  const padding = delayMs - lengthOf(animation);
-  return padding > -1 && padding <= TIMER_PADDING_MS;
+function begunByAction(): Animation[] {
+  return document.getAnimations().filter((animation) => !earlier.has(animation) && animation.playState === "running");
 }
 
-/** If all this work is timeouts that only wait for transitions to end, skips both. */
-export function skipTimedTransitions(work: Timeout[]): Promise<unknown> | undefined {
-  if (work.some(({ delayMs }) => delayMs === 0)) return undefined;
-  const running = shortAnimations();
-  const revealing = running.filter(isRevealing);
-  const ends = work.filter(({ focuses }) => !focuses);
-  const timed = running.filter((animation) => ends.some((timeout) => endsWith(timeout, animation)));
-  const skipped = [...revealing, ...timed];
-  const isExplained = ends.every((timeout) => timed.some((animation) => endsWith(timeout, animation)));
-  if (!isExplained || !skipped.every(canSkip) || (ends.length > 0 && !timed.some(isRevealing))) return undefined;
-  return skip(skipped).then(() => {
-    for (const { id } of work.toSorted((a, b) => a.delayMs - b.delayMs))
-      performance.dispatchEvent(new CustomEvent(CHANNEL.runEarly, { detail: id }));
+/** Ends the action's animations that would end within this time, as the progress bar of an Undo period does. */
+export function skipAnimationsWithin(ms: number): Promise<void> | undefined {
+  const ending = begunByAction().filter(
+    (animation) =>
+      animation.timeline === document.timeline && animation.playbackRate === 1 && lengthOf(animation) <= ms,
+  );
+  return ending.some((animation) => lengthOf(animation) > SHORT_ANIMATION_MS) ? skip(ending) : undefined;
+}
+
+/** The action has set a spinner turning. */
+export function hasSpinner(): boolean {
+  return begunByAction().some((animation) => {
+    const { target, pseudoElement } = animation.effect as KeyframeEffect;
+    // A pulsing button or a blinking caret is no sign of work.
+    const turns = (animation.effect as KeyframeEffect)
+      .getKeyframes()
+      .some((frame) => /rotat/.test(JSON.stringify(frame)));
+    return (
+      lengthOf(animation) === Number.POSITIVE_INFINITY &&
+      turns &&
+      target?.checkVisibility({ opacityProperty: !pseudoElement, visibilityProperty: true })
+    );
   });
 }

@@ -6,7 +6,7 @@ import { pressResult } from "./actions/hit-target.ts";
 import { describe, getTarget } from "./actions/targets.ts";
 import { closedRoots, elementAt, frameIds, listeners, normalizeName } from "./dom.ts";
 import { recordChange } from "./mutations.ts";
-import { begin as beginAction } from "./settle.ts";
+import { type ActionStart, begin as beginAction } from "./settle.ts";
 import { isEnablingSemantics, semanticsArrival } from "./snapshot/flutter.ts";
 import { assignRefs, countWithoutRefs, currentScan, freshScan, lastScan, refEntryOf, rescan } from "./snapshot/refs.ts";
 import { regionOf } from "./snapshot/region.ts";
@@ -33,8 +33,9 @@ export * from "./actions/sliders.ts";
 export { explainMiss, listMatches, match, pointOfMatch, setTargetByMatch, setTargetByRef } from "./actions/targets.ts";
 export { inspectToggle, readToggle } from "./actions/toggles.ts";
 export * from "./actions/typing.ts";
+export { showsSignIn } from "./forms.ts";
 export { growth, nextChange } from "./mutations.ts";
-export { end, loadEvent, settle } from "./settle.ts";
+export { end, loadEvent, restartWatch, settle } from "./settle.ts";
 export { listControls } from "./snapshot/control-list.ts";
 export { visibleHtml } from "./snapshot/html.ts";
 export { redact, unredact } from "./snapshot/redact.ts";
@@ -107,10 +108,10 @@ export const findUnlistedOptions = (text: string): { ref: string; options: strin
 export const visibleFrameIds = (): string[] =>
   currentScan().items.flatMap((item) => (item.kind === "frame" && frameIds.get(item.element)) || []);
 
-export function begin(passive?: boolean): void {
+export function begin(start: ActionStart): ReturnType<typeof beginAction> {
   // A dialog may have kept the last action from ending its watch.
   pressResult();
-  beginAction(passive);
+  return beginAction(start);
 }
 
 export const title = (): string => document.title;

@@ -1,87 +1,97 @@
-import { animationsEnd, ignoreRunningAnimations, skipTimedTransitions, type Timeout } from "./animations.ts";
-import { type Effects, endEffects, type SentByAction, takeEffects, watchEffects } from "./effects.ts";
+// Waits for one frame's pending work, as the ledger's plan says.
+import { type Plan, type Treatment, treatmentOf } from "../ledger/timers.ts";
+import { animationsEnd, ignoreRunningAnimations, skipAnimationsWithin } from "./animations.ts";
+import {
+  type Arrival,
+  type Effects,
+  endEffects,
+  type Observation,
+  observe,
+  takeEffects,
+  watchEffects,
+} from "./effects.ts";
 import { requestInputFrame, watchInput } from "./input-frame.ts";
-import { lastToast, recordToasts, resetToasts } from "./toasts.ts";
-import { CHANNEL } from "./tracker/channel.ts";
-import { endlessKey, inScope, type UnfinishedWork, type WaitScope } from "./unfinished-work.ts";
+import { sampleMessages, stopWatchingMessages } from "./messages.ts";
+import { CHANNEL, LOAD, type PendingWork, type TrackerStatus } from "./tracker/channel.ts";
 import { nextTask, once, within } from "./wait.ts";
 
 /** Pages start work on `load`, but a stalled image must not hold the result. */
 const LOAD_GRACE_MS = 400;
 const MAX_LISTED = 200;
+const NO_TRACKER: TrackerStatus = {
+  started: 0,
+  requestChanges: 0,
+  observes: true,
+  facts: { exception: "", socketSends: "", deadSocket: false, toWorker: false },
+  work: {},
+};
 
 let loadGraceEnds: number | undefined;
 /** An action has begun in this document, so what is left of its load is not that action's doing. */
 let acted = false;
 /** The loads and actions whose work has been waited for in vain. */
-const overdueCauses = new Set<string>();
+const overdueCauses = new Set<number>();
+/** The ledger decides which requests are waited for, so it is asked again whenever one begins or ends. */
+let toldRequestChanges = 0;
+
+function tell(type: string, detail?: unknown): void {
+  performance.dispatchEvent(new CustomEvent(type, { detail }));
+}
+
+export interface ActionStart {
+  id: number;
+  /** It sends no input that could change anything. */
+  passive: boolean;
+  /** The last action's outcome is known, so what a passive one brings onto the page says nothing of it. */
+  settled: boolean;
+}
 
 /** From here until `end`, what the page starts is taken to be the action's doing. */
-export function begin(passive = false): void {
+export function begin({ id, passive, settled }: ActionStart): ReturnType<typeof watchEffects> {
   ignoreRunningAnimations();
-  watchEffects();
+  if (passive && settled) stopWatchingMessages();
+  const before = watchEffects(passive ? undefined : id);
   acted = true;
   watchInput();
-  resetToasts();
-  performance.dispatchEvent(new CustomEvent(CHANNEL.begin, { detail: passive ? "passive" : "" }));
+  tell(CHANNEL.begin, passive ? -id : id);
+  return before;
+}
+
+/** For each stretch of a long list that is scrolled, whose requests would otherwise pass for a poll. */
+export function restartWatch(): void {
+  watchInput();
+  tell(CHANNEL.restart);
 }
 
 export function end(): void {
   endEffects();
-  performance.dispatchEvent(new Event(CHANNEL.end));
+  tell(CHANNEL.end);
 }
 
-export interface SettleOptions {
-  scope?: WaitScope;
-  /** Requests that are not waited for again. */
-  endless?: readonly string[];
-  maxAgeMs?: number;
-  sent?: SentByAction;
-  /** This is the end of a long wait, so what is not getting on is not to be waited for again. */
-  giveUp?: boolean;
-}
-
-type Work = UnfinishedWork & Timeout & { cause: string };
-
-function trackerStatus({ endless = [] }: SettleOptions): {
-  started: string;
-  observes: boolean;
-  polling: boolean;
-  exception: string;
-  work: Work[];
-} {
-  let answer = "";
+function trackerStatus(): Omit<TrackerStatus, "work"> & { work: PendingWork[] } {
+  let status = NO_TRACKER;
   const hear = (event: Event): void => {
-    answer = String((event as CustomEvent).detail);
+    status = JSON.parse((event as CustomEvent).detail);
   };
   performance.addEventListener(CHANNEL.answer, hear);
-  performance.dispatchEvent(new Event(CHANNEL.ask));
+  tell(CHANNEL.ask);
   performance.removeEventListener(CHANNEL.answer, hear);
-  const [started = "", observes, polling, exception = "", ...lines] = answer.split("\0");
+  const work = Object.values(status.work) as PendingWork[];
   // A document that is still arriving is the load's first request.
-  if (document.readyState === "loading")
-    lines.push(`0 0 load ${!acted} document false ${performance.now()} 0 false the document`);
-  const work = lines.map((line): Work => {
-    const [id = "", cause = "", source, current, type, repeats, age, delay, focuses, ...words] = line.split(" ");
-    const label = words.join(" ").slice(0, 500);
-    const url = type === "request" ? URL.parse(label, document.baseURI)?.href : type === "document" && location.href;
-    const key = url ? endlessKey(url) : undefined;
-    const overdue = overdueCauses.has(cause) || endless.includes(key ?? "");
-    const advances = source !== "load" && type !== "brief" && repeats === "false";
-    const facts = { advances, current: current === "true", delayed: type === "delayed", ageMs: Number(age) };
-    return {
-      id,
-      delayMs: Number(delay),
-      focuses: focuses === "true",
-      cause,
-      label,
-      key,
-      source: source as Work["source"],
-      overdue,
-      ...facts,
-    };
-  });
-  return { started, observes: observes !== "false", polling: Boolean(polling), exception, work };
+  if (document.readyState === "loading") {
+    const timing = { ageMs: performance.now(), delayMs: 0, leftMs: 0, idleMs: 0 };
+    const flags = { current: !acted, interval: false, forwarded: false, own: false, advances: false };
+    work.push({ id: 0, action: LOAD, type: "request", label: "the document", ...timing, ...flags });
+  }
+  for (const item of work) {
+    item.overdue = overdueCauses.has(item.action);
+    if (item.type === "request" && item.id > 0) item.label = absolute(item.label);
+  }
+  return { ...status, work };
+}
+
+function absolute(url: string): string {
+  return (URL.parse(url, document.baseURI)?.href ?? url).replace(/#.*/s, "");
 }
 
 /** How much longer the `load` event is waited for, if only that is missing. */
@@ -96,75 +106,98 @@ export async function loadEvent(): Promise<void> {
   if (left > 0) await within(left, once(document, "readystatechange"));
 }
 
-/** What to wait for next, if anything. */
-function nextWait(options: SettleOptions): Promise<unknown> | undefined {
-  const { scope = "current", maxAgeMs = Number.POSITIVE_INFINITY } = options;
-  const awaited = trackerStatus(options).work.filter(
-    (work) => inScope(work, scope) && !work.overdue && work.ageMs < maxAgeMs,
-  );
-  if (awaited.length > 0)
-    return (
-      skipTimedTransitions(awaited) ??
-      Promise.race([
-        once(performance, CHANNEL.idle),
-        ...(document.readyState === "loading" ? [once(document, "readystatechange")] : []),
-      ])
-    );
-  // A frame's parent may be listening.
-  if (self !== top && !acted && loadGraceLeft() > 0) return loadEvent();
-  return animationsEnd();
+export interface SettleOptions {
+  plan?: Plan;
+  /** Nothing is under way anywhere, so timers may be run early. */
+  forward?: boolean;
+  /** No timer is run early, as in the middle of a drag. */
+  keepTime?: boolean;
+  /** Runs the page's own timers once, since one of them may be an autosave. */
+  forwardOwn?: "intervals" | "all";
+  /** Ends the action's animations of up to this length, since one of them may time an Undo period. */
+  skipAnimationsMs?: number;
+  arrival?: Arrival;
+  /** This is the end of a long wait, so what is not getting on is not to be waited for again. */
+  giveUp?: boolean;
 }
 
 export interface Settled extends Effects {
   /** Nothing is left to wait for. */
   quiet: boolean;
-  work: UnfinishedWork[];
+  /** Only timers are left, which could be run early. */
+  onlyTimers: boolean;
+  work: PendingWork[];
   /** Whether there was anything to wait for, which may in turn have set another frame to work. */
   waited: boolean;
   /** Its `load` event has yet to come. */
   loading: boolean;
-  toast?: string;
-  polling: boolean;
-  /** The first error that the action's scripts left uncaught. */
-  exception: string;
+  observation?: Observation;
 }
 
-/** Waits until what the action caused in this frame is done. */
+function anyWorkEnds(): Promise<unknown> {
+  const loaded = document.readyState === "loading" ? [once(document, "readystatechange")] : [];
+  return Promise.race([once(performance, CHANNEL.idle), ...loaded]);
+}
+
+/** Waits until the planned work in this frame is done, or until the ledger has something new to decide. */
 export async function settle(limitMs: number, options: SettleOptions = {}): Promise<Settled> {
+  const { plan = { actions: {}, ignored: [] }, forwardOwn, skipAnimationsMs, arrival, giveUp } = options;
   const deadline = performance.now() + limitMs;
   const inputFrame = requestInputFrame();
+  const treated = (work: PendingWork): Treatment => {
+    const treatment = treatmentOf(work, plan);
+    return treatment === "forward" && options.keepTime ? "wait" : treatment;
+  };
+  let { forward } = options;
   let waited = false;
-  let wait: ReturnType<typeof nextWait>;
   let quiet = false;
+  let onlyTimers = false;
+  if (forwardOwn) tell(CHANNEL.forwardOwn, forwardOwn);
+  if (skipAnimationsMs) {
+    tell(CHANNEL.begin, 0);
+    await skipAnimationsWithin(skipAnimationsMs);
+  }
+  let status = trackerStatus();
   do {
-    const { started } = trackerStatus(options);
+    const { started, observes } = status;
     // Events such as `hashchange` and `toggle`, and a framework's rendering, come in tasks of their own.
     await nextTask();
     await nextTask();
-    wait = nextWait(options);
-    const frame = !wait && inputFrame(trackerStatus(options).observes);
-    if (frame) {
-      await frame;
-      wait = nextWait(options);
-    }
-    if (wait && acted) recordToasts();
-    if (wait) await within(deadline - performance.now(), wait);
-    quiet = !wait && trackerStatus(options).started === started;
+    status = trackerStatus();
+    const isWaiting = (): boolean => status.work.some((work) => treated(work) === "wait");
+    const frame = !isWaiting() && inputFrame(observes);
+    if (frame) status = await frame.then(trackerStatus);
+    const timers = status.work.filter((work) => treated(work) === "forward").sort((a, b) => a.leftMs - b.leftMs);
+    if (status.requestChanges !== toldRequestChanges && (isWaiting() || timers.length > 0)) break;
+    // A frame's parent may be listening for its `load`.
+    const loading = self !== top && !acted && loadGraceLeft() > 0;
+    const wait = isWaiting() ? anyWorkEnds() : loading ? loadEvent() : animationsEnd();
+    const [timer] = timers;
+    quiet = !wait && !timer && status.started === started;
     waited ||= !quiet;
+    onlyTimers = !wait && timer !== undefined && !forward;
+    if (onlyTimers) break;
+    if (wait) await within(deadline - performance.now(), wait);
+    else if (timer) {
+      sampleMessages();
+      tell(CHANNEL.forward, timer.id);
+    }
+    // Any other callback may have begun to load something, which only the ledger would know.
+    forward &&= !wait && timer?.interval;
   } while (!quiet && performance.now() < deadline);
-  const { work, polling, exception } = trackerStatus(options);
-  const { scope = "current", giveUp } = options;
-  const advancing = new Set(work.filter(({ advances }) => advances).map(({ cause }) => cause));
-  for (const item of work)
-    if (giveUp && inScope(item, scope) && !advancing.has(item.cause)) overdueCauses.add(item.cause);
+  if (!quiet && !onlyTimers) status = trackerStatus();
+  toldRequestChanges = status.requestChanges;
+  const { work, facts } = status;
+  const advancing = new Set(work.filter(({ advances }) => advances).map(({ action }) => action));
+  const stalled = giveUp ? work.filter((item) => treated(item) === "wait" && !advancing.has(item.action)) : [];
+  for (const { action } of stalled) overdueCauses.add(action);
   return {
-    ...takeEffects(options.sent),
+    ...takeEffects(),
+    observation: observe(facts, arrival),
     quiet,
-    work: work.slice(0, MAX_LISTED),
-    waited,
+    onlyTimers,
+    work: work.slice(-MAX_LISTED),
+    waited: waited || !quiet,
     loading: loadGraceLeft() > 0,
-    toast: lastToast(),
-    polling,
-    exception,
   };
 }

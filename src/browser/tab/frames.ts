@@ -9,20 +9,26 @@ import { TIMEOUTS } from "./timeouts.ts";
 /** Of the latest responses, so that a page that an action led to can be copied for parking. */
 const KEPT_BYTES = 2 * 2 ** 20;
 
-/** A retry is known by its body. */
-const NETWORK = { maxTotalBufferSize: KEPT_BYTES, maxResourceBufferSize: KEPT_BYTES, maxPostDataSize: 65_536 };
+/** A write is known by its body. */
+export const NETWORK = { maxTotalBufferSize: KEPT_BYTES, maxResourceBufferSize: KEPT_BYTES, maxPostDataSize: 65_536 };
+
+/** Is given each session before any of its events arrive. */
+interface SessionListener {
+  frame(cdp: CDPSession): void;
+  /** It must let the worker run. */
+  worker(cdp: CDPSession, target: Protocol.Target.TargetInfo): void;
+}
 
 /** A tab's tree of frames, kept up to date across the sessions of all their processes. */
 export class Frames {
   readonly main: Frame;
   readonly #byId = new Map<string, Frame>();
   readonly #watchdog: PageWatchdog;
-  readonly #listen: (cdp: CDPSession) => void;
+  readonly #listener: SessionListener;
 
-  /** `listen` is given each session before any of its events arrive. */
-  constructor(cdp: CDPSession, id: string, watchdog: PageWatchdog, listen: (cdp: CDPSession) => void) {
+  constructor(cdp: CDPSession, id: string, watchdog: PageWatchdog, listener: SessionListener) {
     this.#watchdog = watchdog;
-    this.#listen = listen;
+    this.#listener = listener;
     this.main = new Frame(id, undefined, cdp, watchdog);
     this.#byId.set(id, this.main);
   }
@@ -64,22 +70,15 @@ export class Frames {
 
   /** Sets up a page's or a cross-site frame's session, and lets it run. A blank that is only to be left needs no scripts. */
   async adopt(cdp: CDPSession, keepsDocument = true): Promise<void> {
-    this.#listen(cdp);
+    this.#listener.frame(cdp);
     cdp.on("Page.frameAttached", ({ frameId, parentFrameId }) => this.#place(frameId, parentFrameId, cdp));
     cdp.on("Page.frameNavigated", ({ frame }) => this.#navigated(frame, cdp));
     cdp.on("Page.frameDetached", ({ frameId, reason }) => reason === "remove" && this.#remove(this.get(frameId)));
     cdp.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
       const child = cdp.connection()?.session(sessionId);
       if (!child) return;
-      if (targetInfo.type === "worker") {
-        this.#listen(child);
-        child
-          .send("Network.enable", { ...NETWORK, maxTotalBufferSize: 0, maxResourceBufferSize: 0 })
-          .catch(this.#watchdog.onError);
-      }
       // Workers are paused too, and a filter would only leave them so.
-      if (targetInfo.type !== "iframe")
-        return void child.send("Runtime.runIfWaitingForDebugger").catch(this.#watchdog.onError);
+      if (targetInfo.type !== "iframe") return this.#listener.worker(child, targetInfo);
       this.#place(targetInfo.targetId, targetInfo.parentFrameId, child)?.reset(child);
       this.adopt(child).catch(this.#watchdog.onError);
     });

@@ -11,11 +11,19 @@ export interface Navigation {
   scheduled?: boolean;
   /** It sends a form. */
   writes?: boolean;
+  requestId?: string;
 }
 
 export interface DocumentResponse {
   status: number;
   mimeType: string;
+  retryAfterSecs?: number;
+}
+
+export function retryAfterOf({ headers }: Protocol.Network.Response): number | undefined {
+  const given = Object.entries(headers).find(([name]) => name.toLowerCase() === "retry-after")?.[1] ?? "";
+  const secs = /^\d+$/.test(given) ? Number(given) : Math.ceil((Date.parse(given) - Date.now()) / 1000);
+  return secs >= 0 ? secs : undefined;
 }
 
 /** What a tab's frames are loading, and what came of it since the action began. */
@@ -31,8 +39,6 @@ export class NavigationTracker {
   commits = 0;
   /** The main document that could not be loaded. */
   failure?: { url: string; errorText: string };
-  /** Those that the page showed after the last action. */
-  errorMessages: string[] = [];
   /** An action has sent input to this document. */
   acted = false;
   /** The main document is being left by a link or a form, not by a script. */
@@ -51,9 +57,8 @@ export class NavigationTracker {
   readonly #followed = new Set<string>();
   #errorPageTold = true;
   readonly #byFrame = new Map<string, Navigation>();
-  readonly #requests = new Map<string, { url: string; since: number; frameId?: string; holds: boolean }>();
   #askedToLeave = false;
-  #arriving?: { loaderId: string; response?: DocumentResponse };
+  #arriving?: { loaderId: string; url: string; response?: DocumentResponse };
 
   constructor(mainId: string) {
     this.id = mainId;
@@ -63,9 +68,9 @@ export class NavigationTracker {
     return this.#byFrame.get(this.id);
   }
 
-  /** The frames, scripts and styles that the action set loading. */
-  get pending(): { url: string; since: number }[] {
-    return [...this.#byFrame.values(), ...this.#requests.values().filter(({ holds }) => holds)];
+  /** The frames that the action set loading. */
+  get pending(): Navigation[] {
+    return [...this.#byFrame.values()];
   }
 
   /** The address of a frame whose link or form has been followed. */
@@ -84,7 +89,6 @@ export class NavigationTracker {
   begin(): void {
     this.actions++;
     for (const id of this.#byFrame.keys()) if (id !== this.id) this.#byFrame.delete(id);
-    this.#requests.clear();
     this.failure = this.external = this.opened = this.fileChooser = undefined;
     this.#followed.clear();
     this.leftByUser = false;
@@ -122,7 +126,7 @@ export class NavigationTracker {
     cdp.on("Page.frameDetached", ({ frameId, reason }) => {
       if (reason !== "remove") return;
       this.#urls.delete(frameId);
-      this.#left(frameId);
+      this.endNavigation(frameId);
     });
     cdp.on("Page.frameNavigated", ({ frame }) => this.#committed(frame));
     cdp.on("Page.navigatedWithinDocument", ({ frameId, url }) => {
@@ -151,7 +155,6 @@ export class NavigationTracker {
     });
     cdp.on("Network.requestWillBeSent", (event) => this.#requested(event));
     cdp.on("Network.responseReceived", (event) => this.#answered(event));
-    cdp.on("Network.loadingFinished", ({ requestId }) => this.#finished(requestId));
     cdp.on("Network.loadingFailed", (event) => this.#failed(event));
   }
 
@@ -162,31 +165,28 @@ export class NavigationTracker {
     type,
     request: { url, method },
   }: Protocol.Network.RequestWillBeSentEvent): void {
-    if (type === "Document" && frameId === this.id) {
-      this.#arriving = { loaderId };
-      if (this.main && method !== "GET") this.main.writes = true;
-    }
-    // A worker's script has no loader, and its end is reported only to the worker.
-    const holds = (type === "Script" || type === "Stylesheet") && loaderId !== "";
-    if (holds || type === "Document") this.#requests.set(requestId, { url, since: performance.now(), frameId, holds });
+    if (type !== "Document") return;
+    const navigation = this.#byFrame.get(frameId ?? "");
+    if (navigation) navigation.requestId = requestId;
+    if (frameId !== this.id) return;
+    this.#arriving = { loaderId, url };
+    if (navigation && method !== "GET") navigation.writes = true;
   }
 
-  #answered({ requestId, response: { status, mimeType } }: Protocol.Network.ResponseReceivedEvent): void {
-    if (requestId === this.#arriving?.loaderId) this.#arriving.response = { status, mimeType };
+  #answered({ requestId, response }: Protocol.Network.ResponseReceivedEvent): void {
+    if (requestId !== this.#arriving?.loaderId) return;
+    this.#arriving.response = {
+      status: response.status,
+      mimeType: response.mimeType,
+      retryAfterSecs: retryAfterOf(response),
+    };
   }
 
-  #failed({ requestId, type, errorText, canceled }: Protocol.Network.LoadingFailedEvent): void {
-    const request = this.#requests.get(requestId);
-    if (request && !canceled && requestId === this.#arriving?.loaderId) this.failure = { url: request.url, errorText };
+  #failed({ requestId, errorText, canceled }: Protocol.Network.LoadingFailedEvent): void {
+    if (!canceled && requestId === this.#arriving?.loaderId) this.failure = { url: this.#arriving.url, errorText };
     // A navigation that comes to nothing, as on a 204, leaves the old document in place.
-    if (type === "Document" && canceled && request?.url === this.#byFrame.get(request?.frameId ?? "")?.url && request) {
-      this.endNavigation(request.frameId);
-    }
-    this.#finished(requestId);
-  }
-
-  #finished(requestId: string): void {
-    if (this.#requests.delete(requestId)) this.changed.notify();
+    for (const [frameId, navigation] of this.#byFrame)
+      if (canceled && navigation.requestId === requestId) this.endNavigation(frameId);
   }
 
   #committed({ id, loaderId, url, urlFragment = "", unreachableUrl }: Protocol.Page.Frame): void {
@@ -201,13 +201,7 @@ export class NavigationTracker {
       if (unreachableUrl) this.failure ??= { url: unreachableUrl, errorText: "net::ERR_FAILED" };
       else this.failure = undefined;
       this.#byFrame.clear();
-      for (const request of this.#requests.values()) request.holds = false;
     }
-    this.#left(id);
-  }
-
-  #left(frameId: string): void {
-    for (const request of this.#requests.values()) if (request.frameId === frameId) request.holds = false;
-    this.endNavigation(frameId);
+    this.endNavigation(id);
   }
 }

@@ -8,3 +8,5 @@ export const INJECTED = `((signalPrefix) => {${scripts.injected}})(${JSON.string
 
 /** Runs in the page's own world. */
 export const TRACKER = scripts.tracker;
+
+export const WORKER_TRACKER = scripts.worker;

@@ -14,7 +14,7 @@ const ROUNDS = 6;
 export async function revealPage(tab: Tab, viewport: Size, most: number, signal: AbortSignal): Promise<string[]> {
   const { main } = tab.frames;
   const settled = async <T>(work: () => Promise<T>): Promise<T> => {
-    await tab.begin({ passive: true });
+    await tab.begin({ kind: "passive" });
     const result = await work();
     await settle(tab, signal).finally(() => tab.end());
     return result;

@@ -1,41 +1,30 @@
+// Waits for a tab's work, for as long as the ledger says.
 import { ErrandError } from "../../core/error.ts";
 import { within } from "../../core/time.ts";
-import type { Settled } from "../page/settle.ts";
-import { endlessKey, inScope, type UnfinishedWork, type WaitScope } from "../page/unfinished-work.ts";
+import { type Action, seen } from "../ledger/entries.ts";
+import { hasEvidence, rolesOf } from "../ledger/roles.ts";
+import { DURATIONS } from "../ledger/rules.ts";
+import { treatmentOf } from "../ledger/timers.ts";
+import { ownTimersFor, type Situation, shouldWait, type Waiting } from "../ledger/waiting.ts";
+import type { Settled, SettleOptions } from "../page/settle.ts";
+import type { PendingWork } from "../page/tracker/channel.ts";
 import { unlessGone } from "./errors.ts";
-import type { Frames } from "./frames.ts";
 import { listensForLoad } from "./load-event.ts";
-import type { NavigationTracker } from "./navigation-tracker.ts";
-import type { PageWatchdog } from "./page-watchdog.ts";
-import type { RequestTracker } from "./request-tracker.ts";
-import type { TrackedRequest } from "./requests.ts";
-import { TIMEOUTS, type TimeoutSettings } from "./timeouts.ts";
+import type { Tab } from "./tab.ts";
+import { TIMEOUTS } from "./timeouts.ts";
 
 /** A navigation that the page asked for and Chromium has not begun by then was refused. */
 const NAVIGATION_START_MS = 2000;
 const MAX_REDIRECTS = 20;
 /** A page is asked for this long at a time, which keeps a long wait from looking like a hang. */
 const SLICE_MS = 1000;
+/** While only the ledger is waiting, the page is still looked at this often. */
+const RECHECK_MS = 100;
+const WORKER_ROUNDS = 12;
 
-export interface Wait {
-  scope: WaitScope;
+/** An `unattended` wait starts its limit anew while the work is getting on, as far as the limit for a write. */
+export interface Wait extends Omit<Situation, "now"> {
   limitMs: number;
-  /** While an action's writes and chains are getting on, the limit starts anew, as far as the limit for a write. */
-  untilWritten?: boolean;
-}
-
-/** What settling needs of a tab. */
-interface SettlingTab {
-  navigations: NavigationTracker;
-  frames: Frames;
-  watchdog: PageWatchdog;
-  owner: { requests: RequestTracker; timeouts: TimeoutSettings };
-  /** How the action under way waits. */
-  wait: Wait;
-  /** What the last wait left. Unknown after one that was cut short. */
-  unfinished?: { work: UnfinishedWork[]; commits: number };
-  /** The last wait ended before the page's `load` event. */
-  loading: boolean;
 }
 
 export interface SettleResult {
@@ -44,40 +33,38 @@ export interface SettleResult {
   frames: Settled[];
 }
 
-function awaitedWrites({ owner: { requests } }: SettlingTab, { scope, untilWritten }: Wait): TrackedRequest[] {
-  const isAwaited = ({ action, since }: TrackedRequest): boolean =>
-    performance.now() - since < TIMEOUTS.slowSite &&
-    (scope === "all" || (scope === "current" && action === requests.action));
-  return requests.unanswered.filter((write) => !write.expired && (untilWritten || isAwaited(write)));
+function waitingOf({ owner, targetId }: Tab, wait: Wait): Waiting {
+  return shouldWait(owner.ledger.actions, targetId, { ...wait, now: performance.now() });
 }
 
-/** The frames, scripts and styles that are loading, which the page's tracker does not see. */
-function loadsOf({ navigations, owner: { requests } }: SettlingTab, scope: WaitScope): UnfinishedWork[] {
-  return navigations.pending.map(({ url, since }) => ({
-    label: url,
-    key: endlessKey(url),
-    source: navigations.acted ? "action" : "load",
-    current: scope === "current",
-    delayed: false,
-    advances: false,
-    ageMs: performance.now() - since,
-    overdue: requests.endless.has(endlessKey(url)),
-  }));
+/** The addresses that the tab's iframes are loading. */
+function loadingFrames({ navigations }: Tab, { moment }: Wait): string[] {
+  const inScope = moment === "action" || moment === "read" || (navigations.acted && moment !== "typing");
+  return navigations.pending.flatMap(({ url, since }) =>
+    inScope && performance.now() - since < DURATIONS.read ? url : [],
+  );
+}
+
+function isFollowed(work: PendingWork[], { plan }: Waiting): boolean {
+  return work.some((item) => treatmentOf(item, plan) !== "skip");
 }
 
 /** Whether a wait could find anything, which spares a fast page the round trip. */
-export function isUnfinished(tab: SettlingTab, wait: Wait): boolean {
+function isUnfinished(tab: Tab, wait: Wait): boolean {
   const { unfinished, navigations } = tab;
-  if (awaitedWrites(tab, wait).length > 0) return true;
-  if (wait.scope !== "all" && !navigations.acted) return false;
-  if (!unfinished || navigations.main) return true;
-  if (wait.scope === "all" && (unfinished.commits !== navigations.commits || navigations.pending.length > 0))
-    return true;
-  return unfinished.work.some((work) => inScope({ ...work, current: false }, wait.scope));
+  const waiting = waitingOf(tab, wait);
+  if (waiting.entries.length > 0) return true;
+  if (wait.moment !== "read" && !navigations.acted) return false;
+  if (!unfinished || navigations.main || loadingFrames(tab, wait).length > 0) return true;
+  if (wait.moment === "read" && (unfinished.commits !== navigations.commits || waiting.endless.length > 0)) return true;
+  return isFollowed(
+    unfinished.work.map((work) => ({ ...work, current: false })),
+    waiting,
+  );
 }
 
 /** Waits for the main frame's next document, if one is on its way. */
-async function awaitNavigation({ navigations, watchdog }: SettlingTab): Promise<void> {
+async function awaitNavigation({ navigations, watchdog }: Tab): Promise<void> {
   const { main, changed } = navigations;
   if (!main?.scheduled) return await watchdog.guard(changed.next, SLICE_MS);
   const left = main.since + NAVIGATION_START_MS - performance.now();
@@ -86,29 +73,66 @@ async function awaitNavigation({ navigations, watchdog }: SettlingTab): Promise<
 }
 
 /** For work that may need the page's images: waits a moment for them, if the last wait did not. */
-export async function awaitImages(tab: SettlingTab): Promise<void> {
+export async function awaitImages(tab: Tab): Promise<void> {
   if (tab.loading && !tab.watchdog.dialog) await tab.frames.main.call("loadEvent").catch(unlessGone);
   tab.loading = false;
 }
 
-/** Waits until a tab's work is done: by default, what the action under way caused. */
-export async function settle(tab: SettlingTab, signal: AbortSignal, wait = tab.wait): Promise<SettleResult> {
+/** A document that answers an action's write is read for what it says of it. */
+function arrivalFor(action: Action | undefined): SettleOptions["arrival"] {
+  const work =
+    action && !action.closed && action.newDocuments ? rolesOf(action).filter(({ role }) => role === "work") : [];
+  if (!action || work.length === 0) return undefined;
+  const forms = work.filter(({ entry }) => entry.kind === "page" || entry.kind === "frame");
+  const postedFields = forms.flatMap(({ entry }) => entry.payload?.fields.map(([name]) => name) ?? []);
+  return { action: action.id, knownText: action.knownText, postedFields };
+}
+
+/** Has each frame wait for its own work, and enters what it has seen in the ledger. */
+async function askFrames(tab: Tab, sliceMs: number, options: SettleOptions): Promise<(Settled | undefined)[]> {
+  const { frames, navigations } = tab;
+  const { ledger, network } = tab.owner;
+  const arrival = arrivalFor(ledger.lastActing());
+  const replies = await frames.inEach(
+    (frame) => frame.call("settle", sliceMs, { ...options, arrival }),
+    frames.all,
+    sliceMs,
+  );
+  for (const { observation, downloads } of replies.filter((reply) => reply !== undefined)) {
+    if (observation) ledger.observe(observation);
+    for (const url of downloads) network.expectDownload(navigations, url);
+  }
+  return replies;
+}
+
+function pendingLabels(tab: Tab, wait: Wait, work: PendingWork[], { plan, entries, endless }: Waiting): string[] {
+  const urls = [...entries.map(({ url }) => url), ...endless];
+  const followed = work.filter(
+    (item) => treatmentOf({ ...item, overdue: false }, plan) !== "skip" && !urls.includes(item.label),
+  );
+  const labels = entries.map(({ method, url }) => (method === "GET" ? url : `${method} ${url}`));
+  return [...new Set([...labels, ...endless, ...loadingFrames(tab, wait), ...followed.map(({ label }) => label)])];
+}
+
+/** Waits until a tab's work is done: by default, what the action under way caused. `first` is for its first round. */
+export async function settle(
+  tab: Tab,
+  signal: AbortSignal,
+  wait = tab.wait,
+  first: SettleOptions = {},
+): Promise<SettleResult> {
   const { navigations, frames, watchdog } = tab;
-  const { requests, timeouts } = tab.owner;
-  const { scope, limitMs, untilWritten } = wait;
-  const first = navigations.documents;
-  let documents = first;
+  const { ledger, network, timeouts } = tab.owner;
+  const { limitMs, unattended } = wait;
+  const firstDocument = navigations.documents;
+  let documents = firstDocument;
   let started = performance.now();
   let advancedAt = started;
-  const deadline = (): number => {
-    if (!untilWritten) return started + limitMs;
-    const last = awaitedWrites(tab, wait).length > 0 ? performance.now() : Math.max(advancedAt, requests.lastWriteAt);
-    return Math.max(started + limitMs, Math.min(last + limitMs, started + timeouts.writeMs));
-  };
+  let options = first;
   tab.unfinished = undefined;
   for (;;) {
     signal.throwIfAborted();
-    if (navigations.documents - first > MAX_REDIRECTS) {
+    if (navigations.documents - firstDocument > MAX_REDIRECTS) {
       throw new ErrandError(
         "failed",
         `${navigations.url} keeps redirecting: it was given up after ${MAX_REDIRECTS} pages.`,
@@ -121,44 +145,50 @@ export async function settle(tab: SettlingTab, signal: AbortSignal, wait = tab.w
     if (documents !== navigations.documents) started = performance.now();
     documents = navigations.documents;
 
-    const { commits } = navigations;
-    const { lastWriteAt } = requests;
-    const slice = Math.max(0, Math.min(SLICE_MS, deadline() - performance.now()));
-    const isLast = performance.now() >= deadline();
-    const options = {
-      scope,
-      endless: [...requests.endless],
-      giveUp: isLast && limitMs >= TIMEOUTS.slowSite,
-      sent:
-        scope === "current"
-          ? { anything: requests.sentAnything, fields: requests.postedFields, errorsBefore: navigations.errorMessages }
-          : undefined,
-      maxAgeMs: scope === "typing" ? limitMs : undefined,
-    } as const;
-    const replies = await frames.inEach((frame) => frame.call("settle", slice, options), frames.all, slice);
-    const answers = replies.filter((answer) => answer !== undefined);
-    for (const url of answers.flatMap(({ downloads }) => downloads)) requests.expectDownload(navigations, url);
+    const before = { ...waitingOf(tab, wait), commits: navigations.commits, changedAt: ledger.lastChangeAt };
+    advancedAt =
+      before.entries.length > 0 || before.job ? performance.now() : Math.max(advancedAt, ledger.lastChangeAt);
+    const extended = unattended ? Math.min(advancedAt + limitMs, started + timeouts.writeMs) : 0;
+    const leftMs = Math.max(started + limitMs, extended) - performance.now();
+    const giveUp = leftMs <= 0 && limitMs >= TIMEOUTS.slowSite;
+    const replies = await askFrames(tab, Math.max(0, Math.min(SLICE_MS, leftMs)), {
+      ...options,
+      plan: before.plan,
+      giveUp,
+    });
+    options = {};
     if (navigations.main || documents !== navigations.documents) continue;
 
-    const loads = loadsOf(tab, scope);
-    const work = [...loads, ...answers.flatMap((answer) => answer.work)];
-    const writeKeys = requests.unanswered.map(({ url }) => endlessKey(url));
-    for (const item of work) {
-      const { key } = item;
-      const ageMs = (item.advances ? requests.ageAfterQueue(key) : undefined) ?? item.ageMs;
-      if (item.advances && inScope(item, scope)) advancedAt = Math.max(advancedAt, performance.now() - ageMs);
-      if (key && ageMs >= TIMEOUTS.slowSite - SLICE_MS / 2 && !writeKeys.includes(key)) requests.endless.add(key);
-    }
-    const isOver = isLast && performance.now() >= deadline();
-    requests.expire(isOver && untilWritten ? 0 : timeouts.writeMs, timeouts.writeMs);
+    const answers = replies.filter((answer) => answer !== undefined);
+    const work = answers.flatMap((answer) => answer.work);
+    const waiting = waitingOf(tab, wait);
+    const isAdvancing = (item: PendingWork): boolean =>
+      item.advances &&
+      item.action in waiting.plan.actions &&
+      item.action > 0 &&
+      treatmentOf(item, waiting.plan) === "wait";
+    if (work.some(isAdvancing)) advancedAt = performance.now();
+    network.rememberEndless(waiting.endless);
+    const isOver = leftMs <= 0;
+    const overdue = waiting.entries.filter(
+      ({ since }) => (isOver && unattended) || performance.now() - since > timeouts.writeMs,
+    );
+    ledger.expire(overdue, timeouts.writeMs);
 
-    const outside = awaitedWrites(tab, wait).length > 0 || loads.some((load) => inScope(load, scope) && !load.overdue);
+    const hasOpenRequests = waiting.entries.length > overdue.length || loadingFrames(tab, wait).length > 0;
     // One frame's work may have set another to work, and an answer reaches the page after its news has come here.
-    const stirred = commits !== navigations.commits || (answers.length > 1 && answers.some(({ waited }) => waited));
-    const busy = answers.some(({ quiet }) => !quiet) || stirred || lastWriteAt !== requests.lastWriteAt;
+    const framesChanged =
+      before.commits !== navigations.commits ||
+      (answers.length > 1 && answers.some(({ waited, onlyTimers }) => waited && !onlyTimers));
+    const hasNews =
+      framesChanged ||
+      before.changedAt !== ledger.lastChangeAt ||
+      answers.some(({ quiet, onlyTimers }) => !quiet && !onlyTimers);
+    const isDone = !(hasNews || hasOpenRequests || isFollowed(work, waiting));
     tab.loading = replies[0]?.loading ?? false;
     if (
-      !(isOver || busy || outside) &&
+      isDone &&
+      !isOver &&
       tab.loading &&
       !navigations.acted &&
       (await listensForLoad(frames.main).catch(unlessGone)) !== false
@@ -166,15 +196,41 @@ export async function settle(tab: SettlingTab, signal: AbortSignal, wait = tab.w
       await awaitImages(tab);
       continue;
     }
-    if (isOver || !(busy || outside)) {
-      tab.unfinished = { work, commits };
-      const writes = requests.unanswered.filter(
-        ({ action, expired }) => !expired && (scope !== "current" || action === requests.action),
-      );
-      const reads = work.filter((item) => inScope(item, scope) && !writeKeys.includes(item.key ?? ""));
-      const pending = [...writes.map(({ method, url }) => `${method} ${url}`), ...reads.map(({ label }) => label)];
-      return { pending: [...new Set(pending)], frames: answers };
+    if (isOver || isDone) {
+      tab.unfinished = { work, commits: before.commits };
+      return { pending: pendingLabels(tab, wait, work, waitingOf(tab, wait)), frames: answers };
     }
-    if (!busy) await watchdog.guard(within(slice, navigations.changed.next));
+    if (hasNews) continue;
+    if (hasOpenRequests)
+      await watchdog.guard(within(RECHECK_MS, Promise.race([ledger.changed.next, navigations.changed.next])));
+    else options = { forward: true };
   }
+}
+
+/** Waits for what earlier actions or the load left unfinished, if there is any. */
+export async function catchUp(tab: Tab, signal: AbortSignal, wait: Wait): Promise<string[]> {
+  return isUnfinished(tab, wait) ? (await settle(tab, signal, wait)).pending : [];
+}
+
+/** For a page that is about to be left or closed: lets it send all that its actions may still send. */
+export async function finishTab(tab: Tab, signal: AbortSignal): Promise<void> {
+  const { ledger, workers } = tab.owner;
+  const wait: Wait = { moment: "leave", limitMs: TIMEOUTS.slowSite, unattended: true };
+  await catchUp(tab, signal, wait);
+  const last = ledger.lastActing(tab.targetId);
+  if (!last || last.closed || last.navigated) return ledger.close(tab.targetId);
+  const isUnsaved = (): boolean => !hasEvidence(rolesOf(last));
+  const first = {
+    forwardOwn: ownTimersFor(last),
+    skipAnimationsMs: last.kind === "commit" && isUnsaved() ? DURATIONS.countdown : 0,
+  };
+  if (first.forwardOwn || first.skipAnimationsMs) await settle(tab, signal, wait, first);
+  const handedOver = ledger.actions.find(
+    (action) => !action.closed && (seen(action, "toWorker") || action.entries.some(({ fromWorker }) => fromWorker)),
+  );
+  for (let round = 0, more = handedOver && workers.any; handedOver && more && round < WORKER_ROUNDS; round++) {
+    more = await tab.watchdog.guard(workers.forward(handedOver.since, round === 0 && isUnsaved()), TIMEOUTS.scan);
+    await settle(tab, signal, wait);
+  }
+  ledger.close(tab.targetId);
 }

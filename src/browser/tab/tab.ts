@@ -3,7 +3,13 @@ import { webAddress } from "../../core/addresses.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { PageResult } from "../../core/page.ts";
 import { webUrl } from "../../net/rules.ts";
-import type { UnfinishedWork } from "../page/unfinished-work.ts";
+import type { ActionSpec, Ledger } from "../ledger/ledger.ts";
+import type { NetworkWatch } from "../ledger/network.ts";
+import { hasEvidence, rolesOf } from "../ledger/roles.ts";
+import type { SocketWatch } from "../ledger/sockets.ts";
+import type { Workers } from "../ledger/workers.ts";
+import type { ActionStart } from "../page/settle.ts";
+import type { PendingWork } from "../page/tracker/channel.ts";
 import { discover } from "./discover.ts";
 import { DialogOpen, loadFailure } from "./errors.ts";
 import type { Frame } from "./frame.ts";
@@ -11,7 +17,6 @@ import { Frames } from "./frames.ts";
 import { Input } from "./input.ts";
 import { type DocumentResponse, NavigationTracker } from "./navigation-tracker.ts";
 import { type BrokenReason, PageWatchdog } from "./page-watchdog.ts";
-import type { RequestTracker } from "./request-tracker.ts";
 import { settle, type Wait } from "./settle.ts";
 import { TIMEOUTS, type TimeoutSettings } from "./timeouts.ts";
 
@@ -40,7 +45,10 @@ export interface TabOwner {
   readonly refs: { next: number };
   /** Each context has a clipboard of its own, which holds text. */
   clipboard?: string;
-  readonly requests: RequestTracker;
+  readonly ledger: Ledger;
+  readonly network: NetworkWatch;
+  readonly sockets: SocketWatch;
+  readonly workers: Workers;
   readonly timeouts: TimeoutSettings;
   readonly onError: (error: unknown) => undefined;
   /** The tab that actions go to, which a popup or a closing window changes. */
@@ -49,7 +57,7 @@ export interface TabOwner {
   whyUnreachable(url: string): Error | undefined;
 }
 
-export const WATCHED: Wait = { scope: "current", limitMs: TIMEOUTS.settle };
+export const WATCHED: Wait = { moment: "action", limitMs: TIMEOUTS.settle, unattended: false };
 
 export interface SeenPage {
   document: number;
@@ -75,7 +83,7 @@ export class Tab {
   opener?: Tab;
   /** How the action under way waits. */
   wait = WATCHED;
-  unfinished?: { work: UnfinishedWork[]; commits: number } = { work: [], commits: 0 };
+  unfinished?: { work: PendingWork[]; commits: number } = { work: [], commits: 0 };
   /** The last wait ended before the page's `load` event. */
   loading = false;
   readonly #ready: Promise<unknown>;
@@ -89,16 +97,20 @@ export class Tab {
   ) {
     this.navigations = new NavigationTracker(targetId);
     const { navigations } = this;
-    const { requests, timeouts, onError } = owner;
+    const { network, sockets, workers, timeouts, onError } = owner;
     this.watchdog = new PageWatchdog(cdp, {
       navigations,
       timeouts,
       onError,
-      gone: () => requests.documentGone(navigations),
+      gone: () => network.documentGone(navigations),
     });
-    this.frames = new Frames(cdp, targetId, this.watchdog, (session) => {
-      requests.listen(session, navigations);
-      navigations.listen(session);
+    this.frames = new Frames(cdp, targetId, this.watchdog, {
+      frame(session) {
+        network.listen(session, navigations);
+        sockets.listen(session, navigations);
+        navigations.listen(session);
+      },
+      worker: (session, target) => workers.adopt(session, target, navigations),
     });
     cdp.on("Page.javascriptDialogOpening", () => this.dialog && this.dismissIfBehind().catch(this.owner.onError));
     // A popup answers none of them until its first document has arrived, so only a navigation waits for this.
@@ -158,11 +170,22 @@ export class Tab {
   }
 
   /** From here until `end`, what the page starts is taken to be an action's doing. */
-  async begin({ passive = false } = {}): Promise<void> {
+  async begin(spec: ActionSpec): Promise<void> {
+    const { ledger, sockets } = this.owner;
+    const last = ledger.lastActing(this.targetId);
+    const settled = !last || last.closed || hasEvidence(rolesOf(last));
+    const action = ledger.begin(this.navigations, spec);
+    action.socketClosed = sockets.isDisconnected(this.navigations);
+    const before = await this.#watch({ id: action.id, passive: spec.kind === "passive", settled });
+    action.knownText = before.flatMap((frame) => frame?.knownText ?? []);
+    action.onSignIn = before.some((frame) => frame?.showsSignIn);
+  }
+
+  #watch(start: ActionStart): Promise<({ knownText: number[]; showsSignIn: boolean } | undefined)[]> {
     this.navigations.begin();
-    this.navigations.acted ||= !passive;
-    this.opener?.begin({ passive }).catch(this.owner.onError);
-    await this.frames.inEach((frame) => frame.call("begin", passive));
+    this.navigations.acted ||= !start.passive;
+    if (this.opener) this.opener.#watch(start).catch(this.owner.onError);
+    return this.frames.inEach((frame) => frame.call("begin", start));
   }
 
   end(): void {
@@ -177,9 +200,12 @@ export class Tab {
     const url = await this.owner.takeLogin(new URL(urlOf(address)));
     if (this.dialog) await this.watchdog.answerDialog(false);
     await this.watchdog.guard(this.#ready);
-    this.navigations.begin();
     // Within one document, it is the page's script that does the work.
-    if (url.includes("#")) await this.begin({ passive: true });
+    if (url.includes("#")) await this.begin({ kind: "passive" });
+    else {
+      this.navigations.begin();
+      this.owner.ledger.begin(this.navigations, { kind: "passive" });
+    }
     signal.throwIfAborted();
     this.navigations.endNavigation();
     this.navigations.expectNavigation(url);

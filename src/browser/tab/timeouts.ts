@@ -6,7 +6,7 @@ export const TIMEOUTS = {
   settle: 3000,
   /** The same when nobody watches, and before the page is read. A read that takes longer counts as endless. */
   slowSite: 15_000,
-  /** For what typing left to do, such as a debounced save, before the next click or key. */
+  /** For what typing left to do, such as a debounced save, before a watched click or key. */
   debounce: 6000,
   /** For a page to answer, before it is examined for an endless script. */
   response: 6000,

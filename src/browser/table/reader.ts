@@ -24,7 +24,7 @@ const DEFAULT_ENDLESS_ROWS = 10_000;
 const NO_REQUEST_MS = 4000;
 const AFTER_REQUEST_MS = 1000;
 const AUTO = "auto";
-const EVERYTHING: Wait = { scope: "all", limitMs: TIMEOUTS.slowSite };
+const EVERYTHING: Wait = { moment: "read", limitMs: TIMEOUTS.slowSite, unattended: false };
 
 type Direction = "next" | "back";
 
@@ -65,7 +65,7 @@ export class TableReader {
     readonly table: ChosenTable,
     readonly request: TableRequest,
   ) {
-    this.#requests = new DataRequests(table.frame.cdp);
+    this.#requests = new DataRequests(action.tab.owner.ledger);
     this.#limit = request.limit ?? DEFAULT_ROWS;
     // A page's number leads on only once.
     this.#next = /^(auto|\d+)$/i.test(request.next ?? "") ? AUTO : request.next;
@@ -226,8 +226,7 @@ export class TableReader {
   async #click(label: string): Promise<void> {
     const { action } = this;
     this.#requests.failure = undefined;
-    action.tab.owner.requests.begin(() => action.summary);
-    await action.tab.begin();
+    await action.tab.begin({ kind: "passive" });
     await clickOn(action, { frame: this.table.frame, slot: "other", label }, `Clicked ${label}.`).catch(unlessGone);
   }
 

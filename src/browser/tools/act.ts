@@ -61,6 +61,7 @@ export const actTools: RegisteredTool[] = [
   }),
   browserTool("check", {
     ...acts,
+    traits: { ...ACTS, edits: true },
     description: "Set a checkbox, radio or switch.",
     args: { target, checked: flag },
     handler: ({ target, checked = true }, ctx) => perform(ctx, (action) => check(action, target, checked), targeted),
@@ -73,6 +74,7 @@ export const actTools: RegisteredTool[] = [
   }),
   browserTool("hover", {
     ...acts,
+    traits: { ...ACTS, edits: true },
     description: "Hover.",
     args: { target },
     handler: ({ target }, ctx) => perform(ctx, (action) => hover(action, target), targeted),

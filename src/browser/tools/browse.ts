@@ -93,6 +93,9 @@ export const browseTools: RegisteredTool[] = [
       seconds: Type.Optional(Type.Number({ minimum: 0, maximum: 300 })),
     },
     handler: ({ text, gone = false, seconds = WAIT_SECS }, ctx) =>
-      perform(ctx, (action) => wait(action, text, gone, seconds)),
+      perform(ctx, async (action) => {
+        await wait(action, text, gone, seconds);
+        action.tab.owner.ledger.confirm();
+      }),
   }),
 ];

@@ -6,6 +6,7 @@ import { sessionOf } from "../host/session-of.ts";
 
 export interface BrowserToolContext extends ToolContext {
   readonly tool?: RegisteredTool;
+  readonly args?: Record<string, unknown>;
 }
 
 interface Definition<Properties extends TProperties>
@@ -35,16 +36,15 @@ export function browserTool<Properties extends TProperties>(
     input: Type.Object(args, { additionalProperties: false }),
     ...rest,
     async handler(given, ctx): Promise<PageResult> {
-      const result = await handler(given, Object.assign(ctx, { tool })).catch(explainClosed);
       const session = sessionOf(ctx);
+      if (session.context) session.context.ledger.holdsDoubts = Boolean(ctx.unattended);
+      const result = await handler(given, Object.assign(ctx, { tool, args: given })).catch(explainClosed);
       // A result with no text leaves the events for the next, but nothing may hide a failure.
       const untold =
         "value" in result && ctx.unattended
           ? session.takeEvents((event) => isFailure(event) || event.type === "request-pending")
           : [];
-      const writes = session.context?.requests.takeWrites() ?? [];
-      for (const write of writes) session.wrote({ ...write, step: ctx.step });
-      return { ...result, events: [...result.events, ...untold], writes };
+      return { ...result, events: [...result.events, ...untold], writes: session.takeWrites() };
     },
   };
   return tool;

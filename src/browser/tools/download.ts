@@ -12,8 +12,10 @@ import { sessionOf } from "../host/session-of.ts";
 import type { Action } from "../tab/actions/action.ts";
 import { clickOn } from "../tab/actions/pointer.ts";
 import { NeedsSnapshot } from "../tab/errors.ts";
+import { catchUp } from "../tab/settle.ts";
 import { urlOf } from "../tab/tab.ts";
 import { resolve } from "../tab/target.ts";
+import { TIMEOUTS } from "../tab/timeouts.ts";
 import { ACTS, browserTool } from "./define.ts";
 import { perform } from "./perform.ts";
 import { pageResult } from "./report.ts";
@@ -74,6 +76,9 @@ async function fromPage(
     action.summary = `Requested the file of ${label}.`;
   }
   action.verify = async (): Promise<void> => {
+    // The page may first wait for a job, or for a timer.
+    if (downloads.begun === before)
+      await catchUp(action.tab, ctx.signal, { moment: "leave", limitMs: TIMEOUTS.slowSite, unattended: true });
     if (downloads.begun === before) await within(LATE_DOWNLOAD_MS, downloads.began.next);
     if (downloads.begun === before) throw new NeedsSnapshot(`${action.summary} No download began.`);
     await untilAborted(downloads.finished(), ctx.signal);

@@ -3,33 +3,36 @@ import { isFailure, maskPage, PageError, type PageResult } from "../../core/page
 import { eventText, failuresText, failureText, pageText } from "../../core/page-text.ts";
 import { within } from "../../core/time.ts";
 import type { ToolContext } from "../../core/tool.ts";
-import { ACTIONS_DONE } from "../host/finish-work.ts";
 import { sessionOf } from "../host/session-of.ts";
+import type { Action as LedgerAction } from "../ledger/entries.ts";
+import type { ActionSpec } from "../ledger/ledger.ts";
 import type { Action } from "../tab/actions/action.ts";
 import { DialogOpen, DocumentGone, NeedsSnapshot } from "../tab/errors.ts";
-import { awaitImages, isUnfinished, type SettleResult, settle, type Wait } from "../tab/settle.ts";
+import { awaitImages, catchUp, finishTab, type SettleResult, settle, type Wait } from "../tab/settle.ts";
 import { type Tab, WATCHED } from "../tab/tab.ts";
 import { TIMEOUTS } from "../tab/timeouts.ts";
 import { actionEvents, pendingEvent } from "./action-events.ts";
 import type { BrowserToolContext } from "./define.ts";
 import { pageResult, report } from "./report.ts";
 
-const TYPING_DONE: Wait = { scope: "typing", limitMs: TIMEOUTS.debounce };
+const TYPING_DONE: Wait = { moment: "typing", limitMs: TIMEOUTS.debounce, unattended: false };
+const UNATTENDED: Wait = { moment: "action", limitMs: TIMEOUTS.slowSite, unattended: true };
 const QUIET_SHOWS = { brief: "brief", always: "nothing" } as const;
 
-/** Waits for what earlier actions or the load left unfinished, if there is any. Gives what is still loading. */
-async function catchUp(tab: Tab, { signal }: ToolContext, wait: Wait): Promise<string[]> {
-  if (!isUnfinished(tab, wait)) return [];
-  const result = await unlessInterrupted(tab, settle(tab, signal, wait));
-  tab.end();
-  return result?.pending ?? [];
+/** A wait between actions. A document that came during it is watched no further. */
+async function between<T>(tab: Tab, wait: Promise<T>): Promise<T | undefined> {
+  const { unfinished } = tab;
+  const result = await unlessInterrupted(tab, wait);
+  if (!unfinished || tab.unfinished !== unfinished) tab.end();
+  return result;
 }
 
-/** The same for work that reads the page, which first waits for the requests that may still fill it. */
+/** Runs work that reads the page, which first waits for the requests that may still fill it. */
 export function withTab<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Promise<T> {
   return sessionOf(ctx).lockTab(ctx.signal, async (tab) => {
-    const pending = await catchUp(tab, ctx, { ...ACTIONS_DONE, scope: "all", untilWritten: ctx.unattended });
-    if (pending.length > 0) sessionOf(ctx).notices.add(pendingEvent(pending, ACTIONS_DONE.limitMs));
+    const wait: Wait = { ...UNATTENDED, moment: "read", unattended: Boolean(ctx.unattended) };
+    const pending = await between(tab, catchUp(tab, ctx.signal, wait));
+    if (pending?.length) sessionOf(ctx).notices.add(pendingEvent(pending, wait.limitMs));
     await unlessInterrupted(tab, awaitImages(tab));
     return await work(tab);
   });
@@ -67,7 +70,7 @@ function isErrorPage({ response }: Tab): boolean {
 
 /** An action's error, with what became of its requests, which would otherwise fail a later step. */
 async function toPageError(error: ErrandError, ctx: ToolContext, { tab, events }: Action): Promise<ErrandError> {
-  const writes = tab.owner.requests.takeWrites();
+  const writes = tab.owner.ledger.takeWrites();
   if (error instanceof NeedsSnapshot) {
     // With nobody watching, nobody has seen the page.
     const show = ctx.unattended ? "snapshot" : "changes";
@@ -94,6 +97,25 @@ export interface PerformOptions {
   leaves?: boolean;
 }
 
+/** What the ledger needs to know of a tool's call. */
+function specOf({ tool, args = {}, step }: BrowserToolContext, action: Action, acts: boolean): ActionSpec {
+  const typedArg = tool?.traits?.typedArg;
+  const texts = (value: unknown): string[] => [value ?? []].flat().map(String);
+  const inputs = [
+    ...texts(args[typedArg ?? ""]).map((text) => ({ text })),
+    ...texts(args.files).map((text) => ({ text, file: true })),
+  ];
+  const kind = !acts ? "passive" : typedArg || tool?.traits?.edits ? "edit" : "commit";
+  return { kind, step, inputs, summary: () => action.summary };
+}
+
+function endWait(action: LedgerAction, { navigations, owner }: Tab, inOtherTab: boolean): void {
+  const { opened, external, fileChooser } = navigations;
+  action.handedOn = inOtherTab || Boolean(opened ?? external ?? fileChooser);
+  action.waited = true;
+  owner.ledger.touch(action);
+}
+
 /** Does an action, waits for what it caused, and says what happened and what changed. */
 export function perform(
   ctx: BrowserToolContext,
@@ -103,16 +125,21 @@ export function perform(
   const session = sessionOf(ctx);
   return session.lockTab(ctx.signal, async (tab) => {
     // The calls of a model's batch follow each other unseen too.
-    const patient = Boolean(ctx.unattended || ctx.quiet);
-    if (leaves) await catchUp(tab, ctx, ACTIONS_DONE);
-    else if (acts && !ctx.tool?.traits?.typedArg)
-      await catchUp(tab, ctx, patient ? { ...ACTIONS_DONE, scope: "input" } : TYPING_DONE);
-    const earlier = patient ? session.takeEvents(isFailure) : [];
+    const unattended = Boolean(ctx.unattended || ctx.quiet);
+    const { ledger } = tab.owner;
+    const nextTarget = typeof ctx.args?.target === "string" ? ctx.args.target : undefined;
+    const inputDone: Wait = unattended ? { ...UNATTENDED, moment: "input", nextTarget } : TYPING_DONE;
+    if (leaves) await between(tab, finishTab(tab, ctx.signal));
+    else if (acts && !ctx.tool?.traits?.typedArg) await between(tab, catchUp(tab, ctx.signal, inputDone));
+    // No `expect` has come between a doubt and this action.
+    if (acts && !tab.dialog) ledger.holdsDoubts = false;
+    const earlier = unattended ? session.takeEvents(isFailure) : [];
     if (earlier.length > 0) {
       const page = pageResult(ctx, { summary: "Not run, since an earlier action has failed.", events: earlier });
       throw new PageError(failureText(maskPage(ctx.secrets, page)), page);
     }
-    tab.wait = patient ? { ...ACTIONS_DONE, scope: "current" } : WATCHED;
+    ledger.holdsDoubts = Boolean(ctx.unattended);
+    tab.wait = unattended ? UNATTENDED : WATCHED;
     const { signal, secrets } = ctx;
     const action: Action = {
       tab,
@@ -122,12 +149,13 @@ export function perform(
       events: [],
       targets: ctx.taskId ? {} : undefined,
     };
-    const before = { version: tab.version, documents: tab.navigations.documents };
+    const { version } = tab;
     let current = tab;
     try {
       if (!navigates) requirePage(tab, ctx);
-      tab.owner.requests.begin(acts ? () => action.summary : undefined);
-      const begun = navigates ? undefined : tab.begin({ passive: !acts });
+      // The answer to a dialog goes on with the action that opened it.
+      if (tab.dialog && acts) Object.assign(ledger.current ?? {}, { step: ctx.step });
+      const begun = navigates ? undefined : tab.begin(specOf(ctx, action, acts));
       if (targeted) begun?.catch(tab.owner.onError);
       else await begun;
       await work(action).catch((error) => {
@@ -141,10 +169,9 @@ export function perform(
         throw navigates
           ? failure
           : new ErrandError(toErrandError(failure).kind, `${action.summary} ${failure.message}`);
-      const moved = current !== tab || tab.version !== before.version;
-      const navigated = current !== tab || tab.navigations.documents !== before.documents;
-      action.events.push(...actionEvents(current, settled, { navigated, moved }));
-      current.navigations.errorMessages = settled.frames.flatMap(({ errorMessages }) => errorMessages);
+      const moved = current !== tab || tab.version !== version;
+      action.events.push(...actionEvents(current, settled));
+      if (ledger.current && !current.dialog) endWait(ledger.current, current, current !== tab);
       if (action.verify) await unlessInterrupted(tab, action.verify());
       if (value) return pageResult(ctx, { summary: action.summary ?? "Done.", value: value() });
       // An error page is shown to everyone, since it says what went wrong.
@@ -156,7 +183,8 @@ export function perform(
       throw await toPageError(error, ctx, action);
     } finally {
       if (Object.keys(action.targets ?? {}).length > 0) ctx.note({ targets: action.targets });
-      tab.owner.requests.end();
+      const log = ledger.current ? ledger.logOf(ledger.current) : [];
+      if (log.length > 0) ctx.note({ log });
       for (const ended of new Set([tab, current])) ended.end();
     }
   });

@@ -61,7 +61,7 @@ async function readTable(
   const { signal, secrets } = ctx;
   const targets = {};
   const action: Action = { tab, input: tab.input(signal), signal, secrets, events: [], targets };
-  tab.owner.requests.begin();
+  await tab.begin({ kind: "passive" });
   try {
     return await new TableReader(action, await chooseTable(action, target), request).read();
   } finally {

@@ -1,4 +1,4 @@
-import { begin } from "../settle.ts";
+import { restartWatch } from "../settle.ts";
 import { nextFrame, nextTask, within } from "../wait.ts";
 import { scrollerOf, scrollTo } from "./scroller.ts";
 import type { TableSource } from "./source.ts";
@@ -58,8 +58,7 @@ export class Viewport {
   }
 
   async scroll(pane: Element, to: ScrollToOptions): Promise<boolean> {
-    // Each step is an action of its own, or the requests of an endless list would pass for a poll.
-    begin(true);
+    restartWatch();
     if (!scrollTo(pane, to)) return false;
     this.moved = true;
     this.sideways = to.left !== undefined;

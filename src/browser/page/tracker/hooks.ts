@@ -1,88 +1,19 @@
 // Chromium reports neither timers nor what caused a request, so the page's ways of starting work are wrapped.
 
+import { DURATIONS } from "../../ledger/rules.ts";
 import { SMALL_WINDOW, VIEWPORT } from "../viewport.ts";
 import type { WorkKind } from "./causes.ts";
-import { noteTimer, noteTimerRound } from "./popups.ts";
+import "./popups.ts";
 import "./clipboard.ts";
-import { CHANNEL, SHORT_TIMER_MS } from "./channel.ts";
+import { CHANNEL } from "./channel.ts";
 import { follow, hook, hookGetter } from "./hook.ts";
-import {
-  apply,
-  clearTimeout,
-  dictionary,
-  listen,
-  type Native,
-  nextTask,
-  promiseThen,
-  publish,
-  requestAnimationFrame,
-  slice,
-  sliceList,
-  sourceOf,
-} from "./natives.ts";
-import { BACKGROUND, enter, finish, noteObserver, resume, start, type Work } from "./pending-work.ts";
+import { listen, type Native, nextTask, promiseThen, publish, requestAnimationFrame } from "./natives.ts";
+import { BACKGROUND, causeOf, enter, enterMessage, finish, noteObserver, resume, start } from "./pending-work.ts";
 import "./request-hooks.ts";
+import "./timers.ts";
 import "./wanted-features.ts";
-import { carriesNoWork } from "./library-timers.ts";
 
-const IDLE_MS = 1500;
-const REPLY_MS = 500;
-
-function hookScheduler(set: string, clears: string[], scheduled: Record<string, Work | undefined>): void {
-  const takesDelay = set.startsWith("set");
-  hook(window, set, (call, args) => {
-    const callback = args[0];
-    if (typeof callback !== "function") return call();
-    const delayMs = takesDelay ? +args[1] || 0 : 0;
-    const source: string = sourceOf(callback);
-    noteTimer(source);
-    const family = `${source.length} ${slice(source, 0, 80)}`;
-    const runEarly = (): void => {
-      clearTimeout(id);
-      apply(args[0], window, sliceList(args, 2));
-    };
-    const kind = {
-      key: `${delayMs} ${family}`,
-      family,
-      label: "a timer",
-      delayMs,
-      source: slice(source, 0, 2000),
-      timeoutMs: set === "requestIdleCallback" ? IDLE_MS : undefined,
-      runEarly: set === "setTimeout" ? runEarly : undefined,
-    };
-    const begin = (): Work => (carriesNoWork(set, delayMs, source) ? BACKGROUND : start(kind));
-    args[0] = function (this: unknown, ...given: unknown[]): unknown {
-      resume(scheduled[id] ?? BACKGROUND);
-      noteTimerRound(source);
-      if (set !== "setInterval") delete scheduled[id];
-      try {
-        return apply(callback, this, given);
-      } finally {
-        // Whether an interval is still followed depends on what this round did.
-        if (scheduled[id]) scheduled[id] = begin();
-      }
-    };
-    // An idle period comes only after a frame.
-    if (set === "requestIdleCallback") requestAnimationFrame(() => {});
-    const id: number = call();
-    scheduled[id] = begin();
-    return id;
-  });
-  for (const clear of clears) {
-    hook(window, clear, (call, args) => {
-      const id = +args[0];
-      finish(scheduled[id] ?? BACKGROUND);
-      delete scheduled[id];
-      return call();
-    });
-  }
-}
-
-const timers = dictionary<Work>();
-hookScheduler("setTimeout", ["clearTimeout"], timers);
-hookScheduler("setInterval", ["clearInterval"], timers);
-hookScheduler("requestAnimationFrame", ["cancelAnimationFrame"], dictionary());
-hookScheduler("requestIdleCallback", ["cancelIdleCallback"], dictionary());
+const REPLY_MS = DURATIONS.reply;
 
 const READING = { key: "read", label: "a streamed response", timeoutMs: REPLY_MS, loopMs: 3000 };
 hook(ReadableStreamDefaultReader.prototype, "read", (call) => follow(call(), start(READING)));
@@ -96,10 +27,11 @@ for (const name of ["text", "arrayBuffer"]) {
 }
 
 /** Follows work that ends with one of the target's events. */
-function followEvents(target: EventTarget, types: string[], kind: WorkKind): void {
+function followEvents(target: EventTarget, types: string[], kind: WorkKind, after?: "message"): void {
   const work = start(kind);
   if (work === BACKGROUND) return;
-  for (let i = 0; i < types.length; i++) listen(target, types[i], () => resume(work), { once: true, capture: true });
+  for (let i = 0; i < types.length; i++)
+    listen(target, types[i], () => resume(work, after), { once: true, capture: true });
 }
 
 function hookEvents(owner: object | undefined, names: string[], types: string[], label: string, on?: Native): void {
@@ -112,8 +44,36 @@ function hookEvents(owner: object | undefined, names: string[], types: string[],
   }
 }
 
-hookEvents(WebSocket.prototype, ["send"], ["message", "close"], "a reply on a WebSocket");
-hookEvents(Worker.prototype, ["postMessage"], ["message", "error"], "a reply from a worker");
+const heard = new WeakSet<EventTarget>();
+const [isHeard, setHeard] = [heard.has.bind(heard), heard.add.bind(heard)];
+
+function hookReplies(owner: object, name: string, end: string, label: string): void {
+  hook(owner, name, (call, _, target) => {
+    const result = call();
+    if (!isHeard(target)) listen(target, "message", enterMessage, true);
+    setHeard(target);
+    followEvents(target, ["message", end], { key: label, label, timeoutMs: REPLY_MS }, "message");
+    return result;
+  });
+}
+
+hookReplies(WebSocket.prototype, "send", "close", "a reply on a WebSocket");
+hook(WebSocket.prototype, "send", (call, { 0: data }, socket) => {
+  const facts = causeOf()?.facts;
+  if (facts && socket.readyState > 1) facts.deadSocket = true;
+  else if (facts && facts.socketSends.length < 2000)
+    facts.socketSends += `${data?.byteLength ?? data?.size ?? data?.length} `;
+  return call();
+});
+hookReplies(Worker.prototype, "postMessage", "error", "a reply from a worker");
+for (const owner of [Worker, window.ServiceWorker, BroadcastChannel, MessagePort]) {
+  hook(owner?.prototype, "postMessage", (call, args) => {
+    // A port with nothing on it only schedules a task.
+    const facts = (args[0] || owner === Worker) && causeOf()?.facts;
+    if (facts) facts.toWorker = true;
+    return call();
+  });
+}
 hookEvents(
   FileReader.prototype,
   ["readAsText", "readAsDataURL", "readAsArrayBuffer"],
@@ -138,7 +98,7 @@ hook(MessagePort.prototype, "postMessage", (call) => {
   return result;
 });
 hook((window as { Scheduler?: { prototype: object } }).Scheduler?.prototype, "postTask", (call, args) =>
-  args[1]?.delay > SHORT_TIMER_MS ? call() : follow(call(), start({ key: "task", label: "rendering" })),
+  args[1]?.delay > DURATIONS.briefTimer ? call() : follow(call(), start({ key: "task", label: "rendering" })),
 );
 hook(Document.prototype, "startViewTransition", (call) => {
   const transition = call();

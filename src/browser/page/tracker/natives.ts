@@ -4,8 +4,10 @@
 export type Native = (...args: any[]) => any;
 
 export const { apply } = Reflect;
-export const { setTimeout, clearTimeout, requestAnimationFrame, Proxy: NativeProxy } = window;
-const { CustomEvent, performance } = window;
+export const { stringify } = JSON;
+export const { max } = Math;
+export const { setTimeout, clearTimeout, requestAnimationFrame, Proxy: NativeProxy } = globalThis;
+const { CustomEvent, performance } = globalThis;
 
 function uncurry(method: Native | undefined): Native {
   return (self, ...args) => apply(method as Native, self, args);
@@ -17,14 +19,14 @@ function getter(owner: object, name: string): Native {
 
 export const promiseThen = uncurry(Promise.prototype.then);
 export const listen = uncurry(EventTarget.prototype.addEventListener);
-export const sourceOf = uncurry(Function.prototype.toString);
 export const slice = uncurry(String.prototype.slice);
 export const sliceList = uncurry(Array.prototype.slice);
 export const exec = uncurry(RegExp.prototype.exec);
 export const matches = (pattern: RegExp, text: string): boolean => exec(pattern, text) !== null;
 export const headersOf = getter(Response.prototype, "headers");
 export const header = uncurry(Headers.prototype.get);
-export const queryAll = uncurry(Document.prototype.querySelectorAll);
+export const clone = uncurry(Response.prototype.clone);
+export const readBody = uncurry(Response.prototype.arrayBuffer);
 export const now = performance.now.bind(performance);
 
 const dispatch = uncurry(EventTarget.prototype.dispatchEvent);

@@ -1,61 +1,53 @@
-import {
-  type Cause,
-  type Chain,
-  isLoop,
-  newCause,
-  type Progress,
-  progressOf,
-  roleOfTimer,
-  type WorkKind,
-} from "./causes.ts";
-import { CHANNEL, SHORT_TIMER_MS } from "./channel.ts";
-import { dictionary, listen, matches, nextTask, now, publish, setTimeout, slice, subscribe } from "./natives.ts";
+// Follows each callback back to the load or the action that caused it.
+import { DURATIONS } from "../../ledger/rules.ts";
+import { type Cause, type Chain, extended, isLoop, isLost, newCause, noveltyOf, type WorkKind } from "./causes.ts";
+import { CHANNEL, LOAD, type PendingWork, type TrackerStatus } from "./channel.ts";
+import { dictionary, listen, max, nextTask, now, publish, setTimeout, slice, stringify, subscribe } from "./natives.ts";
 
 const REMEMBERED_KEYS = 2000;
-const SHORTEST_TRANSITION_MS = 30;
-/** A callback whose one statement is such as `field.focus()`. */
-const ONLY_FOCUSES = /^(function ?\(\)|\(\) ?=>)[\s{]*[\w$.?]+(\(["'][^"']*["']\)\??)?\.(focus|select)\(\)[\s;}]*$/;
 
-/** Something that the page has started and will be called back for. */
-export interface Work extends Chain {
+/** With no cause, it is the page's own. */
+export interface Work {
   id: number;
   cause?: Cause;
+  chain?: Chain;
 }
 
 interface Pending {
   cause: Cause;
-  label: string;
+  chain: Chain;
+  kind: WorkKind;
   since: number;
-  type: string;
-  repeats: boolean;
-  /** Of a timeout that may stand for the end of a transition. */
-  timeout?: WorkKind;
+  advances: boolean;
 }
 
-const load = newCause("load");
+const load = newCause(LOAD, "load");
 /** The load, and then the last action. */
 let current = load;
+let lastInput: Cause | undefined;
 let watching = true;
+let lastId = 0;
 let started = 0;
+let requestChanges = 0;
 const pending = dictionary<Pending>();
-let briefCount = 0;
-/** Work that the page was seen to start with no action under way. */
+let taskCount = 0;
+/** Requests and timers that the page was seen to start with no action under way. */
 let backgroundKeys = dictionary<true>();
 let backgroundKeyCount = 0;
 /** Whose callback is running. In a callback that no hook covers, nobody knows. */
 let scope: Work | undefined;
 let scopeCount = 0;
-
 let observes = false;
 
 export const BACKGROUND: Work = { id: 0 };
 
 /** Whose doing it is that the page starts this now. */
-export function causeOf(key: string): Cause | undefined {
+export function causeOf(key?: string): Cause | undefined {
   // An action may begin while a frame is still arriving, whose scripts it has not set off.
   if (watching && !current.gotInput && document.currentScript && document.readyState === "loading") return load;
   if (scope?.cause) return scope.cause;
-  if (watching && !scope) return backgroundKeys[key] ? undefined : current;
+  if (watching && !scope) return key && backgroundKeys[key] ? undefined : current;
+  if (!key) return undefined;
   if (!backgroundKeys[key] && ++backgroundKeyCount > REMEMBERED_KEYS) {
     backgroundKeys = dictionary();
     backgroundKeyCount = 0;
@@ -64,40 +56,49 @@ export function causeOf(key: string): Cause | undefined {
   return undefined;
 }
 
+function restarted(chain: Chain | undefined, after = chain?.after): Chain {
+  return { ...chain, since: now(), depth: 0, sinceTimer: 0, keys: undefined, after };
+}
+
 export function start(kind: WorkKind): Work {
-  const cause = causeOf(kind.key);
-  if (!cause) return BACKGROUND;
-  const { request, delayMs = 0, label } = kind;
-  const before = scope?.progress;
-  const type = request ? "request" : delayMs > SHORT_TIMER_MS ? roleOfTimer(cause, kind, before) : "brief";
-  if (!type) return BACKGROUND;
-  const progress = request === "body" ? before : request && progressOf(cause, kind);
-  if (request ? request !== "body" && !progress : isLoop(cause, kind, scope ?? BACKGROUND, scopeCount)) {
-    cause.polling ||= cause.repeatsRequest;
+  const { request, delayMs = 0, forward } = kind;
+  const cause = causeOf(request || delayMs > 1 ? kind.key : undefined);
+  if (!cause || delayMs > (cause.kind === "input" ? DURATIONS.timerWhileUnsent : DURATIONS.briefTimer))
     return BACKGROUND;
+  let chain = (scope?.cause && scope.chain) || restarted(undefined);
+  let advances = false;
+  if (request && request !== "body") {
+    const novelty = noveltyOf(cause, kind, chain);
+    advances = novelty === "new" || novelty === "again";
+    chain = restarted(chain, novelty === "new" ? request : "read");
+    chain.loop = novelty === "poll" ? "poll" : undefined;
+    // What the same callback starts next goes on from this request.
+    if (scope?.cause) scope = { ...scope, chain };
+  } else if (!request) {
+    const loop = chain.loop ?? (isLoop(cause, kind, chain) ? "ticker" : undefined);
+    chain = { ...extended(chain, kind), loop };
   }
-  if (request) noteProgress(progress);
-  const work = {
-    id: ++started,
-    cause,
-    progress,
-    answeredAt: scope?.answeredAt,
-    depth: request ? 0 : (scope?.depth ?? 0) + 1,
-  };
-  const mayEndTransition =
-    kind.runEarly && type === "brief" && delayMs >= SHORTEST_TRANSITION_MS && before !== "failure";
-  const timeout = mayEndTransition ? kind : undefined;
-  pending[work.id] = { cause, label, since: now(), type, repeats: progress === "repeat", timeout };
-  if (type === "brief" && !timeout) briefCount++;
-  if (kind.timeoutMs) setTimeout(() => finish(work), kind.timeoutMs);
-  return work;
+  if (isLost(cause, chain)) return BACKGROUND;
+  const id = ++lastId;
+  pending[id] = { cause, chain, kind, since: now(), advances };
+  if (!chain.loop && delayMs <= DURATIONS.briefTimer) started++;
+  if (request) noteRequestChange();
+  else if (!forward) taskCount++;
+  if (kind.timeoutMs) setTimeout(() => finish({ id }), kind.timeoutMs);
+  return { id, cause, chain };
+}
+
+function noteRequestChange(): void {
+  requestChanges++;
+  nextTask(() => publish(CHANNEL.idle));
 }
 
 export function finish({ id }: Work): void {
   const work = pending[id];
   if (!work) return;
   delete pending[id];
-  if (work.type !== "brief" || work.timeout || --briefCount === 0) publish(CHANNEL.idle);
+  if (work.kind.request) noteRequestChange();
+  else if (work.kind.forward || --taskCount === 0) publish(CHANNEL.idle);
 }
 
 /** Until this task ends, whatever the page starts has the same cause as `work`. */
@@ -110,13 +111,40 @@ export function enter(work: Work): void {
   });
 }
 
-export function enterAction(): void {
+function enterAction(): void {
   if (watching) enter({ id: 0, cause: current });
 }
 
-export function resume(work: Work): void {
-  enter(work.progress ? { ...work, answeredAt: now() } : work);
+/** For a message from a socket or a worker. It may answer the action under way, and cannot be told from one that does not. */
+export function enterMessage(): void {
+  if (watching) enter({ id: 0, cause: current, chain: restarted(undefined, "message") });
+}
+
+/** Enters the callback of work that has ended. An answer gives its chain a new start. */
+export function resume(work: Work, after?: Chain["after"]): void {
+  enter(after || pending[work.id]?.kind.request ? { ...work, chain: restarted(work.chain, after) } : work);
   finish(work);
+}
+
+/** Enters a callback of the page's own as the last action's, since it may send what that action changed. */
+export function enterOwn(): void {
+  enter({ id: 0, cause: lastInput, chain: { ...restarted(undefined), own: true, forwarded: true } });
+}
+
+/** Gives an earlier action's timers to the action under way, each with a new start. */
+export function adoptTimers(from: Cause | undefined): void {
+  for (const id in pending) {
+    const work = pending[id] as Pending;
+    if (work.cause !== from || !work.kind.forward) continue;
+    work.cause = current;
+    work.chain = restarted(undefined);
+  }
+}
+
+/** The work as it now stands, which `adoptTimers` or running it early may have changed. */
+export function latest(work: Work): Work {
+  const { cause = work.cause, chain = work.chain } = pending[work.id] ?? work;
+  return { id: work.id, cause, chain };
 }
 
 /** The page watches some element's size or visibility. */
@@ -124,27 +152,13 @@ export function noteObserver(): void {
   observes = true;
 }
 
-function noteProgress(progress: Progress): void {
-  if (scope?.cause) scope = { ...scope, progress };
-}
-
 for (const type of ["pointermove", "pointerdown", "pointerup", "keydown", "keyup", "beforeinput", "change", "drop"]) {
   const onInput = (): void => {
-    // Each keystroke may restart a debounce, which does not make it a loop.
-    if (type !== "change") current.loops = dictionary();
     current.gotInput = true;
     enterAction();
   };
   listen(window, type, (event: Event) => event.isTrusted && watching && onInput(), true);
 }
-listen(
-  window,
-  "input",
-  () => {
-    current.typed ||= watching;
-  },
-  true,
-);
 
 for (const type of ["readystatechange", "DOMContentLoaded", "load"])
   listen(window, type, () => watching && enter({ id: 0, cause: load }), { capture: true, passive: true });
@@ -155,19 +169,29 @@ for (const type of ["beforeunload", "pagehide"]) listen(window, type, () => ente
 const { navigation } = window as { navigation?: EventTarget };
 if (navigation)
   listen(navigation, "navigate", (event: { downloadRequest?: string | null }) => {
-    if (typeof event.downloadRequest === "string") noteProgress("work");
+    if (typeof event.downloadRequest === "string" && scope?.cause)
+      scope = { ...scope, chain: { ...restarted(scope.chain, "write"), loop: undefined } };
   });
 
 function noteException(error: unknown): void {
   const message: string = slice(`${(error as Error | undefined)?.message ?? error}`, 0, 2000);
   const cause = causeOf(message);
-  if (cause?.gotInput) cause.exception ??= message;
+  if (cause && (cause.gotInput || cause === load)) cause.facts.exception ||= message;
 }
-listen(window, "error", (event: ErrorEvent) => noteException(event.message));
+// An event with no error is the browser's remark, as on a ResizeObserver, or another origin's script.
+listen(window, "error", (event: ErrorEvent) => event.error && noteException(event.message));
 listen(window, "unhandledrejection", (event: PromiseRejectionEvent) => noteException(event.reason));
 
 subscribe(CHANNEL.begin, ({ detail }) => {
-  current = newCause(detail === "passive" ? "passive" : "input");
+  current =
+    +detail === 0 ? (lastInput ?? current) : newCause(detail < 0 ? -detail : +detail, detail < 0 ? "passive" : "input");
+  if (detail > 0) lastInput = current;
+  watching = true;
+  enterAction();
+});
+
+subscribe(CHANNEL.restart, () => {
+  current.requests = dictionary();
   watching = true;
   enterAction();
 });
@@ -176,16 +200,44 @@ subscribe(CHANNEL.end, () => {
   watching = false;
 });
 
-subscribe(CHANNEL.runEarly, ({ detail }) => nextTask(() => pending[detail]?.timeout?.runEarly?.()));
+function leftMs({ kind, since }: Pending): number {
+  return max(0, since + (kind.delayMs ?? 0) - now());
+}
+
+subscribe(CHANNEL.forward, ({ detail }) =>
+  nextTask(() => {
+    const work = pending[detail];
+    if (!work?.kind.forward) return;
+    const skippedMs = leftMs(work);
+    work.chain = { ...work.chain, since: work.chain.since - skippedMs, forwarded: true };
+    work.kind.forward(skippedMs);
+  }),
+);
 
 subscribe(CHANNEL.ask, () => {
-  const { kind, polling, exception = "" } = current;
-  let answer = `${started}\0${observes}\0${watching && polling && kind === "input" ? "polling" : ""}\0${exception}`;
+  const work = dictionary<PendingWork>();
   for (const id in pending) {
-    const { cause, label, since, type, repeats, timeout } = pending[id] as Pending;
-    const source = cause.kind !== "input" ? "load" : cause.typed ? "typing" : "action";
-    answer += `\0${id} ${cause.id} ${source} ${watching && cause === current} ${type} ${repeats}`;
-    answer += ` ${now() - since} ${timeout?.delayMs ?? 0} ${matches(ONLY_FOCUSES, timeout?.source ?? "")} ${label}`;
+    const item = pending[id] as Pending;
+    const { cause, chain, kind, since, advances } = item;
+    work[id] = {
+      __proto__: null,
+      id: +id,
+      action: cause.id,
+      current: watching && cause === current,
+      type: kind.request ? "request" : kind.forward ? "timer" : "task",
+      label: slice(kind.label, 0, 2000),
+      ageMs: now() - since,
+      delayMs: kind.delayMs ?? 0,
+      leftMs: leftMs(item),
+      after: chain.after,
+      interval: !!kind.interval,
+      loop: chain.loop,
+      idleMs: now() - chain.since,
+      forwarded: !!chain.forwarded,
+      own: !!chain.own,
+      advances,
+    } as PendingWork;
   }
-  publish(CHANNEL.answer, answer);
+  const status = { __proto__: null, started, requestChanges, observes, facts: (lastInput ?? load).facts, work };
+  publish(CHANNEL.answer, stringify(status as TrackerStatus));
 });

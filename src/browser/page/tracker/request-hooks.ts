@@ -1,16 +1,11 @@
+import { mayBeRetried, READ_METHOD } from "../../ledger/rules.ts";
 import type { WorkKind } from "./causes.ts";
+import { SENDER_FLAGS } from "./channel.ts";
 import { type Apply, follow, hook } from "./hook.ts";
-import { apply, exec, header, headersOf, listen, matches, slice } from "./natives.ts";
-import { BACKGROUND, causeOf, enter, finish, resume, start, type Work } from "./pending-work.ts";
-import { ANALYTICS, READ_METHOD, type SENDER } from "./requests.ts";
+import { apply, clone, exec, header, headersOf, listen, matches, promiseThen, readBody, slice } from "./natives.ts";
+import { BACKGROUND, enter, finish, resume, start, type Work } from "./pending-work.ts";
 
 const KEY_CHARS = 2000;
-
-const senders: Record<(typeof SENDER)[keyof typeof SENDER], Apply> = {
-  errandAction: (native, self, args) => apply(native, self, args),
-  errandInput: (native, self, args) => apply(native, self, args),
-  errandKeepalive: (native, self, args) => apply(native, self, args),
-};
 
 interface Request {
   method: string;
@@ -21,7 +16,7 @@ interface Request {
 
 interface Started {
   work: Work;
-  key: string;
+  kind: WorkKind;
   sender?: Apply;
 }
 
@@ -51,25 +46,33 @@ function kindOf({ method, url, body }: Request): WorkKind {
   return { key, family, label: url, request: matches(READ_METHOD, method) ? "read" : "write" };
 }
 
+function senderFor({ cause, chain }: Work, keepalive = false): Apply | undefined {
+  if (!cause || !chain) return undefined;
+  const facts = { ...chain, gotInput: cause.gotInput, keepalive, poll: chain.loop };
+  let name = `errand ${cause.id} `;
+  for (const fact in SENDER_FLAGS) {
+    const flag = fact as keyof typeof SENDER_FLAGS;
+    if (facts[flag]) name += SENDER_FLAGS[flag];
+  }
+  const named: Record<string, Apply> = { [name]: (native, self, args) => apply(native, self, args) };
+  return named[name];
+}
+
 function startRequest(request: Request): Started {
-  const { url, keepalive } = request;
   const kind = kindOf(request);
-  const host = exec(/^(?:https?:)?\/\/([^/:?#]+)/, url)?.[1] ?? location.hostname;
-  const unawaited = (keepalive && host !== location.hostname) || (kind.request === "write" && matches(ANALYTICS, url));
-  const work = unawaited ? BACKGROUND : start(kind);
-  const cause = unawaited ? causeOf(kind.key) : work.cause;
-  if (work.cause && kind.request === "write" && host === location.hostname) work.cause.wroteHere = true;
-  const name = keepalive ? "errandKeepalive" : cause?.gotInput ? "errandInput" : "errandAction";
-  return { work, key: kind.key, sender: cause?.kind === "input" ? senders[name] : undefined };
+  const work = start(kind);
+  return { work, kind, sender: senderFor(work, request.keepalive) };
 }
 
 /** A status of 0 is a network error. */
-function answered({ work, key }: Started, status: number): void {
-  const failed = status === 0 || (status >= 400 && status !== 404);
-  const request = work.cause?.requests[key];
+function answered({ work, kind }: Started, status: number): void {
+  const failed = mayBeRetried(status);
+  const request = work.cause?.requests[kind.key];
   if (request) request.failed = failed;
-  resume(failed ? { ...work, progress: "failure" } : work);
+  resume(work, failed ? "failure" : undefined);
 }
+
+function ignore(): void {}
 
 function isEventStream(type: string | null): boolean {
   return slice(type ?? "", 0, 17) === "text/event-stream";
@@ -84,8 +87,23 @@ hook(window, "fetch", (call, { 0: input, 1: init }) => {
   });
   return follow<Response>(call(started.sender), started.work, (response) => {
     answered(started, response ? response.status || 200 : 0);
-    if (response && isEventStream(header(headersOf(response), "content-type"))) enter(BACKGROUND);
+    const type = response ? header(headersOf(response), "content-type") : null;
+    if (isEventStream(type)) enter(BACKGROUND);
+    // Chromium lets DevTools have a body only once it has been read, and a refusal may stand in one that the page ignores.
+    else if (
+      response &&
+      started.sender &&
+      (started.kind.request === "write" || started.work.chain?.late) &&
+      matches(/json|html|plain/, type ?? "")
+    )
+      promiseThen(readBody(clone(response)), ignore, ignore);
   });
+});
+
+hook(Navigator.prototype, "sendBeacon", (call, { 0: url, 1: body }) => {
+  const { work, sender } = startRequest({ method: "POST", url: `${url}`, body, keepalive: true });
+  finish(work);
+  return call(sender);
 });
 
 for (const name of ["json", "text", "blob", "arrayBuffer", "bytes", "formData"]) {

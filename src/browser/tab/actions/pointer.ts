@@ -100,7 +100,7 @@ export async function drag(action: Action, given: string, to: string): Promise<v
       return false;
     });
     // Some drags begin only once the button has been held for a moment.
-    await source.frame.call("settle", DRAG_HOLD_MS);
+    await source.frame.call("settle", DRAG_HOLD_MS, { keepTime: true });
     const distance = Math.hypot(planned.x - start.x, planned.y - start.y) || 1;
     for (const share of [0.5, 1])
       if (!data) await input.dragTo(along(start, planned, Math.min(1, (share * DRAG_START_PX) / distance)));
@@ -117,7 +117,7 @@ export async function drag(action: Action, given: string, to: string): Promise<v
       await input.dragTo(end);
       await goal.frame.call("nextFrame");
       action.verify = async (): Promise<void> => {
-        if (source.frame !== goal.frame || tab.owner.requests.sentAnything) return;
+        if (source.frame !== goal.frame || tab.owner.ledger.sentAnything) return;
         if (await source.frame.call("dragChangedNothing").catch(unlessGone))
           action.events.push({ type: "notice", text: "But nothing moved.", fatal: true });
       };

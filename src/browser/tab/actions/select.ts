@@ -58,8 +58,7 @@ async function findOption(
   const deadline = performance.now() + TIMEOUTS.list;
   for (let resume = false; "seen" in search && !search.atEnd && performance.now() < deadline; resume = true) {
     signal.throwIfAborted();
-    // Each stretch may ask the server for more, which is no poll.
-    await frame.call("begin");
+    await frame.call("restartWatch");
     search = await look(SLICE_MS, resume);
     if ("seen" in search && search.atEnd) search = await after(Promise.resolve());
   }
@@ -122,7 +121,7 @@ export async function choose(action: Action, target: Target, values: string[]): 
       if (!reading || reading.same) return;
       const shown = secret ? undefined : reading.shown;
       // A list of commands, such as "Move to…", goes back to its heading once it has done one.
-      if (await frame.call("isCommandList", action.tab.owner.requests.sentAnything))
+      if (await frame.call("isCommandList", action.tab.owner.ledger.sentAnything))
         action.summary = `${summary} The list then went back to its heading.`;
       else action.events.push({ type: "value-changed", field: label, shown });
     };
@@ -157,7 +156,7 @@ export async function choose(action: Action, target: Target, values: string[]): 
     if (refused?.shown) throw new NeedsSnapshot(`${clicked}, but it shows ${quote(action, refused.shown)}.`);
     if (!refused && !ignored) return;
     action.summary = `${clicked}.`;
-    const fatal = !action.tab.owner.requests.sentAnything;
+    const fatal = !action.tab.owner.ledger.sentAnything;
     action.events.push({ type: "notice", text: "But the page shows no sign of it.", fatal });
   };
 }

@@ -1,0 +1,159 @@
+// What the text that an action brought onto the page says of it.
+import type { PageMessage } from "../page/message-style.ts";
+import { type Action, seen } from "./entries.ts";
+import { FEW_LINES } from "./rules.ts";
+import { saysRefusal, saysSuccess, saysWarning } from "./words.ts";
+
+/** With this many new controls, it has opened a form, a menu or a question. */
+const VIEW_CONTROLS = 2;
+const QUOTED_MESSAGES = 6;
+
+/** A `maybe` is red or has the words of a refusal, but not both, and stands nowhere special. */
+export type Meaning = "error" | "maybe" | "warning" | "success" | "none";
+
+export interface Objection {
+  /** The page says no, or only seems to. */
+  certain: boolean;
+  text: string;
+  field?: string;
+}
+
+function total(action: Action, key: "lines" | "controls"): number {
+  return action.observations.values().reduce((sum, observation) => sum + observation[key], 0);
+}
+
+export function openedView(action: Action): boolean {
+  return total(action, "controls") >= VIEW_CONTROLS || total(action, "lines") > FEW_LINES;
+}
+
+export function changedPage(action: Action): boolean {
+  return total(action, "controls") + total(action, "lines") > 0;
+}
+
+/** A record may be called "Error log", so the task's own words say nothing. */
+function ownWords({ text }: PageMessage, { inputs }: Pick<Action, "inputs">): string {
+  return inputs.reduce((rest, input) => (input.text.length > 3 ? rest.replaceAll(input.text, " ") : rest), text);
+}
+
+export function meaningOf(message: PageMessage, action: Pick<Action, "inputs">, inSmallChange: boolean): Meaning {
+  const { tone, boxed, prominent, field, inRow } = message;
+  const text = ownWords(message, action);
+  const refuses = saysRefusal(text);
+  const isSentence = text.split(/\s+/).filter((word) => /\p{L}/u.test(word)).length >= 3;
+  if (field === "emptied" && !prominent && tone === "red") return "none";
+  if (inRow && !(tone === "red" && refuses && isSentence)) return "none";
+  if (saysWarning(text)) return tone === "green" ? "none" : "warning";
+  if (tone === "green") return boxed || prominent || saysSuccess(text) ? "success" : "none";
+  if (!refuses && saysSuccess(text)) return tone || prominent || inSmallChange ? "success" : "none";
+  if (tone === "amber") return refuses && (prominent || inSmallChange) ? "maybe" : boxed ? "warning" : "none";
+  if (tone === "red") {
+    if (prominent || field || (refuses && (isSentence || inSmallChange))) return "error";
+    // A figure or a label, such as "Overdue".
+    if (!inSmallChange || (!isSentence && (/\d/.test(text) || !/\S\s+\S/.test(text)))) return "none";
+    return boxed ? "error" : "maybe";
+  }
+  return refuses && (prominent || inSmallChange) ? "maybe" : "none";
+}
+
+function meanings(action: Action): { message: PageMessage; meaning: Meaning }[] {
+  const small = total(action, "lines") <= FEW_LINES;
+  const shown = action.observations.values().flatMap(({ messages }) => messages);
+  const alerts = action.alerts.map(
+    (text): PageMessage => ({ text, prominent: true, tone: saysRefusal(text) ? "red" : undefined }),
+  );
+  return [...shown, ...alerts].flatMap((message) => {
+    const meaning = meaningOf(message, action, small);
+    // Words that stood there before count again only if they were a refusal then.
+    const isOld = message.again && meaning !== "success" && !action.earlierRefusals.includes(message.text);
+    return isOld ? [] : { message, meaning };
+  });
+}
+
+export function messagesOf(action: Action, ...wanted: Meaning[]): PageMessage[] {
+  return meanings(action).flatMap(({ message, meaning }) => (wanted.includes(meaning) ? message : []));
+}
+
+export function quote(messages: PageMessage[]): string {
+  const texts = [...new Set(messages.map(({ text }) => text))];
+  return texts
+    .filter((text) => !texts.some((other) => other !== text && other.includes(text)))
+    .slice(0, QUOTED_MESSAGES)
+    .join(" ");
+}
+
+/** The page's word that all went well, if it gave one. */
+export function confirmation(action: Action): string | undefined {
+  return quote(messagesOf(action, "success").slice(0, 2)) || undefined;
+}
+
+/** It presses a button with something filled in, or sends a form. */
+export function submits(action: Action): boolean {
+  const { kind, search } = seen(action, "pressed") ?? {};
+  const filled = action.inputs.some((input) => !input.search);
+  return (
+    action.kind === "commit" &&
+    !search &&
+    (kind === "submit" || (filled && (kind === "button" || Boolean(action.ownInput?.file ?? action.navigated))))
+  );
+}
+
+function standingErrors(action: Action): PageMessage[] {
+  const standing = [...action.observations.values().flatMap((observation) => observation.standing)];
+  return standing.filter((message) => meaningOf(message, action, true) === "error");
+}
+
+/** The lines of an error may differ in look, as a toast's title and its text do. */
+function errorText(action: Action, errors: PageMessage[]): string {
+  const beside = errors.some(({ prominent }) => prominent)
+    ? messagesOf(action, "none", "maybe").filter(({ prominent, tone }) => prominent && tone)
+    : [];
+  return quote([...errors, ...messagesOf(action, "maybe"), ...beside]);
+}
+
+/** For an action whose writes have been answered. `opaque` says that the answers themselves tell nothing. */
+export function objectionAfterWrite(action: Action, opaque: boolean): Objection | undefined {
+  const samePage =
+    !action.ledTo || action.ledTo.split(/[?#]/)[0] === action.url.split(/[?#]/)[0] || seen(action, "formAgain");
+  const confirmed = confirmation(action) !== undefined;
+  // What a field says while a form is being filled is for the form's button to settle.
+  const counts = (message: PageMessage): boolean =>
+    action.kind === "edit" || confirmed ? !message.field : Boolean(samePage) || saysRefusal(ownWords(message, action));
+  const errors = messagesOf(action, "error").filter(counts);
+  const invalid = action.kind === "commit" && !confirmed ? seen(action, "invalid") : undefined;
+  if (errors.length > 0)
+    return { certain: Boolean(samePage) && !confirmed, text: errorText(action, errors), field: invalid?.field };
+  if (confirmed || action.kind === "edit") return undefined;
+  const standing = standingErrors(action);
+  if (invalid) return { certain: !invalid.already, text: invalid.reason || quote(standing), field: invalid.field };
+  const maybe = messagesOf(action, "maybe").filter(counts);
+  const still = opaque ? standing.filter(({ text }) => action.earlierRefusals.includes(text)) : [];
+  if (maybe.length + still.length === 0) return undefined;
+  return { certain: Boolean(seen(action, "formAgain")), text: quote([...maybe, ...still]) };
+}
+
+/** For an action that sent no write. Red text in a view that it opened is that view's, and no refusal. */
+export function objectionWithoutWrite(action: Action, hasRead: boolean): Objection | undefined {
+  const pressed = seen(action, "pressed")?.kind;
+  const submitted = submits(action);
+  if (action.kind !== "commit" || action.ledTo || !(submitted || pressed === "button")) return undefined;
+  // Leaving a field makes it check itself, whatever was clicked.
+  const didMore = pressed !== "submit" && total(action, "lines") > messagesOf(action, "error", "maybe").length;
+  const errors = messagesOf(action, "error").filter((message) => {
+    if (message.field && !message.prominent && didMore) return false;
+    const refuses = saysRefusal(ownWords(message, action));
+    if (openedView(action))
+      return refuses && (pressed === "submit" || (submitted && message.prominent && !message.field));
+    return submitted || (refuses && (!hasRead || message.prominent));
+  });
+  const invalid =
+    submitted && !openedView(action) && (errors.length > 0 || !didMore) ? seen(action, "invalid") : undefined;
+  if (confirmation(action)) return undefined;
+  if (errors.length > 0) return { certain: true, text: errorText(action, errors), field: invalid?.field };
+  if (!submitted || openedView(action)) return undefined;
+  const maybe = hasRead ? [] : messagesOf(action, "maybe");
+  // An error that came while the form was filled, and kept it from being sent.
+  const standing = pressed === "submit" || !changedPage(action) ? standingErrors(action) : [];
+  if (invalid && (!invalid.already || pressed === "submit" || !changedPage(action)))
+    return { certain: true, text: invalid.reason || quote([...maybe, ...standing]), field: invalid.field };
+  return maybe.length + standing.length > 0 ? { certain: true, text: quote([...maybe, ...standing]) } : undefined;
+}

@@ -1,0 +1,153 @@
+// Which of an action's requests are its work. The one that carries what the task put in is, whatever its host or path.
+import { type Action, type Entry, endpointOf, isOpen, seen } from "./entries.ts";
+import { confirmation, openedView } from "./messages.ts";
+import { isDistinctive } from "./payload.ts";
+import { needsToken, READ_METHOD } from "./rules.ts";
+import { INCIDENTAL_ADDRESS, SEARCH_WORDS } from "./words.ts";
+
+/**
+ * `work` decides the outcome. A `side` write goes beside it, and its failure is at most a warning. A `replaced` one was
+ * sent again, or passed on by a service worker. `own` is what the page does by itself.
+ */
+export type Role = "work" | "side" | "replaced" | "read" | "own";
+
+export interface Judged {
+  entry: Entry;
+  role: Role;
+  why: string;
+}
+
+export function hasFailed({ status = 0, error, lost, expiredAfter, reply }: Entry): boolean {
+  return status >= 400 || reply?.says === "no" || Boolean(error ?? lost ?? expiredAfter);
+}
+
+export function isAccepted(entry: Entry): boolean {
+  return entry.answeredAt !== undefined && !hasFailed(entry);
+}
+
+export function isWrite({ kind, method }: Entry): boolean {
+  return kind !== "download" && !READ_METHOD.test(method);
+}
+
+/** It types into a search box, or sends what was typed there. */
+export function isSearch(action: Action): boolean {
+  const pressed = seen(action, "pressed");
+  return action.kind === "edit"
+    ? Boolean(seen(action, "edited")?.search) && !seen(action, "pressed")
+    : Boolean(pressed && (pressed.search || SEARCH_WORDS.test(pressed.name)));
+}
+
+/** A beacon, an address such as analytics have, or what the page also sends unasked. */
+export function isIncidental(entry: Entry): boolean {
+  return entry.kind === "beacon" || Boolean(entry.familiar || entry.interval) || INCIDENTAL_ADDRESS.test(entry.url);
+}
+
+/** It says by itself that it changes something. */
+export function isExplicit({ carried, method, payload, kind }: Entry): boolean {
+  return (
+    carried.length > 0 || payload?.graphql === "mutation" || /^(PUT|PATCH|DELETE)$/i.test(method) || kind === "page"
+  );
+}
+
+function isCaused(entry: Entry, action: Action): boolean {
+  if (entry.cause === "worker")
+    return Boolean(seen(action, "toWorker")) || action.entries.some(({ fromWorker }) => fromWorker);
+  if (entry.cause === "socket")
+    return action.observations.values().some(({ socketSends }) => socketSends.includes(` ${entry.payload?.length} `));
+  return entry.cause === "action" && !entry.own;
+}
+
+function firstRole(entry: Entry, action: Action, searches: boolean): [Role, string] {
+  const { kind, cause, carried, sameSite } = entry;
+  const caused = isCaused(entry, action);
+  const carriesInput = carried.some((input) => caused || (isDistinctive(input) && !input.search));
+  if (kind === "download") return ["work", "the action asked for this file"];
+  if (!caused && !(isWrite(entry) && (carriesInput || kind === "page"))) {
+    if (entry.own && isWrite(entry)) return ["side", "the page's own timer sent it, without what was typed"];
+    return cause === "load" ? ["read", "the page loads it"] : ["own", "the page sent it by itself"];
+  }
+  if (!isWrite(entry)) return ["read", "it only reads"];
+  if (entry.payload?.graphql === "query") return ["read", "it is a GraphQL query"];
+  if (searches && entry.payload?.graphql !== "mutation" && /^(POST|WS)$/.test(entry.method))
+    return ["read", "it is a search"];
+  if (action.kind === "passive" && kind !== "page") return ["read", "no input caused it"];
+  if (entry.poll) return ["read", "it repeats an earlier request"];
+  if (!caused && !sameSite && kind !== "page") return ["side", "the page sent it to another site by itself"];
+  if (carriesInput) return ["work", "it carries what the task put in"];
+  if (isExplicit(entry)) return ["work", "the action caused it, and it changes something"];
+  if (isIncidental(entry) && !sameSite) return ["side", "it reports to another site"];
+  if (isIncidental(entry) && (action.kind === "edit" || action.navigated))
+    return ["side", "it only reports the action"];
+  const wentOn = action.kind === "edit" || action.ledTo || openedView(action);
+  if (!sameSite && entry.error && wentOn) return ["side", "the page went on without the other site"];
+  return ["work", "the action caused it"];
+}
+
+function hasSameBody({ payload: a }: Entry, { payload: b }: Entry): boolean {
+  return a?.hash === b?.hash && a?.length === b?.length;
+}
+
+/** Whether the page sent `later` to make up for `failed`. Another row that goes to the same address is no retry. */
+function isRetry(failed: Entry, later: Entry): boolean {
+  if (later.since <= failed.since || endpointOf(failed) !== endpointOf(later)) return false;
+  if (failed.lost === "aborted") return true;
+  const [before, after] = [failed, later].map(({ url }) => url.replace(/\d{10,}/g, ""));
+  if (later.since < (failed.answeredAt ?? failed.endedAt ?? Number.POSITIVE_INFINITY) || before !== after) return false;
+  const sent = new Set(later.payload?.fields.map(String));
+  // As a persisted GraphQL query is, with its text added.
+  const extended =
+    Boolean(failed.payload?.fields.length) && failed.payload?.fields.every((field) => sent.has(String(field)));
+  return hasSameBody(failed, later) || Boolean(extended) || later.method === "PUT" || needsToken(failed.status);
+}
+
+function signsOf(entry: Entry): boolean[] {
+  return [isExplicit(entry), !isIncidental(entry), entry.sameSite];
+}
+
+/** Whether `other` has every sign of being the work that `entry` has, and a further one. */
+function outranks(other: Entry, entry: Entry): boolean {
+  const [theirs, ours] = [signsOf(other), signsOf(entry)];
+  return ours.every((sign, at) => !sign || theirs[at]) && ours.some((sign, at) => !sign && theirs[at]);
+}
+
+function secondRole(entry: Entry, work: Entry[], leaders: Entry[], action: Action): [Role, string] | undefined {
+  if (entry.fromWorker && work.some((other) => other.cause === "worker" && endpointOf(other) === endpointOf(entry)))
+    return ["replaced", "a service worker passed it on"];
+  if (hasFailed(entry) && work.some((later) => isRetry(entry, later))) return ["replaced", "the page sent it again"];
+  const above = leaders.filter((other) => outranks(other, entry));
+  if (above.length === 0 || !entry.carried.every((input) => above.some(({ carried }) => carried.includes(input))))
+    return undefined;
+  if (isIncidental(entry) || !entry.sameSite) return ["side", "another request carries the work"];
+  // It may have kept something, and a step that comes after the save may be the one that makes it count.
+  const follows = above.every(({ answeredAt = Number.POSITIVE_INFINITY }) => answeredAt <= entry.since);
+  if (isAccepted(entry) || (follows && !confirmation(action))) return undefined;
+  return above.some((other) => isAccepted(other) || isOpen(other))
+    ? ["side", "another request carries the work"]
+    : undefined;
+}
+
+export function rolesOf(action: Action): Judged[] {
+  const searches = isSearch(action);
+  const judged = action.entries.map((entry): Judged => {
+    const [role, why] = firstRole(entry, action, searches);
+    return { entry, role, why };
+  });
+  const work = judged.flatMap(({ entry, role }) => (role === "work" && entry.kind !== "download" ? entry : []));
+  // One for each mix of signs and inputs, so that a thousand like writes cost no more than one.
+  const likeness = (entry: Entry): string =>
+    `${signsOf(entry)} ${isAccepted(entry)} ${entry.carried.map(({ text }) => text)}`;
+  const leaders = [...new Map(work.toReversed().map((entry) => [likeness(entry), entry])).values()];
+  return judged.map((first) => {
+    const { entry } = first;
+    const second = first.role === "work" && entry.kind !== "download" && secondRole(entry, work, leaders, action);
+    return second ? { entry, role: second[0], why: second[1] } : first;
+  });
+}
+
+/** The site has plainly taken what the action sent. */
+export function hasEvidence(judged: Judged[]): boolean {
+  return judged.some(
+    ({ entry, role }) =>
+      role === "work" && isAccepted(entry) && !entry.fromWorker && (isExplicit(entry) || !isIncidental(entry)),
+  );
+}

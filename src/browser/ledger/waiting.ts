@@ -1,0 +1,204 @@
+// Whether to wait, as a pure function of the ledger.
+import { type Action, type Entry, isOpen, seen } from "./entries.ts";
+import { isDeferred, jobOf } from "./jobs.ts";
+import { changedPage, confirmation, messagesOf, openedView, submits } from "./messages.ts";
+import { lettersOf } from "./payload.ts";
+import { hasEvidence, hasFailed, isIncidental, isSearch, type Judged, rolesOf } from "./roles.ts";
+import { DURATIONS, mayBeRetried } from "./rules.ts";
+import type { Follow, Plan } from "./timers.ts";
+
+/**
+ * When a wait happens: after the `action` under way; before a click or key, for what `typing` left or for all earlier
+ * `input`; before the page is `read`; or before it is left or closed.
+ */
+export type Moment = "action" | "typing" | "input" | "read" | "leave";
+
+export interface Situation {
+  moment: Moment;
+  now: number;
+  /** Nobody will look at the result and ask again. */
+  unattended: boolean;
+  /** What the next click is aimed at. */
+  nextTarget?: string;
+}
+
+export interface Waiting {
+  /** For the page, which waits for its own callbacks. */
+  plan: Plan;
+  /** What only the ledger sees the end of. */
+  entries: Entry[];
+  /** The addresses of reads that have been given up as endless. */
+  endless: string[];
+  /** A job is under way, which makes a long wait worth while. */
+  job: boolean;
+}
+
+/** Time spent waiting for a connection says nothing about a request. */
+function ageOf({ since, sentAt = Number.POSITIVE_INFINITY, cause }: Entry, now: number): number {
+  return now - Math.min(sentAt, since + (cause === "action" ? DURATIONS.read : 0));
+}
+
+function hasOutlasted(entry: Entry, now: number): boolean {
+  return entry.endless ? now - entry.since > DURATIONS.knownEndless : ageOf(entry, now) > DURATIONS.read;
+}
+
+/** A socket's first reply may only acknowledge, so the page has the last word. */
+function awaitsSocket(entry: Entry, action: Action, { moment, now, unattended }: Situation): boolean {
+  const { answeredAt, carried, reply } = entry;
+  if (hasFailed(entry) || action.kind === "edit") return false;
+  if (confirmation(action) || messagesOf(action, "error").length > 0) return false;
+  const saves = carried.length > 0;
+  const age = now - (answeredAt ?? entry.since);
+  if (seen(action, "busy")) return saves || age < DURATIONS.read;
+  if (answeredAt === undefined)
+    return age < (saves ? DURATIONS.read : moment === "action" ? DURATIONS.reply : DURATIONS.socketQuiet);
+  const shown = lettersOf([...action.observations.values().map(({ text }) => text)].join());
+  const isEchoed = carried.some(({ text }) => text.length > 2 && shown.includes(lettersOf(text)));
+  if (reply?.says === "yes" || isEchoed || openedView(action) || (!saves && changedPage(action))) return false;
+  return age < (moment === "leave" || (saves && unattended) ? DURATIONS.socketQuiet : DURATIONS.reply);
+}
+
+/** Whether an entry that has not ended is waited for. */
+function isAwaited({ entry, role }: Judged, action: Action, situation: Situation): boolean {
+  const { now } = situation;
+  if (entry.kind === "socket") return role === "work" && awaitsSocket(entry, action, situation);
+  if (role === "work" && entry.answeredAt !== undefined) return now - entry.answeredAt < DURATIONS.body;
+  if (role === "work") {
+    const mayStayOpen = isIncidental(entry) && entry.carried.length === 0 && entry.method === "POST";
+    return entry.expiredAfter === undefined && !(mayStayOpen && hasOutlasted(entry, now));
+  }
+  if (entry.own) return now - entry.since < DURATIONS.sideRequest;
+  if (role !== "read") return false;
+  return entry.expiredAfter === undefined && !hasOutlasted(entry, now);
+}
+
+/** A slow read may be all that stands between a form and its write. */
+function holdsSave({ entry, role }: Judged, action: Action, judged: Judged[]): boolean {
+  const isSlowRead =
+    role === "read" &&
+    entry.cause === "action" &&
+    entry.kind === "request" &&
+    !entry.poll &&
+    !entry.own &&
+    isOpen(entry);
+  return (
+    isSlowRead &&
+    !action.closed &&
+    !action.ledTo &&
+    submits(action) &&
+    !isSearch(action) &&
+    !openedView(action) &&
+    !judged.some((other) => other.role === "work")
+  );
+}
+
+/** A click on what an action brought up, such as Undo, must come before that action's timers. */
+function isAimedAt(action: Action, target = ""): boolean {
+  const name = lettersOf(/"(.+?)"/.exec(target)?.[1] ?? target);
+  const isNamed = name !== "" && !/^(e\d+$|css)/.test(name);
+  return !isNamed || action.observations.values().some(({ text }) => lettersOf(text).includes(name));
+}
+
+function reachOf(action: Action, judged: Judged[], { moment, unattended, nextTarget }: Situation): number {
+  const { briefTimer, debounce, pause, timerAfterSave, timerWhileUnsent } = DURATIONS;
+  if (action.kind === "passive" || action.closed) return briefTimer;
+  if (moment === "leave") return hasEvidence(judged) ? timerAfterSave : timerWhileUnsent;
+  if (moment === "action")
+    return unattended && action.kind === "commit" && (isDeferred(judged) || seen(action, "busy")) ? pause : briefTimer;
+  if (action.kind === "edit") return debounce;
+  // Its timer may only take a message away, which the reader is to see.
+  const showsMessage = action.observations
+    .values()
+    .some(({ messages }) => messages.some((it) => !it.gone && (it.prominent || it.tone)));
+  if (moment === "read") return showsMessage && !seen(action, "busy") ? briefTimer : pause;
+  return hasEvidence(judged) || isAimedAt(action, nextTarget) ? briefTimer : timerAfterSave;
+}
+
+function followOf(action: Action, judged: Judged[], situation: Situation): Follow {
+  const reachMs = reachOf(action, judged, situation);
+  const job = jobOf(action, judged);
+  const mayRetry = ({ entry, role }: Judged): boolean =>
+    (role === "work" || (role === "read" && entry.cause === "action")) &&
+    hasFailed(entry) &&
+    mayBeRetried(entry.status ?? 0);
+  const retries = judged.filter(mayRetry).some(({ role }) => role === "work" || !hasEvidence(judged));
+  return {
+    reachMs,
+    countdowns: reachMs >= DURATIONS.timerAfterSave && !hasEvidence(judged),
+    retry: retries && !action.closed,
+    job:
+      job !== undefined &&
+      job.state !== "failed" &&
+      !action.closed &&
+      (situation.unattended || situation.moment === "leave"),
+  };
+}
+
+function isInScope(action: Action, current: Action | undefined, moment: Moment): boolean {
+  if (moment === "action") return action === current;
+  if (moment === "typing") return action.kind === "edit";
+  return (
+    moment === "read" ||
+    action.kind !== "passive" ||
+    action.entries.some(({ kind, method }) => kind === "page" && method !== "GET")
+  );
+}
+
+/** `actions` are the context's, the current one last. */
+export function shouldWait(actions: readonly Action[], tabId: string, situation: Situation): Waiting {
+  const { moment } = situation;
+  const waiting: Waiting = {
+    plan: { actions: {}, load: moment === "read", ignored: [] },
+    entries: [],
+    endless: [],
+    job: false,
+  };
+  for (const action of actions) {
+    const inScope = isInScope(action, actions.at(-1), moment);
+    const judged = rolesOf(action);
+    if (inScope) waiting.plan.actions[action.id] = followOf(action, judged, situation);
+    waiting.job ||= Boolean(waiting.plan.actions[action.id]?.job);
+    for (const item of judged) {
+      const { entry, role } = item;
+      if (entry.endedAt !== undefined && !entry.reading && entry.kind !== "socket") continue;
+      const isHolding = moment === "leave" && holdsSave(item, action, judged);
+      const awaited = entry.reading || isHolding || isAwaited(item, action, situation);
+      if (!awaited && role !== "own" && entry.kind !== "socket") waiting.plan.ignored.push(entry.url);
+      if (
+        !awaited &&
+        role === "read" &&
+        isOpen(entry) &&
+        !entry.own &&
+        entry.tabId === tabId &&
+        (inScope || entry.cause === "load")
+      )
+        waiting.endless.push(entry.url);
+      // The page waits for its own reads, since only it knows which of them something depends on.
+      const isPagesOwn =
+        role === "read" && entry.kind === "request" && entry.cause !== "worker" && !entry.reading && !isHolding;
+      const isElsewhere = role === "read" && entry.tabId !== tabId;
+      if (
+        awaited &&
+        inScope &&
+        !isPagesOwn &&
+        !isElsewhere &&
+        entry.kind !== "page" &&
+        !(entry.kind === "frame" && role === "read")
+      )
+        waiting.entries.push(entry);
+    }
+  }
+  // Another request for the same address may be the work.
+  waiting.plan.ignored = waiting.plan.ignored.filter((url) => !waiting.entries.some((entry) => entry.url === url));
+  return waiting;
+}
+
+/** Which of the page's own timers may yet send what the last action changed. */
+export function ownTimersFor(action: Action | undefined): "intervals" | "all" | undefined {
+  if (!action || action.closed || action.navigated || isSearch(action)) return undefined;
+  const judged = rolesOf(action);
+  if (action.kind === "edit") return "all";
+  if (hasEvidence(judged) || judged.some(({ entry, role }) => role === "work" && hasFailed(entry))) return undefined;
+  if (action.inputs.some(({ search }) => !search)) return "all";
+  return seen(action, "pressed")?.kind === "link" || openedView(action) ? undefined : "intervals";
+}

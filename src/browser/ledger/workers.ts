@@ -1,0 +1,70 @@
+// A worker may keep an action's work for a while before it sends it, so its requests are heard and its timers run.
+import type { CDPSession, Protocol } from "puppeteer-core";
+import { within } from "../../core/time.ts";
+import { NETWORK } from "../tab/frames.ts";
+import type { NavigationTracker } from "../tab/navigation-tracker.ts";
+import { WORKER_TRACKER } from "../tab/page-scripts.ts";
+import type { NetworkWatch } from "./network.ts";
+import { DURATIONS } from "./rules.ts";
+import type { SocketWatch } from "./sockets.ts";
+
+const FORWARD = '(...args) => globalThis[Symbol.for("errand.forward")]?.(...args)';
+
+export class Workers {
+  readonly #sessions = new Map<string, CDPSession>();
+  /** Those that have left a call unanswered, as one does that blocks on shared memory. */
+  readonly #blocked = new WeakSet<CDPSession>();
+
+  constructor(
+    private readonly watches: (NetworkWatch | SocketWatch)[],
+    private readonly onError: (error: unknown) => undefined,
+  ) {}
+
+  /** Sets up a worker that has not run yet, and lets it run. A worker's own workers are only listened to. */
+  adopt(
+    cdp: CDPSession,
+    { type, targetId }: Protocol.Target.TargetInfo,
+    tab?: NavigationTracker,
+    nested = false,
+  ): void {
+    for (const [id, { detached }] of this.#sessions) if (detached) this.#sessions.delete(id);
+    const commands: Promise<unknown>[] = [];
+    // A service worker is announced to each of its pages.
+    if (tab && type.endsWith("worker") && !this.#sessions.has(targetId)) {
+      for (const watch of this.watches) watch.listen(cdp, tab, true);
+      cdp.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
+        const child = cdp.connection()?.session(sessionId);
+        if (child) this.adopt(child, targetInfo, tab, true);
+      });
+      commands.push(cdp.send("Network.enable", NETWORK));
+      if (type === "worker")
+        commands.push(
+          cdp.send("Target.setAutoAttach", { autoAttach: true, waitForDebuggerOnStart: true, flatten: true }),
+        );
+      if (!nested) this.#sessions.set(targetId, cdp);
+      const expression = `if (!globalThis[Symbol.for("errand.forward")]) {${WORKER_TRACKER}}`;
+      if (!nested) commands.push(cdp.send("Runtime.evaluate", { expression }));
+    }
+    Promise.all([...commands, cdp.send("Runtime.runIfWaitingForDebugger")]).catch(this.onError);
+  }
+
+  get any(): boolean {
+    return this.#sessions.values().some(({ detached }) => !detached);
+  }
+
+  /** Runs each worker's next timeout that was set since that time, or its intervals. Says whether more may follow. */
+  async forward(since: number, withIntervals: boolean): Promise<boolean> {
+    const args = [performance.now() - since, DURATIONS.timerAfterSave, withIntervals];
+    const sessions = [...this.#sessions.values()].filter((cdp) => !cdp.detached && !this.#blocked.has(cdp));
+    const answers = sessions.map(async (cdp) => {
+      const call = cdp.send("Runtime.evaluate", { expression: `(${FORWARD})(${args})`, awaitPromise: true });
+      const reply = await within(
+        DURATIONS.read,
+        call.catch(() => ({ result: { value: false } })),
+      );
+      if (!reply) this.#blocked.add(cdp);
+      return reply?.result.value === true;
+    });
+    return (await Promise.all(answers)).includes(true);
+  }
+}
