@@ -34,7 +34,7 @@ const signedIn = (name = "ada") => openConsole(browser, errand.url, tokenOf(name
 const post = (name, path, body) => errand.post(path, body, { authorization: `Bearer ${tokenOf(name)}` });
 const submit = async (name, task) => (await (await post(name, "/tasks", { task })).json()).id;
 
-const site = startSite({ "/": "<title>Shop</title><h1>Shop</h1>" });
+const site = startSite({ "/": "<title>Shop</title><h1>Shop</h1><script>document.cookie = 'in=1'</script>" });
 const settings = {
   TOKENS: CALLERS.map((name) => `${name}=${tokenOf(name)}`).join(),
   HEADLESS_SCRIPT: "run.ts",

@@ -130,6 +130,8 @@ test("so are a browser's cookies, its screen and a saved login", async () => {
   }
   const refusalOf = async (profile) => (await ben.run(who, { profile }).catch(String)).replace(profile, "NAME");
   expect(await refusalOf("shop")).toBe(await refusalOf("unknown"));
-  expect((await ben.run(who, { context_id: "shop", save_profile_as: "shop" })).output).toBe("nobody");
+  expect((await ben.run(who, { context_id: "shop" })).output).toBe("nobody");
+  const bensOwn = await ben.run(`open localhost:${site.port}/login`, { context_id: "shop", save_profile_as: "shop" });
+  expect(bensOwn.status).toBe("succeeded");
   expect((await ada.run(who, { profile: "shop" })).output).toBe("user=ada");
 });
