@@ -21,6 +21,8 @@ const site = startSite({
   "/cart": `<form method="post" action="/question"><button>Delete</button><button formaction="/wizard">Order</button><button formaction="/unchanged">Merge</button></form>`,
   "/question": "<p>Delete these 3 things?</p><button>Do it</button>",
   "/unchanged": "<p>No items have been changed.</p>",
+  "/login": `<form method="post" action="/home"><label>Password <input type="password" name="password"></label><button>Sign in</button></form>`,
+  "/home": "<p>Hello Ann</p>",
   "/wizard": "<p>Total: 12</p><button>Place order</button>",
 });
 const errand = await startErrand(provider.settings("compatible"));
@@ -125,6 +127,12 @@ test.each([
   ["a write before the last action", "/edit", [click("Save"), click("More"), done("Deleted")], "did not appear"],
   ["a write that the site says changed nothing", "/cart", [click("Merge"), done("Merged")], "did not appear"],
   ["a write before a look", "/edit", [click("Save"), ["browser_read"], done("Deleted")], "did not appear"],
+  [
+    "a sign-in",
+    "/login",
+    [["browser_fill", { target: "Password", value: "hunter2-x" }], click("Sign in"), done("Balance")],
+    "did not appear",
+  ],
   ["a write that leads to a question", "/cart", [click("Delete"), done("Deleted")], "did not appear"],
   ["a write that leads to a further step", "/cart", [click("Order"), done("Thank you")], "did not appear"],
   ["a text that came with a failed write", "/edit", [click("Break"), done("Stored")], "an earlier call failed"],
