@@ -27,9 +27,11 @@ afterAll(() => Promise.all([errand.stop(), site.stop()]));
 const ORDER = `await ctx.call("browser.open", { url: "${site.url}" }); await ctx.call("browser.click", { target: "Order" });`;
 const WARNS = `${ORDER} await ctx.call("browser.open", { url: "${site.url}/gone" }).catch(() => {}); return "Ordered"`;
 const FAILS = `${ORDER} throw new Error("No confirmation")`;
-const receipt = [expect.objectContaining({ step: 2, method: "POST", url: `${site.url}/order`, status: 200 })];
+const receipt = [
+  expect.objectContaining({ step: 2, method: "POST", url: `${site.url}/order`, status: 200, fields: { item: "Lamp" } }),
+];
 const WARNED = { receipt, warnings: [expect.stringContaining("404")] };
-const FAILED = { receipt, warnings: [], effect: expect.stringMatching(/^(partial|unknown)$/) };
+const FAILED = { receipt, warnings: [], effect: "partial" };
 
 test("the task API tells what was sent, and its description has those fields", async () => {
   const warned = await errand.run(WARNS);
@@ -85,7 +87,7 @@ test("OpenAI and Anthropic clients find them in the field errand, of a reply and
 
 test("errand run prints them", async () => {
   const { stderr, stdout } = await runErrand(["run", `open ${site.url}, click Order, click Nothing`, "--json"]);
-  expect(JSON.parse(stdout)).toMatchObject({ ...FAILED, effect: "partial" });
+  expect(JSON.parse(stdout)).toMatchObject(FAILED);
   expect(stderr).toContain(`Sent POST ${site.url}/order (HTTP 200)`);
   expect(stderr).toContain("The site kept some of this task's work");
 });
@@ -94,6 +96,6 @@ test("the console shows them on the task's page", async () => {
   const { id } = await errand.run(`${WARNS.replace("return", "throw")}`);
   await using browser = await launchOperatorBrowser();
   await using operator = await openConsole(browser, `${errand.url}/#task?id=${id}`);
-  expect(await operator.sees(".receipt", "/order")).toMatch(/accepted\s+POST 127.+HTTP 200 · step 2/s);
+  expect(await operator.sees(".receipt", "/order")).toMatch(/accepted\s+POST 127.+HTTP 200 · step 2\s+item\s+Lamp/s);
   expect(await operator.sees(".cautions")).toContain("before you repeat");
 });
