@@ -116,6 +116,31 @@ test.concurrent("auto does not click a Next that may be the next step of an orde
   expect(await page.log()).toEqual([]);
 });
 
+test.concurrent("a link to the next chapter is no pager", async () => {
+  expect(await tableAt(`${itemTable([1, 2])}<a href="/intro">Previous</a> <a href="/faq">Next</a>`, AUTO)).toEqual(
+    all(2),
+  );
+});
+
+test.concurrent("icons on either side of the page's number are its pager", async () => {
+  const button = (page) =>
+    `<button onclick="location = '?page=${page}'" ${page < 1 || page > 5 ? "disabled" : ""}></button>`;
+  const pager = (page) => `${button(page - 1)}<span>Page ${page} of 5</span>${button(page + 1)}`;
+  expect(await tableAt(list(pager, 2), AUTO)).toEqual(all(10));
+});
+
+test.concurrent("a list that shows all its rows on every page gives them once", async () => {
+  const layout = (page, words) => `<p>3 orders</p>${itemTable([1, 2, 3])}<p>Page ${page} of 5 ${words}`;
+  expect(await tableAt(list(PAGERS["only Previous and Next"], 1, layout), AUTO)).toEqual(all(3));
+});
+
+test.concurrent("the actions of the row under the mouse are not data", async () => {
+  const html = itemTable([1, 2]).replace("Item 1", "<span>Item 1</span> <a href=/edit>Edit</a>");
+  await using page = await visit(`<style>tr:not(:hover) a { display: none }</style>${html}`);
+  await page.call("hover", { target: "Item 1" });
+  expect(await page.call("table", {})).toEqual(all(2));
+});
+
 test.concurrent("the plain step saves every page, and fails where rows are missing", async () => {
   const site = startSite({ "/": list(PAGERS["only numbers"], 2), "/short": `${itemTable([1])}<p>7 results` });
   const run = (path) => runTask(errand, { task: `open ${site.url}${path}, save the whole table as items.csv` });

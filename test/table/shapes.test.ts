@@ -52,6 +52,24 @@ test.concurrent("a header and pinned columns that are tables of their own are jo
   expect(await tableAt(html)).toEqual(whole(["Name", "Price"], item(1), item(2)));
 });
 
+test.concurrent("a grid with pinned columns, headers inside its headers and a row that loads more is read whole", async () => {
+  const header = (index, name) =>
+    `<div role=columnheader aria-colindex=${index}><div role=columnheader>${name}</div></div>`;
+  const html = `<div role=grid aria-colcount=3 style="display: grid; grid-template-columns: 200px 200px">
+    <div role=row aria-rowindex=1>${header(1, "Name")}</div><div role=row aria-rowindex=1>${header(3, "Price")}</div>
+    <div id=pinned></div><div id=center></div><div role=row id=more><div><button onclick="load(); more.remove()">Load more</button></div></div></div>
+    <script>let count = 0;
+    const row = (index, text) => "<div role=row aria-rowindex=" + (count + 1) + "><div role=gridcell aria-colindex=" + index + ">" + text + "</div></div>";
+    function load() {
+      for (let left = 2; left-- && ++count; ) {
+        pinned.insertAdjacentHTML("beforeend", row(1, "Item " + count));
+        center.insertAdjacentHTML("beforeend", row(3, count * 3));
+      }
+    }
+    load()</script>`;
+  expect(await tableAt(html, { next: "auto" })).toEqual(whole(["Name", "Price"], ...range(4).map(item)));
+});
+
 test.concurrent("the table with the most data is chosen, unless a target names another", async () => {
   await using page = await visit(
     `<nav>${range(30)

@@ -29,8 +29,8 @@ export function doubtAboutEnd({ first, last, pages, blankRows }: Reading): strin
 
 /** What to ask for in place of `given`. */
 export function adviceFor(facts: TableFacts | undefined, given: string | undefined): string {
-  if (facts?.next && !facts.next.isCertain) {
-    const name = JSON.stringify(facts.next.name);
+  if (facts?.next && !facts.isCertain) {
+    const name = JSON.stringify(facts.next);
     return ` If ${name} turns the page, give next: ${name}, or end a plain step with: following ${name}.`;
   }
   return given === "auto" ? "" : ' Give next: "auto", or use the plain step: save the whole table as FILE.';

@@ -76,10 +76,11 @@ export class TableReader {
     let stop: Error | undefined;
     try {
       if (this.#next && refIn(this.#next) !== undefined) this.#next = await this.#withoutRef(this.#next);
-      if (this.#next === AUTO) await this.#goToFirstPage();
+      if (await this.table.frame.call("isTableHovered")) await this.#moveMouseAway();
+      const wentBack = this.#next === AUTO && (await this.#goToFirstPage());
       await this.#readPage();
       // Where Previous is still on after going back as far as it leads, it is never turned off.
-      const first = { ...(this.#facts as TableFacts), ...(this.#next === AUTO && { hasBack: false }) };
+      const first = { ...(this.#facts as TableFacts), ...(wentBack && { hasBack: false }) };
       for (this.#checkLimit(); this.#next && (await this.#turnPage("next")); ) this.#checkLimit();
       this.#checkEnd(first);
     } catch (error) {
@@ -104,12 +105,12 @@ export class TableReader {
     return targets.next ?? ref;
   }
 
-  /** A list may open where the session last left it. */
-  async #goToFirstPage(): Promise<void> {
+  /** A list may open where the session last left it. Says whether it went back. */
+  async #goToFirstPage(): Promise<boolean> {
     const { frame, identity } = this.table;
     this.#facts = await frame.call("tableFacts", 1);
     const mayBeLater = (): boolean => Boolean(this.#facts?.hasBack && !this.#facts.position?.isFirst);
-    if (!mayBeLater()) return;
+    if (!mayBeLater() || !this.#facts.isCertain) return false;
     const limit = this.#limit;
     this.#limit = MAX_ROWS;
     // These rows serve only to tell when the page has turned.
@@ -117,6 +118,7 @@ export class TableReader {
     for (let turned = true; turned && mayBeLater(); ) turned = await this.#turnPage("back");
     [this.#pages, this.#limit, this.#earlierBlanks] = [new Pages(), limit, 0];
     await frame.call("continueTable", identity, true);
+    return true;
   }
 
   async #settle(): Promise<void> {
@@ -161,8 +163,7 @@ export class TableReader {
   async #findControl(direction: Direction): Promise<ResolvedTarget | "off" | "gone"> {
     const { frame } = this.table;
     if (this.#next !== AUTO) return await frame.call("setNextTarget", parseQuery(this.#next ?? "", "click"));
-    const isUsable = this.#facts?.next?.isCertain ?? direction === "back";
-    return isUsable ? await frame.call("setPagerTarget", direction, this.#page) : "off";
+    return this.#facts?.isCertain ? await frame.call("setPagerTarget", direction, this.#page) : "off";
   }
 
   /** Clicks a control of the pager, and reads what it brings. False at the end. */
@@ -207,9 +208,10 @@ export class TableReader {
       if (!isSettled && performance.now() - since < (asked && !counted ? AFTER_REQUEST_MS : NO_REQUEST_MS)) continue;
       if (found === "gone" && !isSettled) throw new Incomplete(`Page ${page} has no such table: ${tab.url}`);
       // These may be other rows that read the same. Or a site gives its last page for any page past it.
-      if ((counted || (reloaded && found === "copy")) && this.#pages.holdCopy(counted)) return true;
+      const hasAll = direction === "next" && this.#pages.count === this.#facts?.total?.total;
+      if (!hasAll && (counted || (reloaded && found === "copy")) && this.#pages.holdCopy(counted)) return true;
       if (direction === "back") return false;
-      if (!isSettled && !asked && typeof (await this.#findControl(direction)) !== "string") {
+      if (!hasAll && !isSettled && !asked && typeof (await this.#findControl(direction)) !== "string") {
         throw new Incomplete(`A click on ${control.label} changed nothing, so this may be the last page.`);
       }
       // The site was asked, and had no more.
@@ -217,7 +219,7 @@ export class TableReader {
         ...this.#facts,
         next: undefined,
         hasBack: false,
-        ...(found === "earlier" && { position: undefined }),
+        ...((found === "earlier" || hasAll) && { position: undefined }),
       };
       return false;
     }
@@ -228,6 +230,12 @@ export class TableReader {
     this.#requests.failure = undefined;
     await action.tab.begin({ kind: "passive" });
     await clickOn(action, { frame: this.table.frame, slot: "other", label }, `Clicked ${label}.`).catch(unlessGone);
+    if (!action.tab.dialog) await this.#moveMouseAway();
+  }
+
+  /** A row under the mouse may show its actions inside a cell. */
+  async #moveMouseAway(): Promise<void> {
+    await this.action.input.move({ x: 0, y: 0 }).catch(unlessGone);
   }
 
   async #readNextPage(): Promise<PageKind | "gone" | "unchanged"> {

@@ -21,8 +21,12 @@ export const isDrawn = (element: Element): boolean =>
 export function cellsOf(row: Element): Element[] {
   if (row instanceof HTMLTableRowElement) return [...row.cells].filter(isDrawn);
   const own = [...row.querySelectorAll(CELL)].filter((cell) => cell.parentElement?.closest(ROW) === row);
-  // A header may hold the headers of its group.
-  const cells = own.filter((cell) => cell.role !== "columnheader" || !cell.querySelector("[role=columnheader]"));
+  // A header may hold the headers of its group. One that is numbered is a column's own, whatever it holds.
+  const isGroup = (cell: Element): boolean =>
+    cell.matches("[role=columnheader]:not([aria-colindex]):has([role=columnheader])");
+  const cells = own.filter(
+    (cell) => !isGroup(cell) && !row.contains(cell.parentElement?.closest("[aria-colindex]") ?? null),
+  );
   return (own.length > 0 ? cells : [...row.children]).filter(isDrawn);
 }
 

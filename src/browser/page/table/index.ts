@@ -39,9 +39,11 @@ export interface TableFacts {
   position?: Position;
   /** The page's words for the number of rows. */
   total?: Position;
-  /** A control that seems to lead on. If it is not certain to, it is only ever named. */
-  next?: { name: string; isCertain: boolean };
+  /** The name of a control that seems to lead on. */
+  next?: string;
   hasBack: boolean;
+  /** Whether those controls are a pager's. If not, they are only ever named. */
+  isCertain: boolean;
 }
 
 let sweep: Sweep | undefined;
@@ -117,24 +119,23 @@ export async function readTable(lastPause: PauseResult, isPaged: boolean): Promi
 export function tableFacts(assumedPage: number): TableFacts {
   const { source, blanks } = current();
   const belongs = surroundingsOf(source);
-  const { next, back, page, isCertain } = findPager(belongs, assumedPage);
   const stated = findPositions(belongs)
     .sort(([a], [b]) => distanceFrom(source.root, a) - distanceFrom(source.root, b))
     .map(([, position]) => position);
   const position = stated.find(({ isLast }) => isLast !== undefined);
   const total = position?.total === undefined ? stated.find(({ total }) => total !== undefined) : position;
+  const hasMore = position !== undefined || (total?.total ?? 0) > source.rows().length;
+  const { next, back, page, isCertain } = findPager(belongs, assumedPage, hasMore);
   const numbered = page ? { text: `page ${page}`, isFirst: page === 1, isLast: next ? undefined : true } : undefined;
   const name =
-    next && (currentScan().controls.find(({ element }) => element === next)?.name || clean(next.textContent));
+    next && (currentScan().controls.find(({ element }) => element === next)?.name || clean(next.textContent) || "Next");
   return {
     declaredRows: source.declaredRows?.(),
     blankRows: blanks,
     position: position ?? numbered,
     total,
-    next:
-      name === undefined
-        ? undefined
-        : { name, isCertain: isCertain || position !== undefined || (total?.total ?? 0) > source.rows().length },
+    next: name,
+    isCertain,
     hasBack: back !== undefined,
   };
 }

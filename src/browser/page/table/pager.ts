@@ -7,6 +7,8 @@ const CONTROL =
 /** Classes and labels that sites give a pager and its parts. */
 export const PAGER =
   "[class*=pagin i], [class*=pager i], [class*=paging i], [class*=pagenav i], [class*=-pages i], [id*=pagin i], [id*=pager i], [aria-label*=pagin i]";
+const LINK = "a[href]:not([href='#'], [href^=javascript])";
+const SUBMIT = "form[method=post i] :is(button, input):not([type=button])";
 const ARROWS = /[<>‹›«»←→.…|]+/g;
 const MORE = /^((load|show|see|view)( \d+)? more( [\w ()]+)?|more( results| ?\(\d+\))|mehr (laden|anzeigen))$/i;
 const NEXT =
@@ -109,33 +111,41 @@ function findNumbers(controls: Element[], assumedPage: number): Pager | undefine
   return undefined;
 }
 
-/** The pager among the controls that `belongs` accepts. */
-export function findPager(belongs: (element: Element) => boolean, assumedPage: number): Pager {
-  const controls = queryDeep(CONTROL).filter((control) => control.textContent.length < 60 && belongs(control));
+/** A link to another part of the site, such as the next chapter. */
+function leadsAway(control: Element): boolean {
+  if (!(control instanceof HTMLAnchorElement) || !control.pathname.startsWith("/") || control.closest(PAGER))
+    return false;
+  return (
+    control.pathname !== location.pathname &&
+    !/\d/.test(control.pathname + control.search) &&
+    !/page/i.test(location.pathname)
+  );
+}
+
+/** The pager among the controls that `belongs` accepts. `hasMore` is whether the page says that it has other rows. */
+export function findPager(belongs: (element: Element) => boolean, assumedPage: number, hasMore = false): Pager {
+  const controls = queryDeep(CONTROL).filter((one) => one.textContent.length < 60 && belongs(one) && !leadsAway(one));
   // Other things near a list may be named Next too.
   controls.sort((a, b) => Number(!a.closest(PAGER)) - Number(!b.closest(PAGER)));
   const numbered = findNumbers(controls, assumedPage);
   const more = controls.find((control) => isNamed(control, MORE));
-  const next = findStep(controls, NEXT, /^[>›→]$|^»$/, "next") ?? findIcon(controls, "previousElementSibling") ?? more;
-  const previous = findStep(controls, PREVIOUS, /^[<‹←]$|^«$/, "prev") ?? findIcon(controls, "nextElementSibling");
+  const first = controls.find((control) => isNamed(control, FIRST));
+  const next = findStep(controls, NEXT, /^[>›→»]$/, "next") ?? findIcon(controls, "previousElementSibling") ?? more;
+  const previous = findStep(controls, PREVIOUS, /^[<‹←«]$/, "prev") ?? findIcon(controls, "nextElementSibling");
   const usable = (...choices: (Element | undefined)[]): Element | undefined =>
     choices.find((one) => one && !isOff(one));
-  const isSubmit = next?.matches("form[method=post i] :is(button, input):not([type=button])");
-  const isPlainlyPaging =
-    next &&
-    (next === more ||
-      next.closest(PAGER) ||
-      isNamed(next, /page/i) ||
-      next.matches("[href]:not([href='#'], [href^=javascript])"));
+  const onlyPages = (step: Element): boolean => {
+    const isArrow = !/\p{L}/u.test(namesOf(step)[0] ?? "");
+    if (step === more || step.closest(PAGER) || step.matches(LINK)) return true;
+    if (step.matches(SUBMIT) && !isArrow) return false;
+    return hasMore || Boolean(next && previous) || isNamed(step, /page/i);
+  };
+  const step = next ?? previous;
   return {
-    ...numbered,
-    next: usable(numbered?.page ? numbered.next : undefined, next, next ? undefined : numbered?.next),
-    back: usable(
-      controls.find((control) => isNamed(control, FIRST)),
-      numbered?.back,
-      previous,
-    ),
-    isCertain: Boolean(!next || numbered || isPlainlyPaging || (previous && !isSubmit)),
+    page: numbered?.page,
+    next: usable(numbered?.page ? numbered.next : undefined, next ?? numbered?.next),
+    back: usable(first, numbered?.back, previous),
+    isCertain: !step || numbered !== undefined || onlyPages(step),
   };
 }
 

@@ -116,6 +116,7 @@ export class Viewport {
       [this.stops, this.columns] = [stops, keys.size];
       if (!source.lacksColumns(keys)) return true;
     }
-    return false;
+    // With so little to scroll, two stops have drawn all that is not hidden.
+    return this.stops.length === 2;
   }
 }
