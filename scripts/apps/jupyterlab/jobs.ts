@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { exportJob } from "../lib/export.ts";
 import { type App, DIR, type Input, PASSWORD } from "../lib/job.ts";
 
 const path = (file: string) => join(DIR, "files", file);
@@ -18,6 +19,12 @@ export default {
       .filter(({ name }) => !name.startsWith("."))
       .map((entry) => [entry.name, entry.isFile() && read(entry.name)]),
   jobs: [
+    exportJob({
+      of: "a folder's files",
+      steps: 'open /lab/tree/reports?reset, wait for "report-1.txt"',
+      records: () => readdirSync(path("reports")).map((name) => ({ name })),
+      pattern: /(^|\|)(?<name>report-\d+\.txt)\|/,
+    }),
     {
       name: "log in",
       login: "none",

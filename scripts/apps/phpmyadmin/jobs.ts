@@ -1,5 +1,6 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { exportJob } from "../lib/export.ts";
 import { type App, DIR, type Input, PASSWORD, tenRows } from "../lib/job.ts";
 import { mariadb } from "../lib/mariadb.ts";
 
@@ -24,6 +25,15 @@ export default {
   login: LOG_IN.replace("{{user}}", "admin").replace("{{password}}", PASSWORD),
   data: () => sql("select * from customers; select * from orders; show tables; show databases"),
   jobs: [
+    exportJob({
+      of: "the customers",
+      steps: BROWSE,
+      records: () =>
+        sql("select id, name, credit from customers")
+          .split("\n")
+          .map((line) => line.split("\t"))
+          .map(([id, name, credit]) => ({ id, name, credit })),
+    }),
     {
       name: "log in",
       login: "none",

@@ -1,3 +1,4 @@
+import { exportJob } from "../lib/export.ts";
 import { type App, type Input, PASSWORD, PORT } from "../lib/job.ts";
 
 const get = async (path: string) =>
@@ -14,6 +15,12 @@ export default {
   login: LOG_IN.replace("{{password}}", PASSWORD),
   data: () => get("config"),
   jobs: [
+    exportJob({
+      of: "the folders",
+      steps: "open /, wait for Photos",
+      records: async () => (await get("config/folders")).map(({ label }: Input) => ({ label })),
+      pattern: /(?<label>[^|]*)$/,
+    }),
     {
       name: "log in",
       login: "none",
