@@ -32,7 +32,6 @@ once() {
   if [[ $(cat "$PREFIX/.installed" 2>/dev/null) == "$*" ]]; then return; fi
   say "Installing $APP into $PREFIX"
   rm -rf "$PREFIX"
-  mkdir -p "$CACHE"
   "$@"
   echo "$*" >"$PREFIX/.installed"
 }
@@ -96,6 +95,10 @@ seed_once() {
 main() {
   case "${1:-} $#" in
     "install 1")
+      # Two runs at once would empty each other's $PREFIX.
+      mkdir -p "$CACHE"
+      exec 9>"$CACHE/$APP.lock"
+      if has flock; then flock 9; fi
       has curl || install_debian curl
       install
       ;;
