@@ -11,6 +11,8 @@ import { Egress } from "./net/egress.ts";
 import { type Environment, policyOf } from "./read-settings.ts";
 import { connectRemotes } from "./remote/index.ts";
 import { templateWork } from "./runners/flow/job.ts";
+import { runSteps } from "./runners/steps/index.ts";
+import { parseSteps } from "./runners/steps/parse.ts";
 import { settingWarnings } from "./setting-warnings.ts";
 import type { Settings } from "./settings.ts";
 import { Profiles } from "./store/profiles.ts";
@@ -108,6 +110,10 @@ export async function createApp(options: AppOptions): Promise<App> {
     contextOptions: new ContextOptionsStore(store.records),
     registry,
     runner,
+    plainSteps(text) {
+      const steps = parseSteps(text);
+      return (ctx) => runSteps(steps, ctx);
+    },
     templates: (task) => templateWork(task, operatorRunner || model || !browser ? runner : undefined),
     secrets,
     browser,

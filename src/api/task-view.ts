@@ -8,8 +8,9 @@ import { Labels } from "../core/task-options.ts";
 
 export const TaskStatus = oneOf(["queued", "running", "input_required", "succeeded", "failed", "canceled"]);
 
-const Receipt = Type.Array(
+export const Receipt = Type.Array(
   Type.Object({
+    row: optional(Type.Integer(), "In a batch, whose steps are numbered within each row"),
     step: optional(Type.Integer(), "The step that caused it, from 1"),
     method: Type.String({ description: "WS for a socket's message" }),
     url: Type.String(),

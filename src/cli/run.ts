@@ -10,13 +10,14 @@ import { toView } from "../api/task-view.ts";
 import type { App } from "../app.ts";
 import { webAddressesIn } from "../core/addresses.ts";
 import { invalid, shownError } from "../core/error.ts";
-import { progressLine } from "../core/event.ts";
+import { applyEvent, progressLine } from "../core/event.ts";
 import { freeName } from "../core/file-names.ts";
 import { isObject, tryParseJson } from "../core/json.ts";
 import { fileNamesIn, QUESTION_ID_KEY, readableText, textMessage } from "../core/message.ts";
 import { evidenceOf } from "../core/receipt.ts";
 import { cautionLines, receiptLine } from "../core/receipt-text.ts";
-import { COMMAND_LINE_CALLER as CALLER, isWaiting, type Task } from "../core/task.ts";
+import { rowProgress } from "../core/row-progress.ts";
+import { beforeEvents, COMMAND_LINE_CALLER as CALLER, isWaiting, type Task } from "../core/task.ts";
 import { sideWorkspaceId } from "../core/workspace.ts";
 import { endpointOf } from "../net/rules.ts";
 import type { SettingsInput } from "../settings.ts";
@@ -24,7 +25,7 @@ import { startCommandApp } from "./command-app.ts";
 import { givenOptions, jsonText } from "./option-flags.ts";
 import { stopRequested } from "./signals.ts";
 import { StdinLines } from "./stdin-lines.ts";
-import { printAnswer, printError, printProgress } from "./terminal.ts";
+import { clearStatus, printAnswer, printError, printProgress, printStatus } from "./terminal.ts";
 
 export interface RunOptions {
   out?: string;
@@ -37,6 +38,7 @@ export interface RunOptions {
   /** The path of a file of rows. */
   each?: string;
   contextId?: string;
+  login?: string;
 }
 
 const RESULT_FILE = "result.json";
@@ -55,9 +57,18 @@ async function followTask({ service, log }: App, task: Task, interrupted: Promis
     printProgress("Standard input has no answer to that.");
     return cancel();
   };
+  const current = beforeEvents(task);
+  const endedAt: number[] = [];
   for await (const event of service.events(task, 0, new AbortController().signal)) {
-    const line = progressLine(event);
+    applyEvent(current, event);
+    // On a terminal, a batch's steps would push its failures out of sight.
+    const rows = process.stderr.isTTY ? current.rows : undefined;
+    const isRoutine = event.type === "step" || (event.type === "row" && event.status === "succeeded");
+    const line = rows && isRoutine ? undefined : progressLine(event);
     if (line) printProgress(line);
+    if (event.type === "row" && !event.skipped) endedAt.push(event.at);
+    if (rows && current.state === "running") printStatus(rowProgress(rows, endedAt));
+    else clearStatus();
     if (event.type !== "status" || !isWaiting(event.state)) continue;
     printProgress(`The task asks: ${readableText(event.message?.parts ?? [])}`);
     answer(event.message?.id).catch(cancel);
@@ -118,12 +129,12 @@ const JSON_ESCAPE = /\\["nrt]/g;
 
 /** `errand run`: gives the exit code. */
 export async function run(text: string, given: SettingsInput, options: RunOptions): Promise<number> {
-  const { out, json, args = "" } = options;
+  const { out, json, args = "", login = "" } = options;
   const interrupted = stopRequested();
   // Before the work, so that a bad folder does not cost its result.
   if (out) mkdirSync(out, { recursive: true });
   // Whoever typed the address at this machine's own command line means it. A template's values add no host.
-  const typed = webAddressesIn(text || args.replace(JSON_ESCAPE, " "))
+  const typed = webAddressesIn(`${text || args.replace(JSON_ESCAPE, " ")} ${login}`)
     .map(endpointOf)
     .map(({ host, port }) => `${host}:${port}`);
   await using app = await startCommandApp(given, typed);
@@ -139,7 +150,7 @@ export async function run(text: string, given: SettingsInput, options: RunOption
   if (out) writeFileSync(join(out, RESULT_FILE), resultJson);
   if (out) await writeTrace(app, task, out);
   const evidence = evidenceOf(task);
-  for (const entry of evidence.receipt) printProgress(receiptLine(entry));
+  for (const entry of task.rows ? [] : evidence.receipt) printProgress(receiptLine(entry));
   if (result.error) printError(result.error);
   for (const line of cautionLines(evidence)) printError(line);
   if (json) process.stdout.write(resultJson);

@@ -3,9 +3,24 @@ export function printable(text: string): string {
   return Bun.stripANSI(text).replace(/[^\P{Cc}\n\t]/gu, "");
 }
 
+let showsStatus = false;
+
+export function clearStatus(): void {
+  if (showsStatus) process.stderr.write("\r\x1b[K");
+  showsStatus = false;
+}
+
+/** On a terminal: a line that the next one replaces. */
+export function printStatus(text: string): void {
+  clearStatus();
+  process.stderr.write(text.slice(0, (process.stderr.columns || 80) - 1));
+  showsStatus = true;
+}
+
 /** Progress goes to standard error, dimmed on a terminal. */
 export function printProgress(text: string): void {
   const dim = process.stderr.isTTY && !process.env.NO_COLOR;
+  clearStatus();
   process.stderr.write(dim ? `\x1b[2m${printable(text)}\x1b[0m\n` : `${printable(text)}\n`);
 }
 

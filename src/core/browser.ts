@@ -170,7 +170,9 @@ export interface PageCapture {
 /** One context's isolated browser. It holds nothing of Chromium until a tool first needs a page. */
 export interface BrowserSession {
   /** The current page. `version` changes with each navigation, change of tab, or dialog. */
-  readonly page: { url: string; version: number; dialog?: PageResult["dialog"] } | undefined;
+  readonly page: { url: string; version: number; dialog?: PageResult["dialog"]; failedToLoad?: boolean } | undefined;
+  /** Grows with each page that could show a message which the server kept in the login's session. */
+  readonly sharedPageLoads: number;
   /** Whether a tool has ever needed it. */
   readonly used: boolean;
   /** Its pages were closed, and some of its cookies or storage will not come back. */
@@ -188,8 +190,10 @@ export interface BrowserSession {
   showsSignIn(): Promise<boolean>;
   /** Only while its turn waits like this, for a question's answer, can a session in a turn be parked. */
   whileWaiting<T>(answer: Promise<T>): Promise<T>;
-  /** Ends the turn: waits for its downloads unless it was aborted, and saves the login against a crash unless it is the last. */
-  end(turn?: { last?: boolean }): Promise<void>;
+  /** Ends the turn: waits for its downloads unless it was aborted, and saves the login against a crash unless it is the last. With `more` to follow at once, only its cookies. */
+  end(turn?: { last?: boolean; more?: boolean }): Promise<void>;
+  /** Leaves nothing of the open pages but their cookies and storage. What follows starts on `page`, loaded afresh. */
+  reset(page?: SavedTab): Promise<void>;
   /** The current page for a trace, if one is open. It opens none, and waits for no person who has taken over. */
   capture(options: CaptureOptions): Promise<PageCapture | undefined>;
   /** What the current page says, unmasked; under a dialog, what it last said. Undefined if it cannot be read. */
@@ -197,7 +201,7 @@ export interface BrowserSession {
   /** The next action shows the whole page, and not its changes. */
   forgetSnapshot(): void;
   export(): Promise<SessionState>;
-  /** Makes a new session the parked copy of one that was exported. */
+  /** Makes the session the parked copy of one that was exported. Any pages that it had are closed. */
   adopt(state: SessionState): void;
   /** Frames of the current page as it changes, the newest only, until the signal aborts or the session closes. Its pictures hide a typed secret. */
   watch(signal: AbortSignal, secrets?: Secrets): AsyncIterable<ScreenFrame>;

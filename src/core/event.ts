@@ -7,6 +7,7 @@ import type { RowResult } from "./tool-task.ts";
 import type { LastPage, Screenshot } from "./trace.ts";
 
 const MAX_WARNINGS = 50;
+const ROW_TEXT_CHARS = 100_000;
 
 /** What a browser tool acted on and where that left the page: enough to replay the step without refs. */
 export interface StepDetail {
@@ -29,6 +30,7 @@ export interface StepDetail {
 
 /** One finished tool call, with secrets masked. */
 export interface Step extends StepDetail {
+  row?: number;
   tool: string;
   args: unknown;
   ok: boolean;
@@ -78,8 +80,10 @@ export type TaskChange<P extends Part = Part> =
   | { type: "model-call"; call: ModelCall }
   | { type: "artifact"; artifact: Artifact<P>; append: boolean; lastChunk: boolean }
   /** The rows of `each`, as they were read, and then how each ended. */
-  | { type: "rows"; rows: Record<string, unknown>[] }
+  | { type: "rows"; rows: Record<string, unknown>[]; earlierIds?: (string | null)[] }
   | ({ type: "row" } & RowResult)
+  /** The site kept nothing of a try at this row, which is still to be run: after `notBefore`, if the site is busy. */
+  | { type: "row-again"; row: number; text?: string; notBefore?: number }
   /**
    * Stored before the first action, of the task or of a row, that could not safely be repeated. It is `observed` if it
    * is a page's, whose writes Errand sees.
@@ -135,6 +139,7 @@ export function applyEvent(task: Task, event: TaskEvent): void {
     }
     case "rows":
       task.rows = { total: event.rows.length, succeeded: 0, failed: 0, unknown: 0 };
+      task.rowText = [...new Set(event.rows.flatMap(Object.values))].join(" ").slice(0, ROW_TEXT_CHARS).toWellFormed();
       break;
     case "row":
       task.rows &&= { ...task.rows, [event.status]: task.rows[event.status] + 1 };
@@ -181,6 +186,7 @@ function applyArtifact(artifacts: Artifact[], artifact: Artifact, append: boolea
 /** The one line that a stream shows for an event while the task works, if it has one. */
 export function progressLine(event: TaskEvent): string | undefined {
   if (event.type === "progress") return event.text;
+  if (event.type === "row-again") return event.text && `Row ${event.row}: ${event.text}`;
   if (event.type === "row")
     return `Row ${event.row}: ${event.status}${event.error ? `. ${event.error.split("\n", 1)[0]}` : ""}`;
   if (event.type === "step") return `${event.step.tool}${event.step.ok ? "" : " failed"}: ${event.step.summary}`;

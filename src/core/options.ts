@@ -3,6 +3,7 @@ import type { Turn } from "./message.ts";
 import { narrowPolicy, type OnExcess, type Policy, type PolicyRequest } from "./policy.ts";
 import type { CamelCased, WireOptions } from "./task-options.ts";
 import type { TraceContext } from "./telemetry.ts";
+import type { EarlierRow } from "./tool-task.ts";
 import type { TraceLevel } from "./trace.ts";
 
 /** How a request arrived. It differs between two sends of one task. */
@@ -30,6 +31,8 @@ export interface TaskOptions extends CamelCased<Omit<WireOptions, "mode" | "poli
   history?: Turn[];
   /** The task runs the tool that its request names (see tool-task.ts), in place of the runner. */
   toolCall?: "once" | "each";
+  /** For a retry of a batch: the rows that are left, in place of those of its request. */
+  retried?: { rows: Record<string, unknown>[]; earlier: EarlierRow[] };
   origin?: Origin;
 }
 
@@ -73,6 +76,7 @@ export function resolveOptions(
     policy: narrowPolicy(policy, asked.policy, onExcess),
     wallClockSecs: atMost("wall_clock_secs", asked.wallClockSecs, settings.wallClockSecs),
     tokenBudget: atMost("token_budget", asked.tokenBudget, settings.tokenBudget),
+    concurrency: asked.concurrency && atMost("concurrency", asked.concurrency, settings.concurrency),
     trace: asked.trace ?? settings.trace,
     retry: settings.noRetry || asked.noRetry ? "never" : idempotent ? "always" : "before-side-effect",
   };

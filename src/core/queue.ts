@@ -31,6 +31,8 @@ export interface TaskWorker extends ContextControl {
   readonly stopping: boolean;
   /** Turns that hold a slot, and turns that wait for their first. */
   readonly running: number;
+  /** A batch is under way, so a slot comes free after its row. */
+  readonly runsRows: boolean;
   readonly backlog: number;
   /** Listens until the signal aborts. */
   on<Name extends keyof WorkerEvents>(

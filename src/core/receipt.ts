@@ -5,6 +5,8 @@ import type { Task } from "./task.ts";
 export interface Write {
   /** A write is reported when it is sent, and again whenever more is known. */
   id: string;
+  /** In a batch, whose steps are numbered within each row. */
+  row?: number;
   /** The number of the step that caused it, from 1. */
   step?: number;
   /** `WS` for a socket's message. */
@@ -20,7 +22,7 @@ export interface Write {
   signsIn?: true;
 }
 
-export type ReceiptEntry = Pick<Write, "step" | "method" | "url" | "status" | "fields" | "message">;
+export type ReceiptEntry = Pick<Write, "row" | "step" | "method" | "url" | "status" | "fields" | "message">;
 
 /** What the site kept of work that did not succeed. With `none`, it is safe to repeat. */
 export type Effect = "none" | "partial" | "unknown";
@@ -36,7 +38,15 @@ export interface Evidence {
 export function receiptOf(writes: readonly Write[]): ReceiptEntry[] {
   return writes
     .filter(({ outcome }) => outcome !== "read")
-    .map(({ step, method, url, status, fields, message }) => ({ step, method, url, status, fields, message }));
+    .map(({ row, step, method, url, status, fields, message }) => ({
+      row,
+      step,
+      method,
+      url,
+      status,
+      fields,
+      message,
+    }));
 }
 
 /** `unobserved` says that something was done whose result Errand could not see, such as a shell command. */

@@ -28,9 +28,9 @@ function searchedText(message: Message | undefined): string {
 }
 
 /** What a task is found by, with a space on both sides of each token. */
-export function searchTokens({ id, history, statusMessage, options }: Task): string {
+export function searchTokens({ id, history, statusMessage, options, rowText = "" }: Task): string {
   const labels = Object.entries(options.labels ?? {}).flat();
-  const words = wordsIn([searchedText(history[0]), searchedText(statusMessage), ...labels].join(" "));
+  const words = wordsIn([searchedText(history[0]), searchedText(statusMessage), rowText, ...labels].join(" "));
   return ` ${words.join(" ")} _${id.replaceAll("-", "")} _${id.slice(-SHORT_ID_CHARS)} `;
 }
 

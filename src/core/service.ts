@@ -28,6 +28,10 @@ export interface Submission {
   deduplicate?: Deduplication;
 }
 
+export interface RunAgain extends Pick<TaskOptions, "origin" | "secrets"> {
+  includeUnknown?: boolean;
+}
+
 export interface DirectCall {
   name: string;
   args: unknown;
@@ -68,6 +72,8 @@ export interface TaskService {
   list(caller: Caller, query: TaskQuery): Promise<TaskPage>;
   /** Stops the work and gives the canceled task. A finished one is `not-cancelable`. */
   cancel(caller: Caller, id: string): Promise<Task>;
+  /** A new task with a finished one's request: for a batch, with the rows that are left. One under way is given back. */
+  runAgain(caller: Caller, id: string, how: RunAgain): Promise<Task>;
   /** Deletes a finished task with its events and files, and gives it as it was. */
   delete(caller: Caller, id: string): Promise<Task>;
   /** The events after `afterSeq` of a task that `get` or `submit` gave: stored, then live, up to the final status. */

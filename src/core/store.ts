@@ -50,6 +50,9 @@ export interface Journal {
   expire(retention: Retention): Promise<Pick<Task, "id" | "owner">[]>;
 }
 
+/** The collection of the cookies and storage of batches that are under way. */
+export const BATCH_LOGINS = "batch-logins";
+
 /** Small durable JSON values beside the journal, such as webhook configs. */
 export interface Records {
   get<T>(collection: string, key: string): Promise<T | undefined>;

@@ -56,6 +56,19 @@ export const TURN_OPTIONS = {
 
 /** These need a stored task, so a direct tool call refuses them. */
 const STORED_TASK_OPTIONS = {
+  login: optional(
+    Type.String({ pattern: "\\S", maxLength: 4000 }),
+    "Plain steps, or a flow's name, that sign in: at the start, and again when the site has ended the session",
+  ),
+  concurrency: optional(Type.Integer({ minimum: 1 }), "With each: how many rows run at once; 1 unless given"),
+  max_failures: optional(
+    Type.Integer({ minimum: 1 }),
+    "With each: stop after this many rows in a row did not succeed; 5 unless given",
+  ),
+  max_wait_secs: optional(
+    Type.Number({ minimum: 0, maximum: 86_400 }),
+    "With each: the longest that a row waits for a site that is busy or down; 600 unless given",
+  ),
   idempotent: optional(Type.Boolean(), "Retry a failed attempt even after a side effect"),
   end_session: optional(Type.Boolean(), "End the context after this task"),
   save_profile_as: optional(Type.String(), "On success, save the login under this name, for later tasks' profile"),

@@ -62,6 +62,8 @@ export interface Task<P extends Part = Part> extends ContextRef {
   repeated?: true;
   /** With `each`, once its rows have been read. */
   rows?: RowCounts;
+  /** The start of its rows' values, for searches. */
+  rowText?: string;
   attempts: number;
   hadSideEffect: boolean;
   /** All of its side effects were actions on pages. */

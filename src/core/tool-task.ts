@@ -1,5 +1,7 @@
 import { isObject, tryParseJson } from "./json.ts";
 import type { DataPart, Message, Part } from "./message.ts";
+import type { ReceiptEntry } from "./receipt.ts";
+import type { LastPage } from "./trace.ts";
 
 /** The first part of the request of a task that runs a tool, or whose `task` is a template. */
 export type ToolTaskCall = ({ tool: string; task?: undefined } | { task: string; tool?: undefined }) & {
@@ -13,11 +15,23 @@ export type ToolTaskCall = ({ tool: string; task?: undefined } | { task: string;
 export interface RowResult {
   /** From 1. */
   row: number;
-  /** `unknown`: it was cut short after it may have acted. */
+  /** `unknown`: it did not succeed, and the site may have kept some of it. */
   status: "succeeded" | "failed" | "unknown";
   output?: string;
   error?: string;
   files?: string[];
+  receipt?: ReceiptEntry[];
+  /** Of a row that did not succeed. */
+  page?: LastPage;
+  /** It did not run in this task: the result is an earlier task's, whose row has `earlierId`. */
+  skipped?: true;
+  earlierId?: string;
+}
+
+/** What came with a row that was sent back. One with a `result` does not run again. */
+export interface EarlierRow {
+  id?: string;
+  result?: Pick<RowResult, "status" | "output" | "error">;
 }
 
 export type RowCounts = Record<RowResult["status"] | "total", number>;

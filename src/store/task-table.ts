@@ -33,7 +33,9 @@ export interface TaskWrite {
   isNew: boolean;
 }
 
-export const changesState = (events: TaskEvent[]): boolean => events.some(({ type }) => type === "status");
+/** A batch's rows count too, since a search finds it by them. */
+export const changesState = (events: TaskEvent[]): boolean =>
+  events.some(({ type }) => type === "status" || type === "rows");
 
 /** A reader takes a row at a time, so this is about all that a stalled one holds. */
 const CHARS_PER_ROW = 32 * 1024;

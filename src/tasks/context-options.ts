@@ -3,7 +3,7 @@ import type { ContextOptions } from "../core/options.ts";
 import type { Records } from "../core/store.ts";
 import { type ContextRef, contextKey } from "../core/task.ts";
 
-const COLLECTION = "context-options";
+export const CONTEXT_OPTIONS_RECORDS = "context-options";
 
 interface Stored {
   key: string;
@@ -19,24 +19,17 @@ export class ContextOptionsStore {
 
   async load(context: ContextRef): Promise<ContextOptions | undefined> {
     const key = contextKey(context);
-    return (await this.#inOrder.run(key, () => this.records.get<Stored>(COLLECTION, key)))?.options;
+    return (await this.#inOrder.run(key, () => this.records.get<Stored>(CONTEXT_OPTIONS_RECORDS, key)))?.options;
   }
 
   save(context: ContextRef, options: ContextOptions): Promise<void> {
     const key = contextKey(context);
     const stored: Stored = { key, options, at: Date.now() };
-    return this.#inOrder.run(key, () => this.records.put(COLLECTION, key, stored));
+    return this.#inOrder.run(key, () => this.records.put(CONTEXT_OPTIONS_RECORDS, key, stored));
   }
 
   forget(context: ContextRef): Promise<void> {
     const key = contextKey(context);
-    return this.#inOrder.run(key, () => this.records.delete(COLLECTION, key));
-  }
-
-  /** Drops those of contexts that have had no turn for this long. */
-  async expire(maxAgeMs: number): Promise<void> {
-    for (const { key, at } of await this.records.list<Stored>(COLLECTION, "")) {
-      if (Date.now() - at > maxAgeMs) await this.records.delete(COLLECTION, key);
-    }
+    return this.#inOrder.run(key, () => this.records.delete(CONTEXT_OPTIONS_RECORDS, key));
   }
 }

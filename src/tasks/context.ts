@@ -133,9 +133,15 @@ export class Context implements ContextRef {
   beginBrowser(
     { policy, unnamedContext }: ResolvedOptions,
     turn: Pick<BrowserTurn, "workspace" | "signal" | "progress" | "onWrite" | "onWarning">,
+    browser = this.browser,
   ): boolean {
     const own = { options: this.#options.browser, secrets: this.secrets, unnamed: unnamedContext };
-    return this.browser?.begin({ ...turn, ...own, policy }).reloaded ?? false;
+    return browser?.begin({ ...turn, ...own, policy }).reloaded ?? false;
+  }
+
+  /** For rows that run side by side. Whoever asks for it closes it. */
+  furtherBrowser(): BrowserSession | undefined {
+    return this.#deps.browser?.session(() => this.#initialState());
   }
 
   /** Gives a sentence for each thing that the profile could not hold. */

@@ -10,6 +10,8 @@ import { backoffMs, sleep } from "../core/time.ts";
 /** How long a request waits for an equal one to be stored. */
 const WAIT_MS = 30_000;
 
+export const requestKey = (caller: Caller, key: unknown): string => hashJson([caller, key]);
+
 /** An answer has no task of its own, so it is looked for among those that its task has taken. */
 async function taskThatTook(store: Store, caller: Caller, answer: Message): Promise<Task | undefined> {
   const task = await store.journal.get(answer.taskId as string);
@@ -27,7 +29,7 @@ export async function submitOnce(
   { caller, message, deduplicate }: { caller: Caller; message: Message; deduplicate: Deduplication },
   submit: (request: Task["request"]) => Promise<Task>,
 ): Promise<Task> {
-  const key = hashJson([caller, deduplicate.key]);
+  const key = requestKey(caller, deduplicate.key);
   const deadline = Date.now() + WAIT_MS;
   for (let waits = 0; Date.now() < deadline; waits++) {
     const problem = store.problem();

@@ -7,7 +7,7 @@ import type { ProfileInfo } from "../core/service.ts";
 import type { Store } from "../core/store.ts";
 import type { Caller } from "../core/task.ts";
 import type { Telemetry } from "../core/telemetry.ts";
-import type { Runner } from "../core/tool.ts";
+import type { RunContext, Runner } from "../core/tool.ts";
 import type { Work } from "../core/work.ts";
 import type { Settings } from "../settings.ts";
 import type { ToolRegistry } from "../tools/registry.ts";
@@ -23,6 +23,8 @@ export interface WorkerDeps extends Pick<Backend, "checkLease"> {
   contextOptions: ContextOptionsStore;
   registry: ToolRegistry;
   runner: Runner;
+  /** Throws if the text is not plain steps. */
+  plainSteps(text: string): (ctx: RunContext) => unknown;
   templates(task: string): Work;
   /** The operator's. Work in a context uses the context's, which has its caller's too. */
   secrets: SecretStore;

@@ -1,9 +1,11 @@
 import type { Queue } from "../core/queue.ts";
-import { ContextOptionsStore } from "./context-options.ts";
+import { RERUNS } from "./batch/reruns.ts";
+import { CONTEXT_OPTIONS_RECORDS } from "./context-options.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { removeTaskFiles } from "./task-files.ts";
 
 const CONTEXT_SWEEP_MS = 3_600_000;
+const DAY_MS = 86_400_000;
 
 type RetentionDeps = Pick<WorkerDeps, "settings" | "store" | "log"> & { queue: Queue };
 
@@ -12,6 +14,11 @@ export function startRetention(deps: RetentionDeps, dropped: (taskId: string) =>
   const { settings, store, queue, log } = deps;
   const retention = { maxAgeMs: settings.retentionSecs * 1000, maxBytes: settings.retentionBytes };
   let contextsSweptAt = 0;
+  const expireRecords = async (collection: string, maxAgeMs: number): Promise<void> => {
+    for (const { key, at } of await store.records.list<{ key: string; at: number }>(collection, "")) {
+      if (Date.now() - at > maxAgeMs) await store.records.delete(collection, key);
+    }
+  };
   const expire = async (): Promise<void> => {
     for (const { owner, id } of await store.journal.expire(retention)) {
       await removeTaskFiles(store.files, owner, id);
@@ -20,9 +27,8 @@ export function startRetention(deps: RetentionDeps, dropped: (taskId: string) =>
     if (Date.now() - contextsSweptAt < CONTEXT_SWEEP_MS) return;
     contextsSweptAt = Date.now();
     // Never sooner than a week, so that turns which wait in the queue of a stopped server still find theirs.
-    await new ContextOptionsStore(store.records).expire(
-      Math.max(settings.a2aContextIdleSecs * 2000, 7 * 24 * 3_600_000),
-    );
+    await expireRecords(CONTEXT_OPTIONS_RECORDS, Math.max(settings.a2aContextIdleSecs * 2000, 7 * DAY_MS));
+    await expireRecords(RERUNS, Math.max(retention.maxAgeMs, 90 * DAY_MS));
   };
   const sweep = (): Promise<void> =>
     queue.exclusively("retention", expire).catch((error) => log.warn({ err: error }, "Retention failed"));

@@ -1,8 +1,10 @@
+import type { BrowserSession } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
-import type { TaskChange } from "../core/event.ts";
+import type { Step, TaskChange } from "../core/event.ts";
 import { asJson, type Message, type Turn } from "../core/message.ts";
+import type { Write } from "../core/receipt.ts";
 import { maskValue } from "../core/secrets.ts";
-import type { Counters, RunContext, ToolContext } from "../core/tool.ts";
+import type { Counters, RegisteredTool, RunContext, ToolContext, ToolResult } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { type CallScope, callTool, type StepRecorder } from "../tools/call.ts";
 import type { Context } from "./context.ts";
@@ -13,8 +15,9 @@ import type { TurnHandle } from "./turn-handle.ts";
 /** What differs between a task and a direct tool call. */
 export interface TurnSetup extends Pick<RunContext, "taskId" | "span" | "options" | "ask" | "sideEffect"> {
   turn: TurnHandle<Context>;
-  /** For a part of the turn that can end by itself. */
-  signal?: AbortSignal;
+  /** A row has these of its own, in place of the context's. */
+  browser?: BrowserSession;
+  memory?: Map<string, unknown>;
   message: Message;
   history: readonly Turn[];
   workspace: Workspace;
@@ -22,6 +25,30 @@ export interface TurnSetup extends Pick<RunContext, "taskId" | "span" | "options
   /** Absent where no steps are kept. */
   steps?: StepRecorder;
   record(change: TaskChange): void;
+  onStep?(step: Step): void;
+  aroundCall?(tool: RegisteredTool, call: () => Promise<ToolResult>): Promise<ToolResult>;
+}
+
+/** Starts the turn's use of its browser. True if the pages were closed since the last. */
+export function beginBrowser({ turn, options, workspace, browser, record }: TurnSetup): boolean {
+  const { context, signal } = turn;
+  const progress = (text: string): void => record({ type: "progress", text: context.secrets.mask(text) });
+  const onWrite = (write: Write): void => record({ type: "write", write });
+  const onWarning = (text: string): void => record({ type: "warning", text });
+  return context.beginBrowser(options, { workspace, signal, progress, onWrite, onWarning }, browser);
+}
+
+function observed(steps: StepRecorder, onStep: (step: Step) => void): StepRecorder {
+  return {
+    start(tool, args) {
+      const started = steps.start(tool, args);
+      const end: typeof started.end = (step, usedPage) => {
+        onStep(step);
+        return started.end(step, usedPage);
+      };
+      return { ...started, end };
+    },
+  };
 }
 
 const OUTSIDE_A_CALL: CallScope = { actor: "script", note: () => {} };
@@ -34,8 +61,8 @@ export function createRunContext(
   counters: Counters = { replies: 0, actions: 0, tokens: 0, caughtFailures: 0 },
 ): ToolContext {
   const { registry, checkLease } = deps;
-  const { turn, options, workspace, record, signal = turn.signal } = setup;
-  const { context } = turn;
+  const { turn, options, workspace, record, steps, onStep, aroundCall } = setup;
+  const { context, signal } = turn;
   const { secrets } = context;
   const report = (change: TaskChange): void => record(maskValue(secrets, change));
   const ctx: ToolContext = {
@@ -56,8 +83,8 @@ export function createRunContext(
     options,
     log: deps.log,
     counters,
-    browser: context.browser,
-    memory: context.memory,
+    browser: setup.browser ?? context.browser,
+    memory: setup.memory ?? context.memory,
     signal,
     secrets,
     workspace,
@@ -71,15 +98,19 @@ export function createRunContext(
     },
     ask: (question, kind) => setup.ask(secrets.mask(String(question)), kind),
     tools: (actor) => registry.ready.then(() => registry.offered(actor, options.policy)),
-    invoke: async (name, args, how) =>
-      callTool(registry, ctx, {
-        name,
-        // A script can pass anything, and the step goes into the journal.
-        args: how.actor === "script" ? asJson(args) : args,
-        ...how,
-        steps: setup.steps,
-        contextFor: (facts) => createRunContext(deps, setup, facts, counters),
-      }),
+    async invoke(name, args, how) {
+      const run = (): Promise<ToolResult> =>
+        callTool(registry, ctx, {
+          name,
+          // A script can pass anything, and the step goes into the journal.
+          args: how.actor === "script" ? asJson(args) : args,
+          ...how,
+          steps: steps && onStep ? observed(steps, onStep) : steps,
+          contextFor: (facts) => createRunContext(deps, setup, facts, counters),
+        });
+      const tool = aroundCall && (await registry.find(name, how.actor, options.policy).catch(() => undefined));
+      return await (tool ? aroundCall(tool, run) : run());
+    },
     call: async (name, args) => (await ctx.invoke(name, args, { actor: "script" })).value,
     progress: (text) => report({ type: "progress", text: String(text) }),
     emit: (text) => report({ type: "progress", text: String(text), emitted: true }),

@@ -13,6 +13,7 @@ import type {
   DirectCall,
   OnProgress,
   ProfileInfo,
+  RunAgain,
   Submission,
   TaskService,
   ToolReply,
@@ -27,7 +28,9 @@ import { submitOnce } from "./deduplicate.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { recentTurns } from "./history.ts";
 import { LARGE_REQUEST_CHARS, withBody, withoutBody } from "./large-request.ts";
+import { checkLogin } from "./login.ts";
 import { checkMessage } from "./request-limits.ts";
+import { runAgain } from "./run-again.ts";
 import { removeTaskFiles, TaskFiles } from "./task-files.ts";
 import { checkToolTask } from "./tool-task/check.ts";
 
@@ -57,6 +60,15 @@ export class DefaultTaskService implements TaskService {
     let { message } = submission;
     if (message.taskId) return this.#answer(await this.getBrief(caller, message.taskId), message, asked);
     const options = await this.#resolve(caller, asked);
+    if (
+      options.toolCall !== "each" &&
+      (options.concurrency ?? options.maxFailures ?? options.maxWaitSecs) !== undefined
+    )
+      throw invalid(
+        'concurrency, max_failures and max_wait_secs are for the rows of a batch, and need "each".',
+        "each",
+      );
+    await checkLogin(this.deps, options);
     if (options.toolCall) message = await checkToolTask(this.deps.registry, options.policy, message);
 
     const { sessionMode, singleContext } = this.deps.settings;
@@ -129,6 +141,10 @@ export class DefaultTaskService implements TaskService {
       if (!isFinished(after.state)) throw new ErrandError("unavailable", "The server is shutting down; cancel again.");
     }
     throw new ErrandError("not-cancelable", `Task ${id} has already finished, so it cannot be canceled.`);
+  }
+
+  async runAgain(caller: Caller, id: string, how: RunAgain): Promise<Task> {
+    return await runAgain(this, this.deps.store, await this.get(caller, id), how);
   }
 
   async delete(caller: Caller, id: string): Promise<Task> {

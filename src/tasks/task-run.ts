@@ -7,21 +7,24 @@ import { BrowserWorkError } from "../core/page-text.ts";
 import { ANSWER_ARTIFACT_ID, isWaiting, type Task } from "../core/task.ts";
 import type { Span } from "../core/telemetry.ts";
 import { sleep } from "../core/time.ts";
+import type { RunContext } from "../core/tool.ts";
 import { callOf } from "../core/tool-task.ts";
 import { decryptPasswords, hidePasswords, passwordsIn } from "../core/url-passwords.ts";
 import { maskError } from "../tools/errors.ts";
 import { NOT_STORED, SERVER_STOPPING, UNRECORDED } from "./abort-reasons.ts";
+import { attempt } from "./attempt.ts";
+import { Batch } from "./batch/batch.ts";
 import { finishBrowserWork, withFailures } from "./browser-work.ts";
 import type { Context } from "./context.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { recentTurns } from "./history.ts";
 import { withBody } from "./large-request.ts";
+import { Login } from "./login.ts";
 import { Question } from "./questions.ts";
 import { answerParts, mayRetry, stateAfter } from "./result.ts";
-import { createRunContext, type TurnSetup } from "./run-context.ts";
+import { beginBrowser, createRunContext, type TurnSetup } from "./run-context.ts";
 import { TaskFiles } from "./task-files.ts";
 import { TaskLog } from "./task-log.ts";
-import { RowRunner } from "./tool-task/each.ts";
 import { workOf } from "./tool-task/work.ts";
 import { TraceRecorder } from "./trace-recorder.ts";
 import type { TurnHandle } from "./turn-handle.ts";
@@ -35,12 +38,14 @@ export class TaskRun {
   readonly #files: TaskFiles;
   readonly #trace: TraceRecorder;
   readonly #span?: Span;
-  readonly #rows?: RowRunner;
+  readonly #batch?: Batch;
+  #login?: Login;
   #browserFailures: PageEvent[] = [];
   #resolved?: ResolvedOptions;
   /** The task with its whole request, once it has started. Only `#task` is kept up to date. */
   #whole: Task;
   #question?: Question;
+  #pagesReloaded = false;
 
   constructor(
     private readonly task: Task,
@@ -55,7 +60,7 @@ export class TaskRun {
     this.#trace = new TraceRecorder(deps, this.log, { level, browser, secrets, signal: turn.signal });
     this.#span = deps.telemetry?.startTask(task);
     if (task.options.toolCall === "each")
-      this.#rows = new RowRunner(deps, this.log, this.#files.workspace, this.#beginBrowser);
+      this.#batch = new Batch(deps, this.log, this.#trace, this.#files.workspace, turn.context);
   }
 
   /** Records how the task ended, or leaves it queued for the next server if this one is stopping. */
@@ -147,11 +152,9 @@ export class TaskRun {
 
   async #attempts(message: Message): Promise<Part[] | undefined> {
     const { context, signal } = this.turn;
-    let pagesReloaded = false;
     for (;;) {
       try {
-        if (this.#beginBrowser(signal)) pagesReloaded = true;
-        return await this.#attempt(message, pagesReloaded);
+        return await this.#attempt(message);
       } catch (thrown) {
         const error = this.#shown(thrown);
         if (signal.aborted || this.turn.phase !== "running" || !mayRetry(this.task, this.#options, error)) throw error;
@@ -166,7 +169,7 @@ export class TaskRun {
     }
   }
 
-  async #attempt(message: Message, pagesReloaded: boolean): Promise<Part[] | undefined> {
+  async #attempt(message: Message): Promise<Part[] | undefined> {
     const { turn, log } = this;
     const options = this.#options;
     let emitted: string | undefined;
@@ -178,7 +181,7 @@ export class TaskRun {
       turn,
       options,
       message,
-      pagesReloaded,
+      pagesReloaded: false,
       history: options.history ?? turn.context.history,
       workspace: this.#files.workspace,
       ask: (question, kind) => this.#ask(question, kind?.auth ? "auth-required" : "input-required", questions++ === 0),
@@ -192,14 +195,35 @@ export class TaskRun {
         await untilAborted(log.stored, turn.signal);
       },
     };
-    if (this.#rows) return [partOf(await this.#rows.run(setup))];
-    const ctx = createRunContext(this.deps, setup);
-    const work = options.toolCall
-      ? (await workOf(this.deps, setup)).run(ctx, { ...(callOf(message).args as object) })
-      : this.deps.runner(textOf(message.parts), ctx);
-    const returned = await untilAborted(work, turn.signal);
+    if (beginBrowser(setup)) this.#pagesReloaded = true;
+    setup.pagesReloaded = this.#pagesReloaded;
+    if (this.#batch) return [partOf(await this.#batch.run(setup))];
+    const called = options.toolCall && (await workOf(this.deps, setup));
+    const work = (ctx: RunContext): unknown =>
+      called ? called.run(ctx, { ...(callOf(message).args as object) }) : this.deps.runner(textOf(message.parts), ctx);
+    const returned = await (options.login === undefined
+      ? untilAborted(work(createRunContext(this.deps, setup)), turn.signal)
+      : this.#signedIn(setup, work));
     // Callers who do not stream would otherwise never see the text of a runner that only emits.
-    return answerParts(returned === undefined ? emitted : returned, options.outputSchema, ctx.secrets);
+    return answerParts(returned === undefined ? emitted : returned, options.outputSchema, turn.context.secrets);
+  }
+
+  async #signedIn(setup: TurnSetup, work: (ctx: RunContext) => unknown): Promise<unknown> {
+    const { context } = this.turn;
+    this.#login ??= new Login(this.deps, context, setup.options.login);
+    let hasRun = false;
+    const { value, error } = await this.#login.around({
+      browser: context.browser,
+      signIn: async (steps) => {
+        if (hasRun) await context.browser?.reset();
+        return await attempt(this.deps, setup, steps, { signsIn: true });
+      },
+      run: () => attempt(this.deps, setup, work).finally(() => (hasRun = true)),
+      again: this.#progress,
+      warn: (text) => this.log.record({ type: "warning", text }),
+    });
+    if (error) throw error;
+    return value;
   }
 
   async #ask(text: string, state: "input-required" | "auth-required", isFirst: boolean): Promise<string> {
@@ -231,15 +255,6 @@ export class TaskRun {
     return maskError({ log: this.deps.log, secrets: this.turn.context.secrets, taskId: this.task.id }, thrown);
   }
 
-  readonly #beginBrowser = (signal: AbortSignal): boolean =>
-    this.turn.context.beginBrowser(this.#options, {
-      workspace: this.#files.workspace,
-      signal,
-      progress: this.#progress,
-      onWarning: (text) => this.log.record({ type: "warning", text }),
-      onWrite: (write) => this.log.record({ type: "write", write }),
-    });
-
   /** A new attempt starts with no files of the last, unless it goes on from that one's rows. */
   async #resetFiles(inputs: Message[]): Promise<void> {
     if (!this.task.rows) await this.#files.reset(inputs);
@@ -260,7 +275,7 @@ export class TaskRun {
       await turn.context.takeOptions(this.task.options).catch((error) => this.#shown(error));
     }
     await this.#trace.release();
-    if (result.error) await this.#rows?.stop(result.error).catch((error) => this.#progress(this.#shown(error).message));
+    await this.#batch?.end(result.error).catch((error) => this.#progress(this.#shown(error).message));
     const { stored: files, failure } = await this.#files.storeArtifacts();
     // A task that has failed keeps its own reason, even if its files are lost too.
     const error = result.error ?? (failure ? this.#shown(turn.signal.reason ?? failure) : undefined);

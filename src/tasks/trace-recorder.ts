@@ -1,6 +1,6 @@
 import type { BrowserSession } from "../core/browser.ts";
 import { maskValue, type Secrets } from "../core/secrets.ts";
-import type { Screenshot, TraceLevel } from "../core/trace.ts";
+import type { LastPage, Screenshot, TraceLevel } from "../core/trace.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { sideWorkspaceId } from "../core/workspace.ts";
 import type { StartedStep, StepRecorder } from "../tools/call.ts";
@@ -32,49 +32,66 @@ export class TraceRecorder implements StepRecorder {
   ) {}
 
   start(tool: string, args: unknown): StartedStep {
-    const started = (acts?: true): void =>
-      this.log.record({ type: "step-started", ...maskValue(this.turn.secrets, { tool, args }), acts });
-    const timer = setTimeout(started, SLOW_STEP_MS);
-    return {
-      number: this.log.task.usage.steps + 1,
-      acts() {
-        clearTimeout(timer);
-        started(true);
-      },
-      end: (step, usedPage) => {
-        clearTimeout(timer);
-        this.log.record({ type: "step", step });
-        const { level, signal } = this.turn;
-        if (level !== "steps" || !usedPage || signal.aborted) return undefined;
-        return this.#recordScreenshot(this.log.task.seq).catch((error) => this.#warn(error));
-      },
-    };
+    return this.#start(tool, args, this.log.task.usage.steps + 1, this.turn.browser);
+  }
+
+  /** A row's steps are numbered from 1, since rows may run side by side. */
+  stepsOf(row: number, browser: BrowserSession | undefined): StepRecorder {
+    let count = 0;
+    return { start: (tool, args) => this.#start(tool, args, ++count, browser, row) };
   }
 
   /** For a task that has not succeeded. Only the first call captures. */
-  recordLastPage(): Promise<void> {
-    this.#lastPage ??= this.#recordLastPage().catch((error) => this.#warn(error));
+  recordLastPage(browser = this.turn.browser): Promise<void> {
+    this.#lastPage ??= this.capture(browser, "last-page.jpg").then(
+      (page) => page && this.log.record({ type: "last-page", page }),
+    );
     return this.#lastPage;
+  }
+
+  skipLastPage(): void {
+    this.#lastPage ??= Promise.resolve();
+  }
+
+  /** The browser's page, with its screenshot stored under this name. */
+  async capture(browser: BrowserSession | undefined, name: string): Promise<LastPage | undefined> {
+    const { level, secrets, signal } = this.turn;
+    if (level === "off") return undefined;
+    const timeoutMs = signal.aborted ? STOPPED_CAPTURE_MS : CAPTURE_MS;
+    const page = await browser?.capture({ secrets, timeoutMs, withText: true }).catch((error) => this.#warn(error));
+    const screenshot = page?.jpeg && (await this.#save(name, page.jpeg).catch((error) => this.#warn(error)));
+    return page && { url: page.url, text: page.text, screenshot };
   }
 
   async release(): Promise<void> {
     if (this.#workspace) await this.deps.store.files.release(this.#workspace);
   }
 
-  async #recordScreenshot(stepSeq: number): Promise<void> {
-    const page = await this.turn.browser?.capture({ secrets: this.turn.secrets, timeoutMs: CAPTURE_MS });
-    const screenshot = page?.jpeg && (await this.#save(`step-${this.log.task.usage.steps}.jpg`, page.jpeg));
-    if (screenshot) this.log.record({ type: "screenshot", stepSeq, screenshot });
+  #start(tool: string, args: unknown, number: number, browser?: BrowserSession, row?: number): StartedStep {
+    const started = (acts?: true): void =>
+      this.log.record({ type: "step-started", ...maskValue(this.turn.secrets, { tool, args }), acts });
+    const timer = setTimeout(started, SLOW_STEP_MS);
+    return {
+      number,
+      acts() {
+        clearTimeout(timer);
+        started(true);
+      },
+      end: (step, usedPage) => {
+        clearTimeout(timer);
+        this.log.record({ type: "step", step: row ? { ...step, row } : step });
+        const { level, signal } = this.turn;
+        if (level !== "steps" || !usedPage || signal.aborted) return undefined;
+        return this.#recordScreenshot(browser).catch((error) => this.#warn(error));
+      },
+    };
   }
 
-  async #recordLastPage(): Promise<void> {
-    const { level, browser, signal } = this.turn;
-    if (level === "off") return;
-    const timeoutMs = signal.aborted ? STOPPED_CAPTURE_MS : CAPTURE_MS;
-    const page = await browser?.capture({ secrets: this.turn.secrets, timeoutMs, withText: true });
-    if (!page) return;
-    const screenshot = page.jpeg && (await this.#save("last-page.jpg", page.jpeg).catch((error) => this.#warn(error)));
-    this.log.record({ type: "last-page", page: { url: page.url, text: page.text, screenshot } });
+  async #recordScreenshot(browser: BrowserSession | undefined): Promise<void> {
+    const [stepSeq, name] = [this.log.task.seq, `step-${this.log.task.usage.steps}.jpg`];
+    const page = await browser?.capture({ secrets: this.turn.secrets, timeoutMs: CAPTURE_MS });
+    const screenshot = page?.jpeg && (await this.#save(name, page.jpeg));
+    if (screenshot) this.log.record({ type: "screenshot", stepSeq, screenshot });
   }
 
   async #save(wanted: string, jpeg: Uint8Array): Promise<Screenshot> {

@@ -4,7 +4,7 @@ import { LIMITS } from "../core/limits.ts";
 import type { Caller } from "../core/task.ts";
 import type { Scheduler } from "./scheduler.ts";
 
-type Phase = "queued" | "running" | "waiting" | "resuming" | "left";
+type Phase = "queued" | "running" | "waiting" | "paused" | "resuming" | "left";
 
 const TURN_OVER = new ErrandError("canceled", "The task has ended.");
 
@@ -12,6 +12,7 @@ const TURN_OVER = new ErrandError("canceled", "The task has ended.");
 export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Context>[] }> {
   /** The server is stopping, and this turn is in its grace period. */
   stopRequested = false;
+  readonly signal: AbortSignal;
   readonly #controller = new AbortController();
   readonly #atFront = Promise.withResolvers<void>();
   readonly #left = Promise.withResolvers<void>();
@@ -21,21 +22,22 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
   #usedMs = 0;
   #runningSince = 0;
   #clock?: Timer;
-  #abortedByClock = this.#controller;
 
   /** `bytes` is what its request weighs while it is queued. */
   constructor(
     readonly context: Context,
     private readonly scheduler: Scheduler,
     private readonly bytes: number,
+    private readonly whole?: TurnHandle<Context>,
   ) {
+    this.signal = whole ? AbortSignal.any([whole.signal, this.#controller.signal]) : this.#controller.signal;
+    if (whole) {
+      this.#phase = "resuming";
+      return;
+    }
     scheduler.backlog.add(context.owner, 1);
     scheduler.backlogBytes.add(context.owner, bytes);
     if (context.turns.push(this) === 1) this.#atFront.resolve();
-  }
-
-  get signal(): AbortSignal {
-    return this.#controller.signal;
   }
 
   get phase(): Phase {
@@ -58,19 +60,18 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
   /** Waits for the context's earlier turns and then for a slot, and starts the clock. */
   async start(wallClockSecs: number): Promise<void> {
     this.#wallClockSecs = wallClockSecs;
-    if (this.context.turns[0] !== this) await untilAborted(this.#atFront.promise, this.signal);
+    if (!this.whole && this.context.turns[0] !== this) await untilAborted(this.#atFront.promise, this.signal);
     await this.#takeSlot();
   }
 
-  /** Gives what follows a whole wall clock of its own. With `part`, running out aborts that, and not the turn. */
-  restartClock(part = this.#controller): void {
-    this.#abortedByClock = part;
-    this.#usedMs = 0;
-    if (this.#phase === "running") this.#startClock();
+  /** A part of this turn with a slot, a clock and a signal of its own, such as a row. */
+  part(): TurnHandle<Context> {
+    return new TurnHandle(this.context, this.scheduler, 0, this);
   }
 
   requireCapacityToWait(): void {
-    if (this.#phase !== "running") throw new ErrandError("invalid", "Only one question can be open at a time.");
+    if (this.#phase !== "running" && this.#phase !== "paused")
+      throw new ErrandError("invalid", "Only one question can be open at a time.");
     if (this.scheduler.waiting.of(this.context.owner) < LIMITS.waitingTasksPerCaller) return;
     throw new ErrandError(
       "busy",
@@ -78,13 +79,20 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
     );
   }
 
-  /** Gives up the slot and stops the clock until the answer has come. The context stays this turn's. */
-  async waitFor<T>(answer: Promise<T>): Promise<T> {
-    this.#enter("waiting");
-    const value = await untilAborted(answer, this.signal);
+  /** Gives up the slot and stops the clock meanwhile. The context stays this turn's. */
+  async pause<T>(until: Promise<T>, phase: "paused" | "waiting" = "paused"): Promise<T> {
+    this.#enter(phase);
+    const value = await untilAborted(until, this.signal);
     this.#enter("resuming");
     await this.#takeSlot();
     return value;
+  }
+
+  /** Pauses for the caller's answer. */
+  async waitFor<T>(answer: Promise<T>): Promise<T> {
+    if (this.#phase !== "paused") return await this.pause(answer, "waiting");
+    this.#enter("waiting");
+    return await untilAborted(answer, this.signal).finally(() => this.#enter("paused"));
   }
 
   /** Ends the turn, and with it whatever the runner left going. */
@@ -92,6 +100,7 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
     this.#dequeue?.();
     this.#enter("left");
     this.abort(TURN_OVER);
+    if (this.whole) return;
     const { turns } = this.context;
     turns.splice(turns.indexOf(this), 1);
     if (turns[0]) turns[0].#atFront.resolve();
@@ -102,6 +111,7 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
     this.signal.throwIfAborted();
     const granted = Promise.withResolvers<void>();
     this.#dequeue = this.scheduler.request(this.context.owner, () => {
+      if (this.#phase === "left") return this.scheduler.release();
       this.#enter("running");
       granted.resolve();
     });
@@ -136,8 +146,6 @@ export class TurnHandle<Context extends { owner: Caller; turns: TurnHandle<Conte
 
   #timeOut(): void {
     const limit = `${this.#wallClockSecs} s (ERRAND_WALL_CLOCK_SECS, or the request's wall_clock_secs)`;
-    this.#abortedByClock.abort(
-      new ErrandError("timeout", `Timed out: the work passed its wall clock limit of ${limit}.`),
-    );
+    this.abort(new ErrandError("timeout", `Timed out: the work passed its wall clock limit of ${limit}.`));
   }
 }

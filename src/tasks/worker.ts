@@ -41,6 +41,10 @@ export class Worker implements TaskWorker {
     return this.scheduler.running;
   }
 
+  get runsRows(): boolean {
+    return this.#runs.values().some(({ run }) => run.turn.phase === "paused");
+  }
+
   get backlog(): number {
     return this.scheduler.backlog.total;
   }
@@ -149,7 +153,7 @@ export class Worker implements TaskWorker {
 
   decline(ref: ContextRef): boolean {
     const turns = this.contexts.find(ref)?.turns ?? [];
-    const full = this.running >= this.deps.settings.concurrency;
+    const full = this.running >= this.deps.settings.concurrency && !this.runsRows;
     if (!full || turns.length === 0 || turns.some(({ phase }) => phase !== "queued")) return false;
     for (const turn of turns) turn.abort(NODE_FULL);
     return true;

@@ -140,7 +140,7 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
       false,
       error.message,
       error instanceof PageError ? error.page : undefined,
-      signal.aborted || error.kind === "unavailable" || error.kind === "internal",
+      signal.aborted || error.kind === "internal" || (error.kind === "unavailable" && !ctx.browser?.page?.failedToLoad),
     );
     throw error;
   }

@@ -230,7 +230,7 @@ test("among 1,500 tasks an early one is found by a word, its id or its day; the 
   await listed(/^await ctx.ask\("\?"\)\s+Canceled · .* · Task API$/);
 });
 
-test("a program shows its code, and an each task its rows, which run again as they were sent", async () => {
+test("a program shows its code, and an each task its rows, of which only the failed ones run again", async () => {
   const code = 'const { url } = await browser.open({ url: "URL" });\nreturn url;'.replace("URL", site.url);
   const program = await errand.run(undefined, { tool: "errand.run", args: { code } });
   await using operator = await openTask(program.id);
@@ -244,7 +244,7 @@ test("a program shows its code, and an each task its rows, which run again as th
   expect(await operator.texts(".task-rows .badge")).toEqual(["Succeeded", "Failed", "Succeeded"]);
   await operator.page.click("[aria-label=Rows] input");
   expect(await operator.sees(".task-rows li:only-child", "/broken")).toContain("HTTP 500");
-  await operator.press("Run again");
+  await operator.press("Retry 1 row");
   await until(() => !operator.page.url().endsWith(id));
-  expect(await errand.finished(operator.page.url().split("=")[1])).toMatchObject({ artifacts: ["results.csv"] });
+  expect(await errand.finished(operator.page.url().split("=")[1])).toMatchObject({ rows: { total: 1, failed: 1 } });
 });

@@ -161,7 +161,7 @@ describe("each", () => {
       rows: { total: 4, succeeded: 2, failed: 2, unknown: 0 },
       artifacts: ["results.csv"],
     });
-    expect(await resultsOf(task.id)).toEqual([
+    expect(await resultsOf(task.id)).toMatchObject([
       { first_name: "Ada", age: "", status: "succeeded", output: '{"age":1,"first_name":"Ada"}', error: "" },
       { first_name: "Bad", age: "", status: "failed", output: "", error: "No such name" },
       { first_name: "", age: "3", status: "failed", output: "", error: expect.stringContaining("first_name") },
@@ -221,7 +221,7 @@ describe("each", () => {
     const { id, attempts } = await run({ ...body, wall_clock_secs: 2 });
     expect(await resultsOf(id)).toMatchObject([
       { status: "succeeded", files: "receipt.txt" },
-      { status: "failed", error: expect.stringContaining("wall clock limit of 2 s") },
+      { status: "unknown", error: expect.stringContaining("wall clock limit of 2 s") },
       { status: "succeeded", files: "receipt-2.txt" },
     ]);
     expect([made(), attempts]).toEqual([[1, 1, 1], 1]);

@@ -1,17 +1,20 @@
 import { type AnyElysia, Elysia } from "elysia";
 import { shownError } from "../../core/error.ts";
-import { QUESTION_ID_KEY, textMessage } from "../../core/message.ts";
+import { QUESTION_ID_KEY } from "../../core/message.ts";
 import type { RemoteStatus } from "../../core/remote.ts";
+import { sentFilePart } from "../files.ts";
 import type { ApiDeps } from "../http/deps.ts";
 import { errorResponse } from "../http/errors.ts";
 import type { RequestContext } from "../http/request-context.ts";
 import { publicRouter, router, schemas } from "../http/router.ts";
 import { eventStream } from "../http/sse.ts";
+import { toSubmission } from "../task-request.ts";
 import { assetResponse } from "./assets.ts";
 import { listFeed, taskFeed } from "./feeds.ts";
-import { ContextBody, ControlBody, ListBody, ProfileBody, SendBody, TaskBody } from "./requests.ts";
-import { runAgain } from "./run-again.ts";
+import { ContextBody, ControlBody, ListBody, ProfileBody, RunAgainBody, SendBody, TaskBody } from "./requests.ts";
 import type { Overview } from "./wire.ts";
+
+const ORIGIN = { api: "console" } as const;
 
 export interface ConsoleDeps extends ApiDeps {
   remotes(): RemoteStatus[];
@@ -74,18 +77,27 @@ export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
     )
     .post(
       "/console/api/send",
-      async ({ caller, body: { text, contextId, taskId, questionId, profile, trace } }) => {
+      async ({ caller, body }) => {
+        const { text, messageId: id = crypto.randomUUID(), contextId, taskId, questionId, rows, ...options } = body;
+        const work = rows && /^[\w.-]+$/.test(text.trim()) ? { tool: text.trim() } : { task: text };
+        const sent = toSubmission(
+          { ...work, each: rows?.name, ...options },
+          rows ? [sentFilePart(rows, 0)] : [],
+          ORIGIN,
+        );
         const metadata = questionId ? { [QUESTION_ID_KEY]: questionId } : undefined;
-        const message = { ...textMessage("user", text), contextId, taskId, metadata };
-        const options = { profile, trace, origin: { api: "console" } } as const;
-        return { id: (await service.submit(caller, { message, options, keepContext: true })).id };
+        const message = { ...sent.message, id, contextId, taskId, metadata };
+        const deduplicate = { key: ["console", id, body], fingerprint: id, reuse: () => true };
+        return { id: (await service.submit(caller, { ...sent, message, deduplicate, keepContext: true })).id };
       },
       schemas({ body: SendBody }),
     )
     .post(
       "/console/api/run-again",
-      async ({ caller, body }) => ({ id: (await runAgain(service, caller, body.id)).id }),
-      schemas({ body: TaskBody }),
+      async ({ caller, body: { id, includeUnknown } }) => ({
+        id: (await service.runAgain(caller, id, { includeUnknown, origin: ORIGIN })).id,
+      }),
+      schemas({ body: RunAgainBody }),
     )
     .post(
       "/console/api/control",

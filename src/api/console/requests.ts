@@ -5,6 +5,8 @@ import { oneOf } from "../../core/schema.ts";
 import { MAX_SEARCH_CHARS } from "../../core/search.ts";
 import { TASK_STATES } from "../../core/task.ts";
 import { TRACE_LEVELS } from "../../core/trace.ts";
+import { SentFile } from "../files.ts";
+import { TaskRequest } from "../task-request.ts";
 import { MAX_LISTED_TASKS } from "./wire.ts";
 
 const id = Type.String({ minLength: 1, maxLength: LIMITS.idChars });
@@ -22,9 +24,15 @@ export const ListBody = Type.Object(
 );
 
 export const TaskBody = Type.Object({ id });
+export const RunAgainBody = Type.Object({ id, includeUnknown: Type.Optional(Type.Boolean()) });
 export const ContextBody = Type.Object({ contextId: id });
 export const SendBody = Type.Object({
   text: Type.String({ minLength: 1 }),
+  /** The same for a message that is sent again after its reply was lost. */
+  messageId: Type.Optional(id),
+  rows: Type.Optional(SentFile),
+  login: TaskRequest.properties.login,
+  concurrency: TaskRequest.properties.concurrency,
   contextId: Type.Optional(id),
   taskId: Type.Optional(id),
   questionId: Type.Optional(id),

@@ -14,9 +14,11 @@ function frameOf(event: TaskEvent, task: Task): Omit<SseFrame, "id"> | undefined
     case "progress":
       return { event: "step", data: { text: event.text, emitted: event.emitted } };
     case "row": {
-      const { row, status, output, error, files } = event;
-      return { event: "row", data: { row, status, output, error, files } };
+      const { row, status, output, error, files, receipt } = event;
+      return { event: "row", data: { row, status, output, error, files, receipt } };
     }
+    case "row-again":
+      return event.text ? { event: "step", data: { row: event.row, text: event.text } } : undefined;
     case "model-call": {
       const { inputTokens, outputTokens, ms, note } = event.call;
       const tokens = { input_tokens: inputTokens, output_tokens: outputTokens };

@@ -6,9 +6,10 @@ import { sideWorkspaceId } from "../../core/workspace.ts";
 import { fileResponse } from "../artifacts.ts";
 import { router, schemas } from "../http/router.ts";
 import { eventStream, lastEventSeq } from "../http/sse.ts";
+import { requestOrigin } from "../origin.ts";
 import { statesWith, TaskView, toView } from "../task-view.ts";
 import { taskFrames } from "./events.ts";
-import { CloseSession, DeleteQuery, ListQuery, TaskInput, ToolList } from "./schemas.ts";
+import { CloseSession, DeleteQuery, ListQuery, Retry, TaskInput, ToolList } from "./schemas.ts";
 import { submitRoute, type TaskApiDeps } from "./submit.ts";
 import { parseTime } from "./time-range.ts";
 import { readTrace, TraceView, toTraceView } from "./trace.ts";
@@ -97,6 +98,16 @@ function taskRoutes({ service, log, webhooks }: TaskApiDeps): AnyElysia {
         return toView(await service.submit(caller, { message }));
       },
       schemas({ body: TaskInput, response: TaskView }, "Answer a task's question"),
+    )
+    .post(
+      "/tasks/:id/retry",
+      async ({ caller, request, params: { id }, body: { include_unknown: includeUnknown, secrets } }) => {
+        if ((await service.getBrief(caller, id)).options.toolCall !== "each")
+          throw new ErrandError("unsupported", `Task ${id} has no rows to retry. Send it again as a new task.`);
+        const origin = requestOrigin("tasks", request.headers);
+        return { id: (await service.runAgain(caller, id, { includeUnknown, secrets, origin })).id };
+      },
+      schemas({ body: Retry, response: Type.Object({ id: Type.String() }) }, "Run the rows of a batch that are left"),
     )
     .post(
       "/session/close",

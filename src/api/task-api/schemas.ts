@@ -35,6 +35,14 @@ export const TaskInput = Type.Object({
   answer: optional(Type.String(), "Another name for text"),
 });
 
+export const Retry = Type.Object(
+  {
+    include_unknown: optional(Type.Boolean(), "Also run the rows that may have acted"),
+    secrets: TaskRequest.properties.secrets,
+  },
+  closed,
+);
+
 export const DeleteQuery = Type.Object({
   purge: optional(oneOf(["true", "false"]), "Deletes a finished task and its files, where the default cancels one"),
 });

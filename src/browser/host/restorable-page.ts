@@ -50,6 +50,7 @@ export class RestorablePage {
       if (type === "Document" && frameId === targetId) this.#next.response = response;
     });
     cdp.on("Page.frameNavigated", ({ frame: { parentId, url, loaderId, unreachableUrl } }) => {
+      if (!parentId) tab.watchdog.discardsPage = false;
       if (parentId || url === "about:blank") return;
       this.#document = { ...this.#next, url: unreachableUrl ?? url, loaderId };
       this.#next = { fromAction: false };
@@ -71,6 +72,21 @@ export class RestorablePage {
         ...(document && { fromAction: true, response: document.copy }),
       }
     );
+  }
+
+  /** Makes the tab stand for another page. Its own goes when the tab is next used, which often opens a third. */
+  async discard({ url, fromAction, response }: SavedPage = { url: "about:blank" }): Promise<void> {
+    const { watchdog } = this.#tab;
+    this.unloaded = { url, fromAction, response };
+    watchdog.discardsPage = true;
+    if (watchdog.dialog) await watchdog.answerDialog(false);
+  }
+
+  /** The tab is about to go to this address, so a page that it has not loaded is not needed. */
+  async leave(url: string, signal = AbortSignal.timeout(LOAD_TIMEOUT_MS)): Promise<void> {
+    // An address with a fragment could be a move within the discarded page.
+    if (this.#tab.watchdog.discardsPage && url.includes("#")) await this.#tab.open("about:blank", signal);
+    this.unloaded = undefined;
   }
 
   /** Chromium holds a response only until the page's later requests push it out, so this is done after each turn. */
@@ -122,7 +138,9 @@ export class RestorablePage {
     { signal, unchanged }: { signal?: AbortSignal; unchanged: boolean },
   ): Promise<void> {
     const load = async (saved: SavedPage): Promise<void> => {
-      tell(await this.#load(saved, signal ?? AbortSignal.timeout(LOAD_TIMEOUT_MS)));
+      const wasDiscarded = this.#tab.watchdog.discardsPage;
+      const how = await this.#load(saved, signal ?? AbortSignal.timeout(LOAD_TIMEOUT_MS));
+      if (!wasDiscarded) tell(how);
       if (!unchanged || !saved.fingerprint || saved.fingerprint === (await this.#fingerprint())) return;
       const why = "This page was closed to make room while the task waited for its answer, and is no longer as it was.";
       throw new ErrandError("failed", `${why} Nothing was done. Look at it again, and ask again if need be.`);
@@ -137,6 +155,7 @@ export class RestorablePage {
       throw new ErrandError("failed", `${why} Use browser.open to go there, or to another page.`);
     }
     try {
+      if (this.#tab.watchdog.discardsPage) await this.leave(url, signal);
       if (response) await this.#answerWith(response);
       await this.#tab.open(url, signal);
     } catch (cause) {

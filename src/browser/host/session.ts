@@ -4,6 +4,7 @@ import type {
   BrowserTurn,
   CaptureOptions,
   PageCapture,
+  SavedTab,
   ScreenCommand,
   ScreenFrame,
   SessionState,
@@ -86,7 +87,11 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     if (!url || url === "about:blank") return undefined;
     const seen = `${tab?.targetId} ${tab?.version} ${this.context?.tabs.switches}`;
     if (seen !== this.#page.seen) this.#page = { seen, version: this.#page.version + 1 };
-    return { url, version: this.#page.version, dialog: tab?.dialog };
+    return { url, version: this.#page.version, dialog: tab?.dialog, failedToLoad: Boolean(tab?.loadError) };
+  }
+
+  get sharedPageLoads(): number {
+    return this.context?.tabs.sharedPageLoads ?? 0;
   }
 
   /** Undefined while a turn or a person is using it. */
@@ -155,7 +160,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     return Boolean(await tab.frames.main.call("showsSignIn").catch(unlessGone));
   }
 
-  async end({ last = false } = {}): Promise<void> {
+  async end({ last = false, more = false } = {}): Promise<void> {
     const { context } = this;
     const turn = this.#turn;
     if (turn && context) {
@@ -163,7 +168,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
       await untilAborted(downloads.finished(), turn.signal).catch(() => downloads.abandon("its task was stopped."));
       // A turn that was stopped does not wait for a Chromium that may be frozen.
       if (!last && this.#usedInTurn && context === this.context)
-        await untilAborted(this.#saved.afterTurn(context, !turn.progress), turn.signal).catch(this.#onError);
+        await untilAborted(this.#saved.afterTurn(context, more || !turn.progress), turn.signal).catch(this.#onError);
     }
     if (turn !== this.#turn) return;
     this.#turn = undefined;
@@ -208,10 +213,13 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     return done;
   }
 
-  /** The current tab is about to go elsewhere, so a page that it has not loaded is not needed. */
-  async leavePage(): Promise<void> {
+  async leavePage(url: string): Promise<void> {
     const { tabs } = await this.pages();
-    tabs.stateOf(await tabs.usable()).page.unloaded = undefined;
+    await tabs.stateOf(await tabs.usable()).page.leave(url, this.#turn?.signal);
+  }
+
+  async reset(page?: SavedTab): Promise<void> {
+    if (this.used) await (await this.pages()).tabs.reset(page);
   }
 
   async visibleText(): Promise<VisibleText | undefined> {
@@ -247,7 +255,10 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
 
   adopt(state: SessionState): void {
     this.used = true;
+    void this.#saved.interrupt();
+    void this.#detach()?.close();
     this.#storeParked(state);
+    this.#parking = this.#parking?.then(() => this.#storeParked(state));
   }
 
   watch(signal: AbortSignal, secrets?: Secrets): AsyncIterable<ScreenFrame> {

@@ -7,7 +7,8 @@ import { Tab } from "../tab/tab.ts";
 import type { ContextScope } from "./deps.ts";
 import { FrameOrigins } from "./frame-origins.ts";
 import type { Interceptor } from "./interceptor.ts";
-import { RestorablePage } from "./restorable-page.ts";
+import { RestorablePage, type SavedPage } from "./restorable-page.ts";
+import { countSharedPageLoads } from "./shared-page-loads.ts";
 import { TabSessionStorage } from "./tab-session-storage.ts";
 import { type PageTarget, Targets } from "./targets.ts";
 
@@ -47,6 +48,7 @@ export class Tabs {
   #refused = 0;
   /** How often the current tab has changed. */
   switches = 0;
+  sharedPageLoads = 0;
   #replacement?: Promise<Tab>;
 
   constructor(private readonly options: TabsOptions) {
@@ -124,6 +126,13 @@ export class Tabs {
     this.targets.close(tab.targetId);
   }
 
+  /** Leaves one tab, which stands for this page. */
+  async reset(page?: SavedPage): Promise<void> {
+    const kept = this.states.find(({ popup }) => !popup)?.tab ?? this.current;
+    for (const tab of this.all) if (tab !== kept) this.close(tab);
+    await this.stateOf(await this.usable()).page.discard(page);
+  }
+
   /** Asks each tab for a sign of life, and closes those that give none. */
   closeHung(): void {
     for (const tab of this.all) {
@@ -192,6 +201,7 @@ export class Tabs {
       this.#states.set(tab, { tab, popup, page: new RestorablePage(tab, interceptor, popup), sessionStorage });
       this.#tabs.set(targetId, tab);
       this.#followTargetedLinks(tab);
+      countSharedPageLoads(cdp, (count) => (this.sharedPageLoads += count));
       this.select(tab);
       return tab;
     } catch (error) {

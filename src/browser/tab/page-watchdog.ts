@@ -38,6 +38,8 @@ export class PageWatchdog {
   broken?: BrokenReason;
   dialog?: Protocol.Page.JavascriptDialogOpeningEvent;
   dialogCount = 0;
+  /** Nothing on the page is wanted, so its leave-page warning is not heeded. */
+  discardsPage = false;
   lastWasAlert = false;
   /** Dialogs that were closed at once, and have not been reported yet. Alerts are, since they ask nothing. */
   readonly closedDialogs: PageEvent[] = [];
@@ -128,6 +130,8 @@ export class PageWatchdog {
   };
 
   #opened(dialog: Protocol.Page.JavascriptDialogOpeningEvent): void {
+    if (dialog.type === "beforeunload" && this.discardsPage)
+      return void this.cdp.send("Page.handleJavaScriptDialog", { accept: true }).catch(this.onError);
     this.dialogCount++;
     this.lastWasAlert = dialog.type === "alert";
     if (dialog.type === "alert") {

@@ -28,7 +28,7 @@ export const browseTools: RegisteredTool[] = [
     args: { url: Type.String() },
     async handler({ url }, ctx) {
       const address = urlOf(url, isPath(url) ? (await sessionOf(ctx).currentTab()).url : undefined);
-      await sessionOf(ctx).leavePage();
+      await sessionOf(ctx).leavePage(address);
       return await perform(ctx, (action) => open(action, address), { navigates: true });
     },
   }),

@@ -92,6 +92,8 @@ function contentOf(event: TaskEvent, createdAt: number): RowContent | undefined 
       const label = `Row ${event.row} ${event.status}`;
       return { tone: ok ? "good" : "bad", icon: ok ? "check" : "cross", label, text: event.error, detail: event };
     }
+    case "row-again":
+      return event.text ? { tone: "waiting", icon: "clock", label: `Row ${event.row}`, text: event.text } : undefined;
     case "input":
       return { tone: "waiting", icon: "reply", label: "Answered", text: readableText(event.message.parts) };
     case "progress":

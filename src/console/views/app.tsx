@@ -9,6 +9,7 @@ import { ContextsPage } from "./contexts-page.tsx";
 import { LoginsPage } from "./logins-page.tsx";
 import { NewTask } from "./new-task.tsx";
 import { SignIn } from "./sign-in.tsx";
+import { NO_FILTERS } from "./task-filters.tsx";
 import { TaskList } from "./task-list.tsx";
 import { TaskPage } from "./task-page.tsx";
 import { TopBar } from "./top-bar.tsx";
@@ -17,6 +18,8 @@ import { ErrorMessage } from "./widgets.tsx";
 function Pages({ overview }: { overview: Overview }): VNode {
   const { page, id } = useRoute();
   const [contextId, setContextId] = useState<string>();
+  // Here, so that a search outlasts a visit to another page.
+  const [filters, setFilters] = useState(NO_FILTERS);
   const taskId = page === "task" ? id : undefined;
   return (
     <>
@@ -29,7 +32,13 @@ function Pages({ overview }: { overview: Overview }): VNode {
         <ContextsPage watchedId={id} />
       ) : (
         <div class="split" data-shows={page === "tasks" ? "list" : "detail"}>
-          <TaskList selectedId={taskId} contextId={contextId} onClearContext={() => setContextId(undefined)} />
+          <TaskList
+            filters={filters}
+            setFilters={setFilters}
+            selectedId={taskId}
+            contextId={contextId}
+            onClearContext={() => setContextId(undefined)}
+          />
           {taskId ? (
             <TaskPage key={taskId} id={taskId} hasBrowser={overview.mode !== "tools"} onListContext={setContextId} />
           ) : (

@@ -27,6 +27,8 @@ function guideFor({ model, scripted, mode }: Overview): { runner: string; exampl
 export function NewTask({ overview, page, ...initial }: { overview: Overview; page: string; profile?: string }): VNode {
   const [profile, setProfile] = useState(initial.profile ?? "");
   const [keepsScreenshots, setKeepsScreenshots] = useState(false);
+  const [rows, setRows] = useState<File>();
+  const [batch, setBatch] = useState<{ login?: string; concurrency?: number }>({});
   const { value: own = [], error } = useLoaded(loadProfiles);
   const logins = new Set([...own.map(({ name }) => name), ...overview.offeredProfiles, ...(profile ? [profile] : [])]);
   const [example, setExample] = useState<string>();
@@ -43,7 +45,8 @@ export function NewTask({ overview, page, ...initial }: { overview: Overview; pa
           action="Send"
           initialText={example}
           focusOn={page}
-          to={{ profile: profile || undefined, trace: keepsScreenshots ? "steps" : undefined }}
+          to={{ profile: profile || undefined, trace: keepsScreenshots ? "steps" : undefined, ...(rows && batch) }}
+          rows={rows}
         />
         {overview.mode !== "tools" && (
           <div class="row options">
@@ -64,6 +67,42 @@ export function NewTask({ overview, page, ...initial }: { overview: Overview; pa
             </label>
           </div>
         )}
+        <div class="row options">
+          <label class="row">
+            For each row of
+            <input
+              type="file"
+              accept=".csv,.tsv,.xlsx,.json"
+              onChange={(event) => setRows(event.currentTarget.files?.[0])}
+            />
+          </label>
+          {rows && (
+            <>
+              <label class="row">
+                Rows at once
+                <input
+                  type="number"
+                  min={1}
+                  max={99}
+                  placeholder="1"
+                  onInput={(event) =>
+                    setBatch({ ...batch, concurrency: event.currentTarget.valueAsNumber || undefined })
+                  }
+                />
+              </label>
+              <input
+                type="text"
+                class="login-steps"
+                aria-label="Steps that sign in"
+                placeholder="Steps that sign in, if the site needs them"
+                onInput={(event) => setBatch({ ...batch, login: event.currentTarget.value.trim() || undefined })}
+              />
+              <p class="muted">
+                In the task, {"{{Name}}"} stands for the column Name. A tool's or a flow's name also works.
+              </p>
+            </>
+          )}
+        </div>
         <ErrorMessage text={error} />
         <p class="muted small">
           <kbd>Enter</kbd> sends. <kbd>Shift</kbd> <kbd>Enter</kbd> starts a new line.

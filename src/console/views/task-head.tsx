@@ -1,14 +1,16 @@
 import type { ComponentChildren, VNode } from "preact";
 import { isFinished, type Task } from "../../core/task.ts";
 import { call, request } from "../lib/api.ts";
-import { API_LABELS, formatTime, shortId } from "../lib/format.ts";
+import { API_LABELS, formatCount, formatTime, shortId } from "../lib/format.ts";
 import { confirmed } from "../lib/forms.ts";
 import { useAction } from "../lib/hooks.ts";
 import { hrefOf } from "../lib/route.ts";
 import { Icon } from "./icon.tsx";
 import { CopyButton, ErrorMessage, StateBadge } from "./widgets.tsx";
 
-const ACTED_BEFORE = "This task has acted on a site, and running it again may repeat that, such as an order.";
+const ACTED_BEFORE =
+  "This task has acted on a site, and running it again may repeat that, such as an order. Run it again?";
+const UNKNOWN_ROWS = "The site may have kept the unknown rows, and would then get them twice. Have you checked it?";
 
 interface TaskHeadProps {
   task: Task;
@@ -20,10 +22,12 @@ interface TaskHeadProps {
 export function TaskHead({ task, onListContext, children }: TaskHeadProps): VNode {
   const { id, contextId, state, options } = task;
   const cancel = useAction(() => request(`tasks/${encodeURIComponent(id)}`, undefined, { method: "DELETE" }));
-  const rerun = useAction(async (click: MouseEvent) => {
-    const rows = task.rows ? " Every row runs, even one that succeeded." : "";
-    if (task.hadSideEffect ? !confirmed(click, `${ACTED_BEFORE}${rows} Run it again?`) : click.detail > 1) return;
-    location.hash = hrefOf("task", (await call<{ id: string }>("run-again", { id })).id);
+  const { total = 0, succeeded = 0, unknown = 0 } = task.rows ?? {};
+  const left = total - succeeded - unknown;
+  const rerun = useAction(async (click: MouseEvent, includeUnknown = false) => {
+    const question = includeUnknown ? UNKNOWN_ROWS : !task.rows && task.hadSideEffect && ACTED_BEFORE;
+    if (question ? !confirmed(click, question) : click.detail > 1) return;
+    location.hash = hrefOf("task", (await call<{ id: string }>("run-again", { id, includeUnknown })).id);
   });
   return (
     <div class="task-head row">
@@ -44,10 +48,19 @@ export function TaskHead({ task, onListContext, children }: TaskHeadProps): VNod
       </span>
       {children}
       {isFinished(state) ? (
-        <button key="again" type="button" disabled={rerun.busy} onClick={rerun.run}>
-          <Icon name="repeat" />
-          Run again
-        </button>
+        <>
+          {(!task.rows || left > 0) && (
+            <button key="again" type="button" disabled={rerun.busy} onClick={(click) => rerun.run(click)}>
+              <Icon name="repeat" />
+              {task.rows ? `Retry ${formatCount(left, "row")}` : "Run again"}
+            </button>
+          )}
+          {unknown > 0 && (
+            <button key="unknown" type="button" disabled={rerun.busy} onClick={(click) => rerun.run(click, true)}>
+              Retry with {formatCount(unknown, "unknown row")}
+            </button>
+          )}
+        </>
       ) : (
         // Its own key, so that a second Enter cannot land on the button that replaces it.
         <button key="cancel" type="button" class="danger" disabled={cancel.busy} onClick={() => cancel.run()}>

@@ -6,7 +6,7 @@ import { useDebounced, useNow, useStream, useVisible } from "../lib/hooks.ts";
 import { hrefOf } from "../lib/route.ts";
 import { STATE_STYLES } from "../lib/states.ts";
 import { Icon } from "./icon.tsx";
-import { NO_FILTERS, queryOf, TaskFilters } from "./task-filters.tsx";
+import { type NO_FILTERS, queryOf, TaskFilters } from "./task-filters.tsx";
 import { ErrorMessage, StatusIcon } from "./widgets.tsx";
 
 const PAGE_SIZE = 100;
@@ -45,10 +45,11 @@ interface TaskListProps {
   selectedId?: string;
   contextId?: string;
   onClearContext(): void;
+  filters: typeof NO_FILTERS;
+  setFilters(filters: typeof NO_FILTERS): void;
 }
 
-export function TaskList({ selectedId, contextId, onClearContext }: TaskListProps): VNode {
-  const [filters, setFilters] = useState(NO_FILTERS);
+export function TaskList({ selectedId, contextId, onClearContext, filters, setFilters }: TaskListProps): VNode {
   const [limit, setLimit] = useState(PAGE_SIZE);
   const [listing, setListing] = useState<TaskListing>();
   const query = { ...queryOf({ ...filters, search: useDebounced(filters.search, TYPING_PAUSE_MS) }), contextId };

@@ -17,9 +17,11 @@ const HEADINGS: Partial<Record<TaskState, string>> = {
   canceled: "Canceled",
 };
 
-/** Later steps often fail only because of it, so one at which the site itself failed comes first. */
+/** Of the last steps that failed in a row, one at which the site itself failed: the others often fail because of it. */
 function FailedStep({ task, trace: { steps }, onReveal }: TaskResultProps): VNode | null {
-  const step = steps.findLast(({ events }) => events?.some(isFailure)) ?? steps.findLast(({ ok }) => !ok);
+  const upToLast = steps.slice(0, steps.findLastIndex(({ ok }) => !ok) + 1);
+  const failed = upToLast.slice(upToLast.findLastIndex(({ ok }) => ok) + 1);
+  const step = failed.findLast(({ events }) => events?.some(isFailure)) ?? failed.at(-1);
   if (!step) return null;
   return (
     <p class="failed-step muted">
@@ -48,7 +50,7 @@ export function TaskResult({ task, trace, onReveal }: TaskResultProps): VNode | 
         {!isWaiting(state) && <CopyButton text={readableText(statusMessage.parts)} label="Copy this text" />}
       </div>
       <Parts parts={statusMessage.parts} />
-      {state === "failed" && <FailedStep task={task} trace={trace} onReveal={onReveal} />}
+      {state === "failed" && !task.rows && <FailedStep task={task} trace={trace} onReveal={onReveal} />}
       {isWaiting(state) && (
         <Composer
           key={task.statusMessage?.id}

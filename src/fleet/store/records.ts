@@ -1,5 +1,5 @@
 import { ErrandError } from "../../core/error.ts";
-import type { Records } from "../../core/store.ts";
+import { BATCH_LOGINS, type Records } from "../../core/store.ts";
 import { PROFILE_COLLECTIONS } from "../../store/profiles.ts";
 import { UNKNOWN_KEY } from "../nats/cipher.ts";
 import type { Nats } from "../nats/index.ts";
@@ -25,7 +25,7 @@ export class NatsRecords implements Records {
 
   async put(collection: string, key: string, value: unknown): Promise<void> {
     const { kv, payloads, cipher } = this.nats;
-    if (!cipher.hasKey && PROFILE_COLLECTIONS.includes(collection)) {
+    if (!cipher.hasKey && [...PROFILE_COLLECTIONS, BATCH_LOGINS].includes(collection)) {
       throw new ErrandError("unsupported", "A fleet saves logins only encrypted, and ERRAND_FLEET_KEY is not set.");
     }
     const place = placeOf(collection, key);

@@ -90,7 +90,7 @@ export class JournalWriter {
   async #write(events: TaskEvent[]): Promise<void> {
     const { kv, payloads, reserve } = this.nats;
     const task = this.task;
-    const changesState = events.length === 0 || events.some(({ type }) => type === "status");
+    const changesState = events.length === 0 || events.some(({ type }) => type === "status" || type === "rows");
     const text = this.#body(events, changesState);
     const bytes = this.last.bytes + Buffer.byteLength(text);
     if (reserve.isFull) this.#bytesWhileFull += text.length;

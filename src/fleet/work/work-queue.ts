@@ -8,6 +8,7 @@ import { PARTITIONS } from "../nats/layout.ts";
 import type { MemberDeps, TaskRef } from "./deps.ts";
 
 const FIRST_LOOK_MS = 10;
+const BETWEEN_ROWS_MS = 500;
 
 function ownerKey(owner: Caller): string {
   return `${PARTITIONS[Bun.hash.crc32(owner) % PARTITIONS.length]}.${hashKey(owner)}`;
@@ -33,7 +34,10 @@ export class WorkQueue {
   constructor(
     private readonly deps: MemberDeps,
     private readonly take: (turn: TaskRef) => Promise<unknown>,
-  ) {}
+  ) {
+    const timer = setInterval(() => deps.background(this.#pullBetweenRows()), BETWEEN_ROWS_MS).unref();
+    deps.term.signal.addEventListener("abort", () => clearInterval(timer));
+  }
 
   get hasCapacity(): boolean {
     return !this.#behind && this.#hasSlot;
@@ -107,11 +111,25 @@ export class WorkQueue {
     return this.deps.nats.conn.subject("free");
   }
 
-  get #hasSlot(): boolean {
+  get #takesWork(): boolean {
     const { worker, nats, term } = this.deps;
-    const taken = worker.running + this.#reserved;
     // While JetStream is full, turns stay queued: running them would use up the reserve.
-    return taken < nats.settings.concurrency && !worker.stopping && !term.signal.aborted && !nats.reserve.isFull;
+    return !worker.stopping && !term.signal.aborted && !nats.reserve.isFull;
+  }
+
+  get #hasSlot(): boolean {
+    return this.deps.worker.running + this.#reserved < this.deps.nats.settings.concurrency && this.#takesWork;
+  }
+
+  /** A node that batches keep full takes a turn that no free node has taken, and runs it between their rows. */
+  async #pullBetweenRows(): Promise<void> {
+    const { worker, nats, term } = this.deps;
+    if (this.#hasSlot || !this.#takesWork || worker.backlog + this.#reserved > 0 || !worker.runsRows) return;
+    if ((await nats.kv.queue.state(undefined, term.signal)).messages === 0) return;
+    await this.withSlot(async () => {
+      const turn = await this.#next();
+      if (turn) await this.take(turn);
+    });
   }
 
   async #pull(): Promise<void> {

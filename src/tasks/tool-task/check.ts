@@ -10,6 +10,7 @@ import { callOf, type ToolTaskCall } from "../../core/tool-task.ts";
 import type { ToolRegistry } from "../../tools/registry.ts";
 
 export const RESULTS_FILE = "results.csv";
+export const SENT_RESULTS_FILE = "sent-results.csv";
 
 export function checkRows(rows: unknown): Record<string, unknown>[] {
   if (!Array.isArray(rows) || !rows.every(isObject)) {
@@ -65,6 +66,6 @@ export async function checkToolTask(
   if (typeof each === "string") parts.splice(1, 0, ...parts.splice(indexOfFile(parts, each), 1));
   // The results of an earlier task are often sent back, to run its failed rows again.
   const renamed = (part: WirePart): WirePart =>
-    part.filename === RESULTS_FILE ? { ...part, filename: `sent-${RESULTS_FILE}` } : part;
+    part.filename === RESULTS_FILE ? { ...part, filename: SENT_RESULTS_FILE } : part;
   return { ...message, parts: parts.map(renamed) };
 }
