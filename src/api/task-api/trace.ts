@@ -22,6 +22,7 @@ export const TraceView = Type.Object({
         Type.Object({ method: Type.String(), url: Type.String(), status: Type.Optional(Type.Integer()) }),
         { description: "The writes that it sent; one that was never answered has no status" },
       ),
+      log: Type.Array(Type.String(), { description: "Each request, and why it was waited for or ignored" }),
       screenshot,
     }),
   ),
@@ -41,9 +42,10 @@ export async function readTrace(service: TaskService, task: Task, signal: AbortS
 
 export function toTraceView({ steps, lastPage }: Trace, link: (screenshot: Screenshot) => string): TraceView {
   return {
-    steps: steps.map(({ tool, args, ok, summary, at, ms, url, events = [], writes = [], screenshot }) => ({
+    steps: steps.map(({ tool, args, ok, summary, at, ms, url, events = [], writes = [], log = [], screenshot }) => ({
       ...{ tool, args, ok, summary, at: new Date(at).toISOString(), ms, url, events },
-      requests: writes,
+      requests: writes.map(({ method, url, status }) => ({ method, url, status })),
+      log,
       screenshot: screenshot && link(screenshot),
     })),
     last_page: lastPage && { ...lastPage, screenshot: lastPage.screenshot && link(lastPage.screenshot) },
