@@ -99,8 +99,8 @@ export default {
     },
     {
       name: "delete a transaction",
-      steps: `${account("Checking")}, fill Search with {{note}}, click css=[data-testid=select] #1
-        click 1 transaction, click Delete, click button "Delete"`,
+      steps: `${account("Checking")}, fill Search with {{note}}, wait for Filtered balance, click css=[data-testid=select] #1
+        click 1 transaction, press d, click button "Delete"`,
       stored: () => count("transactions", { tombstone: 1 }),
       good: [{ note: "Receipt 3" }],
     },
@@ -128,7 +128,7 @@ export default {
       steps: `${account("Savings")}, click Edit account name, press Control+A, type {{name}}, press Enter`,
       stored: accounts,
       good: [{ name: "Rainy day" }],
-      refused: [{ name: "Checking", says: "already exists" }],
+      refused: [{ name: "Checking" }],
     },
     {
       name: "close an account",

@@ -97,7 +97,7 @@ export default {
     },
     {
       name: "delete a run",
-      steps: `${RUN}, ${MENU}, click Delete, click button "Delete"`,
+      steps: `${RUN}, ${MENU}, click Delete, click Delete selected`,
       stored: ({ run }) => db.count("runs where name = ? and lifecycle_stage = 'deleted'", run),
       good: [{ run: "run-127" }],
       refused: [{ run: "run-131" }],

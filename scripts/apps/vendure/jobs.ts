@@ -110,7 +110,8 @@ export default {
       meanwhile: () => sql("insert into address (streetLine1, customerId, countryId) values ('Ring 1', 8, 3)"),
       stored: async ({ name }) => (await count("region_translation where name = ?", name)) === 0,
       good: [{ name: "Guinea" }],
-      refused: [{ name: "Austria", says: "cannot be deleted" }],
+      // Only the reply says so; the page shows no message.
+      refused: [{ name: "Austria" }],
     },
     {
       name: "add a facet",
