@@ -65,6 +65,8 @@ test.each([
   ["/tabulator?mode=paged", "auto"],
   ["/tabulator?mode=remote", undefined],
   ["/mui?mode=remote", "auto"],
+  ["/antd?mode=paged", "auto"],
+  ["/element?mode=paged", "auto"],
 ])("%s gives every row and column", async (path, next) => {
   expect(await read(`${site.url}${path}&rows=130`, { next })).toEqual({
     complete: true,

@@ -1,6 +1,12 @@
 import { records } from "./apps/data.js";
 
-export const GRIDS = { "ag-grid": "ag-grid.js", tabulator: "tabulator.js", mui: "mui.jsx" };
+export const GRIDS = {
+  "ag-grid": "ag-grid.js",
+  tabulator: "tabulator.js",
+  mui: "mui.jsx",
+  antd: "antd.jsx",
+  element: "element.js",
+};
 
 /** The routes of a site with the real data grids. `/NAME?rows=500` shows one, and `/rows` is their API. */
 export async function gridRoutes(names = Object.keys(GRIDS), latencyMs = 0) {

@@ -116,10 +116,13 @@ test.concurrent("auto does not click a Next that may be the next step of an orde
   expect(await page.log()).toEqual([]);
 });
 
-test.concurrent("a link to the next chapter is no pager", async () => {
-  expect(await tableAt(`${itemTable([1, 2])}<a href="/intro">Previous</a> <a href="/faq">Next</a>`, AUTO)).toEqual(
-    all(2),
-  );
+test.concurrent("a link to the next chapter, or an arrow to the next month, is no pager", async () => {
+  expect(
+    await tableAt(
+      `${itemTable([1, 2])}<a href="/intro">Previous</a> <a href="/faq">Next</a> <button title="Next month">›</button>`,
+      AUTO,
+    ),
+  ).toEqual(all(2));
 });
 
 test.concurrent("icons on either side of the page's number are its pager", async () => {

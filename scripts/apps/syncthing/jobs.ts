@@ -1,4 +1,3 @@
-import { exportJob } from "../lib/export.ts";
 import { type App, type Input, PASSWORD, PORT } from "../lib/job.ts";
 
 const get = async (path: string) =>
@@ -15,12 +14,6 @@ export default {
   login: LOG_IN.replace("{{password}}", PASSWORD),
   data: () => get("config"),
   jobs: [
-    exportJob({
-      of: "the folders",
-      steps: "open /, wait for Photos",
-      records: async () => (await get("config/folders")).map(({ label }: Input) => ({ label })),
-      pattern: /(?<label>[^|]*)$/,
-    }),
     {
       name: "log in",
       login: "none",

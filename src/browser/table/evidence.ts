@@ -11,7 +11,7 @@ interface Reading {
 
 /** Why the rows may not be all. They are if the first page was seen, the last was reached, and any stated total agrees. */
 export function doubtAboutEnd({ first, last, pages, blankRows }: Reading): string | undefined {
-  const { position, total, declaredRows = 0, next } = last;
+  const { position, total = first.total, declaredRows = 0, next } = last;
   const count = pages.count + blankRows;
   if (first.position?.isFirst === false)
     return `It began after its first page, at ${JSON.stringify(first.position.text)}.`;

@@ -111,8 +111,9 @@ function findNumbers(controls: Element[], assumedPage: number): Pager | undefine
   return undefined;
 }
 
-/** A link to another part of the site, such as the next chapter. */
+/** To another month, or to another part of the site, such as the next chapter. */
 function leadsAway(control: Element): boolean {
+  if (isNamed(control, /\b(day|week|month|year|slide|step)$/i)) return true;
   if (!(control instanceof HTMLAnchorElement) || !control.pathname.startsWith("/") || control.closest(PAGER))
     return false;
   return (
@@ -136,9 +137,8 @@ export function findPager(belongs: (element: Element) => boolean, assumedPage: n
     choices.find((one) => one && !isOff(one));
   const onlyPages = (step: Element): boolean => {
     const isArrow = !/\p{L}/u.test(namesOf(step)[0] ?? "");
-    if (step === more || step.closest(PAGER) || step.matches(LINK)) return true;
-    if (step.matches(SUBMIT) && !isArrow) return false;
-    return hasMore || Boolean(next && previous) || isNamed(step, /page/i);
+    if (step === more || isArrow || step.closest(PAGER) || step.matches(LINK)) return true;
+    return !step.matches(SUBMIT) && (hasMore || Boolean(next && previous) || isNamed(step, /page/i));
   };
   const step = next ?? previous;
   return {
