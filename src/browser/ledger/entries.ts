@@ -28,6 +28,8 @@ export interface Entry extends Partial<Record<keyof typeof SENDER_FLAGS, boolean
   /** It goes to the site of the page, or of the frame that got the input. */
   sameSite: boolean;
   payload?: Payload;
+  requestHeaders?: Record<string, string>;
+  responseHeaders?: Record<string, string>;
   /** The action's inputs that are in its address or body. */
   carried: Input[];
   /** The page has sent the like when left alone. */

@@ -39,8 +39,8 @@ export function jobOf(action: Action, judged: Judged[]): Job | undefined {
       const poll = rounds.at(-1) as Entry;
       const isJob = started || rounds.some(isUnfinished);
       if (poll.reply?.says === "no" || (poll.status ?? 0) >= 400) return isJob ? [{ state: "failed", poll }] : [];
-      if (isUnfinished(poll)) return [{ state: "running", poll }];
       if (poll.reply?.says === "yes" || judged.some(({ entry }) => entry.kind === "download")) return [];
+      if (isUnfinished(poll)) return [{ state: "running", poll }];
       const isNamed = (wrote || started) && JOB_ADDRESS.test(poll.url) && rounds.length < UNEXPLAINED_ROUNDS;
       return seen(action, "busy") || (isNamed && !confirmation(action)) ? [{ state: "suspected", poll }] : [];
     });

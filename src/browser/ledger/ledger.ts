@@ -265,7 +265,7 @@ export class Ledger {
       for (const verdict of [...verdicts, ...dropped.map((entry): Verdict => ({ entry, outcome: "read" }))])
         this.#report(verdict, action, told);
       for (const text of action.waited ? warnings : []) {
-        if (!told.findings.has(text)) this.listener.warn(this.#mask(text));
+        if (!told.findings.has(text)) this.listener.warn(this.mask(text));
         told.findings.add(text);
       }
     }
@@ -280,10 +280,10 @@ export class Ledger {
       id: known?.id ?? crypto.randomUUID(),
       step: action.step,
       method: entry.method,
-      url: this.#mask(isSafe ? withoutCredentials(entry.url) : (entry.url.split("?")[0] as string)).slice(0, 2000),
+      url: this.mask(isSafe ? withoutCredentials(entry.url) : (entry.url.split("?")[0] as string)).slice(0, 2000),
       status: entry.status,
-      fields: known?.fields ?? (isSafe && entry.payload ? receiptFields(entry.payload, this.#mask) : undefined),
-      message: message ? this.#mask(message).slice(0, MESSAGE_CHARS).toWellFormed() : undefined,
+      fields: known?.fields ?? (isSafe && entry.payload ? receiptFields(entry.payload, this.mask) : undefined),
+      message: message ? this.mask(message).slice(0, MESSAGE_CHARS).toWellFormed() : undefined,
       outcome,
       signsIn,
     };
@@ -294,7 +294,7 @@ export class Ledger {
     this.listener.wrote(write);
   }
 
-  readonly #mask = (text: string): string => withoutPasswords(this.listener.mask(text), this.#passwords);
+  readonly mask = (text: string): string => withoutPasswords(this.listener.mask(text), this.#passwords);
 
   /** The writes that were sent, or of which more became known, since the last call. */
   takeWrites(): Write[] {
@@ -330,7 +330,7 @@ export class Ledger {
   #masked(event: PageEvent): PageEvent {
     const texts = Object.entries(event).flatMap(([key, value]) =>
       typeof value === "string" && key !== "type"
-        ? [[key, this.#mask(key === "url" ? withoutCredentials(value) : value)]]
+        ? [[key, this.mask(key === "url" ? withoutCredentials(value) : value)]]
         : [],
     );
     return { ...event, ...Object.fromEntries(texts) };
@@ -350,7 +350,7 @@ export class Ledger {
         role === "work" || role === "replaced" || (role === "read" && !entry.poll && !entry.endless)
           ? "waited for"
           : "ignored";
-      return `${method} ${this.#mask(withoutCredentials(url)).slice(0, 200)} (${end}): ${verb}, since ${why}`;
+      return `${method} ${this.mask(withoutCredentials(url)).slice(0, 200)} (${end}): ${verb}, since ${why}`;
     });
   }
 }

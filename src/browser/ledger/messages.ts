@@ -44,9 +44,13 @@ export function meaningOf(message: PageMessage, action: Pick<Action, "inputs">, 
   if (inRow && !(tone === "red" && refuses && isSentence)) return "none";
   if (saysWarning(text)) return tone === "green" ? "none" : "warning";
   if (tone === "green") return boxed || prominent || saysSuccess(text) ? "success" : "none";
-  if (!refuses && saysSuccess(text)) return tone || prominent || inSmallChange ? "success" : "none";
+  // Some sites confirm a deletion in red, in a word or two.
+  const isBrief = text.split(/\s+/).length <= 4;
+  if (!refuses && saysSuccess(text) && (!tone || isBrief))
+    return tone || prominent || inSmallChange ? "success" : "none";
   if (tone === "amber") return refuses && (prominent || inSmallChange) ? "maybe" : boxed ? "warning" : "none";
   if (tone === "red") {
+    if (!refuses && saysSuccess(text)) return "maybe";
     if (prominent || field || (refuses && (isSentence || inSmallChange))) return "error";
     // A figure or a label, such as "Overdue".
     if (!inSmallChange || (!isSentence && (/\d/.test(text) || !/\S\s+\S/.test(text)))) return "none";
@@ -86,6 +90,11 @@ export function confirmation(action: Action): string | undefined {
   return quote(messagesOf(action, "success").slice(0, 2)) || undefined;
 }
 
+/** Only a confirmation that is set apart, and new, can outweigh an error beside it. */
+function isPlainlyConfirmed(action: Action): boolean {
+  return messagesOf(action, "success").some(({ tone, prominent, again }) => (tone === "green" || prominent) && !again);
+}
+
 /** It presses a button with something filled in, or sends a form. */
 export function submits(action: Action): boolean {
   const { kind, search } = seen(action, "pressed") ?? {};
@@ -114,7 +123,7 @@ function errorText(action: Action, errors: PageMessage[]): string {
 export function objectionAfterWrite(action: Action, opaque: boolean): Objection | undefined {
   const samePage =
     !action.ledTo || action.ledTo.split(/[?#]/)[0] === action.url.split(/[?#]/)[0] || seen(action, "formAgain");
-  const confirmed = confirmation(action) !== undefined;
+  const confirmed = isPlainlyConfirmed(action);
   // What a field says while a form is being filled is for the form's button to settle.
   const counts = (message: PageMessage): boolean =>
     action.kind === "edit" || confirmed ? !message.field : Boolean(samePage) || saysRefusal(ownWords(message, action));
@@ -127,7 +136,11 @@ export function objectionAfterWrite(action: Action, opaque: boolean): Objection 
   if (invalid) return { certain: !invalid.already, text: invalid.reason || quote(standing), field: invalid.field };
   const maybe = messagesOf(action, "maybe").filter(counts);
   const still = opaque ? standing.filter(({ text }) => action.earlierRefusals.includes(text)) : [];
-  if (maybe.length + still.length === 0) return undefined;
+  // A form that is not accepted comes straight back. With a warning on it, that may be all the site says.
+  const cameBack =
+    seen(action, "formAgain") && !action.entries.some(({ redirectedTo }) => redirectedTo) && !confirmation(action);
+  const warned = cameBack ? messagesOf(action, "warning").filter(({ boxed }) => boxed) : [];
+  if (maybe.length + still.length === 0) return warned.length > 0 ? { certain: false, text: quote(warned) } : undefined;
   return { certain: Boolean(seen(action, "formAgain")), text: quote([...maybe, ...still]) };
 }
 
@@ -147,7 +160,7 @@ export function objectionWithoutWrite(action: Action, hasRead: boolean): Objecti
   });
   const invalid =
     submitted && !openedView(action) && (errors.length > 0 || !didMore) ? seen(action, "invalid") : undefined;
-  if (confirmation(action)) return undefined;
+  if (isPlainlyConfirmed(action)) return undefined;
   if (errors.length > 0) return { certain: true, text: errorText(action, errors), field: invalid?.field };
   if (!submitted || openedView(action)) return undefined;
   const maybe = hasRead ? [] : messagesOf(action, "maybe");

@@ -186,6 +186,7 @@ export class NetworkWatch {
       {
         ...flags,
         ...{ id, kind, cause, frameId, method, url, tabId: tab.id },
+        requestHeaders: request.headers,
         sameSite: site === siteOf(tab.url) || site === frameSite,
         payload: READ_METHOD.test(method) ? undefined : bodyOf(request),
         endless: this.#endless.has(endlessKey(url)) || (cause === "load" && endlessAtLoad.has(endlessKey(url))),
@@ -219,6 +220,7 @@ export class NetworkWatch {
     const entry = this.#open.get(id);
     if (!entry) return;
     this.#transferOf(id).mimeType = mimeType;
+    entry.responseHeaders = response.headers;
     for (const known of [this.#endless, endlessAtLoad])
       if (performance.now() - entry.since < 10_000) known.delete(endlessKey(entry.url));
     // After a redirect, the page that a write led to may fail by itself.

@@ -9,7 +9,7 @@ const CJK_REFUSAL = /错误|失败|无效|无法|已存在|必填|錯誤|失敗|
 const REFUSAL = anyOf(
   String.raw`errors?\b|fail(ed|ure|s)?\b|invalid|incorrect|wrong|unable|denied|forbidden|unauthori[sz]ed|refused|rejected|declined`,
   String.raw`(can|could|did|was|were|is|are|has|have|does|do|may|must) ?(not|n['’]t)\b|can['’]t|cannot|won['’]t`,
-  "not (allowed|permitted|authori[sz]ed|valid|found|saved|sent|stored|available|supported|enough)|no (such|permission|longer)",
+  "not ([a-z]+ed|valid|found|sent|available|possible|enough|unique)|no (such|permission|longer)",
   `already|duplicate|required|mandatory|missing|must\b|exceed|too (long|short|large|big|small|many|much|high|low)`,
   String.raw`expired|timed out|(connection|network) (lost|closed|problem)|disconnected|insufficient|out of stock|conflict|locked\b`,
   "sorry|oops|problem|try again|please (enter|select|choose|provide|fill|correct|specify|fix|check|log ?in|sign ?in)",
@@ -20,7 +20,7 @@ const NO_REFUSAL =
   /\b(no|0|zero|without|with no) (errors?|failures?|problems?|conflicts?|duplicates?)|\b0 failed|(errors?|failed):? 0\b/gi;
 const SUCCESS = anyOf(
   String.raw`success|succeeded|saved|created|added|updated|changed|deleted|removed|sent\b|stored|submitted|published|uploaded|imported`,
-  String.raw`moved|renamed|archived|copied|done\b|completed?\b|thank|welcome|confirmed|accepted|paid\b|placed`,
+  String.raw`moved|renamed|archived|copied|done\b|completed?\b|thank|confirmed|accepted|paid\b|placed`,
   "erfolgreich|gespeichert|gelöscht|succès|enregistré|supprimé|éxito|guardado|correctamente|salvato|sucesso|opgeslagen|zapisan|успешно|сохранен",
 );
 const WARNING = anyOf(

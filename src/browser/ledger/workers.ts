@@ -10,6 +10,21 @@ import type { SocketWatch } from "./sockets.ts";
 
 const FORWARD = '(...args) => globalThis[Symbol.for("errand.forward")]?.(...args)';
 
+const INSTALL = `if (globalThis.setTimeout && !globalThis[Symbol.for("errand.forward")]) {${WORKER_TRACKER}}; !!globalThis.setTimeout`;
+
+/** A worker that has yet to run has no timers to wrap. It gets them just before its first script. */
+async function installTracker(cdp: CDPSession): Promise<void> {
+  const paused = new Promise((resolve) => cdp.once("Debugger.paused", resolve));
+  const [{ result }] = await Promise.all([
+    cdp.send("Runtime.evaluate", { expression: INSTALL }),
+    cdp.send("Debugger.enable"),
+    cdp.send("Debugger.setInstrumentationBreakpoint", { instrumentation: "beforeScriptExecution" }),
+  ]);
+  const installed =
+    result.value === true ? undefined : paused.then(() => cdp.send("Runtime.evaluate", { expression: INSTALL }));
+  await Promise.resolve(installed).finally(() => cdp.send("Debugger.disable"));
+}
+
 export class Workers {
   readonly #sessions = new Map<string, CDPSession>();
   /** Those that have left a call unanswered, as one does that blocks on shared memory. */
@@ -42,8 +57,7 @@ export class Workers {
           cdp.send("Target.setAutoAttach", { autoAttach: true, waitForDebuggerOnStart: true, flatten: true }),
         );
       if (!nested) this.#sessions.set(targetId, cdp);
-      const expression = `if (!globalThis[Symbol.for("errand.forward")]) {${WORKER_TRACKER}}`;
-      if (!nested) commands.push(cdp.send("Runtime.evaluate", { expression }));
+      if (!nested) commands.push(installTracker(cdp));
     }
     Promise.all([...commands, cdp.send("Runtime.runIfWaitingForDebugger")]).catch(this.onError);
   }
