@@ -9,6 +9,7 @@ export interface Result extends Judgement {
   job: string;
   input: string;
   status: string;
+  effect?: string;
   /** The error, or else the answer. */
   text: string;
   ms: number;
@@ -163,8 +164,17 @@ async function wasStored(job: Job, input: Input, before: number, refused: boolea
 }
 
 function resultOf(job: Job, { says, ...values }: Input, task: Task, ms: number, seen: Observation): Result {
-  const { status, id: taskId } = task;
+  const { status, effect, id: taskId } = task;
   const text = task.error || task.output || "";
   const judgement = judge(text.startsWith("Not understood") ? { ...seen, status: "invalid" } : seen);
-  return { ...judgement, job: job.name, input: JSON.stringify(values), status, text, ms: Math.round(ms), taskId };
+  return {
+    ...judgement,
+    job: job.name,
+    input: JSON.stringify(values),
+    status,
+    effect,
+    text,
+    ms: Math.round(ms),
+    taskId,
+  };
 }

@@ -22,6 +22,7 @@ function countsOf(results: Result[], jobs = new Set(results.map(({ job }) => job
     "false failures": count(results, "false failure"),
     "wrong errors": count(results, "wrong error"),
     "broken jobs": count(results, "broken job"),
+    unknown: results.filter(({ status, effect }) => status === "unknown" || effect === "unknown").length,
     seconds: Math.round(results.reduce((sum, { ms }) => sum + ms, 0) / 1000),
   };
 }
