@@ -1,5 +1,6 @@
 // Pages that do one piece of work in a random way, with random latencies, faults and noise.
 import { Random } from "../../scripts/lib/random.ts";
+import { generateSave } from "./generated-saves.ts";
 
 const HELPERS = `
   const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
@@ -49,6 +50,27 @@ const FAULTS = {
   silent: "&never",
 };
 
+function saveCase(random, { name, fault, markup, script, work, pages, waitsFor }, some) {
+  const app = `<!doctype html><p id=out>Start</p>${markup}<script>${HELPERS}
+    ${some(NOISE_AT_LOAD, "OTHER")} ${script}
+    function work() { ${some(NOISE_IN_ACTION, "OTHER")} ${work} }</script>`;
+  const ending = random.pick(["nothing", "leave"]);
+  return {
+    name: `${name}, ${fault}, then ${ending}`,
+    pages: { ...pages, "/": app },
+    steps: [
+      ...(waitsFor ? [["wait", { text: waitsFor }, `wait for ${waitsFor}`]] : []),
+      ["fill", { target: "Email", value: "ann@b.c" }, "fill Email with ann@b.c"],
+      ["click", { target: "Go" }, "click Go"],
+    ],
+    ending,
+    fault,
+    writes: ["/save0"],
+    files: [],
+    works: fault === "none",
+  };
+}
+
 /**
  * A case: its pages, its steps as `[tool, args, plain words]`, the `writes` and `files` that make up its work, and
  * whether it `works`, that is, nothing stands in that work's way.
@@ -61,6 +83,7 @@ export function generateCase(seed, { longestMs, neverAnswers }) {
       .filter(() => random.oneIn(4))
       .map((noise) => `${noise(ms, other)};`)
       .join("\n");
+  if (seed % 2 === 1) return saveCase(random, generateSave(random, ms), some);
   const kind = random.pick(["click", "click", "click", "typing", "form", "form", "download"]);
   const canRetry = kind === "click" || kind === "typing";
   const faults = [

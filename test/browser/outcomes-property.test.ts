@@ -8,11 +8,11 @@ import { generateCase } from "./generated-sites.ts";
 import { startRawSite } from "./raw-site.ts";
 
 const { OUTCOME_CASES, OUTCOME_SEED = 1, OUTCOME_AT_ONCE = 24 } = process.env;
-const CASES = Number(OUTCOME_CASES ?? 12);
+const CASES = Number(OUTCOME_CASES ?? 20);
 const RANGE = OUTCOME_CASES ? { longestMs: 6000, neverAnswers: true } : { longestMs: 1500, neverAnswers: false };
 const ROOM = { CONCURRENCY: OUTCOME_AT_ONCE, MAX_LIVE_CONTEXTS: OUTCOME_AT_ONCE * 2, TRACE: "off" };
 const TOLD_OF_FAILURE =
-  /(POST|PUT|PATCH|DELETE) \S+\/save\d.* \((HTTP|net)|outcome is unknown|form was not sent|answered HTTP|download of .* failed|Could not load/;
+  /(POST|PUT|PATCH|DELETE) \S+\/save\d.* \((HTTP|net)|outcome is unknown|form was not sent|answered HTTP|download of .* failed|Could not load|site refused|signed out/;
 
 const provider = await startProvider();
 const [plain, modelled] = await Promise.all([
@@ -68,7 +68,7 @@ async function runCase(seed) {
     report: [["read", {}, "report the text"]],
     leave: [["open", { url: `${site.url}/next` }, `open ${site.url}/next`]],
   }[ending];
-  const byModel = seed % 4 === 0;
+  const byModel = seed % 8 < 2;
   plans.set(String(seed), [...steps, ...last]);
   const words = byModel
     ? `Case ${seed}: do the work on ${site.url}`
@@ -76,7 +76,8 @@ async function runCase(seed) {
   const task = await runTask(byModel ? modelled : plain, words);
 
   const accepted = (path) => site.writes.filter((write) => write.path === path && write.status < 400).length;
-  const received = writes.every((path) => accepted(path) === 1) && files.every((file) => task.artifacts.includes(file));
+  const received =
+    works && writes.every((path) => accepted(path) === 1) && files.every((file) => task.artifacts.includes(file));
   const succeeded = task.status === "succeeded";
   // A model that is told of a refusal before the page's retry may give up, which is its own choice.
   const mayFail = !works || (byModel && fault === "retried");
