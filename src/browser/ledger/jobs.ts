@@ -26,7 +26,7 @@ export function isDeferred(judged: Judged[]): boolean {
 
 export function jobOf(action: Action, judged: Judged[]): Job | undefined {
   const polls = judged.flatMap(({ entry, role }) =>
-    entry.cause === "action" && entry.late && !entry.own && role !== "side" && entry.endedAt && !entry.reading
+    entry.cause === "action" && entry.late && !entry.own && role === "read" && entry.endedAt && !entry.reading
       ? entry
       : [],
   );

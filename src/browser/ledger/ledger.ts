@@ -6,7 +6,7 @@ import { type Action, type Entry, endpointOf, type Input, isOpen, seen } from ".
 import { messagesOf } from "./messages.ts";
 import { type Finding, outcomeOf, type Verdict } from "./outcome.ts";
 import { carries, receiptFields, withoutCredentials, withoutPasswords } from "./payload.ts";
-import { hasFailed, isAccepted, isIncidental, isWrite, rolesOf } from "./roles.ts";
+import { hasFailed, isAccepted, isUnlikelyWork, isWrite, rolesOf } from "./roles.ts";
 
 const KEPT_ACTIONS = 30;
 const KEPT_ENTRIES = 300;
@@ -77,8 +77,7 @@ export class Ledger {
   get unanswered(): { entry: Entry; earlier?: boolean }[] {
     return this.actions.flatMap((action) =>
       rolesOf(action).flatMap(({ entry, role }) => {
-        const mayStayOpen =
-          entry.kind === "socket" || (isIncidental(entry) && entry.carried.length === 0 && entry.method === "POST");
+        const mayStayOpen = entry.kind === "socket" || isUnlikelyWork(entry);
         const isDue = role === "work" && entry.answeredAt === undefined && entry.endedAt === undefined && !mayStayOpen;
         return isDue ? { entry, earlier: action.earlier } : [];
       }),

@@ -48,7 +48,7 @@ export function meaningOf(message: PageMessage, action: Pick<Action, "inputs">, 
   const isBrief = text.split(/\s+/).length <= 4;
   if (!refuses && saysSuccess(text) && (!tone || isBrief))
     return tone || prominent || inSmallChange ? "success" : "none";
-  if (tone === "amber") return refuses && (prominent || inSmallChange) ? "maybe" : boxed ? "warning" : "none";
+  if (tone === "amber") return refuses && (prominent || boxed || inSmallChange) ? "maybe" : boxed ? "warning" : "none";
   if (tone === "red") {
     if (!refuses && saysSuccess(text)) return "maybe";
     if (prominent || field || (refuses && (isSentence || inSmallChange))) return "error";

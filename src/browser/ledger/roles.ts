@@ -39,7 +39,8 @@ export function isSearch(action: Action): boolean {
 
 /** A beacon, an address such as analytics have, or what the page also sends unasked. */
 export function isIncidental(entry: Entry): boolean {
-  return entry.kind === "beacon" || Boolean(entry.familiar || entry.interval) || INCIDENTAL_ADDRESS.test(entry.url);
+  const isRoutine = entry.carried.length === 0 && Boolean(entry.familiar || entry.interval);
+  return entry.kind === "beacon" || isRoutine || INCIDENTAL_ADDRESS.test(entry.url);
 }
 
 /** It says by itself that it changes something. */
@@ -47,6 +48,11 @@ export function isExplicit({ carried, method, payload, kind }: Entry): boolean {
   return (
     carried.length > 0 || payload?.graphql === "mutation" || /^(PUT|PATCH|DELETE)$/i.test(method) || kind === "page"
   );
+}
+
+/** Nothing marks it as the work, and it may be made to stay open, so it is not waited for as long as a write is. */
+export function isUnlikelyWork(entry: Entry): boolean {
+  return isWrite(entry) && !isExplicit(entry) && (!entry.sameSite || isIncidental(entry));
 }
 
 function isCaused(entry: Entry, action: Action): boolean {
@@ -75,8 +81,10 @@ function firstRole(entry: Entry, action: Action, searches: boolean): [Role, stri
   if (!caused && !sameSite && kind !== "page") return ["side", "the page sent it to another site by itself"];
   if (carriesInput) return ["work", "it carries what the task put in"];
   if (isExplicit(entry)) return ["work", "the action caused it, and it changes something"];
-  if (isIncidental(entry) && !sameSite) return ["side", "it reports to another site"];
-  if (isIncidental(entry) && (action.kind === "edit" || action.navigated))
+  if (!sameSite && (isIncidental(entry) || entry.keepalive)) return ["side", "it reports to another site"];
+  const downloads = action.entries.some((other) => other.kind === "download");
+  if (!sameSite && downloads && !isAccepted(entry)) return ["side", "the download is the work"];
+  if (isIncidental(entry) && (action.kind === "edit" || action.navigated || downloads))
     return ["side", "it only reports the action"];
   const wentOn = action.kind === "edit" || action.ledTo || openedView(action);
   if (!sameSite && entry.error && wentOn) return ["side", "the page went on without the other site"];

@@ -3,7 +3,7 @@ import { type Action, type Entry, isOpen, seen } from "./entries.ts";
 import { isDeferred, jobOf } from "./jobs.ts";
 import { changedPage, confirmation, messagesOf, openedView, submits } from "./messages.ts";
 import { lettersOf } from "./payload.ts";
-import { hasEvidence, hasFailed, isIncidental, isSearch, type Judged, rolesOf } from "./roles.ts";
+import { hasEvidence, hasFailed, isSearch, isUnlikelyWork, type Judged, rolesOf } from "./roles.ts";
 import { DURATIONS, mayBeRetried } from "./rules.ts";
 import type { Follow, Plan } from "./timers.ts";
 
@@ -64,8 +64,7 @@ function isAwaited({ entry, role }: Judged, action: Action, situation: Situation
   if (entry.kind === "socket") return role === "work" && awaitsSocket(entry, action, situation);
   if (role === "work" && entry.answeredAt !== undefined) return now - entry.answeredAt < DURATIONS.body;
   if (role === "work") {
-    const mayStayOpen = isIncidental(entry) && entry.carried.length === 0 && entry.method === "POST";
-    return entry.expiredAfter === undefined && !(mayStayOpen && hasOutlasted(entry, now));
+    return entry.expiredAfter === undefined && !(isUnlikelyWork(entry) && hasOutlasted(entry, now));
   }
   if (entry.own) return now - entry.since < DURATIONS.sideRequest;
   if (role !== "read") return false;
@@ -198,7 +197,11 @@ export function ownTimersFor(action: Action | undefined): "intervals" | "all" | 
   if (!action || action.closed || action.navigated || isSearch(action)) return undefined;
   const judged = rolesOf(action);
   if (action.kind === "edit") return "all";
-  if (hasEvidence(judged) || judged.some(({ entry, role }) => role === "work" && hasFailed(entry))) return undefined;
+  if (
+    hasEvidence(judged) ||
+    judged.some(({ entry, role }) => role === "work" && hasFailed(entry) && !isUnlikelyWork(entry))
+  )
+    return undefined;
   if (action.inputs.some(({ search }) => !search)) return "all";
   return seen(action, "pressed")?.kind === "link" || openedView(action) ? undefined : "intervals";
 }
