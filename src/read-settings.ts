@@ -38,6 +38,10 @@ const FORMS: Record<string, { parse(text: string): string | undefined; accepted:
     parse: (text) => (/^https?:$/.test(URL.parse(text)?.protocol ?? "") ? text : undefined),
     accepted: "an http:// or https:// URL",
   },
+  devtools: {
+    parse: (text) => (/^(http|ws)s?:$/.test(URL.parse(text)?.protocol ?? "") ? text : undefined),
+    accepted: "an http(s):// or ws(s):// URL, such as http://127.0.0.1:9222",
+  },
   locale: { parse: canonicalLocale, accepted: "a language tag, such as de-DE" },
   timezone: { parse: canonicalTimezone, accepted: "a time zone, such as Europe/Berlin" },
   viewport: {

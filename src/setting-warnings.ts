@@ -30,5 +30,11 @@ export function settingWarnings(settings: Settings, env: Environment): string[] 
     if (!settings[key] || settings.taskMode === "agent") continue;
     warnings.push(`${variableName(key)} has no effect unless ERRAND_TASK_MODE is agent.`);
   }
+  for (const key of ["browserHeaded", "browserArgs", "browserCa", "browserWebgl"] as const) {
+    if (settings[key] && settings.browserUrl)
+      warnings.push(`${variableName(key)} has no effect with ERRAND_BROWSER_URL.`);
+  }
+  if (settings.browserLogins.length > 0 && !settings.browserUrl)
+    warnings.push("ERRAND_BROWSER_LOGINS has no effect without ERRAND_BROWSER_URL.");
   return warnings;
 }

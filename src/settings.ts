@@ -58,6 +58,7 @@ export const SettingsSchema = Type.Object({
   modelOptions: json("JSON: temperature, maxOutputTokens, reasoning, and the provider's own options", Type.Unknown()),
   modelHeaders: json("JSON: further headers for the provider's requests", Type.String(), { secret: true }),
   modelContextTokens: optionalCount("The model's context window, which the conversation is kept within"),
+  modelDebugTools: flag("Give the model browser.logs, browser.request and browser.resize, which callers always have"),
   instructions: text("The operator's standing instructions to the model"),
   modelTimeoutSecs: count("How long the provider may stay silent before the call is tried again", 180),
   tokenBudget: optionalCount("The most model tokens that one task may use"),
@@ -117,6 +118,9 @@ export const SettingsSchema = Type.Object({
   ),
   shutdownGraceSecs: count("How long running tasks may go on after SIGTERM", 20, 0),
 
+  browserUrl: text("A running Chrome to use, by its DevTools address", { secret: true, accepts: "devtools" }),
+  browserLogins: list("Hosts whose cookies each context copies from that Chrome's own profile", { accepts: "host" }),
+  browserHeaded: flag("Show the browser's windows"),
   browserBin: text("The Chromium to run; else found on PATH, headless shell first"),
   browserArgs: text("Further Chromium switches, separated by spaces"),
   browserNoSandbox: flag("Run Chromium without its sandbox"),

@@ -11,6 +11,7 @@ import { Ledger } from "../ledger/ledger.ts";
 import { NetworkWatch } from "../ledger/network.ts";
 import { SocketWatch } from "../ledger/sockets.ts";
 import { Workers } from "../ledger/workers.ts";
+import { RequestLog } from "../logs/requests.ts";
 import type { Tab, TabOwner } from "../tab/tab.ts";
 import type { TimeoutSettings } from "../tab/timeouts.ts";
 import type { Chromium } from "./chromium.ts";
@@ -61,6 +62,7 @@ export class BrowserContext implements TabOwner {
     wrote: (write) => this.session.turn?.onWrite?.(write),
     warn: (text) => this.session.turn?.onWarning?.(text),
   });
+  readonly requests = new RequestLog(this.ledger);
   readonly network = new NetworkWatch(this.ledger, this.onError);
   readonly sockets = new SocketWatch(this.ledger);
   readonly workers = new Workers([this.network, this.sockets], this.onError);

@@ -4,6 +4,7 @@ import type { NetworkPolicy } from "../../core/policy.ts";
 import type { HttpLogin } from "../../core/secrets.ts";
 import type { ContextProxy } from "../../net/proxy.ts";
 import type { Settings } from "../../settings.ts";
+import type { Size } from "../page/viewport.ts";
 import { browserOptionsOf } from "./emulation.ts";
 import type { PageSetup } from "./page-setup.ts";
 
@@ -14,6 +15,8 @@ interface Configurable {
 
 /** What a session's pages run under. It comes from the latest turn, and holds between turns too. */
 export class SessionConfig {
+  /** From `browser.resize`. It outlasts parking. */
+  viewport?: Size;
   #latest: Pick<BrowserTurn, "policy" | "options" | "secrets" | "unnamed">;
   #owner = "";
   /** From addresses that were opened, by origin. They are never saved. */
@@ -44,7 +47,7 @@ export class SessionConfig {
   async applyOptions({ proxy, setup }: Configurable, settings: Settings): Promise<void> {
     const options = browserOptionsOf(settings, this.#latest.options);
     if (options.proxy) proxy.via = proxyFor(settings, options.proxy, this.#owner);
-    await setup.setOptions(options);
+    await setup.setOptions({ ...options, viewport: this.viewport ?? options.viewport });
   }
 
   /** What may change from turn to turn. */

@@ -132,6 +132,8 @@ export interface Settled extends Effects {
   /** Its `load` event has yet to come. */
   loading: boolean;
   observation?: Observation;
+  /** The first error that the latest action, or else the load, left uncaught. */
+  exception: string;
 }
 
 function anyWorkEnds(): Promise<unknown> {
@@ -194,6 +196,7 @@ export async function settle(limitMs: number, options: SettleOptions = {}): Prom
   return {
     ...takeEffects(),
     observation: observe(facts, arrival),
+    exception: facts.exception,
     quiet,
     onlyTimers,
     work: work.slice(-MAX_LISTED),

@@ -2,6 +2,8 @@ import type { CaptureOptions, PageCapture } from "../../core/browser.ts";
 import { ErrandError } from "../../core/error.ts";
 import { clip } from "../../core/page-text.ts";
 import { within } from "../../core/time.ts";
+import { isError, messageLine, readConsole } from "../logs/console.ts";
+import { isBroken, requestLine } from "../logs/requests.ts";
 import { awaitImages } from "../tab/settle.ts";
 import { capture } from "../tab/snapshot/capture.ts";
 import { headerOf } from "../tab/snapshot/format.ts";
@@ -9,6 +11,7 @@ import type { Tab } from "../tab/tab.ts";
 import { withSecretsHidden } from "./hide-secrets.ts";
 
 const MAX_TEXT_CHARS = 100_000;
+const KEPT_ERRORS = 5;
 const JPEG_QUALITY = 70;
 
 /** Why nothing can be asked of the page now, if that is so. */
@@ -23,6 +26,17 @@ function obstacle({ broken, dialog, loadError, navigations }: Tab): string | und
 async function pageText(tab: Tab, mask: (text: string) => string): Promise<string> {
   const page = await capture(tab, mask);
   return clip([headerOf(page), ...page.lines.map(({ text }) => text)].join("\n"), MAX_TEXT_CHARS);
+}
+
+/** To go under the page's text. */
+async function lastErrors(tab: Tab): Promise<string> {
+  const failed = tab.owner.requests.of(tab).filter(({ entry }) => isBroken(entry));
+  const messages = (await readConsole(tab)).filter(isError);
+  const lines = [
+    ...failed.slice(-KEPT_ERRORS).map(({ entry }) => requestLine(tab, entry)),
+    ...messages.slice(-KEPT_ERRORS).map(messageLine),
+  ];
+  return lines.length > 0 ? `\n\nLast errors:\n${lines.join("\n")}` : "";
 }
 
 export async function screenshot(tab: Tab, { list, mask }: CaptureOptions["secrets"]): Promise<Uint8Array> {
@@ -44,6 +58,7 @@ export async function captureForTrace(
     const why = obstacle(tab);
     if (why) found.text = secrets.mask(why);
     else if (withText) found.text = await pageText(tab, secrets.mask);
+    if (!why && withText) found.text += await lastErrors(tab);
     if (!why) await awaitImages(tab);
     if (!why) found.jpeg = await screenshot(tab, secrets);
   };

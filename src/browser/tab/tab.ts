@@ -8,6 +8,7 @@ import type { NetworkWatch } from "../ledger/network.ts";
 import { hasEvidence, rolesOf } from "../ledger/roles.ts";
 import type { SocketWatch } from "../ledger/sockets.ts";
 import type { Workers } from "../ledger/workers.ts";
+import type { RequestLog } from "../logs/requests.ts";
 import type { ActionStart } from "../page/settle.ts";
 import type { PendingWork } from "../page/tracker/channel.ts";
 import { discover } from "./discover.ts";
@@ -46,6 +47,7 @@ export interface TabOwner {
   /** Each context has a clipboard of its own, which holds text. */
   clipboard?: string;
   readonly ledger: Ledger;
+  readonly requests: RequestLog;
   readonly network: NetworkWatch;
   readonly sockets: SocketWatch;
   readonly workers: Workers;

@@ -1,5 +1,8 @@
 import type { PageEvent } from "../../core/page.ts";
 import { clip } from "../../core/page-text.ts";
+import { seen } from "../ledger/entries.ts";
+import { isIncidental } from "../ledger/roles.ts";
+import { isBroken, requestLine } from "../logs/requests.ts";
 import { setClipboard } from "../tab/actions/keys.ts";
 import type { SettleResult } from "../tab/settle.ts";
 import type { Tab } from "../tab/tab.ts";
@@ -8,6 +11,26 @@ const COPIED_CHARS = 500;
 
 export function pendingEvent(urls: string[], limitMs: number): PageEvent {
   return { type: "request-pending", urls, seconds: limitMs / 1000 };
+}
+
+/** One line for the data and scripts that a new page asked for in vain. Other sites' failures are mostly advertising's. */
+function loadFailureEvent(tab: Tab): PageEvent | undefined {
+  const [first, ...others] = (tab.owner.ledger.current?.entries ?? []).filter(
+    (entry) =>
+      entry.cause === "load" &&
+      isBroken(entry) &&
+      !isIncidental(entry) &&
+      (entry.sameSite || (entry.kind === "request" && entry.status !== undefined)),
+  );
+  const more = others.length > 0 ? `, and ${others.length} more` : "";
+  return first && { type: "notice", text: `The page failed to load ${requestLine(tab, first)}${more}` };
+}
+
+/** The ledger tells of the errors that an action's input caused, and of one that leaves a new page empty. */
+function loadExceptionEvent({ owner: { ledger } }: Tab, [main]: SettleResult["frames"]): PageEvent | undefined {
+  const { current } = ledger;
+  const isUntold = current?.entries.some(({ kind }) => kind === "page") && !seen(current, "exception");
+  return isUntold && main?.exception ? { type: "page-exception", message: ledger.mask(main.exception) } : undefined;
 }
 
 /** What an action did around the page. The ledger says whether it worked. */
@@ -23,6 +46,8 @@ export function actionEvents(tab: Tab, { pending, frames }: SettleResult): PageE
   );
   const events: (PageEvent | false | undefined | "")[] = [
     ...frames.flatMap(({ valueEvents }) => valueEvents),
+    loadExceptionEvent(tab, frames),
+    loadFailureEvent(tab),
     copied && {
       type: "notice",
       text: `The page copied ${JSON.stringify(clip(copied, COPIED_CHARS))} to the clipboard.`,

@@ -2,6 +2,7 @@ import type { RegisteredTool } from "../../core/tool.ts";
 import type { Settings } from "../../settings.ts";
 import { actTools } from "./act.ts";
 import { browseTools } from "./browse.ts";
+import { debugTools } from "./debug.ts";
 import { downloadTool } from "./download.ts";
 import { evaluateTool } from "./evaluate.ts";
 import { extractTool } from "./extract.ts";
@@ -11,7 +12,7 @@ import { screenshotTool } from "./screenshot.ts";
 import { tableTool } from "./table.ts";
 import { tabsTool } from "./tabs.ts";
 
-export function browserTools(settings: Pick<Settings, "policyAllowEvaluate">): RegisteredTool[] {
+export function browserTools(settings: Pick<Settings, "policyAllowEvaluate" | "modelDebugTools">): RegisteredTool[] {
   return [
     ...browseTools,
     ...actTools,
@@ -23,5 +24,6 @@ export function browserTools(settings: Pick<Settings, "policyAllowEvaluate">): R
     pdfTool,
     downloadTool,
     evaluateTool(settings.policyAllowEvaluate),
+    ...debugTools(settings.modelDebugTools),
   ];
 }
