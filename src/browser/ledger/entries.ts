@@ -44,6 +44,7 @@ export interface Entry extends Partial<Record<keyof typeof SENDER_FLAGS, boolean
   status?: number;
   /** The last address that it was redirected to. */
   redirectedTo?: string;
+  firstRedirect?: string;
   /** A service worker answered in the site's place. */
   fromWorker?: boolean;
   reply?: Reply;

@@ -171,7 +171,7 @@ export class NetworkWatch {
       // The site has dealt with a write once it redirects to a read.
       const answer = known.method !== method &&
         isOpen(known) && { status: redirectResponse.status, answeredAt: performance.now() };
-      this.ledger.update(known, { redirectedTo: url, ...answer });
+      this.ledger.update(known, { redirectedTo: url, firstRedirect: known.firstRedirect ?? url, ...answer });
     }
     const kind = type === "Document" ? (frameId === tab.id ? "page" : "frame") : KINDS[type];
     // A worker's script has no loader, and its end is reported only to the worker.

@@ -98,8 +98,13 @@ function judgeUnanswered(entry: Entry, action: Action): Judgement {
 function judgeAnswer(entry: Entry, action: Action, said: string | undefined): Judgement {
   const { method, url, status = 0, error, reply, kind, retryAfterSecs } = entry;
   const message = said || reply?.message;
-  if (leadsToSignIn(entry, action) && !isOpen(entry))
+  if (leadsToSignIn(entry, action) && !isOpen(entry)) {
+    // The session may have ended between a write and the page that the site then sent the browser to.
+    const next = URL.parse(entry.firstRedirect ?? "");
+    if (next && isWrite(entry) && !SIGN_IN_WORDS.test(next.pathname + next.search))
+      return unknown(entry, "the site had signed Errand out by the time of the page that followed");
     return { outcome: "refused", message, event: { type: "signed-out", method, url, message } };
+  }
   if (error && (NO_ANSWER.test(error) || (status > 0 && status < 400))) return unknown(entry, error);
   if (status >= 400 || error) {
     const reason = status >= 400 ? `HTTP ${status}` : (error as string);
