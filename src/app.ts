@@ -10,11 +10,12 @@ import type { RegisteredTool, Runner, ToolSource } from "./core/tool.ts";
 import { Egress } from "./net/egress.ts";
 import { type Environment, policyOf } from "./read-settings.ts";
 import { connectRemotes } from "./remote/index.ts";
-import { templateWork } from "./runners/flow/job.ts";
+import { createJobs, replayTool } from "./runners/flow/index.ts";
 import { runSteps } from "./runners/steps/index.ts";
 import { parseSteps } from "./runners/steps/parse.ts";
 import { settingWarnings } from "./setting-warnings.ts";
 import type { Settings } from "./settings.ts";
+import { Flows } from "./store/flows.ts";
 import { Profiles } from "./store/profiles.ts";
 import { openLocalStore } from "./store/sqlite.ts";
 import { ContextOptionsStore } from "./tasks/context-options.ts";
@@ -99,9 +100,18 @@ export async function createApp(options: AppOptions): Promise<App> {
   const operatorRunner = options.runner ?? (await scriptRunner(settings, opened));
   const runner = (operatorRunner && showingErrors(operatorRunner)) ?? model ?? (await fallbackRunner(settings));
 
-  const tools = [...(await builtInTools(settings, model)), ...(await loadOperatorTools(settings.tools))];
+  const flows = new Flows(store.records);
+  const jobs = createJobs({ model, flows }, operatorRunner || !browser ? runner : undefined);
+  const tools = [
+    ...(await builtInTools(settings, replayTool({ model, flows }))),
+    ...(await loadOperatorTools(settings.tools)),
+  ];
   const remotes = opened.adopt(await connectRemotes({ settings, env, log, egress }), (it) => it.close());
-  const registry = new ToolRegistry(tools.concat(options.tools ?? []), [options.toolSource ?? [], remotes].flat());
+  const registry = new ToolRegistry(
+    tools.concat(options.tools ?? []),
+    [options.toolSource ?? [], remotes].flat(),
+    jobs.tools,
+  );
 
   const deps: WorkerDeps = {
     settings,
@@ -114,7 +124,8 @@ export async function createApp(options: AppOptions): Promise<App> {
       const steps = parseSteps(text);
       return (ctx) => runSteps(steps, ctx);
     },
-    templates: (task) => templateWork(task, operatorRunner || model || !browser ? runner : undefined),
+    flows,
+    jobs,
     secrets,
     browser,
     profiles,
@@ -151,13 +162,12 @@ async function fallbackRunner({ taskMode }: Settings): Promise<Runner> {
   return (await import("./runners/steps/index.ts")).runPlainSteps;
 }
 
-async function builtInTools(settings: Settings, model: Runner | undefined): Promise<RegisteredTool[]> {
+async function builtInTools(settings: Settings, replay: RegisteredTool): Promise<RegisteredTool[]> {
   if (settings.taskMode === "tools") return [];
   const { browserTools } = await import("./browser/tools/index.ts");
   const { fileTools } = await import("./tools/system/files.ts");
   const { shellTool } = await import("./tools/system/shell.ts");
-  const { replayTool } = await import("./runners/flow/index.ts");
   const { programTool } = await import("./runners/program/index.ts");
   const system = [...fileTools, shellTool(settings.wallClockSecs)];
-  return [...browserTools(settings), ...system, programTool(settings.maxActions), replayTool(model)];
+  return [...browserTools(settings), ...system, programTool(settings.maxActions), replay];
 }

@@ -12,6 +12,7 @@ import { router, schemas } from "./http/router.ts";
 import { mcpRoutes } from "./mcp/index.ts";
 import { healthRoutes, metricsRoute } from "./monitoring.ts";
 import { openaiRoutes } from "./openai/index.ts";
+import { flowRoutes } from "./task-api/flows.ts";
 import { taskApiRoutes } from "./task-api/index.ts";
 import { profileRoutes } from "./task-api/profiles.ts";
 import type { TaskApiDeps } from "./task-api/submit.ts";
@@ -61,6 +62,7 @@ export function mainPortRoutes(deps: PortDeps): AnyElysia {
     deps,
     taskApiRoutes(deps),
     profileRoutes(deps),
+    flowRoutes(deps),
     metrics,
     consoleRoutes(deps),
     ...adapters,

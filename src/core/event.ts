@@ -2,6 +2,7 @@ import type { ErrorKind } from "./error.ts";
 import type { Artifact, Message, Part } from "./message.ts";
 import type { PageEvent } from "./page.ts";
 import type { ReceiptEntry, Write } from "./receipt.ts";
+import type { TargetRow } from "./targets.ts";
 import { ANSWER_ARTIFACT_ID, isFinished, isWaiting, type Task, type TaskState } from "./task.ts";
 import type { RowResult } from "./tool-task.ts";
 import type { LastPage, Screenshot } from "./trace.ts";
@@ -13,6 +14,11 @@ const ROW_TEXT_CHARS = 100_000;
 export interface StepDetail {
   /** For each argument that named an element, a target that does not depend on a ref, such as `button "Save"`. */
   targets?: Record<string, string>;
+  rows?: Record<string, TargetRow>;
+  /** The arguments as a flow or a model wrote them, before values were put in. */
+  template?: Record<string, unknown>;
+  /** It was a flow's own step, not a model's choice. */
+  replayed?: true;
   url?: string;
   title?: string;
   /** The first lines that an action which sent a write brought onto the page. */

@@ -1,5 +1,6 @@
 import type { ScreenCommand, ScreenFrame } from "./browser.ts";
 import type { TaskEvent } from "./event.ts";
+import type { FlowStore, StoredFlow } from "./flow.ts";
 import type { Message, WirePart } from "./message.ts";
 import type { TaskOptions } from "./options.ts";
 import type { StoredFile, TaskPage, TaskQuery } from "./store.ts";
@@ -60,6 +61,13 @@ export interface ContextInfo {
   lastUsedAt: number;
 }
 
+/** A caller's own flows. */
+export interface FlowService extends Pick<FlowStore, "list" | "save"> {
+  get(caller: Caller, name: string, version?: number): Promise<StoredFlow>;
+  saveTask(caller: Caller, name: string, taskId: string): Promise<StoredFlow>;
+  delete(caller: Caller, name: string): Promise<void>;
+}
+
 /** What every API calls. To anyone but its owner, a task, context or file is `not-found`. */
 export interface TaskService {
   /** Resolves once the task, or the answer, is durable. */
@@ -83,6 +91,9 @@ export interface TaskService {
 
   /** The tools that callers may use under the operator's policy. */
   tools(): RegisteredTool[];
+  /** The same, with this caller's flows. */
+  toolsOf(caller: Caller): Promise<RegisteredTool[]>;
+  readonly flows: FlowService;
   /**
    * Calls a tool as a turn of a context, and replies with its value and then any files it saved.
    * A refusal to take the call (`busy`, `unsupported`, …) throws; the tool's own failure is in the reply.

@@ -14,3 +14,14 @@ export function refIn(target: string): number | undefined {
 export function holdsRef(target: string): boolean {
   return refIn(target) !== undefined || /\bin (?:row )?\[?e\d+\]?(?: #\d+)?\s*$/.test(target);
 }
+
+/** The row that a control stood in. */
+export interface TargetRow {
+  /** The texts that tell it from the other rows, and the one that a snapshot would use. */
+  cells: string[];
+  label?: string;
+  /** The header above each of those texts. */
+  columns: Record<string, string>;
+  /** It is one of a list, so picking it was a choice. */
+  isRecord: boolean;
+}

@@ -56,6 +56,10 @@ export const TURN_OPTIONS = {
 
 /** These need a stored task, so a direct tool call refuses them. */
 const STORED_TASK_OPTIONS = {
+  flow: optional(
+    Type.String(),
+    "Run your flow of this name if it was made from the same task; else save this run as it",
+  ),
   login: optional(
     Type.String({ pattern: "\\S", maxLength: 4000 }),
     "Plain steps, or a flow's name, that sign in: at the start, and again when the site has ended the session",

@@ -1,5 +1,5 @@
 import type { BrowserSession } from "./browser.ts";
-import type { ModelCall, StepDetail } from "./event.ts";
+import type { ModelCall, Step, StepDetail } from "./event.ts";
 import type { Logger } from "./log.ts";
 import type { Artifact, FilePart, Message, Turn, WirePart } from "./message.ts";
 import type { ResolvedOptions } from "./options.ts";
@@ -54,7 +54,7 @@ export interface ToolTraits {
 
 // biome-ignore lint/suspicious/noExplicitAny: as for Tool
 export interface RegisteredTool<Args = any> extends ToolInfo {
-  source: "builtin" | "operator" | "remote";
+  source: "builtin" | "operator" | "remote" | "flow";
   needs?: Capability;
   /** Everyone, unless given. */
   actors?: readonly Actor[];
@@ -123,6 +123,16 @@ export interface CallOptions {
   inProgram?: true;
   /** Nobody reads the result, so an action waits longer, and its failure throws. By default, true for scripts. */
   unattended?: boolean;
+  /** Goes into the call's step. */
+  detail?: StepDetail;
+}
+
+/** Runs around a tool call. */
+export interface CallHook {
+  /** What it throws refuses the call. */
+  before?(tool: RegisteredTool): unknown;
+  /** May add to the step, which is stored next. */
+  after?(step: Step, number: number | undefined, page: PageResult | undefined): unknown;
 }
 
 /** What the model has spent in one turn, its programs included. */
@@ -155,6 +165,8 @@ export interface RunContext extends TaskContext {
   tools(actor: Actor): Promise<RegisteredTool[]>;
   /** The one tool call. A failure throws an ErrandError. */
   invoke(name: string, args: unknown, options: CallOptions): Promise<ToolResult>;
+  /** The same, with the hook around each call that is made through it, a program's calls included. */
+  withHook(hook: CallHook): RunContext;
   recordModelCall(call: ModelCall): void;
   /** Tells the caller of something that did not fail the task. */
   warn(text: string): void;
@@ -173,6 +185,13 @@ export interface ToolContext extends RunContext, CallOptions {
 
 /** What it returns is the answer: text for a string, a data part otherwise. What it throws fails the task. */
 export type Runner<Context = RunContext> = (task: string, ctx: Context) => unknown;
+
+/** What, of a model's work, rested on its own reading of a page, and so would not hold for other values. */
+export const BASES = ["nothing", "answer", "actions"] as const;
+export type Basis = (typeof BASES)[number];
+
+/** The model as a runner. Given `onBasis`, it is asked for that when it finishes. */
+export type Learner = (task: string, ctx: RunContext, onBasis?: (basis: Basis) => void) => unknown;
 
 /** Tools that may change while the server runs, such as a remote's or a host's. */
 export interface ToolSource {

@@ -1,4 +1,5 @@
 import type { Browser, StorageState } from "../core/browser.ts";
+import type { FlowStore } from "../core/flow.ts";
 import type { Logger } from "../core/log.ts";
 import type { Origin } from "../core/options.ts";
 import type { NetworkPolicy, Policy } from "../core/policy.ts";
@@ -8,7 +9,7 @@ import type { Store } from "../core/store.ts";
 import type { Caller } from "../core/task.ts";
 import type { Telemetry } from "../core/telemetry.ts";
 import type { RunContext, Runner } from "../core/tool.ts";
-import type { Work } from "../core/work.ts";
+import type { Jobs } from "../core/work.ts";
 import type { Settings } from "../settings.ts";
 import type { ToolRegistry } from "../tools/registry.ts";
 import type { SecretStore } from "../tools/secrets/index.ts";
@@ -25,7 +26,8 @@ export interface WorkerDeps extends Pick<Backend, "checkLease"> {
   runner: Runner;
   /** Throws if the text is not plain steps. */
   plainSteps(text: string): (ctx: RunContext) => unknown;
-  templates(task: string): Work;
+  flows: FlowStore;
+  jobs: Jobs;
   /** The operator's. Work in a context uses the context's, which has its caller's too. */
   secrets: SecretStore;
   browser?: Browser;

@@ -3,6 +3,7 @@ import { ErrandError, invalid, messageOf } from "../core/error.ts";
 import { hashJson } from "../core/json.ts";
 import { KeyedSemaphore } from "../core/keyed-semaphore.ts";
 import type { ResolvedOptions } from "../core/options.ts";
+import type { Caller } from "../core/task.ts";
 import type { RunContext } from "../core/tool.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Context } from "./context.ts";
@@ -24,12 +25,12 @@ function loginWork({ plainSteps }: WorkerDeps, login: string): Work {
 }
 
 /** Refuses a login that is neither a flow's name nor plain steps. */
-export async function checkLogin(deps: WorkerDeps, { login, policy }: ResolvedOptions): Promise<void> {
+export async function checkLogin(deps: WorkerDeps, { login, policy }: ResolvedOptions, caller: Caller): Promise<void> {
   if (login === undefined) return;
   if (!deps.browser) throw invalid("This server has no browser, so it cannot run a login.", "login");
   const name = flowNameIn(login);
   try {
-    await (name ? deps.registry.find(name, "caller", policy) : deps.plainSteps(login));
+    await (name ? deps.registry.find(name, "caller", policy, caller) : deps.plainSteps(login));
   } catch (error) {
     throw invalid(`login must be plain steps or a flow's name. ${messageOf(error)}`, "login");
   }

@@ -4,9 +4,10 @@ import type { Step, TaskChange } from "../core/event.ts";
 import { asJson, type Message, type Turn } from "../core/message.ts";
 import type { Write } from "../core/receipt.ts";
 import { maskValue } from "../core/secrets.ts";
-import type { Counters, RegisteredTool, RunContext, ToolContext, ToolResult } from "../core/tool.ts";
+import type { CallHook, Counters, RegisteredTool, RunContext, ToolContext, ToolResult } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { type CallScope, callTool, type StepRecorder } from "../tools/call.ts";
+import { shownTextHook } from "../tools/shown-text.ts";
 import type { Context } from "./context.ts";
 import type { WorkerDeps } from "./deps.ts";
 import { checkedArtifact } from "./published-artifact.ts";
@@ -24,6 +25,7 @@ export interface TurnSetup extends Pick<RunContext, "taskId" | "span" | "options
   pagesReloaded: boolean;
   /** Absent where no steps are kept. */
   steps?: StepRecorder;
+  hooks?: readonly CallHook[];
   record(change: TaskChange): void;
   onStep?(step: Step): void;
   aroundCall?(tool: RegisteredTool, call: () => Promise<ToolResult>): Promise<ToolResult>;
@@ -65,6 +67,9 @@ export function createRunContext(
   const { context, signal } = turn;
   const { secrets } = context;
   const report = (change: TaskChange): void => record(maskValue(secrets, change));
+  const { hooks = [] } = setup;
+  // No flow is saved from a batch that names none.
+  const mayBecomeFlow = setup.steps && (options.toolCall !== "each" || options.flow);
   const ctx: ToolContext = {
     actor: call.actor,
     quiet: call.quiet,
@@ -97,7 +102,8 @@ export function createRunContext(
       signal.throwIfAborted();
     },
     ask: (question, kind) => setup.ask(secrets.mask(String(question)), kind),
-    tools: (actor) => registry.ready.then(() => registry.offered(actor, options.policy)),
+    tools: (actor) => registry.ready.then(() => registry.offeredTo(context.owner, actor, options.policy)),
+    withHook: (hook) => createRunContext(deps, { ...setup, hooks: [...hooks, hook] }, call, counters),
     async invoke(name, args, how) {
       const run = (): Promise<ToolResult> =>
         callTool(registry, ctx, {
@@ -106,9 +112,11 @@ export function createRunContext(
           args: how.actor === "script" ? asJson(args) : args,
           ...how,
           steps: steps && onStep ? observed(steps, onStep) : steps,
+          hooks: mayBecomeFlow && !how.inProgram ? [shownTextHook(ctx), ...hooks] : hooks,
           contextFor: (facts) => createRunContext(deps, setup, facts, counters),
         });
-      const tool = aroundCall && (await registry.find(name, how.actor, options.policy).catch(() => undefined));
+      const tool =
+        aroundCall && (await registry.find(name, how.actor, options.policy, context.owner).catch(() => undefined));
       return await (tool ? aroundCall(tool, run) : run());
     },
     call: async (name, args) => (await ctx.invoke(name, args, { actor: "script" })).value,

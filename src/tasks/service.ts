@@ -2,6 +2,7 @@ import { addAbortListener } from "node:events";
 import type { ScreenCommand, ScreenFrame } from "../core/browser.ts";
 import { ErrandError, invalid } from "../core/error.ts";
 import { applyEvent, type TaskEvent } from "../core/event.ts";
+import { checkFlowName } from "../core/flow.ts";
 import { proxyFor } from "../core/grants.ts";
 import { asJson, type Message } from "../core/message.ts";
 import { isFromAgent, type ResolvedOptions, resolveOptions, type TaskOptions } from "../core/options.ts";
@@ -11,6 +12,7 @@ import { schemaError } from "../core/schema.ts";
 import type {
   ContextInfo,
   DirectCall,
+  FlowService,
   OnProgress,
   ProfileInfo,
   RunAgain,
@@ -26,6 +28,7 @@ import { encryptSecrets } from "../tools/secrets/sent.ts";
 import type { ContextRegistry } from "./context-registry.ts";
 import { submitOnce } from "./deduplicate.ts";
 import type { WorkerDeps } from "./deps.ts";
+import { flowService } from "./flows.ts";
 import { recentTurns } from "./history.ts";
 import { LARGE_REQUEST_CHARS, withBody, withoutBody } from "./large-request.ts";
 import { checkLogin } from "./login.ts";
@@ -39,11 +42,15 @@ const SHARED_CONTEXT_ID = "session";
 
 /** Checks requests and ownership, reads from the store, and hands everything else to the queue. */
 export class DefaultTaskService implements TaskService {
+  readonly flows: FlowService;
+
   constructor(
     private readonly deps: WorkerDeps,
     private readonly queue: Queue,
     private readonly localContexts: ContextRegistry,
-  ) {}
+  ) {
+    this.flows = flowService(deps, this);
+  }
 
   async submit(caller: Caller, submission: Submission): Promise<Task> {
     const { message, deduplicate } = submission;
@@ -68,8 +75,8 @@ export class DefaultTaskService implements TaskService {
         'concurrency, max_failures and max_wait_secs are for the rows of a batch, and need "each".',
         "each",
       );
-    await checkLogin(this.deps, options);
-    if (options.toolCall) message = await checkToolTask(this.deps.registry, options.policy, message);
+    await checkLogin(this.deps, options, caller);
+    if (options.toolCall) message = await checkToolTask(this.deps.registry, options, message, caller);
 
     const { sessionMode, singleContext } = this.deps.settings;
     const contextless = !message.contextId && !keepContext && !singleContext;
@@ -168,6 +175,10 @@ export class DefaultTaskService implements TaskService {
     return this.deps.registry.offered("caller", this.deps.policy);
   }
 
+  toolsOf(caller: Caller): Promise<RegisteredTool[]> {
+    return this.deps.registry.offeredTo(caller, "caller", this.deps.policy);
+  }
+
   async callTool(caller: Caller, call: DirectCall, signal?: AbortSignal, onProgress?: OnProgress): Promise<ToolReply> {
     checkMessage(call.message);
     const options = this.#withSecretsEncrypted(caller, call.options);
@@ -225,7 +236,10 @@ export class DefaultTaskService implements TaskService {
     const { profile, saveProfileAs, outputSchema, origin } = options;
     const problem = outputSchema && schemaError(outputSchema);
     if (problem) throw invalid(`The output schema is not valid. ${problem}`);
-    const { profiles, settings } = this.deps;
+    const { profiles, settings, registry, policy } = this.deps;
+    const flow = options.flow === undefined ? undefined : checkFlowName(options.flow, "flow");
+    if (flow && registry.offered("caller", policy).some(({ name }) => name === flow))
+      throw invalid(`${flow} is one of the server's tools.`, "flow");
     if (saveProfileAs !== undefined) await profiles.checkMaySave(caller, saveProfileAs, origin);
     if (profile !== undefined) await profiles.checkMayUse(caller, profile, origin);
     if (options.browser?.proxy && isFromAgent(origin))

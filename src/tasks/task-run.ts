@@ -198,9 +198,10 @@ export class TaskRun {
     if (beginBrowser(setup)) this.#pagesReloaded = true;
     setup.pagesReloaded = this.#pagesReloaded;
     if (this.#batch) return [partOf(await this.#batch.run(setup))];
-    const called = options.toolCall && (await workOf(this.deps, setup));
+    const called = (options.toolCall ?? options.flow) && (await workOf(this.deps, setup));
+    const args = options.toolCall && (callOf(message).args as object);
     const work = (ctx: RunContext): unknown =>
-      called ? called.run(ctx, { ...(callOf(message).args as object) }) : this.deps.runner(textOf(message.parts), ctx);
+      called ? called.run(ctx, { ...args }) : this.deps.runner(textOf(message.parts), ctx);
     const returned = await (options.login === undefined
       ? untilAborted(work(createRunContext(this.deps, setup)), turn.signal)
       : this.#signedIn(setup, work));

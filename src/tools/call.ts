@@ -3,18 +3,17 @@ import type { BrowserSession } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import type { Step, StepDetail } from "../core/event.ts";
 import { plainValue } from "../core/message.ts";
-import { isFailure, maskPage, newText, PageError, type PageResult } from "../core/page.ts";
+import { isFailure, maskPage, PageError, type PageResult } from "../core/page.ts";
 import { failureText, pageText } from "../core/page-text.ts";
 import { type ReceiptEntry, receiptOf, type Write } from "../core/receipt.ts";
 import { schemaMismatch } from "../core/schema.ts";
 import { maskValue } from "../core/secrets.ts";
 import type { Span } from "../core/telemetry.ts";
-import type { CallOptions, RegisteredTool, RunContext, ToolContext, ToolResult } from "../core/tool.ts";
+import type { CallHook, CallOptions, RegisteredTool, RunContext, ToolContext, ToolResult } from "../core/tool.ts";
 import { maskError } from "./errors.ts";
 import type { ToolRegistry } from "./registry.ts";
 
 const SUMMARY_CHARS = 300;
-const SHOWN_LINES = 12;
 const ANY_OBJECT = { type: "object" };
 
 export type CallScope = Pick<ToolContext, "actor" | "quiet" | "unattended" | "step" | "note" | "span">;
@@ -35,6 +34,7 @@ export interface ToolCall extends CallOptions {
   args: unknown;
   /** Absent where no steps are kept. */
   steps?: StepRecorder;
+  hooks: readonly CallHook[];
   /** The `ctx` for the handler. */
   contextFor(call: CallScope): ToolContext;
 }
@@ -61,50 +61,44 @@ function interruptedDetail(browser: BrowserSession): StepDetail {
 
 /** The one tool call, whoever is calling. */
 export async function callTool(registry: ToolRegistry, ctx: RunContext, call: ToolCall): Promise<ToolResult> {
-  const { name, actor, quiet, unattended = actor === "script", inProgram, steps } = call;
+  const { name, actor, quiet, unattended = actor === "script", inProgram, steps, hooks } = call;
   const { signal, secrets, workspace } = ctx;
   const args = call.args ?? {};
   const started = performance.now();
   const filesBefore = workspace.saved.length;
-  const detail: StepDetail = inProgram ? { inProgram } : {};
+  const detail: StepDetail = { ...call.detail, ...(inProgram && { inProgram }) };
   let tool: RegisteredTool | undefined;
   let span: Span | undefined;
   let actsOnPage = false;
 
   signal.throwIfAborted();
   const record = steps?.start(name, args);
-  const recordStep = (
-    ok: boolean,
-    outcome: unknown,
-    page?: PageResult,
-    cutShort = false,
-  ): Promise<void> | undefined => {
+  const recordStep = async (ok: boolean, outcome: unknown, page?: PageResult, cutShort = false): Promise<void> => {
     if (actsOnPage && !cutShort) detail.observed = true;
     const usedPage = tool?.traits !== undefined;
     if (usedPage && !page && ctx.browser) Object.assign(detail, interruptedDetail(ctx.browser));
     const ms = Math.round(performance.now() - started);
-    return record?.end(
-      {
-        ...maskValue(secrets, { ...detail, tool: name, args, ok, summary: summarize(outcome), ms }),
-        ...(page && detailOf(page)),
-      },
-      usedPage,
-    );
+    const step = {
+      ...maskValue(secrets, { ...detail, tool: name, args, ok, summary: summarize(outcome), ms }),
+      ...(page && detailOf(page)),
+    };
+    for (const hook of hooks) await hook.after?.(step, record?.number, page);
+    await record?.end(step, usedPage);
   };
 
   try {
-    tool = await registry.find(name, actor, ctx.policy);
+    tool = await registry.find(name, actor, ctx.policy, ctx.owner);
     span = ctx.span?.startTool(name);
     const mismatch = schemaMismatch(tool.input ?? ANY_OBJECT, args);
     if (mismatch) throw new ErrandError("invalid", `Bad arguments for ${name}. ${mismatch}`);
+    for (const hook of hooks) await hook.before?.(tool);
+    signal.throwIfAborted();
     actsOnPage = !tool.readOnly && tool.traits !== undefined;
     if (actsOnPage) record?.acts();
-    if (!tool.readOnly) await ctx.sideEffect(actsOnPage ? { observed: true } : undefined);
+    // A flow's steps declare their own side effects.
+    if (!tool.readOnly && tool.source !== "flow") await ctx.sideEffect(actsOnPage ? { observed: true } : undefined);
     signal.throwIfAborted();
 
-    // A saved flow checks that its last write brings the same text onto the page. Typing is not worth the look.
-    const maySubmit = tool.traits && !tool.readOnly && (!tool.traits.typedArg || tool.traits.navigates);
-    const textBefore = steps && maySubmit && !inProgram && (await untilAborted(ctx.browser?.visibleText(), signal));
     const note = (more: StepDetail): void => void Object.assign(detail, more);
     const returned = await untilAborted(
       tool.handler(args, call.contextFor({ actor, quiet, unattended, step: record?.number, note, span })),
@@ -118,16 +112,6 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
         : pageText(page);
     const failed = page?.events.some(isFailure) ? page : undefined;
     if (failed && unattended) throw new PageError(failureText(failed), failed);
-    if (textBefore && page?.writes.length && !failed) {
-      const { alerts, lines } = newText(
-        textBefore,
-        await untilAborted(ctx.browser?.visibleText(), signal),
-        page.events,
-      );
-      detail.shown = (alerts.length > 0 ? alerts : lines)
-        .filter(({ length }) => length <= SUMMARY_CHARS)
-        .slice(0, SHOWN_LINES);
-    }
     span?.end({ errorKind: failed && "failed" });
     await recordStep(!failed, failed ? failureText(failed) : value, page);
     const mediaType = (returned instanceof Blob && returned.type) || tool.mediaType;

@@ -2,8 +2,7 @@ import { afterAll, expect, test } from "bun:test";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { expressionOf } from "../../src/runners/flow/source.ts";
-import { addressTemplate, targetTemplate } from "../../src/runners/flow/template.ts";
+import { fillCode } from "../../src/runners/flow/program.ts";
 import { runErrand, startErrand, tempDir } from "../support/errand.ts";
 import { startSite } from "../support/site.ts";
 import { calls, finish, refOf, startProvider } from "./provider.ts";
@@ -93,16 +92,14 @@ test("a program is saved with its loops, and an argument stays data in it", asyn
   expect(sent).toEqual(["Ann:red", "Ann:blue", `${owner}:red`, `${owner}:blue`]);
 });
 
-test("any argument stays text in a target and in an address", () => {
-  const parameters = [{ name: "x", label: "X", recorded: "a b" }];
-  const filled = (template, x) => new Function("input", `return ${expressionOf(template)}`)({ x });
+test("any value stays text in a program", () => {
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: it is a program's source
+  const code = "return [/[\"']/.source, '{{x}}', `${1}:{{x}}`, { target: 'link \"{{x}}\"' }] // '{{x}}";
   fc.assert(
-    fc.property(fc.string({ unit: fc.constantFrom(...'"\\#&/?%`$ é\n', "css=", " in ") }), (x) => {
-      const target = filled(targetTemplate('button "Pay" in "For a b" #2', parameters), x);
-      expect(target).toBe(`button "Pay" in ${JSON.stringify(`For ${x}`)} #2`);
-      expect(JSON.parse(filled(targetTemplate("a b", parameters), x))).toBe(x);
-      const url = new URL(filled(addressTemplate("http://a.test/p?q=a+b&r=a%20b", parameters), x));
-      expect([...url.searchParams.values()]).toEqual([x, x]);
+    fc.property(fc.string({ unit: fc.constantFrom(..."\"'`\\/$\n\u2028 a", "${", "*/") }), (text) => {
+      const x = `a${text}`;
+      const result = new Function(fillCode(code, { x }))();
+      expect(result).toEqual([`["']`, x, `1:${x}`, { target: `link ${JSON.stringify(x)}` }]);
     }),
     { seed: 1, numRuns: 200 },
   );

@@ -1,9 +1,5 @@
 import { afterAll, beforeEach, expect, test } from "bun:test";
 import { join } from "node:path";
-import * as fc from "fast-check";
-import { browserTools } from "../../src/browser/tools/index.ts";
-import { record } from "../../src/runners/flow/record.ts";
-import { sourceOf } from "../../src/runners/flow/source.ts";
 import { runErrand, startErrand, tempDir } from "../support/errand.ts";
 import { calls, finish, refOf, startProvider } from "./provider.ts";
 import { PASSWORD, startShop } from "./shop.ts";
@@ -47,7 +43,7 @@ afterAll(() => Promise.all([recorder, withModel, withoutModel, provider, shop].m
 
 test("the file has names, parameters and placeholders, and nothing of the recorded run", async () => {
   const source = await Bun.file(file).text();
-  expect(source).toContain(`{ target: 'textbox "User"', value: input.user }`);
+  expect(source).toContain('"value": "{{user}}"');
   expect(source).toContain("{{secret:shop}}");
   expect(source).not.toMatch(/\bann\b|41\.50|Tr0ub|"e\d+"/);
   const card = await (await withModel.fetch("/.well-known/agent-card.json")).json();
@@ -66,13 +62,11 @@ test("a step that leads elsewhere stops it", async () => {
   expect(error).toMatch(/^Step 4 .*Sign in.* led to .*\/home\/bob, not to .*\/account\/\*/);
 });
 
-test("with a model, the rest is handed over, and the answer says so", async () => {
+test("with a model, the rest is handed over, for these values", async () => {
   shop.look.button = "Enter";
   provider.script(calls(["browser_click", { target: "Enter" }]), ({ text }) => finish(/Balance: [\d.]+/.exec(text)[0]));
-  expect(await callTool(withModel, "shop.balance", { user: "bob" })).toMatch(
-    /^Balance: 977\.25.*Step 4.*model took over/s,
-  );
-  expect(provider.requests[0].text).toContain("Get the balance of bob");
+  expect(await callTool(withModel, "shop.balance", { user: "bob" })).toBe("Balance: 977.25");
+  expect(provider.requests[0].text).toMatch(/Get the balance of \{\{user\}\}.*"user":"bob"/s);
   expect(provider.requests[0].text).not.toContain("shop_balance");
 });
 
@@ -100,24 +94,6 @@ test("saving refuses an unknown or failed task, a bad name, and to overwrite", a
     ["There is no task", "is failed", "cannot name a flow", "exists already"].map((cause) =>
       expect.stringContaining(cause),
     ),
-  );
-});
-
-test("whatever a page calls its elements stays text in the file", () => {
-  const text = fc.string({ unit: fc.constantFrom(..."`$\\{}'\"\n\u2028 a", "${", "*/"), maxLength: 12 });
-  fc.assert(
-    fc.property(text, text, (name, goal) => {
-      const target = `textbox "${name}"`;
-      const step = { tool: "browser.fill", args: { target: "e1", value: "typed" }, targets: { target }, ok: true };
-      const source = sourceOf(
-        "a.b",
-        record(`${goal} typed ${goal}`, [{ type: "step", step }], browserTools({ policyAllowEvaluate: false })),
-      );
-      const [tool] = new Function(source.replace("export const tools =", "return"))();
-      const flow = tool.handler({ [tool.input.required[0]]: "new" }, { call: (_, args) => args });
-      expect([flow.goal, flow.steps[0].args]).toEqual([`${goal} new ${goal}`, { target, value: "new" }]);
-    }),
-    { seed: 1, numRuns: 200 },
   );
 });
 

@@ -36,7 +36,8 @@ export async function createA2a(deps: A2aDeps): Promise<A2a> {
     inlineMaxBytes,
     // With the shortcut, a script or a host's runner would never be given a task.
     directCall: deps.directCall ?? standardRule(service, !settings.headlessScript && !deps.ownRunner),
-    extendedCard: ({ baseUrl, codec }) => cards.card({ baseUrl, hybrid: codec.version === "0.3", extended: true }),
+    extendedCard: async ({ baseUrl, codec, caller }) =>
+      cards.card({ baseUrl, hybrid: codec.version === "0.3", extended: await service.toolsOf(caller) }),
   });
   let grpc: GrpcListener | undefined;
   return {

@@ -2,6 +2,7 @@ import { type AnyElysia, Elysia } from "elysia";
 import { shownError } from "../../core/error.ts";
 import { QUESTION_ID_KEY } from "../../core/message.ts";
 import type { RemoteStatus } from "../../core/remote.ts";
+import type { RegisteredTool } from "../../core/tool.ts";
 import { sentFilePart } from "../files.ts";
 import type { ApiDeps } from "../http/deps.ts";
 import { errorResponse } from "../http/errors.ts";
@@ -22,7 +23,7 @@ export interface ConsoleDeps extends ApiDeps {
   ownRunner?: boolean;
 }
 
-function overview({ service, settings, remotes, ownRunner }: ConsoleDeps, baseUrl: string): Overview {
+function overview({ settings, remotes, ownRunner }: ConsoleDeps, baseUrl: string, tools: RegisteredTool[]): Overview {
   return {
     name: settings.name,
     baseUrl,
@@ -31,7 +32,7 @@ function overview({ service, settings, remotes, ownRunner }: ConsoleDeps, baseUr
     mode: settings.taskMode,
     defaultProfile: settings.taskProfile,
     offeredProfiles: settings.offeredProfiles,
-    tools: service.tools().map(({ name, description, source, input }) => ({ name, description, source, input })),
+    tools: tools.map(({ name, description, source, input }) => ({ name, description, source, input })),
     remotes: remotes(),
   };
 }
@@ -55,7 +56,9 @@ export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
     .get("/console/assets/:name", ({ request, params }) => assetResponse(request, params.name));
   // Ids travel in bodies: a context's id is any text that its caller chose, which a path could not always hold.
   const api = router(log)
-    .get("/console/api/overview", ({ http }) => overview(deps, http.baseUrl))
+    .get("/console/api/overview", async ({ http, caller }) =>
+      overview(deps, http.baseUrl, await service.toolsOf(caller)),
+    )
     .get("/console/api/contexts", ({ caller }) => service.contexts(caller))
     .post(
       "/console/api/watch-tasks",

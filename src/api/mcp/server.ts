@@ -35,33 +35,33 @@ export function serverFor(deps: ApiDeps, client: McpClient): Server {
   );
   const task = taskTool(settings, client);
   /** A host's registry may throw, and the SDK would send the client whatever it said. */
-  const offered = (): RegisteredTool[] => {
+  const offered = async (): Promise<RegisteredTool[]> => {
     try {
-      return service.tools();
+      return await service.toolsOf(client.caller);
     } catch (error) {
       throw shownError(error, deps.log);
     }
   };
-  const listFiles = (): RegisteredTool | undefined => offered().find(({ name }) => name === "files.list");
+  const listFiles = (tools: RegisteredTool[]): RegisteredTool | undefined =>
+    tools.find(({ name }) => name === "files.list");
   /** As a result, where the client's model can read it. */
   const errorResult = (error: unknown): CallToolResult => failure(shownError(error, deps.log).message);
 
-  server.setRequestHandler("tools/list", () => ({
-    tools: [
-      task,
-      ...(listFiles() ? [addFilesTool(client)] : []),
-      ...[...safeToolNames(offered())].filter(([, tool]) => !tool.deprecated).map(describe),
-    ],
-  }));
+  server.setRequestHandler("tools/list", async () => {
+    const tools = await offered();
+    const named = [...safeToolNames(tools)].filter(([, tool]) => !tool.deprecated).map(describe);
+    return { tools: [task, ...(listFiles(tools) ? [addFilesTool(client)] : []), ...named] };
+  });
 
   server.setRequestHandler("tools/call", async ({ params }, { mcpReq, http }: ServerContext) => {
     const traceContext = readTraceContext((name) => mcpReq._meta?.[name] ?? http?.req?.headers.get(name));
     const origin = { api: "mcp", traceContext, separatePort: client.separatePort } as const;
     const call: ToolRequest = { deps, client, server, request: mcpReq, origin, args: params.arguments ?? {} };
     if (params.name === task.name) return await runTask(call).catch(errorResult);
-    const list = params.name === ADD_FILES && listFiles();
+    const tools = await offered();
+    const list = params.name === ADD_FILES && listFiles(tools);
     if (list) return await addFiles(call, list).catch(errorResult);
-    const tool = safeToolNames(offered()).get(params.name);
+    const tool = safeToolNames(tools).get(params.name);
     if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool named ${params.name}.`);
     return await callMcpTool(call, tool).catch(errorResult);
   });

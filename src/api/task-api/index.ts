@@ -116,8 +116,8 @@ function taskRoutes({ service, log, webhooks }: TaskApiDeps): AnyElysia {
     )
     .get(
       "/tools",
-      () => ({
-        tools: service.tools().map(({ name, description, input = { type: "object" }, deprecated }) => ({
+      async ({ caller }) => ({
+        tools: (await service.toolsOf(caller)).map(({ name, description, input = { type: "object" }, deprecated }) => ({
           name,
           description,
           input,

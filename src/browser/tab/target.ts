@@ -18,7 +18,7 @@ const DESCRIBED = new RegExp(
 );
 const RETRY_MS = 250;
 
-type Lookup = Pick<Action, "tab" | "signal" | "secrets" | "targets"> & Partial<Pick<Action, "input">>;
+type Lookup = Pick<Action, "tab" | "signal" | "secrets" | "targets" | "rows"> & Partial<Pick<Action, "input">>;
 
 /** An element that a frame keeps for the action. */
 export interface Target {
@@ -36,6 +36,7 @@ export function parseQuery(text: string, purpose: Purpose): Query & { nth?: numb
   return {
     role,
     name: name ? JSON.parse(name) : "",
+    quoted: Boolean(name),
     within: within && JSON.parse(within),
     withinRef: withinRef ? Number(withinRef) : undefined,
     nth: nth ? Number(nth) : undefined,
@@ -185,6 +186,7 @@ export async function resolve(action: Lookup, given: string, purpose: Purpose, f
   if (action.targets)
     action.targets[field] =
       held.again && !text.startsWith("css=") ? await withoutRef(action.tab, frame, held.again) : text;
+  if (action.rows && held.row) action.rows[field] = held.row;
   const row = held.again?.within;
   return {
     frame,

@@ -147,7 +147,8 @@ export function perform(
       signal,
       secrets,
       events: [],
-      targets: ctx.taskId ? {} : undefined,
+      targets: {},
+      rows: {},
     };
     const { version } = tab;
     let current = tab;
@@ -182,6 +183,7 @@ export function perform(
       if (signal.aborted || !(error instanceof ErrandError)) throw error;
       throw await toPageError(error, ctx, action);
     } finally {
+      if (Object.keys(action.rows ?? {}).length > 0) ctx.note({ rows: action.rows });
       if (Object.keys(action.targets ?? {}).length > 0) ctx.note({ targets: action.targets });
       const log = ledger.current ? ledger.logOf(ledger.current) : [];
       if (log.length > 0) ctx.note({ log });

@@ -1,12 +1,12 @@
 import { useOnEvent } from "./hooks.ts";
 
 export interface Route {
-  page: "tasks" | "new" | "task" | "contexts" | "logins" | "agent";
-  /** Of the task or the context; for a new task, the name of its profile. */
+  page: "tasks" | "new" | "task" | "contexts" | "flows" | "logins" | "agent";
+  /** Of the task, the context or the flow; for a new task, the name of its profile. */
   id?: string;
 }
 
-const PAGES: readonly string[] = ["new", "task", "contexts", "logins", "agent"];
+const PAGES: readonly string[] = ["new", "task", "contexts", "flows", "logins", "agent"];
 
 /** Routes live in the fragment, so that the server has one page to serve. */
 export function hrefOf(page: Route["page"], id?: string): string {

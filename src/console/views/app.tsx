@@ -6,6 +6,7 @@ import { useLoaded } from "../lib/hooks.ts";
 import { useRoute } from "../lib/route.ts";
 import { AgentPage } from "./agent-page.tsx";
 import { ContextsPage } from "./contexts-page.tsx";
+import { FlowPage, FlowsPage } from "./flows-page.tsx";
 import { LoginsPage } from "./logins-page.tsx";
 import { NewTask } from "./new-task.tsx";
 import { SignIn } from "./sign-in.tsx";
@@ -26,6 +27,12 @@ function Pages({ overview }: { overview: Overview }): VNode {
       <TopBar name={overview.name} page={page} />
       {page === "agent" ? (
         <AgentPage />
+      ) : page === "flows" ? (
+        id ? (
+          <FlowPage key={id} name={id} />
+        ) : (
+          <FlowsPage />
+        )
       ) : page === "logins" ? (
         <LoginsPage offered={overview.offeredProfiles} />
       ) : page === "contexts" ? (

@@ -10,6 +10,7 @@ import { rowsInFlight } from "../lib/timeline-rows.ts";
 import { useContexts } from "../lib/use-contexts.ts";
 import { useTask } from "../lib/use-task.ts";
 import { Composer } from "./composer.tsx";
+import { SaveFlow } from "./flows-page.tsx";
 import { Icon } from "./icon.tsx";
 import { LiveView } from "./live-view.tsx";
 import { Parts } from "./parts.tsx";
@@ -100,6 +101,7 @@ function TaskView({
             {watching ? "Hide browser" : "Show browser"}
           </button>
         )}
+        {hasBrowser && task.state === "succeeded" && !task.rows && <SaveFlow taskId={id} />}
       </TaskHead>
       <div class="task-body">
         <div class="stack column">

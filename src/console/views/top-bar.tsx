@@ -4,7 +4,7 @@ import { hrefOf, type Route } from "../lib/route.ts";
 import { toggleTheme } from "../lib/theme.ts";
 import { Icon } from "./icon.tsx";
 
-const TABS = { tasks: "Tasks", contexts: "Contexts", logins: "Logins", agent: "Agent" } as const;
+const TABS = { tasks: "Tasks", contexts: "Contexts", flows: "Flows", logins: "Logins", agent: "Agent" } as const;
 
 function signOut(): void {
   setToken(undefined);

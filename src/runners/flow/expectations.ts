@@ -1,46 +1,116 @@
-// What a recorded step must be seen to do again.
-import type { Step } from "../../core/event.ts";
-import { type FlowStep, pageOf } from "./flow.ts";
-import type { Parameter } from "./template.ts";
+// What a recorded step must be seen to do again, and whether a replay has done it.
+import type { ExpectedWrite, FlowStep } from "../../core/flow.ts";
+import { clip } from "../../core/page-text.ts";
+import type { Write } from "../../core/receipt.ts";
+import type { Values } from "../../core/template.ts";
+import { RUN_TOOL } from "../program/index.ts";
+import { addressPattern, fitsAddress, fitsText, hasWords, pageOf, textPattern, wordsOf } from "./patterns.ts";
+import { hasBranches } from "./program.ts";
+import type { DoneStep, Recording } from "./recording.ts";
 
-export const SECRET = /\{\{ ?secret:[^{}]*\}\}/gi;
+const SEEN_LINES = 3;
+/** A receipt cuts long values short. */
+const COMPARED_CHARS = 40;
 
-const FIRST_LINES = 3;
-const CALENDAR_WORD =
-  /(?<!\p{L})(?:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|[ap]m)(?!\p{L})/u;
+/** A program that decides may send what it did not send last time. */
+export function mayVary({ tool, args }: Pick<FlowStep, "tool" | "args">): boolean {
+  return tool === RUN_TOOL && hasBranches(String(args.code));
+}
 
-/** The title is checked only where it alone shows that the step worked. */
-export function expectedPage(
-  step: Step,
-  before: Step | undefined,
-  parameters: readonly Parameter[],
+export function expectationsOf(
+  step: DoneStep,
+  before: DoneStep | undefined,
+  recording: Recording,
+  values: Values,
 ): FlowStep["expect"] {
-  if (!step.url) return undefined;
-  const varying = variablePart(parameters);
-  const [, origin = "", path = ""] = /^([a-z]+:\/\/[^/]*)?(.*)$/.exec(pageOf(step.url)) ?? [];
-  const varies = (segment: string): boolean => segment.replaceAll("%20", " ").search(varying) >= 0;
-  const url = origin + path.replace(/[^/#]+/g, (segment) => (varies(segment) ? "*" : segment));
-  const onlyTitleChanged =
-    step.title && before?.url && pageOf(before.url) === pageOf(step.url) && before.title !== step.title;
-  return { url, ...(onlyTitleChanged && { title: patternOf(step.title as string, varying) }) };
+  const { url, title, shown = [] } = step;
+  const hasMoved = url && pageOf(url) !== pageOf(before?.url ?? "") && step.tool !== "browser.open";
+  const kept = recording.kept(step);
+  // A choice in a list is often sent as a code, which may equal its text only by chance.
+  const typed = recording.all.filter(({ tool }) => /\.(fill|type)$/.test(tool));
+  const names = Object.keys(values).filter((name) =>
+    typed.some(({ args }) => hasWords(String(args.value ?? args.text), values[name] as string)),
+  );
+  const writes = kept.map((write): ExpectedWrite => {
+    const carried = names.filter((name) => carries(write, values[name] as string, true));
+    const { method, status } = write;
+    return { method, url: addressPattern(write.url, values), status, ...(carried.length > 0 && { carries: carried }) };
+  });
+  const statements = shown.filter((line) => /[^.][.!]$/.test(line) || echoes(line, values) || shown.length === 1);
+  const seen = statements
+    .map((line) => textPattern(line, values))
+    .filter((it) => /\p{L}/u.test(it) && !/(…|\.\.\.)$/.test(it));
+  const expect = {
+    ...(hasMoved && { url: addressPattern(url, values) }),
+    // The title is checked only where it alone shows that the step worked.
+    ...(!hasMoved &&
+      title &&
+      before &&
+      before.title !== title &&
+      kept.length === 0 &&
+      step.observed && { title: textPattern(title, values) }),
+    ...(writes.length > 0 && { writes }),
+    ...(writes.length > 0 && seen.length > 0 && { seen: [...new Set(seen)].slice(0, SEEN_LINES) }),
+  };
+  return Object.keys(expect).length > 0 ? expect : undefined;
 }
 
-/** Of what a write brought onto the page: the first lines, and the first that repeats what was typed. */
-export function expectedText(shown: readonly string[], parameters: readonly Parameter[]): string[] {
-  const echo = shown.find((line) => parameters.some(({ recorded }) => line.includes(recorded)));
-  const varying = variablePart(parameters);
-  const patterns = [...shown.slice(0, FIRST_LINES), echo ?? ""].map((line) => patternOf(line, varying));
-  return [...new Set(patterns.filter((pattern) => /\p{L}/u.test(pattern)))];
+const echoes = (line: string, values: Values): boolean => Object.values(values).some((value) => hasWords(line, value));
+
+/** With `surely`, a short value counts only as a field's whole value. */
+export function carries({ fields = {}, url }: Write, value: string, surely = false): boolean {
+  const wanted = wordsOf(value).join("").slice(0, COMPARED_CHARS);
+  const sent = [...Object.values(fields), ...(URL.parse(url)?.searchParams.values() ?? [])].map((it) =>
+    wordsOf(it).join(""),
+  );
+  return sent.some((it) => (surely && wanted.length < 4 ? it === wanted : it.includes(wanted)));
 }
 
-function patternOf(text: string, varying: RegExp): string {
-  return text.replace(varying, "*").replace(/\*(\W{0,2}\*)+/g, "*");
+export const describeWrite = ({ method, url }: ExpectedWrite): string => `${method} ${clip(pageOf(url), 200)}`;
+
+const isLike = (expected: ExpectedWrite, write: Write): boolean =>
+  expected.method === write.method && fitsAddress(expected.url, write.url);
+
+/** Pairs what was sent with what was expected. A socket's messages are not counted, since pages send them as they like. */
+export function compareWrites(
+  expected: readonly ExpectedWrite[],
+  sent: readonly Write[],
+  values: Values,
+): { missing: ExpectedWrite[]; problem?: string } {
+  const missing = [...expected];
+  const lacking = (it: ExpectedWrite, write: Write): string | undefined =>
+    it.carries?.find((name) => values[name] && !carries(write, values[name]));
+  for (const write of sent) {
+    const candidates = missing.filter((it) => isLike(it, write));
+    const fitting = candidates.filter((it) => !lacking(it, write));
+    const match = fitting.find((it) => it.carries) ?? fitting[0];
+    const [closest] = candidates;
+    if (match) missing.splice(missing.indexOf(match), 1);
+    if (write.method === "WS" && expected.some((it) => isLike(it, write))) continue;
+    const problem = !closest
+      ? "which it did not when the flow was saved"
+      : !match
+        ? `without the value of ${lacking(closest, write)}`
+        : match.status && write.status && write.status !== match.status
+          ? `and the site answered HTTP ${write.status}, not ${match.status}`
+          : undefined;
+    if (problem) return { missing, problem: `it sent ${describeWrite(write)}, ${problem}` };
+  }
+  const wroteOnSocket = sent.some(({ method }) => method === "WS");
+  return { missing: missing.filter((it) => it.method !== "WS" || it.carries || !wroteOnSocket) };
 }
 
-/** What will differ on another run: secrets, typed values and the slugs that sites make of them, dates, and numbers or ids. */
-function variablePart(parameters: readonly Parameter[]): RegExp {
-  const slugs = parameters.flatMap(({ recorded }) => recorded.match(/[\p{L}\p{N}]+/gu)?.join(".{0,3}") ?? []);
-  const words = slugs.map((slug) => String.raw`(?<![\p{L}\p{N}])${slug}(?![\p{L}\p{N}])`);
-  const id = String.raw`(?<![a-z\d-])[a-z-]*\d[a-z\d-]*`;
-  return new RegExp([SECRET.source, ...words, CALENDAR_WORD.source, id].join("|"), "giu");
+/**
+ * The line that the page should have shown, and did not. One that was seen only once proves nothing by its absence,
+ * unless the page says something else in its place that has none of this run's values.
+ */
+export function missingText(
+  { text = [], seen = [] }: FlowStep["expect"] & {},
+  shown: string[],
+  values: Values,
+): string | undefined {
+  const isShown = (pattern: string): boolean => shown.some((line) => fitsText(pattern, line));
+  const saysOtherwise =
+    text.length === 0 && shown.length > 0 && !seen.some(isShown) && !shown.some((line) => echoes(line, values));
+  return text.find((pattern) => !isShown(pattern)) ?? (saysOtherwise ? seen[0] : undefined);
 }

@@ -1,137 +1,135 @@
-import { ErrandError, messageOf, toErrandError } from "../../core/error.ts";
-import { isFailure, newText, PageError, type PageResult, type VisibleText } from "../../core/page.ts";
-import { clip } from "../../core/page-text.ts";
-import { sleep } from "../../core/time.ts";
-import type { RegisteredTool, RunContext, Runner, ToolResult } from "../../core/tool.ts";
-import { maskError } from "../../tools/errors.ts";
+// Flows as tools and as a task's work, and the flow of a finished task.
+import { type Static, Type } from "@sinclair/typebox";
+import { invalid } from "../../core/error.ts";
+import type { TaskEvent } from "../../core/event.ts";
+import { ASK_STEP, type Flow, FlowSchema, MODEL_STEP, type StoredFlow } from "../../core/flow.ts";
+import { textOf } from "../../core/message.ts";
+import type { Caller, Task } from "../../core/task.ts";
+import { fillText, namesIn, type Values, valuesFor } from "../../core/template.ts";
+import type { Counters, RegisteredTool, Runner } from "../../core/tool.ts";
+import { callOf } from "../../core/tool-task.ts";
+import type { Jobs, Work } from "../../core/work.ts";
 import { RUN_TOOL } from "../program/index.ts";
-import { DIALOG_TOOL, REPORT_TOOL, requireDialogAnswered, runStep } from "../steps/step.ts";
-import { type Flow, FlowSchema, type FlowStep, pageOf, REPLAY_TOOL } from "./flow.ts";
+import { Generalizer } from "./generalize.ts";
+import { inputOf, Job, type JobDeps } from "./job.ts";
+import { parametersIn } from "./parameters.ts";
+import { actionsOf, recordSteps } from "./record.ts";
+import { Recording } from "./recording.ts";
+import { READ_TOOL } from "./replay.ts";
 
-const TEXT_WAIT_MS = 3000;
-const TEXT_POLL_MS = 200;
+export const REPLAY_TOOL = "errand.replay";
 
-/** The tool that saved flows call. With a model, a step that no longer fits is handed to it. */
-export function replayTool(model?: Runner): RegisteredTool<Flow> {
+const ReplayInput = Type.Object(
+  {
+    goal: Type.String(),
+    steps: FlowSchema.properties.steps,
+    /** Files that versions up to 0.2.0 wrote fill their own steps, and give none. */
+    values: Type.Optional(Type.Object({})),
+  },
+  { additionalProperties: false },
+);
+
+/** The tool that the operator's flow files call. What their runs learn lasts until the server stops. */
+export function replayTool(deps: JobDeps): RegisteredTool<Static<typeof ReplayInput>> {
+  const jobs = new Map<string, Job>();
   return {
     name: REPLAY_TOOL,
     description: "Runs a saved flow's steps, checking the page after each, and returns what the page then shows.",
-    input: FlowSchema,
+    input: ReplayInput,
     source: "builtin",
     needs: "browse",
     actors: ["script"],
     // Each step declares its own side effects.
     readOnly: true,
-    handler: (flow, ctx) => replay(flow, ctx, model),
+    handler({ goal: task, steps, values }, ctx) {
+      const spec = { task, steps: withAnswer(steps), parameters: Object.keys(values ?? {}), actor: "script" as const };
+      if (!values) return new Job(deps, spec).run(ctx, {});
+      return jobs.getOrInsertComputed(JSON.stringify([ctx.owner, spec]), () => new Job(deps, spec)).run(ctx, values);
+    },
   };
 }
 
-async function replay(flow: Flow, ctx: RunContext, model: Runner | undefined): Promise<unknown> {
-  const reports: unknown[] = [];
-  let before: VisibleText | undefined;
-  for (const [at, step] of flow.steps.entries()) {
-    const which = `Step ${at + 1} of the flow (${describe(step)})`;
-    // A dialog blocks the page, so it is read before the step that opens one.
-    if (step.expect?.text || flow.steps[at + 1]?.tool === DIALOG_TOOL) before = await ctx.browser?.visibleText();
-    let result: ToolResult | undefined;
-    try {
-      result = await (step.tool === RUN_TOOL
-        ? // With no more rights than the model that wrote it.
-          ctx.invoke(RUN_TOOL, step.args, { actor: "model" })
-        : runStep(ctx, step.tool, step.args));
-      if (result.traits?.reports || step.tool === RUN_TOOL) reports.push(result.value);
-      requireDialogAnswered(ctx, result, flow.steps[at + 1]);
-      await check(step, ctx);
-    } catch (error) {
-      ctx.signal.throwIfAborted();
-      const { kind } = toErrandError(error);
-      // Neither a refusal by policy nor a lost browser says that the page has changed.
-      if (kind === "forbidden" || kind === "unavailable") throw error;
-      const cause = messageOf(error).split("\n", 1)[0];
-      if (step.tool === RUN_TOOL || (!result && error instanceof PageError && isFinal(error.page))) {
-        throw new ErrandError("failed", `${which} failed: ${messageOf(error)}`, { cause: error });
-      }
-      const mismatch = `${which} no longer fits the page: ${cause}`;
-      if (model) return handOver(model, flow, { done: result ? at + 1 : at, mismatch }, ctx);
-      throw new ErrandError("failed", `${mismatch} Save the flow again, or set ERRAND_MODEL to let a model take over.`);
-    }
-    const problem = step.expect?.text && (await missingText(step.expect.text, before, result, ctx));
-    if (problem) throw new ErrandError("failed", `${which} was done, but ${problem}`);
-  }
-  if (reports.length === 0) return String((await runStep(ctx, "browser.read", {})).value);
-  const texts = reports.map((report) => (typeof report === "string" ? report : JSON.stringify(report)));
-  return reports.length === 1 ? reports[0] : texts.join("\n");
+/** Steps that report nothing answer with the page. */
+function withAnswer(steps: Flow["steps"]): Flow["steps"] {
+  const reports = steps.some(({ tool }) =>
+    [READ_TOOL, "browser.extract", "browser.table", RUN_TOOL, MODEL_STEP].includes(tool),
+  );
+  return reports ? steps : [...steps, { tool: READ_TOOL, args: {} }];
 }
 
-/** A model that took over could send a write again, or make up a value that the page accepts. */
-function isFinal({ writes, events }: PageResult): boolean {
-  return writes.length > 0 || events.some((event) => isFailure(event) && event.type !== "http-error");
-}
-
-/** Waits a little for each pattern to match a line that the step brought onto the page. */
-async function missingText(
-  patterns: string[],
-  before: VisibleText | undefined,
-  { page }: ToolResult,
-  ctx: RunContext,
-): Promise<string | undefined> {
-  for (const deadline = performance.now() + TEXT_WAIT_MS; ; await sleep(TEXT_POLL_MS, ctx.signal)) {
-    const { alerts, lines } = newText(before, await ctx.browser?.visibleText(), page?.events ?? []);
-    const shown = [...new Set([...alerts, ...lines])].map(ctx.secrets.mask);
-    const missing = patterns.find((pattern) => !shown.some((line) => matches(pattern, line, ".*")));
-    if (!missing) return undefined;
-    if (performance.now() < deadline) continue;
-    const instead = shown.length > 0 ? JSON.stringify(clip(shown.join(" | "), 500)) : "nothing new";
-    return `the page did not then show "${missing}", as it did when the flow was saved. It showed ${instead}.`;
-  }
-}
-
-async function check({ expect = {} }: FlowStep, ctx: RunContext): Promise<void> {
-  const page = pageOf(ctx.browser?.page?.url ?? "no page");
-  if (expect.url && !matches(expect.url, page, "[^/]*")) {
-    throw new ErrandError("failed", `it led to ${page}, not to ${expect.url}.`);
-  }
-  if (!expect.title) return;
-  const title = String((await runStep(ctx, REPORT_TOOL, { what: "title" })).value);
-  if (!matches(expect.title, title, ".*")) {
-    throw new ErrandError("failed", `it led to the title "${title}", not "${expect.title}".`);
-  }
-}
-
-function matches(pattern: string, text: string, anything: string): boolean {
-  return new RegExp(`^${pattern.split("*").map(RegExp.escape).join(anything)}$`).test(text);
-}
-
-/** Names what a step acts on, and not what it types, which may be a caller's password. */
-function describe({ tool, args }: FlowStep): string {
-  return [tool, args.target ?? args.url ?? args.key ?? args.text].filter(Boolean).join(" ");
-}
-
-async function handOver(
-  model: Runner,
-  flow: Flow,
-  { done, mismatch }: { done: number; mismatch: string },
-  ctx: RunContext,
-): Promise<string> {
-  const notice = `${mismatch} The model took over from there.`;
-  ctx.progress(notice);
-  const list = (steps: FlowStep[]): string =>
-    steps.map(({ tool, args }) => `${tool} ${JSON.stringify(args)}`).join("\n") || "none";
-  const task = `Finish this task, which a recorded flow began: ${flow.goal}
-Steps already run, which must not be repeated:\n${list(flow.steps.slice(0, done))}
-Steps that were to follow, on a page that has since changed:\n${list(flow.steps.slice(done))}`;
-  // Without the operator's tools, the model cannot start this flow again from its first step.
-  const tools: RunContext["tools"] = async (actor) =>
-    (await ctx.tools(actor)).filter(({ source }) => source === "builtin");
-  const narrowed: RunContext = Object.create(ctx, {
-    tools: { value: tools },
-    history: { value: [] },
-    outputSchema: { value: undefined },
+/** `runner` is the operator's own, or all that a server with no browser has. It is given a template's filled text. */
+export function createJobs(deps: JobDeps, runner?: Runner): Jobs {
+  const jobOf = (stored: StoredFlow): Job => new Job(deps, { ...stored, stored });
+  const running = new WeakSet<Counters>();
+  const toolOf = (flow: StoredFlow): RegisteredTool => ({
+    name: flow.name,
+    description: flow.description ?? `A saved flow: ${flow.task.slice(0, 500)}`,
+    input: { ...inputOf(flow.parameters), additionalProperties: false },
+    source: "flow",
+    needs: "browse",
+    async handler(args, ctx) {
+      if (running.has(ctx.counters)) throw invalid("A flow cannot call a flow.");
+      running.add(ctx.counters);
+      return await jobOf(flow)
+        .run(ctx, args)
+        .finally(() => running.delete(ctx.counters));
+    },
   });
-  try {
-    return `${await model(task, narrowed)}\n\n(${notice})`;
-  } catch (error) {
-    ctx.signal.throwIfAborted();
-    throw new ErrandError("failed", `${notice} It failed: ${maskError(ctx, error).message}`, { cause: error });
-  }
+  return {
+    tools: async (caller) => (await deps.flows.list(caller)).map(toolOf),
+    flowOf: (task, events, tools) => flowOfTask(task, events, tools).flow,
+    async work(caller: Caller, { task, isTemplate, flow: name }): Promise<Work> {
+      const stored = name === undefined ? undefined : await deps.flows.get(caller, name);
+      if (task === undefined) {
+        if (!stored) throw invalid(`The flow ${name} has been deleted.`, "tool");
+        return jobOf(stored);
+      }
+      const parameters = isTemplate ? namesIn(task) : [];
+      if (stored?.task === task)
+        return new Job(deps, { ...stored, stored, parameters: isTemplate ? stored.parameters : [] });
+      if (!runner) return new Job(deps, { task, parameters, name });
+      if (name) throw invalid("This server runs tasks with its operator's code, so it cannot learn a flow.", "flow");
+      return {
+        input: inputOf(parameters),
+        run: async (ctx, args) => runner(fillText(task, valuesFor(parameters, args)), ctx),
+      };
+    },
+  };
+}
+
+/** `leftOut` names the tools that the task called and a flow cannot hold. */
+export function flowOfTask(
+  { id, state, history, options, usage }: Task,
+  events: readonly TaskEvent[],
+  tools: readonly RegisteredTool[],
+): { flow: Flow; leftOut: string[] } {
+  if (state !== "succeeded")
+    throw invalid(`Task ${id} is ${state}; only a task that succeeded can be saved as a flow.`);
+  if (options.toolCall === "each")
+    throw invalid(`Task ${id} is a batch. Save a task that ran once, or give the batch a flow option.`);
+  const parts = history[0]?.parts ?? [];
+  const call = options.toolCall ? callOf({ parts }) : undefined;
+  const recording = Recording.of(events);
+  // Any other placeholders are those of a flow that the task called.
+  if (call?.task === undefined) for (const step of recording.steps) step.template = step.replayed = undefined;
+  const actions = actionsOf(recording, tools);
+  const text = call?.task ?? textOf(parts);
+  const values = call?.task
+    ? valuesFor(namesIn(text), { ...(call.args as object) })
+    : parametersIn(text, actions, tools);
+  const task = call?.task ?? text.replace(/\S*:\/\/\S*|(?:(?!\S*:\/\/)\S+\s*)+/g, (it) => templateOf(it, values));
+  const isOther = (tool: string): boolean =>
+    !/^(browser|errand)\./.test(tool) && tool !== ASK_STEP && tool !== MODEL_STEP;
+  const leftOut = [...new Set(actions.map(({ tool }) => tool).filter(isOther))];
+  const steps = recordSteps(recording, { task, values, tools, model: usage.modelCalls > 0 ? {} : undefined });
+  if (steps.length === 0) throw invalid("The task did nothing in the browser, so there is no flow to save.");
+  return { flow: { task, steps: withAnswer(steps) }, leftOut };
+}
+
+/** In an address, only a query's values are taken for parameters. */
+function templateOf(text: string, values: Values): string {
+  const generalizer = new Generalizer("", values);
+  return text.includes("://")
+    ? text.replace(/(?<=[?&][\w-]+=)[^&#,]+/g, (it) => generalizer.text(it))
+    : generalizer.text(text);
 }

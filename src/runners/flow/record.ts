@@ -1,137 +1,185 @@
-import { ErrandError } from "../../core/error.ts";
-import type { Step, TaskEvent } from "../../core/event.ts";
-import { holdsRef, TARGET_ARGS } from "../../core/targets.ts";
-import type { RegisteredTool, ToolTraits } from "../../core/tool.ts";
+// Makes a flow's steps of what a run did.
+import { ASK_STEP, argumentText, type FlowStep, MODEL_STEP } from "../../core/flow.ts";
+import { fillText, namesUsed, PLACEHOLDER, type Values } from "../../core/template.ts";
+import type { Basis, RegisteredTool, ToolTraits } from "../../core/tool.ts";
 import { RUN_TOOL } from "../program/index.ts";
-import { expectedPage, expectedText, SECRET } from "./expectations.ts";
-import { type FlowStep, pageOf, REPLAY_TOOL, type Recording } from "./flow.ts";
-import { literalsIn, replayableCode } from "./program.ts";
-import { INPUT } from "./source.ts";
-import { addressTemplate, type Parameter, Template, targetTemplate, textTemplate } from "./template.ts";
+import { expectationsOf } from "./expectations.ts";
+import { isTarget } from "./fill.ts";
+import { Generalizer } from "./generalize.ts";
+import { hasBranches, literalsIn, mapLiterals, usesInput } from "./program.ts";
+import type { DoneStep, Recording } from "./recording.ts";
 
-/** A step, with the calls that it made if it ran a program. */
-type RecordedStep = Step & { calls: Step[] };
-type TraitsOf = (step: Step) => ToolTraits | undefined;
+/** With these in a task, a model that does not say otherwise is taken to have decided by the page. */
+const DEPENDS_ON_PAGE =
+  /\b(if|unless|otherwise|whichever|which|whose|all|each|every|(?:new|old|lat|earli|high|low|cheap|larg|small|bigg)est|most|least|last|first|overdue|today|tomorrow|yesterday)\b/i;
 
-/** The actions of a task's last attempt, with refs gone and typed values made parameters. */
-export function record(task: string, events: readonly TaskEvent[], tools: readonly RegisteredTool[]): Recording {
-  const traitsOf: TraitsOf = ({ tool }) => tools.find(({ name }) => name === tool)?.traits;
-  const done = stepsOfLastAttempt(events);
-  const kept = done.filter((step) => traitsOf(step) || step.tool === RUN_TOOL);
-  const actions = kept.filter((step) => step.tool === RUN_TOOL || traitsOf(step)?.replayable);
-  // A task that began on a page left open by an earlier turn.
-  const [first] = kept;
-  if (first?.url && first !== actions[0] && actions[0]?.tool !== "browser.open") {
-    actions.unshift({ ...first, tool: "browser.open", args: { url: first.url } });
-  }
-  if (actions.length === 0) {
-    throw new ErrandError("invalid", "The task did nothing in the browser, so there is no flow to save.");
-  }
+export interface Source {
+  /** The template. */
+  task: string;
+  values: Values;
+  tools: readonly RegisteredTool[];
+  /** Set if a model chose the steps that were not replayed. */
+  model?: { basis?: Basis; seen?: string };
+}
 
-  const parameters: Parameter[] = [];
-  const typed = actions.map((step) => typedIn(step, task, traitsOf).map((field) => parameterFor(field, parameters)));
-  const lastWrite = actions.findLastIndex(({ shown }, at) => shown?.length && !signsIn(actions, at));
-  const steps = actions.map((step, at): FlowStep => {
-    // Of two fields that got one value, the one typed into last is meant.
-    const known = [...parameters, ...typed.slice(0, at + 1).flat()];
-    if (step.tool === RUN_TOOL) return programStep(step, known);
-    const text = at === lastWrite ? expectedText(step.shown ?? [], parameters) : [];
-    const expect = { ...expectedPage(step, actions[at - 1], parameters), ...(text.length > 0 && { text }) };
-    const args = argumentsOf(step, known, typed[at]?.[0], traitsOf(step)?.typedArg);
-    return { tool: step.tool, args, ...(Object.keys(expect).length > 0 && { expect }) };
+export function recordSteps(recording: Recording, source: Source): FlowStep[] {
+  return new Recorder(recording, source).steps();
+}
+
+/** The steps that worked and are worth repeating. */
+export function actionsOf(recording: Recording, tools: readonly RegisteredTool[]): DoneStep[] {
+  const toolOf = ({ tool }: DoneStep): RegisteredTool | undefined => tools.find(({ name }) => name === tool);
+  const acts = (step: DoneStep): boolean => {
+    const { traits, readOnly } = toolOf(step) ?? {};
+    return step.ok && (traits ? Boolean(traits.replayable && (!traits.reports || step.args.save)) : !readOnly);
+  };
+  const done = recording.steps.flatMap((step, at, all) => {
+    if (step.ok || step.tool !== RUN_TOOL) return step;
+    // Of a program that failed, the calls that worked are kept, unless the work then began again.
+    const next = all
+      .slice(at + 1)
+      .flatMap((later) => [...later.calls, later])
+      .find(acts);
+    if (next?.tool === "browser.open" && recording.kept(step).length === 0) return [];
+    return hasBranches(String(step.args.code)) && step.calls.some(acts)
+      ? { ...step, ok: true, tool: MODEL_STEP }
+      : step.calls;
   });
-  const others = done.flatMap((step) => (kept.includes(step) || step.tool === REPLAY_TOOL ? [] : step.tool));
-  return { goal: textTemplate(task, parameters), parameters, steps, leftOut: [...new Set(others)] };
-}
-
-/** Those that worked. Of a program that failed, what it did before that is kept, as single steps. */
-function stepsOfLastAttempt(events: readonly TaskEvent[]): RecordedStep[] {
-  const start = events.findLastIndex((event) => event.type === "status" && event.attempt);
-  const steps: RecordedStep[] = [];
-  let calls: Step[] = [];
-  for (const event of events.slice(Math.max(0, start))) {
-    if (event.type !== "step") continue;
-    const { step } = event;
-    if (step.tool === RUN_TOOL) {
-      steps.push(...(step.ok ? [{ ...step, calls }] : calls.map((call) => ({ ...call, calls: [] }))));
-      calls = [];
-    } else if (step.ok && step.inProgram) calls.push(step);
-    else if (step.ok) steps.push({ ...step, calls: [] });
-  }
-  return steps;
-}
-
-function argsOf({ args, targets }: Step): FlowStep["args"] {
-  return { ...(args as object), ...targets };
-}
-
-function labelOf(step: Step): string {
-  const { target = step.tool.replace(/^.*\./, "") } = argsOf(step);
-  return /"(.+?)"(?!\w)/.exec(String(target))?.[1] ?? String(target);
-}
-
-/** What a step typed. In a program, only a value that the task gave, the code spells out, and a field always got. */
-function typedIn(step: RecordedStep, task: string, traitsOf: TraitsOf): Omit<Parameter, "name">[] {
-  const fields = [step, ...step.calls].flatMap((call) => {
-    const recorded = argsOf(call)[traitsOf(call)?.typedArg ?? ""];
-    const isValue = typeof recorded === "string" && recorded && recorded.search(SECRET) < 0;
-    return isValue ? { label: labelOf(call), recorded } : [];
-  });
-  if (step.tool !== RUN_TOOL) return fields;
-  const literals = literalsIn(String(argsOf(step).code));
-  return [...Map.groupBy(fields, ({ label }) => label).values()].flatMap(([field, ...others]) => {
-    const isConstant = field && others.every(({ recorded }) => recorded === field.recorded);
-    return isConstant && literals.has(field.recorded) && task.includes(field.recorded) ? field : [];
+  const lastAction = done.findLastIndex((step) => acts(step) || step.calls.some(acts));
+  const isReport = (step: DoneStep): boolean => Boolean(toolOf(step)?.traits?.reports) || step.calls.length > 0;
+  const lastReport = done.findLastIndex((step) => step.ok && isReport(step));
+  return done.filter((step, at) => {
+    const isAnswer = (at === lastReport && at > lastAction) || step.tool === "browser.extract";
+    return step.ok && (step.replayed || isAnswer || acts(step) || step.calls.some(acts));
   });
 }
 
-/** The address shows that a login worked, and what the page then says is that user's own. */
-function signsIn(steps: readonly Step[], at: number): boolean {
-  const page = pageOf(steps[at - 1]?.url ?? "");
-  const form = steps.slice(0, at).filter(({ url = "" }) => pageOf(url) === page);
-  return pageOf(steps[at]?.url ?? "") !== page && /^password$/im.test(form.map(labelOf).join("\n"));
-}
+class Recorder {
+  readonly #actions: DoneStep[];
+  readonly #values: Values;
+  readonly #generalizer: Generalizer;
+  /** A user's name is often also a word in the site's addresses, as `admin` is. */
+  readonly #forAddresses: Values;
 
-function programStep(step: RecordedStep, parameters: readonly Parameter[]): FlowStep {
-  const { code, input } = argsOf(step);
-  // One that was given its own input keeps it, in place of the flow's.
-  const replayable = replayableCode(String(code), step.calls, input ? [] : parameters);
-  return { tool: RUN_TOOL, args: { code: replayable, input: input ?? INPUT } };
-}
+  constructor(
+    private readonly recording: Recording,
+    private readonly source: Source,
+  ) {
+    this.#actions = actionsOf(recording, source.tools);
+    this.#values = { ...source.values };
+    this.#forAddresses = { ...source.values };
+    this.#generalizer = new Generalizer(source.task, this.#values, source.model?.seen);
+  }
 
-function argumentsOf(step: Step, parameters: readonly Parameter[], typed?: Parameter, typedArg = ""): FlowStep["args"] {
-  const args = argsOf(step);
-  const others = parameters.filter((parameter) => parameter !== typed);
-  for (const [key, text] of Object.entries(args)) {
-    if (typeof text !== "string") continue;
-    if (key === typedArg) args[key] = typed ? new Template([{ parameter: typed, escaping: "none" }]) : text;
-    else if (key === "url" || key === "open") args[key] = addressTemplate(text, others);
-    else if (key === "text") args[key] = textTemplate(text, others);
-    else if (TARGET_ARGS.some((name) => name === key)) {
-      if (holdsRef(text)) {
-        throw new ErrandError(
-          "invalid",
-          `A ${step.tool} step was recorded with only the ref ${text}, which cannot be replayed.`,
-        );
-      }
-      args[key] = targetTemplate(text, others);
+  steps(): FlowStep[] {
+    const { recording, source } = this;
+    const generalizer = this.#generalizer;
+    const steps: FlowStep[] = [];
+    const signIn = this.#actions.findIndex((step) => recording.sent(step).some(({ signsIn }) => signsIn));
+    for (const step of this.#actions.slice(0, signIn + 1))
+      for (const [name, value] of Object.entries(source.values))
+        if (step.args.value === value) delete this.#forAddresses[name];
+
+    // A run that began on a page which was open already.
+    const [first, start] = [this.#actions[0], recording.steps.find(({ url }) => url)];
+    if (start && start !== first && (first?.calls[0] ?? first)?.tool !== "browser.open")
+      this.#actions.unshift({ ...start, tool: "browser.open", args: { url: start.url }, template: undefined });
+
+    const ownFrom = Math.max(
+      this.#actions.findLastIndex(({ replayed }) => replayed) + 1,
+      first?.tool === "browser.open" ? 1 : 0,
+    );
+    const leftToModel = (from: number, args = {}): FlowStep[] => [...steps.slice(0, from), { tool: MODEL_STEP, args }];
+    for (const [at, done] of this.#actions.entries()) {
+      const args = done.replayed ? (done.template ?? done.args) : this.#argumentsOf(done, at);
+      if (source.model && generalizer.isAmbiguous) return leftToModel(ownFrom, { learn: true });
+      if (source.model && (generalizer.isChoice || !args)) return leftToModel(this.#dependsOnPage() ? ownFrom : at);
+      if (!args) continue;
+      const before = this.#actions.slice(0, at).findLast(({ url }) => url);
+      const signsIn = recording.sent(done).some((write) => write.signsIn && write.outcome !== "refused");
+      const expect = expectationsOf(done, before, recording, { ...this.#values });
+      steps.push(
+        done.skipped ?? { tool: done.tool, args, ...(signsIn && { signs_in: true }), ...(expect && { expect }) },
+      );
     }
+    // A value that no step uses was acted on in some other way, such as by choosing which box to check.
+    if (source.model && (this.#dependsOnPage() || unusedNames(steps, source.values).length > 0))
+      return leftToModel(ownFrom);
+    const last = steps.at(-1);
+    // Versions up to 0.2.0 did not record what a task sent.
+    const knowsWrites =
+      recording.all.some(({ observed }) => observed) ||
+      steps.every(({ tool }) => source.tools.some((it) => it.name === tool && it.readOnly));
+    if (last && knowsWrites && !steps.some(({ expect }) => expect?.writes))
+      last.expect = { ...last.expect, writes: [] };
+    return source.model?.basis === "answer" ? leftToModel(steps.length) : steps;
   }
-  return args;
+
+  #dependsOnPage(): boolean {
+    const { task, model } = this.source;
+    if (model?.basis) return model.basis === "actions";
+    const decides = this.#actions.some(({ tool, args }) => tool === RUN_TOOL && hasBranches(String(args.code)));
+    return !decides && DEPENDS_ON_PAGE.test(task.replace(PLACEHOLDER, "").replace(/\S*\/\S*|(first|last) name/gi, ""));
+  }
+
+  #traitsOf({ tool }: DoneStep): ToolTraits | undefined {
+    return this.source.tools.find(({ name }) => name === tool)?.traits;
+  }
+
+  /** Gives nothing for a step that a flow cannot hold. */
+  #argumentsOf(step: DoneStep, at: number): FlowStep["args"] | undefined {
+    if (step.tool === ASK_STEP) return this.#question(step, at);
+    if (step.tool === RUN_TOOL) return this.#program(step);
+    const traits = this.#traitsOf(step);
+    return traits && this.#generalizer.arguments(step, traits.typedArg, this.#forAddresses);
+  }
+
+  /** A number that was read off the page is left out of a question; the page is quoted in its place. */
+  #question({ args }: DoneStep, at: number): FlowStep["args"] {
+    const generalizer = this.#generalizer;
+    const template = generalizer.text(String(args.question));
+    const question = template.replace(/\{\{[^{}]*\}\}|\d+(?:[.,:]\d+)*/g, (it) =>
+      it[0] === "{" || generalizer.says(it) ? it : "…",
+    );
+    const answer = String(args.answer).trim();
+    const later = this.#actions.slice(at + 1).flatMap((step) => [step, ...step.calls]);
+    const isTyped = later.some((step) => step.args[this.#traitsOf(step)?.typedArg ?? ""] === answer);
+    const quotes = question !== template && { quote_page: true };
+    if (!isTyped) return { question, ...quotes, answer };
+    const as = `Answer ${Object.keys(this.#values).length - Object.keys(this.source.values).length + 1}`;
+    this.#values[as] = answer;
+    return { question, ...quotes, as };
+  }
+
+  /** What it works out is left alone. What it spells out is treated as if the model had made that call itself. */
+  #program({ template, args, calls }: DoneStep): FlowStep["args"] {
+    const { code, input } = template ?? args;
+    const generalizer = this.#generalizer;
+    const general = mapLiterals(String(code), ({ text, kind, isPiece }) => {
+      for (const call of isPiece ? [] : calls) {
+        const key = Object.keys(call.args).find((name) => call.args[name] === fillText(text, this.#values));
+        const typedArg = this.#traitsOf(call)?.typedArg;
+        if (!key || !(isTarget(key) || key === "url" || key === typedArg)) continue;
+        return String(generalizer.arguments({ ...call, template: { [key]: text } }, typedArg, this.#forAddresses)[key]);
+      }
+      return kind === "address"
+        ? generalizer.address(text, this.#forAddresses)
+        : generalizer.says(text)
+          ? text
+          : generalizer.text(text);
+    });
+    for (const literal of [...literalsIn(general), ...literalsIn(JSON.stringify(input) ?? "")]) {
+      const own = literal.replace(PLACEHOLDER, " ").replace(/^https?:\S*/, "");
+      const hasValue = generalizer.text(own) !== own && !generalizer.says(own);
+      generalizer.isChoice ||= hasValue || (own.match(/\d{3,}/g) ?? []).some((number) => !generalizer.says(number));
+    }
+    return { code: general, ...(input !== undefined && { input }) };
+  }
 }
 
-function parameterFor({ label, recorded }: Omit<Parameter, "name">, parameters: Parameter[]): Parameter {
-  const same = parameters.find((known) => known.label === label && known.recorded === recorded);
-  if (same) return same;
-  const words = label
-    .normalize("NFKD")
-    .replace(/\p{M}|^css=/gu, "")
-    .toLowerCase()
-    .match(/[a-z][a-z\d]*/g);
-  const base = words?.slice(0, 4).join("_") ?? "value";
-  let name = base;
-  for (let count = 2; parameters.some((known) => known.name === name); count++) name = `${base}_${count}`;
-  const parameter = { name, label, recorded };
-  parameters.push(parameter);
-  return parameter;
+/** The names that have a value, and that the steps make no use of. */
+export function unusedNames(steps: readonly FlowStep[], values: Values): string[] {
+  const takesAll = ({ tool, args }: FlowStep): boolean => tool === MODEL_STEP || usesInput(String(args.code ?? ""));
+  const used = namesUsed(argumentText(steps.filter(({ tool }) => tool !== ASK_STEP)), values);
+  return steps.some(takesAll) ? [] : Object.keys(values).filter((name) => values[name] && !used.includes(name));
 }

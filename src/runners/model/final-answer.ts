@@ -1,13 +1,14 @@
 import { ErrandError } from "../../core/error.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { outputMismatch } from "../../core/schema.ts";
-import type { RunContext } from "../../core/tool.ts";
+import { BASES, type Basis, type RunContext } from "../../core/tool.ts";
 import { readText } from "../../files/read-text.ts";
 import { readRows } from "../../files/rows.ts";
 import { workspaceFile } from "../../files/source.ts";
 import { parseJson } from "./repair.ts";
 
-export type FinalAnswer = { done: true; answer: unknown } | { done: false; reason: string; cause?: Error };
+export type FinalAnswer =
+  { done: true; answer: unknown; basis?: Basis } | { done: false; reason: string; cause?: Error };
 
 /** What a call of `finish` says, or the words that send it back for repair. */
 export async function finalAnswerOf(args: Record<string, unknown>, ctx: RunContext): Promise<FinalAnswer | string> {
@@ -16,9 +17,10 @@ export async function finalAnswerOf(args: Record<string, unknown>, ctx: RunConte
     return { done: false, reason: textOf(args.answer)?.trim() || "The model gave up, and gave no reason." };
   }
   if (verdict !== "done") return 'finish needs an outcome of "done" or "failed".';
-  if (!args.file) return checked(args.answer, ctx);
+  const basis = BASES.find((it) => it === args.basis);
+  if (!args.file) return checked(args.answer, ctx, basis);
   try {
-    return checked(await contentOf(String(args.file), ctx), ctx);
+    return checked(await contentOf(String(args.file), ctx), ctx, basis);
   } catch (error) {
     if (ctx.signal.aborted || !(error instanceof ErrandError)) throw error;
     return error.message;
@@ -43,13 +45,13 @@ async function contentOf(name: string, ctx: RunContext): Promise<unknown> {
   return isData ? await readRows({ ...file, warn: ctx.warn }, ctx.signal) : text;
 }
 
-function checked(answer: unknown, { outputSchema: schema }: RunContext): FinalAnswer | string {
+function checked(answer: unknown, { outputSchema: schema }: RunContext, basis?: Basis): FinalAnswer | string {
   const text = textOf(answer);
   if (answer === undefined || (!schema && (answer === null || !text?.trim()))) return "finish needs an answer.";
-  if (!schema) return { done: true, answer: text };
+  if (!schema) return { done: true, answer: text, basis };
   const parsed = typeof answer === "string" ? parseJson(answer) : undefined;
   const readings = parsed === undefined ? [answer] : [parsed, answer];
   const fitting = readings.findIndex((reading) => !outputMismatch(schema, reading));
-  if (fitting >= 0) return { done: true, answer: readings[fitting] };
+  if (fitting >= 0) return { done: true, answer: readings[fitting], basis };
   return `The answer does not fit the output schema: ${outputMismatch(schema, readings[0])}`;
 }

@@ -47,7 +47,7 @@ const PLACE = /(?:^ |\b(?:at|on|in|into|open|visit|use|(?:go|navigate|log ?in|si
 const OPENING_WORDS = 2;
 
 /** Of several addresses, the one that the task opens by naming as its place, or else the only one that it names so. */
-function startAddressOf(task: string): URL | undefined {
+export function startAddressOf(task: string): URL | undefined {
   const all = webAddressesIn(task);
   if (all.length <= 1) return all[0];
   // The space lets the first word be both a place and the words before one.

@@ -1,5 +1,5 @@
 import { ErrandError } from "../../core/error.ts";
-import type { RunContext, Runner } from "../../core/tool.ts";
+import type { Learner } from "../../core/tool.ts";
 import type { Environment } from "../../read-settings.ts";
 import type { Settings } from "../../settings.ts";
 import { safeToolNames } from "../../tools/names.ts";
@@ -7,7 +7,7 @@ import { Batch, type LoopContext } from "./batch.ts";
 import { Budget, type LoopLimits } from "./budget.ts";
 import type { FinalAnswer } from "./final-answer.ts";
 import { hasPage, initialPromptOf, openFirstPage } from "./initial-prompt.ts";
-import { abridged, LOOP_TOOLS } from "./prompt.ts";
+import { abridged, LEARNING_TOOLS, LOOP_TOOLS } from "./prompt.ts";
 import { ModelClient } from "./provider/client.ts";
 import { loadModel, type Model } from "./provider/model.ts";
 import { tokenCounts } from "./provider/stream.ts";
@@ -29,12 +29,16 @@ const MAX_MISTAKES = 3;
 const LAST_CALL = "This is your last reply. Call finish; if the task is not done, as failed, with all that you found.";
 
 /** Throws at once for a model setting that cannot work. Makes no request. */
-export async function createModelRunner(settings: Settings, env: Environment): Promise<Runner> {
+export async function createModelRunner(settings: Settings, env: Environment): Promise<Learner> {
   const model = await loadModel(settings, env);
-  return (task, ctx) => runModel(model, settings, task, ctx);
+  return (...job) => runModel(model, settings, ...job);
 }
 
-async function runModel(model: Model, limits: LoopLimits, task: string, ctx: RunContext): Promise<unknown> {
+async function runModel(
+  model: Model,
+  limits: LoopLimits,
+  ...[task, ctx, onBasis]: Parameters<Learner>
+): Promise<unknown> {
   const [available, initial, results] = await Promise.all([
     ctx.tools("model"),
     initialPromptOf(task, ctx, limits, model.instructions),
@@ -49,7 +53,7 @@ async function runModel(model: Model, limits: LoopLimits, task: string, ctx: Run
   using client = new ModelClient(
     model,
     transcript,
-    [...tools, ...LOOP_TOOLS.map((tool) => [tool.name, tool] as const)],
+    [...tools, ...(onBasis ? LEARNING_TOOLS : LOOP_TOOLS).map((tool) => [tool.name, tool] as const)],
     ctx,
   );
   const budget = new Budget(limits, ctx);
@@ -60,6 +64,7 @@ async function runModel(model: Model, limits: LoopLimits, task: string, ctx: Run
     return { done: false as const, reason: [error.message, ...findings(run)].join("\n"), cause: error };
   });
   if (!final.done) throw new ErrandError("failed", final.reason, { cause: final.cause });
+  if (final.basis) onBasis?.(final.basis);
   return final.answer;
 }
 

@@ -1,4 +1,4 @@
-import type { RegisteredTool, RunContext, ToolInfo } from "../../core/tool.ts";
+import { BASES, type RegisteredTool, type RunContext, type ToolInfo } from "../../core/tool.ts";
 import type { LoopLimits } from "./budget.ts";
 
 const BROWSER_RULES = `
@@ -48,6 +48,23 @@ export const NOTE = {
 } satisfies ToolInfo;
 
 export const LOOP_TOOLS: ToolInfo[] = [NOTE, ASK, FINISH];
+
+const basis = {
+  type: "string",
+  enum: BASES,
+  description:
+    "What you decided by reading a page's data yourself, not in a program, so that replaying your calls for other values could get it wrong.",
+};
+
+/** For work that is to become a flow. */
+export const LEARNING_TOOLS: ToolInfo[] = [
+  NOTE,
+  ASK,
+  {
+    ...FINISH,
+    input: { ...FINISH.input, properties: { ...FINISH.input.properties, basis }, required: ["outcome", "basis"] },
+  },
+];
 
 /** Bounds, and arguments that an error explains when one is needed. They cost tokens, and are checked all the same. */
 const UNSAID = new Set(["minimum", "exclusiveMinimum", "maximum", "minLength", "maxLength", "encoding", "input"]);

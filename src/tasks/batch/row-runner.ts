@@ -103,7 +103,7 @@ export class RowRunner {
     const { browser } = turn.context;
     const { rows, results } = this.batch.rowLog;
     const { tool } = callOf(message);
-    this.#tool = tool ? await this.deps.registry.find(tool, "caller", options.policy) : undefined;
+    this.#tool = tool ? await this.deps.registry.find(tool, "caller", options.policy, turn.context.owner) : undefined;
     if (browser?.used) await this.#login.share(browser);
     await this.#saveLogin(browser);
     const lanes = Array.from({ length: Math.min(options.concurrency ?? 1, this.#pending.length) }, (_, index) => ({

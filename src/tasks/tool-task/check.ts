@@ -3,8 +3,9 @@ import { safeFileName } from "../../core/file-names.ts";
 import { isObject } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import type { Message, Part, WirePart } from "../../core/message.ts";
-import type { Policy } from "../../core/policy.ts";
+import type { ResolvedOptions } from "../../core/options.ts";
 import { schemaMismatch } from "../../core/schema.ts";
+import type { Caller } from "../../core/task.ts";
 import { namesIn, valuesFor } from "../../core/template.ts";
 import { callOf, type ToolTaskCall } from "../../core/tool-task.ts";
 import type { ToolRegistry } from "../../tools/registry.ts";
@@ -48,13 +49,15 @@ function indexOfFile(parts: Part[], name: string): number {
 /** Refuses a call that could never run. In the request that it gives back, a file of rows is the second part. */
 export async function checkToolTask(
   registry: ToolRegistry,
-  policy: Policy,
+  { policy, flow }: ResolvedOptions,
   message: Message<WirePart>,
+  caller: Caller,
 ): Promise<Message<WirePart>> {
   const call = callOf(message);
   const { tool: name, args = {}, each } = call;
   if (name !== undefined) {
-    const tool = await registry.find(name, "caller", policy).catch((error) => {
+    if (flow) throw invalid('"flow" needs a "task". To run a flow by its name, give that as "tool".', "flow");
+    const tool = await registry.find(name, "caller", policy, caller).catch((error) => {
       throw error instanceof ErrandError && error.kind === "not-found" ? invalid(error.message, "tool") : error;
     });
     const mismatch = schemaMismatch((each === undefined && tool.input) || { type: "object" }, args);

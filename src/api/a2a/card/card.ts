@@ -1,5 +1,6 @@
 import type { Policy } from "../../../core/policy.ts";
 import type { TaskService } from "../../../core/service.ts";
+import type { RegisteredTool } from "../../../core/tool.ts";
 import type { Settings } from "../../../settings.ts";
 import { VERSION } from "../../../version.ts";
 import { LOOPBACK_HOST } from "../../http/anonymous.ts";
@@ -27,8 +28,8 @@ export interface CardRequest {
   baseUrl: string;
   /** With the fields that 0.3 clients need. */
   hybrid: boolean;
-  /** With every tool that a caller may call, not only the operator's. */
-  extended?: boolean;
+  /** Every tool that the caller may call, in place of only the operator's. */
+  extended?: RegisteredTool[];
 }
 
 /** The agent card, made afresh from the settings and the tools, since a host's tools may change. */
@@ -65,7 +66,9 @@ export class AgentCards {
 
   #unsigned({ baseUrl, hybrid, extended }: CardRequest): object {
     const { service, settings, bearer } = this.deps;
-    const tools = service.tools().filter((tool) => !tool.deprecated && (extended || tool.source === "operator"));
+    const tools = (extended ?? service.tools().filter(({ source }) => source === "operator")).filter(
+      (tool) => !tool.deprecated,
+    );
     const skills = [...(this.#main ? [this.#main] : []), ...tools.map(toolSkill)];
     return {
       name: settings.name,

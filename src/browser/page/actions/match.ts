@@ -17,6 +17,8 @@ export interface Query {
   css?: string;
   role?: string;
   name: string;
+  /** The name stood in quotes, so it is never a role. */
+  quoted?: boolean;
   /** A text of the control's row. */
   within?: string;
   /** The ref of the control's row, or of another control in it. */
@@ -246,7 +248,7 @@ export function findMatches(query: Query): Matches {
   const matches = byName(scan, query);
   // Such as `checkbox`, or `checkbox in Alice` with no quotes.
   const [, kind = "", within = query.within] = /^(\w+)(?: in (.+))?$/.exec(name) ?? [];
-  if (matches.elements.length === 0 && !role && ROLES.has(kind))
+  if (matches.elements.length === 0 && !role && !query.quoted && ROLES.has(kind))
     return byName(scan, { ...query, role: kind, name: "", within });
   if (role || matches.elements.length > 50) return matches;
   // Of a wrapper and what it wraps, the inner one is meant.

@@ -1,3 +1,4 @@
+import type { TargetRow } from "../../../core/targets.ts";
 import { ActionError, clean, normalizeName, renderedText } from "../dom.ts";
 import {
   controlOf,
@@ -9,12 +10,15 @@ import {
   scanAround,
 } from "../snapshot/refs.ts";
 import { nameLine, refLine } from "../snapshot/render.ts";
-import { listRowOf, sameNameGroup } from "../snapshot/rows.ts";
+import { listRowOf, type SameNameGroup, sameNameGroup } from "../snapshot/rows.ts";
+import type { Control } from "../snapshot/types.ts";
+import { isRecord } from "./aliases.ts";
 import { type Point, pointsOn } from "./geometry.ts";
 import { findMatches, findNearMatches, type Query } from "./match.ts";
 
 const LISTED_CANDIDATES = 8;
 const LISTED_NEAR = 5;
+const ROW_CELLS = 16;
 const DESCRIBED_CHARS = 200;
 
 /** The elements that the action under way works on. */
@@ -28,6 +32,7 @@ export interface ResolvedTarget {
   label: string;
   /** Finds it again with no ref: the query, and its place among this frame's matches. Only a control has one. */
   again?: { role: string; name: string; within?: string; index: number; count: number };
+  row?: TargetRow;
 }
 
 const slots = new Map<TargetSlot, Pick<RefEntry, "element">>();
@@ -56,6 +61,30 @@ export function setTarget(slot: TargetSlot, element: Element): ResolvedTarget {
   return {
     label: nameLine(control),
     again: { role, name, within, index: candidates.indexOf(element), count: candidates.length },
+    row: rowOf(control, group),
+  };
+}
+
+/** What a flow needs, to tell which record a control belongs to. */
+function rowOf(control: Control, group: SameNameGroup): TargetRow | undefined {
+  const row = listRowOf(control);
+  if (row?.element.matches('dialog, [role$="dialog"]') || (!row && group.controls.length === 1)) return undefined;
+  const own = group
+    .rowOf(control)
+    .filter((text) => text.length <= DESCRIBED_CHARS && group.withText(text).length === 1);
+  const cells = [...own, ...(row && control.role === "link" ? [control.name] : [])].slice(-ROW_CELLS);
+  const tr = row?.element instanceof HTMLTableRowElement ? row.element : undefined;
+  const headers = tr?.closest("table")?.tHead?.rows[0]?.cells;
+  const columns = [...(tr?.cells ?? [])].map((cell, at) => [
+    clean(cell.textContent),
+    clean(headers?.[at]?.textContent),
+  ]);
+  const hasTwin = group.controls.some((other) => other !== control && row && listRowOf(other)?.parent === row.parent);
+  return {
+    cells,
+    label: group.labelOf(control),
+    columns: Object.fromEntries(columns.filter(([text = "", header]) => header && cells.includes(text))),
+    isRecord: hasTwin || isRecord(control) || Boolean(headers && !tr?.closest("thead")),
   };
 }
 

@@ -1,5 +1,6 @@
 import type { PageEvent } from "../../../core/page.ts";
 import type { Secrets } from "../../../core/secrets.ts";
+import type { TargetRow } from "../../../core/targets.ts";
 import type { Input } from "../input.ts";
 import type { Tab } from "../tab.ts";
 
@@ -9,8 +10,9 @@ export interface Action {
   readonly input: Input;
   readonly signal: AbortSignal;
   readonly secrets: Secrets;
-  /** For each argument that named an element, a target that needs no ref. Absent if no step is recorded. */
+  /** For each argument that named an element, a target that needs no ref. */
   readonly targets?: Record<string, string>;
+  readonly rows?: Record<string, TargetRow>;
   /** What happened. Set before the input is sent, since a dialog or a closing tab may cut the rest short. */
   summary?: string;
   /** What the action itself found, such as a value that the page changed. */
