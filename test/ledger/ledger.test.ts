@@ -106,6 +106,8 @@ test.each([
   [{ status: "error", msg: "No" }, "no", "No"],
   [[{ result: 1 }, { error: { code: 1, message: "No" } }], "no", "No"],
   [{ data: { add: { id: 1 } }, errors: [{ message: "No avatar" }] }, "partly", "No avatar"],
+  [{ data: { remove: [{ result: "NOT_DELETED", message: "In use" }] } }, "no", "In use"],
+  [{ data: { remove: [{ result: "DELETED" }, { result: "NOT_DELETED", message: "In use" }] } }, "partly", "In use"],
   [{ state: "queued" }, "unfinished", undefined],
   [{ ok: true, errors: [] }, "yes", undefined],
   [{ error: null, errors: {} }, undefined, undefined],

@@ -6,13 +6,14 @@ const MESSAGE_KEYS = /^(message|msg|detail|description|error_?description|error_
 const ERROR_KEYS = /^(errors?|err|user_?errors|error_?message|error_?code|exception|validation_?errors)$/i;
 const FLAG_KEYS = /^(success|successful|succeeded|ok|saved)$/i;
 const STATE_KEYS = /^(status|state|result|type|outcome|phase)$/i;
-const FAILED = /^(error|fail|failed|failure|ko|nok|denied|rejected|invalid)$/i;
+const FAILED = /^(error|fail|failed|failure|ko|nok|denied|rejected|invalid|not[-_ ]?[a-z]+ed)$/i;
 const UNFINISHED =
   /^(pending|queued|waiting|running|processing|working|started|in[-_ ]?progress|generating|building|preparing|accepted)$/i;
 const FINISHED = /^(ok|success|succeeded|done|complete|completed|finished|ready|saved|created)$/i;
 const DONE_KEYS = /^(is_?)?(done|ready|finished|completed?)$/i;
 const SHORT_TEXT = 200;
 const MAX_WORDS = 8;
+const MAX_RESULTS = 100;
 
 export interface Reply {
   /** `partly` is GraphQL's answer with both data and errors. */
@@ -82,16 +83,24 @@ function replyOfJson(json: unknown, depth = 0): Reply {
     return { says: hasData ? "partly" : "no", message: messageIn(json.errors ?? json) };
   }
   // An envelope, or GraphQL's result for each operation.
-  const inner = results.flatMap((result) =>
-    "id" in result ? [] : [result, ...Object.values(result).slice(0, 3).filter(isObject)],
+  const inner = results.flatMap((result) => [
+    result,
+    ...Object.values(result).slice(0, 3).flat().slice(0, MAX_RESULTS),
+  ]);
+  const outcomes = inner
+    .filter(isObject)
+    .filter((result) => !("id" in result) && !results.some((outer) => "id" in outer));
+  const refused = outcomes.filter((result) => verdictOf(result) === "no");
+  // Of a list of results, the others may have been done.
+  const isList = results.some((result) =>
+    Object.values(result).some((value) => Array.isArray(value) && value.length > refused.length),
   );
-  const refused = inner.find((result) => !("id" in result) && verdictOf(result) === "no");
-  if (refused) return { says: "no", message: messageIn(refused) };
+  if (refused.length > 0) return { says: isList ? "partly" : "no", message: messageIn(refused) };
   const message = Object.entries(json).find(
     ([key, value]) => /^(message|msg)$/i.test(key) && typeof value === "string",
   )?.[1];
   return {
-    says: inner.some((result) => verdictOf(result) === "unfinished") ? "unfinished" : says,
+    says: outcomes.some((result) => verdictOf(result) === "unfinished") ? "unfinished" : says,
     message: "id" in json ? undefined : (message as string | undefined),
   };
 }
