@@ -1,7 +1,8 @@
 import type { Browser } from "../core/browser.ts";
 import { messageOf } from "../core/error.ts";
+import { limitsOf } from "./host/attach.ts";
 import type { HostDeps } from "./host/deps.ts";
-import { launch } from "./host/launch.ts";
+import { launchOrAttach } from "./host/launch.ts";
 import { SessionPool } from "./host/session-pool.ts";
 import { type LaunchSettings, whyUnsandboxed } from "./host/switches.ts";
 import { TUNING, type Tuning } from "./host/tuning.ts";
@@ -21,20 +22,22 @@ export interface CheckResult {
 /** Starts Chromium as a server would, and has it run a page. */
 export async function checkBrowser(settings: LaunchSettings): Promise<CheckResult[]> {
   try {
-    return [{ name: "Chromium", status: "ok", detail: await tryChromium(settings) }, checkSandbox(settings)];
+    return await tryChromium(settings);
   } catch (error) {
     return [{ name: "Chromium", status: "fail", detail: messageOf(error) }];
   }
 }
 
-async function tryChromium(settings: LaunchSettings): Promise<string> {
-  const chromium = launch(settings);
+async function tryChromium(settings: LaunchSettings): Promise<CheckResult[]> {
+  const chromium = launchOrAttach(settings);
   try {
     const { connection, version } = await chromium.ready;
+    const found: CheckResult = { name: "Chromium", status: "ok", detail: `${version} at ${chromium.path}` };
+    if (chromium.attached) return [found, { name: "Network", status: "warn", detail: limitsOf(chromium.attached) }];
     const { targetId } = await connection.send("Target.createTarget", { url: "about:blank" });
     const { sessionId } = await connection.send("Target.attachToTarget", { targetId, flatten: true });
     await connection.session(sessionId)?.send("Runtime.evaluate", { expression: "0" }, { timeout: 30_000 });
-    return `${version} at ${chromium.path}`;
+    return [found, checkSandbox(settings)];
   } finally {
     await chromium.kill();
   }

@@ -47,6 +47,19 @@ export class ContextProxy {
     }
   }
 
+  /** For a browser elsewhere, which cannot use this proxy. Like an upstream proxy, it resolves each name for itself. */
+  async allows(url: string, browser: URL): Promise<boolean> {
+    const endpoint = endpointOf(new URL(url));
+    try {
+      if (this.#policy) await this.egress.decide(endpoint, this.#policy, browser);
+      this.#failures.delete(keyOf(endpoint));
+      return this.#policy !== undefined;
+    } catch (error) {
+      if (error instanceof ErrandError) this.#remember(endpoint, error);
+      return false;
+    }
+  }
+
   /** Why the last connection for this URL failed, if it did. Chromium itself only knows that it failed. */
   explain(url: string): ErrandError | undefined {
     const parsed = URL.parse(url);

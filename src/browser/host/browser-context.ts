@@ -14,6 +14,7 @@ import { Workers } from "../ledger/workers.ts";
 import { RequestLog } from "../logs/requests.ts";
 import type { Tab, TabOwner } from "../tab/tab.ts";
 import type { TimeoutSettings } from "../tab/timeouts.ts";
+import { ON_ANOTHER_MACHINE, remoteRoute } from "./attach.ts";
 import type { Chromium } from "./chromium.ts";
 import { readCookies } from "./cookies.ts";
 import type { HostDeps } from "./deps.ts";
@@ -82,8 +83,13 @@ export class BrowserContext implements TabOwner {
     let context: BrowserContext | undefined;
     try {
       // Without that rule, Chromium would reach loopback directly.
-      const route = { proxyServer: await proxy.listen(), proxyBypassList: "<-loopback>" };
-      const { browserContextId } = await chromium.connection.send("Target.createBrowserContext", route);
+      const route = chromium.process.attached?.remote
+        ? remoteRoute(deps.policy)
+        : { proxyServer: await proxy.listen(), proxyBypassList: "<-loopback>" };
+      const { browserContextId } = await chromium.connection.send("Target.createBrowserContext", {
+        ...route,
+        disposeOnDetach: true,
+      });
       context = new BrowserContext(chromium, browserContextId, proxy, deps);
       await Promise.all([context.tabs.add(), context.#allowDownloads()]);
       return context;
@@ -107,7 +113,8 @@ export class BrowserContext implements TabOwner {
       onError: chromium.onError,
       notice: (notice: PageEvent | string) => this.session.notices.add(notice),
     };
-    this.setup = new PageSetup(shared);
+    const { browserUrl = "" } = settings;
+    this.setup = new PageSetup(shared, this.isRemote ? (url) => proxy.allows(url, new URL(browserUrl)) : undefined);
     this.#storageLimit = new StorageLimit(settings.maxStorageBytes ?? tuning.storageBytes, chromium.onError);
     const signals = new PageSignals({
       ...shared,
@@ -132,11 +139,16 @@ export class BrowserContext implements TabOwner {
       ...shared,
       dir: this.#downloadDir,
       settings,
+      refusal: this.isRemote ? ON_ANOTHER_MACHINE : undefined,
       stalledMs: tuning.stalledDownloadMs,
       whyFailed: (url) => this.whyUnreachable(url),
       saved: (...download) => this.#saved(...download),
     });
     chromium.contexts.set(id, this);
+  }
+
+  get isRemote(): boolean {
+    return Boolean(this.chromium.process.attached?.remote);
   }
 
   get refs(): { next: number } {
@@ -273,7 +285,7 @@ export class BrowserContext implements TabOwner {
   async #allowDownloads(): Promise<void> {
     // Chromium names each file by an id, so no page has a say in where it lands.
     await this.chromium.connection.send("Browser.setDownloadBehavior", {
-      behavior: "allowAndName",
+      behavior: this.isRemote ? "deny" : "allowAndName",
       browserContextId: this.id,
       downloadPath: this.#downloadDir,
       eventsEnabled: true,

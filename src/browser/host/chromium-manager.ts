@@ -1,7 +1,11 @@
+import type { SessionState } from "../../core/browser.ts";
 import { ErrandError, messageOf, toErrandError } from "../../core/error.ts";
+import { coversHost } from "../../core/policy.ts";
 import { logUnlessGone } from "../cdp-errors.ts";
+import { limitsOf } from "./attach.ts";
 import type { BrowserContext } from "./browser-context.ts";
 import { Chromium } from "./chromium.ts";
+import { readCookies } from "./cookies.ts";
 import type { HostDeps } from "./deps.ts";
 import type { ChromiumProcess } from "./launch.ts";
 import { nextChromium } from "./prelaunch.ts";
@@ -30,7 +34,7 @@ export class ChromiumManager {
     this.#onError = logUnlessGone(deps.log);
     void this.addSpare(1);
     this.warmUp();
-    const unsandboxed = whyUnsandboxed(deps.settings);
+    const unsandboxed = !deps.settings.browserUrl && whyUnsandboxed(deps.settings);
     if (unsandboxed) deps.log.warn(`Chromium runs without its sandbox: ${unsandboxed}`);
     removeStaleDirs(deps.settings.dataDir).catch((err) => deps.log.warn({ err }, "Old Chromium folders remain"));
   }
@@ -54,6 +58,13 @@ export class ChromiumManager {
   /** Starts making one more spare if there are fewer than this. Settles when it is made; true if it was. */
   async addSpare(wanted: number): Promise<boolean> {
     if (this.#closed || this.#spares.length >= wanted) return false;
+    // Each spare would be an empty window on someone's screen.
+    const { browserUrl, browserHeaded } = this.deps.settings;
+    if (browserUrl || browserHeaded)
+      return await this.#chromium().then(
+        () => false,
+        () => false,
+      );
     const spare = this.#make();
     this.#spares.push(spare);
     const context = await spare.catch(this.#onError);
@@ -68,6 +79,18 @@ export class ChromiumManager {
       this.#warm.add(spare);
       spare.then(({ tabs }) => this.#spares.includes(spare) && tabs.current?.warmUp(), this.#onError);
     }
+  }
+
+  /** An attached browser's own cookies for the hosts that the operator has named, as a new context's state. */
+  async ownLogins(): Promise<SessionState | undefined> {
+    const { browserUrl, browserLogins: hosts } = this.deps.settings;
+    if (!browserUrl || hosts.length === 0) return undefined;
+    const cookies = (await readCookies((await this.#chromium()).connection)).filter(
+      ({ domain }) =>
+        coversHost(hosts, domain.replace(/^\./, "")) ||
+        (domain.startsWith(".") && hosts.some((host) => host.endsWith(domain))),
+    );
+    return { storage: { cookies, origins: [] }, tabs: [] };
   }
 
   isRetired(chromium: Chromium): boolean {
@@ -105,16 +128,20 @@ export class ChromiumManager {
     if (this.#closed) throw new ErrandError("unavailable", "Errand is shutting down.");
     this.#making++;
     try {
-      this.#starting ??= this.#start().catch((error) => {
-        this.#starting = undefined;
-        throw error;
-      });
-      const [chromium, { BrowserContext }] = await Promise.all([this.#starting, import("./browser-context.ts")]);
+      const [chromium, { BrowserContext }] = await Promise.all([this.#chromium(), import("./browser-context.ts")]);
       chromium.contextsMade++;
       return await BrowserContext.create(chromium, this.deps);
     } finally {
       this.#making--;
     }
+  }
+
+  #chromium(): Promise<Chromium> {
+    this.#starting ??= this.#start().catch((error) => {
+      this.#starting = undefined;
+      throw error;
+    });
+    return this.#starting;
   }
 
   async #start(): Promise<Chromium> {
@@ -127,6 +154,7 @@ export class ChromiumManager {
       const { connection, version } = await process.ready;
       const chromium = new Chromium(process, connection, version, this.#onError);
       log.debug({ path: process.path, version, chromiumPid: process.pid }, "Chromium started");
+      if (process.attached) log.warn(`Using ${version} at ${process.path}. ${limitsOf(process.attached)}`);
       startWatchdog(chromium, tuning, log);
       void process.closed.then(() => this.#ended(chromium));
       this.#failure = undefined;
@@ -143,7 +171,8 @@ export class ChromiumManager {
   #ended(chromium: Chromium): void {
     this.#retired.delete(chromium);
     if (chromium !== this.#running) return;
-    if (!this.#closed) this.deps.log.error("Chromium stopped; the next task starts another");
+    const what = chromium.process.attached ? "The connection to the browser dropped" : "Chromium stopped";
+    if (!this.#closed) this.deps.log.error(`${what}; the next task starts another`);
     this.#forgetRunning();
   }
 

@@ -64,14 +64,19 @@ export class Chromium {
     const cdp = this.connection.session(sessionId);
     if (!cdp) return;
     const context = this.contexts.get(targetInfo.browserContextId ?? "");
+    if (!context) {
+      // Chromium cannot be asked for the pages of some contexts only, so anyone else's are let go at once.
+      cdp.send("Runtime.runIfWaitingForDebugger").catch(this.onError);
+      this.connection.send("Target.detachFromTarget", { sessionId }).catch(this.onError);
+      return;
+    }
     if (targetInfo.type === "shared_worker") {
-      context?.setup.attach(cdp, targetInfo.type);
-      if (context) context.workers.adopt(cdp, targetInfo, context.tabs.current?.navigations);
-      else cdp.send("Runtime.runIfWaitingForDebugger").catch(this.onError);
+      context.setup.attach(cdp, targetInfo.type);
+      context.workers.adopt(cdp, targetInfo, context.tabs.current?.navigations);
       return;
     }
     setViewport(cdp, VIEWPORT).catch(this.onError);
-    context?.tabs.attached({ cdp, targetId: targetInfo.targetId }, targetInfo.openerId);
+    context.tabs.attached({ cdp, targetId: targetInfo.targetId }, targetInfo.openerId);
   }
 
   #downloading(event: Protocol.Browser.DownloadWillBeginEvent): void {

@@ -13,6 +13,8 @@ export interface DownloadsOptions extends ContextScope {
   dir: string;
   settings: Pick<Settings, "maxDownloadBytes" | "maxWorkspaceBytes">;
   stalledMs: number;
+  /** Why the browser can save no file for Errand, if that is so. */
+  refusal?: string;
   /** The cause of a failure, if the network was it. */
   whyFailed(url: string): Error | undefined;
   saved(file: FilePart, workspace: Workspace, url: string): void;
@@ -69,7 +71,7 @@ export class Downloads {
     if (this.#workspace) await Promise.all(this.#unsaved.values().map(({ done }) => done.promise));
   }
 
-  begin({ guid, url, suggestedFilename }: Protocol.Browser.DownloadWillBeginEvent): void {
+  begin({ guid, url, suggestedFilename, frameId }: Protocol.Browser.DownloadWillBeginEvent): void {
     this.begun++;
     this.began.notify();
     const { stalledMs } = this.options;
@@ -78,6 +80,8 @@ export class Downloads {
     const download: Download = { guid, name, url, bytes: 0, state: "running", stall, done: Promise.withResolvers() };
     this.#unsaved.set(guid, download);
     if (this.#unsaved.size > MAX_UNSAVED) this.#fail(download, `${MAX_UNSAVED} others are under way.`);
+    // A file that Errand makes itself has no frame.
+    else if (this.options.refusal && frameId) this.#fail(download, this.options.refusal);
   }
 
   progress({ guid, state, receivedBytes, totalBytes }: Protocol.Browser.DownloadProgressEvent): void {

@@ -9,6 +9,9 @@ interface DocumentHandler {
   handle(request: PausedRequest): Promise<unknown> | undefined;
 }
 
+/** Says whether a request may be sent. */
+export type RequestFilter = (url: string) => Promise<boolean>;
+
 const REMEMBERED_CHALLENGES = 100;
 
 /** The one user of a session's Fetch domain, which keeps a single list of patterns. With none, no request is paused. */
@@ -19,15 +22,24 @@ export class Interceptor {
   #documents?: DocumentHandler;
   #patterns = "[]";
 
-  constructor(cdp: CDPSession, auth: HttpAuth, onError: (error: unknown) => void) {
+  constructor(
+    cdp: CDPSession,
+    auth: HttpAuth,
+    onError: (error: unknown) => void,
+    private readonly filter?: RequestFilter,
+  ) {
     this.#cdp = cdp;
     this.#auth = auth;
-    cdp.on("Fetch.requestPaused", (request) => {
+    const handle = async (request: PausedRequest): Promise<unknown> => {
+      const { requestId } = request;
       const stage = (request.responseStatusCode ?? request.responseErrorReason) ? "Response" : "Request";
+      if (stage === "Request" && filter && !(await filter(request.request.url)))
+        return await cdp.send("Fetch.failRequest", { requestId, errorReason: "AccessDenied" });
       const handler =
         request.resourceType === "Document" && this.#documents?.stage === stage ? this.#documents : undefined;
-      (handler?.handle(request) ?? cdp.send("Fetch.continueRequest", { requestId: request.requestId })).catch(onError);
-    });
+      return await (handler?.handle(request) ?? cdp.send("Fetch.continueRequest", { requestId }));
+    };
+    cdp.on("Fetch.requestPaused", (request) => void handle(request).catch(onError));
     cdp.on("Fetch.authRequired", (challenge) => {
       const { requestId, authChallenge } = challenge;
       const key = `${requestId} ${authChallenge.origin}`;
@@ -49,6 +61,7 @@ export class Interceptor {
   /** Tells Chromium what to pause, if that has changed. */
   async update(): Promise<void> {
     const patterns: Protocol.Fetch.RequestPattern[] = this.#auth.urlPatterns.map((urlPattern) => ({ urlPattern }));
+    if (this.filter) patterns.push({ urlPattern: "http*" });
     if (this.#documents) patterns.push({ resourceType: "Document", requestStage: this.#documents.stage });
     if (JSON.stringify(patterns) === this.#patterns) return;
     this.#patterns = JSON.stringify(patterns);

@@ -3,6 +3,7 @@ import type { Socket } from "node:net";
 import type { Connection } from "puppeteer-core";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import { within } from "../../core/time.ts";
+import { attach } from "./attach.ts";
 import { trustAuthorities } from "./authorities.ts";
 import { findChromium } from "./find.ts";
 import { chromiumEnvironment, chromiumSwitches, type LaunchSettings } from "./switches.ts";
@@ -12,7 +13,9 @@ export type { Connection };
 
 export interface ChromiumProcess {
   readonly path: string;
-  readonly pid: number;
+  readonly pid?: number;
+  /** Errand did not start it. A `remote` one reaches neither the proxies on this machine's loopback nor its files. */
+  readonly attached?: { remote: boolean };
   readonly downloadDir: string;
   /** Settles once Chromium answers. */
   readonly ready: Promise<{ connection: Connection; version: string }>;
@@ -27,9 +30,14 @@ export interface ChromiumProcess {
 const START_TIMEOUT_MS = 60_000;
 const KEPT_STDERR_CHARS = 4096;
 
+/** The browser that the settings name. */
+export function launchOrAttach(settings: LaunchSettings): ChromiumProcess {
+  return settings.browserUrl ? attach(settings.browserUrl, settings.dataDir) : launch(settings);
+}
+
 /** Starts Chromium at once, so that it boots while the rest of Errand loads. Given a URL, it shows a window. */
 export function launch(settings: LaunchSettings, windowAt?: string): ChromiumProcess {
-  const path = findChromium(settings.browserBin, windowAt !== undefined);
+  const path = findChromium(settings.browserBin, windowAt !== undefined || settings.browserHeaded);
   const dirs = makeTempDirs(settings.dataDir);
   let child: Bun.Subprocess<"ignore", "ignore", "pipe">;
   try {

@@ -5,7 +5,7 @@ import { within } from "../../core/time.ts";
 import type { ContextScope } from "./deps.ts";
 import { emulate, type TargetKind } from "./emulation.ts";
 import { HttpAuth } from "./http-auth.ts";
-import { Interceptor } from "./interceptor.ts";
+import { Interceptor, type RequestFilter } from "./interceptor.ts";
 
 const UPDATE_WAIT_MS = 500;
 
@@ -16,14 +16,17 @@ export class PageSetup {
   readonly #sessions = new Map<CDPSession, { kind: TargetKind; interceptor: Interceptor }>();
   #frozen = false;
 
-  constructor(private readonly scope: ContextScope) {
+  constructor(
+    private readonly scope: ContextScope,
+    private readonly filter?: RequestFilter,
+  ) {
     this.#auth = new HttpAuth(scope.notice);
   }
 
   /** For a target that has not run yet. It must come before whoever lets the target's children run. */
   attach(cdp: CDPSession, kind: TargetKind): Interceptor {
     const { onError } = this.scope;
-    const interceptor = new Interceptor(cdp, this.#auth, onError);
+    const interceptor = new Interceptor(cdp, this.#auth, onError, this.filter);
     this.#sessions.set(cdp, { kind, interceptor });
     cdp.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
       const child = cdp.connection()?.session(sessionId);

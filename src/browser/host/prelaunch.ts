@@ -1,4 +1,4 @@
-import { type ChromiumProcess, launch } from "./launch.ts";
+import { type ChromiumProcess, launchOrAttach } from "./launch.ts";
 import type { LaunchSettings } from "./switches.ts";
 
 let prelaunched: ChromiumProcess | undefined;
@@ -7,14 +7,14 @@ let prelaunched: ChromiumProcess | undefined;
 export function prelaunch(settings: LaunchSettings): void {
   // A failure is reported by whoever needs the browser.
   try {
-    prelaunched = launch(settings);
+    prelaunched = launchOrAttach(settings);
     prelaunched.ready.catch(() => {});
   } catch {}
 }
 
 /** The Chromium that was launched early, once; after that, a new one. */
 export function nextChromium(settings: LaunchSettings): ChromiumProcess {
-  const chromium = prelaunched ?? launch(settings);
+  const chromium = prelaunched ?? launchOrAttach(settings);
   prelaunched = undefined;
   return chromium;
 }

@@ -1,16 +1,19 @@
 import type { BrowserTurn } from "../../core/browser.ts";
+import { ErrandError } from "../../core/error.ts";
 import { proxyFor } from "../../core/grants.ts";
 import type { NetworkPolicy } from "../../core/policy.ts";
 import type { HttpLogin } from "../../core/secrets.ts";
 import type { ContextProxy } from "../../net/proxy.ts";
 import type { Settings } from "../../settings.ts";
 import type { Size } from "../page/viewport.ts";
+import { ON_ANOTHER_MACHINE } from "./attach.ts";
 import { browserOptionsOf } from "./emulation.ts";
 import type { PageSetup } from "./page-setup.ts";
 
 interface Configurable {
   proxy: ContextProxy;
   setup: PageSetup;
+  isRemote: boolean;
 }
 
 /** What a session's pages run under. It comes from the latest turn, and holds between turns too. */
@@ -44,8 +47,9 @@ export class SessionConfig {
   }
 
   /** Once, before a browser context's first page. */
-  async applyOptions({ proxy, setup }: Configurable, settings: Settings): Promise<void> {
+  async applyOptions({ proxy, setup, isRemote }: Configurable, settings: Settings): Promise<void> {
     const options = browserOptionsOf(settings, this.#latest.options);
+    if (options.proxy && isRemote) throw new ErrandError("unsupported", `No proxy can be used: ${ON_ANOTHER_MACHINE}`);
     if (options.proxy) proxy.via = proxyFor(settings, options.proxy, this.#owner);
     await setup.setOptions({ ...options, viewport: this.viewport ?? options.viewport });
   }

@@ -32,7 +32,7 @@ export class SessionPool implements Browser, Pool {
   }
 
   session(initial: () => Promise<SessionState | undefined>): ChromiumSession {
-    return new ChromiumSession(this, initial);
+    return new ChromiumSession(this, async () => (await initial()) ?? (await this.#manager.ownLogins()));
   }
 
   stats(): { live: number; parked: number; launches: number } {

@@ -6,7 +6,14 @@ import { SCREEN, VIEWPORT } from "../page/viewport.ts";
 
 export type LaunchSettings = Pick<
   Settings,
-  "browserBin" | "browserArgs" | "browserNoSandbox" | "browserWebgl" | "browserCa" | "dataDir"
+  | "browserUrl"
+  | "browserHeaded"
+  | "browserBin"
+  | "browserArgs"
+  | "browserNoSandbox"
+  | "browserWebgl"
+  | "browserCa"
+  | "dataDir"
 >;
 
 const QUIET = [
@@ -25,13 +32,13 @@ const QUIET = [
   "--use-mock-keychain",
 ];
 
-const HEADLESS = [
-  "--headless",
+const HEADLESS = ["--headless", `--screen-info={${SCREEN.width}x${SCREEN.height}}`];
+
+const AUTOMATED = [
   "--no-startup-window",
   // No page uses the default profile, so it need not be written to disk.
   "--incognito",
   `--window-size=${VIEWPORT.width},${VIEWPORT.height}`,
-  `--screen-info={${SCREEN.width}x${SCREEN.height}}`,
   // The headless shell would send no Accept-Language.
   "--accept-lang=en-US,en",
   // A mouse, as on a desktop, so that pages offer their hover menus.
@@ -145,7 +152,8 @@ export function chromiumSwitches(settings: LaunchSettings, profileDir: string, w
     `--user-data-dir=${profileDir}`,
     ...joined,
     ...QUIET,
-    ...(windowAt ? [windowAt] : [...HEADLESS, ...(settings.browserWebgl ? SOFTWARE_WEBGL : NO_WEBGL)]),
+    ...(windowAt ? [windowAt] : [...AUTOMATED, ...(settings.browserWebgl ? SOFTWARE_WEBGL : NO_WEBGL)]),
+    ...(windowAt || settings.browserHeaded ? [] : HEADLESS),
     ...(sharedMemoryIsSmall() ? ["--disable-dev-shm-usage"] : []),
     ...(whyUnsandboxed(settings) ? ["--no-sandbox"] : []),
     ...extra.filter((given) => !Object.keys(lists).some((name) => given.startsWith(name))),

@@ -48,14 +48,18 @@ export function makeTempDirs(dataDir: string): TempDirs {
  * Starts a shell that kills Chromium's process group and removes its folders once its input closes. The kernel closes
  * that input however this process ends, so not even a frozen Chromium outlives `kill -9`. Gives a way to do it now.
  */
-export function startReaper(processGroup: number, { tempDir, downloadDir }: TempDirs): () => Promise<void> {
+export function startReaper(processGroup: number | undefined, { tempDir, downloadDir }: TempDirs): () => Promise<void> {
   // A dying process may still add a file, hence the second try.
-  const script = 'trap "" INT TERM HUP; read _; kill -9 "-$1"; shift; rm -rf "$@" || { sleep 1; rm -rf "$@"; }';
-  const reaper = Bun.spawn(["/bin/sh", "-c", script, "errand-reaper", String(processGroup), tempDir, downloadDir], {
-    env: { PATH: "/usr/bin:/bin" },
-    stdio: ["pipe", "ignore", "ignore"],
-    detached: true,
-  });
+  const script =
+    'trap "" INT TERM HUP; read _; [ -z "$1" ] || kill -9 "-$1"; shift; rm -rf "$@" || { sleep 1; rm -rf "$@"; }';
+  const reaper = Bun.spawn(
+    ["/bin/sh", "-c", script, "errand-reaper", String(processGroup ?? ""), tempDir, downloadDir],
+    {
+      env: { PATH: "/usr/bin:/bin" },
+      stdio: ["pipe", "ignore", "ignore"],
+      detached: true,
+    },
+  );
   return async () => {
     await reaper.stdin.end();
     await reaper.exited;
@@ -73,14 +77,18 @@ function isRunning(pid: number): boolean {
 }
 
 /** A lock that cannot be tried, as in another user's folder, counts as held. */
+export function tryLock(dir: string): Disposable | undefined {
+  try {
+    return lock(dir);
+  } catch {
+    return undefined;
+  }
+}
+
 function isLocked(dir: string): boolean {
   if (!existsSync(dir)) return false;
-  try {
-    lock(dir).close();
-    return false;
-  } catch {
-    return true;
-  }
+  using taken = tryLock(dir);
+  return !taken;
 }
 
 /** Removes what an earlier Errand left when its reaper died with it, as in a killed container. */

@@ -21,10 +21,12 @@ export function startWatchdog(browser: Chromium, tuning: Tuning, log: Logger): v
   };
   const check = async (): Promise<void> => {
     if (unanswered++ === tuning.frozenAfterChecks) {
-      log.error("Chromium stopped answering, and is being killed");
+      log.error(`Chromium stopped answering, and is being ${chromium.attached ? "disconnected" : "killed"}`);
       await chromium.kill();
     }
     if (unanswered > 1) return;
+    // An attached browser's processes are not Errand's, and their ids may be another machine's.
+    if (chromium.attached) return void (await connection.send("Browser.getVersion").finally(() => (unanswered = 0)));
     const reply = await connection.send("SystemInfo.getProcessInfo").finally(() => (unanswered = 0));
     for (const { type, id } of reply.processInfo) {
       if (type === "browser") checkStorage(privateBytes(id));

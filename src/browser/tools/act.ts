@@ -1,6 +1,8 @@
 import { Type } from "@sinclair/typebox";
 import { ErrandError } from "../../core/error.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
+import { ON_ANOTHER_MACHINE } from "../host/attach.ts";
+import { sessionOf } from "../host/session-of.ts";
 import { check } from "../tab/actions/check.ts";
 import { answerDialog } from "../tab/actions/dialog.ts";
 import { fill } from "../tab/actions/fill.ts";
@@ -98,10 +100,13 @@ export const actTools: RegisteredTool[] = [
     traits: ACTS,
     description: "Upload files by name.",
     args: { target, files: oneOrMore },
-    handler: ({ target, files }, ctx) => {
+    async handler({ target, files }, ctx) {
+      // It would look for these paths on its own machine.
+      if ((await sessionOf(ctx).pages()).isRemote)
+        throw new ErrandError("unsupported", `Nothing was uploaded: ${ON_ANOTHER_MACHINE}`);
       const paths = [files].flat().map((name) => ctx.workspace.pathOf(name));
       if (paths.length === 0) throw new ErrandError("invalid", "files: name at least one file.", { field: "files" });
-      return perform(ctx, (action) => upload(action, target, paths));
+      return await perform(ctx, (action) => upload(action, target, paths));
     },
   }),
 ];
