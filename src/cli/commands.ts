@@ -123,6 +123,19 @@ function addFlow(program: Command): void {
     );
 }
 
+function addShell(program: Command): void {
+  // Only for the help: main.ts runs it.
+  program.command("browser <tool> [args...]").description("Use one browser tool, such as open, click or logs");
+  program
+    .command("skill")
+    .description("Print an Agent Skills file that teaches `errand browser`")
+    .action(async () => void process.stdout.write((await import("./browser.ts")).skill));
+  program.command("browser-server <dir>", { hidden: true }).action(async (dir, _, command) => {
+    const given = await withBrowserStarting(command);
+    await (await import("./browser-server.ts")).serveBrowser(dir, given);
+  });
+}
+
 /** Each command's code loads only when it runs. */
 export function commandLine([name]: string[]): Command {
   const program = new Command("errand")
@@ -134,6 +147,7 @@ export function commandLine([name]: string[]): Command {
   if (name === "serve") return program;
   addRun(program);
   if (name === "run") return program;
+  addShell(program);
   addSend(program);
   withSettingFlags(program.command("mcp"), ["model", "taskMode", "taskProfile"])
     .description("Serve MCP on standard input and output")
