@@ -26,14 +26,14 @@ export function hashJson(value: unknown): string {
 /** A JSON value with each string changed, and each key if `changeKey` is given. */
 export function mapStrings<T>(
   value: T,
-  change: (text: string) => string,
+  change: (text: string, key?: string) => string,
   changeKey: (key: string) => string = String,
 ): T {
-  const walk = (item: unknown): unknown => {
-    if (typeof item === "string") return change(item);
-    if (Array.isArray(item)) return item.map(walk);
+  const walk = (item: unknown, key?: string): unknown => {
+    if (typeof item === "string") return change(item, key);
+    if (Array.isArray(item)) return item.map((inner) => walk(inner));
     if (!item || Object.getPrototypeOf(item) !== Object.prototype) return item;
-    return Object.fromEntries(Object.entries(item).map(([key, inner]) => [changeKey(key), walk(inner)]));
+    return Object.fromEntries(Object.entries(item).map(([key, inner]) => [changeKey(key), walk(inner, key)]));
   };
   return walk(value) as T;
 }

@@ -1,3 +1,4 @@
+import { withoutTokens } from "./credentials.ts";
 import { fileNamesIn, type Message, readableText } from "./message.ts";
 import type { Task } from "./task.ts";
 
@@ -30,7 +31,8 @@ function searchedText(message: Message | undefined): string {
 /** What a task is found by, with a space on both sides of each token. */
 export function searchTokens({ id, history, statusMessage, options, rowText = "" }: Task): string {
   const labels = Object.entries(options.labels ?? {}).flat();
-  const words = wordsIn([searchedText(history[0]), searchedText(statusMessage), rowText, ...labels].join(" "));
+  const text = [searchedText(history[0]), searchedText(statusMessage), rowText, ...labels].join(" ");
+  const words = wordsIn(withoutTokens(text));
   return ` ${words.join(" ")} _${id.replaceAll("-", "")} _${id.slice(-SHORT_ID_CHARS)} `;
 }
 

@@ -1,3 +1,4 @@
+import type { TypedPasswords } from "./credentials.ts";
 import { mapStrings } from "./json.ts";
 
 /** A user name and password that answer HTTP Basic and Digest challenges. */
@@ -33,6 +34,8 @@ export interface Secrets {
   mask(text: string): string;
   /** Whether one has been typed in this context, so that its pages may show it. */
   readonly typed: boolean;
+  /** No secrets, since their runner knows them. They are masked only in what is stored. */
+  readonly typedPasswords: TypedPasswords;
 }
 
 /** Masks every string in a JSON value. */

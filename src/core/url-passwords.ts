@@ -8,6 +8,7 @@ export const HIDDEN_PASSWORD = "***";
 /** As URLs are read, the last @ before the path ends the password. */
 const WITH_PASSWORD = /(https?:\/\/[^\s/?#:"<>]{0,256}:)([^\s/?#"<>]{1,2048})(@[\w.:[\]-]+)/gi;
 const ENCRYPTED = "encrypted-";
+const TYPED = "typed-password-";
 
 function mapPasswords<T>(value: T, change: (password: string, around: string) => string): T {
   // Most values have none, and are not copied.
@@ -37,8 +38,28 @@ export function encryptPasswords<T>(value: T, settings: Keying, caller: string):
   );
 }
 
+/** For a request whose task has ended: the passwords that it turned out to hold. It can still be run again. */
+export function encryptTyped(text: string, typed: Iterable<string>, settings: Keying, caller: string): string {
+  const longestFirst = [...typed].sort((a, b) => b.length - a.length).map(RegExp.escape);
+  const pattern = new RegExp(String.raw`(?<![\w-])(?:${longestFirst.join("|")})(?![\w-])`, "g");
+  return text.replace(pattern, (password) => `${TYPED}${encrypt(password, settings, caller)}--`);
+}
+
+function decryptTyped<T>(value: T, settings: Keying, caller: string): T {
+  if (!JSON.stringify(value).includes(TYPED)) return value;
+  const lost = (): never => {
+    throw new ErrandError("failed", "A password in this request was not kept. Send it again, or use a secret.");
+  };
+  return mapStrings(value, (text) =>
+    text.replace(
+      new RegExp(String.raw`${TYPED}([\w-]{38,})--`, "g"),
+      (_, it) => decrypt(it, settings, caller) ?? lost(),
+    ),
+  );
+}
+
 export function decryptPasswords<T>(value: T, settings: Keying, caller: string): T {
-  return mapPasswords(value, (password, around) => {
+  return mapPasswords(decryptTyped(value, settings, caller), (password, around) => {
     if (!password.startsWith(ENCRYPTED)) return password;
     const decrypted = decrypt(password.slice(ENCRYPTED.length), settings, `${caller} ${around}`);
     if (decrypted !== undefined) return decrypted;

@@ -48,6 +48,11 @@ export class SearchIndex {
     return changed.length;
   }
 
+  /** Rewrites the index without the words of deleted rows. */
+  merge(): void {
+    this.db.run("INSERT INTO search (search) VALUES ('optimize')");
+  }
+
   /** The row numbers of up to `limit` matches that come after the position `after`, newest first. */
   find(owner: Caller, query: TaskQuery, limit: number, after?: number[]): { nums: number[]; total: number } {
     const { search = "", contextId, states, updatedSince = 0, updatedUntil = LATEST_MS } = query;

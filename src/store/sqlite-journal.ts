@@ -124,6 +124,10 @@ export class SqliteJournal implements Journal {
   async remove({ id, owner }: Task): Promise<void> {
     this.reserve.use(() => this.table.remove(id));
     this.#changes.emit(`owner ${owner}`, id);
+    // Its words would stay in the index until that is merged, and its old pages in the write-ahead log.
+    await this.#updateSearch();
+    this.reserve.use(() => this.table.search.merge());
+    this.db.run("PRAGMA wal_checkpoint(TRUNCATE)");
   }
 
   async expire(retention: Retention): Promise<Pick<Task, "id" | "owner">[]> {

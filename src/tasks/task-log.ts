@@ -1,8 +1,13 @@
+import { CREDENTIAL_NAME, mapTexts, type TypedPasswords, withoutCredentials } from "../core/credentials.ts";
 import { applyChange, type StatusChange, type TaskChange } from "../core/event.ts";
+import { mapStrings } from "../core/json.ts";
 import type { Message, Part } from "../core/message.ts";
-import type { Journal } from "../core/store.ts";
-import { isFinished, type Task, type TaskState } from "../core/task.ts";
-import { hidePasswords } from "../core/url-passwords.ts";
+import { isFinished, isWaiting, type Task, type TaskState } from "../core/task.ts";
+import { encryptTyped, hidePasswords } from "../core/url-passwords.ts";
+import type { WorkerDeps } from "./deps.ts";
+
+/** Until a step has found its field, nobody knows whether these arguments hold a password. */
+const MAY_BE_TYPED = new RegExp(`^(value|text|code)$|${CREDENTIAL_NAME.source}`, "i");
 
 type StatusDetails = Omit<StatusChange, "type" | "state" | "message"> & { parts?: Part[]; messageId?: string };
 
@@ -15,17 +20,17 @@ export class TaskLog {
   /** `onFailure` is called if an event cannot be stored, after which none can. */
   constructor(
     readonly task: Task,
-    private readonly journal: Journal,
+    private readonly deps: Pick<WorkerDeps, "store" | "settings">,
+    private readonly typed: TypedPasswords,
     private readonly onFailure: () => void,
   ) {}
 
   record(change: TaskChange): void {
     const { task } = this;
     if (isFinished(task.state)) return;
-    // An answer may quote a page's addresses, and stays as it is but for the request's own passwords.
-    const isAnswer = change.type === "artifact" || (change.type === "status" && change.state === "succeeded");
-    const event = applyChange(task, hidePasswords(change, isAnswer ? this.requestPasswords : undefined));
-    const stored = this.journal.append(task, event);
+    if (change.type === "status" && isFinished(change.state)) this.#encryptTypedPasswords();
+    const event = applyChange(task, this.#masked(change));
+    const stored = this.deps.store.journal.append(task, event);
     if (stored !== this.stored) stored.catch(this.onFailure);
     this.stored = stored;
   }
@@ -40,5 +45,29 @@ export class TaskLog {
       taskId,
     };
     this.record({ type: "status", state, message, ...details });
+  }
+
+  #masked(change: TaskChange): TaskChange {
+    const { type } = change;
+    // An answer may quote a page's addresses, and stays as it is but for the request's own passwords.
+    if (type === "artifact" || (type === "status" && change.state === "succeeded"))
+      return hidePasswords(change, this.requestPasswords);
+    // Rows are run from their event, and a question or a runner's own text may hold a link for the caller to open.
+    const isWhole = type === "rows" || type === "input" || (type === "status" && isWaiting(change.state));
+    if (isWhole || (type === "progress" && change.emitted)) return hidePasswords(change);
+    if (type !== "step-started") return withoutCredentials(change, this.typed);
+    const args = mapStrings(change.args, (text, key = "") => (MAY_BE_TYPED.test(key) ? "…" : text));
+    return withoutCredentials({ ...change, args }, this.typed);
+  }
+
+  /** The request is stored again with the final state. */
+  #encryptTypedPasswords(): void {
+    const { task, typed, deps } = this;
+    if (typed.all.size === 0) return;
+    const encrypted = (text: string): string => encryptTyped(text, typed.all, deps.settings, task.owner);
+    task.history = task.history.map((message) => ({
+      ...message,
+      parts: message.parts.map((part) => (part.kind === "file" ? part : mapTexts(part, encrypted))),
+    }));
   }
 }

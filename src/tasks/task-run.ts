@@ -52,7 +52,7 @@ export class TaskRun {
     readonly turn: TurnHandle<Context>,
     private readonly deps: WorkerDeps,
   ) {
-    this.log = new TaskLog(task, deps.store.journal, () => turn.abort(NOT_STORED));
+    this.log = new TaskLog(task, deps, turn.context.secrets.typedPasswords, () => turn.abort(NOT_STORED));
     this.#whole = task;
     this.#files = new TaskFiles(turn.context.workspace(task.id), deps);
     const level = task.options.trace ?? deps.settings.trace;

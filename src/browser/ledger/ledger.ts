@@ -1,3 +1,4 @@
+import { withoutTokens } from "../../core/credentials.ts";
 import type { PageEvent } from "../../core/page.ts";
 import type { Write } from "../../core/receipt.ts";
 import type { Observation } from "../page/effects.ts";
@@ -5,7 +6,7 @@ import { ChangeSignal } from "../tab/change-signal.ts";
 import { type Action, type Entry, endpointOf, type Input, isOpen, seen } from "./entries.ts";
 import { messagesOf } from "./messages.ts";
 import { type Finding, outcomeOf, type Verdict } from "./outcome.ts";
-import { carries, receiptFields, withoutCredentials, withoutPasswords } from "./payload.ts";
+import { carries, receiptFields, withoutPasswords } from "./payload.ts";
 import { hasFailed, isAccepted, isUnlikelyWork, isWrite, rolesOf } from "./roles.ts";
 
 const KEPT_ACTIONS = 30;
@@ -279,7 +280,7 @@ export class Ledger {
       id: known?.id ?? crypto.randomUUID(),
       step: action.step,
       method: entry.method,
-      url: this.mask(isSafe ? withoutCredentials(entry.url) : (entry.url.split("?")[0] as string)).slice(0, 2000),
+      url: this.mask(isSafe ? withoutTokens(entry.url) : (entry.url.split("?")[0] as string)).slice(0, 2000),
       status: entry.status,
       fields: known?.fields ?? (isSafe && entry.payload ? receiptFields(entry.payload, this.mask) : undefined),
       message: message ? this.mask(message).slice(0, MESSAGE_CHARS).toWellFormed() : undefined,
@@ -329,7 +330,7 @@ export class Ledger {
   #masked(event: PageEvent): PageEvent {
     const texts = Object.entries(event).flatMap(([key, value]) =>
       typeof value === "string" && key !== "type"
-        ? [[key, this.mask(key === "url" ? withoutCredentials(value) : value)]]
+        ? [[key, this.mask(key === "url" ? withoutTokens(value) : value)]]
         : [],
     );
     return { ...event, ...Object.fromEntries(texts) };
@@ -349,7 +350,7 @@ export class Ledger {
         role === "work" || role === "replaced" || (role === "read" && !entry.poll && !entry.endless)
           ? "waited for"
           : "ignored";
-      return `${method} ${this.mask(withoutCredentials(url)).slice(0, 200)} (${end}): ${verb}, since ${why}`;
+      return `${method} ${this.mask(withoutTokens(url)).slice(0, 200)} (${end}): ${verb}, since ${why}`;
     });
   }
 }

@@ -1,8 +1,8 @@
 // What a request or a socket's message carries.
+import { CREDENTIAL_NAME } from "../../core/credentials.ts";
 import type { Input } from "./entries.ts";
-import { CREDENTIAL_NAME } from "./words.ts";
 
-const MAX_FIELDS = 200;
+export const MAX_FIELDS = 200;
 const MAX_DEPTH = 8;
 /** A shorter input is looked for only as a field's whole value. */
 const MIN_CONTAINED = 3;
@@ -38,7 +38,8 @@ export function parseJson(text: string): unknown {
 
 function flatten(value: unknown, path: string, fields: Payload["fields"], depth = 0): Payload["fields"] {
   if (typeof value !== "object" || value === null) fields.push([path, String(value)]);
-  else if (depth < MAX_DEPTH) {
+  else if (depth === MAX_DEPTH) fields.push([path, JSON.stringify(value)]);
+  else {
     for (const [key, inner] of Object.entries(value))
       if (fields.length < MAX_FIELDS) flatten(inner, path ? `${path}.${key}` : key, fields, depth + 1);
   }
@@ -110,12 +111,6 @@ export function receiptFields({ fields }: Payload, mask: (text: string) => strin
     ];
   });
   return shown.length > 0 ? Object.fromEntries(shown) : undefined;
-}
-
-export function withoutCredentials(url: string): string {
-  return url.replace(/([?&])([^=&#]+)=[^&#]+/g, (all, lead, name) =>
-    CREDENTIAL_NAME.test(name) ? `${lead}${name}=${MASK}` : all,
-  );
 }
 
 export function withoutPasswords(text: string, passwords: Iterable<string>): string {

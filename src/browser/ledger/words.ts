@@ -48,10 +48,6 @@ export const SIGNED_OUT =
 export const SEARCH_WORDS =
   /^(q|query|(quick ?)?(search|find|filter|look ?up|such|recherch|buscar|cerca|поиск|搜索|検索).{0,30})$/i;
 
-/** Field names whose values are masked in a receipt. */
-export const CREDENTIAL_NAME =
-  /pass(word|wd|phrase|code)?\d?(\b|_)|pwd|secret|token|csrf|xsrf|nonce|sesskey|sectok|api[-_]?key|authoriz|credential|signature|otp\b|\bpin\b|cv[cv]/i;
-
 /** Where pages post usage data, or keep a request open. Everyday words count only near the root: `/orders/7/tracking` is no such place. */
 export const INCIDENTAL_ADDRESS = new RegExp(
   [

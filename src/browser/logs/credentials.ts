@@ -1,4 +1,4 @@
-import { CREDENTIAL_NAME } from "../ledger/words.ts";
+import { CREDENTIAL_NAME } from "../../core/credentials.ts";
 
 const MASK = "***";
 const BEARER_OR_JWT = /(?<=\bBearer )[\w.~+/=-]{8,}|\beyJ[\w-]{8,2000}\.[\w-]+\.[\w-]*/g;

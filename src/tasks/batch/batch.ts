@@ -15,7 +15,7 @@ import { takesNumber } from "../tool-task/arguments.ts";
 import { checkRows, RESULTS_FILE, requireValues, SENT_RESULTS_FILE } from "../tool-task/check.ts";
 import { workOf } from "../tool-task/work.ts";
 import type { TraceRecorder } from "../trace-recorder.ts";
-import { readSentBack, resultsTable } from "./results.ts";
+import { maskedRows, readSentBack, resultsTable } from "./results.ts";
 import { RowLog } from "./row-log.ts";
 import { MAY_HAVE_ACTED, RowRunner } from "./row-runner.ts";
 import { SavedLogin } from "./saved-login.ts";
@@ -67,7 +67,13 @@ export class Batch {
   async end(error: ErrandError | undefined): Promise<void> {
     await this.#load();
     if (error) this.#settleActingRows(error);
-    if (this.#rowLog.rows.length > 0) await Promise.all([this.#savedLogin.remove(), this.#save()]);
+    const { rows } = this.#rowLog;
+    if (rows.length === 0) return;
+    // Only now is it known which columns are passwords.
+    const { task } = this.log;
+    const values = new Set(maskedRows(rows, this.context.secrets.typedPasswords).flatMap(Object.values));
+    task.rowText = [...values].join(" ").slice(0, task.rowText?.length).toWellFormed();
+    await Promise.all([this.#savedLogin.remove(), this.#save()]);
   }
 
   readonly #record = (change: TaskChange): void => {
@@ -129,7 +135,11 @@ export class Batch {
   async #save(): Promise<FilePart> {
     const { saveTable } = await import("../../files/rows.ts");
     const scope = { workspace: this.workspace, secrets: this.context.secrets, signal: new AbortController().signal };
-    this.#saved ??= await saveTable(scope, RESULTS_FILE, resultsTable(this.#rowLog));
+    this.#saved ??= await saveTable(
+      scope,
+      RESULTS_FILE,
+      resultsTable(this.#rowLog, this.context.secrets.typedPasswords),
+    );
     return this.#saved;
   }
 }

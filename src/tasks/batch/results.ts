@@ -1,7 +1,9 @@
 // results.csv, as it is written and as it comes back.
 
+import { type TypedPasswords, withoutCredentials } from "../../core/credentials.ts";
 import { invalid } from "../../core/error.ts";
 import type { EarlierRow } from "../../core/tool-task.ts";
+import { HIDDEN_PASSWORD } from "../../core/url-passwords.ts";
 import { type Row, type Table, tableOf, uniqueColumns } from "../../files/table.ts";
 import type { RowLog } from "./row-log.ts";
 
@@ -17,9 +19,20 @@ export function cell(text: string): string {
     : `${text.slice(0, CELL_CHARS).toWellFormed()}… (cut from ${text.length} characters)`;
 }
 
-export function resultsTable(log: RowLog): Table<unknown> {
+/** A column that was typed into a password field is masked in every row, also in those that did not get that far. */
+export function maskedRows(rows: Row[], typed: TypedPasswords): Row[] {
+  const entries = rows.flatMap((row) => Object.entries(row));
+  const hidden = new Set(entries.flatMap(([name, value]) => (typed.all.has(String(value)) ? name : [])));
+  const masked = ([name, value]: [string, unknown]): [string, unknown] => [
+    name,
+    value && hidden.has(name) ? HIDDEN_PASSWORD : withoutCredentials(value, typed),
+  ];
+  return rows.map((row) => Object.fromEntries(Object.entries(row).map(masked)));
+}
+
+export function resultsTable(log: RowLog, typed: TypedPasswords): Table<unknown> {
   const { rows, results } = log;
-  const given = tableOf(rows);
+  const given = tableOf(maskedRows(rows, typed));
   const hasFiles = results.values().some(({ files }) => files);
   const isDone = rows.every((_, index) => results.get(index + 1)?.status === "succeeded");
   const own = OWN_COLUMNS.filter((name) => (name !== "files" || hasFiles) && (name !== "row_id" || !isDone));
@@ -28,7 +41,7 @@ export function resultsTable(log: RowLog): Table<unknown> {
     rows: given.rows.map((cells, index) => {
       const { status = "not_run", output = "", error = "", files = [] } = results.get(index + 1) ?? {};
       const result: Row = { status, output, error, files: files.join("\n"), row_id: log.idOf(index + 1) };
-      return [...cells, ...own.map((name) => result[name])];
+      return [...cells, ...own.map((name) => withoutCredentials(result[name], typed))];
     }),
   };
 }

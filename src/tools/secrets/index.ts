@@ -1,3 +1,4 @@
+import { TypedPasswords } from "../../core/credentials.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { Logger } from "../../core/log.ts";
 import type { HttpLogin, Secrets } from "../../core/secrets.ts";
@@ -24,6 +25,7 @@ const placeholderOf = (name: string, totp = false): string => `{{secret:${name}$
 export class SecretStore implements Secrets {
   /** Whether one has been typed through this store. */
   typed = false;
+  readonly typedPasswords = new TypedPasswords();
   #entries: SecretEntry[] = [];
   #hidden = new Map<string, Hidden>();
   readonly #passing = new Map<string, Hidden>();

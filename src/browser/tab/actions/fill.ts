@@ -180,9 +180,15 @@ async function activate(action: Action, target: Target, field: Field): Promise<F
 }
 
 export async function fill(action: Action, given: string, value: string): Promise<void> {
-  const target = await resolve(action, given, "fill");
+  const { typedPasswords } = action.secrets;
+  const target = await resolve(action, given, "fill").catch((error) => {
+    // The step is recorded all the same.
+    if (/password/i.test(given)) typedPasswords.add(value);
+    throw error;
+  });
   const { frame, label } = target;
   let field = await frame.call("inspectField");
+  if (field.hidden) typedPasswords.add(value);
   if (field.kind === "select" || field.kind === "list") return await choose(action, target, [value]);
   if (field.kind === "toggle" || field.kind === "file") {
     throw new ErrandError(

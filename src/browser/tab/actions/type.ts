@@ -102,6 +102,7 @@ export async function typeText(action: Action, value: string): Promise<void> {
   });
   if (!found) throw new ErrandError("failed", "Nothing has the focus. Click where the text should go.");
   const { frame, origin, label, hidden } = found;
+  if (hidden) action.secrets.typedPasswords.add(value);
   const entry = await entryOf(action, frame, origin, value);
   action.summary = `Typed ${hidden && !entry.secret ? "" : `${quote(action, value)} `}into ${label}.`;
   const [, code = "", enter = ""] = /^(.*?)(\n?)$/.exec(entry.text) ?? [];
