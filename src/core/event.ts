@@ -76,7 +76,7 @@ export type TaskChange<P extends Part = Part> =
   /** A line about the work, or with `emitted` a runner's own streamed text. */
   | { type: "progress"; text: string; emitted?: boolean }
   /** Stored before a step `acts` on a page. For any other step, only if it takes a while. */
-  | { type: "step-started"; tool: string; args: unknown; acts?: true }
+  | { type: "step-started"; tool: string; args: unknown; acts?: true; row?: number }
   /** Takes the place of an earlier one with the same id. */
   | { type: "write"; write: Write }
   | { type: "warning"; text: string }

@@ -22,6 +22,7 @@ export interface TracedTurn {
 
 /** Records a task's steps, and what its trace level keeps of the page. A capture that fails never fails the task. */
 export class TraceRecorder implements StepRecorder {
+  readonly #rowSteps: number[] = [];
   #workspace?: Workspace;
   #lastPage?: Promise<void>;
 
@@ -32,13 +33,12 @@ export class TraceRecorder implements StepRecorder {
   ) {}
 
   start(tool: string, args: unknown): StartedStep {
-    return this.#start(tool, args, this.log.task.usage.steps + 1, this.turn.browser);
+    return this.#start(tool, args, this.turn.browser);
   }
 
   /** A row's steps are numbered from 1, since rows may run side by side. */
   stepsOf(row: number, browser: BrowserSession | undefined): StepRecorder {
-    let count = 0;
-    return { start: (tool, args) => this.#start(tool, args, ++count, browser, row) };
+    return { start: (tool, args) => this.#start(tool, args, browser, row) };
   }
 
   /** For a task that has not succeeded. Only the first call captures. */
@@ -67,18 +67,19 @@ export class TraceRecorder implements StepRecorder {
     if (this.#workspace) await this.deps.store.files.release(this.#workspace);
   }
 
-  #start(tool: string, args: unknown, number: number, browser?: BrowserSession, row?: number): StartedStep {
+  #start(tool: string, args: unknown, browser?: BrowserSession, row?: number): StartedStep {
     const started = (acts?: true): void =>
-      this.log.record({ type: "step-started", ...maskValue(this.turn.secrets, { tool, args }), acts });
+      this.log.record({ type: "step-started", ...maskValue(this.turn.secrets, { tool, args, row }), acts });
     const timer = setTimeout(started, SLOW_STEP_MS);
     return {
-      number,
+      number: (row ? (this.#rowSteps[row] ?? 0) : this.log.task.usage.steps) + 1,
       acts() {
         clearTimeout(timer);
         started(true);
       },
       end: (step, usedPage) => {
         clearTimeout(timer);
+        if (row) this.#rowSteps[row] = (this.#rowSteps[row] ?? 0) + 1;
         this.log.record({ type: "step", step: row ? { ...step, row } : step });
         const { level, signal } = this.turn;
         if (level !== "steps" || !usedPage || signal.aborted) return undefined;

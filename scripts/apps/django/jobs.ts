@@ -165,6 +165,16 @@ export default {
       }),
     },
     {
+      name: "add ten customers in a batch, four at once",
+      steps: ADD_CUSTOMER.replace("click Save", "select {{tier}} in Tier, click Save"),
+      stored: customers,
+      concurrency: 4,
+      rows: tenRows((n) => ({ name: `Parallel ${n}`, email: `p${n}@example.test`, tier: n % 2 ? "Gold" : "" }), {
+        1: { name: "Acme", says: TAKEN },
+        6: { name: "Forge", says: TAKEN },
+      }),
+    },
+    {
       name: "edit a customer whose name starts another's",
       steps: `${FIND_CUSTOMER}, click {{name}}, fill Email with prefix@example.test, click Save`,
       stored: ({ name }) => customers({ name, email: "prefix@example.test" }),

@@ -14,6 +14,7 @@ export interface Errand {
   fetch(path: string, init?: RequestInit): Promise<Response>;
   /** Submits a task and waits for its end. A request that is refused outright has the status `invalid`. */
   run(request: object): Promise<Task>;
+  kill(): Promise<unknown>;
 }
 
 /** What Errand needs to work on an application, without the variables' ERRAND_ prefix. */
@@ -21,17 +22,19 @@ const SETTINGS = {
   HTTP_ADDR: "127.0.0.1:0",
   POLICY_DOMAIN_ALLOWLIST: "127.0.0.1",
   POLICY_ALLOW_UPLOAD: "1",
+  CONCURRENCY: "8",
   WALL_CLOCK_SECS: "120",
   TOOLS: join(import.meta.dir, "steps-tool.js"),
 };
 
 /** Starts `errand serve`, with its data and log in `dir`. */
-export async function startErrand(command: string[], dir: string): Promise<Errand> {
+export async function startErrand(command: string[], dir: string, more: object = {}): Promise<Errand> {
   const temp = join(dir, "tmp");
   mkdirSync(temp, { recursive: true });
   const { PATH, ERRAND_BROWSER_BIN, ERRAND_BROWSER_NO_SANDBOX } = process.env;
-  const settings = Object.entries({ ...SETTINGS, DATA_DIR: join(dir, "data") });
+  const settings = Object.entries({ ...SETTINGS, DATA_DIR: join(dir, "data"), ...more });
   const log = join(dir, "errand.log");
+  await Bun.write(log, "");
   const child = Bun.spawn([...command, "serve"], {
     cwd: dir,
     env: {
@@ -45,6 +48,10 @@ export async function startErrand(command: string[], dir: string): Promise<Erran
   const request: Errand["fetch"] = (path, init) => fetch(url + path, init);
   return {
     fetch: request,
+    kill() {
+      child.kill("SIGKILL");
+      return child.exited;
+    },
     async run(body) {
       const headers = { "content-type": "application/json" };
       const { id, error } = await (

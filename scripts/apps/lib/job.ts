@@ -35,6 +35,8 @@ export interface Job {
   refused?: Input[];
   /** Inputs that run as one batch. A row with `says` or `refused: true` is a refused one. */
   rows?: Input[];
+  /** The rows run this many at once, and sign in by the `login` option in place of a profile. */
+  concurrency?: number;
   /** Counts the work in the application's own data, or says whether it is there. It was done if this went up. */
   stored?(input: Input): Awaitable<number | boolean>;
   /** For a job that reads: whether the answer agrees with the application's data. */
@@ -63,6 +65,15 @@ export interface App {
   /** Runs after each job, to undo a setting that it changed. */
   reset?(): Awaitable<unknown>;
   jobs: Job[];
+}
+
+/** What `--script` gives the function that its file exports. */
+export interface Script {
+  app: App;
+  /** A folder for Errand's data. */
+  dir: string;
+  command: string[];
+  args: string[];
 }
 
 export interface Sql {

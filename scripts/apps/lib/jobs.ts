@@ -78,7 +78,10 @@ async function runTask(session: Session, job: Job, input: Input, refused: boolea
 
 async function* runBatch(session: Session, job: Job, rows: Input[]): AsyncGenerator<Result> {
   const { errand, proxy } = session;
-  const options = { ...(await optionsOf(session, job)), end_session: true };
+  const { concurrency } = job;
+  const login = session.app.login && withAddress(proxy.url, session.app.login);
+  const sideBySide = concurrency && { concurrency, login, profile: undefined };
+  const options = { ...(await optionsOf(session, job)), ...sideBySide, end_session: true };
   await job.meanwhile?.({});
   const countsBefore = await Promise.all(rows.map((row) => countOf(job, row)));
   proxy.writeDelayMs = job.slow ?? 0;

@@ -16,6 +16,8 @@ export interface Options {
   source?: boolean;
   audit?: boolean;
   serve?: boolean;
+  concurrency?: number;
+  script?: string[];
   verbose?: boolean;
   keep?: boolean;
   json?: string;
@@ -33,6 +35,8 @@ export function parseOptions(): Options {
     .option("--source", "Run src/main.ts, in place of TEST_BINARY or dist/errand")
     .option("--audit", "Also compare the controls of every page with what Chromium says of them; runs the source")
     .option("--serve", "Start one application and keep it up, to try things by hand")
+    .option("--concurrency <rows>", "Run every batch this many rows at once, with the login option", Number)
+    .option("--script <name...>", "In place of the jobs, run this script of the application's folder, with arguments")
     .option("--verbose", "Print every result, with its answer or error")
     .option("--keep", "Keep each application's folder, with its logs and Errand's traces")
     .option("--json <file>", "Also save every result there")
@@ -41,6 +45,7 @@ export function parseOptions(): Options {
   const unknown = options.apps.find((name) => !ALL_APPS.includes(name));
   if (unknown) command.error(`There is no application "${unknown}". There are: ${ALL_APPS.join(", ")}.`);
   if (options.serve && options.apps.length !== 1) command.error("--serve takes one application.");
+  if (options.script && options.apps.length !== 1) command.error("--script takes one application.");
   if (!(options.latency >= 0)) command.error("--latency takes a number of milliseconds.");
   return options;
 }

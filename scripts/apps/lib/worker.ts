@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { describeAudits, faultsIn, readAudits } from "../audit/report.ts";
 import { startErrand } from "./errand.ts";
-import { type App, DIR, PORT } from "./job.ts";
+import { type App, DIR, PORT, type Script } from "./job.ts";
 import { type Result, runJob } from "./jobs.ts";
 import { errandCommand, type Options, SUITE } from "./options.ts";
 import { startProxy } from "./proxy.ts";
@@ -32,9 +32,16 @@ if (jobs.length > 0 || options.serve) {
   const proxy = await startProxy(options.canIsolate ? 8000 : 0, PORT, options.latency);
   await startApp(proxy.url);
   if (options.serve) await serve(app, proxy.url, dir);
+  if (options.script) {
+    const [script, ...args] = options.script;
+    const { default: run } = await import(join(SUITE, name, `${script}.ts`));
+    await run({ app, dir, command: errandCommand(options), args } satisfies Script);
+    await Bun.write(join(dir, "results.json"), "[]");
+    process.exit(0);
+  }
   const session = { app, proxy, errand: await startErrand(errandCommand(options), join(dir, "errand")) };
   for (const job of jobs) {
-    for await (const result of runJob(session, job)) {
+    for await (const result of runJob(session, { concurrency: options.concurrency, ...job })) {
       results.push(result);
       if (verbose || result.verdict !== "right") console.log(describe(result, verbose));
     }

@@ -156,6 +156,16 @@ export default {
       }),
     },
     {
+      name: "add ten issues in a batch, four at once",
+      steps: ADD_ISSUE,
+      stored: issues,
+      concurrency: 4,
+      rows: tenRows((n) => ({ subject: `Parallel ${n}`, due: `2027-03-${10 + n}` }), {
+        2: { due: "2026-12-31", says: TOO_EARLY },
+        7: { due: "2026-12-30", says: TOO_EARLY },
+      }),
+    },
+    {
       name: "watch an issue whose name starts another's",
       steps: `open /projects/ops/issues?set_filter=1&subject=~{{subject}}, click {{subject}}, click link "Watch" #1`,
       stored: ({ subject }) => db.count("watchers join issues i on i.id = watchable_id where subject = ?", subject),

@@ -163,6 +163,16 @@ export default {
       }),
     },
     {
+      name: "add ten contacts in a batch, four at once",
+      steps: ADD_CONTACT,
+      stored: contacts,
+      concurrency: 4,
+      rows: tenRows((n) => ({ first: "Paul", last: `Parallel ${n}`, email: `p${n}@example.test` }), {
+        3: { email: "p3@@example", says: BAD_ADDRESS },
+        8: { email: "p8@@example", says: BAD_ADDRESS },
+      }),
+    },
+    {
       name: "edit a contact whose name starts another's",
       meanwhile({ existing }) {
         for (const name of existing) addContact({ name });

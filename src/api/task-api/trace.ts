@@ -2,14 +2,18 @@ import { type Static, Type } from "@sinclair/typebox";
 import type { TaskEvent } from "../../core/event.ts";
 import type { TaskService } from "../../core/service.ts";
 import type { Task } from "../../core/task.ts";
-import type { Screenshot } from "../../core/trace.ts";
+import type { LastPage, Screenshot } from "../../core/trace.ts";
 import { type Trace, traceOf } from "../../core/trace-of.ts";
+import { Receipt } from "../task-view.ts";
 
 const screenshot = Type.Optional(Type.String({ description: "The URL of a JPEG" }));
+
+const last_page = Type.Optional(Type.Object({ url: Type.String(), text: Type.String(), screenshot }));
 
 export const TraceView = Type.Object({
   steps: Type.Array(
     Type.Object({
+      row: Type.Optional(Type.Integer()),
       tool: Type.String(),
       args: Type.Unknown(),
       ok: Type.Boolean(),
@@ -26,7 +30,18 @@ export const TraceView = Type.Object({
       screenshot,
     }),
   ),
-  last_page: Type.Optional(Type.Object({ url: Type.String(), text: Type.String(), screenshot })),
+  last_page,
+  rows: Type.Optional(
+    Type.Array(
+      Type.Object({
+        row: Type.Integer(),
+        status: Type.String(),
+        error: Type.Optional(Type.String()),
+        receipt: Receipt,
+        last_page,
+      }),
+    ),
+  ),
 });
 export type TraceView = Static<typeof TraceView>;
 
@@ -40,14 +55,28 @@ export async function readTrace(service: TaskService, task: Task, signal: AbortS
   return traceOf(events);
 }
 
-export function toTraceView({ steps, lastPage }: Trace, link: (screenshot: Screenshot) => string): TraceView {
+export function toTraceView({ steps, lastPage, rows }: Trace, link: (screenshot: Screenshot) => string): TraceView {
+  const pageView = (page?: LastPage): TraceView["last_page"] =>
+    page && { ...page, screenshot: page.screenshot && link(page.screenshot) };
   return {
-    steps: steps.map(({ tool, args, ok, summary, at, ms, url, events = [], writes = [], log = [], screenshot }) => ({
-      ...{ tool, args, ok, summary, at: new Date(at).toISOString(), ms, url, events },
-      requests: writes.map(({ method, url, status }) => ({ method, url, status })),
-      log,
-      screenshot: screenshot && link(screenshot),
-    })),
-    last_page: lastPage && { ...lastPage, screenshot: lastPage.screenshot && link(lastPage.screenshot) },
+    steps: steps.map(
+      ({ row, tool, args, ok, summary, at, ms, url, events = [], writes = [], log = [], screenshot }) => ({
+        ...{ row, tool, args, ok, summary, at: new Date(at).toISOString(), ms, url, events },
+        requests: writes.map(({ method, url, status }) => ({ method, url, status })),
+        log,
+        screenshot: screenshot && link(screenshot),
+      }),
+    ),
+    last_page: pageView(lastPage),
+    rows:
+      rows.length > 0
+        ? rows.map(({ row, status, error, receipt = [], page }) => ({
+            row,
+            status,
+            error,
+            receipt,
+            last_page: pageView(page),
+          }))
+        : undefined,
   };
 }

@@ -194,6 +194,8 @@ export class RowRunner {
         warn: (text) => record({ type: "warning", text }),
       });
       const { error, effect, transient } = tried;
+      if (transient && effect !== "none")
+        rowLog.notBefore = Math.max(rowLog.notBefore, Date.now() + (backoff.next(transient) ?? 0));
       if (!error || effect !== "none") return tried;
       if (error === NOT_RUN || turn.signal.aborted) return undefined;
       if (error === this.#login.failure) {

@@ -1,6 +1,9 @@
+import { clip } from "../../core/page-text.ts";
 import type { Write } from "../../core/receipt.ts";
 import type { Row } from "../../files/table.ts";
 import type { Attempt } from "../attempt.ts";
+
+const QUOTED_CHARS = 300;
 
 /** Decides when a batch's remaining rows are better left alone. */
 export class StopRule {
@@ -9,15 +12,18 @@ export class StopRule {
   /** Rows that are under way must not sign in either. */
   isLoginRefused = false;
   #failures = 0;
-  #lastObstacle?: string;
+  #lastObstacle: unknown;
 
   constructor(private readonly maxFailures: number) {}
 
-  rowEnded({ error, signedOut, transient }: Attempt, url = ""): void {
+  rowEnded({ error, effect, signedOut, transient }: Attempt, url = ""): void {
     this.#failures = error ? this.#failures + 1 : 0;
-    const said = `The last error: ${error?.message.split("\n", 1)[0]}`;
+    const said = `The last error: ${clip(error?.message.replace(/\s+/g, " ") ?? "", QUOTED_CHARS)}`;
     const site = URL.parse(url)?.host ?? "The site";
-    const obstacle = error && (signedOut ? `${site} has signed Errand out` : transient && `${site} is busy or down`);
+    const obstacle =
+      error &&
+      effect === "none" &&
+      (signedOut ? `${site} has signed Errand out` : transient && `${site} is busy or down`);
     // Once may be that row's own fault, unless the site has said how long it will last.
     if (obstacle && (obstacle === this.#lastObstacle || transient?.retryAfterSecs))
       this.reason ??= `The batch stopped, since ${obstacle}. ${said}`;

@@ -23,6 +23,10 @@ export function argumentsOfRow(row: Row, shared: Row, input: JsonSchema = {}): R
   const { properties = {}, required = [], additionalProperties } = input as InputSchema;
   const schemas = new Map(Object.entries(properties));
   const headers = Object.keys(row);
+  // As for errand.run, whose program is in `args` and reads the row.
+  const takesWholeRow = schemas.get("input")?.type === "object" && required.every((name) => name in shared);
+  if (takesWholeRow && !headers.some((header) => looseName(header) === "input"))
+    return { ...shared, input: { ...(shared.input as Row), ...row } };
   const nameOf = (header: string): string => {
     const isLike = (other: string): boolean => looseName(other) === looseName(header);
     const [name, another] = [...schemas.keys()].filter(isLike);
