@@ -199,7 +199,7 @@ test("uploads reach inputs, choosers and drop zones, from the workspace only", a
 
 test("a label leads to the widget that a person would use", async () => {
   await using page = await visit(`<body oninput="got(event.target.id)"><div><label for="to">To</label>
-    <div><textarea id="to" tabindex="-1" style="position:absolute;opacity:0;left:-5000px"></textarea><ul><li><input id="recipient"></ul></div></div>
+    <div><textarea id="to" role="combobox" tabindex="-1" style="position:absolute;opacity:0;left:-5000px"></textarea><ul><li><input id="recipient"></ul></div></div>
     <div><label for="missing" style="cursor:pointer">City</label><div><input id="city" name="address.0"></div></div>
     <div><label>Street</label><div><input id="street" aria-label="address.1"></div></div>
     <div><label for="gone">Discount</label><input id="gone" hidden><label for="price">Price</label><input id="price"></div>`);

@@ -125,3 +125,12 @@ test.concurrent("among names made of the same few words, each finds itself and n
   for (const text of names) await page.click(text.toUpperCase());
   expect(await page.log()).toEqual(names);
 });
+
+test.concurrent("of two like buttons, the one that a panel covers for good is not meant", async () => {
+  const bar = (style, id) => `<div style="position:fixed;${style}"><button onclick="got(${id})">Publish</button></div>`;
+  await using page = await visit(bar("top:9px;right:9px", 1) + bar("top:0;right:0;width:300px;height:99px", 2));
+  await page.click("Publish");
+  expect(await page.log()).toEqual([2]);
+  await using apart = await visit(bar("top:0", 1) + bar("bottom:0", 2));
+  expect(await apart.refusal("click", { target: "Publish" })).toContain("is ambiguous");
+});

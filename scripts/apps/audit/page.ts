@@ -63,12 +63,8 @@ function whyListed({ element, role, onHover }: Control): string | undefined {
   const drawn = [...((element as HTMLInputElement).labels ?? []), ...selfAndAncestors(element).slice(1, 4)];
   if (element.matches("input, select, textarea") && drawn.some(isHit)) return "worked through its label or wrapper";
   if (getComputedStyle(element).pointerEvents === "none") return "drawn, but takes no pointer now";
-  const isCover = (hit: Element | undefined): boolean =>
-    selfAndAncestors(hit).some((at) => !isWithin(element, at) && getComputedStyle(at).position !== "static");
-  const { x, y, width, height } = element.getBoundingClientRect();
-  return x + width > -innerWidth && y + height > -1e5 && hitsOn(element).some(isCover)
-    ? "under another layer"
-    : undefined;
+  const isCover = (hit: Element | undefined): boolean => hit !== undefined && !isWithin(element, hit);
+  return hitsOn(element).some(isCover) ? "under another layer" : undefined;
 }
 
 /** The target that steps and errors print for a control must find that control. */

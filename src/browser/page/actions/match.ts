@@ -1,4 +1,13 @@
-import { ActionError, foldText, isRendered, isWithin, normalizeName, queryDeep, selfAndAncestors } from "../dom.ts";
+import {
+  ActionError,
+  elementAt,
+  foldText,
+  isRendered,
+  isWithin,
+  normalizeName,
+  queryDeep,
+  selfAndAncestors,
+} from "../dom.ts";
 import { ariaName } from "../snapshot/names.ts";
 import { type Phrase, phrasesIn, standsApart } from "../snapshot/phrases.ts";
 import { controlOf, currentScan, freshScan, refEntryByNumber } from "../snapshot/refs.ts";
@@ -7,8 +16,9 @@ import { FIELD_ROLES, INFERRED_ROLES, ROLES, TOGGLE_ROLES } from "../snapshot/ro
 import { listRowOf, ROW_LIKE, sameNameGroup } from "../snapshot/rows.ts";
 import { groupOf } from "../snapshot/segments.ts";
 import type { Control, Scan } from "../snapshot/types.ts";
-import { isShown } from "../snapshot/visibility.ts";
+import { isShown, scrolls } from "../snapshot/visibility.ts";
 import { aliasesOf, formsOf, isRecord, rowFormsOf, withoutCount } from "./aliases.ts";
+import { pointsOn } from "./geometry.ts";
 
 /** What an action would like its target to be. */
 export type Purpose = "click" | "fill" | "select" | "check" | "upload" | "scroll" | "region";
@@ -52,12 +62,23 @@ function narrow<T>(items: T[], prefer: (item: T) => boolean): T[] {
   return preferred.length > 0 ? preferred : items;
 }
 
+/** It is pinned to the window under another layer, so no scrolling would uncover it. */
+function isCoveredForGood(element: Element): boolean {
+  const holder = selfAndAncestors(element).find((at) => scrolls(at).y || getComputedStyle(at).position === "fixed");
+  const points = holder && !scrolls(holder).y ? [...pointsOn(element)] : [];
+  // A disabled button may let the pointer through to what is behind it.
+  const isCover = (hit: Element | undefined): boolean =>
+    hit !== undefined && !isWithin(hit, element) && !isWithin(element, hit);
+  return points.length > 0 && points.every((point) => isCover(elementAt(point)));
+}
+
 /** Of several controls with one name, those that a person would mean. */
 function bestMatches(controls: Control[], purpose: Purpose): Element[] {
   let meant = narrow(controls, ({ role }) => !INFERRED_ROLES.has(role)).map(({ element }) => element);
   // One label may stand for a list and a text field.
   if (controls.length === 2 && controls.every(({ caption }) => caption !== undefined) && /fill|select/.test(purpose))
     meant = narrow(meant, (element) => element.matches("input, textarea") === (purpose === "fill"));
+  if (meant.length === 2 && !controls.some(listRowOf)) meant = narrow(meant, (element) => !isCoveredForGood(element));
   const elements =
     meant.length > 50
       ? meant

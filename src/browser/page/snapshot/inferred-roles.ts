@@ -144,7 +144,7 @@ export function wrapperOf(field: Element): Element | undefined {
 function isOverlaid(field: Element): boolean {
   const { width, height, right } = field.getBoundingClientRect();
   const { position, pointerEvents } = getComputedStyle(field);
+  if (field.matches('[tabindex="-1"]') || right < -innerWidth) return false;
   if (field.getAttribute("role") === "combobox") return true;
-  if (field.matches('[tabindex="-1"]')) return false;
   return position === "absolute" && width > 1 && height > 4 && right > 0 && pointerEvents !== "none";
 }

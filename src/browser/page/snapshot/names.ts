@@ -124,7 +124,8 @@ export function codeNames(element: Element): string[] {
 export function iconName(element: Element): string {
   return (
     tooltipOf(element) ||
-    labelText(element) ||
+    // A canvas may hold a whole table for screen readers.
+    (element.localName === "canvas" ? "" : labelText(element)) ||
     firstOf(element, iconHint) ||
     codeNames(element)[0] ||
     /^\s*(?:return )?([\w.]+)\(/.exec(element.getAttribute("onclick") ?? "")?.[1] ||

@@ -65,14 +65,15 @@ function triggerOf(revealed: Element, selector: string): Element[] {
 
 /** The few buttons or links that a row shows under the pointer. They are listed at once, since a click hovers first. A menu has none. */
 export function hoverButtons(revealed: Element): Element[] {
-  const inTable = revealed.closest('tr, [role="row"]') !== null;
-  const actions = inTable ? `${BUTTONS}, a[href]` : BUTTONS;
+  // Links that pop up are a menu, unless they are a table row's.
+  const linksCount = revealed.closest('tr, [role="row"]') !== null || getComputedStyle(revealed).position === "static";
+  const actions = linksCount ? `${BUTTONS}, a[href]` : BUTTONS;
   if (revealed.matches(actions)) return [revealed];
   const buttons = [...revealed.querySelectorAll(actions)].filter(
     (button) =>
       getComputedStyle(button).display !== "none" && (button.parentElement === revealed || button.checkVisibility()),
   );
-  const isMenu = revealed.matches(`ul, [role="menu"], :has(input${inTable ? "" : ", a[href]"})`);
+  const isMenu = revealed.matches(`ul, [role="menu"], :has(input${linksCount ? "" : ", a[href]"})`);
   return isMenu || buttons.length > HOVER_BUTTONS ? [] : buttons;
 }
 
