@@ -238,3 +238,12 @@ test("a label is found without its link, and one label or legend serves a list a
   await page.fill("Reason", "x");
   expect(await page.log()).toEqual(["due", "listed", "other"]);
 });
+
+test("an empty dropdown takes its label, and a nameless field is found under its heading", async () => {
+  await using page =
+    await visit(`<div><label>Tags</label><button class="select-button__control" style="width:200px;height:30px"></button></div>
+    <section><h3>Value</h3><div><button>Text</button><div>Kept secret.<button>?</button><textarea id="v"></textarea></div></div></section>`);
+  expect(page.view).toContain('combobox "Tags"');
+  await page.fill('textbox in "Value"', "7");
+  expect(await page.evaluate("v.value")).toBe("7");
+});

@@ -241,6 +241,7 @@ test("what is positioned on the page is seen, wherever its container is", async 
     <div style="position:fixed;top:-9999em">unseen ${button("unseen")}${button("Publish", "position:fixed;top:0;right:0")}</div>
     <div style="height:0;overflow:hidden">unseen ${button("Escaped", "position:absolute;top:200px")}</div>
     <div style="position:fixed;top:0;left:100%;width:200px">${button("unseen", "position:absolute")}</div>
+    <div style="position:fixed;bottom:0;left:0;width:100%;height:1px">${button("unseen", "position:absolute;left:100%")}</div>
     <div style="position:relative;left:-9999em">unseen</div>`);
   for (const text of [page.view, await page.call("read")]) {
     expect(text).not.toContain("unseen");

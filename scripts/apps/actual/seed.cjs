@@ -8,7 +8,7 @@ async function seed() {
   });
   await api.runImport("Home", async () => {
     const checking = await api.createAccount({ name: "Checking" }, 100000);
-    for (const name of ["Savings", "Old card", "Wallet"]) await api.createAccount({ name });
+    for (const name of ["Savings", "Old card", "Wallet", "Wallet (2)", "Safe (2)"]) await api.createAccount({ name });
     const group = await api.createCategoryGroup({ name: "Living" });
     for (const name of ["Rent", "Groceries"]) await api.createCategory({ name, group_id: group });
     const receipt = (n) => ({

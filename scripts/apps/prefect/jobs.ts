@@ -111,13 +111,13 @@ export default {
     {
       name: "by names: add a variable with a tag",
       steps: `open /variables, click button "p" in "Variables", fill Name with tagged, fill Value with 3
-        fill Tags with red, press Enter, click Create`,
+        select red in Tags, click Create`,
       stored: () => db.count("variable where name = 'tagged' and tags like '%red%'"),
       good: [{}],
     },
     {
       name: "by names: delete a checked variable",
-      steps: "open /variables, check checkbox in {{name}}, click Delete, click Delete",
+      steps: `open /variables, check checkbox in {{name}}, click button "p" in "1 selected", click Delete`,
       stored: ({ name }) => db.count("variable where name = ?", name) === 0,
       good: [{ name: "limit_10" }],
     },
@@ -129,7 +129,7 @@ export default {
     },
     {
       name: "by names: add a secret block",
-      steps: "open /blocks/catalog/secret/create, fill Block Name with by-name, fill Value with 7, click Create",
+      steps: `open /blocks/catalog/secret/create, fill Block Name with by-name, fill textbox in "Value" with 7, click Create`,
       stored: () => db.count("block_document where name = 'by-name'"),
       good: [{}],
     },

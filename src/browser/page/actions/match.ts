@@ -15,7 +15,7 @@ import { REGIONS } from "../snapshot/region.ts";
 import { FIELD_ROLES, INFERRED_ROLES, ROLES, TOGGLE_ROLES } from "../snapshot/roles.ts";
 import { listRowOf, ROW_LIKE, sameNameGroup } from "../snapshot/rows.ts";
 import { groupOf } from "../snapshot/segments.ts";
-import type { Control, Scan } from "../snapshot/types.ts";
+import type { Box, Control, Scan } from "../snapshot/types.ts";
 import { isShown, scrolls } from "../snapshot/visibility.ts";
 import { aliasesOf, formsOf, isRecord, rowFormsOf, withoutCount } from "./aliases.ts";
 import { pointsOn } from "./geometry.ts";
@@ -124,6 +124,11 @@ function nameTests(scan: Scan, name: string): ((control: Control) => boolean)[] 
   ];
 }
 
+function headingOver(box: Box | undefined): string {
+  while (box && box.heading === undefined) box = box.parent;
+  return box?.heading ?? "";
+}
+
 function inRow(scan: Scan, controls: Control[], { name, within, withinRef }: Query): Control[] {
   if (withinRef !== undefined) {
     const anchor = controlOf(refEntryByNumber(withinRef)?.element);
@@ -138,6 +143,7 @@ function inRow(scan: Scan, controls: Control[], { name, within, withinRef }: Que
     // It may have taken its name from the cell that names its row, or be a segment of a date.
     !name || listRowOf(control) ? control.name : "",
     controlOf(groupOf(control.element))?.name ?? "",
+    FIELD_ROLES.has(control.role) && !listRowOf(control) ? headingOver(control.box) : "",
   ];
   const having = (fits: (text: string) => boolean): Control[] =>
     controls.filter((control) => textsOf(control).some((text) => text && fits(text)));

@@ -89,7 +89,11 @@ export function looksChecked(element: Element): boolean {
 
 /** Whether it shows the chosen value of a list that a click opens. */
 export function looksLikeDropdown({ element, role, name, words }: Control): boolean {
-  if ((role !== "clickable" && role !== "button") || !words || name !== words) return false;
+  if (role !== "clickable" && role !== "button") return false;
+  // With nothing chosen yet, it is as wide as a field and shows only its arrow.
+  if (!words)
+    return LIST_CLASS.test(classOf(element).replaceAll("__", " ")) && element.clientWidth > element.clientHeight * 3;
+  if (name !== words) return false;
   if (role === "button")
     return (
       element.getAttribute("aria-haspopup") === "listbox" ||

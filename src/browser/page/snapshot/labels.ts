@@ -6,7 +6,7 @@ import { FIELD_ROLES } from "./roles.ts";
 import type { Control, Label, Scan } from "./types.ts";
 
 const FIELDS = 'input:not([type="hidden"], [aria-hidden="true"]), textarea, select';
-const GROUP_LEVELS = 10;
+const GROUP_LEVELS = 15;
 const GROUP_FIELDS = 3;
 
 /** The box that is drawn around a list's search field, which shows the chosen values beside that field. */

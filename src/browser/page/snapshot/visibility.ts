@@ -23,6 +23,13 @@ function briefCache<Key, Value>(): () => Map<Key, Value> {
 function isOffPage(element: Element, rect: DOMRect, fixed: boolean): boolean {
   if (rect.width === 0 && rect.height === 0) return false;
   if (fixed && (rect.right <= 0 || rect.bottom <= 0 || rect.left >= innerWidth || rect.top >= innerHeight)) return true;
+  if (rect.left >= innerWidth) {
+    // Nothing scrolls to what waits beside the window in a fixed layer.
+    const styles = selfAndAncestors(parentOf(element)).map((at) => getComputedStyle(at));
+    return (
+      styles.find(({ overflowX, position }) => overflowX !== "visible" || position === "fixed")?.overflowX === "visible"
+    );
+  }
   if (rect.right > 0 && rect.bottom > 0) return false;
   // It may only have been scrolled past. In right-to-left pages, scrolling reaches what lies to the left.
   const around = selfAndAncestors(element);
