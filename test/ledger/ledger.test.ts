@@ -126,6 +126,8 @@ test.each([
   [{ text: "Could not save" }, "maybe"],
   [{ text: "Imported with no errors" }, "success"],
   [{ text: "Warning: stock is low", tone: "red", prominent: true }, "warning"],
+  [{ text: "Warning: the name is already taken", tone: "red", boxed: true }, "error"],
+  [{ text: "This cannot be undone", tone: "red", prominent: true }, "warning"],
   [{ text: "Changed by someone else in the meantime", tone: "amber", boxed: true }, "warning"],
 ])("%j means %s", (message, meaning) => {
   expect(meaningOf(message, { inputs: [] }, true)).toBe(meaning);

@@ -1,6 +1,7 @@
 // What the text that an action brought onto the page says of it.
 import type { PageMessage } from "../page/message-style.ts";
 import { type Action, seen } from "./entries.ts";
+import { lettersOf } from "./payload.ts";
 import { FEW_LINES } from "./rules.ts";
 import { saysRefusal, saysSuccess, saysWarning } from "./words.ts";
 
@@ -32,6 +33,8 @@ export function changedPage(action: Action): boolean {
 
 /** A record may be called "Error log", so the task's own words say nothing. */
 function ownWords({ text }: PageMessage, { inputs }: Pick<Action, "inputs">): string {
+  // The page may show them formatted, as from Markdown.
+  if (inputs.some((input) => lettersOf(input.text).includes(lettersOf(text)) && text.length > 3)) return "";
   return inputs.reduce((rest, input) => (input.text.length > 3 ? rest.replaceAll(input.text, " ") : rest), text);
 }
 
@@ -42,7 +45,7 @@ export function meaningOf(message: PageMessage, action: Pick<Action, "inputs">, 
   const isSentence = text.split(/\s+/).filter((word) => /\p{L}/u.test(word)).length >= 3;
   if (field === "emptied" && !prominent && tone === "red") return "none";
   if (inRow && !(tone === "red" && refuses && isSentence)) return "none";
-  if (saysWarning(text)) return tone === "green" ? "none" : "warning";
+  if (saysWarning(text) && !(refuses && tone === "red")) return tone === "green" ? "none" : "warning";
   if (tone === "green") return boxed || prominent || saysSuccess(text) ? "success" : "none";
   // Some sites confirm a deletion in red, in a word or two.
   const isBrief = text.split(/\s+/).length <= 4;

@@ -17,7 +17,7 @@ const REFUSAL = anyOf(
   "obligatorio|errore|non valid|erro\\b|falh|fout|mislukt|ongeldig|błąd|nie można|ошибк|не удалось|неверн|hata\\b",
 );
 const NO_REFUSAL =
-  /\b(no|0|zero|without|with no) (errors?|failures?|problems?|conflicts?|duplicates?)|\b0 failed|(errors?|failed):? 0\b/gi;
+  /\b(no|0|zero|without|with no) (errors?|failures?|problems?|conflicts?|duplicates?)|\b0 failed|can(not|'t|’t| not) be (undone|reversed|recovered|restored)|(errors?|failed):? 0\b/gi;
 const SUCCESS = anyOf(
   String.raw`success|succeeded|saved|created|added|updated|changed|deleted|removed|sent\b|stored|submitted|published|uploaded|imported`,
   String.raw`moved|renamed|archived|copied|done\b|completed?\b|thank|confirmed|accepted|paid\b|placed`,
