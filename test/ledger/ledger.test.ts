@@ -128,6 +128,8 @@ test.each([
   [{ text: "Warning: stock is low", tone: "red", prominent: true }, "warning"],
   [{ text: "Warning: the name is already taken", tone: "red", boxed: true }, "error"],
   [{ text: "This cannot be undone", tone: "red", prominent: true }, "warning"],
+  [{ text: "Name must be well formed", tone: "red" }, "error"],
+  [{ text: "Closed", tone: "red", boxed: true, field: "kept" }, "none"],
   [{ text: "Changed by someone else in the meantime", tone: "amber", boxed: true }, "warning"],
 ])("%j means %s", (message, meaning) => {
   expect(meaningOf(message, { inputs: [] }, true)).toBe(meaning);

@@ -38,6 +38,11 @@ function ownWords({ text }: PageMessage, { inputs }: Pick<Action, "inputs">): st
   return inputs.reduce((rest, input) => (input.text.length > 3 ? rest.replaceAll(input.text, " ") : rest), text);
 }
 
+/** A sentence in a red box at the top of the page is an error in any language. */
+function isBanner({ tone, boxed, atTop, text }: PageMessage): boolean {
+  return tone === "red" && Boolean(boxed && atTop) && /\p{L}.*\s.*\s.*[.!]$|[。！]$/u.test(text);
+}
+
 export function meaningOf(message: PageMessage, action: Pick<Action, "inputs">, inSmallChange: boolean): Meaning {
   const { tone, boxed, prominent, field, inRow } = message;
   const text = ownWords(message, action);
@@ -54,7 +59,9 @@ export function meaningOf(message: PageMessage, action: Pick<Action, "inputs">, 
   if (tone === "amber") return refuses && (prominent || boxed || inSmallChange) ? "maybe" : boxed ? "warning" : "none";
   if (tone === "red") {
     if (!refuses && saysSuccess(text)) return "maybe";
-    if (prominent || field || (refuses && (isSentence || inSmallChange))) return "error";
+    // A badge, such as "Closed".
+    if (!refuses && boxed && !prominent && /^\p{sc=Latin}+$/u.test(text)) return "none";
+    if (prominent || field || isBanner(message) || (refuses && (isSentence || inSmallChange))) return "error";
     // A figure or a label, such as "Overdue".
     if (!inSmallChange || (!isSentence && (/\d/.test(text) || !/\S\s+\S/.test(text)))) return "none";
     return boxed ? "error" : "maybe";
@@ -129,7 +136,9 @@ export function objectionAfterWrite(action: Action, opaque: boolean): Objection 
   const confirmed = isPlainlyConfirmed(action);
   // What a field says while a form is being filled is for the form's button to settle.
   const counts = (message: PageMessage): boolean =>
-    action.kind === "edit" || confirmed ? !message.field : Boolean(samePage) || saysRefusal(ownWords(message, action));
+    action.kind === "edit" || confirmed
+      ? !message.field
+      : Boolean(samePage) || isBanner(message) || saysRefusal(ownWords(message, action));
   const errors = messagesOf(action, "error").filter(counts);
   const invalid = action.kind === "commit" && !confirmed ? seen(action, "invalid") : undefined;
   if (errors.length > 0)

@@ -10,7 +10,7 @@ const REFUSAL = anyOf(
   String.raw`errors?\b|fail(ed|ure|s)?\b|invalid|incorrect|wrong|unable|denied|forbidden|unauthori[sz]ed|refused|rejected|declined`,
   String.raw`(can|could|did|was|were|is|are|has|have|does|do|may|must) ?(not|n['’]t)\b|can['’]t|cannot|won['’]t`,
   "not ([a-z]+ed|valid|found|sent|available|possible|enough|unique)|no (such|permission|longer)",
-  `already|duplicate|required|mandatory|missing|must\b|exceed|too (long|short|large|big|small|many|much|high|low)`,
+  String.raw`already|duplicate|required|mandatory|missing|must\b|exceed|too (long|short|large|big|small|many|much|high|low)`,
   String.raw`expired|timed out|(connection|network) (lost|closed|problem)|disconnected|insufficient|out of stock|conflict|locked\b`,
   "sorry|oops|problem|try again|please (enter|select|choose|provide|fill|correct|specify|fix|check|log ?in|sign ?in)",
   "fehl(er|geschlagen)|ungültig|nicht|bereits|erreur|échec|échoué|impossible|déjà|obligatoire|inválid|no se (pudo|puede)|ya existe",

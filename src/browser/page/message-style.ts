@@ -9,6 +9,7 @@ const CELLS = "td, th, [role=cell], [role=gridcell]";
 /** A class is only one more sign beside colour, since pages also carry these words in names that mean nothing. */
 const ERROR_CLASS = /(^|\s)(?!no-|[^\s]*(:|boundary))([\w-]*[-_])?(error|danger|invalid)/i;
 const TOAST_CLASS = /toast|snackbar/i;
+const TOP_PX = 400;
 const BOX_LEVELS = 6;
 /** A box with more text is a part of the page, and no message. */
 const BOX_CHARS = 700;
@@ -21,6 +22,8 @@ export interface PageMessage {
   boxed?: boolean;
   /** It is announced to screen readers, or floats over the page. */
   prominent?: boolean;
+  /** It stands at the top of the page, where sites put their answer to a form. */
+  atTop?: boolean;
   /** It stands by a field: one that holds something, or one that the page has emptied since it was filled. */
   field?: "kept" | "emptied";
   /** It is a cell or an item among several rows. */
@@ -64,7 +67,7 @@ function isRow(element: Element): boolean {
 function fieldBeside(boxes: Element[]): HTMLInputElement | undefined {
   const around = boxes.length < 4 ? parentOf(boxes.at(-1) as Element) : undefined;
   const fields = around && around !== document.body ? around.querySelectorAll<HTMLInputElement>(FIELDS) : [];
-  return fields.length <= 2 ? fields[0] : undefined;
+  return fields.length <= 2 ? [...fields].find((field) => field.checkVisibility()) : undefined;
 }
 
 /** `holder` is the parent of the text, and `block` the line that it is in. A home-made button is no message. */
@@ -92,6 +95,7 @@ export function messageOf(
     tone: ofBox ?? ofLetters,
     boxed: ofBox !== undefined,
     prominent,
+    atTop: holder.getBoundingClientRect().top + scrollY < TOP_PX,
     field: field && (wasEmptied(field) ? "emptied" : "kept"),
     inRow: isRow(holder),
   };
