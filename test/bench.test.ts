@@ -17,7 +17,7 @@ async function bench(...args) {
 }
 
 describe.skipIf(process.platform !== "linux")("the benchmark runs against Errand, and finds it right", () => {
-  test.each(["login", "click", "table"])("in the row %s", async (row) => {
+  test.each(["login", "click", "table", "shell-click"])("in the row %s", async (row) => {
     expect(await bench(`--rows=${row}`)).toMatch(/\| Errand \|.*\| 1 of 1 \|/);
   });
 

@@ -50,6 +50,10 @@ function judge(result: Result, errand: Standing, goal: Goal): string[] {
     ];
   }
   const peers = ranked(result, false);
+  if ("behindAtMost" in goal) {
+    const target = `${shown(goal.behindAtMost, result.row.unit)} behind at most`;
+    return ["", target, peers[0] ? verdict(typical(errand) - typical(peers[0]) <= goal.behindAtMost) : ""];
+  }
   if ("fewerTokens" in goal) {
     const target = `${goal.fewerTokens}x fewer tokens`;
     const ratio = Math.min(...peers.map(tokensOf)) / tokensOf(errand);

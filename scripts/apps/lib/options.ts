@@ -15,6 +15,7 @@ export interface Options {
   latency: number;
   source?: boolean;
   audit?: boolean;
+  attach?: boolean;
   serve?: boolean;
   concurrency?: number;
   script?: string[];
@@ -34,6 +35,7 @@ export function parseOptions(): Options {
     .option("--latency <ms>", "Delay all that the browser sends", Number, 0)
     .option("--source", "Run src/main.ts, in place of TEST_BINARY or dist/errand")
     .option("--audit", "Also compare the controls of every page with what Chromium says of them; runs the source")
+    .option("--attach", "Start a full Chromium, and have Errand attach to it")
     .option("--serve", "Start one application and keep it up, to try things by hand")
     .option("--concurrency <rows>", "Run every batch this many rows at once, with the login option", Number)
     .option("--script <name...>", "In place of the jobs, run this script of the application's folder, with arguments")

@@ -1,6 +1,7 @@
 // Starts one application and Errand, and runs the application's jobs. `main.ts` starts this inside the namespaces.
 import { join } from "node:path";
 import { describeAudits, faultsIn, readAudits } from "../audit/report.ts";
+import { startChromium } from "./chromium.ts";
 import { startErrand } from "./errand.ts";
 import { type App, DIR, PORT, type Script } from "./job.ts";
 import { type Result, runJob } from "./jobs.ts";
@@ -39,7 +40,8 @@ if (jobs.length > 0 || options.serve) {
     await Bun.write(join(dir, "results.json"), "[]");
     process.exit(0);
   }
-  const session = { app, proxy, errand: await startErrand(errandCommand(options), join(dir, "errand")) };
+  const settings = options.attach ? { BROWSER_URL: await startChromium(join(dir, "chromium")) } : {};
+  const session = { app, proxy, errand: await startErrand(errandCommand(options), join(dir, "errand"), settings) };
   for (const job of jobs) {
     for await (const result of runJob(session, { concurrency: options.concurrency, ...job })) {
       results.push(result);

@@ -1,5 +1,5 @@
 import { CHROMIUM, peerFile } from "../machine.ts";
-import { scratchDir } from "../scene.ts";
+import { browserCommand, type Command } from "./command.ts";
 import { type Contender, PEER_SWITCHES, refOf } from "./contender.ts";
 import { Mcp } from "./mcp.ts";
 
@@ -9,28 +9,22 @@ const QUIET = { AGENT_BROWSER_NO_VERSION_CHECK: "1" };
 export const agentBrowserMcp = (stack: AsyncDisposableStack): Promise<Mcp> =>
   Mcp.start(stack, [binary(), "mcp"], QUIET);
 
+export function agentBrowserCommand(stack: AsyncDisposableStack): Command {
+  return browserCommand(stack, [binary()], {
+    ...QUIET,
+    AGENT_BROWSER_EXECUTABLE_PATH: CHROMIUM,
+    AGENT_BROWSER_ARGS: PEER_SWITCHES.join("\n"),
+    AGENT_BROWSER_IDLE_TIMEOUT_MS: "600000",
+  });
+}
+
 /** The native client, with all the steps that need no look in between sent as one batch. */
 export const agentBrowser: Contender = {
   name: "agent-browser",
   async start(stack) {
-    const env = {
-      ...QUIET,
-      PATH: process.env.PATH,
-      // Its daemon's socket is under HOME, so each start has a daemon and a Chromium of its own.
-      HOME: scratchDir(stack),
-      AGENT_BROWSER_EXECUTABLE_PATH: CHROMIUM,
-      AGENT_BROWSER_ARGS: PEER_SWITCHES.join("\n"),
-      AGENT_BROWSER_IDLE_TIMEOUT_MS: "600000",
-    };
-    const run = async (args: string[], stdin?: Blob): Promise<string> => {
-      const child = Bun.spawn([binary(), ...args], { env, cwd: env.HOME, stdin, stderr: "pipe" });
-      const [output, errors, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
-      if (code !== 0) throw new Error(errors || output);
-      return output;
-    };
+    const run = agentBrowserCommand(stack);
     const batch = (...steps: string[][]): Promise<string> =>
       run(["batch", "--bail"], new Blob([JSON.stringify(steps)]));
-    stack.defer(async () => void (await run(["close"])));
     let used = false;
     return {
       async open(url, awaited) {

@@ -4,7 +4,11 @@ import type { Scene } from "../scene.ts";
 
 /** `times` is against the best right peer, or the best whose name holds `against`; `fewerTokens` against the leanest. */
 export type Goal =
-  { times: number; against?: string } | { fewerTokens: number } | { atMost: number } | { nearFloor: number };
+  | { times: number; against?: string }
+  | { fewerTokens: number }
+  | { atMost: number }
+  | { behindAtMost: number }
+  | { nearFloor: number };
 
 export interface Row {
   id: string;
