@@ -36,7 +36,7 @@ test("a table to a spreadsheet", async () => {
   const url = Buffer.from((await shop.stdout.getReader().read()).value)
     .toString()
     .trim();
-  const task = `open ${url}, save the table as orders.xlsx following Next`;
+  const task = `open ${url}, save the whole table as orders.xlsx`;
   const { code, stderr } = await runErrand(["run", task, "--out", "."], { cwd }).finally(() => shop.kill());
   expect(code, stderr).toBe(0);
   const [{ rows }] = (await readXlsx(await Bun.file(`${cwd}/orders.xlsx`).bytes())).sheets;

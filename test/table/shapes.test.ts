@@ -20,6 +20,16 @@ test.concurrent("spans and stacked headers are aligned, and equal rows stay two"
   );
 });
 
+test.concurrent("a first row in bold is the header, and a header that comes again is not data", async () => {
+  const expected = whole(["Name", "Price"], item(1), item(2));
+  expect(await tableAt(`<table>${tr("<b>Name</b>", "<b>Price</b>")}${tr(...item(1))}${tr(...item(2))}`)).toEqual(
+    expected,
+  );
+  expect(await tableAt(`<table>${[1, 2].map((number) => th("Name", "Price") + tr(...item(number))).join("")}`)).toEqual(
+    expected,
+  );
+});
+
 test.concurrent("a cell gives what a person sees in it, and its link gets a column", async () => {
   const cells = (number, checked) => [
     "<input type=checkbox>",

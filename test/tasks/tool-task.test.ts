@@ -198,6 +198,7 @@ describe("each", () => {
       { first_name: "1.200", age: 1200 },
       { first_name: "Bo", age: 12 },
     ]);
+    expect(decided.warnings).toEqual([expect.stringContaining("row 1 (People)")]);
     const refused = await add("first_name;age\nBo;12\nAda;1.200");
     expect([refused.error, refused.usage.steps]).toEqual([expect.stringContaining("could be 1.200 or 1200"), 0]);
   });

@@ -12,11 +12,8 @@ interface Column {
 function columnsOf(pages: TablePage[]): Column[] {
   const columns = new Map<string, Column>();
   let number = 0;
-  let namesBefore = new Map<number, string>();
   for (const page of pages) {
-    // A later page may leave the header out.
-    const names = page.names.size > 0 ? page.names : namesBefore;
-    namesBefore = names;
+    const { names } = page;
     const keys = new Set(names.keys());
     for (const row of page.rows) for (const [key] of row) keys.add(key);
     const copies = new Map<string, number>();

@@ -119,13 +119,11 @@ export function findCandidates(): Candidate[] {
   return (modalRoots() ?? (document.body ? [document.body] : [])).flatMap(candidatesIn);
 }
 
-/** Where the same table is on another page. That may have no header, or too few cards to pass for a list. */
+/** Where the same table is on another page. That may have too few cards to pass for a list. */
 export function findBySignature(signature: string): TableSource[] {
   const lists = cardsBySignature(signature);
   if (lists) return lists;
-  const grids = findGrids(document);
-  const alike = grids.filter((grid) => grid.signature === signature);
-  return alike.length > 0 ? alike : grids.filter((grid) => grids.length === 1 && grid.names().size === 0);
+  return findGrids(document).filter((grid) => grid.signature === signature);
 }
 
 export function best(candidates: Candidate[]): Candidate | undefined {
@@ -166,8 +164,5 @@ export function candidateAt(target: Element): Candidate | undefined {
     .filter((one) => one.score >= 3 && distanceOf(one) > 0)
     .sort((a, b) => distanceOf(a) - distanceOf(b));
   const next = best(below.filter((one) => distanceOf(one) < distanceOf(below[0] as Candidate) + 30));
-  const around = best(all.filter(inRow));
-  // The title of a card is followed only by the parts of that card.
-  const isCard = around && around.source.rows().length > 2 && around.score > (next?.score ?? 0);
-  return isCard ? around : (next ?? around);
+  return next ?? best(all.filter(inRow));
 }

@@ -9,7 +9,6 @@ const MAX_COLSPAN = 1000;
 /** Keys of columns in tables that stand side by side are this far apart. */
 const KEYS_PER_TABLE = 10_000;
 export const SAME_PLACE_PX = 3;
-const HIDDEN_NAME_CHARS = 60;
 
 export const tableOf = (row: Element): HTMLTableElement | undefined =>
   (row instanceof HTMLTableRowElement && row.closest("table")) || undefined;
@@ -60,11 +59,7 @@ function isHeader(row: Element, isFirst: boolean): boolean {
 export function headerName(cell: Element): string {
   const text = readCell(cell, { fields: false }).text;
   if (!text && cell.querySelector(TOGGLE)) return SELECTION;
-  // A header may be there only for screen readers, or for its width.
-  const name = text || (cell.querySelector("select") ? "" : clean(cell.textContent).slice(0, HIDDEN_NAME_CHARS));
-  const group = cell.role === "columnheader" && cell.parentElement?.closest("[role=columnheader]");
-  const prefix = group ? readCell(group.firstElementChild ?? group).text : "";
-  return clean(`${prefix} ${name}`.replace(/[▲▼△▽▴▾↑↓↕⇅]/g, ""));
+  return clean(text.replace(/[▲▼△▽▴▾↑↓↕⇅]/g, ""));
 }
 
 /** Every row of its own but those to skip, and none of a table inside a cell. */

@@ -21,6 +21,12 @@ import { boxOf, type Cells, type DrawnRow, SELECTION, type TableSource, tagAndCl
 /** By the column's key. A cell that spans columns is in each of them. */
 type Placed = Map<number, Element>;
 
+/** A long table may repeat its header every hundred rows. */
+const isRepeatedHeader = (row: Element, headTexts: Set<string>): boolean =>
+  row.firstElementChild?.localName === "th" && headTexts.has(clean(row.textContent));
+
+const NOT_DATA = [isSpacer, isPagerRow, isRepeatedHeader];
+
 /** An HTML table or an ARIA grid. Its header and its pinned columns may be tables or containers of their own. */
 export class Grid implements TableSource {
   /** Without `aria-colindex`, columns that come and go are told apart by where they stand. */
@@ -76,13 +82,11 @@ export class Grid implements TableSource {
       this.root.querySelectorAll("table").length > 1;
     const { head, body: all } = sectionsOf(this.root, needsAll ? undefined : skip);
     const headTexts = new Set(head.map((row) => clean(row.textContent)).filter(Boolean));
-    const isRepeatedHeader = (row: Element): boolean =>
-      row.firstElementChild?.localName === "th" && headTexts.has(clean(row.textContent));
-    const shown = all.filter((row) => isDrawn(row) && !isSpacer(row) && !isPagerRow(row) && !isRepeatedHeader(row));
+    const shown = all.filter((row) => isDrawn(row) && !NOT_DATA.some((test) => test(row, headTexts)));
     const joined = joinParts(shown);
     const [sample] = joined;
     if (sample?.[0] && !(sample[0] instanceof HTMLTableRowElement) && !sample[0].querySelector("[aria-colindex]")) {
-      this.#byPosition ||= sample.length > 1 || this.#isWiderThanDrawn(sample[0]);
+      this.#byPosition ||= this.#isWiderThanDrawn(sample[0]);
     }
     let places: Map<Element, Placed> | undefined;
     const cells = (parts: Element[]): Cells => {

@@ -74,7 +74,7 @@ export class Sweep {
     const width = band?.read[0]?.cells.size;
     const isWhole = ({ cells }: ReadRow): boolean => cells.size === width && cells.values().every(({ text }) => text);
     // Grids draw in slices, so an empty cell may be about to be filled.
-    const isDone = band?.read.length && (band.read.every(isWhole) || this.#view.drawsAtOnce);
+    const isDone = band?.read.length && band.read.every(isWhole);
     if (!isDone && (await this.#view.untilQuiet())) band = this.#readDrawn();
     if (!band?.read.length) yield* this.#view.settle();
     else if (!(yield "check").waited) return band;

@@ -4,9 +4,6 @@ import { scrollerOf, scrollTo } from "./scroller.ts";
 import type { TableSource } from "./source.ts";
 
 const QUIET_FRAMES = 8;
-/** A list is trusted to draw in one frame after doing so this often, in any frame too short to have been cut off. */
-const TRUSTED_AFTER = 8;
-const UNCUT_FRAME_MS = 50;
 /** On a busy machine a frame may take this long. A frame that is off the screen gets none at all. */
 const SLOW_FRAME_MS = 3000;
 
@@ -36,15 +33,8 @@ export class Viewport {
   /** How many columns the stops draw together. */
   columns = 0;
   #getsFrames = true;
-  #scrollMs = 0;
-  /** How often all was drawn by the first frame. Negative once a short frame has not been enough. */
-  #drawnAtOnce = 0;
 
   constructor(readonly root: Element) {}
-
-  get drawsAtOnce(): boolean {
-    return this.#drawnAtOnce >= TRUSTED_AFTER && this.#scrollMs < UNCUT_FRAME_MS;
-  }
 
   /** A page hears of a scroll only with its next frame. */
   async #nextFrame(): Promise<void> {
@@ -62,9 +52,7 @@ export class Viewport {
     if (!scrollTo(pane, to)) return false;
     this.moved = true;
     this.sideways = to.left !== undefined;
-    const started = performance.now();
     await this.#nextFrame();
-    this.#scrollMs = performance.now() - started;
     return true;
   }
 
@@ -83,8 +71,6 @@ export class Viewport {
       await this.#nextFrame();
     }
     observer.disconnect();
-    if (changes === 0) this.#drawnAtOnce++;
-    else if (this.#scrollMs < UNCUT_FRAME_MS) this.#drawnAtOnce = Number.NEGATIVE_INFINITY;
     return changes > 0;
   }
 
