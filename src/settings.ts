@@ -1,4 +1,5 @@
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
+import { WRITE_MODES } from "./core/approval.ts";
 import { MODES } from "./core/policy.ts";
 import { oneOf } from "./core/schema.ts";
 import { TRACE_LEVELS } from "./core/trace.ts";
@@ -73,6 +74,10 @@ export const SettingsSchema = Type.Object({
   taskMode: oneOf(MODES, {
     description: "tools: no browser; chat: read pages; browser: act too; agent: also shell and files",
     default: "browser",
+  }),
+  writes: oneOf(WRITE_MODES, {
+    description: "ask: hold each write for its caller's approval; deny: send none. A request may only tighten it.",
+    default: "allow",
   }),
   policyAllowShell: flag("Allow the shell tool, in agent mode"),
   policyAllowFsWrite: flag("Allow writing workspace files, in agent mode"),

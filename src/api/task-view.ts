@@ -17,6 +17,7 @@ export const Receipt = Type.Array(
     status: optional(Type.Integer(), "Absent if it was never answered"),
     fields: optional(Type.Record(Type.String(), Type.String()), "What was sent, with secrets masked"),
     message: optional(Type.String(), "What the site or the page said to it"),
+    sent: optional(Type.Boolean(), "false for what a dry run would have sent"),
   }),
   { description: "Each write that was sent, in order" },
 );
@@ -30,6 +31,10 @@ export const TaskView = Type.Object({
   output: optional(Type.Unknown(), "The answer: text, or JSON when the runner gave data"),
   question: optional(Type.String(), "While the status is input_required"),
   question_id: optional(Type.String(), "To send with the answer"),
+  approval: optional(
+    Type.Object({ method: Type.String(), url: Type.String(), fields: Type.Record(Type.String(), Type.String()) }),
+    "What the question asks you to approve",
+  ),
   error: Type.Optional(Type.String()),
   artifacts: Type.Array(Type.String(), { description: "File names, for /tasks/{id}/artifacts/{name}" }),
   receipt: Receipt,

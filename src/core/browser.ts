@@ -1,4 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
+import type { Approval, WriteMode } from "./approval.ts";
 import type { BrowserOptions } from "./browser-options.ts";
 import { LIMITS } from "./limits.ts";
 import type { PageEvent, PageResult, VisibleText } from "./page.ts";
@@ -77,8 +78,19 @@ export interface SessionState {
   tabs: SavedTab[];
 }
 
+/** Where one context's private data may go. Plain JSON. */
+export interface TaskSites {
+  /** Beside those that a request names: the sites that its caller has opened or approved. */
+  own: string[];
+  hasPrivateData?: boolean;
+}
+
 export interface BrowserTurn {
   policy: NetworkPolicy;
+  writes: WriteMode;
+  sites: TaskSites;
+  /** Puts the question to the caller. */
+  approve(question: string, approval: Approval): Promise<boolean>;
   /** Where downloads go. */
   workspace: Workspace;
   signal: AbortSignal;
@@ -181,13 +193,15 @@ export interface BrowserSession {
   begin(turn: BrowserTurn): { reloaded: boolean };
   /** Waits for the writes, request chains and downloads that the turn's actions began. Gives the failures not yet told. */
   finishWork(): Promise<PageEvent[]>;
-  /** An `outcome-unknown` event for each write of this turn that has no answer yet. */
+  /** An event for each write of this turn that has no answer yet, or that a dry run kept from being sent. */
   unansweredWrites(): PageEvent[];
   /** The writes that no tool's result has given yet. */
   takeWrites(): Write[];
   /** What the last action was to bring about has been found on the page, which settles any doubt about it. */
   confirmOutcome(): void;
   showsSignIn(): Promise<boolean>;
+  /** The turn's next write needs its caller's approval. */
+  askFirst(): Promise<void>;
   /** Only while its turn waits like this, for a question's answer, can a session in a turn be parked. */
   whileWaiting<T>(answer: Promise<T>): Promise<T>;
   /** Ends the turn: waits for its downloads unless it was aborted, and saves the login against a crash unless it is the last. With `more` to follow at once, only its cookies. */

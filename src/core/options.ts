@@ -1,6 +1,9 @@
 import type { Settings } from "../settings.ts";
+import { webAddress } from "./addresses.ts";
+import { WRITE_MODES, type WriteMode } from "./approval.ts";
+import { invalid } from "./error.ts";
 import type { Turn } from "./message.ts";
-import { narrowPolicy, type OnExcess, type Policy, type PolicyRequest } from "./policy.ts";
+import { narrowPolicy, normalizeHost, type OnExcess, type Policy, type PolicyRequest } from "./policy.ts";
 import type { CamelCased, WireOptions } from "./task-options.ts";
 import type { TraceContext } from "./telemetry.ts";
 import type { EarlierRow } from "./tool-task.ts";
@@ -43,11 +46,18 @@ export type ContextOptions = Pick<TaskOptions, (typeof CONTEXT_OPTIONS)[number]>
 /** What a turn runs under. It is stored with a task. */
 export interface ResolvedOptions extends TaskOptions {
   policy: Policy;
+  writes: WriteMode;
   wallClockSecs: number;
   trace: TraceLevel;
   retry: "never" | "before-side-effect" | "always";
   /** The operator's login, for a context that names none. */
   defaultProfile: string | null;
+}
+
+function hostOf(site: string): string {
+  const host = normalizeHost(site) || webAddress(site.trim())?.hostname;
+  if (!host) throw invalid(`sites: ${JSON.stringify(site)} is not a host name.`, "sites");
+  return host;
 }
 
 /**
@@ -70,8 +80,13 @@ export function resolveOptions(
   };
   // Only the caller knows whether its own task is safe to repeat, so this one it may switch on.
   const idempotent = asked.idempotent ?? settings.idempotent;
+  const { writes = settings.writes } = asked;
+  const isLooser = WRITE_MODES.indexOf(writes) < WRITE_MODES.indexOf(settings.writes);
+  if (isLooser) onExcess("writes", settings.writes);
   return {
     ...asked,
+    writes: isLooser ? settings.writes : writes,
+    sites: asked.sites?.map(hostOf),
     defaultProfile: asked.defaultProfile === undefined ? (settings.taskProfile ?? null) : asked.defaultProfile,
     policy: narrowPolicy(policy, asked.policy, onExcess),
     wallClockSecs: atMost("wall_clock_secs", asked.wallClockSecs, settings.wallClockSecs),

@@ -6,8 +6,8 @@ export const EFFECT_TEXT: Record<Effect, string> = {
   unknown: "The site may have kept some of this task's work. Check it before you repeat the task.",
 };
 
-export function receiptLine({ method, url, status, message }: ReceiptEntry): string {
-  return `Sent ${method} ${url}${status ? ` (HTTP ${status})` : ""}${message ? `: ${message}` : ""}`;
+export function receiptLine({ method, url, status, message, sent }: ReceiptEntry): string {
+  return `${sent === false ? "Would have sent" : "Sent"} ${method} ${url}${status ? ` (HTTP ${status})` : ""}${message ? `: ${message}` : ""}`;
 }
 
 /** What a reader must not miss beside the answer or the error. */

@@ -1,4 +1,5 @@
 // What a task sent, and what the site is known to have kept of it.
+import type { Approval } from "./approval.ts";
 import type { Task } from "./task.ts";
 
 /** A request or a socket's message that carried an action's work. */
@@ -20,9 +21,11 @@ export interface Write {
   /** It is `unknown` until the site has answered. A `read` turned out to keep nothing, as a search does. */
   outcome: "accepted" | "refused" | "unknown" | "read";
   signsIn?: true;
+  /** A dry run kept it from leaving the browser. */
+  sent?: false;
 }
 
-export type ReceiptEntry = Pick<Write, "row" | "step" | "method" | "url" | "status" | "fields" | "message">;
+export type ReceiptEntry = Pick<Write, "row" | "step" | "method" | "url" | "status" | "fields" | "message" | "sent">;
 
 /** What the site kept of work that did not succeed. With `none`, it is safe to repeat. */
 export type Effect = "none" | "partial" | "unknown";
@@ -33,12 +36,14 @@ export interface Evidence {
   warnings: string[];
   /** Only of a task that has finished without success. */
   effect?: Effect;
+  /** While its question is whether to send this. */
+  approval?: Approval;
 }
 
 export function receiptOf(writes: readonly Write[]): ReceiptEntry[] {
   return writes
     .filter(({ outcome }) => outcome !== "read")
-    .map(({ row, step, method, url, status, fields, message }) => ({
+    .map(({ row, step, method, url, status, fields, message, sent }) => ({
       row,
       step,
       method,
@@ -46,6 +51,7 @@ export function receiptOf(writes: readonly Write[]): ReceiptEntry[] {
       status,
       fields,
       message,
+      sent,
     }));
 }
 
@@ -59,6 +65,7 @@ export function effectOf(writes: readonly Write[], unobserved: boolean): Effect 
 export function evidenceOf(task: Task): Evidence {
   const { state, writes = [], warnings = [], hadSideEffect, observed, actingSteps = 0 } = task;
   const evidence = { receipt: receiptOf(writes), warnings };
+  if (state === "input-required") return { ...evidence, approval: task.statusMessage?.metadata?.approval as Approval };
   if (state !== "failed" && state !== "canceled" && state !== "rejected") return evidence;
   return { ...evidence, effect: effectOf(writes, actingSteps > 0 || (hadSideEffect && !observed)) };
 }

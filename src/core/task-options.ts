@@ -1,6 +1,8 @@
 // The one schema of task options. An option that is added here is taken by the task API, A2A, MCP and `errand run`,
 // is declared in their descriptions, and reaches runners and tools as `ctx.options`, in camel case.
+
 import { type Static, Type } from "@sinclair/typebox";
+import { WRITE_MODES } from "./approval.ts";
 import { BrowserOptionsSchema } from "./browser-options.ts";
 import { MODES } from "./policy.ts";
 import { oneOf, optional } from "./schema.ts";
@@ -40,6 +42,14 @@ export const TURN_OPTIONS = {
       closed,
     ),
     "Narrows the server's policy",
+  ),
+  writes: optional(
+    oneOf(WRITE_MODES),
+    "ask holds each write until you approve it. deny sends none: a dry run, whose receipt shows what would have been sent.",
+  ),
+  sites: optional(
+    Type.Array(Type.String({ maxLength: 300 }), { maxItems: 100 }),
+    "Hosts that the model may give the task's private data, beside those that the task names",
   ),
   profile: optional(Type.String(), "The saved login to start from"),
   secrets: optional(

@@ -14,6 +14,9 @@ import type { FileContent, Workspace } from "./workspace.ts";
 /** Who is calling a tool. Plain steps, host runners and the operator's tools count as scripts. */
 export type Actor = "model" | "script" | "caller";
 
+/** In a context's memory, once its model has been given a tool's result, which somebody else may have written. */
+export const HAS_READ = "has-read";
+
 export interface ToolInfo {
   /** Dotted, such as `myapp.greet`. */
   name: string;
@@ -140,6 +143,8 @@ export interface Counters {
   replies: number;
   actions: number;
   tokens: number;
+  /** The number of replies at which it was first given a tool's result. */
+  firstReadAt?: number;
   /** Failed actions that a program caught. */
   caughtFailures: number;
   /** The browser calls of the reply that is being run, in order. */

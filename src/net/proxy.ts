@@ -2,9 +2,10 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import { ErrandError } from "../core/error.ts";
 import { type NetworkPolicy, normalizeHost } from "../core/policy.ts";
+import { classify } from "./address.ts";
 import { dialDirect, dialUpstream } from "./dial.ts";
 import type { Egress } from "./egress.ts";
-import { type Endpoint, endpointOf } from "./rules.ts";
+import { classifyName, type Endpoint, endpointOf } from "./rules.ts";
 import { readUntil, splice } from "./socket.ts";
 import type { Destination } from "./upstream.ts";
 
@@ -23,6 +24,8 @@ const REMEMBERED_FAILURES = 64;
 export class ContextProxy {
   /** The upstream proxy that the context asked for by name. */
   via?: URL;
+  /** A connection has been allowed to a private address. */
+  reachedPrivate = false;
   readonly #server: Server = createServer({ noDelay: true }, (client) => void this.#serve(client));
   readonly #clients = new Map<Socket, Destination | undefined>();
   readonly #failures = new Map<string, ErrandError>();
@@ -51,7 +54,7 @@ export class ContextProxy {
   async allows(url: string, browser: URL): Promise<boolean> {
     const endpoint = endpointOf(new URL(url));
     try {
-      if (this.#policy) await this.egress.decide(endpoint, this.#policy, browser);
+      if (this.#policy) this.#allowed(await this.egress.decide(endpoint, this.#policy, browser));
       this.#failures.delete(keyOf(endpoint));
       return this.#policy !== undefined;
     } catch (error) {
@@ -99,7 +102,13 @@ export class ContextProxy {
     if (policy !== this.#policy) return await this.#authorize(client, endpoint);
     if (client.destroyed) throw new Error("The browser gave up");
     this.#clients.set(client, destination);
+    this.#allowed(destination);
     return destination;
+  }
+
+  #allowed({ host, addresses }: Destination): void {
+    const classes = addresses.length > 0 ? addresses.map(classify) : [classifyName(host)];
+    this.reachedPrivate ||= classes.includes("private");
   }
 
   #remember(endpoint: Endpoint, error: ErrandError): void {

@@ -31,7 +31,9 @@ function eventsOf(error: unknown): PageEvent[] {
 
 /** A write that stays unanswered gets a new event each time that it is asked about. */
 const identityOf = (event: PageEvent): unknown =>
-  event.type === "outcome-unknown" ? `${event.method} ${event.url}` : event;
+  (event.type === "outcome-unknown" || event.type === "refused") && event.url
+    ? `${event.type} ${event.method} ${event.url}`
+    : event;
 
 /** The task's error with those failures added that it does not tell of already. */
 export function withFailures(error: ErrandError, failures: PageEvent[]): ErrandError {

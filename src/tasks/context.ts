@@ -1,4 +1,4 @@
-import type { BrowserSession, BrowserTurn, SessionState } from "../core/browser.ts";
+import type { BrowserSession, BrowserTurn, SessionState, TaskSites } from "../core/browser.ts";
 import { ErrandError, ignoreKind } from "../core/error.ts";
 import { fileNamesIn, type Turn } from "../core/message.ts";
 import { CONTEXT_OPTIONS, type ContextOptions, type Origin, type ResolvedOptions } from "../core/options.ts";
@@ -23,6 +23,7 @@ export interface ContextState {
   /** In place of `options`, from a node of version 0.1. */
   profile?: string;
   encryptedSecrets?: string[];
+  sites?: TaskSites;
   endsWhenIdle: boolean;
   session?: SessionState;
   callFiles?: { workspaceId: string; names: string[] };
@@ -44,6 +45,7 @@ export class Context implements ContextRef {
   endsWhenIdle = false;
   readonly #deps: WorkerDeps;
   #options: ContextOptions = {};
+  #sites: TaskSites = { own: [] };
   /** By the names in each, oldest first. */
   readonly #encryptedSecrets = new Map<string, string>();
   #optionsLoaded = false;
@@ -131,12 +133,12 @@ export class Context implements ContextRef {
 
   /** Starts a turn's use of the browser. True if its pages were closed since the last. */
   beginBrowser(
-    { policy, unnamedContext }: ResolvedOptions,
-    turn: Pick<BrowserTurn, "workspace" | "signal" | "progress" | "onWrite" | "onWarning">,
+    { policy, writes, unnamedContext }: ResolvedOptions,
+    turn: Pick<BrowserTurn, "workspace" | "signal" | "progress" | "onWrite" | "onWarning" | "approve">,
     browser = this.browser,
   ): boolean {
     const own = { options: this.#options.browser, secrets: this.secrets, unnamed: unnamedContext };
-    return browser?.begin({ ...turn, ...own, policy }).reloaded ?? false;
+    return browser?.begin({ ...turn, ...own, policy, writes, sites: this.#sites }).reloaded ?? false;
   }
 
   /** For rows that run side by side. Whoever asks for it closes it. */
@@ -158,7 +160,15 @@ export class Context implements ContextRef {
     const memory = [...this.memory];
     if (this.secrets.typed) memory.push([SECRET_TYPED, true]);
     const encryptedSecrets = [...this.#encryptedSecrets.values()];
-    const state: ContextState = { history, endsWhenIdle, memory, options: this.#options, encryptedSecrets, session };
+    const state: ContextState = {
+      history,
+      endsWhenIdle,
+      memory,
+      options: this.#options,
+      encryptedSecrets,
+      session,
+      sites: this.#sites,
+    };
     if (!this.#hasFiles) return state;
     const workspace = this.callWorkspace;
     const names = fileNamesIn(await workspace.collect());
@@ -172,6 +182,8 @@ export class Context implements ContextRef {
     const { history, endsWhenIdle, memory, profile, options, encryptedSecrets = [], session, callFiles } = state;
     this.history = history;
     this.endsWhenIdle = endsWhenIdle;
+    // An earlier version did not say, so its pages may hold a login.
+    this.#sites = state.sites ?? { own: [], hasPrivateData: Boolean(session) };
     this.#options = options ?? (profile ? { profile } : {});
     for (const [key, value] of memory) this.memory.set(key, value);
     this.secrets.typed = this.memory.delete(SECRET_TYPED);

@@ -44,7 +44,7 @@ async function resultOf(
     span: deps.telemetry?.callerSpan(options.origin?.traceContext),
     message: saved,
     history: context.history,
-    pagesReloaded: context.beginBrowser(options, { workspace, signal }),
+    pagesReloaded: context.beginBrowser(options, { workspace, signal, approve: cannotAsk }),
     ask: cannotAsk,
     sideEffect: async () => {},
     record(change) {

@@ -1,3 +1,4 @@
+import type { Approval } from "../core/approval.ts";
 import { ErrandError } from "../core/error.ts";
 import { type Message, QUESTION_ID_KEY, readableText } from "../core/message.ts";
 import type { TaskLog } from "./task-log.ts";
@@ -15,15 +16,23 @@ export class Question {
   #refused?: number | bigint;
 
   /** Records the question. `isFirst` is whether this attempt has asked none before. */
-  constructor(log: TaskLog, state: "input-required" | "auth-required", text: string, isFirst: boolean) {
+  constructor(
+    log: TaskLog,
+    state: "input-required" | "auth-required",
+    text: string,
+    isFirst: boolean,
+    readonly approval?: Approval,
+  ) {
     const { history } = log.task;
     const unanswered = history.slice(history.findLastIndex(({ role }) => role === "user") + 1);
     const lastAsked = history.slice(1).findLast(({ role }) => role === "agent") ?? [];
     const earlier = unanswered.length > 0 ? unanswered : [lastAsked].flat();
     this.#changed = isFirst && earlier.some((question) => textOf(question) !== text);
-    this.#id = unanswered.find((question) => textOf(question) === text)?.id ?? crypto.randomUUID();
+    // An approval is for one request, and not for another that looks the same.
+    const same = approval ? undefined : unanswered.find((question) => textOf(question) === text);
+    this.#id = same?.id ?? crypto.randomUUID();
     this.#text = text;
-    log.status(state, { parts: [{ kind: "text", text }], messageId: this.#id });
+    log.status(state, { parts: [{ kind: "text", text }], messageId: this.#id, metadata: approval && { approval } });
   }
 
   /** Refuses an answer that may be meant for another question. */

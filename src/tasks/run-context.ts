@@ -1,3 +1,4 @@
+import type { Approval } from "../core/approval.ts";
 import type { BrowserSession } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import type { Step, TaskChange } from "../core/event.ts";
@@ -14,7 +15,9 @@ import { checkedArtifact } from "./published-artifact.ts";
 import type { TurnHandle } from "./turn-handle.ts";
 
 /** What differs between a task and a direct tool call. */
-export interface TurnSetup extends Pick<RunContext, "taskId" | "span" | "options" | "ask" | "sideEffect"> {
+export interface TurnSetup extends Pick<RunContext, "taskId" | "span" | "options" | "sideEffect"> {
+  /** The answer to an approval is a `Verdict`. */
+  ask(question: string, kind?: { auth?: boolean; approval?: Approval }): Promise<string>;
   turn: TurnHandle<Context>;
   /** A row has these of its own, in place of the context's. */
   browser?: BrowserSession;
@@ -32,12 +35,14 @@ export interface TurnSetup extends Pick<RunContext, "taskId" | "span" | "options
 }
 
 /** Starts the turn's use of its browser. True if the pages were closed since the last. */
-export function beginBrowser({ turn, options, workspace, browser, record }: TurnSetup): boolean {
+export function beginBrowser({ turn, options, workspace, browser, record, ask }: TurnSetup): boolean {
   const { context, signal } = turn;
   const progress = (text: string): void => record({ type: "progress", text: context.secrets.mask(text) });
   const onWrite = (write: Write): void => record({ type: "write", write });
   const onWarning = (text: string): void => record({ type: "warning", text });
-  return context.beginBrowser(options, { workspace, signal, progress, onWrite, onWarning }, browser);
+  const approve = async (question: string, approval: Approval): Promise<boolean> =>
+    /^(yes|all)$/.test(await ask(question, { approval }));
+  return context.beginBrowser(options, { workspace, signal, progress, onWrite, onWarning, approve }, browser);
 }
 
 function observed(steps: StepRecorder, onStep: (step: Step) => void): StepRecorder {
@@ -101,7 +106,7 @@ export function createRunContext(
       checkLease?.();
       signal.throwIfAborted();
     },
-    ask: (question, kind) => setup.ask(secrets.mask(String(question)), kind),
+    ask: (question, kind) => setup.ask(secrets.mask(String(question)), { auth: kind?.auth }),
     tools: (actor) => registry.ready.then(() => registry.offeredTo(context.owner, actor, options.policy)),
     withHook: (hook) => createRunContext(deps, { ...setup, hooks: [...hooks, hook] }, call, counters),
     async invoke(name, args, how) {

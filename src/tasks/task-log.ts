@@ -1,7 +1,7 @@
 import { CREDENTIAL_NAME, mapTexts, type TypedPasswords, withoutCredentials } from "../core/credentials.ts";
 import { applyChange, type StatusChange, type TaskChange } from "../core/event.ts";
 import { mapStrings } from "../core/json.ts";
-import type { Message, Part } from "../core/message.ts";
+import type { Message, Metadata, Part } from "../core/message.ts";
 import { isFinished, isWaiting, type Task, type TaskState } from "../core/task.ts";
 import { encryptTyped, hidePasswords } from "../core/url-passwords.ts";
 import type { WorkerDeps } from "./deps.ts";
@@ -9,7 +9,11 @@ import type { WorkerDeps } from "./deps.ts";
 /** Until a step has found its field, nobody knows whether these arguments hold a password. */
 const MAY_BE_TYPED = new RegExp(`^(value|text|code)$|${CREDENTIAL_NAME.source}`, "i");
 
-type StatusDetails = Omit<StatusChange, "type" | "state" | "message"> & { parts?: Part[]; messageId?: string };
+type StatusDetails = Omit<StatusChange, "type" | "state" | "message"> & {
+  parts?: Part[];
+  messageId?: string;
+  metadata?: Metadata;
+};
 
 /** The one writer of a task's events. Once the task has finished it takes no more, so the final state is final. */
 export class TaskLog {
@@ -35,12 +39,13 @@ export class TaskLog {
     this.stored = stored;
   }
 
-  status(state: TaskState, { parts, messageId, ...details }: StatusDetails = {}): void {
+  status(state: TaskState, { parts, messageId, metadata, ...details }: StatusDetails = {}): void {
     const { id: taskId, contextId } = this.task;
     const message: Message | undefined = parts && {
       id: messageId ?? crypto.randomUUID(),
       role: "agent",
       parts,
+      metadata,
       contextId,
       taskId,
     };

@@ -10,6 +10,7 @@ import { schemaMismatch } from "../core/schema.ts";
 import { maskValue } from "../core/secrets.ts";
 import type { Span } from "../core/telemetry.ts";
 import type { CallHook, CallOptions, RegisteredTool, RunContext, ToolContext, ToolResult } from "../core/tool.ts";
+import { HAS_READ } from "../core/tool.ts";
 import { maskError } from "./errors.ts";
 import type { ToolRegistry } from "./registry.ts";
 
@@ -82,6 +83,10 @@ export async function callTool(registry: ToolRegistry, ctx: RunContext, call: To
       ...maskValue(secrets, { ...detail, tool: name, args, ok, summary: summarize(outcome), ms }),
       ...(page && detailOf(page)),
     };
+    if (actor === "model" && !ctx.memory.has(HAS_READ)) {
+      ctx.memory.set(HAS_READ, true);
+      ctx.counters.firstReadAt = ctx.counters.replies;
+    }
     for (const hook of hooks) await hook.after?.(step, record?.number, page);
     await record?.end(step, usedPage);
   };

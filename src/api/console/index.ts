@@ -81,7 +81,16 @@ export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
     .post(
       "/console/api/send",
       async ({ caller, body }) => {
-        const { text, messageId: id = crypto.randomUUID(), contextId, taskId, questionId, rows, ...options } = body;
+        const {
+          text,
+          messageId: id = crypto.randomUUID(),
+          contextId,
+          taskId,
+          questionId,
+          rows,
+          approveAll,
+          ...options
+        } = body;
         const work = rows && /^[\w.-]+$/.test(text.trim()) ? { tool: text.trim() } : { task: text };
         const sent = toSubmission(
           { ...work, each: rows?.name, ...options },
@@ -90,6 +99,7 @@ export function consoleRoutes(deps: ConsoleDeps): AnyElysia {
         );
         const metadata = questionId ? { [QUESTION_ID_KEY]: questionId } : undefined;
         const message = { ...sent.message, id, contextId, taskId, metadata };
+        if (approveAll) message.parts = [{ kind: "data", data: { approve: "all" } }];
         const deduplicate = { key: ["console", id, body], fingerprint: id, reuse: () => true };
         return { id: (await service.submit(caller, { ...sent, message, deduplicate, keepContext: true })).id };
       },

@@ -31,6 +31,9 @@ export const SendBody = Type.Object({
   /** The same for a message that is sent again after its reply was lost. */
   messageId: Type.Optional(id),
   rows: Type.Optional(SentFile),
+  writes: TaskRequest.properties.writes,
+  /** In place of the text, for an approval that is to cover a batch's later rows. */
+  approveAll: Type.Optional(Type.Boolean()),
   login: TaskRequest.properties.login,
   concurrency: TaskRequest.properties.concurrency,
   contextId: Type.Optional(id),

@@ -59,8 +59,9 @@ export async function runTask(call: ToolRequest): Promise<CallToolResult | Input
   if (mismatch) throw new ErrandError("invalid", `Bad arguments for ${NAME}: ${mismatch}`);
   const { service, settings } = deps;
   // The state is only the ids of a task and its question, and the service lets none but its owner use them.
-  const [elicited, questionId] = request.requestState<string>()?.split(" ") ?? [];
-  const answer = elicited && acceptedContent(request.inputResponses, "question")?.answer;
+  const [elicited, questionId, isApproval] = request.requestState<string>()?.split(" ") ?? [];
+  // To turn down an approval's form is to decline.
+  const answer = elicited && (acceptedContent(request.inputResponses, "question")?.answer ?? (isApproval && "no"));
   if (elicited && typeof answer !== "string") {
     await service.cancel(client.caller, elicited);
     return failure("The task's question was not answered, so the task was canceled.");
@@ -129,6 +130,7 @@ function canElicit(call: ToolRequest, { state }: Task): boolean {
 }
 
 function elicit({ id, statusMessage }: Task): InputRequiredResult {
+  const isApproval = statusMessage?.metadata?.approval !== undefined;
   const form = inputRequired.elicit({
     message: readableText(statusMessage?.parts ?? []),
     requestedSchema: {
@@ -137,5 +139,8 @@ function elicit({ id, statusMessage }: Task): InputRequiredResult {
       required: ["answer"],
     },
   });
-  return inputRequired({ inputRequests: { question: form }, requestState: `${id} ${statusMessage?.id}` });
+  return inputRequired({
+    inputRequests: { question: form },
+    requestState: `${id} ${statusMessage?.id}${isApproval ? " approval" : ""}`,
+  });
 }

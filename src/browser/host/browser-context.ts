@@ -7,6 +7,8 @@ import type { PageEvent } from "../../core/page.ts";
 import { within } from "../../core/time.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import { ContextProxy } from "../../net/proxy.ts";
+import { holdWrites, stopHolding } from "../guard/write-channels.ts";
+import { WriteGate } from "../guard/write-gate.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { NetworkWatch } from "../ledger/network.ts";
 import { SocketWatch } from "../ledger/sockets.ts";
@@ -36,6 +38,7 @@ const LAST_READ_MS = 2000;
 export interface BrowserContextOwner {
   readonly refs: { next: number };
   readonly notices: Notices;
+  readonly writes: WriteGate;
   readonly config?: SessionConfig;
   readonly turn?: BrowserTurn;
   switched(): void;
@@ -70,11 +73,15 @@ export class BrowserContext implements TabOwner {
   session: BrowserContextOwner = {
     refs: { next: 1 },
     notices: new Notices(),
+    writes: new WriteGate({ notices: new Notices(), takenOver: false }),
     switched() {},
     lost() {},
   };
   #pdf?: { file: DownloadedPdf; pageVersion: string };
   #closed?: Promise<void>;
+  #holding?: Promise<void>;
+  #hasHttpLogin = false;
+  readonly #isShared: boolean;
   #readingCookies: Promise<unknown> = Promise.resolve();
 
   /** With one empty tab, ready for use. */
@@ -106,6 +113,7 @@ export class BrowserContext implements TabOwner {
     readonly proxy: ContextProxy,
     { settings, tuning }: HostDeps,
   ) {
+    this.#isShared = Boolean(settings.browserUrl);
     this.timeouts = { navigationMs: settings.navigationTimeoutSecs * 1000, writeMs: settings.writeTimeoutSecs * 1000 };
     const shared = {
       connection: chromium.connection,
@@ -153,6 +161,20 @@ export class BrowserContext implements TabOwner {
 
   get refs(): { next: number } {
     return this.session.refs;
+  }
+
+  get writes(): WriteGate {
+    return this.session.writes;
+  }
+
+  get isPrivate(): boolean {
+    return this.#hasHttpLogin || this.proxy.reachedPrivate;
+  }
+
+  /** From now on, every write goes through the session's gate. */
+  holdWrites(): Promise<void> {
+    this.#holding ??= holdWrites(this, this.#isShared);
+    return this.#holding;
   }
 
   /** The PDF that was downloaded last, until the next action, navigation or change of tab. */
@@ -209,6 +231,7 @@ export class BrowserContext implements TabOwner {
   async takeLogin(url: URL): Promise<string> {
     const login = loginIn(url);
     if (login) {
+      this.#hasHttpLogin = true;
       this.session.config?.addLogin(url.origin, login);
       await this.session.config?.applyAccess(this);
     }
@@ -264,6 +287,7 @@ export class BrowserContext implements TabOwner {
       this.downloads.close(),
       connection.send("Target.disposeBrowserContext", { browserContextId: this.id }),
     ]);
+    await stopHolding(this);
   }
 
   #print({ html, origin, title }: PrintRequest): void {

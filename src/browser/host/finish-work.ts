@@ -18,6 +18,7 @@ export async function finishWork(context: BrowserContext, signal: AbortSignal): 
   }
   // A page that a dialog blocks cannot be asked, but its requests go on.
   for (;;) {
+    await untilAborted(context.writes.idle(), signal);
     const open = ledger.unanswered.flatMap(({ entry }) => (entry.expiredAfter === undefined ? entry : []));
     if (open.length === 0) break;
     ledger.expire(

@@ -58,6 +58,12 @@ export class Interceptor {
     return this.update();
   }
 
+  /** A document keeps the way to the network that it began with, until its session's interception changes. */
+  async reconnect(): Promise<void> {
+    this.#patterns = "";
+    await Promise.all([this.#cdp.send("Fetch.enable", { patterns: [] }), this.update()]);
+  }
+
   /** Tells Chromium what to pause, if that has changed. */
   async update(): Promise<void> {
     const patterns: Protocol.Fetch.RequestPattern[] = this.#auth.urlPatterns.map((urlPattern) => ({ urlPattern }));

@@ -8,6 +8,7 @@ import { HttpAuth } from "./http-auth.ts";
 import { Interceptor, type RequestFilter } from "./interceptor.ts";
 
 const UPDATE_WAIT_MS = 500;
+const RECONNECT_WAIT_MS = 5000;
 
 /** What holds in every page, frame and worker of one context: its browser options and HTTP logins, and being frozen. */
 export class PageSetup {
@@ -15,6 +16,7 @@ export class PageSetup {
   readonly #auth: HttpAuth;
   readonly #sessions = new Map<CDPSession, { kind: TargetKind; interceptor: Interceptor }>();
   #frozen = false;
+  #prepare?: (cdp: CDPSession) => Promise<unknown>;
 
   constructor(
     private readonly scope: ContextScope,
@@ -34,6 +36,7 @@ export class PageSetup {
     });
     cdp.on("Target.detachedFromTarget", () => this.detached());
     emulate(cdp, kind, this.options).catch(onError);
+    this.#prepare?.(cdp).catch(onError);
     // A dedicated worker's requests go through its page.
     if (kind !== "worker") interceptor.update().catch(onError);
     return interceptor;
@@ -67,6 +70,15 @@ export class PageSetup {
       UPDATE_WAIT_MS,
       Promise.all(own.map(({ interceptor }) => interceptor.update().catch(this.scope.onError))),
     );
+  }
+
+  /** Runs for every session, now and later. Documents that are open then also see the browser's own interception. */
+  async prepareEach(prepare: (cdp: CDPSession) => Promise<unknown>): Promise<void> {
+    this.#prepare = prepare;
+    const prepared = this.#sessions
+      .entries()
+      .flatMap(([cdp, { kind, interceptor }]) => [prepare(cdp), kind !== "worker" && interceptor.reconnect()]);
+    await within(RECONNECT_WAIT_MS, Promise.allSettled(prepared));
   }
 
   /** A frozen page runs no timer, worker or request, and keeps its state. */

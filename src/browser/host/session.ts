@@ -14,6 +14,7 @@ import { isFailure, type PageEvent, type VisibleText } from "../../core/page.ts"
 import type { Write } from "../../core/receipt.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import { logUnlessGone } from "../cdp-errors.ts";
+import { WriteGate } from "../guard/write-gate.ts";
 import { captureForTrace } from "../read/trace-capture.ts";
 import { unlessGone } from "../tab/errors.ts";
 import { readVisibleText } from "../tab/snapshot/visible-text.ts";
@@ -44,6 +45,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   readonly refs = { next: 1 };
   readonly notices = new Notices();
   readonly config: SessionConfig;
+  readonly writes: WriteGate = new WriteGate(this);
   used = false;
   /** While it holds pages. */
   context?: BrowserContext;
@@ -69,6 +71,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   #lostInTurn?: ErrandError;
   #parkedInTurn = false;
   #closed = false;
+  #hasLogin = false;
   #lastText?: VisibleText;
   #page = { seen: "", version: 0 };
 
@@ -101,12 +104,22 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
 
   /** The caller whose answer it waits for, while closing its pages would interrupt nobody and cut off no write. */
   get waitsFor(): string | undefined {
-    const quiet = this.context && !this.#liveView.inUse && this.unansweredWrites().length === 0;
+    const quiet =
+      this.context && !this.#liveView.inUse && !this.writes.isHolding && this.unansweredWrites().length === 0;
     return this.#waiting && quiet ? this.#turn?.workspace.owner : undefined;
   }
 
   get turn(): BrowserTurn | undefined {
     return this.#turn;
+  }
+
+  get takenOver(): boolean {
+    return this.#liveView.released !== undefined;
+  }
+
+  /** It began with a login, a person may have signed in, or its pages have been somewhere private. */
+  get isPrivate(): boolean {
+    return this.#hasLogin || Boolean(this.context?.isPrivate);
   }
 
   get lostLogin(): boolean {
@@ -116,6 +129,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   begin(turn: BrowserTurn): { reloaded: boolean } {
     this.#turn = turn;
     this.config.update(turn);
+    this.writes.newTurn(turn.writes);
     this.#lostInTurn = undefined;
     this.#parkedInTurn = false;
     clearTimeout(this.#freezeTimer);
@@ -147,7 +161,12 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   }
 
   unansweredWrites(): PageEvent[] {
-    return this.context?.ledger.unansweredEvents() ?? [];
+    return [...(this.context?.ledger.unansweredEvents() ?? []), ...this.writes.denied];
+  }
+
+  async askFirst(): Promise<void> {
+    this.writes.askFirst();
+    await this.context?.holdWrites();
   }
 
   confirmOutcome(): void {
@@ -185,6 +204,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     const signal = this.#turn?.signal;
     if (this.#liveView.released)
       await (signal ? untilAborted(this.#liveView.released, signal) : this.#liveView.released);
+    if (this.writes.isHolding) await this.writes.idle();
     const lost = this.#lostInTurn;
     this.#lostInTurn = undefined;
     // Going on in silence would act on pages that have lost what this turn did to them.
@@ -268,6 +288,8 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   }
 
   async control(command: ScreenCommand, secrets?: Secrets): Promise<void> {
+    this.#hasLogin ||= command.type === "take";
+    if (command.type === "take") this.writes.noteInput();
     await this.#liveView.control(command, secrets);
     this.#idleSince = Date.now();
     if (command.type === "release" && this.context) await this.#saved.afterTurn(this.context, false);
@@ -342,6 +364,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     this.used = true;
     this.#opening ??= this.#open();
     const context = await this.#opening;
+    if (this.writes.mode !== "allow") await context.holdWrites();
     await Promise.all([context.setup.setFrozen(false), this.#saved.interrupt()]);
     return context;
   }
@@ -350,7 +373,11 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     let context: BrowserContext | undefined;
     try {
       await this.#parking;
-      this.#saved.state ??= (await this.initial()) ?? EMPTY_STATE;
+      if (!this.#saved.state) {
+        this.#saved.state = (await this.initial()) ?? EMPTY_STATE;
+        const { cookies, origins } = this.#saved.state.storage;
+        this.#hasLogin ||= cookies.length + origins.length > 0;
+      }
       context = await this.pool.acquire(this);
       context.session = this;
       this.#bind(context);

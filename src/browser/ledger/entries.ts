@@ -55,6 +55,8 @@ export interface Entry extends Partial<Record<keyof typeof SENDER_FLAGS, boolean
   error?: string;
   /** It can get no answer: the page gave it up or was left by a script or a link, or its socket closed. */
   lost?: "aborted" | "left" | "followed" | "closed";
+  /** It waits for approval, or was not approved, so no site has had it. */
+  withheld?: boolean;
   /** The limit that it has outlasted, in seconds. */
   expiredAfter?: number;
 }

@@ -67,6 +67,7 @@ function firstRole(entry: Entry, action: Action, searches: boolean): [Role, stri
   const { kind, cause, carried, sameSite } = entry;
   const caused = isCaused(entry, action);
   const carriesInput = carried.some((input) => caused || (isDistinctive(input) && !input.search));
+  if (entry.withheld) return ["own", "it was not allowed to leave the browser"];
   if (kind === "download") return ["work", "the action asked for this file"];
   if (!caused && !(isWrite(entry) && (carriesInput || kind === "page"))) {
     if (entry.own && isWrite(entry)) return ["side", "the page's own timer sent it, without what was typed"];

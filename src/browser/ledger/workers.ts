@@ -35,7 +35,7 @@ export class Workers {
     private readonly onError: (error: unknown) => undefined,
   ) {}
 
-  /** Sets up a worker that has not run yet, and lets it run. A worker's own workers are only listened to. */
+  /** Sets up a worker that has not run yet, and lets it run. The timers of a worker's own workers are not run early. */
   adopt(
     cdp: CDPSession,
     { type, targetId }: Protocol.Target.TargetInfo,
@@ -57,7 +57,7 @@ export class Workers {
           cdp.send("Target.setAutoAttach", { autoAttach: true, waitForDebuggerOnStart: true, flatten: true }),
         );
       if (!nested) this.#sessions.set(targetId, cdp);
-      if (!nested) commands.push(installTracker(cdp));
+      commands.push(installTracker(cdp));
     }
     Promise.all([...commands, cdp.send("Runtime.runIfWaitingForDebugger")]).catch(this.onError);
   }

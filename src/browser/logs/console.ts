@@ -1,7 +1,9 @@
 // Chromium keeps a document's last 1,000 messages, and replays them to whoever starts to listen. So nothing listens
 // until someone asks, and a task that never does pays nothing.
+
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { clip } from "../../core/page-text.ts";
+import { replayRuntime } from "../guard/write-channels.ts";
 import type { Tab } from "../tab/tab.ts";
 import { hideCredentials } from "./credentials.ts";
 
@@ -77,12 +79,13 @@ async function messagesIn(cdp: CDPSession, mask: (text: string) => string): Prom
       add(timestamp, level, [{ type: "string", value: source === "network" ? `${text} ${url}` : text }]);
   };
   cdp.on("Runtime.consoleAPICalled", called).on("Runtime.exceptionThrown", thrown).on("Log.entryAdded", logged);
+  const replayed = replayRuntime(cdp);
   try {
-    await Promise.all([cdp.send("Runtime.enable"), cdp.send("Log.enable")]);
+    await Promise.all([replayed, cdp.send("Log.enable")]);
     return await Promise.all(messages);
   } finally {
     cdp.off("Runtime.consoleAPICalled", called).off("Runtime.exceptionThrown", thrown).off("Log.entryAdded", logged);
-    await Promise.allSettled([cdp.send("Runtime.disable"), cdp.send("Log.disable")]);
+    await Promise.allSettled([replayed.then((restore) => restore()), cdp.send("Log.disable")]);
   }
 }
 

@@ -33,6 +33,7 @@ export * from "./actions/sliders.ts";
 export { explainMiss, listMatches, match, pointOfMatch, setTargetByMatch, setTargetByRef } from "./actions/targets.ts";
 export { inspectToggle, readToggle } from "./actions/toggles.ts";
 export * from "./actions/typing.ts";
+export * from "./destinations.ts";
 export { showsSignIn } from "./forms.ts";
 export { growth, nextChange } from "./mutations.ts";
 export { end, loadEvent, restartWatch, settle } from "./settle.ts";

@@ -28,6 +28,7 @@ function brokenError(how: BrokenReason): ErrandError {
 interface WatchedTab {
   navigations: { main?: Navigation };
   timeouts: TimeoutSettings;
+  owner: { writes: { isHolding: boolean; resumedAt: number } };
   /** No answer to the page's requests can come any more. */
   gone(): void;
   onError(error: unknown): undefined;
@@ -76,13 +77,19 @@ export class PageWatchdog {
     let responsiveChecks = 0;
     const overdue = async (): Promise<void> => {
       // Chromium holds back calls to a page while its next document is on the way.
-      const { navigations, timeouts } = this.tab;
+      const { navigations, timeouts, owner } = this.tab;
+      const { isHolding, resumedAt } = owner.writes;
+      if (isHolding) {
+        timer = setTimeout(overdue, RECHECK_MS);
+        return;
+      }
       const navigation = navigations.main;
       const limitMs = navigation?.writes ? Math.max(timeouts.writeMs, timeouts.navigationMs) : timeouts.navigationMs;
-      if (navigation && performance.now() - navigation.since >= limitMs) return this.#giveUp(navigation, limitMs);
+      if (navigation && performance.now() - Math.max(navigation.since, resumedAt) >= limitMs)
+        return this.#giveUp(navigation, limitMs);
       const state = navigation ? "busy" : await this.#probe();
       if (over) return;
-      const late = performance.now() - started > TIMEOUTS.scan;
+      const late = performance.now() - Math.max(started, resumedAt) > TIMEOUTS.scan;
       if (navigations.main || (state === "busy" && !late)) timer = setTimeout(overdue, RECHECK_MS);
       else if (state !== "responsive") this.#break("hung");
       else if (++responsiveChecks < RESPONSIVE_CHECKS) timer = setTimeout(overdue, RECHECK_MS);

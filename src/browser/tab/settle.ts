@@ -122,7 +122,7 @@ export async function settle(
   first: SettleOptions = {},
 ): Promise<SettleResult> {
   const { navigations, frames, watchdog } = tab;
-  const { ledger, network, timeouts } = tab.owner;
+  const { ledger, network, timeouts, writes } = tab.owner;
   const { limitMs, unattended } = wait;
   const firstDocument = navigations.documents;
   let documents = firstDocument;
@@ -138,6 +138,9 @@ export async function settle(
         `${navigations.url} keeps redirecting: it was given up after ${MAX_REDIRECTS} pages.`,
       );
     }
+    await writes.idle();
+    const { resumedAt } = writes;
+    [started, advancedAt] = [Math.max(started, resumedAt), Math.max(advancedAt, resumedAt)];
     if (navigations.main) {
       await awaitNavigation(tab);
       continue;
@@ -157,7 +160,8 @@ export async function settle(
       giveUp,
     });
     options = {};
-    if (navigations.main || documents !== navigations.documents) continue;
+    await writes.idle();
+    if (navigations.main || documents !== navigations.documents || resumedAt !== writes.resumedAt) continue;
 
     const answers = replies.filter((answer) => answer !== undefined);
     const work = answers.flatMap((answer) => answer.work);
@@ -171,7 +175,7 @@ export async function settle(
     network.rememberEndless(waiting.endless);
     const isOver = leftMs <= 0;
     const overdue = waiting.entries.filter(
-      ({ since }) => (isOver && unattended) || performance.now() - since > timeouts.writeMs,
+      ({ since }) => (isOver && unattended) || performance.now() - Math.max(since, resumedAt) > timeouts.writeMs,
     );
     ledger.expire(overdue, timeouts.writeMs);
 

@@ -3,6 +3,7 @@ import { webAddress } from "../../core/addresses.ts";
 import { ErrandError } from "../../core/error.ts";
 import type { PageResult } from "../../core/page.ts";
 import { webUrl } from "../../net/rules.ts";
+import type { WriteGate } from "../guard/write-gate.ts";
 import type { ActionSpec, Ledger } from "../ledger/ledger.ts";
 import type { NetworkWatch } from "../ledger/network.ts";
 import { hasEvidence, rolesOf } from "../ledger/roles.ts";
@@ -51,6 +52,7 @@ export interface TabOwner {
   readonly network: NetworkWatch;
   readonly sockets: SocketWatch;
   readonly workers: Workers;
+  readonly writes: WriteGate;
   readonly timeouts: TimeoutSettings;
   readonly onError: (error: unknown) => undefined;
   /** The tab that actions go to, which a popup or a closing window changes. */
@@ -103,6 +105,7 @@ export class Tab {
     this.watchdog = new PageWatchdog(cdp, {
       navigations,
       timeouts,
+      owner,
       onError,
       gone: () => network.documentGone(navigations),
     });

@@ -18,7 +18,8 @@ const DESCRIBED = new RegExp(
 );
 const RETRY_MS = 250;
 
-type Lookup = Pick<Action, "tab" | "signal" | "secrets" | "targets" | "rows"> & Partial<Pick<Action, "input">>;
+type Lookup = Pick<Action, "tab" | "signal" | "secrets" | "targets" | "rows"> &
+  Partial<Pick<Action, "input" | "checkInput">>;
 
 /** An element that a frame keeps for the action. */
 export interface Target {
@@ -183,6 +184,7 @@ export async function resolve(action: Lookup, given: string, purpose: Purpose, f
   const slot = field === "target" ? "target" : "other";
   const ref = refIn(text);
   const { frame, held } = await (ref !== undefined ? byRef(action, ref, slot) : byQuery(action, text, purpose, slot));
+  if (/^(fill|select|upload)$/.test(purpose) || field === "to") await action.checkInput?.({ frame, slot });
   if (action.targets)
     action.targets[field] =
       held.again && !text.startsWith("css=") ? await withoutRef(action.tab, frame, held.again) : text;

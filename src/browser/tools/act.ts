@@ -13,6 +13,7 @@ import { typeText } from "../tab/actions/type.ts";
 import { upload } from "../tab/actions/upload.ts";
 import { ACTS, browserTool, NAVIGATES } from "./define.ts";
 import { perform } from "./perform.ts";
+import { pageResult } from "./report.ts";
 
 const acts = { needs: "act", traits: ACTS } as const;
 const target = Type.String();
@@ -94,6 +95,17 @@ export const actTools: RegisteredTool[] = [
     args: { accept: Type.Boolean(), text: Type.Optional(Type.String()) },
     handler: ({ accept, text }, ctx) =>
       perform(ctx, (action) => answerDialog(action, accept, text), { navigates: true }),
+  }),
+  browserTool("ask_first", {
+    needs: "act",
+    readOnly: true,
+    traits: { replayable: true, anyPage: true },
+    description: "Have the caller approve the next write.",
+    args: {},
+    async handler(_, ctx) {
+      await sessionOf(ctx).askFirst();
+      return pageResult(ctx, { summary: "The next write waits for the caller's approval." });
+    },
   }),
   browserTool("upload", {
     needs: "upload",

@@ -2,11 +2,13 @@ import { type Static, type TObject, type TProperties, Type } from "@sinclair/typ
 import { ErrandError } from "../../core/error.ts";
 import { isFailure, type PageResult } from "../../core/page.ts";
 import type { RegisteredTool, ToolContext, ToolTraits } from "../../core/tool.ts";
+import { SiteGuard } from "../guard/sites.ts";
 import { sessionOf } from "../host/session-of.ts";
 
 export interface BrowserToolContext extends ToolContext {
   readonly tool?: RegisteredTool;
   readonly args?: Record<string, unknown>;
+  readonly sites?: SiteGuard;
 }
 
 interface Definition<Properties extends TProperties>
@@ -38,7 +40,11 @@ export function browserTool<Properties extends TProperties>(
     async handler(given, ctx): Promise<PageResult> {
       const session = sessionOf(ctx);
       if (session.context) session.context.ledger.holdsDoubts = Boolean(ctx.unattended);
-      const result = await handler(given, Object.assign(ctx, { tool, args: given })).catch(explainClosed);
+      const sites = new SiteGuard(ctx);
+      const checked = await sites.checkArguments(given, tool.traits?.typedArg);
+      const result = await handler(checked, Object.assign(ctx, { tool, args: checked, sites }))
+        .catch(explainClosed)
+        .finally(() => sites.finish());
       // A result with no text leaves the events for the next, but nothing may hide a failure.
       const untold =
         "value" in result && ctx.unattended

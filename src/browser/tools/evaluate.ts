@@ -21,7 +21,7 @@ export function evaluateTool(openToAll: boolean): RegisteredTool {
     args: { expression: Type.String() },
     async handler({ expression }, ctx) {
       let value: unknown;
-      const run = async ({ tab }: Action): Promise<void> => {
+      const run = async ({ tab, checkInput }: Action): Promise<void> => {
         const { cdp, frames } = tab;
         await awaitImages(tab);
         const evaluate = async (): Promise<Protocol.Runtime.CallFunctionOnResponse> => {
@@ -42,7 +42,13 @@ export function evaluateTool(openToAll: boolean): RegisteredTool {
             returnByValue: true,
           });
         };
-        const reply = await within(TIMEOUTS.script, frames.main.guard(evaluate(), TIMEOUTS.scan));
+        await checkInput?.();
+        const { writes } = tab.owner;
+        const evaluated = frames.main.guard(evaluate(), TIMEOUTS.scan);
+        let reply = await within(TIMEOUTS.script, evaluated);
+        // It may be waiting for a write that its caller has yet to approve.
+        while (!reply && (writes.isHolding || performance.now() - writes.resumedAt < TIMEOUTS.script))
+          reply = await within(TIMEOUTS.script, evaluated);
         if (!reply)
           throw new ErrandError("timeout", `The expression gave no value within ${TIMEOUTS.script / 1000} s.`);
         if (reply.exceptionDetails)

@@ -147,6 +147,7 @@ export function perform(
       signal,
       secrets,
       events: [],
+      checkInput: (target) => ctx.sites?.checkInput(tab, ctx.args ?? {}, target),
       targets: {},
       rows: {},
     };
@@ -156,7 +157,9 @@ export function perform(
       if (!navigates) requirePage(tab, ctx);
       // The answer to a dialog goes on with the action that opened it.
       if (tab.dialog && acts) Object.assign(ledger.current ?? {}, { step: ctx.step });
-      const begun = navigates ? undefined : tab.begin(specOf(ctx, action, acts));
+      const spec = specOf(ctx, action, acts);
+      if (acts) session.writes.noteInput(spec.inputs);
+      const begun = navigates ? undefined : tab.begin(spec);
       if (targeted) begun?.catch(tab.owner.onError);
       else await begun;
       await work(action).catch((error) => {

@@ -27,6 +27,7 @@ function guideFor({ model, scripted, mode }: Overview): { runner: string; exampl
 export function NewTask({ overview, page, ...initial }: { overview: Overview; page: string; profile?: string }): VNode {
   const [profile, setProfile] = useState(initial.profile ?? "");
   const [keepsScreenshots, setKeepsScreenshots] = useState(false);
+  const [writes, setWrites] = useState<"ask" | "deny">();
   const [rows, setRows] = useState<File>();
   const [batch, setBatch] = useState<{ login?: string; concurrency?: number }>({});
   const { value: own = [], error } = useLoaded(loadProfiles);
@@ -45,7 +46,12 @@ export function NewTask({ overview, page, ...initial }: { overview: Overview; pa
           action="Send"
           initialText={example}
           focusOn={page}
-          to={{ profile: profile || undefined, trace: keepsScreenshots ? "steps" : undefined, ...(rows && batch) }}
+          to={{
+            writes,
+            profile: profile || undefined,
+            trace: keepsScreenshots ? "steps" : undefined,
+            ...(rows && batch),
+          }}
           rows={rows}
         />
         {overview.mode !== "tools" && (
@@ -59,6 +65,14 @@ export function NewTask({ overview, page, ...initial }: { overview: Overview; pa
                 {[...logins].map((name) => (
                   <option key={name}>{name}</option>
                 ))}
+              </select>
+            </label>
+            <label class="row">
+              Writes
+              <select onChange={({ currentTarget }) => setWrites((currentTarget.value as typeof writes) || undefined)}>
+                <option value="">The default</option>
+                <option value="ask">Ask me first</option>
+                <option value="deny">Dry run</option>
               </select>
             </label>
             <label class="row">

@@ -1,10 +1,14 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { Approval } from "../../core/approval.ts";
+import { readableText } from "../../core/message.ts";
 import { evidenceOf, type Write } from "../../core/receipt.ts";
 import { EFFECT_TEXT } from "../../core/receipt-text.ts";
 import type { Task } from "../../core/task.ts";
+import { call } from "../lib/api.ts";
 import { formatCount } from "../lib/format.ts";
-import { Section } from "./widgets.tsx";
+import { useAction } from "../lib/hooks.ts";
+import { ErrorMessage, Section } from "./widgets.tsx";
 
 const WRITES_AT_ONCE = 20;
 const TONES = { accepted: "good", refused: "bad", unknown: "waiting", read: "neutral" };
@@ -25,11 +29,52 @@ export function TaskCautions({ task }: { task: Task }): VNode | null {
   );
 }
 
-function WriteEntry({ write: { step, method, url, status, fields = {}, message, outcome } }: { write: Write }): VNode {
+function Fields({ fields = {} }: Pick<Write, "fields">): VNode {
+  return (
+    <dl class="small">
+      {Object.entries(fields).map(([name, value]) => (
+        <div key={name}>
+          <dt class="muted">{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** What is held, with the buttons that answer for it. */
+export function TaskApproval({ task, approval }: { task: Task; approval: Approval }): VNode {
+  const { id: questionId, parts = [] } = task.statusMessage ?? {};
+  const answer = useAction((text: string, approveAll?: boolean) =>
+    call("send", { text, approveAll, taskId: task.id, questionId }),
+  );
+  const button = (label: string, text: string, approveAll?: boolean): VNode => (
+    <button type="button" disabled={answer.busy} onClick={(click) => click.detail > 1 || answer.run(text, approveAll)}>
+      {label}
+    </button>
+  );
+  return (
+    <div class="receipt approval stack">
+      <p class="prose">{readableText(parts).split("\n", 1)[0]}</p>
+      <code class="prose">
+        {approval.method} {approval.url}
+      </code>
+      <Fields fields={approval.fields} />
+      <div class="row">
+        {button("Approve", "yes")}
+        {task.rows && button("Approve for all rows", "yes", true)}
+        {button("Decline", "no")}
+      </div>
+      <ErrorMessage text={answer.error} />
+    </div>
+  );
+}
+
+function WriteEntry({ write: { step, method, url, status, fields, message, outcome, sent } }: { write: Write }): VNode {
   return (
     <li class="stack">
       <div class="row">
-        <span class={`badge ${TONES[outcome]}`}>{outcome}</span>
+        <span class={`badge ${TONES[outcome]}`}>{sent === false ? "not sent" : outcome}</span>
         <code class="grow clip" title={url}>
           {method} {url.replace(/^\w+:\/\//, "")}
         </code>
@@ -38,14 +83,7 @@ function WriteEntry({ write: { step, method, url, status, fields = {}, message, 
         </span>
       </div>
       {message && <p class="prose">{message}</p>}
-      <dl class="small">
-        {Object.entries(fields).map(([name, value]) => (
-          <div key={name}>
-            <dt class="muted">{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-      </dl>
+      <Fields fields={fields} />
     </li>
   );
 }

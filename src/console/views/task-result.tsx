@@ -1,11 +1,13 @@
 import type { VNode } from "preact";
 import { type Artifact, readableText } from "../../core/message.ts";
 import { isFailure } from "../../core/page.ts";
+import { evidenceOf } from "../../core/receipt.ts";
 import { ANSWER_ARTIFACT_ID, isSettled, isWaiting, type Task, type TaskState } from "../../core/task.ts";
 import type { Trace } from "../../core/trace-of.ts";
 import { STATE_STYLES } from "../lib/states.ts";
 import { Composer } from "./composer.tsx";
 import { isFile, Parts } from "./parts.tsx";
+import { TaskApproval } from "./task-receipt.tsx";
 import { CopyButton, Section } from "./widgets.tsx";
 
 const HEADINGS: Partial<Record<TaskState, string>> = {
@@ -43,15 +45,20 @@ interface TaskResultProps {
 export function TaskResult({ task, trace, onReveal }: TaskResultProps): VNode | null {
   const { state, statusMessage } = task;
   if (!isSettled(state) || !statusMessage) return null;
+  const { approval } = evidenceOf(task);
   return (
     <section class={`result stack ${STATE_STYLES[state].tone}`} aria-label={HEADINGS[state]}>
       <div class="section-head">
         <h2>{HEADINGS[state]}</h2>
         {!isWaiting(state) && <CopyButton text={readableText(statusMessage.parts)} label="Copy this text" />}
       </div>
-      <Parts parts={statusMessage.parts} />
+      {approval ? (
+        <TaskApproval key={statusMessage.id} task={task} approval={approval} />
+      ) : (
+        <Parts parts={statusMessage.parts} />
+      )}
       {state === "failed" && !task.rows && <FailedStep task={task} trace={trace} onReveal={onReveal} />}
-      {isWaiting(state) && (
+      {isWaiting(state) && !approval && (
         <Composer
           key={task.statusMessage?.id}
           label="Your answer"

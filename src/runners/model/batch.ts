@@ -20,6 +20,8 @@ export interface LoopContext {
   budget: Budget;
 }
 
+/** After such an answer, the model cannot write without showing the caller what it would send. */
+const REFUSAL = /^\W*(no|nope|nein|non|never|stop|cancel|abort|wait|decline|deny|reject)\b|\b(do not|don['’]t)\b/i;
 const BY_POSITION = / #\d+\s*$/;
 
 /** One reply's calls. They run in order, up to the first that fails or that was planned for a page which has gone. */
@@ -100,7 +102,9 @@ export class Batch {
       const mismatch = schemaMismatch(ASK.input, args);
       if (mismatch) return refuse(`Bad arguments for ask: ${mismatch}`);
       this.#stopped = "first read the caller's answer";
-      return tell(`The caller answers: ${ctx.secrets.mask(await ctx.ask(String(args.question)))}`, true);
+      const answer = await ctx.ask(String(args.question));
+      if (REFUSAL.test(answer)) await ctx.browser?.askFirst();
+      return tell(`The caller answers: ${ctx.secrets.mask(answer)}`, true);
     }
     if (tool) return await this.#act(tool, args, brief);
     return refuse(

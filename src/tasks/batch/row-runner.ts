@@ -21,6 +21,7 @@ import type { TurnSetup } from "../run-context.ts";
 import type { TaskLog } from "../task-log.ts";
 import { argumentsOfRow } from "../tool-task/arguments.ts";
 import type { TraceRecorder } from "../trace-recorder.ts";
+import { StandingApprovals } from "./approvals.ts";
 import { Backoff } from "./backoff.ts";
 import { MessageLock } from "./message-lock.ts";
 import { Reruns, rowIdOf } from "./reruns.ts";
@@ -81,6 +82,7 @@ export class RowRunner {
   readonly #reruns: Reruns;
   readonly #lock?: MessageLock;
   readonly #questions = new KeyedSemaphore(1);
+  readonly #approvals = new StandingApprovals();
   #tool?: RegisteredTool;
 
   constructor(
@@ -172,7 +174,12 @@ export class RowRunner {
     } finally {
       record({ type: "row", ...result });
     }
-    this.#stop.rowEnded(tried, tried.transient?.url ?? run.lane.browser?.page?.url);
+    // In a dry run, a row that got as far as its write has done all that it can.
+    const isDry = tried.writes.some(({ sent }) => sent === false);
+    this.#stop.rowEnded(
+      isDry ? { ...tried, error: undefined } : tried,
+      tried.transient?.url ?? run.lane.browser?.page?.url,
+    );
     if (tried.error) return;
     this.#lock?.rowSucceeded();
     await this.#saveLogin(run.lane.browser);
@@ -256,7 +263,12 @@ export class RowRunner {
       memory: new Map(turn.context.memory),
       steps: batch.trace.stepsOf(row, browser),
       onStep: (step) => rowLog.apply({ type: "step", step }),
-      ask: (...question) => turn.pause(this.#questions.run("", () => setup.ask(...question))),
+      ask: (question, kind) => {
+        const ask = (): Promise<string> => setup.ask(question, kind);
+        const inTurn = (): Promise<string> =>
+          kind?.approval ? this.#approvals.ask(kind.approval, rowLog.rows[row - 1] as Row, ask) : ask();
+        return turn.pause(this.#questions.run("", inTurn));
+      },
       record: (change) => {
         if (change.type !== "write") return setup.record(change);
         setup.record({ ...change, write: { ...change.write, row } });

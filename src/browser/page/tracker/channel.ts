@@ -25,6 +25,9 @@ export const CHANNEL = {
   wanted: "errand:wanted",
 } as const;
 
+/** The name of the binding that is told of each message on a socket, and of the symbol that releases one. */
+export const SOCKET_HOLD = "__errandHold";
+
 /** The action id of work that a document began as it loaded. */
 export const LOAD = 0;
 

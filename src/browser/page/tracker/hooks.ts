@@ -3,6 +3,7 @@
 import { DURATIONS } from "../../ledger/rules.ts";
 import { SMALL_WINDOW, VIEWPORT } from "../viewport.ts";
 import type { WorkKind } from "./causes.ts";
+import "./held-messages.ts";
 import "./popups.ts";
 import "./clipboard.ts";
 import { CHANNEL } from "./channel.ts";

@@ -1,4 +1,5 @@
 // Runs in each worker, which may keep an action's work for a while before it sends it.
+import "./held-messages.ts";
 import { withClockAhead } from "./clock.ts";
 import { apply, clearTimeout, type Native, NativeProxy, now, setTimeout, sliceList } from "./natives.ts";
 

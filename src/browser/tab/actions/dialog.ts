@@ -10,6 +10,7 @@ export async function answerDialog(action: Action, accept: boolean, text: string
     action.summary = "The alert is already closed.";
     return;
   }
+  if (text !== undefined) await action.checkInput?.();
   const typed =
     text === undefined
       ? dialog.defaultPrompt

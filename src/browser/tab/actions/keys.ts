@@ -6,6 +6,9 @@ import { resolve } from "../target.ts";
 import type { Action } from "./action.ts";
 import { actionablePoint } from "./actionability.ts";
 
+/** These type nothing. */
+const MOVING_KEY = /^(shift\+)?(enter|esc(ape)?|tab|page ?(up|down)|home|end|arrow\w+)$/i;
+
 export async function inFocusedFrame<T>(
   { frames }: Tab,
   ask: (frame: Frame) => Promise<T | undefined>,
@@ -34,6 +37,7 @@ export async function press(action: Action, key: string, given: string | undefin
     if (!(await target.frame.call("focusTarget")))
       throw new ErrandError("failed", `${target.label} does not take the focus.`);
   }
+  if (!MOVING_KEY.test(key)) await action.checkInput?.();
   action.summary = `Pressed ${key === " " ? "Space" : key}${target ? ` in ${target.label}` : ""}.`;
   action.scrolled = /^(page ?(up|down)|home|end)$/i.test(key);
   const use = clipboardUse(key);

@@ -109,7 +109,8 @@ export async function scroll(
 
 export async function wait(action: Action, text: string, gone: boolean, seconds: number): Promise<void> {
   const { tab, signal } = action;
-  const deadline = performance.now() + seconds * 1000;
+  const { writes } = tab.owner;
+  const started = performance.now();
   const isShown = async (): Promise<boolean> => {
     const asking = (await shownFrames(tab)).map((frame) =>
       tab.frames.ifResponsive(frame, () => frame.call("hasText", text)),
@@ -117,7 +118,8 @@ export async function wait(action: Action, text: string, gone: boolean, seconds:
     return (await Promise.all(asking)).includes(true);
   };
   while ((await isShown().catch(unlessGone)) !== !gone) {
-    if (performance.now() >= deadline)
+    await writes.idle();
+    if (performance.now() - Math.max(started, writes.resumedAt) >= seconds * 1000)
       throw new NeedsSnapshot(`${JSON.stringify(text)} did not ${gone ? "go away" : "appear"} within ${seconds} s.`);
     await tab.frames.main.call("nextChange", WAIT_RETRY_MS).catch(unlessGone);
     signal.throwIfAborted();

@@ -19,7 +19,7 @@ export interface TextEntry {
   secret: boolean;
 }
 
-type Typing = Pick<Action, "tab" | "input" | "signal">;
+type Typing = Pick<Action, "tab" | "input" | "signal" | "checkInput">;
 
 /** Fills in the secrets that may be typed at this origin. */
 export async function entryOf(action: Action, frame: Frame, origin: string, value: string): Promise<TextEntry> {
@@ -32,10 +32,15 @@ export function quote({ secrets }: Action, text: string): string {
 }
 
 /** One key for each character. A line break is Enter. */
-export async function typeKeys({ input, signal }: Typing, { frame, text, secret }: TextEntry): Promise<void> {
+export async function typeKeys(action: Typing, { frame, text, secret }: TextEntry): Promise<void> {
+  const { tab, input, signal } = action;
+  let checkedAt = tab.navigations.commits;
   for (const char of text) {
+    // Tab, Enter or the page itself may have moved the focus to another site.
+    if (checkedAt !== tab.navigations.commits) await action.checkInput?.();
     signal.throwIfAborted();
     const named = NAMED_KEYS[char];
+    checkedAt = named ? -1 : tab.navigations.commits;
     if (named) await input.press(named);
     else if (!secret) await input.type(char);
     else {
@@ -102,6 +107,7 @@ export async function typeText(action: Action, value: string): Promise<void> {
   });
   if (!found) throw new ErrandError("failed", "Nothing has the focus. Click where the text should go.");
   const { frame, origin, label, hidden } = found;
+  await action.checkInput?.();
   if (hidden) action.secrets.typedPasswords.add(value);
   const entry = await entryOf(action, frame, origin, value);
   action.summary = `Typed ${hidden && !entry.secret ? "" : `${quote(action, value)} `}into ${label}.`;

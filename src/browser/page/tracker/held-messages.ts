@@ -1,0 +1,38 @@
+// While the host has put its binding here, a socket's message waits for the host's word. It runs in pages and workers,
+// beneath the tracker's own hook, which so sees the message when the page sends it.
+import { SOCKET_HOLD } from "./channel.ts";
+import { apply, dictionary, type Native, NativeProxy } from "./natives.ts";
+
+const scope = globalThis as unknown as Record<string, Native | undefined>;
+const held = dictionary<() => boolean>();
+let lastId = 0;
+
+/** A copy, since the page may use its buffer again. */
+function contentOf(data: unknown): Blob | Uint8Array | string {
+  if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength).slice();
+  return data instanceof ArrayBuffer ? new Uint8Array(data).slice() : data instanceof Blob ? data : `${data}`;
+}
+
+WebSocket.prototype.send = new NativeProxy(WebSocket.prototype.send, {
+  apply(native, socket: WebSocket, args) {
+    const hold = scope[SOCKET_HOLD];
+    if (!hold || socket.readyState !== 1) return apply(native, socket, args);
+    const data = contentOf(args[0]);
+    held[++lastId] = () => socket.readyState === 1 && apply(native, socket, [data]) === undefined;
+    const text =
+      data instanceof Blob ? "opaque:" : `:${typeof data === "string" ? data : new TextDecoder().decode(data)}`;
+    hold(`${lastId} ${socket.url} ${text}`);
+  },
+});
+
+// Its messages could not be held.
+if (scope[SOCKET_HOLD]) delete scope.WebSocketStream;
+
+Object.defineProperty(globalThis, Symbol.for(SOCKET_HOLD), {
+  configurable: true,
+  value(id: number, send: boolean): boolean {
+    const release = held[id];
+    delete held[id];
+    return send && Boolean(release?.());
+  },
+});
