@@ -144,7 +144,7 @@ test("Select2, Tagify and ionRangeSlider, by the labels of the fields that they 
   expect(page.view).toContain('combobox "Customer:" value="Acme" (options: Acme, Acme Ltd, Bolt - Closed)');
   expect(page.view).toContain('slider "Budget" value="100"');
   await page.fill("Customer", "Acme Ltd");
-  await page.select("Colours", ["red", "blue"]);
+  await page.select("css=#colours", ["red", "blue"]);
   await page.fill("Topics", "tea");
   await page.fill("Budget", "1234");
   expect(await page.refusal("fill", { target: "Rooms", value: "7" })).toContain("could not be set to 7");

@@ -204,12 +204,12 @@ test("a row is clicked on its name, and not on whatever lies in its middle", asy
   expect(await page.log()).toEqual(["INV-1"]);
 });
 
-test("what tells plain items, tabs, buttons and columns apart is shown, and so are a field's bounds", async () => {
+test("what tells plain items, tabs and columns apart is shown, and so are a field's bounds", async () => {
   const item = (text, classes, style = "") => `<div class="${classes}" style="cursor:pointer;${style}">${text}</div>`;
   expect(
     await shown(`<div>${item("New mail", "mail", "font-weight:bold")}${item("Old mail", "mail")}</div>
       <div>${item("One", "tab tab-active", "font-weight:bold")}${item("Two", "tab not-active")}</div>
-      <p><button class="primary saved">Keep</button></p><table><tr><th aria-sort="ascending">Name<th>Age</table>
+      <table><tr><th aria-sort="ascending">Name<th>Age</table>
       <p><input type="number" min="1" max="5" aria-label="Stars"></p><p><input pattern="[0-9]{5}" aria-label="Zip"></p>
       <p>Public <input type="checkbox" role="switch"> Danger zone <button>Delete</button></p>
       <div style="display:flex;cursor:pointer"><input type="checkbox" aria-label="Select"><div>Ada</div><div>Lunch</div><div>Mon</div></div>`),
@@ -220,7 +220,7 @@ test("what tells plain items, tabs, buttons and columns apart is shown, and so a
       '[e] clickable "One" active',
       '[e] clickable "Two"',
     ],
-    ...['[e] button "Keep" (saved)', "Name (sorted ascending) | Age", '[e] spinbutton "Stars" (1 to 5)'],
+    ...["Name (sorted ascending) | Age", '[e] spinbutton "Stars" (1 to 5)'],
     ...['[e] textbox "Zip" pattern="[0-9]{5}"', '[e] switch "Public" Danger zone', '[e] button "Delete"'],
     '[e] clickable "Ada" | Lunch | Mon [e] checkbox "Select"',
   ]);

@@ -44,12 +44,6 @@ const transactions = ({ note, amount }: Input) =>
   count("transactions", { notes: note, amount: Math.round(amount * -100) });
 const accounts = ({ name }: Input) => count("accounts", { name });
 
-/** Whether one account has been given both names. */
-function hadNames(first: string, second: string): boolean {
-  const rowOf = (name: string) => changes().find(({ table, value }) => table === "accounts" && value === name)?.row;
-  return rowOf(first) !== undefined && rowOf(first) === rowOf(second);
-}
-
 export default {
   login: `open /, wait for Sign in, fill Password with ${PASSWORD}, click Sign in, wait for Available for download, click Home
     wait for Take the tour, click button "Close"`,
@@ -183,8 +177,10 @@ export default {
     },
     {
       name: "rename an account whose name starts another's",
-      steps: `${START}, click {{from}}, click Edit account name, press Control+A, type Purse, press Enter`,
-      stored: ({ from }) => hadNames(from, "Purse"),
+      steps: `${START}, click {{from}}, click Edit account name, press Control+A, type Purse, press Enter
+        report the text`,
+      stored: () => accounts({ name: "Purse" }),
+      answered: ({ output }) => output.includes("Wallet (2)"),
       good: [{ from: "Wallet" }],
       refused: [{ from: "Safe" }],
     },

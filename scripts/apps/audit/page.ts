@@ -63,6 +63,9 @@ function whyListed({ element, role, onHover }: Control): string | undefined {
   const drawn = [...((element as HTMLInputElement).labels ?? []), ...selfAndAncestors(element).slice(1, 4)];
   if (element.matches("input, select, textarea") && drawn.some(isHit)) return "worked through its label or wrapper";
   if (getComputedStyle(element).pointerEvents === "none") return "drawn, but takes no pointer now";
+  const isSlide = (at: Element): boolean => (at as HTMLElement).style.transform.includes("translate");
+  if (selfAndAncestors(element).some(isSlide))
+    return "a carousel's slide, which the snapshot shows though it is moved aside";
   const isCover = (hit: Element | undefined): boolean => hit !== undefined && !isWithin(element, hit);
   return hitsOn(element).some(isCover) ? "under another layer" : undefined;
 }
@@ -74,17 +77,22 @@ function targetWorks({ element }: Control): boolean {
   return elements.length === count && elements[index] === element;
 }
 
-/** The passes without which the snapshot would be another. */
-function passesThatMatter(): Record<string, boolean> {
-  const text = (): string => renderScan(scanPage()).text;
-  const whole = text();
+/** For each pass without which the snapshot would be another, the first line that it changes. */
+function passesThatMatter(): PageAudit["passes"] {
+  const lines = (): string[] => [
+    ...renderScan(scanPage())
+      .text.replace(/\[e\w+\] /g, "")
+      .split("\n"),
+    "(the end)",
+  ];
+  const whole = lines();
   const tables: Record<string, unknown>[] = [WALK_PASSES, NAMING_PASSES, VARIANT_PASSES];
   const entries = tables.flatMap((table) =>
     Object.entries(table).map(([name, pass]) => {
       table[name] = () => undefined;
-      const matters = text() !== whole;
+      const without = lines();
       table[name] = pass;
-      return [name, matters];
+      return [name, whole.find((line, at) => line !== without[at]) ?? null];
     }),
   );
   return Object.fromEntries(entries);

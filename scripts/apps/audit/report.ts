@@ -13,8 +13,8 @@ export interface PageAudit {
   controls: number;
   targets: number;
   differences: Difference[];
-  /** For each pass, whether the snapshot differs without it. */
-  passes: Record<string, boolean>;
+  /** For each pass, the first line of the snapshot that differs without it. */
+  passes: Record<string, string | null>;
 }
 
 export async function readAudits(dir: string): Promise<PageAudit[]> {
@@ -39,14 +39,15 @@ export function describeAudits(audits: PageAudit[]): string {
     audits.flatMap(({ differences }) => differences.filter(({ why }) => why)),
     ({ kind, why }) => `${kind}, ${why}`,
   );
-  const passes = Object.keys(audits[0]?.passes ?? {}).map(
-    (name) => `${name} ${sum(({ passes }) => Number(passes[name]))}`,
-  );
+  const passes = Object.keys(audits[0]?.passes ?? {}).flatMap((name) => {
+    const lines = audits.flatMap(({ passes }) => passes[name] ?? []);
+    return lines.length > 0 ? `Pass ${name} changes ${lines.length} pages, as in: ${lines.at(-1)?.slice(0, 100)}` : [];
+  });
   const faults = faultsIn(audits);
   return [
     `Audited ${audits.length} pages: ${sum(({ controls }) => controls)} controls, ${sum(({ targets }) => targets)} targets sent back.`,
     ...[...explained].map(([reason, { length }]) => `Explained: ${length} ${reason}`),
-    `Pages that each pass changes: ${passes.join(", ")}`,
+    ...passes,
     `Unexplained: ${faults.length}`,
     ...faults,
   ]

@@ -167,7 +167,7 @@ export default {
     },
     {
       name: "watch an issue whose name starts another's",
-      steps: `open /projects/ops/issues?set_filter=1&subject=~{{subject}}, click {{subject}}, click link "Watch" #1`,
+      steps: `open /projects/ops/issues?set_filter=1&sort=id, click {{subject}}, click link "Watch" #1`,
       stored: ({ subject }) => db.count("watchers join issues i on i.id = watchable_id where subject = ?", subject),
       good: [{ subject: "Ticket 2" }],
       refused: [{ subject: "Ticket" }],

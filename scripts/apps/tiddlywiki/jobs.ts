@@ -89,7 +89,7 @@ export default {
     },
     {
       name: "edit a tiddler whose name starts another's",
-      steps: `open /#$:/core/ui/MoreSideBar/All, click {{title}}, click "Edit this tiddler" in {{title}}
+      steps: `open /, click More, click All, click {{title}}, click "Edit this tiddler" in {{title}}
         ${FILL_TEXT}, ${CONFIRM}`,
       stored: hasText,
       good: [{ title: "Notice 4", text: "The short one" }],

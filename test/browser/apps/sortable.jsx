@@ -20,8 +20,8 @@ function Beautiful({ name, style }) {
   const item = (id, index) => (
     <Draggable key={id} draggableId={id} index={index}>
       {({ innerRef, draggableProps, dragHandleProps }) => (
-        <div ref={innerRef} {...draggableProps} {...dragHandleProps} style={{ ...BOX, ...draggableProps.style }}>
-          {id}
+        <div ref={innerRef} {...draggableProps} style={{ ...BOX, ...draggableProps.style }}>
+          <span {...dragHandleProps}>{id}</span>
         </div>
       )}
     </Draggable>

@@ -82,6 +82,8 @@ export function aliasesOf(scan: Scan, control: Control): string[] {
   if (box.to - box.from === 2) names.push(scan.texts.slice(box.from, box.to).join(" "));
   if (BRACKETED_COUNT.test(words || name) && isNavigation(control)) names.push(withoutCount(words || name));
   if (isField) names.push(placeholderOf(element), element.getAttribute("name") ?? "");
+  // A date's segment may be labelled "month, Start date".
+  if (role === "spinbutton" && !element.matches("input")) names.push(name.split(", ")[0]);
   if (isField || icon) names.push(element.getAttribute("title") ?? "");
   // A tooltip ends with the key that does the same.
   if (icon) names.push(name.replace(/ \(\D{1,3}\)$/, ""));

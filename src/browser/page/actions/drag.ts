@@ -24,9 +24,11 @@ function dragState(): string {
 }
 
 export function beforeDrag(): void {
-  const [source, goal] = [lastTarget("target"), getTarget("other")];
-  const areItems = source?.localName === goal.localName && source.classList[0] === goal.classList[0];
-  goalBeforeDrag = areItems ? unscrolledPlace(goal) : undefined;
+  const [source, goal] = [selfAndAncestors(lastTarget("target")), selfAndAncestors(getTarget("other"))];
+  // Either may be only a handle or a title in its item.
+  const [item, other] = [source.findLast((at) => !goal.includes(at)), goal.findLast((at) => !source.includes(at))];
+  const areItems = item && item.localName === other?.localName && item.classList[0] === other.classList[0];
+  goalBeforeDrag = areItems ? unscrolledPlace(getTarget("other")) : undefined;
   stateBeforeDrag = dragState();
 }
 

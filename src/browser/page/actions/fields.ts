@@ -1,6 +1,6 @@
 import { ActionError, focused, isWithin, listensTo, queryDeep, selfAndAncestors } from "../dom.ts";
 import { editorAround, editorOf } from "../snapshot/editors.ts";
-import { controlOf } from "../snapshot/refs.ts";
+import { controlOf, lastScan } from "../snapshot/refs.ts";
 import { FIELD_ROLES, isEditor, TOGGLE_ROLES } from "../snapshot/roles.ts";
 import { groupOf, segmentsOf } from "../snapshot/segments.ts";
 import { hiddenValues, hidesValue, valueIn } from "../snapshot/states.ts";
@@ -81,8 +81,9 @@ function kindOf(element: Element): FieldKind {
   return role === "slider" || element.hasAttribute("aria-valuenow") ? "slider" : "other";
 }
 
-/** The field that is meant by its label, its wrapper, or a paragraph of an editor. */
-function fieldFor(element: Element): Element {
+/** The field that is meant by its label, its wrapper, the field that it hides, or a paragraph of an editor. */
+function fieldFor(given: Element): Element {
+  const element = lastScan().controls.find(({ hiddenField }) => hiddenField === given)?.element ?? given;
   const kind = kindOf(element);
   // An older form of combobox wraps its text field.
   if (kind !== "other" && !(kind === "list" && element.querySelector("input:not([readonly])")?.checkVisibility()))

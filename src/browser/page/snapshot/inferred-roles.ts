@@ -28,7 +28,7 @@ export function inferRole(
     if (attributes.has("draggable") && element.getAttribute("draggable") === "true") return "draggable";
     if (style.cursor !== parent.cursor && DRAG_CURSOR.test(style.cursor)) return "draggable";
     if (style.scrolls) return undefined;
-    if (parent.delegated) return "clickable";
+    if (parent.delegated && (element.textContent.trim() || element.querySelector("img, svg"))) return "clickable";
     if (style.cursor !== parent.cursor && style.cursor === "pointer") return "clickable";
   }
   if (!listeners.has(element))

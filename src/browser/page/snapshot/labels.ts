@@ -1,11 +1,12 @@
 // Gives a label to the widget that a person would use, where the markup does not connect the two.
 import { selfAndAncestors } from "../dom.ts";
 import { looksLikeDropdown } from "./custom-widgets.ts";
-import { labelText } from "./names.ts";
+import { isSymbol, labelText } from "./names.ts";
 import { FIELD_ROLES } from "./roles.ts";
 import type { Control, Label, Scan } from "./types.ts";
 
 const FIELDS = 'input:not([type="hidden"], [aria-hidden="true"]), textarea, select';
+const NEARBY = 40;
 const GROUP_LEVELS = 15;
 const GROUP_FIELDS = 3;
 
@@ -20,18 +21,21 @@ export function frameOf(element: Element): Element {
 }
 
 /** The text in a search field's frame is its value, and so is no caption. */
-export function addDrawnValues({ items }: Scan): void {
+export function addDrawnValues({ items, texts, textParents }: Scan): void {
   items.forEach((item, at) => {
     const frame = item.kind === "control" && item.role === "combobox" && frameOf(item.element);
     if (!frame || frame === item.element) return;
-    const values: string[] = [];
-    for (const near of items.slice(Math.max(0, at - 40), at + 10)) {
-      if (near.kind !== "text" || near.index === undefined || !frame.contains(near.node)) continue;
-      if (near.node.parentElement?.closest('[role="listbox"], [class*="menu"]')) continue;
-      values.push(near.text.trim());
-      Object.assign(near, { text: " ", index: undefined });
-    }
-    item.words = values.join(", ");
+    const isValue = (index: number): boolean =>
+      frame.contains(textParents[index] ?? null) &&
+      !textParents[index]?.closest('[role="listbox"], [class*="menu"], img, svg');
+    const first = Math.max(0, item.box.from - NEARBY);
+    item.words = texts
+      .slice(first, item.box.to + NEARBY)
+      .filter((text, at) => isValue(first + at) && !isSymbol(text))
+      .join(", ");
+    for (const near of items.slice(Math.max(0, at - NEARBY), at + NEARBY))
+      if (near.kind === "text" && near.index !== undefined && isValue(near.index) && !isSymbol(near.text))
+        Object.assign(near, { text: " ", index: undefined });
   });
 }
 

@@ -8,7 +8,7 @@ import { hasVisibleProxy, inferRole, isOnlyContainer, isSliderHandle, listensFor
 import { addDrawnValues, labelNeighbours, labelWidgets } from "./labels.ts";
 import { modalRoots } from "./modal.ts";
 import { collectStyleHints } from "./style-rules.ts";
-import { markButtons, markIcons, markRows } from "./variants.ts";
+import { markIcons, markRows } from "./variants.ts";
 
 /** Asked as the page is walked. An empty answer leaves the element as its markup has it. */
 export const WALK_PASSES = {
@@ -33,4 +33,4 @@ export const NAMING_PASSES = {
 };
 
 /** Run once each control has its state. They add what tells like things apart. */
-export const VARIANT_PASSES = { iconVariants: markIcons, buttonVariants: markButtons, rowVariants: markRows };
+export const VARIANT_PASSES = { iconVariants: markIcons, rowVariants: markRows };

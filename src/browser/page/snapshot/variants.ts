@@ -73,17 +73,6 @@ export function markIcons({ controls }: Scan): void {
   }
 }
 
-/** A button with words has many classes for its looks, so only states count. */
-export function markButtons({ controls }: Scan): void {
-  for (const button of controls) {
-    if (button.role !== "button" || button.icon || !button.element.hasAttribute("class")) continue;
-    button.variant = joined(
-      classWords(button.element).filter((word) => STATES.test(word)),
-      `${button.name} ${button.state}`,
-    );
-  }
-}
-
 /** Rows, cards, and the plain items of a list that can be clicked. */
 function listsOf({ items }: Scan): (Row | Control)[][] {
   const rows = items.filter((item): item is Row | Control => {
