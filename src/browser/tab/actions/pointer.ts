@@ -75,6 +75,13 @@ export async function dropOn(
   return await frame.call("wasDropped");
 }
 
+async function dropPoint({ frame, label }: Target): Promise<Point> {
+  const point = await viewportPoint(frame, await frame.call("dropPoint"));
+  if (!point) throw new NeedsSnapshot(`Could not drop on ${label}: it is out of reach during the drag.`);
+  await frame.call("nextFrame");
+  return point;
+}
+
 /** Serves both kinds of drag: if the page starts an HTML one, Chromium hands over its data, which is then dropped. */
 export async function drag(action: Action, given: string, to: string): Promise<void> {
   const { input, tab } = action;
@@ -105,17 +112,20 @@ export async function drag(action: Action, given: string, to: string): Promise<v
     for (const share of [0.5, 1])
       if (!data) await input.dragTo(along(start, planned, Math.min(1, (share * DRAG_START_PX) / distance)));
     await source.frame.call("nextFrame");
-    const end = await viewportPoint(goal.frame, await goal.frame.call("dropPoint"));
-    if (!end) throw new NeedsSnapshot(`Could not drop on ${goal.label}: it is out of reach during the drag.`);
-    await goal.frame.call("nextFrame");
+    let end = await dropPoint(goal);
     for (let step = 1; step <= DRAG_STEPS && !data; step++) await input.dragTo(along(start, end, step / DRAG_STEPS));
+    // The list may have scrolled by itself while the pointer was near its edge.
+    for (let last: Point | undefined, tries = 0; !data && !Bun.deepEquals(last, end) && tries < DRAG_STEPS; tries++) {
+      last = end;
+      await input.dragTo(end);
+      await goal.frame.call("nextFrame");
+      end = await dropPoint(goal);
+    }
     action.summary = `Dragged ${source.label} to ${goal.label}.`;
     if (data) {
       if (!(await dropOn(action, goal, end, data)))
         action.events.push({ type: "notice", text: "It did not accept the drop.", fatal: true });
     } else {
-      await input.dragTo(end);
-      await goal.frame.call("nextFrame");
       action.verify = async (): Promise<void> => {
         if (source.frame !== goal.frame || tab.owner.ledger.sentAnything) return;
         if (await source.frame.call("dragChangedNothing").catch(unlessGone))
