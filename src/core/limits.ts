@@ -7,6 +7,7 @@ export const LIMITS = {
   jsonDepth: 64,
   partsPerMessage: 256,
   promptChars: 1_000_000,
+  searchChars: 500,
   idChars: 256,
   inlineBytesPerResponse: 1 * MiB,
   historyTurns: 20,

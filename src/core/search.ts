@@ -1,8 +1,9 @@
 import { withoutTokens } from "./credentials.ts";
+import { LIMITS } from "./limits.ts";
 import { fileNamesIn, type Message, readableText } from "./message.ts";
 import type { Task } from "./task.ts";
 
-export const MAX_SEARCH_CHARS = 500;
+export const MAX_SEARCH_CHARS = LIMITS.searchChars;
 
 /** Of the request, and again of the answer or error. */
 const SEARCHED_CHARS = 10_000;

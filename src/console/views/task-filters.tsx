@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { MAX_SEARCH_CHARS } from "../../core/search.ts";
+import { LIMITS } from "../../core/limits.ts";
 import type { TaskQuery } from "../../core/store.ts";
 import type { TaskState } from "../../core/task.ts";
 import { hrefOf } from "../lib/route.ts";
@@ -39,7 +39,7 @@ export function TaskFilters({ filters, onChange }: { filters: Filters; onChange(
           type="search"
           aria-label="Search tasks"
           placeholder="Search words or an id"
-          maxLength={MAX_SEARCH_CHARS}
+          maxLength={LIMITS.searchChars}
           {...field("search")}
         />
         <a class="button primary" href={hrefOf("new")}>
