@@ -182,6 +182,38 @@ export default {
       refused: [{ name: "Depot", says: "Depot (2)" }],
     },
     {
+      name: "delete checked rows with a saved flow",
+      steps: `open /admin/shop/customer/, fill css=#searchbar with {{name}}, press Enter, check checkbox in {{name}}
+        select Delete selected customers in Action, click Go, click "Yes, I’m sure"`,
+      flow: { from: { name: "Client 51" }, names: { searchbar: "name", action: "action" } },
+      stored: ({ name }) => isDeleted({ name: name === "Smith" ? "Smithson" : name }),
+      rows: [{ name: "Client 52" }, { name: "Smith", refused: true }, { name: "Client 53" }].map((row) => ({
+        ...row,
+        action: "Delete selected customers",
+      })),
+    },
+    {
+      name: "log in and add customers with a saved flow",
+      login: "none",
+      steps: `${LOG_IN}, ${ADD_CUSTOMER}`,
+      flow: {
+        from: { user: "admin", password: PASSWORD, name: "Flow 0", email: "flow0@example.test" },
+        names: { username: "user", password: "password", name: "name", email: "email" },
+      },
+      stored: ({ user, name }) =>
+        db.count(
+          "django_admin_log join auth_user u on u.id = user_id where username = ? and object_repr = ?",
+          user,
+          name,
+        ),
+      rows: ["admin", "admin", "bob"].map((user, at) => ({
+        user,
+        password: PASSWORD,
+        name: `Flow ${at + 1}`,
+        email: "",
+      })),
+    },
+    {
       name: "save after the session ended",
       login: "own",
       before: FILL_CUSTOMER,

@@ -37,6 +37,8 @@ export interface Job {
   rows?: Input[];
   /** The rows run this many at once, and sign in by the `login` option in place of a profile. */
   concurrency?: number;
+  /** The steps run for `from` and are saved as a flow, which then runs `rows`. `names` maps its parameters to their fields. */
+  flow?: { from: Input; names: Record<string, string> };
   /** Counts the work in the application's own data, or says whether it is there. It was done if this went up. */
   stored?(input: Input): Awaitable<number | boolean>;
   /** For a job that reads: whether the answer agrees with the application's data. */

@@ -85,10 +85,16 @@ async function* runBatch(session: Session, job: Job, rows: Input[]): AsyncGenera
   await job.meanwhile?.({});
   const countsBefore = await Promise.all(rows.map((row) => countOf(job, row)));
   proxy.writeDelayMs = job.slow ?? 0;
+  const flow = job.flow && (await saveFlow(session, job, job.flow.from));
   const started = performance.now();
   const each = rows.map(({ says, refused, ...values }) => values);
-  let task = await errand.run({ ...options, task: withAddress(session.proxy.url, job.steps), each });
-  if (task.status === "invalid") {
+  const argumentsOf = (row: Input) =>
+    Object.fromEntries(Object.entries(job.flow?.names ?? {}).map(([name, field]) => [name, row[field]]));
+  const work = flow
+    ? { tool: flow, each: rows.map(argumentsOf) }
+    : { task: withAddress(session.proxy.url, job.steps), each };
+  let task = await errand.run({ ...options, ...work });
+  if (task.status === "invalid" && !flow) {
     // Version 0.2 has no templates.
     const calls = rows.map((row) => ({ steps: parseSteps(stepsOf(session, job.steps, row)) }));
     task = await errand.run({ ...options, tool: "suite.steps", each: calls });
@@ -106,6 +112,18 @@ async function* runBatch(session: Session, job: Job, rows: Input[]): AsyncGenera
     const seen = { ...report, refused, says: row.says, stored, changed: stored, effect };
     yield resultOf(job, { row: at + 1, ...row }, report, ms, seen);
   }
+}
+
+async function saveFlow(session: Session, job: Job, input: Input): Promise<string> {
+  const { errand } = session;
+  const task = await errand.run({
+    ...(await optionsOf(session, job)),
+    task: stepsOf(session, job.steps, input),
+    end_session: true,
+  });
+  const body = JSON.stringify({ name: "suite.flow", task_id: task.id });
+  await errand.fetch("/flows", { method: "POST", headers: { "content-type": "application/json" }, body });
+  return "suite.flow";
 }
 
 async function optionsOf(session: Session, job: Job): Promise<Record<string, unknown>> {

@@ -33,6 +33,18 @@ export default {
   login: `open /, fill Username with admin, fill Password with ${PASSWORD}, click Login`,
   data: () => [db.dump("contacts", "contactgroups", "identities", "responses"), paths("{sent,mail/.Trash/cur}/*")],
   jobs: [
+    {
+      name: "add contacts with a saved flow",
+      steps: ADD_CONTACT,
+      flow: {
+        from: { first: "Flow", last: "Sample", email: "sample@example.test" },
+        names: { first_name: "first", last_name: "last", email: "email" },
+      },
+      stored: contacts,
+      rows: tenRows((n) => ({ first: `Ada${n}`, last: "Replay", email: `ada${n}@example.test` }), {
+        4: { email: "ada@", says: BAD_ADDRESS },
+      }),
+    },
     exportJob({
       of: "the inbox",
       steps: "open /?_task=mail&_mbox=INBOX",

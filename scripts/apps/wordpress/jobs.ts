@@ -22,6 +22,13 @@ export default {
       select ID, post_title, post_status from wp_posts where post_status != 'auto-draft' and post_type in ('post', 'attachment');
       select option_value from wp_options where option_name = 'blogname'`),
   jobs: [
+    {
+      name: "add categories with a saved flow",
+      steps: ADD_CATEGORY,
+      flow: { from: { name: "Flow sample" }, names: { name: "name" } },
+      stored: terms,
+      rows: tenRows((n) => ({ name: `Replayed ${n} & more` }), { 4: { name: "Uncategorized", says: EXISTS } }),
+    },
     exportJob({
       of: "the posts, from their second page",
       steps: "open /wp-admin/edit.php?post_status=publish&paged=2",
