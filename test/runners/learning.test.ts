@@ -114,7 +114,7 @@ describe("learning", () => {
       await errand.post(`/tasks/${id}/input`, { text });
       return { question, status: (await settled(errand, id)).status };
     };
-    provider.script(calls(["ask", { question: "Add Bo?" }]), ADDING, done("nothing"), finish("Declined", "failed"));
+    provider.script(calls(["ask", { question: "Add Bo?" }]), ADDING, done("nothing"), ADDING);
     await run("Bo", "yes");
     expect(await run("Cy", "Yes.")).toEqual({ question: "Add Cy?", status: "succeeded" });
     expect(await run("Di", "no")).toEqual({ question: "Add Di?", status: "failed" });
@@ -181,6 +181,14 @@ describe("repair", () => {
     await learnToAdd("refused");
     const { error } = await runTask(errand, undefined, { tool: "refused", args: { Name: "Cy", Email: "cy" } });
     expect([error, provider.requests]).toEqual([expect.stringMatching(/^Step 4 .*not sent/), []]);
+  });
+
+  test("cannot go back to a form that the run has saved", async () => {
+    const task = `open ${office.url}/new, fill Name with {{Name}}, click Save, open ${office.url}/invoices, click Settle`;
+    const again = calls(["browser_open", { url: `${office.url}/new` }], fill("Name", "{{Name}}"), click("Save"));
+    provider.script(again, finish("Stuck", "failed"));
+    const { effect } = await runTask(errand, task, { args: { Name: "Cy" } });
+    expect([addedNames(), effect, provider.requests.length]).toEqual([["Cy"], "partial", 2]);
   });
 
   test("cannot repeat a write", async () => {

@@ -72,7 +72,8 @@ test("a template's parameters are its own, and a user's name is not put into add
   const { parameters, steps } = await save("hr.who", template, { args: { Who: "Save" } });
   expect([parameters, steps[2].args.target]).toEqual([["Who"], "Save"]);
   const login = `open ${office.url}/admin/, fill User with admin, fill Password with pass-word, click Log in`;
-  await save("post", `${login}, open ${office.url}/admin/note, fill Text with Hi, click Post`);
+  const flow = await save("post", `${login}, open ${office.url}/admin/note, fill Text with Hi, click Post`);
+  expect(JSON.stringify(flow)).not.toContain("pass-word");
   const each = ["admin", "admin", "bob"].map((user) => ({ user, password: "pass-word", text: "Hello" }));
   await runTask(ann, undefined, { tool: "post", each });
   expect(office.writes.map(({ user }) => user)).toEqual(["admin", "admin", "bob"]);

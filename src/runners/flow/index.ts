@@ -8,6 +8,7 @@ import type { Caller, Task } from "../../core/task.ts";
 import { fillText, namesIn, type Values, valuesFor } from "../../core/template.ts";
 import type { Counters, RegisteredTool, Runner } from "../../core/tool.ts";
 import { callOf } from "../../core/tool-task.ts";
+import { HIDDEN_PASSWORD } from "../../core/url-passwords.ts";
 import type { Jobs, Work } from "../../core/work.ts";
 import { RUN_TOOL } from "../program/index.ts";
 import { Generalizer } from "./generalize.ts";
@@ -18,6 +19,8 @@ import { Recording } from "./recording.ts";
 import { READ_TOOL } from "./replay.ts";
 
 export const REPLAY_TOOL = "errand.replay";
+
+const TYPED_PASSWORD = /(\bpass\w*(?:[^,\n]{0,20}?\s(?:with|is)|:)?\s+)(?!\{\{)(?:"[^"]*"|\S*[^\s,;])/gi;
 
 const ReplayInput = Type.Object(
   {
@@ -129,6 +132,9 @@ export function flowOfTask(
 /** In an address, only a query's values are taken for parameters. */
 function templateOf(text: string, values: Values): string {
   const generalizer = new Generalizer("", values);
+  // A stored step has only a password's mask, so that is found in the task by the words before it.
+  const password = Object.keys(values).find((name) => values[name] === HIDDEN_PASSWORD);
+  if (password && !text.includes("://")) return generalizer.text(text.replace(TYPED_PASSWORD, `$1{{${password}}}`));
   return text.includes("://")
     ? text.replace(/(?<=[?&][\w-]+=)[^&#,]+/g, (it) => generalizer.text(it))
     : generalizer.text(text);

@@ -29,8 +29,10 @@ export class Recording {
     const attempt = events.slice(Math.max(0, start));
     for (const event of attempt) {
       if (event.type === "step") recording.add(event.step, ++number);
-      if (event.type === "status") question = event.message ? readableText(event.message.parts) : question;
-      if (event.type === "input") recording.addAnswer(question, readableText(event.message.parts));
+      // An approval is asked for by the task's options or by a step, and is no step itself.
+      if (event.type === "status" && event.message)
+        question = event.message.metadata?.approval ? "" : readableText(event.message.parts);
+      if (event.type === "input" && question) recording.addAnswer(question, readableText(event.message.parts));
     }
     recording.addWrites(attempt.flatMap((event) => (event.type === "write" ? event.write : [])));
     return recording;

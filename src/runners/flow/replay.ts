@@ -1,17 +1,17 @@
 // One run of a flow's steps, checking each, up to the end or to where a model is needed.
-import { ErrandError, toErrandError } from "../../core/error.ts";
+import { ErrandError, invalid, toErrandError } from "../../core/error.ts";
 import { ASK_STEP, type FlowStep, MODEL_STEP } from "../../core/flow.ts";
-import { isFailure, maskEvents, newText, PageError, type VisibleText } from "../../core/page.ts";
+import { maskEvents, newText, PageError, type VisibleText } from "../../core/page.ts";
 import { BrowserWorkError, clip } from "../../core/page-text.ts";
 import { fillText, namesUsed, type Values, valuesFor } from "../../core/template.ts";
 import { sleep } from "../../core/time.ts";
 import type { Actor, CallOptions, RunContext, ToolResult } from "../../core/tool.ts";
 import { RUN_TOOL } from "../program/index.ts";
 import { DIALOG_TOOL, REPORT_TOOL, requireDialogAnswered } from "../steps/step.ts";
+import { pageHasChanged } from "./diagnose.ts";
 import { compareWrites, describeWrite, mayVary, missingText } from "./expectations.ts";
 import { type Arguments, fillArguments, isSkipped } from "./fill.ts";
-import { partsOf } from "./generalize.ts";
-import { fitsAddress, fitsText, hasWords, pageOf } from "./patterns.ts";
+import { fitsAddress, fitsText, pageOf } from "./patterns.ts";
 import { fillCode } from "./program.ts";
 import { Recording } from "./recording.ts";
 import { signInAt, skipsSignIn } from "./sign-in.ts";
@@ -61,19 +61,23 @@ export class Replay {
 
   /** Makes a call whose arguments may hold placeholders. */
   invoke(tool: string, template: Arguments, options: CallOptions, ctx = this.ctx): Promise<ToolResult> {
+    return ctx.invoke(tool, this.#filled(tool, template), { ...options, detail: { ...options.detail, template } });
+  }
+
+  #filled(tool: string, args: Arguments): Arguments {
     const { values } = this;
-    const args =
-      tool === RUN_TOOL
-        ? { code: fillCode(String(template.code), values), input: { ...values, ...(template.input as object) } }
-        : fillArguments(template, values);
-    return ctx.invoke(tool, args, { ...options, detail: { ...options.detail, template } });
+    const input = { ...values, ...(args.input as object) };
+    if (tool === RUN_TOOL) return { code: fillCode(String(args.code), values), input };
+    if (tool === "browser.evaluate") return { expression: fillCode(String(args.expression), values) };
+    if (tool !== "shell.run" || namesUsed(JSON.stringify(args), values).length === 0)
+      return fillArguments(args, values);
+    throw invalid("A placeholder cannot stand in a command, where its value would be code.");
   }
 
   async run(): Promise<Stop | undefined> {
     const { steps, values, ctx } = this;
     // A value that cannot be used is refused before anything is sent.
-    for (const { tool, args } of steps)
-      if (tool !== RUN_TOOL && !isSkipped(tool, args, values)) fillArguments(args, values);
+    for (const { tool, args } of steps) if (!isSkipped(tool, args, values)) this.#filled(tool, args);
     let skipTo = -1;
     for (const [at, step] of steps.entries()) {
       if (step.tool === MODEL_STEP)
@@ -122,6 +126,7 @@ export class Replay {
     const wanted = String(args.answer ?? "yes");
     if (reply.toLowerCase() === wanted.toLowerCase() || (YES.test(reply) && YES.test(wanted))) return undefined;
     const why = `To ${JSON.stringify(question)} the caller answered ${JSON.stringify(reply)}, not ${JSON.stringify(wanted)}.`;
+    if (YES.test(wanted)) throw new ErrandError("failed", `${why} Nothing more was done.`);
     return { done: at + 1, why, learn: false };
   }
 
@@ -140,7 +145,9 @@ export class Replay {
     } catch (thrown) {
       ctx.signal.throwIfAborted();
       const error = toErrandError(thrown);
-      if (await this.#pageHasChanged(at, error)) return { ...this.#mismatch(at, error.message), done: at, error };
+      const isSignedOut = !steps.slice(at).some((step) => step.signs_in) && (await ctx.browser?.showsSignIn());
+      if (!isSignedOut && (await pageHasChanged(error, this.recording, this.values, ctx.browser)))
+        return { ...this.#mismatch(at, error.message), done: at, error };
       throw withMessage(error, `${this.#name(at)} failed: ${error.message}`);
     }
     if (ctx.counters.caughtFailures > caughtFailures)
@@ -226,39 +233,6 @@ export class Replay {
     return title && !fitsText(title, shown)
       ? this.#mismatch(at, `it led to the title "${shown}", not "${title}".`)
       : undefined;
-  }
-
-  /** Otherwise the fault is in this run's values or in the site, and a model could only make up a value or pick a look-alike. */
-  async #pageHasChanged(at: number, error: ErrandError): Promise<boolean> {
-    const { ctx, steps, values } = this;
-    const { tool, args } = steps[at] as FlowStep;
-    const failed = this.recording.steps.at(-1)?.calls.findLast(({ ok }) => !ok);
-    const [failure] = (error instanceof PageError ? error.page.events : (failed?.events ?? [])).filter(isFailure);
-    const isSigningIn = steps.slice(at).some((step) => step.signs_in);
-    if (error.kind !== "failed" || (!isSigningIn && (await ctx.browser?.showsSignIn()))) return false;
-    if (
-      this.recording.sent().some(({ outcome, signsIn }) => outcome === "unknown" || (signsIn && outcome === "refused"))
-    )
-      return false;
-    const used = namesUsed(JSON.stringify(tool === RUN_TOOL ? "" : args), values).map((name) => values[name] as string);
-    if (failure?.type === "http-error") return failure.status === 404 && tool === "browser.open" && used.length === 0;
-    if (failure?.type === "form-rejected") {
-      const said = `${failure.field} ${failure.reason}`;
-      const fields = this.recording.all.filter((it) => "value" in it.args);
-      const names = fields.flatMap(({ targets, args }) =>
-        [targets?.target, args.target].map((it) => partsOf(String(it)).name),
-      );
-      return (
-        /required|blank|empty|missing|fill|select|choose|check/i.test(said) &&
-        !names.some((name) => hasWords(said, name))
-      );
-    }
-    if (failure || tool === "browser.open" || tool === "browser.wait") return false;
-    const { lines = [] } = (await ctx.browser?.visibleText()) ?? {};
-    // A record that the page does not have, or an option that a list which is there does not offer.
-    const wanted = namesUsed(String(args.target ?? ""), values).map((name) => values[name] as string);
-    if (wanted.some((value) => !lines.some((line) => hasWords(line, value)))) return false;
-    return !(used.length > wanted.length && this.recording.steps.at(-1)?.targets);
   }
 
   #mismatch(at: number, cause: string): Stop {

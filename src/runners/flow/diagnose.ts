@@ -1,0 +1,49 @@
+// Whether a step failed because the page has changed. If the fault is in the run's values or in the site, a model
+// could only make up a value or pick a look-alike.
+
+import type { BrowserSession } from "../../core/browser.ts";
+import type { ErrandError } from "../../core/error.ts";
+import { isFailure } from "../../core/page.ts";
+import type { Values } from "../../core/template.ts";
+import { partsOf } from "./generalize.ts";
+import { hasWords, wordsOf } from "./patterns.ts";
+import type { DoneStep, Recording } from "./recording.ts";
+
+const ASKS_FOR_A_VALUE = /required|blank|empty|missing|fill|select|choose|check/i;
+
+export async function pageHasChanged(
+  error: ErrandError,
+  recording: Recording,
+  values: Values,
+  browser: BrowserSession | undefined,
+): Promise<boolean> {
+  const isDoubtful = recording
+    .sent()
+    .some((it) => it.outcome === "unknown" || (it.signsIn && it.outcome === "refused"));
+  if (error.kind !== "failed" || isDoubtful) return false;
+  const step = recording.steps.at(-1) as DoneStep;
+  // Of a program, the call that failed, if one did.
+  const { tool, args, events = [], summary } = step.calls.findLast(({ ok }) => !ok) ?? step;
+  const valuesIn = (text: unknown): string[] => Object.values(values).filter((it) => hasWords(String(text ?? ""), it));
+  const failure = events.find(isFailure);
+  if (failure?.type === "http-error")
+    return failure.status === 404 && tool === "browser.open" && valuesIn(args.url).length === 0;
+  if (failure?.type === "form-rejected") {
+    const said = `${failure.field} ${failure.reason}`;
+    const filled = recording.all.flatMap((it) => ("value" in it.args ? [it.targets?.target, it.args.target] : []));
+    return ASKS_FOR_A_VALUE.test(said) && !filled.some((target) => hasWords(said, partsOf(String(target)).name));
+  }
+  if (failure || tool === "browser.open" || tool === "browser.wait") return false;
+  if (args.code !== undefined) return valuesIn(summary.replace(/^.*?:/, "")).length === 0;
+  if (summary.includes(" is ambiguous: ")) return true;
+  if (!summary.startsWith("Nothing on the page matches")) return valuesIn(args.value).length === 0;
+
+  const { name, row } = partsOf(String(args.target));
+  const wanted = valuesIn(`${name}\n${row ?? ""}`);
+  if (wanted.length === 0) return true;
+  const { lines = [], states = [] } = (await browser?.visibleText()) ?? {};
+  const hasControl = states.some((state) => wordsOf(state).slice(1).join() === wordsOf(name).join());
+  // A record is looked for by its name, or as the row of a control that other rows still have.
+  if (wanted.includes(name)) return hasControl;
+  return name !== "" && !hasControl && wanted.every((value) => lines.some((line) => hasWords(line, value)));
+}
