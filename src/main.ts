@@ -5,12 +5,10 @@ import { messageOf } from "./core/error.ts";
 try {
   const [, , name, ...rest] = process.argv;
   // An agent runs this one for every click, so it does not wait for the other commands to load.
-  if (name === "browser") process.exitCode = await (await import("./cli/browser.ts")).browser(rest);
-  else {
-    const { commandLine, withImpliedCommand } = await import("./cli/commands.ts");
-    const args = withImpliedCommand(process.argv.slice(2));
-    await commandLine(args).parseAsync(args, { from: "user" });
-  }
+  if (name === "browser") process.exit(await (await import("./cli/browser.ts")).browser(rest));
+  const { commandLine, withImpliedCommand } = await import("./cli/commands.ts");
+  const args = withImpliedCommand(process.argv.slice(2));
+  await commandLine(args).parseAsync(args, { from: "user" });
 } catch (error) {
   printError(messageOf(error));
   process.exitCode = 1;

@@ -3,7 +3,7 @@ import { lstatSync, mkdirSync, openSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import skill from "./skill.md" with { type: "text" };
-import { printAnswer, printError } from "./terminal.ts";
+import { printable, printError } from "./terminal.ts";
 
 export { skill };
 export const SOCKET_FILE = "socket";
@@ -79,11 +79,13 @@ export async function browser(given: string[]): Promise<number> {
   const [flag = "", value] = at < 0 || args[at] === "--" ? [] : args.splice(at, args[at] === "--session" ? 2 : 1);
   const dir = sessionDir(flag ? (value ?? flag.slice("--session=".length)) : "default");
   if (args.length === 0 || /^(-h|--help|help)$/.test(args[0] ?? "")) {
-    printAnswer(skill.slice(skill.indexOf("# ")).trim());
+    console.log(skill.slice(skill.indexOf("# ")).trim());
     return 0;
   }
   const reply =
     (await send(dir, args)) ?? (args[0] === "close" ? { text: "No browser is open." } : await startAndSend(dir, args));
-  (reply.failed ? printError : printAnswer)(reply.text);
+  if (reply.failed) printError(reply.text);
+  // Setting up `process.stdout` would take longer than all the rest.
+  else console.log(printable(reply.text));
   return reply.failed ? 1 : 0;
 }

@@ -44,6 +44,7 @@ test("commands share a browser that the first one starts, and the exit code tell
   expect(await text("logs", "network", "--find", "save")).toContain(`POST http://${host}/save 500`);
   expect(await text("resize", "375", "667")).toStartWith("Resized to 375x667.");
   expect(await text("evaluate", "innerWidth")).toBe("375\n");
+  expect(await text("evaluate", "'%%'.repeat(200_000)")).toHaveLength(400_001);
 
   expect(await text("click", "Save", "now")).toMatch(
     /^exit 1: .*too many.*\nUsage: errand browser click TARGET \[--double\]/,

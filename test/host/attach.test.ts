@@ -55,6 +55,7 @@ test("tasks run apart from the person's tabs and logins, which outlast Errand", 
     expect(await text("browser.open", { url: `${site.url}/me` })).toContain("Hello stranger");
     expect(await text("browser.tabs")).toStartWith("1 tab is open.");
     await expect(text("browser.open", { url: `http://localhost:${site.port}/me` })).rejects.toThrow("allow-list");
+    await expect(text("browser.open", { url: `${settings.BROWSER_URL}/json/list` })).rejects.toThrow("own port");
     const task = `open ${site.url}/files, upload note.txt to File, expect Got my note, download Report`;
     expect(await runTask(errand, { task, files: FILES })).toMatchObject({
       status: "succeeded",

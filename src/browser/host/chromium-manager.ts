@@ -32,6 +32,9 @@ export class ChromiumManager {
 
   constructor(private readonly deps: HostDeps) {
     this.#onError = logUnlessGone(deps.log);
+    // Through that port, a page could list the person's tabs and close them.
+    const devToolsPort = Number(URL.parse(deps.settings.browserUrl ?? "")?.port);
+    if (devToolsPort) deps.egress.addOwnPort(devToolsPort);
     void this.addSpare(1);
     this.warmUp();
     const unsandboxed = !deps.settings.browserUrl && whyUnsandboxed(deps.settings);
