@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
+import { Random } from "../../scripts/lib/random.ts";
 import { hideCredentials } from "../../src/browser/logs/credentials.ts";
 import { browserTools } from "../../src/browser/tools/index.ts";
 import { policyOf, withDefaults } from "../../src/read-settings.ts";
@@ -25,7 +26,9 @@ const site = startSite({
       fetch("/api/save", { method: "POST", headers, body: JSON.stringify({ qty: 2, note: value() }) });
     }</script>`,
   "/api/save": () => new Response('{"id": 12345678901234567890, "session": {"token": "s-12345"}}'),
-  "/noisy": `<p>Noisy</p><script>console.error("the first"); for (let n = 0; n < 500; n++) console.log(n + "x".repeat(5000))</script>`,
+  "/noisy": `<p>Noisy</p><script>console.error("the first"); for (let n = 0; n < 500; n++) console.log(n + "x".repeat(5000));
+    const loop = {}; loop.self = loop;
+    console.warn("loop", loop, "\\n".repeat(1e6), Array(1e6).fill(7))</script>`,
   "/framed": () => `<p>Outer</p><iframe src="http://localhost:${site.port}/broken"></iframe>`,
   "/width": `<p id="p"></p><script>p.textContent = "Width " + innerWidth</script>`,
 });
@@ -76,6 +79,7 @@ test("a noisy page's log is short, and keeps its error; another site's frame is 
   const logs = await text("browser.logs", { kind: "console" });
   expect(logs).toContain("error: the first");
   expect(logs).toContain("log: 499x");
+  expect(logs).toContain("warning: loop Object");
   expect(logs.length).toBeLessThan(32_000);
   await text("browser.open", { url: `${site.url}/framed` });
   expect(await text("browser.logs")).toMatch(/exception: TypeError.*\n +at renderBadge \(http:\/\/localhost/);
@@ -121,4 +125,23 @@ test.each([
   ["SyntaxError: Unexpected token: }", "SyntaxError: Unexpected token: }"],
 ])("credentials in %s", (text, masked) => {
   expect(hideCredentials(text, (same) => same)).toBe(masked);
+});
+
+test("a token is masked wherever it stands in JSON, a form or an address, and its neighbours are kept", () => {
+  const random = new Random(32);
+  for (let round = 0; round < 200; round++) {
+    const fields = {
+      qty: "7",
+      [random.pick(["token", "apiKey", "user[password]", "X-CSRF"])]: "hidden-1",
+      city: "Oslo",
+    };
+    let value = random.pick([
+      fields,
+      `${new URLSearchParams(fields)}`,
+      `https://shop.example/a?${new URLSearchParams(fields)}`,
+    ]);
+    while (random.oneIn(2)) value = random.pick([[1, value], { data: value }]);
+    const masked = hideCredentials(typeof value === "string" ? value : JSON.stringify(value), (same) => same);
+    expect([masked.includes("hidden"), masked.includes("Oslo")], masked).toEqual([false, true]);
+  }
 });

@@ -8,9 +8,11 @@ import type { Tab } from "../tab/tab.ts";
 import { hideCredentials } from "./credentials.ts";
 
 const MESSAGE_CHARS = 1000;
+/** Far more than is shown, since half a secret would not be recognised. */
+const OBJECT_CHARS = 20_000;
 const STACK_FRAMES = 5;
 /** Errand's own scripts in a page have no address. */
-const OWN_FRAME = /^\s+at (?!.*:\/\/).*<anonymous>.*\n?/gm;
+const OWN_FRAME = /^ +at (?!.*:\/\/).*<anonymous>.*\n?/gm;
 
 export interface ConsoleMessage {
   at: number;
@@ -31,10 +33,12 @@ export function messageLine({ level, text }: ConsoleMessage): string {
 async function argumentText(cdp: CDPSession, argument: Protocol.Runtime.RemoteObject): Promise<string> {
   const { type, subtype, objectId, value, description = String(value) } = argument;
   if (type !== "object" || !objectId || (subtype && subtype !== "array")) return description;
-  const call = { objectId, functionDeclaration: "function () { return this }", returnByValue: true };
-  // One that refers to itself cannot be copied.
-  const copy = await cdp.send("Runtime.callFunctionOn", call).catch(() => undefined);
-  return JSON.stringify(copy?.result.value) ?? description;
+  const functionDeclaration = `function () { return JSON.stringify(this).slice(0, ${OBJECT_CHARS}) }`;
+  const reply = await cdp
+    .send("Runtime.callFunctionOn", { objectId, functionDeclaration, silent: true })
+    .catch(() => undefined);
+  // One that refers to itself has no JSON.
+  return reply && !reply.exceptionDetails ? String(reply.result.value) : description;
 }
 
 /** Fills in `%s` and the like, as a console does. */
@@ -52,9 +56,9 @@ function withStack(text: string, frames: Protocol.Runtime.CallFrame[] = []): str
     .map(
       ({ url, lineNumber, columnNumber }) => `\n    at ${url.split("?", 1)[0]}:${lineNumber + 1}:${columnNumber + 1}`,
     );
-  const whole = (/\n\s+at /.test(text) ? text : text + places.join("")).replace(OWN_FRAME, "");
+  const whole = (/\n +at /.test(text) ? text : text + places.join("")).replace(OWN_FRAME, "");
   let seen = 0;
-  return whole.replace(/\n\s+at .*/g, (frame) => (++seen > STACK_FRAMES ? "" : frame)).trim();
+  return whole.replace(/\n +at .*/g, (frame) => (++seen > STACK_FRAMES ? "" : frame)).trim();
 }
 
 async function messagesIn(cdp: CDPSession, mask: (text: string) => string): Promise<ConsoleMessage[]> {
@@ -64,7 +68,7 @@ async function messagesIn(cdp: CDPSession, mask: (text: string) => string): Prom
     level: string,
     args: Protocol.Runtime.RemoteObject[],
     stack?: Protocol.Runtime.StackTrace,
-  ) => {
+  ): void => {
     const frames = /^(exception|error|assert|trace)$/.test(level) ? stack?.callFrames : [];
     const texts = Promise.all(args.map(async (argument) => hideCredentials(await argumentText(cdp, argument), mask)));
     messages.push(texts.then((all) => ({ at, level, text: withStack(formatted(all), frames) })));

@@ -58,9 +58,12 @@ export async function captureForTrace(
     const why = obstacle(tab);
     if (why) found.text = secrets.mask(why);
     else if (withText) found.text = await pageText(tab, secrets.mask);
-    if (!why && withText) found.text += await lastErrors(tab);
     if (!why) await awaitImages(tab);
-    if (!why) found.jpeg = await screenshot(tab, secrets);
+    try {
+      if (!why) found.jpeg = await screenshot(tab, secrets);
+    } finally {
+      if (!why && withText) found.text += await lastErrors(tab);
+    }
   };
   // An ErrandError here says that the page broke, or shows a secret that cannot be hidden.
   await within(
