@@ -5,7 +5,7 @@ import { type NetworkPolicy, normalizeHost } from "../core/policy.ts";
 import { classify } from "./address.ts";
 import { dialDirect, dialUpstream } from "./dial.ts";
 import type { Egress } from "./egress.ts";
-import { classifyName, type Endpoint, endpointOf } from "./rules.ts";
+import { addressRefusal, classifyName, type Endpoint, endpointOf } from "./rules.ts";
 import { readUntil, splice } from "./socket.ts";
 import type { Destination } from "./upstream.ts";
 
@@ -53,10 +53,13 @@ export class ContextProxy {
   /** For a browser elsewhere, which cannot use this proxy. Like an upstream proxy, it resolves each name for itself. */
   async allows(url: string, browser: URL): Promise<boolean> {
     const endpoint = endpointOf(new URL(url));
+    const policy = this.#policy;
+    if (!policy) return false;
     try {
-      if (this.#policy) this.#allowed(await this.egress.decide(endpoint, this.#policy, browser));
+      if (keyOf(endpoint) === keyOf(endpointOf(browser))) throw addressRefusal(endpoint, "own", policy);
+      this.#allowed(await this.egress.decide(endpoint, policy, browser));
       this.#failures.delete(keyOf(endpoint));
-      return this.#policy !== undefined;
+      return true;
     } catch (error) {
       if (error instanceof ErrandError) this.#remember(endpoint, error);
       return false;

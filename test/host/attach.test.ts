@@ -5,7 +5,7 @@ import { findChromium } from "../../src/browser/host/find.ts";
 import { ROOT, runErrand, startErrand, tempDir } from "../support/errand.ts";
 import { startSite } from "../support/site.ts";
 import { FILE_ROUTES } from "./attach-site.ts";
-import { LOGIN_ROUTES, newContext, runTask } from "./support.ts";
+import { LOGIN_ROUTES, newContext, runTask, startBrowser } from "./support.ts";
 
 const CHROMIUM = [
   findChromium(process.env.ERRAND_BROWSER_BIN),
@@ -75,6 +75,12 @@ test("tasks run apart from the person's tabs and logins, which outlast Errand", 
     await text("browser.open", { url: `http://localhost:${site.port}/login?user=eve` });
     expect(await newContext(errand).text("browser.open", { url: `${site.url}/me` })).toContain("Hello stranger");
   }
+  for (const browserLogins of [[], ["localhost"]]) {
+    await using browser = startBrowser({ browserUrl: chromium.socket, browserLogins });
+    const session = browser.newSession();
+    await browser.turn(session, ({ run }) => run("0"));
+    expect(session.isPrivate).toBe(browserLogins.length > 0);
+  }
   await page.reload();
   expect(await page.evaluate(() => [document.body.textContent, innerWidth])).toEqual(["Hello bob", width]);
   const session = await person.target().createCDPSession();
@@ -143,6 +149,8 @@ describe.skipIf(!canIsolate)("a browser in another network namespace", () => {
       "Reached: fetch frame image redirect socket worker.",
     );
     expect(await run("open 10.9.0.2:8000/away")).toContain("127.0.0.1 is refused: it is a private address");
+
+    expect(await run("open 10.9.0.2:9223/json/list")).toContain("own port");
 
     const cause = "the browser (ERRAND_BROWSER_URL) is on another machine";
     expect(await run("open 10.9.0.2:8000/files, download Report")).toContain(`failed: ${cause}`);
