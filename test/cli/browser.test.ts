@@ -101,6 +101,8 @@ test("the skill file has its front matter, and names every tool that a shell can
   expect(Bun.YAML.parse(stdout.split("---\n")[1])).toEqual({ name: "errand-browser", description: expect.any(String) });
   const names = browserTools({ policyAllowEvaluate: true })
     .filter(({ actors }) => actors?.includes("caller") ?? true)
+    // A shell command cannot wait for an approval.
+    .filter(({ name }) => name !== "browser.ask_first")
     .map(({ name }) => name.replace("browser.", ""));
   expect(names.length).toBeGreaterThan(20);
   expect(names.filter((name) => !new RegExp(`\`${name}[ \`]`).test(stdout))).toEqual([]);
