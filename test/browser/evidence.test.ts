@@ -168,6 +168,21 @@ describe.concurrent("the work is stored before its page goes", () => {
       "click Go, click Next",
     ],
     ["a countdown", app("let n = 8; const t = setInterval(() => --n || (clearInterval(t), save()), 1000)"), "click Go"],
+    [
+      "a countdown that looks at the clock",
+      app(
+        "const end = +new Date() + 8000, t = setInterval(() => new Date() >= end && (clearInterval(t), save()), 250)",
+      ),
+      "click Go",
+    ],
+    [
+      "a queue that is busy with the page's own write",
+      app(
+        "queue = queue.then(() => save())",
+        `<script>let queue = sleep(0); field.onfocus = () => (queue = fetch("/layout?ms=1500", { method: "PUT" }).then(() => sleep(800)))</script>`,
+      ),
+      SAVE,
+    ],
     ["a progress bar", app("go.animate({ color: 'blue' }, 8000).onfinish = () => save()"), "click Go"],
     [
       "a debounce that looks at the clock",

@@ -135,13 +135,13 @@ test("a timer that is run early runs once, with its arguments, and finds that it
   await using page = await visit(
     `<input aria-label="Find" oninput="go()"><button>Next</button><script>function go() {
       const due = [Date.now() + 4900, performance.now() + 4900];
-      setTimeout((word) => got([word, Date.now() >= due[0], performance.now() >= due[1], new Date() < due[0]]), 4900, "ended");
+      setTimeout((word) => got([word, Date.now() >= due[0], performance.now() >= due[1], new Date() >= due[0], document.timeline.currentTime < due[1]]), 4900, "ended");
     }</script>`,
   );
   await page.fill("Find", "a");
   await page.click("Next");
-  expect(await page.log()).toEqual([["ended", true, true, true]]);
-  expect(await page.evaluate("Math.abs(Date.now() - new Date()) < 1000")).toBe(true);
+  expect(await page.log()).toEqual([["ended", true, true, true, true]]);
+  expect(await page.evaluate("Date.now()")).toBeLessThanOrEqual(Date.now());
 });
 
 test("a timer that moves the focus runs once its field shows", async () => {

@@ -47,6 +47,7 @@ export interface Entry extends Partial<Record<keyof typeof SENDER_FLAGS, boolean
   firstRedirect?: string;
   /** A service worker answered in the site's place. */
   fromWorker?: boolean;
+  inServiceWorker?: boolean;
   reply?: Reply;
   retryAfterSecs?: number;
   /** Its body is being fetched from Chromium. */

@@ -6,7 +6,7 @@ import { ChangeSignal } from "../tab/change-signal.ts";
 import { type Action, type Entry, endpointOf, type Input, isOpen, seen } from "./entries.ts";
 import { messagesOf } from "./messages.ts";
 import { type Finding, outcomeOf, type Verdict } from "./outcome.ts";
-import { carries, receiptFields, withoutPasswords } from "./payload.ts";
+import { carries, isDistinctive, receiptFields, withoutPasswords } from "./payload.ts";
 import { hasFailed, isAccepted, isUnlikelyWork, isWrite, rolesOf } from "./roles.ts";
 
 const KEPT_ACTIONS = 30;
@@ -136,8 +136,12 @@ export class Ledger {
     const named = this.actions.find(({ id, closed }) => id === actionId && !closed);
     const cause = facts.cause === "action" && actionId !== undefined && !named ? "page" : facts.cause;
     const acting = cause === "load" || facts.kind === "asset" ? undefined : this.lastActing();
+    // An earlier action's chain, such as a queue of saves, may go on to send a later action's input.
+    const isLater = (input: Input): boolean =>
+      !named?.inputs.includes(input) && isDistinctive(input) && carries(facts.payload, facts.url, input);
     const action =
-      named ?? (acting && !acting.closed && (facts.kind !== "page" || facts.method !== "GET") ? acting : this.current);
+      (facts.payload && acting?.inputs.some(isLater) ? undefined : named) ??
+      (acting && !acting.closed && (facts.kind !== "page" || facts.method !== "GET") ? acting : this.current);
     if (!action) return undefined;
     const entry: Entry = { ...facts, cause, carried: [], since: performance.now() };
     if (action.closed && cause !== "load" && facts.kind !== "page" && facts.kind !== "download") entry.cause = "page";

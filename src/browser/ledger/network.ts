@@ -68,10 +68,10 @@ export class NetworkWatch {
     private readonly onError: (error: unknown) => undefined,
   ) {}
 
-  /** For a page's, a frame's or a worker's session. */
-  listen(cdp: CDPSession, tab: NavigationTracker, inWorker = false): void {
+  /** For a page's, a frame's or a worker's session. `worker` is its kind of target. */
+  listen(cdp: CDPSession, tab: NavigationTracker, worker?: string): void {
     cdp.on("Network.requestWillBeSent", (event) => {
-      this.#sent(event, tab, inWorker);
+      this.#sent(event, tab, worker);
       this.#transferred(event.requestId, cdp);
     });
     cdp.on("Network.requestWillBeSentExtraInfo", ({ requestId, headers }) => {
@@ -162,7 +162,7 @@ export class NetworkWatch {
     return this.#transfers.get(id)?.status;
   }
 
-  #sent(event: Sent, tab: NavigationTracker, inWorker: boolean): void {
+  #sent(event: Sent, tab: NavigationTracker, worker?: string): void {
     const { requestId: id, redirectResponse, type = "", frameId, loaderId, documentURL, request } = event;
     const { method, url } = request;
     const known = this.#open.get(id);
@@ -175,17 +175,18 @@ export class NetworkWatch {
     }
     const kind = type === "Document" ? (frameId === tab.id ? "page" : "frame") : KINDS[type];
     // A worker's script has no loader, and its end is reported only to the worker.
-    if (known || !kind || !url.startsWith("http") || (kind === "asset" && (inWorker || loaderId === ""))) return;
+    if (known || !kind || !url.startsWith("http") || (kind === "asset" && (worker || loaderId === ""))) return;
     const { actionId, ...flags } = senderOf(event) ?? {};
     const from = kind === "frame" ? tab.followedFrom(frameId ?? "") : kind === "page" ? url : undefined;
     const isNamed = actionId === undefined ? "page" : actionId === LOAD ? "load" : "action";
-    const cause = inWorker ? "worker" : from ? "action" : kind === "asset" ? "load" : isNamed;
+    const cause = worker ? "worker" : from ? "action" : kind === "asset" ? "load" : isNamed;
     const site = siteOf(url);
     const frameSite = from ? site : "gotInput" in flags && flags.gotInput && siteOf(documentURL);
     const entry = this.ledger.add(
       {
         ...flags,
         ...{ id, kind, cause, frameId, method, url, tabId: tab.id },
+        inServiceWorker: worker === "service_worker",
         requestHeaders: request.headers,
         sameSite: site === siteOf(tab.url) || site === frameSite,
         payload: READ_METHOD.test(method) ? undefined : bodyOf(request),

@@ -55,9 +55,18 @@ export function isUnlikelyWork(entry: Entry): boolean {
   return isWrite(entry) && !isExplicit(entry) && (!entry.sameSite || isIncidental(entry));
 }
 
+function isRelayed({ entries }: Action): boolean {
+  return entries.some((entry) => entry.fromWorker && isWrite(entry));
+}
+
+export function usesWorker(action: Action): boolean {
+  return Boolean(seen(action, "toWorker")) || isRelayed(action);
+}
+
 function isCaused(entry: Entry, action: Action): boolean {
+  // A service worker reads for its cache, unless it has been handed a write.
   if (entry.cause === "worker")
-    return Boolean(seen(action, "toWorker")) || action.entries.some(({ fromWorker }) => fromWorker);
+    return entry.inServiceWorker && !isWrite(entry) ? isRelayed(action) : usesWorker(action);
   if (entry.cause === "socket")
     return action.observations.values().some(({ socketSends }) => socketSends.includes(` ${entry.payload?.length} `));
   return entry.cause === "action" && !entry.own;
@@ -153,10 +162,11 @@ export function rolesOf(action: Action): Judged[] {
   });
 }
 
-/** The site has plainly taken what the action sent. */
-export function hasEvidence(judged: Judged[]): boolean {
-  return judged.some(
-    ({ entry, role }) =>
-      role === "work" && isAccepted(entry) && !entry.fromWorker && (isExplicit(entry) || !isIncidental(entry)),
-  );
+/** The site has plainly taken what the action sent. If something was typed, that includes the last of it. */
+export function hasEvidence(action: Action, judged = rolesOf(action)): boolean {
+  const typed = action.inputs.findLast((input) => !input.search && isDistinctive(input));
+  return judged.some(({ entry, role }) => {
+    const isPlain = typed ? entry.carried.includes(typed) : isExplicit(entry) || !isIncidental(entry);
+    return role === "work" && isAccepted(entry) && !entry.fromWorker && isPlain;
+  });
 }

@@ -34,14 +34,14 @@ export class SocketWatch {
 
   constructor(private readonly ledger: Ledger) {}
 
-  listen(cdp: CDPSession, tab: NavigationTracker, inWorker = false): void {
+  listen(cdp: CDPSession, tab: NavigationTracker, worker?: string): void {
     cdp.on("Network.webSocketCreated", ({ requestId, url }) => {
       for (const [id, old] of this.#sockets)
         if (old.document !== old.tab.documents && old.state === "closed") this.#sockets.delete(id);
       this.#sockets.set(requestId, { url, tab, document: tab.documents, state: "connecting", sent: [], replies: 0 });
     });
     cdp.on("Network.webSocketHandshakeResponseReceived", ({ requestId }) => this.#opened(requestId));
-    cdp.on("Network.webSocketFrameSent", (event) => this.#sent(event, inWorker));
+    cdp.on("Network.webSocketFrameSent", (event) => this.#sent(event, worker !== undefined));
     cdp.on("Network.webSocketFrameReceived", (event) => this.#received(event));
     cdp.on("Network.webSocketClosed", ({ requestId }) => this.#closed(requestId));
   }

@@ -32,7 +32,8 @@ function treatTimer(work: PendingWork, { reachMs, countdowns, retry, job }: Foll
   if (isPause && retry && after === "failure" && !loop) return "wait";
   if (isPause && job && after && after !== "message" && loop !== "ticker") return "wait";
   if (loop) {
-    const isCountdown = loop === "ticker" && countdowns && !work.own && after !== "message";
+    const isCountdown =
+      loop === "ticker" && countdowns && after !== "message" && (!work.own || delayMs <= DURATIONS.briefTimer);
     return isCountdown && delayMs >= DURATIONS.countdownTick && idleMs < DURATIONS.countdown ? "forward" : "skip";
   }
   if (delayMs <= DURATIONS.briefTimer) {

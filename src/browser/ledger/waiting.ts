@@ -3,7 +3,16 @@ import { type Action, type Entry, isOpen, seen } from "./entries.ts";
 import { isDeferred, jobOf } from "./jobs.ts";
 import { changedPage, confirmation, messagesOf, openedView, submits } from "./messages.ts";
 import { lettersOf } from "./payload.ts";
-import { hasEvidence, hasFailed, isSearch, isUnlikelyWork, type Judged, rolesOf } from "./roles.ts";
+import {
+  hasEvidence,
+  hasFailed,
+  isIncidental,
+  isSearch,
+  isUnlikelyWork,
+  isWrite,
+  type Judged,
+  rolesOf,
+} from "./roles.ts";
 import { DURATIONS, mayBeRetried } from "./rules.ts";
 import type { Follow, Plan } from "./timers.ts";
 
@@ -22,6 +31,11 @@ export interface Situation {
   nextTarget?: string;
 }
 
+interface Unsaved {
+  /** No accepted write has carried what was last typed, so any earlier action's work may yet send it. */
+  unsaved: boolean;
+}
+
 export interface Waiting {
   /** For the page, which waits for its own callbacks. */
   plan: Plan;
@@ -31,6 +45,10 @@ export interface Waiting {
   endless: string[];
   /** A job is under way, which makes a long wait worth while. */
   job: boolean;
+}
+
+export function hasUnsavedInput(action: Action): boolean {
+  return !action.closed && !action.navigated && action.inputs.some(({ search }) => !search) && !hasEvidence(action);
 }
 
 /** Time spent waiting for a connection says nothing about a request. */
@@ -59,13 +77,20 @@ function awaitsSocket(entry: Entry, action: Action, { moment, now, unattended }:
 }
 
 /** Whether an entry that has not ended is waited for. */
-function isAwaited({ entry, role }: Judged, action: Action, situation: Situation): boolean {
+function isAwaited({ entry, role }: Judged, action: Action, situation: Situation & Unsaved): boolean {
   const { now } = situation;
   if (entry.kind === "socket") return role === "work" && awaitsSocket(entry, action, situation);
   if (role === "work" && entry.answeredAt !== undefined) return now - entry.answeredAt < DURATIONS.body;
   if (role === "work") {
     return entry.expiredAfter === undefined && !(isUnlikelyWork(entry) && hasOutlasted(entry, now));
   }
+  // A page that sends one write at a time may have the work queued behind this one.
+  const mayHoldWork =
+    situation.moment === "leave" && isWrite(entry) && entry.sameSite && role !== "read" && isOpen(entry);
+  if (mayHoldWork && (situation.unsaved || entry.method !== "POST"))
+    return (
+      now - entry.since < (isIncidental(entry) && entry.method === "POST" ? DURATIONS.sideRequest : DURATIONS.read)
+    );
   if (entry.own) return now - entry.since < DURATIONS.sideRequest;
   if (role !== "read") return false;
   return entry.expiredAfter === undefined && !hasOutlasted(entry, now);
@@ -101,7 +126,7 @@ function isAimedAt(action: Action, target = ""): boolean {
 function reachOf(action: Action, judged: Judged[], { moment, unattended, nextTarget }: Situation): number {
   const { briefTimer, debounce, pause, timerAfterSave, timerWhileUnsent } = DURATIONS;
   if (action.kind === "passive" || action.closed) return briefTimer;
-  if (moment === "leave") return hasEvidence(judged) ? timerAfterSave : timerWhileUnsent;
+  if (moment === "leave") return hasEvidence(action, judged) ? timerAfterSave : timerWhileUnsent;
   if (moment === "action")
     return unattended && action.kind === "commit" && (isDeferred(judged) || seen(action, "busy")) ? pause : briefTimer;
   if (action.kind === "edit") return debounce;
@@ -110,20 +135,20 @@ function reachOf(action: Action, judged: Judged[], { moment, unattended, nextTar
     .values()
     .some(({ messages }) => messages.some((it) => !it.gone && (it.prominent || it.tone)));
   if (moment === "read") return showsMessage && !seen(action, "busy") ? briefTimer : pause;
-  return hasEvidence(judged) || isAimedAt(action, nextTarget) ? briefTimer : timerAfterSave;
+  return hasEvidence(action, judged) || isAimedAt(action, nextTarget) ? briefTimer : timerAfterSave;
 }
 
-function followOf(action: Action, judged: Judged[], situation: Situation): Follow {
+function followOf(action: Action, judged: Judged[], situation: Situation & Unsaved): Follow {
   const reachMs = reachOf(action, judged, situation);
   const job = jobOf(action, judged);
   const mayRetry = ({ entry, role }: Judged): boolean =>
     (role === "work" || (role === "read" && entry.cause === "action")) &&
     hasFailed(entry) &&
     mayBeRetried(entry.status ?? 0);
-  const retries = judged.filter(mayRetry).some(({ role }) => role === "work" || !hasEvidence(judged));
+  const retries = judged.filter(mayRetry).some(({ role }) => role === "work" || !hasEvidence(action, judged));
   return {
     reachMs,
-    countdowns: reachMs >= DURATIONS.timerAfterSave && !hasEvidence(judged),
+    countdowns: reachMs >= DURATIONS.timerAfterSave && (situation.unsaved || !hasEvidence(action, judged)),
     retry: retries && !action.closed,
     job:
       job !== undefined &&
@@ -144,7 +169,9 @@ function isInScope(action: Action, current: Action | undefined, moment: Moment):
 }
 
 /** `actions` are the context's, the current one last. */
-export function shouldWait(actions: readonly Action[], tabId: string, situation: Situation): Waiting {
+export function shouldWait(actions: readonly Action[], tabId: string, given: Situation): Waiting {
+  const last = actions.findLast(({ kind }) => kind !== "passive");
+  const situation = { ...given, unsaved: last !== undefined && hasUnsavedInput(last) };
   const { moment } = situation;
   const waiting: Waiting = {
     plan: { actions: {}, load: moment === "read", ignored: [] },
@@ -198,7 +225,7 @@ export function ownTimersFor(action: Action | undefined): "intervals" | "all" | 
   const judged = rolesOf(action);
   if (action.kind === "edit") return "all";
   if (
-    hasEvidence(judged) ||
+    hasEvidence(action, judged) ||
     judged.some(({ entry, role }) => role === "work" && hasFailed(entry) && !isUnlikelyWork(entry))
   )
     return undefined;

@@ -46,7 +46,7 @@ export class Workers {
     const commands: Promise<unknown>[] = [];
     // A service worker is announced to each of its pages.
     if (tab && type.endsWith("worker") && !this.#sessions.has(targetId)) {
-      for (const watch of this.watches) watch.listen(cdp, tab, true);
+      for (const watch of this.watches) watch.listen(cdp, tab, type);
       cdp.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
         const child = cdp.connection()?.session(sessionId);
         if (child) this.adopt(child, targetInfo, tab, true);

@@ -1,11 +1,11 @@
 // Waits for a tab's work, for as long as the ledger says.
 import { ErrandError } from "../../core/error.ts";
 import { within } from "../../core/time.ts";
-import { type Action, seen } from "../ledger/entries.ts";
-import { hasEvidence, rolesOf } from "../ledger/roles.ts";
+import type { Action } from "../ledger/entries.ts";
+import { hasEvidence, isIncidental, isWrite, rolesOf, usesWorker } from "../ledger/roles.ts";
 import { DURATIONS } from "../ledger/rules.ts";
 import { treatmentOf } from "../ledger/timers.ts";
-import { ownTimersFor, type Situation, shouldWait, type Waiting } from "../ledger/waiting.ts";
+import { hasUnsavedInput, ownTimersFor, type Situation, shouldWait, type Waiting } from "../ledger/waiting.ts";
 import type { Settled, SettleOptions } from "../page/settle.ts";
 import type { PendingWork } from "../page/tracker/channel.ts";
 import { unlessGone } from "./errors.ts";
@@ -20,7 +20,8 @@ const MAX_REDIRECTS = 20;
 const SLICE_MS = 1000;
 /** While only the ledger is waiting, the page is still looked at this often. */
 const RECHECK_MS = 100;
-const WORKER_ROUNDS = 12;
+/** How often a page's own timers, or a worker's, are run before the page is left. */
+const ROUNDS = 8;
 
 /** An `unattended` wait starts its limit anew while the work is getting on, as far as the limit for a write. */
 export interface Wait extends Omit<Situation, "now"> {
@@ -223,17 +224,23 @@ export async function finishTab(tab: Tab, signal: AbortSignal): Promise<void> {
   await catchUp(tab, signal, wait);
   const last = ledger.lastActing(tab.targetId);
   if (!last || last.closed || last.navigated) return ledger.close(tab.targetId);
-  const isUnsaved = (): boolean => !hasEvidence(rolesOf(last));
   const first = {
     forwardOwn: ownTimersFor(last),
-    skipAnimationsMs: last.kind === "commit" && isUnsaved() ? DURATIONS.countdown : 0,
+    skipAnimationsMs: last.kind === "commit" && !hasEvidence(last) ? DURATIONS.countdown : 0,
   };
   if (first.forwardOwn || first.skipAnimationsMs) await settle(tab, signal, wait, first);
-  const handedOver = ledger.actions.find(
-    (action) => !action.closed && (seen(action, "toWorker") || action.entries.some(({ fromWorker }) => fromWorker)),
-  );
-  for (let round = 0, more = handedOver && workers.any; handedOver && more && round < WORKER_ROUNDS; round++) {
-    more = await tab.watchdog.guard(workers.forward(handedOver.since, round === 0 && isUnsaved()), TIMEOUTS.scan);
+  // A write that one round sent may have made way for the next.
+  for (let round = 1, writes = 0; round < ROUNDS && hasUnsavedInput(last); round++) {
+    const sent = last.entries.filter((entry) => isWrite(entry) && entry.sameSite && !isIncidental(entry)).length;
+    const forwardOwn = sent > writes && ownTimersFor(last);
+    if (!forwardOwn) break;
+    writes = sent;
+    await settle(tab, signal, wait, { forwardOwn });
+  }
+  const handedOver = ledger.actions.find((action) => !action.closed && usesWorker(action));
+  for (let round = 0, more = workers.any; handedOver && more && round < ROUNDS; round++) {
+    const forwarded = workers.forward(handedOver.since, round === 0 && hasUnsavedInput(last));
+    more = await tab.watchdog.guard(forwarded, TIMEOUTS.scan);
     await settle(tab, signal, wait);
   }
   ledger.close(tab.targetId);

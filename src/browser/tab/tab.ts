@@ -6,7 +6,7 @@ import { webUrl } from "../../net/rules.ts";
 import type { WriteGate } from "../guard/write-gate.ts";
 import type { ActionSpec, Ledger } from "../ledger/ledger.ts";
 import type { NetworkWatch } from "../ledger/network.ts";
-import { hasEvidence, rolesOf } from "../ledger/roles.ts";
+import { hasEvidence } from "../ledger/roles.ts";
 import type { SocketWatch } from "../ledger/sockets.ts";
 import type { Workers } from "../ledger/workers.ts";
 import type { RequestLog } from "../logs/requests.ts";
@@ -178,7 +178,7 @@ export class Tab {
   async begin(spec: ActionSpec): Promise<void> {
     const { ledger, sockets } = this.owner;
     const last = ledger.lastActing(this.targetId);
-    const settled = !last || last.closed || hasEvidence(rolesOf(last));
+    const settled = !last || last.closed || hasEvidence(last);
     const action = ledger.begin(this.navigations, spec);
     action.socketClosed = sockets.isDisconnected(this.navigations);
     const before = await this.#watch({ id: action.id, passive: spec.kind === "passive", settled });

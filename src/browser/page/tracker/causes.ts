@@ -32,6 +32,8 @@ export interface Chain extends Pick<PendingWork, "after" | "loop"> {
   late?: boolean;
   interval?: boolean;
   forwarded?: boolean;
+  /** How much time has been skipped since it last did something new. */
+  aheadMs?: number;
   own?: boolean;
 }
 
@@ -42,8 +44,8 @@ export interface WorkKind {
   family?: string;
   label: string;
   delayMs?: number;
-  /** Of a timer: runs its callback now. */
-  forward?(skippedMs: number): void;
+  /** Of a timer: runs its callback now, with the clock set ahead. */
+  forward?(aheadMs: number): void;
   interval?: boolean;
   /** For work that may never call back: how long to wait. */
   timeoutMs?: number;

@@ -1,4 +1,4 @@
-import { apply, type Native } from "./natives.ts";
+import { apply, construct, type Native, NativeProxy } from "./natives.ts";
 
 type Clock = { now: Native };
 
@@ -19,5 +19,14 @@ function withAhead(clock: Clock, ms: number, run: () => void): void {
 
 /** A debounce that is run early looks at the clock, and must find that its time has come. */
 export function withClockAhead(ms: number, run: () => void): void {
-  withAhead(dates, ms, () => withAhead(performances, ms, run));
+  const real = globalThis.Date;
+  const ahead = new NativeProxy(real, {
+    construct: (target, args, kind) => construct(target, args.length > 0 ? args : [dates.now()], kind),
+  });
+  globalThis.Date = ahead;
+  try {
+    withAhead(dates, ms, () => withAhead(performances, ms, run));
+  } finally {
+    if (globalThis.Date === ahead) globalThis.Date = real;
+  }
 }

@@ -3,7 +3,7 @@
 // biome-ignore lint/suspicious/noExplicitAny: stands for every native signature
 export type Native = (...args: any[]) => any;
 
-export const { apply } = Reflect;
+export const { apply, construct } = Reflect;
 export const { stringify } = JSON;
 export const { max } = Math;
 export const { setTimeout, clearTimeout, requestAnimationFrame, Proxy: NativeProxy } = globalThis;

@@ -57,7 +57,7 @@ export function causeOf(key?: string): Cause | undefined {
 }
 
 function restarted(chain: Chain | undefined, after = chain?.after): Chain {
-  return { ...chain, since: now(), depth: 0, sinceTimer: 0, keys: undefined, after };
+  return { ...chain, since: now(), aheadMs: 0, depth: 0, sinceTimer: 0, keys: undefined, after };
 }
 
 export function start(kind: WorkKind): Work {
@@ -209,8 +209,9 @@ subscribe(CHANNEL.forward, ({ detail }) =>
     const work = pending[detail];
     if (!work?.kind.forward) return;
     const skippedMs = leftMs(work);
-    work.chain = { ...work.chain, since: work.chain.since - skippedMs, forwarded: true };
-    work.kind.forward(skippedMs);
+    const aheadMs = (work.chain.aheadMs ?? 0) + skippedMs;
+    work.chain = { ...work.chain, since: work.chain.since - skippedMs, aheadMs, forwarded: true };
+    work.kind.forward(aheadMs);
   }),
 );
 

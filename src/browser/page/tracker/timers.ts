@@ -37,9 +37,9 @@ function hookScheduler(set: string, clear: string, schedule: Schedule): void {
     const callback = args[0];
     if (typeof callback !== "function") return call();
     const delayMs = isTimer ? +args[1] || 0 : 0;
-    const forward = (skippedMs: number): void => {
+    const forward = (aheadMs: number): void => {
       if (!interval) clearTimeout(id);
-      withClockAhead(skippedMs, () => apply(args[0], window, sliceList(args, 2)));
+      withClockAhead(aheadMs, () => apply(args[0], window, sliceList(args, 2)));
     };
     const kind: WorkKind = {
       key: `${set} ${delayMs}`,
