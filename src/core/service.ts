@@ -29,7 +29,7 @@ export interface Submission {
   deduplicate?: Deduplication;
 }
 
-export interface RunAgain extends Pick<TaskOptions, "origin" | "secrets"> {
+export interface RunAgain extends Pick<TaskOptions, "origin" | "login" | "secrets"> {
   includeUnknown?: boolean;
 }
 

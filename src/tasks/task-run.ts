@@ -30,6 +30,7 @@ import { TraceRecorder } from "./trace-recorder.ts";
 import type { TurnHandle } from "./turn-handle.ts";
 
 const RETRY_PAUSE_MS = 100;
+const SECRETS_LOST = "The secrets that were sent with this task were lost in a restart, for lack of ERRAND_FLEET_KEY.";
 const TITLE_CHARS = 200;
 
 /** One task, from its place in the queue to its final state. */
@@ -121,7 +122,12 @@ export class TaskRun {
       this.#resolved = undefined;
     }
     const options = this.#options;
-    await context.configure(options);
+    // A batch goes on with its saved login, even if the secrets that were sent with it did not outlast a restart.
+    await context.configure(this.task.rows ? { ...options, encryptedSecrets: undefined } : options);
+    if (this.task.rows)
+      await context
+        .updateSecrets(options.encryptedSecrets)
+        .catch(() => this.log.record({ type: "warning", text: SECRETS_LOST }));
     await this.#resetFiles(this.task.history);
     const request = decryptPasswords(this.#request, this.deps.settings, context.owner);
     this.log.requestPasswords = passwordsIn(request);

@@ -229,6 +229,27 @@ describe("the login stays", () => {
     expect([(await second.finished(id)).status, site.saved, site.logins.length]).toEqual(["succeeded", numbered(4), 1]);
   });
 
+  test("through kill -9, though the password that was sent with the task is lost", async () => {
+    await using site = startPeopleSite();
+    const settings = { DATA_DIR: tempDir() };
+    const first = await start(settings);
+    const killed = Promise.withResolvers();
+    site.before = onSaveOf("P2", () => first.stop("SIGKILL").then(killed.resolve));
+    const secrets = { hr: { value: "right", domains: [site.url] } };
+    const id = await first.submit(site.task, {
+      each: people(...numbered(3)),
+      login: site.login("{{secret:hr}}"),
+      secrets,
+    });
+    await killed.promise;
+    await using second = await start(settings);
+    expect((await second.finished(id)).warnings).toEqual([expect.stringContaining("ERRAND_FLEET_KEY")]);
+    expect([(await resultsOf(second, id)).statuses, site.logins.length]).toEqual([
+      ["succeeded", "unknown", "succeeded"],
+      1,
+    ]);
+  });
+
   test("through a move to another node, where only the rows in flight are unknown", async () => {
     await using site = startPeopleSite();
     using gate = startGate();

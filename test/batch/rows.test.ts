@@ -98,6 +98,21 @@ describe("login", () => {
     expect([error, effect]).toEqual([expect.stringContaining("Wrong user or password"), "none"]);
   });
 
+  test("can be a stored flow, for rows of a stored flow, and a retry can bring a better one", async () => {
+    await using site = startPeopleSite();
+    await errand.run(site.login(), { flow: "hr.login" });
+    await errand.run(site.task, { flow: "hr.add", args: { Name: "Ada" }, login: "hr.login" });
+    const { id } = await batch(undefined, people("Bo", "Bad", "Cy", "Di"), {
+      tool: "hr.add",
+      login: site.login("stale"),
+    });
+    site.before = onSaveOf("Cy", site.signOut);
+    const again = await (await errand.post(`/tasks/${id}/retry`, { login: "hr.login" })).json();
+    await errand.finished(again.id);
+    expect((await resultsOf(errand, again.id)).statuses).toEqual(["succeeded", "failed", "succeeded", "succeeded"]);
+    expect(site.saved).toEqual(["Ada", "Bo", "Cy", "Di"]);
+  });
+
   test("one row's own login being refused does not stop another user's", async () => {
     await using site = startPeopleSite();
     const each = [

@@ -101,11 +101,11 @@ function taskRoutes({ service, log, webhooks }: TaskApiDeps): AnyElysia {
     )
     .post(
       "/tasks/:id/retry",
-      async ({ caller, request, params: { id }, body: { include_unknown: includeUnknown, secrets } }) => {
+      async ({ caller, request, params: { id }, body: { include_unknown: includeUnknown, ...changes } }) => {
         if ((await service.getBrief(caller, id)).options.toolCall !== "each")
           throw new ErrandError("unsupported", `Task ${id} has no rows to retry. Send it again as a new task.`);
         const origin = requestOrigin("tasks", request.headers);
-        return { id: (await service.runAgain(caller, id, { includeUnknown, secrets, origin })).id };
+        return { id: (await service.runAgain(caller, id, { ...changes, includeUnknown, origin })).id };
       },
       schemas({ body: Retry, response: Type.Object({ id: Type.String() }) }, "Run the rows of a batch that are left"),
     )

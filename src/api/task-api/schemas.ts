@@ -38,6 +38,7 @@ export const TaskInput = Type.Object({
 export const Retry = Type.Object(
   {
     include_unknown: optional(Type.Boolean(), "Also run the rows that may have acted"),
+    login: TaskRequest.properties.login,
     secrets: TaskRequest.properties.secrets,
   },
   closed,
