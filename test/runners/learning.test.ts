@@ -48,6 +48,12 @@ describe("learning", () => {
     expect(await flowNamed("hr.add")).toMatchObject({ version: 2, parameters: ["Name", "Email"] });
   });
 
+  test("a stored flow is a tool of its caller's model", async () => {
+    await learnToAdd("hr.hire");
+    provider.script(calls(["hr_hire", person("Flo")]), finish("Hired"));
+    expect([(await runTask(errand, "Hire Flo")).output, addedNames()]).toEqual(["Hired", ["Flo"]]);
+  });
+
   test("a target keeps its row, so a record that is missing is not taken for one like it", async () => {
     provider.script(
       calls(fill("Search", "Temp"), ["browser_press", { key: "Enter" }]),

@@ -32,6 +32,7 @@ export function startOffice() {
         office.people.push({ id: 101 + office.people.length, ...person });
         return `<p role="status">${person.name} was added.</p>`;
       }),
+      "/lists": `<div><p>No tags yet</p><button>add</button></div><div><p>No notes yet</p><button>add</button></div>`,
       "/audit": post(() => "ok"),
       "/people": ({ url }) => {
         const found = office.people.filter(({ name }) => name.includes(new URL(url).searchParams.get("q") ?? ""));

@@ -79,6 +79,11 @@ test("a template's parameters are its own, and a user's name is not put into add
   expect(office.writes.map(({ user }) => user)).toEqual(["admin", "admin", "bob"]);
 });
 
+test("a position outside a list is saved as it was written", async () => {
+  const { steps } = await save("tag", `open ${office.url}/lists, click button "add" #1`);
+  expect(steps[1].args.target).toBe('button "add" #1');
+});
+
 test("a flow can be a task's login", async () => {
   const task = `open ${office.url}/admin/, fill User with bob, fill Password with pass-word, click Log in`;
   await runTask(ann, task, { flow: "sign.in" });

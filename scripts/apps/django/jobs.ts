@@ -185,7 +185,7 @@ export default {
       name: "delete checked rows with a saved flow",
       steps: `open /admin/shop/customer/, fill css=#searchbar with {{name}}, press Enter, check checkbox in {{name}}
         select Delete selected customers in Action, click Go, click "Yes, I’m sure"`,
-      flow: { from: { name: "Client 51" }, names: { searchbar: "name", action: "action" } },
+      flow: { from: { name: "Client 51" }, names: { search: "name", action: "action" } },
       stored: ({ name }) => isDeleted({ name: name === "Smith" ? "Smithson" : name }),
       rows: [{ name: "Client 52" }, { name: "Smith", refused: true }, { name: "Client 53" }].map((row) => ({
         ...row,

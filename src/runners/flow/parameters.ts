@@ -47,7 +47,11 @@ export function parametersIn(task: string, actions: readonly DoneStep[], tools: 
       const typedArg = tools.find(({ name }) => name === call.tool)?.traits?.typedArg ?? "";
       const value = call.args[typedArg];
       const [found, written] = [call.targets?.target, call.args.target].map((it) => partsOf(String(it ?? "")));
-      const label = found?.name.replace(/^css=.*?([\w-]+)\W*$/, "$1");
+      // A selector is no name for a person, but the step's summary has the control's own.
+      const label = found?.name.replace(
+        /^css=.*?([\w-]+)\W*$/,
+        (_, word) => /^\w+ \w+ "(.+?)"/.exec(call.summary)?.[1] ?? word,
+      );
       const isOwn = typeof value === "string" && (!literals || (literals.includes(value) && task.includes(value)));
       if (isOwn && value && value.search(SECRET) < 0 && !answers.includes(value)) {
         const name = add(value, call.args.target ? [label] : [focused], true);
