@@ -24,4 +24,5 @@ export interface TargetRow {
   columns: Record<string, string>;
   /** It is one of a list, so picking it was a choice. */
   isRecord: boolean;
+  inTable: boolean;
 }

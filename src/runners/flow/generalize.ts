@@ -102,8 +102,8 @@ export class Generalizer {
     if (written.startsWith("css=")) return `css=${this.checked(this.text(written.slice(4)))}`;
     const found = rows?.[key];
     const given = partsOf(written);
-    // Outside a list, a position is as good a name as any text nearby.
-    const isPrecise = given.row !== undefined || namesIn(written).length > 0 || (given.place && !found?.isRecord);
+    // Outside a table, a position is as good a name as any text nearby.
+    const isPrecise = given.row !== undefined || namesIn(written).length > 0 || (given.place && !found?.inTable);
     const target = (!holdsRef(written) && isPrecise ? written : targets?.[key]) ?? written;
     const { role, ...parts } = partsOf(target);
     // A value may spell a field's label, or the name of the button that sends it.
@@ -113,7 +113,7 @@ export class Generalizer {
     if (!isOwnControl && tool !== "browser.upload") this.checked(name);
     const cell = isPrecise || namesIn(name).length > 0 ? parts.row : this.#rowOf(found, parts);
     const row = cell && this.text(cell);
-    const isNamed = namesIn(`${name} ${row}`).length > 0 || this.says(row ?? name);
+    const isNamed = namesIn(`${name} ${row}`).length > 0 || (this.says(row ?? name) && !parts.place);
     this.isChoice ||= holdsRef(target) || (!isNamed && (row !== undefined || Boolean(found?.isRecord)));
     if (name === given.name && !role && !row && !parts.place) return target;
     const place = cell === parts.row ? (parts.place ?? "") : "";

@@ -84,6 +84,7 @@ function rowOf(control: Control, group: SameNameGroup): TargetRow | undefined {
     cells,
     label: group.labelOf(control),
     columns: Object.fromEntries(columns.filter(([text = "", header]) => header && cells.includes(text))),
+    inTable: tr !== undefined,
     isRecord: hasTwin || isRecord(control) || Boolean(headers && !tr?.closest("thead")),
   };
 }
