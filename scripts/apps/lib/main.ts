@@ -81,6 +81,7 @@ for (const name of options.apps) {
   if (results) byApp[name] = results;
   else unfinished.push(name);
 }
+if (options.script) process.exit(unfinished.length);
 printTotals(byApp);
 if (options.json) await Bun.write(options.json, JSON.stringify(byApp, null, 2));
 if (unfinished.length > 0) console.log(`Could not be run: ${unfinished.join(", ")}`);
