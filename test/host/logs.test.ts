@@ -42,7 +42,7 @@ test("opening a page tells that it threw and that its data failed, and the logs 
   const { text } = newContext(errand);
   const opened = await text("browser.open", { url: `${site.url}/broken` });
   expect(opened).toContain("The page's script threw: ");
-  expect(opened).toContain(`The page failed to load GET ${site.url}/api/orders?access_token=*** 500`);
+  expect(opened).toContain(`The page's request 2 failed: GET ${site.url}/api/orders?access_token=*** 500`);
 
   const logs = await text("browser.logs");
   expect(logs).toContain('log: started v2 {"cart":[1,2],"apiKey":"***"}');
