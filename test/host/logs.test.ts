@@ -15,6 +15,7 @@ const site = startSite({
   "/app.js": () =>
     new Response(`console.log("%cstarted %s", "color: red", "v2", { cart: [1, 2], apiKey: "k-12345" });
       fetch("/api/orders?access_token=t-12345");
+      fetch("/missing", { method: "OPTIONS" });
       function renderBadge() { return undefined.length }
       renderBadge();`),
   "/api/orders": () => html("<h1>No column total</h1><input type=hidden name=x value=h-12345>", { status: 500 }),
@@ -41,12 +42,13 @@ afterAll(() => Promise.all([errand.stop(), site.stop()]));
 test("opening a page tells that it threw and that its data failed, and the logs say where", async () => {
   const { text } = newContext(errand);
   const opened = await text("browser.open", { url: `${site.url}/broken` });
-  expect(opened).toContain("The page's script threw: ");
+  expect(opened).toMatch(/The page's script threw: .*'length'\) \(in renderBadge\)\n/);
+  expect(opened).not.toMatch(/OPTIONS|1 more/);
   expect(opened).toContain(`The page's request 2 failed: GET ${site.url}/api/orders?access_token=*** 500`);
 
   const logs = await text("browser.logs");
   expect(logs).toContain('log: started v2 {"cart":[1,2],"apiKey":"***"}');
-  expect(logs).toMatch(/exception: TypeError: .*'length'.*\n +at renderBadge \(.*app\.js:3:/);
+  expect(logs).toMatch(/exception: TypeError: .*'length'.*\n +at renderBadge \(.*app\.js:4:/);
   expect(logs).not.toContain("12345");
   expect(await text("browser.logs")).toBe(logs);
   expect(await text("browser.logs", { kind: "console", find: "TYPEERROR" })).not.toMatch(/started|Network/);
@@ -89,7 +91,7 @@ test("a resize names what sticks out, and holds in new tabs and after parking", 
   const { text } = newContext(errand);
   expect(await text("browser.resize", { width: 800, height: 600 })).toStartWith("Resized to 800x600.");
   await text("browser.open", { url: `${site.url}/broken` });
-  expect(await text("browser.resize", { width: 375, height: 667 })).toContain(
+  expect(await text("browser.resize", { width: 375, height: 667 })).toEndWith(
     "The page is 608 px wide, so it scrolls sideways. Past its right edge: div#totals (600 px wide).",
   );
   expect(await text("browser.tabs", { open: `${site.url}/width` })).toContain("Width 375");

@@ -15,16 +15,16 @@ export function pendingEvent(urls: string[], limitMs: number): PageEvent {
 
 /** One line for the data and scripts that a new page asked for in vain. Other sites' failures are mostly advertising's. */
 function loadFailureEvent(tab: Tab): PageEvent | undefined {
-  const [first, ...others] = tab.owner.requests
-    .of(tab)
-    .filter(
-      ({ entry }) =>
-        entry.cause === "load" &&
-        isBroken(entry) &&
-        tab.owner.ledger.current?.entries.includes(entry) &&
-        !isIncidental(entry) &&
-        (entry.sameSite || (entry.kind === "request" && entry.status !== undefined)),
-    );
+  const [first, ...others] = tab.owner.requests.of(tab).filter(
+    ({ entry }) =>
+      entry.cause === "load" &&
+      isBroken(entry) &&
+      // These only ask what a server offers, and load nothing.
+      !/^(OPTIONS|HEAD)$/.test(entry.method) &&
+      tab.owner.ledger.current?.entries.includes(entry) &&
+      !isIncidental(entry) &&
+      (entry.sameSite || (entry.kind === "request" && entry.status !== undefined)),
+  );
   const more = others.length > 0 ? `, and ${others.length} more` : "";
   return (
     first && { type: "notice", text: `The page's request ${first.id} failed: ${requestLine(tab, first.entry)}${more}` }

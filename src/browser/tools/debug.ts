@@ -80,7 +80,8 @@ export function debugTools(forModel: boolean): RegisteredTool[] {
       async handler(viewport, ctx) {
         const { setup, tabs } = await sessionOf(ctx).pages();
         const options = { navigates: tabs.current?.url === "about:blank", leaves: false };
-        return await perform(
+        const before = tabs.current?.lastSnapshot?.lines;
+        const result = await perform(
           ctx,
           async (action) => {
             sessionOf(ctx).config.viewport = viewport;
@@ -94,6 +95,8 @@ export function debugTools(forModel: boolean): RegisteredTool[] {
           },
           options,
         );
+        // The layout has changed even if the text has not.
+        return Bun.deepEquals(before, tabs.current?.lastSnapshot?.lines) ? { ...result, changes: undefined } : result;
       },
     }),
   ];

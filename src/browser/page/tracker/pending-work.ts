@@ -173,13 +173,18 @@ if (navigation)
       scope = { ...scope, chain: { ...restarted(scope.chain, "write"), loop: undefined } };
   });
 
-function noteException(error: unknown): void {
+/** The innermost function of a stack that has a name and is the page's own. */
+const findThrower = RegExp.prototype.exec.bind(/\n +at (?:async |new )?([\w$.]{3,80}) \(http/);
+
+function noteException(error: unknown, thrown = error): void {
   const message: string = slice(`${(error as Error | undefined)?.message ?? error}`, 0, 2000);
   const cause = causeOf(message);
-  if (cause && (cause.gotInput || cause === load)) cause.facts.exception ||= message;
+  const thrower = findThrower(`${(thrown as Error | undefined)?.stack}`)?.[1];
+  if (cause && (cause.gotInput || cause === load))
+    cause.facts.exception ||= thrower ? `${message} (in ${thrower})` : message;
 }
 // An event with no error is the browser's remark, as on a ResizeObserver, or another origin's script.
-listen(window, "error", (event: ErrorEvent) => event.error && noteException(event.message));
+listen(window, "error", (event: ErrorEvent) => event.error && noteException(event.message, event.error));
 listen(window, "unhandledrejection", (event: PromiseRejectionEvent) => noteException(event.reason));
 
 subscribe(CHANNEL.begin, ({ detail }) => {
