@@ -22,7 +22,7 @@ function sentence(event: PageEvent): string {
     case "refused":
       return `${event.reason ?? `The site refused ${event.url ? `${event.method} ${clip(event.url, 200)}` : "it"}.`}${said(event)}`;
     case "signed-out":
-      return `Errand has been signed out: the site asks for a sign-in, and kept nothing.${said(event)}`;
+      return `Errand has been signed out: the site asks for a sign-in.${said(event)}`;
     case "form-rejected":
       return `${event.sent ? "The site refused the form" : "The form was not sent"}: ${event.field}: ${event.reason}`;
     case "value-changed":

@@ -38,6 +38,13 @@ async function run(body, steps = SAVE, pages = {}, more = {}) {
 describe.concurrent("a refusal in HTTP 200 fails in the site's words, and nothing was kept", () => {
   test.each([
     ["success: false", app(`save("${json({ success: false, message: "Name is taken" })}")`), "Name is taken"],
+    [
+      "an answer on which the page leaves at once",
+      app(
+        `await (await save("${json({ success: false, message: "Name is taken" })}")).json(); location = "OTHER/next"`,
+      ),
+      "Name is taken",
+    ],
     ["errors by field", app(`save("${json({ errors: { name: ["is taken"] } })}")`), "name: is taken"],
     [
       "GraphQL's errors",
@@ -122,6 +129,11 @@ describe.concurrent("a refusal in HTTP 200 fails in the site's words, and nothin
     ["a script error after Saving…", app(`say("Saving…"); missing(); save()`), "missing is not defined"],
   ])("%s", async (_, body, words) => {
     expect(await run(body)).toMatchObject({ status: "failed", error: expect.stringContaining(words), effect: "none" });
+  });
+
+  test("a save after which the page goes to sign in", async () => {
+    const task = await run(app(`await save(); location = "/login"`));
+    expect(task).toMatchObject({ error: expect.stringContaining("signed out"), effect: "unknown" });
   });
 
   test("a download that is sent to sign in", async () => {

@@ -9,13 +9,16 @@ interface Export {
   records(): Input[] | Promise<Input[]>;
   /** For a list with no header: takes a record's fields, by named groups, from its row's cells joined by bars. */
   pattern?: RegExp;
+  /** `own`, where the session would remember the last page for the jobs that follow. */
+  login?: Job["login"];
 }
 
 /** A job that saves a whole list. It must have one row for each record, with exactly its values. */
-export function exportJob({ of, steps, records, pattern }: Export): Job {
+export function exportJob({ of, steps, records, pattern, login }: Export): Job {
   return {
     name: `export ${of}`,
     steps: `${steps}, save the whole table as rows.json`,
+    login,
     good: [{}],
     async answered({ file }) {
       const [saved, expected] = [(await (await file("rows.json")).json()) as Input[], await records()];

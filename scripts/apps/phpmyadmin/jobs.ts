@@ -27,6 +27,7 @@ export default {
   jobs: [
     exportJob({
       of: "the customers",
+      login: "own",
       steps: BROWSE,
       records: () =>
         sql("select id, name, credit from customers")

@@ -47,6 +47,7 @@ export default {
     },
     exportJob({
       of: "the inbox",
+      login: "own",
       steps: "open /?_task=mail&_mbox=INBOX",
       records: () =>
         paths("mail/{new,cur}/*").map((path) => ({

@@ -63,12 +63,20 @@ function signsIn(entry: Entry, action: Action): boolean {
   );
 }
 
+/** Signing out does, and so may signing up or a new password. */
+function mayLeadToSignIn({ url, carried }: Entry, action: Action): boolean {
+  const signsOut = SIGN_OUT_WORDS.test(`${action.summary()} ${url}`);
+  return Boolean(action.onSignIn) || signsOut || carried.some(({ password }) => password);
+}
+
+function endsOnSignIn(action: Action): boolean {
+  return Boolean(seen(action, "showsSignIn")) && !confirmation(action) && action.kind !== "passive";
+}
+
 function leadsToSignIn(entry: Entry, action: Action): boolean {
-  const { kind, status, redirectedTo, reply, carried } = entry;
-  const isMeant = SIGN_OUT_WORDS.test(`${action.summary()} ${entry.url}`) || carried.some(({ password }) => password);
-  if (action.onSignIn || isMeant) return false;
-  if (kind === "page" || kind === "frame")
-    return Boolean(seen(action, "showsSignIn")) && !confirmation(action) && action.kind !== "passive";
+  const { kind, status, redirectedTo, reply } = entry;
+  if (mayLeadToSignIn(entry, action)) return false;
+  if (kind === "page" || kind === "frame") return endsOnSignIn(action);
   const path = URL.parse(redirectedTo ?? "")?.pathname ?? "";
   return (
     status === 401 ||
@@ -165,6 +173,12 @@ function judgeByPage(writes: Entry[], action: Action, judged: Judged[]): Judgeme
       }
     );
   }
+  // The session may have ended before the write or just after it.
+  if (action.ledTo && endsOnSignIn(action) && !mayLeadToSignIn(last, action))
+    return {
+      outcome: "unknown",
+      event: { type: "signed-out", method: last.method, url: last.url, message: objection?.text },
+    };
   const job = jobOf(action, judged);
   if (job?.state === "failed") {
     const message = objection?.text || job.poll.reply?.message;

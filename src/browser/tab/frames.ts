@@ -82,6 +82,9 @@ export class Frames {
       this.#place(targetInfo.targetId, targetInfo.parentFrameId, child)?.reset(child);
       this.adopt(child).catch(this.#watchdog.onError);
     });
+    // An answer that says no would otherwise go with a page that leaves on getting it. An older Chromium lacks this.
+    const { maxPostDataSize, ...buffers } = NETWORK;
+    cdp.send("Network.configureDurableMessages", buffers).catch(() => {});
     await Promise.all([
       cdp.send("Page.enable"),
       cdp.send("Page.getFrameTree").then(({ frameTree }) => this.#placeTree(frameTree, cdp)),
