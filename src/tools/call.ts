@@ -42,7 +42,9 @@ export interface ToolCall extends CallOptions {
 
 function summarize(value: unknown): string {
   if (value instanceof Uint8Array) return `${value.length} bytes`;
-  const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "done");
+  // A file's rows may be a hundred megabytes of JSON.
+  const start = Array.isArray(value) ? value.slice(0, SUMMARY_CHARS) : value;
+  const text = typeof start === "string" ? start : (JSON.stringify(start) ?? "done");
   return text.trimStart().slice(0, SUMMARY_CHARS).split("\n", 1)[0]?.toWellFormed() ?? "";
 }
 

@@ -23,7 +23,6 @@ interface FileRows {
   delimiter?: string;
 }
 
-/** One string of all rows would take twice the memory. */
 const BATCH_ROWS = 5000;
 const JSON_START = /^\s*(\/[/*]|\{\s*["}]|\[\s*[[{\]"\d])/;
 
@@ -60,23 +59,28 @@ function chooseSheet(sheets: Sheet[], wanted: string | undefined): Sheet {
   throw new Unreadable(`its first sheet may be only a cover. Give \`sheet\`, one of ${names}`);
 }
 
-const asJson = (rows: Row[]): Uint8Array => new TextEncoder().encode(JSON.stringify(rows));
+/** Rows as UTF-8, some thousands at a time. One string of them all would take twice the memory. */
+function encodeInBatches<Item>(rows: Item[], toText: (batch: Item[]) => string): Uint8Array[] {
+  Bun.gc(true);
+  return Array.from({ length: Math.ceil(rows.length / BATCH_ROWS) }, (_, at) => {
+    Bun.gc(false);
+    return Buffer.from(toText(rows.slice(at * BATCH_ROWS, (at + 1) * BATCH_ROWS)));
+  });
+}
 
 function sheetRows(sheet: SheetRow[], delimiter?: string): FileRows {
   const { leftOut, columns, rows } = tableIn(sheet);
-  const batches: Uint8Array[] = [];
-  Bun.gc(true);
-  for (let at = 0; at < rows.length; at += BATCH_ROWS) {
-    batches.push(asJson(rowsOf({ columns, rows: rows.slice(at, at + BATCH_ROWS) })));
-    Bun.gc(false);
-  }
-  return { batches, leftOut, delimiter };
+  return {
+    batches: encodeInBatches(rows, (batch) => JSON.stringify(rowsOf({ columns, rows: batch }))),
+    leftOut,
+    delimiter,
+  };
 }
 
 async function readRows({ bytes, encoding, sheet }: Source): Promise<FileRows> {
   if (encoding) {
     const text = decodeText(bytes, encoding);
-    if (JSON_START.test(text)) return { batches: [asJson(await jsonRows(text))], leftOut: [] };
+    if (JSON_START.test(text)) return { batches: encodeInBatches(await jsonRows(text), JSON.stringify), leftOut: [] };
     const { rows, delimiter } = parseCsv(text);
     return sheetRows(rows, delimiter);
   }
@@ -88,12 +92,12 @@ async function readRows({ bytes, encoding, sheet }: Source): Promise<FileRows> {
 }
 
 /** Each sheet as CSV, under its name. */
-async function readText({ bytes }: Source): Promise<string> {
-  const sections = (await parseWorkbook(bytes)).map(({ name, hidden, rows }) => {
-    const heading = `## Sheet ${JSON.stringify(name)}${hidden ? " (hidden)" : ""}`;
-    return `${heading}\n\n${csvText(rows.map(({ cells }) => cells))}`.trim();
-  });
-  return sections.join("\n\n");
+async function readText({ bytes }: Source): Promise<Blob> {
+  const parts = (await parseWorkbook(bytes)).flatMap(({ name, hidden, rows }, index) => [
+    `${index > 0 ? "\n\n" : ""}## Sheet ${JSON.stringify(name)}${hidden ? " (hidden)" : ""}${rows.length > 0 ? "\n" : ""}`,
+    ...encodeInBatches(rows, (batch) => `\n${csvText(batch.map(({ cells }) => cells)).slice(0, -1)}`),
+  ]);
+  return new Blob(parts as BlobPart[]);
 }
 
 function write({ table, format }: { table: Table<unknown>; format: "csv" | "xlsx" }): Uint8Array | Promise<Uint8Array> {
