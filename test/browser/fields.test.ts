@@ -228,15 +228,16 @@ test("a slider with no ARIA and no field is set by the number that it moves", as
   expect(await page.log()).toEqual(["63"]);
 });
 
-test("a label is found without its link, and one label or legend serves a list and a text field", async () => {
+test("a label is found without its link or help, and one label or legend serves a list and a text field", async () => {
   await using page = await visit(`<body oninput="got(event.target.id)">
     <p><label for="due">Due date (optional) <a href="#">Clear</a></label><input id="due"></p>
+    <p><label>Real name<br><small>It is shown beside your work.</small><input id="real"></label></p>
     <fieldset><legend>Reason</legend><div><div><div><div><div><div><select id="listed"><option>Other<option>Spam</select></div>
     <div><input id="other"></div></div></div></div></div></div></fieldset>`);
-  await page.fill("Due date", "x");
+  for (const name of ["Due date", "Real name"]) await page.fill(name, "x");
   await page.select("Reason", "Spam");
   await page.fill("Reason", "x");
-  expect(await page.log()).toEqual(["due", "listed", "other"]);
+  expect(await page.log()).toEqual(["due", "real", "listed", "other"]);
 });
 
 test("an empty dropdown takes its label, and a nameless field is found under its heading", async () => {

@@ -123,6 +123,7 @@ async function byQuery(
   const { nth, ...query } = parseQuery(text, purpose);
   const deadline = performance.now() + TIMEOUTS.target;
   let hovered = false;
+  let failure: NeedsSnapshot | undefined;
   for (;;) {
     const found = (await search(tab, query).catch(unlessGone)) ?? [];
     if (nth === undefined && (found.length > 1 || (found[0]?.count ?? 0) > 1))
@@ -136,8 +137,10 @@ async function byQuery(
       hovered = (await hoverRow(tab, action.input, query.within).catch(unlessGone)) ?? false;
       if (hovered) continue;
     }
-    if (performance.now() >= deadline) throw await miss(action, text, query);
-    await tab.frames.main.call("nextChange", RETRY_MS).catch(unlessGone);
+    if (failure) throw failure;
+    // The target may appear while the miss is being explained, so there is one more search after that.
+    if (performance.now() >= deadline) failure = await miss(action, text, query);
+    else await tab.frames.main.call("nextChange", RETRY_MS).catch(unlessGone);
     signal.throwIfAborted();
   }
 }

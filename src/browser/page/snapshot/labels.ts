@@ -2,8 +2,9 @@
 import { selfAndAncestors } from "../dom.ts";
 import { looksLikeDropdown } from "./custom-widgets.ts";
 import { isSymbol, labelText } from "./names.ts";
+import { standsApart } from "./phrases.ts";
 import { FIELD_ROLES } from "./roles.ts";
-import type { Control, Label, Scan } from "./types.ts";
+import type { Control, Label, Scan, TextItem } from "./types.ts";
 
 const FIELDS = 'input:not([type="hidden"], [aria-hidden="true"]), textarea, select';
 const NEARBY = 40;
@@ -59,6 +60,17 @@ function applyLabel(widget: Control, { element, items }: Label): void {
   for (const item of items) item.labels = widget.element;
 }
 
+/** A label's words without the link or the line of help that it may hold. */
+function labelTitle(scan: Scan, { element, items }: Label): string | undefined {
+  const texts = items.filter(({ index }) => index !== undefined);
+  const help = texts.findIndex(({ index }, at) => at > 0 && standsApart(scan, index as number) === "below");
+  if (help < 0 && !element.querySelector("a")) return undefined;
+  return items
+    .slice(0, help < 0 ? undefined : items.indexOf(texts[help] as TextItem))
+    .map(({ text }) => text)
+    .join("");
+}
+
 /** A library hides the labelled field, and puts its widget just before or after it, or around it. */
 export function labelWidgets(scan: Scan): void {
   const listed = new Map(scan.controls.map((control) => [control.element, control]));
@@ -66,8 +78,7 @@ export function labelWidgets(scan: Scan): void {
   for (const label of scan.labels) {
     const { field } = label;
     const own = field && listed.get(field);
-    // A label's words are a name too without the link that it may hold, such as "Clear".
-    if (own && label.element.querySelector("a")) own.caption = label.items.map(({ text }) => text).join("");
+    if (own) own.caption ??= labelTitle(scan, label);
     if (!field || own) continue;
     widgets ??= unnamedWidgets(scan);
     const [next, previous, around] = [field.nextElementSibling, field.previousElementSibling, field.parentElement].map(
