@@ -1,4 +1,4 @@
-// scripts/apps/run django --script speed [ROWS] [ROUNDS]
+// scripts/apps/run django --script speed [ROWS] [ROUNDS] [ROWS_AT_ONCE...]
 // Times a batch beside a hand-written Playwright script, with 150 ms on each page and 40 ms on each static file.
 import { strict as assert } from "node:assert";
 import { loadavg } from "node:os";
@@ -13,7 +13,7 @@ const db = sqlite("db.sqlite3");
 const STEPS = "open /admin/shop/customer/add/, fill Name with {{name}}, fill Email with {{email}}, click Save";
 
 export default async function speed({ app, dir, command, args }: Script): Promise<void> {
-  const [count = 40, rounds = 3] = args.map(Number);
+  const [count = 40, rounds = 3, ...atOnce] = args.map(Number);
   const url = await startFront(({ url = "" }) => Bun.sleep(url.startsWith("/static/") ? 40 : 150));
   const errand = await startErrand(command, join(dir, "errand"));
   type Rows = { name: string; email: string }[];
@@ -23,8 +23,8 @@ export default async function speed({ app, dir, command, args }: Script): Promis
     async Errand(each: Rows, concurrency: number): Promise<number> {
       const started = performance.now();
       const login = withAddress(url, app.login as string);
-      const { output, error } = await errand.run({ task: withAddress(url, STEPS), login, each, concurrency });
-      assert(output, error);
+      const { id, output } = await errand.run({ task: withAddress(url, STEPS), login, each, concurrency });
+      if (!output) assert.fail(await (await errand.fetch(`/tasks/${id}/artifacts/results.csv`)).text());
       return performance.now() - started;
     },
     async Playwright(rows: Rows, concurrency: number): Promise<number> {
@@ -34,7 +34,7 @@ export default async function speed({ app, dir, command, args }: Script): Promis
     },
   };
   await errand.run({ task: `open ${url}/admin/` });
-  for (const concurrency of [1, 4]) {
+  for (const concurrency of atOnce.length > 0 ? atOnce : [1, 4]) {
     const times: Record<string, number[]> = { Errand: [], Playwright: [] };
     for (let round = 0; round < rounds; round++) {
       for (const [name, run] of round % 2 ? Object.entries(contenders).reverse() : Object.entries(contenders)) {
