@@ -4,6 +4,7 @@ import { hashJson } from "../core/json.ts";
 import { KeyedSemaphore } from "../core/keyed-semaphore.ts";
 import type { ResolvedOptions } from "../core/options.ts";
 import type { Caller } from "../core/task.ts";
+import { namesIn } from "../core/template.ts";
 import type { RunContext } from "../core/tool.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Context } from "./context.ts";
@@ -28,6 +29,9 @@ function loginWork({ plainSteps }: WorkerDeps, login: string): Work {
 export async function checkLogin(deps: WorkerDeps, { login, policy }: ResolvedOptions, caller: Caller): Promise<void> {
   if (login === undefined) return;
   if (!deps.browser) throw invalid("This server has no browser, so it cannot run a login.", "login");
+  const [unfilled] = namesIn(login);
+  if (unfilled)
+    throw invalid(`login is no template, so {{${unfilled}}} has no value. Write it out, or send a secret.`, "login");
   const name = flowNameIn(login);
   try {
     await (name ? deps.registry.find(name, "caller", policy, caller) : deps.plainSteps(login));

@@ -156,6 +156,7 @@ describe("login", () => {
 
   test.each([
     [{ login: "do the usual" }, "plain steps"],
+    [{ login: "fill User with {{User}}" }, "no template"],
     [{ login: "no.such" }, "no.such"],
     [{ concurrency: 2 }, 'need "each"'],
     [{ each: [{}], concurrency: 5 }, "concurrency"],
