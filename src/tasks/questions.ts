@@ -21,7 +21,7 @@ export class Question {
     state: "input-required" | "auth-required",
     text: string,
     isFirst: boolean,
-    readonly approval?: Approval,
+    approval?: Approval,
   ) {
     const { history } = log.task;
     const unanswered = history.slice(history.findLastIndex(({ role }) => role === "user") + 1);

@@ -14,10 +14,12 @@ import type { WorkerDeps } from "./deps.ts";
 import { checkedArtifact } from "./published-artifact.ts";
 import type { TurnHandle } from "./turn-handle.ts";
 
+export type QuestionKind = { auth?: boolean; approval?: Approval };
+
 /** What differs between a task and a direct tool call. */
 export interface TurnSetup extends Pick<RunContext, "taskId" | "span" | "options" | "sideEffect"> {
   /** The answer to an approval is a `Verdict`. */
-  ask(question: string, kind?: { auth?: boolean; approval?: Approval }): Promise<string>;
+  ask(question: string, kind?: QuestionKind): Promise<string>;
   turn: TurnHandle<Context>;
   /** A row has these of its own, in place of the context's. */
   browser?: BrowserSession;

@@ -1,4 +1,5 @@
 import { untilAborted } from "../core/abort.ts";
+import { type Approval, verdictOf } from "../core/approval.ts";
 import { ErrandError } from "../core/error.ts";
 import { fileNamesIn, type Message, type Part, partOf, readableText, textOf } from "../core/message.ts";
 import { type ResolvedOptions, resolveOptions } from "../core/options.ts";
@@ -22,7 +23,7 @@ import { withBody } from "./large-request.ts";
 import { Login } from "./login.ts";
 import { Question } from "./questions.ts";
 import { answerParts, mayRetry, stateAfter } from "./result.ts";
-import { beginBrowser, createRunContext, type TurnSetup } from "./run-context.ts";
+import { beginBrowser, createRunContext, type QuestionKind, type TurnSetup } from "./run-context.ts";
 import { TaskFiles } from "./task-files.ts";
 import { TaskLog } from "./task-log.ts";
 import { workOf } from "./tool-task/work.ts";
@@ -46,6 +47,7 @@ export class TaskRun {
   /** The task with its whole request, once it has started. Only `#task` is kept up to date. */
   #whole: Task;
   #question?: Question;
+  #asking?: { isApproval: boolean; ended: Promise<unknown> };
   #pagesReloaded = false;
 
   constructor(
@@ -190,7 +192,7 @@ export class TaskRun {
       pagesReloaded: false,
       history: options.history ?? turn.context.history,
       workspace: this.#files.workspace,
-      ask: (question, kind) => this.#ask(question, kind?.auth ? "auth-required" : "input-required", questions++ === 0),
+      ask: (question, kind) => this.#askInTurn(question, kind, questions++ === 0),
       record(change) {
         if (change.type === "progress" && change.emitted) emitted = (emitted ?? "") + change.text;
         log.record(change);
@@ -233,10 +235,26 @@ export class TaskRun {
     return value;
   }
 
-  async #ask(text: string, state: "input-required" | "auth-required", isFirst: boolean): Promise<string> {
+  /** A page may send a write at any time, so its approval and the runner's own questions take turns. */
+  async #askInTurn(text: string, { auth, approval }: QuestionKind = {}, isFirst: boolean): Promise<string> {
+    while (this.#asking && (approval || this.#asking.isApproval)) await this.#asking.ended;
+    const answer = this.#ask(text, auth ? "auth-required" : "input-required", isFirst, approval);
+    this.#asking ??= {
+      isApproval: Boolean(approval),
+      ended: Promise.allSettled([answer]).then(() => (this.#asking = undefined)),
+    };
+    return await answer;
+  }
+
+  async #ask(
+    text: string,
+    state: "input-required" | "auth-required",
+    isFirst: boolean,
+    approval?: Approval,
+  ): Promise<string> {
     this.turn.signal.throwIfAborted();
     this.turn.requireCapacityToWait();
-    this.#question = new Question(this.log, state, text, isFirst);
+    this.#question = new Question(this.log, state, text, isFirst, approval);
     const { answered } = this.#question;
     const secs = this.deps.settings.a2aContextIdleSecs;
     const tooLate = `No answer came within ${secs} s (ERRAND_A2A_CONTEXT_IDLE_SECS) to the question: ${text}`;
@@ -244,6 +262,8 @@ export class TaskRun {
     void answered.promise.then(() => clearTimeout(deadline));
     try {
       const resumed = this.turn.waitFor(answered.promise);
+      // The page stays open, since the step goes on there.
+      if (approval) return verdictOf(await resumed);
       const answer = await (this.turn.context.browser?.whileWaiting(resumed) ?? resumed);
       const { parts } = await this.#files.fetchInputs(answer, this.#options.policy, this.turn.signal);
       return readableText(parts) || fileNamesIn(parts).join("\n");

@@ -92,9 +92,12 @@ function taskRoutes({ service, log, webhooks }: TaskApiDeps): AnyElysia {
       "/tasks/:id/input",
       async ({ caller, params, body }) => {
         const text = body.text ?? body.input ?? body.answer;
-        if (text === undefined) throw new ErrandError("invalid", '"text" is required.', { field: "text" });
+        const { approve } = body;
+        if ((text === undefined) === (approve === undefined))
+          throw new ErrandError("invalid", '"text" is required, or else "approve".', { field: "text" });
         const metadata = body.question_id === undefined ? undefined : { [QUESTION_ID_KEY]: body.question_id };
-        const message = { ...textMessage("user", text), taskId: params.id, metadata };
+        const message = { ...textMessage("user", text ?? (approve ? "yes" : "no")), taskId: params.id, metadata };
+        if (approve === "all") message.parts = [{ kind: "data", data: { approve } }];
         return toView(await service.submit(caller, { message }));
       },
       schemas({ body: TaskInput, response: TaskView }, "Answer a task's question"),

@@ -30,6 +30,10 @@ export const NewTaskHeaders = Type.Object({
 
 export const TaskInput = Type.Object({
   text: optional(Type.String(), "The answer to the task's question"),
+  approve: optional(
+    Type.Union([Type.Boolean(), Type.Literal("all")]),
+    "In place of text, answers an approval. In a batch, all also covers the like writes of later rows.",
+  ),
   question_id: optional(Type.String(), "The question that this answers. If another is open by now, it is a 409."),
   input: optional(Type.String(), "Another name for text"),
   answer: optional(Type.String(), "Another name for text"),

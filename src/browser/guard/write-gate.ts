@@ -40,6 +40,7 @@ export class WriteGate {
   #last?: "signed-in" | "held";
   #held = 0;
   readonly #undecided = new Set<Promise<unknown>>();
+  readonly #warned = new Set<string>();
   readonly #ownTraffic = new rules.OwnTraffic();
   readonly #questions = new KeyedSemaphore(1);
 
@@ -58,6 +59,7 @@ export class WriteGate {
     this.#mode = mode;
     this.#askFirst = undefined;
     this.denied = [];
+    this.#warned.clear();
   }
 
   askFirst(): void {
@@ -84,7 +86,7 @@ export class WriteGate {
       if (passes) return void (await write.release(true));
       if (write.entry) ledger.update(write.entry, { withheld: true });
       const isTyped = rules.carriedBy(write, this.#typed).length > 0;
-      if (!isTyped && rules.isDispensable(write)) await write.release(false);
+      if (!isTyped && rules.isDispensable(write)) await this.#drop(write);
       else await this.#hold(write, ledger, isTyped || rules.mayBeCaused(write));
     });
     const settled: Promise<unknown> = Promise.allSettled([decided]).then(() => this.#undecided.delete(settled));
@@ -109,6 +111,15 @@ export class WriteGate {
     if (!this.#hadInput) this.#ownTraffic.add(write);
     const isRepeated = this.#ownTraffic.has(write) && !(write.entry && rules.mayBeCaused(write));
     return !this.#hadInput || isRepeated || rules.isKeepAlive(write);
+  }
+
+  async #drop({ method, url, release }: HeldWrite): Promise<void> {
+    const text = `${method} ${clip(url.replace(/[?#].*/s, ""), 200)} was not sent, being usage data or a heartbeat.`;
+    if (this.#warned.size < MAX_HELD && !this.#warned.has(text)) {
+      this.#warned.add(text);
+      this.owner.turn?.onWarning?.(this.owner.turn.secrets?.mask(text) ?? text);
+    }
+    await release(false);
   }
 
   async #hold(write: HeldWrite, ledger: Ledger, isWork: boolean): Promise<void> {

@@ -98,6 +98,8 @@ export const actTools: RegisteredTool[] = [
   }),
   browserTool("ask_first", {
     needs: "act",
+    // The model reaches it through `ask`, which costs its prompt less.
+    actors: ["script", "caller"],
     readOnly: true,
     traits: { replayable: true, anyPage: true },
     description: "Have the caller approve the next write.",

@@ -1,5 +1,6 @@
 import { maskEvents } from "../../core/page.ts";
 import { BrowserWorkError } from "../../core/page-text.ts";
+import { allows } from "../../core/policy.ts";
 import { schemaMismatch } from "../../core/schema.ts";
 import { holdsRef, TARGET_ARGS } from "../../core/targets.ts";
 import type { RegisteredTool, RunContext } from "../../core/tool.ts";
@@ -101,6 +102,11 @@ export class Batch {
     if (name === ASK.name) {
       const mismatch = schemaMismatch(ASK.input, args);
       if (mismatch) return refuse(`Bad arguments for ask: ${mismatch}`);
+      if (args.hold && allows(ctx.policy, "act")) {
+        await ctx.invoke("browser.ask_first", {}, { actor: "script", unattended: false });
+        return tell("Go on: the caller will be asked before your next write is sent.", true);
+      }
+      if (!args.question) return refuse("Bad arguments for ask: it needs a question, or hold.");
       this.#stopped = "first read the caller's answer";
       const answer = await ctx.ask(String(args.question));
       if (REFUSAL.test(answer)) await ctx.browser?.askFirst();

@@ -36,8 +36,8 @@ export const FINISH = {
 
 export const ASK = {
   name: "ask",
-  description: "Ask the caller, as for a code or approval.",
-  input: { type: "object", properties: { question: { type: "string" } }, required: ["question"] },
+  description: "Ask the caller, or hold a write for approval.",
+  input: { type: "object", properties: { question: { type: "string" }, hold: { type: "boolean" } } },
 } satisfies ToolInfo;
 
 /** Some models' text between calls reaches us only as thinking, which compaction cannot keep. */
