@@ -44,7 +44,7 @@ const repeats: Repeats = {
       task: "In APP/admin/, enter invoice {{Number}} for {{Amount}}, due on {{Due}}",
       row: (n) => ({ Number: `R-${n}`, Amount: `${n}.50`, Due: `2027-03-${10 + (n % 19)}` }),
       expected: (row) => ({ adds: [invoiceFact({ number: row.Number, amount: row.Amount, due: row.Due })] }),
-      change: withRequiredField('<div class="submit-row">'),
+      change: withRequiredField('<input type="submit" value="Save" class="default"'),
     },
     {
       name: "delete a customer (look-alike records)",
