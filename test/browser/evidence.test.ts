@@ -294,6 +294,13 @@ describe.concurrent("these are no refusal", () => {
           `const send = (more) => post("/save?fails=1&status=404", JSON.stringify({ variables: { n: field.value }, hash: "a1", ...more })); (await send()).ok || send({ query: "mutation { add }" })`,
         ),
       ],
+      [
+        "the error of a query that has nothing to do with the save",
+        app(
+          `await save(); const reply = await post("/api?${json({ data: null, errors: [{ message: "Search is not set up" }] })}", '{"query": "query { hits }"}');
+          say((await reply.json()).errors[0].message, TOAST + RED)`,
+        ),
+      ],
       ["a side request that fails", app(`post("/audit?status=500"); save("ms=200")`)],
       ["a side request that stays open", app(`post("/notify?never"); save()`)],
     ].map(([name, body, steps = SAVE]) => [name, body, steps]),

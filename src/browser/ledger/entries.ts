@@ -86,6 +86,8 @@ export interface Action {
   onSignIn?: boolean;
   /** The texts with which the page objected to earlier actions. */
   earlierRefusals: string[];
+  /** What the site answered to reads that failed and had nothing to do with any input. All actions share the list. */
+  unrelatedErrors: string[];
   /** A socket of its page had closed, and none had taken its place. */
   socketClosed?: boolean;
   /** The address that it led to, if it brought another document, route or tab. */
@@ -109,6 +111,12 @@ export interface Action {
 
 export function isOpen({ answeredAt, endedAt, expiredAfter }: Entry): boolean {
   return answeredAt === undefined && endedAt === undefined && expiredAfter === undefined;
+}
+
+/** It only reads, and does not ask after an action's work. */
+export function isUnrelatedRead({ method, payload, cause, poll, carried }: Entry): boolean {
+  if (payload?.graphql === "query") return carried.length === 0 && !(cause === "action" && poll);
+  return method === "GET" && (cause === "page" || cause === "load");
 }
 
 export function endpointOf({ method, url }: Pick<Entry, "method" | "url">): string {

@@ -3,7 +3,7 @@ import type { PageEvent } from "../../core/page.ts";
 import type { Write } from "../../core/receipt.ts";
 import type { Observation } from "../page/effects.ts";
 import { ChangeSignal } from "../tab/change-signal.ts";
-import { type Action, type Entry, endpointOf, type Input, isOpen, seen } from "./entries.ts";
+import { type Action, type Entry, endpointOf, type Input, isOpen, isUnrelatedRead, seen } from "./entries.ts";
 import { messagesOf } from "./messages.ts";
 import { type Finding, outcomeOf, type Verdict } from "./outcome.ts";
 import { carries, isDistinctive, receiptFields, withoutPasswords } from "./payload.ts";
@@ -57,6 +57,7 @@ export class Ledger {
   /** Of the writes that pages have sent when left alone. */
   readonly #ownShapes = new Set<string>();
   #refusals: string[] = [];
+  readonly #unrelatedErrors: string[] = [];
 
   constructor(private readonly listener: LedgerListener) {}
 
@@ -108,6 +109,7 @@ export class Ledger {
       alerts: [],
       knownText: [],
       earlierRefusals: this.#refusals,
+      unrelatedErrors: this.#unrelatedErrors,
     };
     const [last, oldest] = [this.lastActing(), this.actions.length - KEPT_ACTIONS];
     const isNeeded = (old: Action): boolean =>
@@ -171,6 +173,10 @@ export class Ledger {
     const action = this.#owners.get(entry) as Action;
     Object.assign(entry, facts);
     if ("payload" in facts) this.#match(entry, action);
+    if (facts.reply?.message && facts.reply.says === "no" && isUnrelatedRead(entry)) {
+      if (this.#unrelatedErrors.push(facts.reply.message) > KEPT_REFUSALS) this.#unrelatedErrors.shift();
+      this.touch(this.lastActing() ?? action);
+    }
     for (const observer of this.observers) observer(entry, false);
     if (entry.cause === "action" && !entry.poll && isWrite(entry)) this.lastChangeAt = performance.now();
     if (entry.cause === "page" && entry.carried.length === 0 && entry.kind !== "page") this.changed.notify();

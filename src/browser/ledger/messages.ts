@@ -139,14 +139,15 @@ export function objectionAfterWrite(action: Action, opaque: boolean): Objection 
     action.kind === "edit" || confirmed
       ? !message.field
       : Boolean(samePage) || isBanner(message) || saysRefusal(ownWords(message, action));
-  const errors = messagesOf(action, "error").filter(counts);
+  const isRelated = ({ text }: PageMessage): boolean => !action.unrelatedErrors.includes(text);
+  const errors = messagesOf(action, "error").filter(counts).filter(isRelated);
   const invalid = action.kind === "commit" && !confirmed ? seen(action, "invalid") : undefined;
   if (errors.length > 0)
     return { certain: Boolean(samePage) && !confirmed, text: errorText(action, errors), field: invalid?.field };
   if (confirmed || action.kind === "edit") return undefined;
   const standing = standingErrors(action);
   if (invalid) return { certain: !invalid.already, text: invalid.reason || quote(standing), field: invalid.field };
-  const maybe = messagesOf(action, "maybe").filter(counts);
+  const maybe = messagesOf(action, "maybe").filter(counts).filter(isRelated);
   const still = opaque ? standing.filter(({ text }) => action.earlierRefusals.includes(text)) : [];
   // A form that is not accepted comes straight back. With a warning on it, that may be all the site says.
   const cameBack =

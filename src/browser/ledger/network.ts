@@ -3,7 +3,7 @@ import type { CDPSession, Protocol } from "puppeteer-core";
 import { getDomain } from "tldts";
 import { LOAD, SENDER_FLAGS } from "../page/tracker/channel.ts";
 import { type NavigationTracker, retryAfterOf } from "../tab/navigation-tracker.ts";
-import { type Entry, endlessKey, isOpen } from "./entries.ts";
+import { type Entry, endlessKey, isOpen, isUnrelatedRead } from "./entries.ts";
 import type { Ledger } from "./ledger.ts";
 import { payloadOf } from "./payload.ts";
 import { replyOf } from "./reply.ts";
@@ -13,6 +13,7 @@ import { READ_METHOD } from "./rules.ts";
 const KEPT_TRANSFERS = 500;
 const KEPT_ENDLESS = 1000;
 const MAX_BODY_BYTES = 2 ** 20;
+const MAX_ERROR_BYTES = 4096;
 const READABLE = /json|html|text\/plain|graphql/;
 const KINDS: Record<string, Entry["kind"] | undefined> = {
   Fetch: "request",
@@ -54,6 +55,11 @@ function bodyOf({ hasPostData, postDataEntries = [] }: Protocol.Network.Request)
     Buffer.concat(postDataEntries.map(({ bytes = "" }) => Buffer.from(bytes, "base64"))).toString(),
     opaque,
   );
+}
+
+/** The page may show this answer as an error just after a save. GraphQL's errors come with HTTP 200. */
+function mayExplainMessage(entry: Entry): boolean {
+  return entry.kind === "request" && isUnrelatedRead(entry) && (isWrite(entry) || (entry.status ?? 0) >= 400);
 }
 
 export class NetworkWatch {
@@ -251,9 +257,11 @@ export class NetworkWatch {
 
   #finished({ requestId, encodedDataLength }: Protocol.Network.LoadingFinishedEvent, cdp: CDPSession): void {
     const open = this.#open.get(requestId);
+    const { mimeType } = this.#transfers.get(requestId) ?? {};
     const reading =
-      Boolean(open && this.#readsBody(open, this.#transfers.get(requestId)?.mimeType)) &&
-      encodedDataLength <= MAX_BODY_BYTES;
+      open !== undefined &&
+      ((this.#readsBody(open, mimeType) && encodedDataLength <= MAX_BODY_BYTES) ||
+        (mayExplainMessage(open) && encodedDataLength <= MAX_ERROR_BYTES));
     const entry = this.#end(requestId, () => ({ reading }));
     if (!entry || !reading) return;
     void cdp
