@@ -12,7 +12,7 @@ import { beginBrowser, createRunContext, type TurnSetup } from "./run-context.ts
 
 /** The site asks for a pause, or its server is down. */
 const BUSY_STATUS = /\b(429|502|503|504)\b/;
-const NO_CONNECTION = /SOCKS_CONNECTION_FAILED|CONNECTION_REFUSED/;
+const NO_CONNECTION = /ERR_(\w*CONNECTION_|SOCKET_NOT_CONNECTED|EMPTY_RESPONSE)/;
 
 /** How one try at a row, a login or a task went. */
 export interface Attempt {
@@ -100,7 +100,8 @@ export async function attempt(
       unfinishedActions > 0 ||
       (signal.aborted && pageActions > 0) ||
       otherEffects > (ownTool && !signal.aborted ? 1 : 0);
-    const busy = transientEvent(events, all.length > 0) ?? (error.kind === "unavailable" ? error : undefined);
+    const isDown = error.kind === "unavailable" || NO_CONNECTION.test(error.message);
+    const busy = transientEvent(events, all.length > 0) ?? (isDown ? error : undefined);
     const transient = busy && { url: lastStep?.url, retryAfterSecs: busy.retryAfterSecs };
     const wasTurnedAway = events.some(
       (it) => it.type === "signed-out" || (it.type === "http-error" && it.status === 401),

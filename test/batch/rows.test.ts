@@ -1,4 +1,7 @@
 import { afterAll, describe, expect, test } from "bun:test";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { pipeline } from "node:stream";
 import { startErrand } from "../support/errand.ts";
 import { html, startSite } from "../support/site.ts";
 import { until } from "../support/wait.ts";
@@ -223,6 +226,20 @@ describe("stopping and waiting", () => {
     expect((await batch(site.task, people("Ada", "Bo", "Cy"))).status).toBe("succeeded");
     expect([site.saved, times.length]).toEqual([["Ada", "Bo", "Cy"], 9]);
     expect(times[5] - times[4]).toBeGreaterThanOrEqual(2000);
+  });
+
+  test("a site that drops its connections while it restarts is waited for", async () => {
+    await using site = startPeopleSite({ open: true });
+    let backAt;
+    const proxy = createServer((socket) => {
+      backAt ??= Date.now() + 1000;
+      if (Date.now() < backAt) socket.destroy();
+      else pipeline(socket, connect(new URL(site.url).port, "127.0.0.1"), socket, () => {});
+    });
+    await once(proxy.listen(0, "127.0.0.1"), "listening");
+    const task = site.task.replace(site.url, `http://127.0.0.1:${proxy.address().port}`);
+    expect([(await batch(task, people("Ada", "Bo"))).status, site.saved]).toEqual(["succeeded", ["Ada", "Bo"]]);
+    proxy.close();
   });
 
   test("a Retry-After past max_wait_secs stops the batch at once", async () => {
