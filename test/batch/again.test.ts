@@ -1,6 +1,7 @@
 import { afterAll, describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import * as fc from "fast-check";
+import { TypedPasswords } from "../../src/core/credentials.ts";
 import { rowsOf } from "../../src/files/table.ts";
 import { readSentBack, resultsTable } from "../../src/tasks/batch/results.ts";
 import { RowLog } from "../../src/tasks/batch/row-log.ts";
@@ -110,6 +111,13 @@ describe("only the others run again", () => {
     );
   });
 
+  test("results whose address was masked are refused, since the mask would be saved", async () => {
+    using ledger = startLedger({ A: "no" });
+    const each = [{ Name: "A", Link: "https://maps.example/?key=ABCDEFGHIJKLMNOPQRSTUV" }];
+    const { csv } = await resultsOf(errand, (await errand.run(undefined, { ...ledger.request, each })).id);
+    expect((await sendBack(ledger.request, csv)).error).toContain("Link is masked in row 1");
+  });
+
   test("results give back the rows that they were made from, whatever their columns are called", () => {
     const header = fc.constantFrom("Name", "status", "error", "output", "files", "row_id", "Status");
     const status = fc.constantFrom("succeeded", "failed", "unknown", undefined);
@@ -120,7 +128,7 @@ describe("only the others run again", () => {
         const log = new RowLog(crypto.randomUUID());
         log.rows = cells.map(([text]) => Object.fromEntries(headers.map((name) => [name, text])));
         for (const [at, [, status]] of cells.entries()) if (status) log.apply({ type: "row", row: at + 1, status });
-        const { rows, earlier } = readSentBack(rowsOf(resultsTable(log)), false);
+        const { rows, earlier } = readSentBack(rowsOf(resultsTable(log, new TypedPasswords())), false);
         expect(rows).toEqual(log.rows);
         expect(earlier.map(({ result }) => result?.status)).toEqual(
           cells.map(([, status]) => (status === "failed" ? undefined : status)),

@@ -11,6 +11,8 @@ import type { RowLog } from "./row-log.ts";
 const CELL_CHARS = 32_000;
 const OWN_COLUMNS = ["status", "output", "error", "files", "row_id"];
 const STATUSES = ["succeeded", "failed", "unknown", "not_run"];
+/** A token or a password of an address, as results show it. */
+const MASKED = /[?&#;][^\s=]+=\*{3}(?!\*)|:\*{3}@/;
 const ROW_ID = /^[\da-f-]{36}\/\d+$/;
 
 export function cell(text: string): string {
@@ -72,6 +74,12 @@ export function readSentBack(rows: Row[], isResultsFile: boolean): { rows: Row[]
     return OWN_COLUMNS.includes(name) ? name : header;
   };
   const isOwn = (header: string): boolean => [status, output, error, files, id].includes(header);
+  const isKept = (row: Row): boolean => ["succeeded", "unknown"].includes(statusOf(row));
+  for (const [index, row] of rows.entries()) {
+    const masked = !isKept(row) && headers.find((header) => !isOwn(header) && MASKED.test(text(row, header)));
+    if (masked)
+      throw invalid(`${masked} is masked in row ${index + 1}. Write it as it was, or retry the batch.`, "each");
+  }
   return {
     rows: rows.map((row) =>
       Object.fromEntries(
@@ -79,10 +87,9 @@ export function readSentBack(rows: Row[], isResultsFile: boolean): { rows: Row[]
       ),
     ),
     earlier: rows.map((row) => {
-      const given = statusOf(row);
-      const kept = given === "succeeded" || given === "unknown";
+      const given = statusOf(row) as "succeeded" | "unknown";
       const result = { output: text(row, output) || undefined, error: text(row, error) || undefined };
-      return { id: text(row, id).trim() || undefined, ...(kept && { result: { status: given, ...result } }) };
+      return { id: text(row, id).trim() || undefined, ...(isKept(row) && { result: { status: given, ...result } }) };
     }),
   };
 }
