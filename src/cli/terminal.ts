@@ -3,18 +3,19 @@ export function printable(text: string): string {
   return Bun.stripANSI(text).replace(/[^\P{Cc}\n\t]/gu, "");
 }
 
-let showsStatus = false;
+let shownStatus = "";
 
 export function clearStatus(): void {
-  if (showsStatus) process.stderr.write("\r\x1b[K");
-  showsStatus = false;
+  if (shownStatus) process.stderr.write("\r\x1b[K");
+  shownStatus = "";
 }
 
 /** On a terminal: a line that the next one replaces. */
 export function printStatus(text: string): void {
+  if (text === shownStatus) return;
   clearStatus();
   process.stderr.write(text.slice(0, (process.stderr.columns || 80) - 1));
-  showsStatus = true;
+  shownStatus = text;
 }
 
 /** Progress goes to standard error, dimmed on a terminal. */
