@@ -20,6 +20,7 @@ test("a batch starts from a file, shows its progress and its failed row, and ret
   const dir = tempDir({ "people.csv": `\ufeffname\r\n${numbered(11).join("\r\n")}\r\n` });
   await (await page.waitForSelector("[type=file]")).uploadFile(join(dir, "people.csv"));
   await operator.type("Steps that sign in", site.login());
+  expect(await page.$eval(".login-steps", ({ clientWidth }) => clientWidth)).toBeGreaterThan(400);
   await operator.enter("Task", site.task);
   expect(await operator.sees(".row-progress", "3 of 11")).toMatch(
     /^3 of 11 rows done, 1 failed, about \d+ (s|min) left/,
@@ -27,6 +28,7 @@ test("a batch starts from a file, shows its progress and its failed row, and ret
   held.resolve();
   expect(await operator.sees(".result", "1 of 11 rows did not succeed")).not.toContain("Step");
   expect(await operator.texts(".task-rows .badge")).toEqual(["Failed"]);
+  expect(await operator.texts(".task-body .side")).toEqual([]);
   await operator.press("Last page");
   await operator.sees(".task-rows .trace", "The payroll is locked");
 

@@ -4,6 +4,9 @@ import { applyEvent, type TaskEvent } from "../../core/event.ts";
 import { isFinished, type Task } from "../../core/task.ts";
 import { useStream, useVisible } from "./hooks.ts";
 
+/** Drawing reads every event, so a long batch is drawn less often. */
+const REST_MS_PER_EVENT = 0.05;
+
 export interface FollowedTask {
   task?: Task;
   events: TaskEvent[];
@@ -13,7 +16,7 @@ export interface FollowedTask {
 /** A task and its event log, kept current. A component follows one id for life. */
 export function useTask(id: string): FollowedTask {
   const { current: followed } = useRef<FollowedTask>({ events: [] });
-  const frame = useRef(0);
+  const isDrawPending = useRef(false);
   const [, setDrawn] = useState(0);
 
   function onItem(item: TaskFeedItem): void {
@@ -24,8 +27,13 @@ export function useTask(id: string): FollowedTask {
       if (item.seq > (events.at(-1)?.seq ?? 0)) events.push(item);
       if (task && item.seq > task.seq) applyEvent(task, item);
     }
-    cancelAnimationFrame(frame.current);
-    frame.current = requestAnimationFrame(setDrawn);
+    if (isDrawPending.current) return;
+    isDrawPending.current = true;
+    const draw = (at: number): void => {
+      isDrawPending.current = false;
+      setDrawn(at);
+    };
+    setTimeout(() => requestAnimationFrame(draw), events.length * REST_MS_PER_EVENT);
   }
 
   const isComplete = (): boolean => {

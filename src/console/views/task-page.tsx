@@ -84,13 +84,13 @@ function TaskView({
   const { value: contexts, error } = useContexts(`${state} ${trace.steps.some(({ url }) => url)}`);
   const context = contexts?.find((candidate) => candidate.contextId === contextId);
   // The browser shows by itself for a task that was caught at work, until its trace has the last page. For an older task,
-  // it has moved on or is asleep.
+  // it has moved on or is asleep. A finished batch's is at its last row, which says nothing of those that failed.
   const [caughtAtWork] = useState(!finished);
   const [chosen, setChosen] = useState<boolean>();
   const askedForLogin = events.some((event) => event.type === "status" && event.state === "auth-required");
   const canWatch = hasBrowser && context !== undefined;
-  const watching =
-    canWatch && (chosen ?? (caughtAtWork && !trace.lastPage && (context.url !== undefined || askedForLogin)));
+  const isOver = task.rows ? finished : trace.lastPage;
+  const watching = canWatch && (chosen ?? (caughtAtWork && !isOver && (context.url !== undefined || askedForLogin)));
 
   return (
     <>

@@ -15,7 +15,9 @@ const TONES = { accepted: "good", refused: "bad", unknown: "waiting", read: "neu
 
 /** What the caller should know beside the answer: the warnings, and whether a failed task is safe to repeat. */
 export function TaskCautions({ task }: { task: Task }): VNode | null {
-  const { warnings, effect } = evidenceOf(task);
+  const { warnings, effect: ofTask } = evidenceOf(task);
+  // In a batch, each row's status says so.
+  const effect = task.rows ? undefined : ofTask;
   if (!effect && warnings.length === 0) return null;
   return (
     <ul class="cautions stack" aria-label="Effect and warnings">
@@ -70,7 +72,8 @@ export function TaskApproval({ task, approval }: { task: Task; approval: Approva
   );
 }
 
-function WriteEntry({ write: { step, method, url, status, fields, message, outcome, sent } }: { write: Write }): VNode {
+function WriteEntry({ write }: { write: Write }): VNode {
+  const { row, step, method, url, status, fields, message, outcome, sent } = write;
   return (
     <li class="stack">
       <div class="row">
@@ -79,7 +82,7 @@ function WriteEntry({ write: { step, method, url, status, fields, message, outco
           {method} {url.replace(/^\w+:\/\//, "")}
         </code>
         <span class="muted small">
-          {[status && `HTTP ${status}`, step && `step ${step}`].filter(Boolean).join(" · ")}
+          {[status && `HTTP ${status}`, row && `row ${row}`, step && `step ${step}`].filter(Boolean).join(" · ")}
         </span>
       </div>
       {message && <p class="prose">{message}</p>}
