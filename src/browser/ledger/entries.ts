@@ -4,7 +4,7 @@ import type { SENDER_FLAGS } from "../page/tracker/channel.ts";
 import type { Payload } from "./payload.ts";
 import type { Reply } from "./reply.ts";
 
-/** Something that the task put into a page. */
+/** A value that the task entered into a page. */
 export interface Input {
   /** What was typed or chosen, or a file's name. */
   text: string;
@@ -19,7 +19,7 @@ export interface Entry extends Partial<Record<keyof typeof SENDER_FLAGS, boolean
   id: string;
   /** An `asset` is a script or a style sheet, and a `frame` an iframe's document. */
   kind: "page" | "frame" | "request" | "beacon" | "socket" | "download" | "asset";
-  /** `page` is whatever the page does by itself. A worker's and a socket's cause is known only from the rest of the action. */
+  /** `page` is the page's background traffic. `roles.ts` decides whether the action caused a `worker` or `socket` entry. */
   cause: "action" | "load" | "page" | "worker" | "socket";
   tabId: string;
   frameId?: string;
@@ -32,12 +32,12 @@ export interface Entry extends Partial<Record<keyof typeof SENDER_FLAGS, boolean
   responseHeaders?: Record<string, string>;
   /** The action's inputs that are in its address or body. */
   carried: Input[];
-  /** The page has sent the like when left alone. */
+  /** The page has sent a similar request before, with no action to cause it. */
   familiar?: boolean;
   /** An earlier request for this address never ended. */
   endless?: boolean;
   since: number;
-  /** When it got a connection, when its status came, and when all that can be known of it was. */
+  /** When it got a connection, when its status arrived, and when it finished or failed. */
   sentAt?: number;
   answeredAt?: number;
   endedAt?: number;
@@ -45,7 +45,7 @@ export interface Entry extends Partial<Record<keyof typeof SENDER_FLAGS, boolean
   /** The last address that it was redirected to. */
   redirectedTo?: string;
   firstRedirect?: string;
-  /** A service worker answered in the site's place. */
+  /** A service worker answered instead of the site. */
   fromWorker?: boolean;
   inServiceWorker?: boolean;
   reply?: Reply;
@@ -54,15 +54,15 @@ export interface Entry extends Partial<Record<keyof typeof SENDER_FLAGS, boolean
   reading?: boolean;
   /** Chromium's name for a network error. */
   error?: string;
-  /** It can get no answer: the page gave it up or was left by a script or a link, or its socket closed. */
+  /** Why no answer can come: the page aborted it, a script or a link left the page, or its socket closed. */
   lost?: "aborted" | "left" | "followed" | "closed";
-  /** It waits for approval, or was not approved, so no site has had it. */
+  /** It is waiting for approval, or was denied, so it has not left the browser. */
   withheld?: boolean;
-  /** The limit that it has outlasted, in seconds. */
+  /** The timeout that it exceeded, in seconds. */
   expiredAfter?: number;
 }
 
-/** One step's input, and all that came of it. */
+/** One step's input, and everything that it caused. */
 export interface Action {
   id: number;
   /** A `commit` is a click, a key or an upload; an `edit` types or chooses; a `passive` one opens, scrolls or waits. */
@@ -73,37 +73,37 @@ export interface Action {
   step?: number;
   since: number;
   summary(): string | undefined;
-  /** Those not yet saved when it began, and its own. */
+  /** The action's own inputs, and earlier ones that were still unsaved when it began. */
   inputs: Input[];
   ownInput?: Input;
   entries: Entry[];
-  /** The latest from each frame, by its document. */
+  /** Each frame's latest observation, keyed by its document. */
   observations: Map<number, Observation>;
   /** What its `alert()` dialogs said. */
   alerts: string[];
-  /** Hashes of the text that the page showed before, and whether that page was one to sign in on. */
+  /** Hashes of the text that the page showed before the action, and whether it was a sign-in page. */
   knownText: number[];
   onSignIn?: boolean;
-  /** The texts with which the page objected to earlier actions. */
+  /** The error messages that the page showed for earlier actions. */
   earlierRefusals: string[];
   /** What the site answered to reads that failed and had nothing to do with any input. All actions share the list. */
   unrelatedErrors: string[];
-  /** A socket of its page had closed, and none had taken its place. */
+  /** A socket of its page had closed, and had not been reopened. */
   socketClosed?: boolean;
-  /** The address that it led to, if it brought another document, route or tab. */
+  /** Where it led, if it loaded another document, changed the route or opened a tab. */
   ledTo?: string;
   navigated?: boolean;
-  /** Some frame has had another document since it began. */
+  /** Some frame has loaded a new document since the action began. */
   newDocuments?: boolean;
-  /** Its tab has had another document since, by whatever cause, so its inputs are in no field any more. */
+  /** Its tab has loaded a new document since, for any reason, so the fields no longer hold its inputs. */
   inputsGone?: boolean;
   /** It opened a dialog, a window or a file chooser, or began a download. */
   handedOn?: boolean;
-  /** Its own wait is over, so what it has not done by now counts. */
+  /** Errand has finished waiting for it, so a request that is still missing can now count as a failure. */
   waited?: boolean;
-  /** The page was about to be left, so nothing that comes later is its doing. */
+  /** The page was about to be left, so later requests are not attributed to this action. */
   closed?: boolean;
-  /** An `expect` has found what it was to bring about. */
+  /** A later `expect` passed, which confirms that the action worked. */
   confirmed?: boolean;
   /** It belongs to an earlier turn. */
   earlier?: boolean;
@@ -123,7 +123,7 @@ export function endpointOf({ method, url }: Pick<Entry, "method" | "url">): stri
   return `${method} ${url.split("?", 1)[0]}`;
 }
 
-/** The same for each time that a page opens its long poll. */
+/** Identifies a long poll, by dropping the query values that change from one round to the next. */
 export function endlessKey(url: string): string {
   return url.slice(0, 500).replace(/[?#].*/s, (query) => query.replace(/=[^&]*\d[^&]*/g, "="));
 }

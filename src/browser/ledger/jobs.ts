@@ -1,14 +1,14 @@
-// A job is work that the site goes on with after its answer, and that the page keeps asking about.
+// A job is work that the site continues after it has answered, such as an export. The page polls for its status.
 import { type Action, type Entry, endpointOf, seen } from "./entries.ts";
 import { confirmation } from "./messages.ts";
 import { isAccepted, type Judged } from "./roles.ts";
 import { JOB_ADDRESS } from "./words.ts";
 
-/** For a poll that only its address marks as a job's. */
+/** How many rounds to follow a poll when only its URL suggests that it belongs to a job. */
 const UNEXPLAINED_ROUNDS = 12;
 
 export interface Job {
-  /** `suspected` rests on a busy page or an address, and `running` on the site's own answer. */
+  /** `running` means that the site said so. `suspected` is a guess from a spinner or from the poll's URL. */
   state: "suspected" | "running" | "failed";
   poll: Entry;
 }

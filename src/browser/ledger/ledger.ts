@@ -17,7 +17,7 @@ const KEPT_REFUSALS = 20;
 const MESSAGE_CHARS = 500;
 const LOGGED_ENTRIES = 30;
 
-/** Where the ledger's news goes. */
+/** Receives the ledger's writes and warnings. */
 export interface LedgerListener {
   mask(text: string): string;
   wrote(write: Write): void;
@@ -35,26 +35,26 @@ interface Told {
   writes: Map<Entry, Write>;
 }
 
-/** What each action of one browser context caused. It keeps facts, and tells each conclusion once. */
+/** Records what each action in one browser context caused, and reports each conclusion once. */
 export class Ledger {
   readonly changed = new ChangeSignal();
-  /** The current one last. */
+  /** Oldest first, so the last is the current action. */
   actions: Action[] = [];
   /** When an entry that an action may have caused last began or ended. */
   lastChangeAt = Number.NEGATIVE_INFINITY;
-  /** Each is told of every entry as it comes and changes. */
+  /** Called whenever an entry is added or changes. */
   readonly observers = new Set<(entry: Entry, isNew: boolean) => void>();
-  /** Doubts are kept back for now, since an `expect` may come next and settle them. */
+  /** While set, uncertain findings are not reported, because an `expect` may come next and resolve them. */
   holdsDoubts = false;
   #lastId = 0;
   readonly #told = new WeakMap<Action, Told>();
   readonly #owners = new WeakMap<Entry, Action>();
   readonly #unpublished = new Set<Action>();
-  /** Those with findings that have not been taken. */
+  /** The findings that `takeEvents` has not returned yet, by action. */
   readonly #untold = new Map<Action, Finding[]>();
   readonly #newWrites = new Map<string, Write>();
   readonly #passwords = new Set<string>();
-  /** Of the writes that pages have sent when left alone. */
+  /** The endpoint and field names of each write that a page has sent with no action to cause it. */
   readonly #ownShapes = new Set<string>();
   #refusals: string[] = [];
   readonly #unrelatedErrors: string[] = [];
@@ -75,7 +75,7 @@ export class Ledger {
     return Boolean(this.current && rolesOf(this.current).some(({ role }) => role === "work" || role === "side"));
   }
 
-  /** The writes and downloads that still wait for their answer, past the limit too. */
+  /** The writes and downloads that have no answer yet, including those that have timed out. */
   get unanswered(): { entry: Entry; earlier?: boolean }[] {
     return this.actions.flatMap((action) =>
       rolesOf(action).flatMap(({ entry, role }) => {
@@ -86,7 +86,7 @@ export class Ledger {
     );
   }
 
-  /** One for each of those in this turn. */
+  /** An `outcome-unknown` event for each unanswered write or download of this turn. */
   unansweredEvents(): PageEvent[] {
     return this.unanswered.flatMap(({ entry: { method, url }, earlier }) =>
       earlier ? [] : this.#masked({ type: "outcome-unknown", method, url, reason: "no answer has come" }),
@@ -114,7 +114,7 @@ export class Ledger {
     const [last, oldest] = [this.lastActing(), this.actions.length - KEPT_ACTIONS];
     const isNeeded = (old: Action): boolean =>
       old === last || old.entries.some((entry) => isOpen(entry) && entry.cause !== "page");
-    // Each wait looks at every action, so those that can bring nothing more go at once.
+    // Every wait scans all actions, so drop those that can cause nothing more.
     this.actions = this.actions.filter(
       (old, at) =>
         (at >= oldest && old.kind !== "passive" && !old.closed) || (at >= oldest - KEPT_ACTIONS && isNeeded(old)),
@@ -123,7 +123,7 @@ export class Ledger {
     return action;
   }
 
-  /** What was put into the tab's document since its last save. */
+  /** The values entered into the tab's document since its last save. */
   #unsavedInputs(tabId: string): Input[] {
     const last = this.lastActing(tabId);
     if (!last || last.inputsGone) return [];
@@ -133,12 +133,12 @@ export class Ledger {
     return last.kind === "commit" && saved ? [] : last.inputs;
   }
 
-  /** `actionId` is given where the page has named the cause. */
+  /** `actionId` is set when the page's tracker knows which action caused the request. */
   add(facts: Omit<Entry, "carried" | "since">, actionId?: number): Entry | undefined {
     const named = this.actions.find(({ id, closed }) => id === actionId && !closed);
     const cause = facts.cause === "action" && actionId !== undefined && !named ? "page" : facts.cause;
     const acting = cause === "load" || facts.kind === "asset" ? undefined : this.lastActing();
-    // An earlier action's chain, such as a queue of saves, may go on to send a later action's input.
+    // A queue of saves that an earlier action started may go on to send a later action's input.
     const isLater = (input: Input): boolean =>
       !named?.inputs.includes(input) && isDistinctive(input) && carries(facts.payload, facts.url, input);
     const action =
@@ -159,7 +159,7 @@ export class Ledger {
     return entry;
   }
 
-  /** Forgets entries that have ended and say nothing more. The receipt has the accepted writes by then. */
+  /** Drops old entries that have ended. It publishes first, so that their writes are already in the receipt. */
   #prune(action: Action): void {
     this.publish();
     const isKept = (entry: Entry, at: number): boolean =>
@@ -208,7 +208,7 @@ export class Ledger {
     this.#unpublished.add(action);
   }
 
-  /** A frame of the tab has gone to another document, or its main one to another route. */
+  /** Called when a frame loads a new document, or when the main frame changes its route. */
   moved(tabId: string, { url, main, newDocument }: { url: string; main: boolean; newDocument: boolean }): void {
     const [own, action] = [this.lastActing(tabId), this.lastActing()];
     if (own && main && newDocument) own.inputsGone = true;
@@ -217,7 +217,7 @@ export class Ledger {
     if (!main || (own !== action && action.waited)) return;
     if (newDocument || url.replace(/\?[^#]*/, "") !== action.url.replace(/\?[^#]*/, "")) action.ledTo = url;
     action.navigated ||= newDocument && own === action;
-    // What the last document showed has gone with it.
+    // These observations were about the previous document.
     const gone = { showsSignIn: false, busy: false, invalid: undefined, standing: [] };
     for (const observation of newDocument && own === action ? action.observations.values() : [])
       Object.assign(observation, gone);
@@ -231,7 +231,7 @@ export class Ledger {
     this.touch(action);
   }
 
-  /** Gives up on these entries. */
+  /** Marks these entries as timed out. */
   expire(entries: Entry[], limitMs: number): void {
     for (const entry of entries) if (isOpen(entry)) this.update(entry, { expiredAfter: limitMs / 1000 });
   }
@@ -245,7 +245,7 @@ export class Ledger {
     }
   }
 
-  /** An `expect` has held, which settles the doubts about what came before it. */
+  /** Called when an `expect` passes, which resolves any doubt about the action before it. */
   confirm(): void {
     const action = this.lastActing();
     if (!action) return;
@@ -253,7 +253,7 @@ export class Ledger {
     this.touch(action);
   }
 
-  /** What has not been told by now is no failure of the next turn. */
+  /** Failures from an earlier turn must not fail this one. */
   newTurn(): void {
     for (const action of this.actions) action.earlier = true;
     for (const action of this.#untold.keys()) action.earlier = true;
@@ -306,7 +306,7 @@ export class Ledger {
 
   readonly mask = (text: string): string => withoutPasswords(this.listener.mask(text), this.#passwords);
 
-  /** The writes that were sent, or of which more became known, since the last call. */
+  /** The writes that are new or have changed since the last call. */
   takeWrites(): Write[] {
     this.publish();
     const writes = [...this.#newWrites.values()].filter(({ outcome }) => outcome !== "read");
@@ -314,7 +314,7 @@ export class Ledger {
     return writes;
   }
 
-  /** The findings not yet told. With `only`, the others are kept. */
+  /** Returns the findings that are not reported yet. Those that `only` rejects stay for a later call. */
   takeEvents(only?: (event: PageEvent) => boolean): PageEvent[] {
     this.publish();
     return [...this.#untold].flatMap(([action, findings]) => {

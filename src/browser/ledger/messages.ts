@@ -1,19 +1,19 @@
-// What the text that an action brought onto the page says of it.
+// Interprets the text that appeared after an action: is it an error, a warning or a confirmation?
 import type { PageMessage } from "../page/message-style.ts";
 import { type Action, seen } from "./entries.ts";
 import { lettersOf } from "./payload.ts";
 import { FEW_LINES } from "./rules.ts";
 import { saysRefusal, saysSuccess, saysWarning } from "./words.ts";
 
-/** With this many new controls, it has opened a form, a menu or a question. */
+/** An action that adds this many controls has opened a form, a menu or a dialog. */
 const VIEW_CONTROLS = 2;
 const QUOTED_MESSAGES = 6;
 
-/** A `maybe` is red or has the words of a refusal, but not both, and stands nowhere special. */
+/** `maybe` is a possible error: the text is red or is worded like a refusal, but nothing else confirms it. */
 export type Meaning = "error" | "maybe" | "warning" | "success" | "none";
 
 export interface Objection {
-  /** The page says no, or only seems to. */
+  /** False if the page only seems to have refused. */
   certain: boolean;
   text: string;
   field?: string;
@@ -31,9 +31,9 @@ export function changedPage(action: Action): boolean {
   return total(action, "controls") + total(action, "lines") > 0;
 }
 
-/** A record may be called "Error log", so the task's own words say nothing. */
+/** The message without the task's own input. A record named "Error log" must not read as an error. */
 function ownWords({ text }: PageMessage, { inputs }: Pick<Action, "inputs">): string {
-  // The page may show them formatted, as from Markdown.
+  // Compare letters only, since the page may have formatted the input, as with Markdown.
   if (inputs.some((input) => lettersOf(input.text).includes(lettersOf(text)) && text.length > 3)) return "";
   return inputs.reduce((rest, input) => (input.text.length > 3 ? rest.replaceAll(input.text, " ") : rest), text);
 }
@@ -77,7 +77,7 @@ function meanings(action: Action): { message: PageMessage; meaning: Meaning }[] 
   );
   return [...shown, ...alerts].flatMap((message) => {
     const meaning = meaningOf(message, action, small);
-    // Words that stood there before count again only if they were a refusal then.
+    // Text that was already on the page counts again only if it refused an earlier action.
     const isOld = message.again && meaning !== "success" && !action.earlierRefusals.includes(message.text);
     return isOld ? [] : { message, meaning };
   });
@@ -95,17 +95,17 @@ export function quote(messages: PageMessage[]): string {
     .join(" ");
 }
 
-/** The page's word that all went well, if it gave one. */
+/** The page's success message, if it showed one. */
 export function confirmation(action: Action): string | undefined {
   return quote(messagesOf(action, "success").slice(0, 2)) || undefined;
 }
 
-/** Only a confirmation that is set apart, and new, can outweigh an error beside it. */
+/** Only a new confirmation that is green or prominent outweighs an error beside it. */
 function isPlainlyConfirmed(action: Action): boolean {
   return messagesOf(action, "success").some(({ tone, prominent, again }) => (tone === "green" || prominent) && !again);
 }
 
-/** It presses a button with something filled in, or sends a form. */
+/** Whether the action submits a form, or presses a button after something was filled in. */
 export function submits(action: Action): boolean {
   const { kind, search } = seen(action, "pressed") ?? {};
   const filled = action.inputs.some((input) => !input.search);
@@ -121,7 +121,7 @@ function standingErrors(action: Action): PageMessage[] {
   return standing.filter((message) => meaningOf(message, action, true) === "error");
 }
 
-/** The lines of an error may differ in look, as a toast's title and its text do. */
+/** Includes the error's other lines, which may be styled differently, like a toast's title and body. */
 function errorText(action: Action, errors: PageMessage[]): string {
   const beside = errors.some(({ prominent }) => prominent)
     ? messagesOf(action, "none", "maybe").filter(({ prominent, tone }) => prominent && tone)
@@ -129,12 +129,12 @@ function errorText(action: Action, errors: PageMessage[]): string {
   return quote([...errors, ...messagesOf(action, "maybe"), ...beside]);
 }
 
-/** For an action whose writes have been answered. `opaque` says that the answers themselves tell nothing. */
+/** The page's objection after an action's writes were answered. `opaque` means that the answers were uninformative. */
 export function objectionAfterWrite(action: Action, opaque: boolean): Objection | undefined {
   const samePage =
     !action.ledTo || action.ledTo.split(/[?#]/)[0] === action.url.split(/[?#]/)[0] || seen(action, "formAgain");
   const confirmed = isPlainlyConfirmed(action);
-  // What a field says while a form is being filled is for the form's button to settle.
+  // Ignore a field's validation message while the form is being filled. It matters only on submit.
   const counts = (message: PageMessage): boolean =>
     action.kind === "edit" || confirmed
       ? !message.field
@@ -149,7 +149,7 @@ export function objectionAfterWrite(action: Action, opaque: boolean): Objection 
   if (invalid) return { certain: !invalid.already, text: invalid.reason || quote(standing), field: invalid.field };
   const maybe = messagesOf(action, "maybe").filter(counts).filter(isRelated);
   const still = opaque ? standing.filter(({ text }) => action.earlierRefusals.includes(text)) : [];
-  // A form that is not accepted comes straight back. With a warning on it, that may be all the site says.
+  // A rejected form usually comes back with no redirect. A warning on it may be the only sign of the rejection.
   const cameBack =
     seen(action, "formAgain") && !action.entries.some(({ redirectedTo }) => redirectedTo) && !confirmation(action);
   const warned = cameBack ? messagesOf(action, "warning").filter(({ boxed }) => boxed) : [];
@@ -157,12 +157,12 @@ export function objectionAfterWrite(action: Action, opaque: boolean): Objection 
   return { certain: Boolean(seen(action, "formAgain")), text: quote([...maybe, ...still]) };
 }
 
-/** For an action that sent no write. Red text in a view that it opened is that view's, and no refusal. */
+/** The page's objection to an action that sent no write. Red text in a newly opened view is usually just content. */
 export function objectionWithoutWrite(action: Action, hasRead: boolean): Objection | undefined {
   const pressed = seen(action, "pressed")?.kind;
   const submitted = submits(action);
   if (action.kind !== "commit" || action.ledTo || !(submitted || pressed === "button")) return undefined;
-  // Leaving a field makes it check itself, whatever was clicked.
+  // A field validates itself when it loses the focus, whatever was clicked.
   const didMore = pressed !== "submit" && total(action, "lines") > messagesOf(action, "error", "maybe").length;
   const errors = messagesOf(action, "error").filter((message) => {
     if (message.field && !message.prominent && didMore) return false;
@@ -177,7 +177,7 @@ export function objectionWithoutWrite(action: Action, hasRead: boolean): Objecti
   if (errors.length > 0) return { certain: true, text: errorText(action, errors), field: invalid?.field };
   if (!submitted || openedView(action)) return undefined;
   const maybe = hasRead ? [] : messagesOf(action, "maybe");
-  // An error that came while the form was filled, and kept it from being sent.
+  // An error that appeared while the form was being filled may be what blocked the submit.
   const standing = pressed === "submit" || !changedPage(action) ? standingErrors(action) : [];
   if (invalid && (!invalid.already || pressed === "submit" || !changedPage(action)))
     return { certain: true, text: invalid.reason || quote([...maybe, ...standing]), field: invalid.field };

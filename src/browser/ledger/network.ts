@@ -1,4 +1,4 @@
-// Enters what Chromium tells of requests and downloads in the ledger.
+// Records Chromium's request and download events in the ledger.
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { getDomain } from "tldts";
 import { LOAD, SENDER_FLAGS } from "../page/tracker/channel.ts";
@@ -23,16 +23,16 @@ const KINDS: Record<string, Entry["kind"] | undefined> = {
   Stylesheet: "asset",
 };
 
-/** Reads of a page's load that never ended, as `endlessKey` gives them. Every context would otherwise wait for them anew. */
+/** The `endlessKey` of each page-load read that never ended. It is shared, so that new contexts do not wait for them. */
 const endlessAtLoad = new Set<string>();
 
 type Sent = Protocol.Network.RequestWillBeSentEvent;
 
-/** What Chromium's network service tells of a request, which may come before or after the page tells of it. */
+/** What Chromium's network service reports about a request. It may arrive before or after the page's own event. */
 interface Transfer {
   sentAt?: number;
   length?: number;
-  /** Also of a response that the page never gets. */
+  /** Set even if the response never reaches the page. */
   status?: number;
   mimeType?: string;
 }
@@ -66,7 +66,7 @@ export class NetworkWatch {
   readonly #open = new Map<string, Entry>();
   readonly #transfers = new Map<string, Transfer>();
   readonly #endless = new Set<string>();
-  /** Downloads that began before the page had told of asking for them. */
+  /** How many downloads of each action began before the page reported asking for them. */
   #earlyDownloads = new WeakMap<object, number>();
 
   constructor(
@@ -108,7 +108,7 @@ export class NetworkWatch {
     cdp.on("Page.frameDetached", ({ frameId, reason }) => reason === "remove" && this.documentGone(tab, frameId));
   }
 
-  /** The requests of a document, or with no `frameId` of a whole tab, get no answer once it has gone. */
+  /** Marks a document's open requests as lost. With no `frameId`, it does so for the whole tab. */
   documentGone(tab: NavigationTracker, frameId?: string, arriving?: string): void {
     for (const [id, entry] of this.#open) {
       const survives =
@@ -174,7 +174,7 @@ export class NetworkWatch {
     const known = this.#open.get(id);
     if (known && redirectResponse) {
       this.#transferOf(id).status = undefined;
-      // The site has dealt with a write once it redirects to a read.
+      // A redirect from a write to a read means that the site has handled the write.
       const answer = known.method !== method &&
         isOpen(known) && { status: redirectResponse.status, answeredAt: performance.now() };
       this.ledger.update(known, { redirectedTo: url, firstRedirect: known.firstRedirect ?? url, ...answer });
@@ -203,7 +203,7 @@ export class NetworkWatch {
     if (entry) this.#open.set(id, entry);
   }
 
-  /** Both the page and the network service have told of the request. */
+  /** Completes an entry once both the page and the network service have reported its request. */
   #transferred(id: string, cdp: CDPSession): void {
     const entry = this.#open.get(id);
     const { sentAt, length = 0 } = this.#transfers.get(id) ?? {};
@@ -230,7 +230,7 @@ export class NetworkWatch {
     entry.responseHeaders = response.headers;
     for (const known of [this.#endless, endlessAtLoad])
       if (performance.now() - entry.since < 10_000) known.delete(endlessKey(entry.url));
-    // After a redirect, the page that a write led to may fail by itself.
+    // Keep the write's own status: the page that it redirected to may fail for other reasons.
     const answer = entry.answeredAt === undefined && {
       status,
       answeredAt: performance.now(),
@@ -247,7 +247,7 @@ export class NetworkWatch {
       this.#end(id, () => ({}));
   }
 
-  /** A write's answer may refuse it, and a poll's may tell of a job. The page itself is asked about a document. */
+  /** A write's body may hold a refusal, and a poll's a job's status. Documents are read in the page instead. */
   #readsBody(entry: Entry, mimeType = ""): boolean {
     const mayMatter = isWrite(entry)
       ? entry.cause !== "load" && (entry.cause !== "page" || entry.carried.length > 0)
@@ -269,13 +269,13 @@ export class NetworkWatch {
       .then(({ body, base64Encoded }) =>
         replyOf(base64Encoded ? Buffer.from(body, "base64").toString() : body, (entry.status ?? 0) >= 400),
       )
-      // The body goes with its document, and the status then stands alone.
+      // Chromium discards the body with its document. In that case only the status is known.
       .catch(() => undefined)
       .then((reply) => this.ledger.update(entry, { reply, reading: false }))
       .catch(this.onError);
   }
 
-  /** The page gave it up, or left. The network service may have had its answer all the same. */
+  /** The page aborted the request or was left. The network service may still have received the answer. */
   #lost(id: string, how: Entry["lost"]): void {
     const status = this.#finalStatus(id);
     this.#end(id, ({ answeredAt, kind }) => {

@@ -1,4 +1,4 @@
-// What came of an action, as a pure function of the ledger.
+// Decides whether an action worked, as a pure function of the ledger.
 import type { PageEvent } from "../../core/page.ts";
 import type { Write } from "../../core/receipt.ts";
 import { type Action, type Entry, isOpen, seen } from "./entries.ts";
@@ -28,10 +28,10 @@ const LOST = {
 };
 
 export interface Finding {
-  /** The same each time that the outcome is worked out, so that it is told once. */
+  /** Stays the same when the outcome is computed again, so that the finding is reported only once. */
   key: string;
   event: PageEvent;
-  /** An `expect` would settle it. */
+  /** The finding is uncertain, and a passing `expect` would cancel it. */
   doubt?: boolean;
 }
 
@@ -63,7 +63,7 @@ function signsIn(entry: Entry, action: Action): boolean {
   );
 }
 
-/** Signing out does, and so may signing up or a new password. */
+/** A sign-in page is expected after signing out, and sometimes after signing up or changing a password. */
 function mayLeadToSignIn({ url, carried }: Entry, action: Action): boolean {
   const signsOut = SIGN_OUT_WORDS.test(`${action.summary()} ${url}`);
   return Boolean(action.onSignIn) || signsOut || carried.some(({ password }) => password);
@@ -91,7 +91,7 @@ function judgeUnanswered(entry: Entry, action: Action): Judgement {
   const saves = carried.length > 0 && action.kind === "commit";
   if (expiredAfter !== undefined)
     return unknown(entry, `no answer came within ${expiredAfter} s (ERRAND_WRITE_TIMEOUT_SECS)`);
-  // A page that follows a link was not waiting for what it sent on the side.
+  // If the page followed a link, it was not waiting for this request, so losing it does not fail the step.
   const aside =
     !saves && kind !== "page" && (lost === "followed" || (lost === "left" && (keepalive || kind === "socket")));
   if (lost) return unknown(entry, LOST[lost], { doubt: true, fatal: aside ? false : undefined });
@@ -102,7 +102,7 @@ function judgeUnanswered(entry: Entry, action: Action): Judgement {
     : { outcome: "unknown" };
 }
 
-/** By the answer alone. `said` is what the page shows as an error. */
+/** Judges a request by its response alone. `said` is the error that the page shows, if any. */
 function judgeAnswer(entry: Entry, action: Action, said: string | undefined): Judgement {
   const { method, url, status = 0, error, reply, kind, retryAfterSecs } = entry;
   const message = said || reply?.message;
@@ -134,7 +134,7 @@ function judgeAnswer(entry: Entry, action: Action, said: string | undefined): Ju
   return { outcome: "accepted", message: reply?.message };
 }
 
-/** A request with no sign of being the work may yet turn out to go beside it, so its failure is only a doubt. */
+/** If nothing marks a request as the work, it may be incidental, so its failure is only a doubt. */
 function judge(entry: Entry, action: Action, said: string | undefined): Judgement {
   const judgement = judgeAnswer(entry, action, said);
   const isUnlikely = isWrite(entry) && !isExplicit(entry) && (!entry.sameSite || isIncidental(entry));
@@ -152,7 +152,7 @@ function objectionEvent({ text, field }: Objection, action: Action, sent: boolea
   };
 }
 
-/** What the page makes of writes whose answers refused nothing. It overrules the last of them. */
+/** Checks the page after writes that the site seemed to accept. An error there overrules the last write's response. */
 function judgeByPage(writes: Entry[], action: Action, judged: Judged[]): Judgement | undefined {
   const last = writes.at(-1) as Entry;
   const objection = objectionAfterWrite(action, last.kind === "socket");
@@ -275,7 +275,7 @@ function exceptionEvent(action: Action, didNothing: boolean): PageEvent | undefi
   const message = seen(action, "exception");
   if (!message) return undefined;
   if (seen(action, "blank")) return { type: "page-exception", message, fatal: true, blank: true };
-  // An error is noise if the action got somewhere in spite of it.
+  // An uncaught error does not fail an action that had an effect anyway.
   const pressed = seen(action, "pressed")?.kind;
   const wasToSend =
     (pressed === "submit" || pressed === "button") &&
@@ -299,7 +299,7 @@ export function outcomeOf(action: Action): Outcome {
   const byPage =
     writes.length > 0 && judgements.values().every(isSettled) ? judgeByPage(writes, action, judged) : undefined;
   if (byPage) {
-    // Of several writes, nobody can say which the page means.
+    // With several writes, we cannot tell which one the page's message is about.
     const meant = writes.some(({ carried }) => carried.length > 0)
       ? writes.filter(({ carried }) => carried.length > 0)
       : writes;

@@ -1,4 +1,4 @@
-// What a request or a socket's message carries.
+// Parses the body of a request or a socket message, and looks for the task's inputs in it.
 import { CREDENTIAL_NAME } from "../../core/credentials.ts";
 import type { Input } from "./entries.ts";
 
@@ -12,7 +12,7 @@ const RECEIPT_VALUE_CHARS = 200;
 const MASK = "***";
 
 export interface Payload {
-  /** By name; JSON's by their path. */
+  /** Form fields by name, and JSON values by their path. */
   fields: [name: string, value: string][];
   /** Its letters and digits alone, since each format escapes the rest in its own way. */
   letters: string;
@@ -97,7 +97,7 @@ export function isDistinctive({ text, file }: Input): boolean {
   return Boolean(file) || lettersOf(text).length >= MIN_CONTAINED;
 }
 
-/** `mask` comes before anything is cut, since half a secret would not be recognised. */
+/** Masks each value before truncating it, since half a secret would not be recognised. */
 export function receiptFields({ fields }: Payload, mask: (text: string) => string): Record<string, string> | undefined {
   const named = Map.groupBy(fields, ([name]) => name)
     .entries()

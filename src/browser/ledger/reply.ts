@@ -1,4 +1,4 @@
-// What the body of an answer says, whatever its HTTP status.
+// Reads a response body for success or failure, since many sites report errors with HTTP 200.
 import { parseJson } from "./payload.ts";
 import { SIGN_IN_WORDS, saysRefusal } from "./words.ts";
 
@@ -91,7 +91,7 @@ function replyOfJson(json: unknown, depth = 0): Reply {
     .filter(isObject)
     .filter((result) => !("id" in result) && !results.some((outer) => "id" in outer));
   const refused = outcomes.filter((result) => verdictOf(result) === "no");
-  // Of a list of results, the others may have been done.
+  // In a list of results, the other items may have succeeded.
   const isList = results.some((result) =>
     Object.values(result).some((value) => Array.isArray(value) && value.length > refused.length),
   );
@@ -105,7 +105,7 @@ function replyOfJson(json: unknown, depth = 0): Reply {
   };
 }
 
-/** `failed` is for an answer whose status already refuses, so that whatever it says is the reason. */
+/** `failed` means that the HTTP status is an error, so any text in the body is taken as the reason. */
 export function replyOf(body: string, failed: boolean): Reply {
   const json = parseJson(body);
   if (typeof json === "object" && json) return failed ? { says: "no", message: messageIn(json) } : replyOfJson(json);

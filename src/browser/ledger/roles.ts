@@ -1,4 +1,4 @@
-// Which of an action's requests are its work. The one that carries what the task put in is, whatever its host or path.
+// Decides which of an action's requests are its work. Any that carries the task's input is, whatever its host or path.
 import { type Action, type Entry, endpointOf, isOpen, seen } from "./entries.ts";
 import { confirmation, openedView } from "./messages.ts";
 import { isDistinctive } from "./payload.ts";
@@ -6,8 +6,8 @@ import { needsToken, READ_METHOD } from "./rules.ts";
 import { INCIDENTAL_ADDRESS, SEARCH_WORDS } from "./words.ts";
 
 /**
- * `work` decides the outcome. A `side` write goes beside it, and its failure is at most a warning. A `replaced` one was
- * sent again, or passed on by a service worker. `own` is what the page does by itself.
+ * `work` decides the outcome. A `side` write is incidental, and its failure is at most a warning. A `replaced` one was
+ * retried, or passed on by a service worker. `own` is the page's background traffic.
  */
 export type Role = "work" | "side" | "replaced" | "read" | "own";
 
@@ -29,7 +29,7 @@ export function isWrite({ kind, method }: Entry): boolean {
   return kind !== "download" && !READ_METHOD.test(method);
 }
 
-/** It types into a search box, or sends what was typed there. */
+/** Whether the action types into a search box, or submits one. */
 export function isSearch(action: Action): boolean {
   const pressed = seen(action, "pressed");
   return action.kind === "edit"
@@ -37,20 +37,20 @@ export function isSearch(action: Action): boolean {
     : Boolean(pressed && (pressed.search || SEARCH_WORDS.test(pressed.name)));
 }
 
-/** A beacon, an address such as analytics have, or what the page also sends unasked. */
+/** Whether it is a beacon, goes to an analytics URL, or is something that the page sends routinely. */
 export function isIncidental(entry: Entry): boolean {
   const isRoutine = entry.carried.length === 0 && Boolean(entry.familiar || entry.interval);
   return entry.kind === "beacon" || isRoutine || INCIDENTAL_ADDRESS.test(entry.url);
 }
 
-/** It says by itself that it changes something. */
+/** Whether the request clearly changes something: it carries input, is a mutation, or posts a form. */
 export function isExplicit({ carried, method, payload, kind }: Entry): boolean {
   return (
     carried.length > 0 || payload?.graphql === "mutation" || /^(PUT|PATCH|DELETE)$/i.test(method) || kind === "page"
   );
 }
 
-/** Nothing marks it as the work, and it may be made to stay open, so it is not waited for as long as a write is. */
+/** A write with no sign of being the work. It may be a long poll, so it gets a shorter wait than other writes. */
 export function isUnlikelyWork(entry: Entry): boolean {
   return isWrite(entry) && !isExplicit(entry) && (!entry.sameSite || isIncidental(entry));
 }
@@ -64,7 +64,7 @@ export function usesWorker(action: Action): boolean {
 }
 
 function isCaused(entry: Entry, action: Action): boolean {
-  // A service worker reads for its cache, unless it has been handed a write.
+  // A service worker's reads only fill its cache, unless the page has handed it a write.
   if (entry.cause === "worker")
     return entry.inServiceWorker && !isWrite(entry) ? isRelayed(action) : usesWorker(action);
   if (entry.cause === "socket")
@@ -105,14 +105,14 @@ function hasSameBody({ payload: a }: Entry, { payload: b }: Entry): boolean {
   return a?.hash === b?.hash && a?.length === b?.length;
 }
 
-/** Whether the page sent `later` to make up for `failed`. Another row that goes to the same address is no retry. */
+/** Whether `later` is a retry of `failed`. Saving another row to the same URL is not a retry. */
 function isRetry(failed: Entry, later: Entry): boolean {
   if (later.since <= failed.since || endpointOf(failed) !== endpointOf(later)) return false;
   if (failed.lost === "aborted") return true;
   const [before, after] = [failed, later].map(({ url }) => url.replace(/\d{10,}/g, ""));
   if (later.since < (failed.answeredAt ?? failed.endedAt ?? Number.POSITIVE_INFINITY) || before !== after) return false;
   const sent = new Set(later.payload?.fields.map(String));
-  // As a persisted GraphQL query is, with its text added.
+  // A retry may add fields. For example, a persisted GraphQL query is sent again with its full text.
   const extended =
     Boolean(failed.payload?.fields.length) && failed.payload?.fields.every((field) => sent.has(String(field)));
   return hasSameBody(failed, later) || Boolean(extended) || later.method === "PUT" || needsToken(failed.status);
@@ -136,7 +136,7 @@ function secondRole(entry: Entry, work: Entry[], leaders: Entry[], action: Actio
   if (above.length === 0 || !entry.carried.every((input) => above.some(({ carried }) => carried.includes(input))))
     return undefined;
   if (isIncidental(entry) || !entry.sameSite) return ["side", "another request carries the work"];
-  // It may have kept something, and a step that comes after the save may be the one that makes it count.
+  // It stays work if it was accepted, or if it follows the save, since it may be the step that commits that save.
   const follows = above.every(({ answeredAt = Number.POSITIVE_INFINITY }) => answeredAt <= entry.since);
   if (isAccepted(entry) || (follows && !confirmation(action))) return undefined;
   return above.some((other) => isAccepted(other) || isOpen(other))
@@ -151,7 +151,7 @@ export function rolesOf(action: Action): Judged[] {
     return { entry, role, why };
   });
   const work = judged.flatMap(({ entry, role }) => (role === "work" && entry.kind !== "download" ? entry : []));
-  // One for each mix of signs and inputs, so that a thousand like writes cost no more than one.
+  // Compare against one request of each kind, so that a thousand similar writes cost no more than one.
   const likeness = (entry: Entry): string =>
     `${signsOf(entry)} ${isAccepted(entry)} ${entry.carried.map(({ text }) => text)}`;
   const leaders = [...new Map(work.toReversed().map((entry) => [likeness(entry), entry])).values()];
@@ -162,7 +162,7 @@ export function rolesOf(action: Action): Judged[] {
   });
 }
 
-/** The site has plainly taken what the action sent. If something was typed, that includes the last of it. */
+/** Whether the site clearly accepted the action's work. If text was typed, the write must carry the last value. */
 export function hasEvidence(action: Action, judged = rolesOf(action)): boolean {
   const typed = action.inputs.findLast((input) => !input.search && isDistinctive(input));
   return judged.some(({ entry, role }) => {

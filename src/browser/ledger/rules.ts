@@ -2,13 +2,13 @@
 
 /** In milliseconds. The limit for a write's answer is a setting. */
 export const DURATIONS = {
-  /** Any action waits for a timer of up to this length. A shorter one than `tick` is not worth running early. */
+  /** Every action waits for timers up to `briefTimer`. Those shorter than `tick` are not worth running early. */
   briefTimer: 600,
   tick: 30,
-  /** Before the page is read: a pause in a click's work, and a debounce after typing. */
+  /** The longest timers that are run before the page is read: `pause` after a click, and `debounce` after typing. */
   pause: 2500,
   debounce: 5000,
-  /** Before the page is left: the longest timer that is run, once a save has been accepted and while none has. */
+  /** The longest timers that are run before the page is left, with and without an accepted save. */
   timerAfterSave: 10_500,
   timerWhileUnsent: 31_000,
   /** How far a countdown is run forward, and the shortest tick that can be one. */
@@ -18,22 +18,22 @@ export const DURATIONS = {
   ownInterval: 61_000,
   /** A page's pause before it tries again, or asks again how a job is doing. It is never cut short. */
   retry: 10_000,
-  /** Work that keeps repeating is followed for this long, in case it ends. */
+  /** How long to follow repeating work, in case it ends. */
   loop: 700,
   loadLoop: 250,
-  /** For a reply from a socket or a worker, and for what the page makes of a socket's first reply. */
+  /** How long to wait for a reply from a socket or a worker, and then for the page to react to a socket's reply. */
   reply: 500,
   socketQuiet: 3000,
-  /** For a request that may or may not be the work, such as the page's own after an edit. */
+  /** How long to wait for a request that may be the work, such as an autosave after an edit. */
   sideRequest: 3000,
-  /** For the body of an answer, which may hold a refusal. */
+  /** How long to wait for a response body, which may hold a refusal. */
   body: 3000,
   /** A read that takes longer counts as endless, and is then given only `knownEndless`. */
   read: 14_500,
   knownEndless: 1000,
 } as const;
 
-/** With more new lines than this, an action has brought another view, where plain text is no message. */
+/** An action that adds more lines than this has opened another view, so its plain text is not a message. */
 export const FEW_LINES = 12;
 
 export const READ_METHOD = /^(GET|HEAD|OPTIONS|PROPFIND|REPORT|SEARCH|QUERY)$/i;

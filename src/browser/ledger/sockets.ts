@@ -1,4 +1,4 @@
-// Enters what pages send on WebSockets, and the replies, in the ledger.
+// Records WebSocket messages and their replies in the ledger.
 import type { CDPSession, Protocol } from "puppeteer-core";
 import type { NavigationTracker } from "../tab/navigation-tracker.ts";
 import type { Entry } from "./entries.ts";
@@ -10,7 +10,7 @@ import { DURATIONS } from "./rules.ts";
 
 const TEXT_FRAME = 1;
 const READ_CHARS = 65_536;
-/** So many replies to a message are read for a refusal. */
+/** How many replies to a message are checked for a refusal. */
 const READ_REPLIES = 10;
 const KEPT_MESSAGES = 20;
 

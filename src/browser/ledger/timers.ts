@@ -1,21 +1,21 @@
-// What is done about each piece of a page's pending work. It runs in the page, on a plan that `waiting.ts` makes.
+// Decides whether to wait for a page's pending work, run it early or skip it. Runs in the page, on `waiting.ts`'s plan.
 import { LOAD, type PendingWork } from "../page/tracker/channel.ts";
 import { DURATIONS } from "./rules.ts";
 
 /** How far one action's work is followed. */
 export interface Follow {
-  /** The longest timer. */
+  /** The longest timer to follow. */
   reachMs: number;
-  /** A ticker may be a countdown to the work. */
+  /** Follow repeating timers too, since one may be counting down to the save. */
   countdowns?: boolean;
-  /** The timer that follows a request is the pause before a retry, or before the next look at a job. */
+  /** Wait for the timer after a request, because it is the pause before a retry, or before a job's next poll. */
   retry?: boolean;
   job?: boolean;
 }
 
 export interface Plan {
   actions: Record<number, Follow | undefined>;
-  /** What the document began as it loaded is waited for too. */
+  /** Also wait for work that the page started while it loaded. */
   load?: boolean;
   /** The addresses of open requests that are not waited for. */
   ignored: string[];
@@ -41,7 +41,7 @@ function treatTimer(work: PendingWork, { reachMs, countdowns, retry, job }: Foll
     const isIdle = !after || (interval && after !== "write");
     return isIdle && work.action !== LOAD && delayMs > DURATIONS.tick ? "forward" : "wait";
   }
-  // After a socket's message, it is most often the limit for the next heartbeat.
+  // A long timer after a socket message is usually a heartbeat's timeout.
   if (delayMs > reachMs || work.own || after === "message") return "skip";
   // A page that pauses between its writes may be keeping to a rate limit.
   return forwarded && after === "write" && delayMs <= DURATIONS.pause ? "wait" : "forward";

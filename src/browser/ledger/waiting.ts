@@ -17,15 +17,15 @@ import { DURATIONS, mayBeRetried } from "./rules.ts";
 import type { Follow, Plan } from "./timers.ts";
 
 /**
- * When a wait happens: after the `action` under way; before a click or key, for what `typing` left or for all earlier
- * `input`; before the page is `read`; or before it is left or closed.
+ * Why Errand is waiting. `action` is right after one. `typing` and `input` are before a click or key, and wait for
+ * earlier typing or for all earlier input. `read` is before reading the page, and `leave` before leaving or closing it.
  */
 export type Moment = "action" | "typing" | "input" | "read" | "leave";
 
 export interface Situation {
   moment: Moment;
   now: number;
-  /** Nobody will look at the result and ask again. */
+  /** A script or a flow is running, so no model will look at the result and decide to wait longer. */
   unattended: boolean;
   /** What the next click is aimed at. */
   nextTarget?: string;
@@ -37,9 +37,9 @@ interface Unsaved {
 }
 
 export interface Waiting {
-  /** For the page, which waits for its own callbacks. */
+  /** Tells the page which of its own callbacks to wait for. */
   plan: Plan;
-  /** What only the ledger sees the end of. */
+  /** The requests to wait for here, because the page cannot see them end. */
   entries: Entry[];
   /** The addresses of reads that have been given up as endless. */
   endless: string[];
@@ -60,7 +60,7 @@ function hasOutlasted(entry: Entry, now: number): boolean {
   return entry.endless ? now - entry.since > DURATIONS.knownEndless : ageOf(entry, now) > DURATIONS.read;
 }
 
-/** A socket's first reply may only acknowledge, so the page has the last word. */
+/** A socket's first reply may be only an acknowledgement, so keep waiting until the page shows a result. */
 function awaitsSocket(entry: Entry, action: Action, { moment, now, unattended }: Situation): boolean {
   const { answeredAt, carried, reply } = entry;
   if (hasFailed(entry) || action.kind === "edit") return false;
@@ -96,7 +96,7 @@ function isAwaited({ entry, role }: Judged, action: Action, situation: Situation
   return entry.expiredAfter === undefined && !hasOutlasted(entry, now);
 }
 
-/** A slow read may be all that stands between a form and its write. */
+/** Whether a submitted form may be waiting for this slow read before it sends its write. */
 function holdsSave({ entry, role }: Judged, action: Action, judged: Judged[]): boolean {
   const isSlowRead =
     role === "read" &&
@@ -116,7 +116,7 @@ function holdsSave({ entry, role }: Judged, action: Action, judged: Judged[]): b
   );
 }
 
-/** A click on what an action brought up, such as Undo, must come before that action's timers. */
+/** Some sites wait before they act, to offer Undo. A click on such a button must come before those timers run. */
 function isAimedAt(action: Action, target = ""): boolean {
   const name = lettersOf(/"(.+?)"/.exec(target)?.[1] ?? target);
   const isNamed = name !== "" && !/^(e\d+$|css)/.test(name);
@@ -130,7 +130,7 @@ function reachOf(action: Action, judged: Judged[], { moment, unattended, nextTar
   if (moment === "action")
     return unattended && action.kind === "commit" && (isDeferred(judged) || seen(action, "busy")) ? pause : briefTimer;
   if (action.kind === "edit") return debounce;
-  // Its timer may only take a message away, which the reader is to see.
+  // Its timer may only hide a message, which the caller should still see.
   const showsMessage = action.observations
     .values()
     .some(({ messages }) => messages.some((it) => !it.gone && (it.prominent || it.tone)));

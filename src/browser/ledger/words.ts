@@ -1,4 +1,4 @@
-// Words and names that are signs of something. None of them decides alone: each only adds to colour, place or data.
+// Word lists that hint at an outcome. None decides alone: each is combined with colour, position or request data.
 
 function anyOf(...patterns: string[]): RegExp {
   return new RegExp(String.raw`(?<![\p{L}\p{N}])(?:${patterns.join("|")})`, "iu");
@@ -48,7 +48,7 @@ export const SIGNED_OUT =
 export const SEARCH_WORDS =
   /^(q|query|(quick ?)?(search|find|filter|look ?up|such|recherch|buscar|cerca|поиск|搜索|検索).{0,30})$/i;
 
-/** Where pages post usage data, or keep a request open. Everyday words count only near the root: `/orders/7/tracking` is no such place. */
+/** Analytics and long-poll URLs. Common words count only near the root, so `/orders/7/tracking` does not match. */
 export const INCIDENTAL_ADDRESS = new RegExp(
   [
     String.raw`/(analytics|telemetry|beacon|rum|pageview|heartbeat|csp-report|matomo|piwik|(?:client|js)[-_]?(?:error|log))s?(?:\.\w+)?/?(?:[?#]|$)`,

@@ -1,4 +1,4 @@
-// A worker may keep an action's work for a while before it sends it, so its requests are heard and its timers run.
+// A worker may delay an action's work before it sends it, so we watch its requests and run its timers early.
 import type { CDPSession, Protocol } from "puppeteer-core";
 import { within } from "../../core/time.ts";
 import { NETWORK } from "../tab/frames.ts";
@@ -27,7 +27,7 @@ async function installTracker(cdp: CDPSession): Promise<void> {
 
 export class Workers {
   readonly #sessions = new Map<string, CDPSession>();
-  /** Those that have left a call unanswered, as one does that blocks on shared memory. */
+  /** Workers that did not answer a call, for example because they are blocked on shared memory. */
   readonly #blocked = new WeakSet<CDPSession>();
 
   constructor(

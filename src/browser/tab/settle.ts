@@ -16,14 +16,14 @@ import { TIMEOUTS } from "./timeouts.ts";
 /** A navigation that the page asked for and Chromium has not begun by then was refused. */
 const NAVIGATION_START_MS = 2000;
 const MAX_REDIRECTS = 20;
-/** A page is asked for this long at a time, which keeps a long wait from looking like a hang. */
+/** The page waits in slices of this length, so that a long wait does not look like a hang. */
 const SLICE_MS = 1000;
 /** While only the ledger is waiting, the page is still looked at this often. */
 const RECHECK_MS = 100;
 /** How often a page's own timers, or a worker's, are run before the page is left. */
 const ROUNDS = 8;
 
-/** An `unattended` wait starts its limit anew while the work is getting on, as far as the limit for a write. */
+/** An `unattended` wait restarts its limit whenever the work makes progress, up to the write timeout. */
 export interface Wait extends Omit<Situation, "now"> {
   limitMs: number;
 }
@@ -50,7 +50,7 @@ function isFollowed(work: PendingWork[], { plan }: Waiting): boolean {
   return work.some((item) => treatmentOf(item, plan) !== "skip");
 }
 
-/** Whether a wait could find anything, which spares a fast page the round trip. */
+/** Whether there may be anything to wait for. If not, we save a round trip to the page. */
 function isUnfinished(tab: Tab, wait: Wait): boolean {
   const { unfinished, navigations } = tab;
   const waiting = waitingOf(tab, wait);
@@ -79,7 +79,7 @@ export async function awaitImages(tab: Tab): Promise<void> {
   tab.loading = false;
 }
 
-/** A document that answers an action's write is read for what it says of it. */
+/** If the action's write loaded a new document, tells that document to look for messages about the write. */
 function arrivalFor(action: Action | undefined): SettleOptions["arrival"] {
   const work =
     action && !action.closed && action.newDocuments ? rolesOf(action).filter(({ role }) => role === "work") : [];
@@ -89,7 +89,7 @@ function arrivalFor(action: Action | undefined): SettleOptions["arrival"] {
   return { action: action.id, knownText: action.knownText, postedFields };
 }
 
-/** Has each frame wait for its own work, and enters what it has seen in the ledger. */
+/** Lets each frame wait for its own work, and records what it observed in the ledger. */
 async function askFrames(tab: Tab, sliceMs: number, options: SettleOptions): Promise<(Settled | undefined)[]> {
   const { frames, navigations } = tab;
   const { ledger, network } = tab.owner;
@@ -181,7 +181,7 @@ export async function settle(
     ledger.expire(overdue, timeouts.writeMs);
 
     const hasOpenRequests = waiting.entries.length > overdue.length || loadingFrames(tab, wait).length > 0;
-    // One frame's work may have set another to work, and an answer reaches the page after its news has come here.
+    // One frame may have started work in another. Also, we hear of a response before the page does, so ask again.
     const framesChanged =
       before.commits !== navigations.commits ||
       (answers.length > 1 && answers.some(({ waited, onlyTimers }) => waited && !onlyTimers));
@@ -229,7 +229,7 @@ export async function finishTab(tab: Tab, signal: AbortSignal): Promise<void> {
     skipAnimationsMs: last.kind === "commit" && !hasEvidence(last) ? DURATIONS.countdown : 0,
   };
   if (first.forwardOwn || first.skipAnimationsMs) await settle(tab, signal, wait, first);
-  // A write that one round sent may have made way for the next.
+  // The page may send its writes one at a time, so repeat while each round sends another.
   for (let round = 1, writes = 0; round < ROUNDS && hasUnsavedInput(last); round++) {
     const sent = last.entries.filter((entry) => isWrite(entry) && entry.sameSite && !isIncidental(entry)).length;
     const forwardOwn = sent > writes && ownTimersFor(last);
