@@ -33,7 +33,7 @@ export interface Entry extends Partial<Record<keyof typeof SENDER_FLAGS, boolean
   /** The action's inputs that are in its address or body. */
   carried: Input[];
   /** The page has sent a similar request before, with no action to cause it. */
-  familiar?: boolean;
+  sentWhenIdle?: boolean;
   /** An earlier request for this address never ended. */
   endless?: boolean;
   since: number;
@@ -98,7 +98,7 @@ export interface Action {
   /** Its tab has loaded a new document since, for any reason, so the fields no longer hold its inputs. */
   inputsGone?: boolean;
   /** It opened a dialog, a window or a file chooser, or began a download. */
-  handedOn?: boolean;
+  openedOther?: boolean;
   /** Errand has finished waiting for it, so a request that is still missing can now count as a failure. */
   waited?: boolean;
   /** The page was about to be left, so later requests are not attributed to this action. */

@@ -29,7 +29,7 @@ export interface ActionSpec extends Pick<Action, "kind" | "step"> {
   inputs?: Input[];
 }
 
-interface Told {
+interface Reported {
   findings: Set<string>;
   /** By entry, as last reported. */
   writes: Map<Entry, Write>;
@@ -47,15 +47,15 @@ export class Ledger {
   /** While set, uncertain findings are not reported, because an `expect` may come next and resolve them. */
   holdsDoubts = false;
   #lastId = 0;
-  readonly #told = new WeakMap<Action, Told>();
+  readonly #reported = new WeakMap<Action, Reported>();
   readonly #owners = new WeakMap<Entry, Action>();
   readonly #unpublished = new Set<Action>();
   /** The findings that `takeEvents` has not returned yet, by action. */
-  readonly #untold = new Map<Action, Finding[]>();
+  readonly #unreported = new Map<Action, Finding[]>();
   readonly #newWrites = new Map<string, Write>();
   readonly #passwords = new Set<string>();
   /** The endpoint and field names of each write that a page has sent with no action to cause it. */
-  readonly #ownShapes = new Set<string>();
+  readonly #idleShapes = new Set<string>();
   #refusals: string[] = [];
   readonly #unrelatedErrors: string[] = [];
 
@@ -148,9 +148,9 @@ export class Ledger {
     const entry: Entry = { ...facts, cause, carried: [], since: performance.now() };
     if (action.closed && cause !== "load" && facts.kind !== "page" && facts.kind !== "download") entry.cause = "page";
     const shape = `${endpointOf(entry)} ${entry.payload?.fields.map(([name]) => name) ?? ""} ${entry.kind === "socket" ? entry.payload?.letters.replace(/\d/g, "") : ""}`;
-    entry.familiar = this.#ownShapes.has(shape);
-    const isUnasked = entry.cause === "page" || entry.cause === "load" || action.kind === "passive" || action.closed;
-    if (isUnasked && isWrite(entry) && this.#ownShapes.size < KEPT_SHAPES) this.#ownShapes.add(shape);
+    entry.sentWhenIdle = this.#idleShapes.has(shape);
+    const isBackground = entry.cause === "page" || entry.cause === "load" || action.kind === "passive" || action.closed;
+    if (isBackground && isWrite(entry) && this.#idleShapes.size < KEPT_SHAPES) this.#idleShapes.add(shape);
     if (action.entries.length >= KEPT_ENTRIES) this.#prune(action);
     action.entries.push(entry);
     this.#owners.set(entry, action);
@@ -256,7 +256,7 @@ export class Ledger {
   /** Failures from an earlier turn must not fail this one. */
   newTurn(): void {
     for (const action of this.actions) action.earlier = true;
-    for (const action of this.#untold.keys()) action.earlier = true;
+    for (const action of this.#unreported.keys()) action.earlier = true;
   }
 
   /** Works out the outcome of each action that has changed, and reports its writes and warnings. */
@@ -264,25 +264,25 @@ export class Ledger {
     for (const action of this.#unpublished) {
       this.#unpublished.delete(action);
       const { findings, verdicts, warnings } = outcomeOf(action);
-      const told = this.#told.getOrInsertComputed(action, () => ({ findings: new Set(), writes: new Map() }));
-      const untold = findings.filter(({ key }) => !told.findings.has(key));
-      if (untold.length > 0) this.#untold.set(action, untold);
-      else this.#untold.delete(action);
+      const reported = this.#reported.getOrInsertComputed(action, () => ({ findings: new Set(), writes: new Map() }));
+      const unreported = findings.filter(({ key }) => !reported.findings.has(key));
+      if (unreported.length > 0) this.#unreported.set(action, unreported);
+      else this.#unreported.delete(action);
       if (action.earlier) continue;
       const dropped = action.entries.filter(
-        (entry) => told.writes.has(entry) && !verdicts.some((it) => it.entry === entry),
+        (entry) => reported.writes.has(entry) && !verdicts.some((it) => it.entry === entry),
       );
       for (const verdict of [...verdicts, ...dropped.map((entry): Verdict => ({ entry, outcome: "read" }))])
-        this.#report(verdict, action, told);
+        this.#report(verdict, action, reported);
       for (const text of action.waited ? warnings : []) {
-        if (!told.findings.has(text)) this.listener.warn(this.mask(text));
-        told.findings.add(text);
+        if (!reported.findings.has(text)) this.listener.warn(this.mask(text));
+        reported.findings.add(text);
       }
     }
   }
 
-  #report({ entry, outcome, message, signsIn }: Verdict, action: Action, told: Told): void {
-    const known = told.writes.get(entry);
+  #report({ entry, outcome, message, signsIn }: Verdict, action: Action, reported: Reported): void {
+    const known = reported.writes.get(entry);
     if (!known && outcome === "read") return;
     // Until the page has said what kind of field was typed into, its value may be a password.
     const isSafe = action.kind !== "edit" || action.waited || seen(action, "edited");
@@ -298,7 +298,7 @@ export class Ledger {
       signsIn,
     };
     if (Bun.deepEquals(known, write)) return;
-    told.writes.set(entry, write);
+    reported.writes.set(entry, write);
     this.#newWrites.set(write.id, write);
     if (this.#newWrites.size > KEPT_ENTRIES) this.#newWrites.delete(this.#newWrites.keys().next().value as string);
     this.listener.wrote(write);
@@ -317,15 +317,15 @@ export class Ledger {
   /** Returns the findings that are not reported yet. Those that `only` rejects stay for a later call. */
   takeEvents(only?: (event: PageEvent) => boolean): PageEvent[] {
     this.publish();
-    return [...this.#untold].flatMap(([action, findings]) => {
-      const asTold = ({ event }: Finding): PageEvent => (action.earlier ? { ...event, fatal: false } : event);
+    return [...this.#unreported].flatMap(([action, findings]) => {
+      const eventOf = ({ event }: Finding): PageEvent => (action.earlier ? { ...event, fatal: false } : event);
       const taken = findings.filter(
-        (finding) => !(this.holdsDoubts && finding.doubt && !action.earlier) && (only?.(asTold(finding)) ?? true),
+        (finding) => !(this.holdsDoubts && finding.doubt && !action.earlier) && (only?.(eventOf(finding)) ?? true),
       );
-      for (const { key } of taken) this.#told.get(action)?.findings.add(key);
-      if (taken.length === findings.length) this.#untold.delete(action);
+      for (const { key } of taken) this.#reported.get(action)?.findings.add(key);
+      if (taken.length === findings.length) this.#unreported.delete(action);
       else
-        this.#untold.set(
+        this.#unreported.set(
           action,
           findings.filter((finding) => !taken.includes(finding)),
         );
@@ -333,7 +333,7 @@ export class Ledger {
         this.#refusals = [...this.#refusals, ...messagesOf(action, "error", "maybe").map(({ text }) => text)].slice(
           -KEPT_REFUSALS,
         );
-      return taken.slice(0, 5).map((finding) => this.#masked(asTold(finding)));
+      return taken.slice(0, 5).map((finding) => this.#masked(eventOf(finding)));
     });
   }
 

@@ -32,7 +32,7 @@ export function changedPage(action: Action): boolean {
 }
 
 /** The message without the task's own input. A record named "Error log" must not read as an error. */
-function ownWords({ text }: PageMessage, { inputs }: Pick<Action, "inputs">): string {
+function withoutInput({ text }: PageMessage, { inputs }: Pick<Action, "inputs">): string {
   // Compare letters only, since the page may have formatted the input, as with Markdown.
   if (inputs.some((input) => lettersOf(input.text).includes(lettersOf(text)) && text.length > 3)) return "";
   return inputs.reduce((rest, input) => (input.text.length > 3 ? rest.replaceAll(input.text, " ") : rest), text);
@@ -45,7 +45,7 @@ function isBanner({ tone, boxed, atTop, text }: PageMessage): boolean {
 
 export function meaningOf(message: PageMessage, action: Pick<Action, "inputs">, inSmallChange: boolean): Meaning {
   const { tone, boxed, prominent, field, inRow } = message;
-  const text = ownWords(message, action);
+  const text = withoutInput(message, action);
   const refuses = saysRefusal(text);
   const isSentence = text.split(/\s+/).filter((word) => /\p{L}/u.test(word)).length >= 3;
   if (field === "emptied" && !prominent && tone === "red") return "none";
@@ -101,7 +101,7 @@ export function confirmation(action: Action): string | undefined {
 }
 
 /** Only a new confirmation that is green or prominent outweighs an error beside it. */
-function isPlainlyConfirmed(action: Action): boolean {
+function isClearlyConfirmed(action: Action): boolean {
   return messagesOf(action, "success").some(({ tone, prominent, again }) => (tone === "green" || prominent) && !again);
 }
 
@@ -133,12 +133,12 @@ function errorText(action: Action, errors: PageMessage[]): string {
 export function objectionAfterWrite(action: Action, opaque: boolean): Objection | undefined {
   const samePage =
     !action.ledTo || action.ledTo.split(/[?#]/)[0] === action.url.split(/[?#]/)[0] || seen(action, "formAgain");
-  const confirmed = isPlainlyConfirmed(action);
+  const confirmed = isClearlyConfirmed(action);
   // Ignore a field's validation message while the form is being filled. It matters only on submit.
   const counts = (message: PageMessage): boolean =>
     action.kind === "edit" || confirmed
       ? !message.field
-      : Boolean(samePage) || isBanner(message) || saysRefusal(ownWords(message, action));
+      : Boolean(samePage) || isBanner(message) || saysRefusal(withoutInput(message, action));
   const isRelated = ({ text }: PageMessage): boolean => !action.unrelatedErrors.includes(text);
   const errors = messagesOf(action, "error").filter(counts).filter(isRelated);
   const invalid = action.kind === "commit" && !confirmed ? seen(action, "invalid") : undefined;
@@ -166,14 +166,14 @@ export function objectionWithoutWrite(action: Action, hasRead: boolean): Objecti
   const didMore = pressed !== "submit" && total(action, "lines") > messagesOf(action, "error", "maybe").length;
   const errors = messagesOf(action, "error").filter((message) => {
     if (message.field && !message.prominent && didMore) return false;
-    const refuses = saysRefusal(ownWords(message, action));
+    const refuses = saysRefusal(withoutInput(message, action));
     if (openedView(action))
       return refuses && (pressed === "submit" || (submitted && message.prominent && !message.field));
     return submitted || (refuses && (!hasRead || message.prominent));
   });
   const invalid =
     submitted && !openedView(action) && (errors.length > 0 || !didMore) ? seen(action, "invalid") : undefined;
-  if (isPlainlyConfirmed(action)) return undefined;
+  if (isClearlyConfirmed(action)) return undefined;
   if (errors.length > 0) return { certain: true, text: errorText(action, errors), field: invalid?.field };
   if (!submitted || openedView(action)) return undefined;
   const maybe = hasRead ? [] : messagesOf(action, "maybe");

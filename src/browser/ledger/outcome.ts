@@ -17,7 +17,7 @@ import { hasFailed, isAccepted, isExplicit, isIncidental, isSearch, isWrite, typ
 import { needsToken } from "./rules.ts";
 import { SIGN_IN_WORDS, SIGN_OUT_WORDS, SIGNED_OUT } from "./words.ts";
 
-const TOLD_FAILED_READS = 3;
+const REPORTED_FAILED_READS = 3;
 /** After these errors the site may have had the request. */
 const NO_ANSWER = /EMPTY_RESPONSE|CONNECTION_(CLOSED|RESET|ABORTED)|TIMED_OUT|HTTP2|NETWORK_CHANGED/;
 const LOST = {
@@ -92,9 +92,9 @@ function judgeUnanswered(entry: Entry, action: Action): Judgement {
   if (expiredAfter !== undefined)
     return unknown(entry, `no answer came within ${expiredAfter} s (ERRAND_WRITE_TIMEOUT_SECS)`);
   // If the page followed a link, it was not waiting for this request, so losing it does not fail the step.
-  const aside =
+  const isHarmless =
     !saves && kind !== "page" && (lost === "followed" || (lost === "left" && (keepalive || kind === "socket")));
-  if (lost) return unknown(entry, LOST[lost], { doubt: true, fatal: aside ? false : undefined });
+  if (lost) return unknown(entry, LOST[lost], { doubt: true, fatal: isHarmless ? false : undefined });
   if (kind !== "socket") return { outcome: "unknown" };
   if (confirmation(action)) return { outcome: "accepted" };
   return saves && action.waited
@@ -207,7 +207,7 @@ function failedReads(action: Action, judged: Judged[], didNothing: boolean): Fin
       : [],
   );
   const failed = reads.filter(({ status = 0, error }) => (status >= 400 || error) && !action.navigated);
-  return failed.slice(0, TOLD_FAILED_READS).map((entry): Finding => {
+  return failed.slice(0, REPORTED_FAILED_READS).map((entry): Finding => {
     const { id: key, method, url, status = 500, error, reply, kind, retryAfterSecs } = entry;
     // If a click only loads data, and that request fails, the click has failed. So has a link that leads a frame to an error page.
     const isOnly =
@@ -312,7 +312,7 @@ export function outcomeOf(action: Action): Outcome {
   const findings = [...judgements].flatMap(([entry, { event, doubt }]): Finding[] =>
     event ? [{ key: `${entry.id} ${event.type}`, event, doubt }] : [],
   );
-  const didNothing = work.length === 0 && !action.ledTo && !action.handedOn && !seen(action, "edited");
+  const didNothing = work.length === 0 && !action.ledTo && !action.openedOther && !seen(action, "edited");
   if (action.waited) {
     const unsent = work.length === 0 ? withoutWrite(action, judged) : undefined;
     const exception = exceptionEvent(

@@ -39,7 +39,7 @@ export function isSearch(action: Action): boolean {
 
 /** Whether it is a beacon, goes to an analytics URL, or is something that the page sends routinely. */
 export function isIncidental(entry: Entry): boolean {
-  const isRoutine = entry.carried.length === 0 && Boolean(entry.familiar || entry.interval);
+  const isRoutine = entry.carried.length === 0 && Boolean(entry.sentWhenIdle || entry.interval);
   return entry.kind === "beacon" || isRoutine || INCIDENTAL_ADDRESS.test(entry.url);
 }
 
@@ -72,7 +72,7 @@ function isCaused(entry: Entry, action: Action): boolean {
   return entry.cause === "action" && !entry.own;
 }
 
-function firstRole(entry: Entry, action: Action, searches: boolean): [Role, string] {
+function initialRole(entry: Entry, action: Action, searches: boolean): [Role, string] {
   const { kind, cause, carried, sameSite } = entry;
   const caused = isCaused(entry, action);
   const carriesInput = carried.some((input) => caused || (isDistinctive(input) && !input.search));
@@ -128,11 +128,11 @@ function outranks(other: Entry, entry: Entry): boolean {
   return ours.every((sign, at) => !sign || theirs[at]) && ours.some((sign, at) => !sign && theirs[at]);
 }
 
-function secondRole(entry: Entry, work: Entry[], leaders: Entry[], action: Action): [Role, string] | undefined {
+function revisedRole(entry: Entry, work: Entry[], samples: Entry[], action: Action): [Role, string] | undefined {
   if (entry.fromWorker && work.some((other) => other.cause === "worker" && endpointOf(other) === endpointOf(entry)))
     return ["replaced", "a service worker passed it on"];
   if (hasFailed(entry) && work.some((later) => isRetry(entry, later))) return ["replaced", "the page sent it again"];
-  const above = leaders.filter((other) => outranks(other, entry));
+  const above = samples.filter((other) => outranks(other, entry));
   if (above.length === 0 || !entry.carried.every((input) => above.some(({ carried }) => carried.includes(input))))
     return undefined;
   if (isIncidental(entry) || !entry.sameSite) return ["side", "another request carries the work"];
@@ -147,17 +147,17 @@ function secondRole(entry: Entry, work: Entry[], leaders: Entry[], action: Actio
 export function rolesOf(action: Action): Judged[] {
   const searches = isSearch(action);
   const judged = action.entries.map((entry): Judged => {
-    const [role, why] = firstRole(entry, action, searches);
+    const [role, why] = initialRole(entry, action, searches);
     return { entry, role, why };
   });
   const work = judged.flatMap(({ entry, role }) => (role === "work" && entry.kind !== "download" ? entry : []));
   // Compare against one request of each kind, so that a thousand similar writes cost no more than one.
-  const likeness = (entry: Entry): string =>
+  const groupKey = (entry: Entry): string =>
     `${signsOf(entry)} ${isAccepted(entry)} ${entry.carried.map(({ text }) => text)}`;
-  const leaders = [...new Map(work.toReversed().map((entry) => [likeness(entry), entry])).values()];
+  const samples = [...new Map(work.toReversed().map((entry) => [groupKey(entry), entry])).values()];
   return judged.map((first) => {
     const { entry } = first;
-    const second = first.role === "work" && entry.kind !== "download" && secondRole(entry, work, leaders, action);
+    const second = first.role === "work" && entry.kind !== "download" && revisedRole(entry, work, samples, action);
     return second ? { entry, role: second[0], why: second[1] } : first;
   });
 }
@@ -166,7 +166,7 @@ export function rolesOf(action: Action): Judged[] {
 export function hasEvidence(action: Action, judged = rolesOf(action)): boolean {
   const typed = action.inputs.findLast((input) => !input.search && isDistinctive(input));
   return judged.some(({ entry, role }) => {
-    const isPlain = typed ? entry.carried.includes(typed) : isExplicit(entry) || !isIncidental(entry);
-    return role === "work" && isAccepted(entry) && !entry.fromWorker && isPlain;
+    const isClear = typed ? entry.carried.includes(typed) : isExplicit(entry) || !isIncidental(entry);
+    return role === "work" && isAccepted(entry) && !entry.fromWorker && isClear;
   });
 }

@@ -5,7 +5,7 @@ import { DURATIONS } from "./rules.ts";
 /** How far one action's work is followed. */
 export interface Follow {
   /** The longest timer to follow. */
-  reachMs: number;
+  maxTimerMs: number;
   /** Follow repeating timers too, since one may be counting down to the save. */
   countdowns?: boolean;
   /** Wait for the timer after a request, because it is the pause before a retry, or before a job's next poll. */
@@ -24,9 +24,9 @@ export interface Plan {
 /** To `forward` a timer is to run it early, once nothing else is under way. That counts as waiting. */
 export type Treatment = "wait" | "forward" | "skip";
 
-const BRIEF: Follow = { reachMs: DURATIONS.briefTimer };
+const BRIEF: Follow = { maxTimerMs: DURATIONS.briefTimer };
 
-function treatTimer(work: PendingWork, { reachMs, countdowns, retry, job }: Follow): Treatment {
+function treatTimer(work: PendingWork, { maxTimerMs, countdowns, retry, job }: Follow): Treatment {
   const { delayMs, after, loop, interval, forwarded, idleMs } = work;
   const isPause = delayMs <= DURATIONS.retry && !work.own;
   if (isPause && retry && after === "failure" && !loop) return "wait";
@@ -42,7 +42,7 @@ function treatTimer(work: PendingWork, { reachMs, countdowns, retry, job }: Foll
     return isIdle && work.action !== LOAD && delayMs > DURATIONS.tick ? "forward" : "wait";
   }
   // A long timer after a socket message is usually a heartbeat's timeout.
-  if (delayMs > reachMs || work.own || after === "message") return "skip";
+  if (delayMs > maxTimerMs || work.own || after === "message") return "skip";
   // A page that pauses between its writes may be keeping to a rate limit.
   return forwarded && after === "write" && delayMs <= DURATIONS.pause ? "wait" : "forward";
 }

@@ -56,7 +56,7 @@ function ageOf({ since, sentAt = Number.POSITIVE_INFINITY, cause }: Entry, now: 
   return now - Math.min(sentAt, since + (cause === "action" ? DURATIONS.read : 0));
 }
 
-function hasOutlasted(entry: Entry, now: number): boolean {
+function hasTimedOut(entry: Entry, now: number): boolean {
   return entry.endless ? now - entry.since > DURATIONS.knownEndless : ageOf(entry, now) > DURATIONS.read;
 }
 
@@ -82,7 +82,7 @@ function isAwaited({ entry, role }: Judged, action: Action, situation: Situation
   if (entry.kind === "socket") return role === "work" && awaitsSocket(entry, action, situation);
   if (role === "work" && entry.answeredAt !== undefined) return now - entry.answeredAt < DURATIONS.body;
   if (role === "work") {
-    return entry.expiredAfter === undefined && !(isUnlikelyWork(entry) && hasOutlasted(entry, now));
+    return entry.expiredAfter === undefined && !(isUnlikelyWork(entry) && hasTimedOut(entry, now));
   }
   // A page that sends one write at a time may have the work queued behind this one.
   const mayHoldWork =
@@ -93,11 +93,11 @@ function isAwaited({ entry, role }: Judged, action: Action, situation: Situation
     );
   if (entry.own) return now - entry.since < DURATIONS.sideRequest;
   if (role !== "read") return false;
-  return entry.expiredAfter === undefined && !hasOutlasted(entry, now);
+  return entry.expiredAfter === undefined && !hasTimedOut(entry, now);
 }
 
 /** Whether a submitted form may be waiting for this slow read before it sends its write. */
-function holdsSave({ entry, role }: Judged, action: Action, judged: Judged[]): boolean {
+function blocksSave({ entry, role }: Judged, action: Action, judged: Judged[]): boolean {
   const isSlowRead =
     role === "read" &&
     entry.cause === "action" &&
@@ -117,13 +117,13 @@ function holdsSave({ entry, role }: Judged, action: Action, judged: Judged[]): b
 }
 
 /** Some sites wait before they act, to offer Undo. A click on such a button must come before those timers run. */
-function isAimedAt(action: Action, target = ""): boolean {
+function showedTarget(action: Action, target = ""): boolean {
   const name = lettersOf(/"(.+?)"/.exec(target)?.[1] ?? target);
   const isNamed = name !== "" && !/^(e\d+$|css)/.test(name);
   return !isNamed || action.observations.values().some(({ text }) => lettersOf(text).includes(name));
 }
 
-function reachOf(action: Action, judged: Judged[], { moment, unattended, nextTarget }: Situation): number {
+function maxTimerOf(action: Action, judged: Judged[], { moment, unattended, nextTarget }: Situation): number {
   const { briefTimer, debounce, pause, timerAfterSave, timerWhileUnsent } = DURATIONS;
   if (action.kind === "passive" || action.closed) return briefTimer;
   if (moment === "leave") return hasEvidence(action, judged) ? timerAfterSave : timerWhileUnsent;
@@ -135,11 +135,11 @@ function reachOf(action: Action, judged: Judged[], { moment, unattended, nextTar
     .values()
     .some(({ messages }) => messages.some((it) => !it.gone && (it.prominent || it.tone)));
   if (moment === "read") return showsMessage && !seen(action, "busy") ? briefTimer : pause;
-  return hasEvidence(action, judged) || isAimedAt(action, nextTarget) ? briefTimer : timerAfterSave;
+  return hasEvidence(action, judged) || showedTarget(action, nextTarget) ? briefTimer : timerAfterSave;
 }
 
 function followOf(action: Action, judged: Judged[], situation: Situation & Unsaved): Follow {
-  const reachMs = reachOf(action, judged, situation);
+  const maxTimerMs = maxTimerOf(action, judged, situation);
   const job = jobOf(action, judged);
   const mayRetry = ({ entry, role }: Judged): boolean =>
     (role === "work" || (role === "read" && entry.cause === "action")) &&
@@ -147,8 +147,8 @@ function followOf(action: Action, judged: Judged[], situation: Situation & Unsav
     mayBeRetried(entry.status ?? 0);
   const retries = judged.filter(mayRetry).some(({ role }) => role === "work" || !hasEvidence(action, judged));
   return {
-    reachMs,
-    countdowns: reachMs >= DURATIONS.timerAfterSave && (situation.unsaved || !hasEvidence(action, judged)),
+    maxTimerMs,
+    countdowns: maxTimerMs >= DURATIONS.timerAfterSave && (situation.unsaved || !hasEvidence(action, judged)),
     retry: retries && !action.closed,
     job:
       job !== undefined &&
@@ -187,8 +187,8 @@ export function shouldWait(actions: readonly Action[], tabId: string, given: Sit
     for (const item of judged) {
       const { entry, role } = item;
       if (entry.endedAt !== undefined && !entry.reading && entry.kind !== "socket") continue;
-      const isHolding = moment === "leave" && holdsSave(item, action, judged);
-      const awaited = entry.reading || isHolding || isAwaited(item, action, situation);
+      const isBlocking = moment === "leave" && blocksSave(item, action, judged);
+      const awaited = entry.reading || isBlocking || isAwaited(item, action, situation);
       if (!awaited && role !== "own" && entry.kind !== "socket") waiting.plan.ignored.push(entry.url);
       if (
         !awaited &&
@@ -200,13 +200,13 @@ export function shouldWait(actions: readonly Action[], tabId: string, given: Sit
       )
         waiting.endless.push(entry.url);
       // The page waits for its own reads, since only it knows which of them something depends on.
-      const isPagesOwn =
-        role === "read" && entry.kind === "request" && entry.cause !== "worker" && !entry.reading && !isHolding;
+      const pageAwaitsIt =
+        role === "read" && entry.kind === "request" && entry.cause !== "worker" && !entry.reading && !isBlocking;
       const isElsewhere = role === "read" && entry.tabId !== tabId;
       if (
         awaited &&
         inScope &&
-        !isPagesOwn &&
+        !pageAwaitsIt &&
         !isElsewhere &&
         entry.kind !== "page" &&
         !(entry.kind === "frame" && role === "read")

@@ -185,11 +185,11 @@ export async function settle(
     const framesChanged =
       before.commits !== navigations.commits ||
       (answers.length > 1 && answers.some(({ waited, onlyTimers }) => waited && !onlyTimers));
-    const hasNews =
+    const hasChanged =
       framesChanged ||
       before.changedAt !== ledger.lastChangeAt ||
       answers.some(({ quiet, onlyTimers }) => !quiet && !onlyTimers);
-    const isDone = !(hasNews || hasOpenRequests || isFollowed(work, waiting));
+    const isDone = !(hasChanged || hasOpenRequests || isFollowed(work, waiting));
     tab.loading = replies[0]?.loading ?? false;
     if (
       isDone &&
@@ -205,7 +205,7 @@ export async function settle(
       tab.unfinished = { work, commits: before.commits };
       return { pending: pendingLabels(tab, wait, work, waitingOf(tab, wait)), frames: answers };
     }
-    if (hasNews) continue;
+    if (hasChanged) continue;
     if (hasOpenRequests)
       await watchdog.guard(within(RECHECK_MS, Promise.race([ledger.changed.next, navigations.changed.next])));
     else options = { forward: true };
@@ -237,9 +237,9 @@ export async function finishTab(tab: Tab, signal: AbortSignal): Promise<void> {
     writes = sent;
     await settle(tab, signal, wait, { forwardOwn });
   }
-  const handedOver = ledger.actions.find((action) => !action.closed && usesWorker(action));
-  for (let round = 0, more = workers.any; handedOver && more && round < ROUNDS; round++) {
-    const forwarded = workers.forward(handedOver.since, round === 0 && hasUnsavedInput(last));
+  const workerAction = ledger.actions.find((action) => !action.closed && usesWorker(action));
+  for (let round = 0, more = workers.any; workerAction && more && round < ROUNDS; round++) {
+    const forwarded = workers.forward(workerAction.since, round === 0 && hasUnsavedInput(last));
     more = await tab.watchdog.guard(forwarded, TIMEOUTS.scan);
     await settle(tab, signal, wait);
   }

@@ -111,7 +111,7 @@ function specOf({ tool, args = {}, step }: BrowserToolContext, action: Action, a
 
 function endWait(action: LedgerAction, { navigations, owner }: Tab, inOtherTab: boolean): void {
   const { opened, external, fileChooser } = navigations;
-  action.handedOn = inOtherTab || Boolean(opened ?? external ?? fileChooser);
+  action.openedOther = inOtherTab || Boolean(opened ?? external ?? fileChooser);
   action.waited = true;
   owner.ledger.touch(action);
 }

@@ -60,11 +60,13 @@ async function idle(): Promise<void> {
 }
 
 /** Runs the next timeout that was set within `ageMs`, or else each interval once. Says whether there was any. */
-async function forward(ageMs: number, reachMs: number, withIntervals: boolean): Promise<boolean> {
+async function forward(ageMs: number, maxTimerMs: number, withIntervals: boolean): Promise<boolean> {
   const since = now() - ageMs;
   await idle();
   const dueAt = ({ setAt, delayMs }: Timer): number => setAt + delayMs;
-  const near = [...timers].filter(([, { delayMs }]) => delayMs <= reachMs).sort(([, a], [, b]) => dueAt(a) - dueAt(b));
+  const near = [...timers]
+    .filter(([, { delayMs }]) => delayMs <= maxTimerMs)
+    .sort(([, a], [, b]) => dueAt(a) - dueAt(b));
   const next = near.find(([, { setAt, interval }]) => !interval && setAt >= since);
   const due = next ? [next] : near.filter(([, { interval }]) => interval && withIntervals);
   for (const [id, timer] of due) {
