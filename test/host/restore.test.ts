@@ -59,9 +59,9 @@ async function ordersOnce(first, closePages) {
     await first.run(open(`/shop?${context_id}`) + call("click", { target }), { context_id });
   const node = await closePages(first);
   expect((await node.run(open("/other") + TITLE, { context_id: left.context_id })).output).toBe("Other");
-  for (const { context_id } of needed) {
+  for (const { target, context_id } of needed) {
     const task = await node.run(TITLE, { context_id });
-    expect([task.output, task.context]).toEqual(["Bestellt ✓", "resumed"]);
+    expect([target, task.error ?? task.output, task.context]).toEqual([target, "Bestellt ✓", "resumed"]);
     expect(await eventsOf(node, task)).toContain("reloaded from a copy");
     expect((await node.run(call("click", { target: "Next" }) + TITLE, { context_id })).output).toBe("Live");
   }
