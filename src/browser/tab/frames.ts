@@ -82,9 +82,6 @@ export class Frames {
       this.#place(targetInfo.targetId, targetInfo.parentFrameId, child)?.reset(child);
       this.adopt(child).catch(this.#watchdog.onError);
     });
-    // An answer that says no would otherwise go with a page that leaves on getting it. An older Chromium lacks this.
-    const { maxPostDataSize, ...buffers } = NETWORK;
-    cdp.send("Network.configureDurableMessages", buffers).catch(() => {});
     await Promise.all([
       cdp.send("Page.enable"),
       cdp.send("Page.getFrameTree").then(({ frameTree }) => this.#placeTree(frameTree, cdp)),
@@ -104,6 +101,10 @@ export class Frames {
       }),
       cdp.send("Runtime.runIfWaitingForDebugger"),
     ]);
+    // This keeps an answer whose page leaves on getting it. An older Chromium lacks it, and if it comes before
+    // `Network.enable`, a popup's first response may be kept nowhere.
+    const { maxPostDataSize, ...buffers } = NETWORK;
+    cdp.send("Network.configureDurableMessages", buffers).catch(() => {});
   }
 
   #place(id: string, parentId: string | undefined, cdp: CDPSession): Frame | undefined {
