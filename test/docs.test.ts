@@ -1,10 +1,11 @@
-import { expect, test } from "bun:test";
-import { chmodSync, cpSync, existsSync, readFileSync } from "node:fs";
+import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { ERRAND, ROOT, tempDir } from "./support/errand.ts";
 
 const PAGES = [...new Bun.Glob("docs/*.md").scanSync(ROOT)];
+const REFERENCE = [...new Bun.Glob("docs/reference/*.md").scanSync(ROOT)];
 const read = (page) => readFileSync(join(ROOT, page), "utf8");
 const prose = (page) => read(page).replace(/^```.*?^```/gms, "");
 
@@ -27,7 +28,13 @@ function linksOf(page) {
 }
 
 test("every link leads to a file and a heading that exist", () => {
-  const links = ["README.md", "CHANGELOG.md", ...PAGES].flatMap(linksOf);
+  const links = [
+    "README.md",
+    "CHANGELOG.md",
+    ...PAGES,
+    ...REFERENCE,
+    ...new Bun.Glob("scripts/*/README.md").scanSync(ROOT),
+  ].flatMap(linksOf);
   expect(links.length).toBeGreaterThan(100);
   const broken = links.filter(
     ({ file, anchor }) => !existsSync(join(ROOT, file)) || (anchor && !anchorsOf(file).includes(anchor)),
@@ -35,13 +42,21 @@ test("every link leads to a file and a heading that exist", () => {
   expect(broken).toEqual([]);
 });
 
-test("the README lists every page", () => {
-  const listed = linksOf("README.md").map(({ file }) => file);
-  expect(PAGES.filter((page) => !listed.includes(page))).toEqual([]);
+test.each([
+  ["README.md", PAGES],
+  ["docs/reference/README.md", REFERENCE],
+])("%s lists every page", (index, pages) => {
+  const listed = [index, ...linksOf(index).map(({ file }) => file)];
+  expect(pages.filter((page) => !listed.includes(page))).toEqual([]);
+});
+
+test("the manual can be read in an hour", () => {
+  const words = ["README.md", ...PAGES].flatMap((page) => read(page).match(/\S+/g));
+  expect(words.length).toBeLessThanOrEqual(14_000);
 });
 
 test("only the README names an example model, and Anthropic's SDK still lists it", () => {
-  const pages = ["README.md", ...PAGES, ...new Bun.Glob("src/**/*.ts").scanSync(ROOT)];
+  const pages = ["README.md", ...PAGES, ...REFERENCE, ...new Bun.Glob("src/**/*.ts").scanSync(ROOT)];
   const named = pages.flatMap((page) =>
     [...read(page).matchAll(/anthropic\/(claude-[\w.-]+)/g)].map(([, id]) => [page, id]),
   );
@@ -52,43 +67,102 @@ test("only the README names an example model, and Anthropic's SDK still lists it
   expect(listed).toContain(`'${named[0][1]}'`);
 });
 
-test("the guide's commands do what it says", async () => {
-  const cwd = tempDir({ "bin/errand": `#!/bin/sh\nexec ${ERRAND.map(Bun.$.escape).join(" ")} "$@"\n` });
-  chmodSync(join(cwd, "bin/errand"), 0o755);
-  cpSync(`${ROOT}/docs/examples/hr`, cwd, { recursive: true });
+const commandsOf = (text) => [...text.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block);
+
+describe("a reader who follows the guide", () => {
+  const home = tempDir({ "bin/errand": `#!/bin/sh\nexec ${ERRAND.map(Bun.$.escape).join(" ")} "$@"\n` });
+  const cwd = join(home, "hr");
   const probes = [0, 1].map(() => Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } }));
   const [site, server] = probes.map(({ port }) => port);
-  for (const probe of probes) probe.stop();
+  const saved = (name) => readFileSync(join(cwd, name), "utf8");
+  let shell;
+  let output;
 
-  const guide = /## Run a first task.*## Next/s.exec(read("docs/guide.md"))[0];
-  const commands = [...guide.matchAll(/^```sh\n(.*?)^```/gms)]
-    .map(([, block]) => block)
-    .join("")
-    .replaceAll("localhost:3000", `localhost:${site}`)
-    .replaceAll("localhost:8080", `localhost:${server}`)
-    // A reader is slower to type the next line than the site is to start.
-    .replace("site.ts &\n", `$&until curl -s localhost:${site} >/dev/null; do sleep 0.1; done\n`);
-  const { PATH, ERRAND_BROWSER_BIN, ERRAND_BROWSER_NO_SANDBOX } = process.env;
-  const shell = Bun.spawn(["bash", "-c", `trap 'kill $(jobs -p); wait' EXIT\n${commands}`], {
-    cwd,
-    env: {
-      PATH: `${cwd}/bin:${dirname(process.execPath)}:${PATH}`,
-      HOME: cwd,
-      TMPDIR: tmpdir(),
-      PORT: String(site),
-      ERRAND_HTTP_ADDR: `127.0.0.1:${server}`,
-      ERRAND_BROWSER_BIN,
-      ERRAND_BROWSER_NO_SANDBOX,
-    },
-    stderr: "pipe",
+  /** Types commands into the reader's one shell, and gives all that they print. */
+  async function type(commands) {
+    const local = commands
+      .replace(/(localhost|127.0.0.1):3000/g, `$1:${site}`)
+      .replace(/(localhost|127.0.0.1):8080/g, `$1:${server}`)
+      // A reader is slower to type the next line than the site is to start.
+      .replace("site.ts &\n", `$&until curl -s localhost:${site} >/dev/null; do sleep 0.1; done\n`);
+    shell.stdin.write(`{ ${local}\n} 2>&1 </dev/null; echo THE-END\n`);
+    shell.stdin.flush();
+    let text = "";
+    while (!text.includes("THE-END")) {
+      const { value, done } = await output.read();
+      if (done) throw new Error(`The shell ended:\n${text}`);
+      text += value;
+    }
+    return text;
+  }
+
+  beforeAll(async () => {
+    chmodSync(join(home, "bin/errand"), 0o755);
+    cpSync(`${ROOT}/docs/examples/hr`, cwd, { recursive: true });
+    for (const probe of probes) probe.stop();
+    const { PATH, ERRAND_BROWSER_BIN, ERRAND_BROWSER_NO_SANDBOX } = process.env;
+    shell = Bun.spawn(["bash"], {
+      cwd,
+      stdin: "pipe",
+      env: {
+        PATH: `${home}/bin:${dirname(process.execPath)}:${PATH}`,
+        HOME: home,
+        TMPDIR: tmpdir(),
+        XDG_RUNTIME_DIR: home,
+        PORT: String(site),
+        ERRAND_HTTP_ADDR: `127.0.0.1:${server}`,
+        ERRAND_LOG_LEVEL: "error",
+        ERRAND_BROWSER_BIN,
+        ERRAND_BROWSER_NO_SANDBOX,
+      },
+    });
+    output = shell.stdout.pipeThrough(new TextDecoderStream()).getReader();
+    await type("trap 'kill $(jobs -p); wait' EXIT");
   });
-  const [stdout, stderr] = await Promise.all([shell.stdout.text(), shell.stderr.text()]);
 
-  expect(stderr).toContain("1 of 3 rows did not succeed");
-  expect(stdout).toContain("\nPeople\n");
-  expect(stdout + stderr).not.toContain("correct horse");
-  expect(["screenshot.png", "payroll.xlsx"].filter((name) => !existsSync(join(cwd, name)))).toEqual([]);
-  expect(readFileSync(join(cwd, "results.csv"), "utf8")).toMatch(/succeeded.*failed.*'@'.*succeeded/s);
-  expect(readFileSync(join(cwd, "payroll.csv"), "utf8").match(/^E-\d+,/gm)).toHaveLength(30);
-  expect(stdout).toContain(`"last_page":{"url":"http://localhost:${site}/login"`);
-}, 120_000);
+  afterAll(async () => {
+    shell.stdin.end();
+    await shell.exited;
+  });
+
+  test("gets what it says", async () => {
+    const [guide] = /## Start the sample site.*## Use your own words/s.exec(read("docs/guide.md"));
+    const printed = await type(commandsOf(guide).join(""));
+    expect(printed).toContain("1 of 3 rows did not succeed");
+    expect(printed).toContain("\nPeople\n");
+    expect(printed).not.toContain("correct horse");
+    expect(readdirSync(cwd)).toContainValues(["screenshot.png", "payroll.xlsx"]);
+    expect(saved("results.csv")).toMatch(/succeeded.*failed.*Use an address at hr.example.*succeeded/s);
+    expect(saved("results-2.csv").match(/,succeeded,/g)).toHaveLength(3);
+    expect(await type("curl -s localhost:3000/people")).toContain(
+      "<ul><li>Ada Lovelace<li>O&#x27;Brien, Siobhán<li>Grace Hopper</ul>",
+    );
+    expect(saved("payroll.csv").match(/^E-\d+,/gm)).toHaveLength(30);
+  }, 120_000);
+
+  test.each([
+    ["README.md", /Row 1: succeeded.*Row 2: failed.*the page says: Use an address at hr.example.*Row 3: succeeded/s],
+    ["docs/batch.md", /Sign in.*1 of 3 rows did not succeed \(1 failed\)/s],
+    ["docs/flows.md", /Saved Ann Lee.*Saved Bo Chen/s],
+    ["docs/outcomes.md", /The site refused the form: the page says: Use an address at hr.example/],
+    ["docs/plain-steps.md", /The site accepted POST .*Saved Lee, Ann/],
+    ["docs/files.md", /Saved salaries.xlsx/],
+    ["docs/logins.md", /Opened \S+payroll\.\n.*Salary/],
+    ["docs/approvals.md", /Send this\?\nPOST \S+\n {2}name: "Ann Lee"/],
+    ["docs/programs.md", /\[\s*"Grace Hopper"\s*\]/],
+    ["docs/tasks.md", /"status":"succeeded".*"artifacts":\["screenshot.png"\]/],
+    ["docs/a2a.md", /TASK_STATE_COMPLETED.*"text":"People"/],
+    ["docs/tools.md", /^Hello, Ada!$/m],
+    ["docs/remote-agents.md", /^People$/m],
+    ["docs/local-development.md", /GET \S+new 200.*Resized to 375x667/s],
+    ["docs/troubleshooting.md", /"last_page": {\s+"url": "\S+login"/],
+    ["docs/network.md", /^People$/m],
+  ])("can run the example that opens %s", async (page, result) => {
+    expect(await type(commandsOf(read(page))[0])).toMatch(result);
+  });
+
+  test("can run the job that the timer starts", async () => {
+    await type(/errand run .*/.exec(saved("hr-report.service"))[0]);
+    expect(readdirSync(join(cwd, "reports"))).toContainEqual(expect.stringMatching(/\.pdf$/));
+  });
+});

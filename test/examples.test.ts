@@ -55,3 +55,8 @@ test("the library host", async () => {
   host.kill();
   expect(await host.exited).toBe(0);
 });
+
+test.skipIf(!process.env.TEST_BINARY)("the demo", async () => {
+  const { stdout } = await Bun.$`${process.execPath} ${ROOT}/scripts/sample/demo.ts`.quiet();
+  expect(stdout.toString()).toMatch(/succeeded.*failed.*succeeded.*now holds\s+Ada Lovelace\s+O'Brien, Siobhán\n/s);
+});

@@ -1,7 +1,7 @@
 // Gives real tasks to the Errand on port 8080 of this network namespace, and looks at the Chromium that it runs.
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { sampleTask, startSampleSite } from "../sample/site.ts";
+import { startSite } from "../../docs/examples/hr/site.ts";
 
 const ENDPOINT = "http://127.0.0.1:8080/a2a/v1";
 
@@ -28,7 +28,7 @@ function renderers(): string[] {
   return descendants(process.argv[2] ?? "").filter((pid) => read(pid, "cmdline").includes("--type=renderer"));
 }
 
-const site = startSampleSite();
+const site = startSite(0);
 const glyphs = Bun.serve({
   hostname: "127.0.0.1",
   port: 0,
@@ -38,10 +38,11 @@ const glyphs = Bun.serve({
 assert.equal((await fetch(`${ENDPOINT}/tasks`)).status, 401);
 console.log("ok: a caller with no token is refused");
 
-const order = await send(sampleTask(site.url));
-assert.match(order.answer, /Cedar Hotel ordered 8 crates/);
-assert.equal(order.file.toString("latin1", 1, 4), "PNG");
-console.log("ok: it signs in to the sample site, reads an order and takes a screenshot");
+const signIn = `open ${site.url}login, fill User with ann, fill Password with correct horse, click Sign in`;
+const payroll = await send(`${signIn}, report the text, take a screenshot`);
+assert.match(payroll.answer, /E-10/);
+assert.equal(payroll.file.toString("latin1", 1, 4), "PNG");
+console.log("ok: it signs in to the sample site, reads a table and takes a screenshot");
 
 const pdf = (await send(`open ${glyphs.url} and save as pdf`)).file.toString("latin1");
 assert.match(pdf, /Noto\w+CJK/);

@@ -1,4 +1,4 @@
-// The agent that the A2A conformance kit expects, built on the public library alone. docs/a2a.md says how to run it.
+// The agent that the A2A conformance kit expects, built on the public library alone. See docs/reference/a2a.md.
 import { createServer } from "../../src/index.ts";
 
 const text = (content) => [{ kind: "text", text: content }];

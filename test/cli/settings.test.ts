@@ -61,7 +61,7 @@ test("a variable that has no effect is pointed out", () => {
 });
 
 test("the manual lists every setting, with its default", async () => {
-  const page = await Bun.file(`${ROOT}/docs/settings.md`).text();
+  const page = await Bun.file(`${ROOT}/docs/reference/settings.md`).text();
   const listed = [...page.matchAll(/^\| `(ERRAND_\w+)` \| *(.*?) *\|/gm)].map(([, name, fallback]) => [name, fallback]);
   const shown = (value) => (value === false ? "off" : String(value ?? "") && `\`${value}\``);
   expect(listed).toEqual(

@@ -13,7 +13,7 @@ export const PARTITIONS = Array.from({ length: 16 }, (_, partition) => `lane${pa
 const BUCKETS = ["nodes", "claims", "turns", "index", "records", "reserve"] as const;
 const STREAMS = ["journal", "notes", "queue"] as const;
 
-/** All that a fleet keeps in JetStream. docs/fleet.md says what each holds. */
+/** All that a fleet keeps in JetStream. docs/reference/fleet.md says what each holds. */
 export type KvStores = Record<(typeof BUCKETS | typeof STREAMS)[number] | "objects", JetStreamKv>;
 
 /** The format's version is in every name, so that a later one can be made beside it. */
