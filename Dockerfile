@@ -1,9 +1,11 @@
 FROM oven/bun:1.5.0 AS build
 WORKDIR /errand
 COPY package.json bun.lock bunfig.toml tsconfig.json ./
-RUN bun install --frozen-lockfile --production
+# With the development packages, since one of them holds the licence notice of Bun.
+RUN bun install --frozen-lockfile
 COPY src src
-COPY scripts/build.ts scripts/
+COPY scripts/build.ts scripts/load-bundle.ts scripts/notices.ts scripts/
+COPY LICENSE dist/
 RUN bun run build
 
 # scripts/deploy/prove-image carries out this stage without Docker, and reads only the forms of instruction used here.
@@ -15,6 +17,7 @@ RUN apt-get update \
  && useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin errand \
  && install -d -o errand -g errand -m 700 /data
 COPY --from=build /errand/dist/errand /usr/local/bin/errand
+COPY --from=build /errand/dist/LICENSE /errand/dist/THIRD-PARTY-NOTICES.txt /usr/share/doc/errand/
 ENV HOME=/data ERRAND_DATA_DIR=/data ERRAND_HTTP_ADDR=0.0.0.0:8080 ERRAND_A2A_ADDR=0.0.0.0:8084
 USER 10001:10001
 WORKDIR /data

@@ -1,6 +1,9 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { bundledFiles } from "./load-bundle.ts";
+import { NOTICES_FILE, noticesOf } from "./notices.ts";
 
 const root = join(import.meta.dir, "..");
+const inlinedFiles: string[] = [];
 
 /**
  * A `*.bundle.ts` module bundles code for a browser when it is loaded; the binary gets its default export ready made.
@@ -11,22 +14,25 @@ const inlineBundles: Bun.BunPlugin = {
   setup(builder): void {
     builder.onLoad({ filter: /\/src\/.*\.bundle\.ts$/ }, ({ path }) => {
       // In a process of its own, because one bundler run cannot wait for another.
-      const print = "await Bun.write(Bun.stdout, JSON.stringify((await import(process.argv[1])).default))";
-      const { stdout, success } = Bun.spawnSync([process.execPath, "--eval", print, path], { stderr: "inherit" });
+      const command = [process.execPath, join(import.meta.dir, "load-bundle.ts"), path];
+      const { stdout, success } = Bun.spawnSync(command, { stderr: "inherit" });
       if (!success) throw new Error(`${path} could not be bundled`);
-      return { contents: `export default ${stdout}`, loader: "js" };
+      const { value, files } = JSON.parse(stdout.toString());
+      inlinedFiles.push(...files);
+      return { contents: `export default ${JSON.stringify(value)}`, loader: "js" };
     });
   },
 };
 
-/** Compiles the one binary, for this machine unless a target is given. */
+/** Compiles the one binary, for this machine unless a target is given, and writes its notices beside it. */
 async function build(outfile: string, target?: Bun.Build.CompileTarget): Promise<void> {
-  await Bun.build({
+  const output = await Bun.build({
     entrypoints: [join(root, "src/main.ts")],
     format: "esm",
     plugins: [inlineBundles],
     splitting: true,
     bytecode: true,
+    metafile: true,
     // Renaming would break libraries that tell errors apart by class name.
     minify: { syntax: true, whitespace: true },
     compile: {
@@ -38,6 +44,7 @@ async function build(outfile: string, target?: Bun.Build.CompileTarget): Promise
       autoloadPackageJson: true,
     },
   });
+  await Bun.write(join(dirname(outfile), NOTICES_FILE), noticesOf([...bundledFiles(output), ...inlinedFiles]));
 }
 
 const [outfile = join(root, "dist/errand"), target] = process.argv.slice(2);
