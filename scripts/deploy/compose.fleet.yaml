@@ -54,7 +54,8 @@ services:
 configs:
   nats:
     content: |
-      jetstream { store_dir: /data }
+      # These servers share a machine, so one power cut would take what none of them had synced.
+      jetstream { store_dir: /data, sync_interval: always }
       authorization { token: "${ERRAND_NATS_TOKEN}" }
       cluster {
         name: errand

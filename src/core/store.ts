@@ -71,7 +71,7 @@ export interface StoredFile {
 export interface FileStore {
   /** Touches no disk until it is used. */
   workspace(owner: Caller, id: string): Workspace;
-  /** Makes these files of a workspace readable wherever `open` is called. */
+  /** Makes these files of a workspace durable, and readable wherever `open` is called. */
   keep(workspace: Workspace, names: readonly string[]): Promise<void>;
   /** Brings kept files into this node's copy of the workspace. */
   restore(workspace: Workspace, names: readonly string[]): Promise<void>;

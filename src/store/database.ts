@@ -111,8 +111,7 @@ export function openDatabase(dataDir: string, checkBytes = 0): Database {
     refuseLostDatabase(dataDir);
     createPrivately(dataDir, databasePath(dataDir));
     const db = new Database(databasePath(dataDir), { strict: true });
-    // In WAL mode, NORMAL survives the death of the process; only a power cut can lose the last commits.
-    db.run("PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON");
+    db.run("PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
     // What is deleted or replaced is overwritten, and not left in a free page.
     db.run("PRAGMA secure_delete = ON");
     if ((sizeOf(databasePath(dataDir)) ?? 0) <= checkBytes) {

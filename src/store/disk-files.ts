@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { open, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { isPlainName } from "../core/file-names.ts";
 import type { FileStore, StoredFile } from "../core/store.ts";
 import { type Caller, COMMAND_LINE_CALLER } from "../core/task.ts";
@@ -18,6 +18,11 @@ export function* ownEntries(root: string): Generator<{ folder: string; name: str
     const names = readdirSync(join(root, entry.name)).filter((name) => OWN_ENTRY.test(name));
     for (const name of names) yield { folder: entry.name, name };
   }
+}
+
+export async function syncToDisk(path: string): Promise<void> {
+  await using handle = await open(path);
+  await handle.sync();
 }
 
 let latest: { owner: Caller; folder: string } | undefined;
@@ -46,8 +51,14 @@ export class DiskFiles implements FileStore {
     );
   }
 
-  // On one machine the workspace is the kept copy, so these three have nothing to move.
-  async keep(): Promise<void> {}
+  /** A file outlasts a power cut only if the folders that lead to it do. */
+  async keep({ dir }: Workspace, names: readonly string[]): Promise<void> {
+    const files = names.filter((name) => plainFileSize(dir, name) !== undefined);
+    for (const name of files) await syncToDisk(join(dir, name));
+    if (files.length > 0) await Promise.all([dir, dirname(dir), this.root, dirname(this.root)].map(syncToDisk));
+  }
+
+  // On one machine the workspace is the kept copy, so these two have nothing to move.
   async restore(): Promise<void> {}
   async release(): Promise<void> {}
 

@@ -1,5 +1,5 @@
 import { createWriteStream, existsSync, lstatSync, mkdirSync, renameSync } from "node:fs";
-import { copyFile, open, readdir, rename, rm, stat } from "node:fs/promises";
+import { copyFile, readdir, rename, rm, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { ErrandError, messageOf } from "../core/error.ts";
@@ -117,7 +117,6 @@ export class DiskWorkspace implements Workspace {
           `${safeFileName(name)} would take the workspace past its limit of ${limit}.`,
         );
       });
-      await flush(draft);
       const file = this.#part(replaces ? name : this.#freeName(name), size, mediaType);
       renameSync(draft, join(this.dir, file.filename));
       this.#bytes -= this.#sizes.get(file.filename) ?? 0;
@@ -143,12 +142,6 @@ export class DiskWorkspace implements Workspace {
   #part(filename: string, size: number, mediaType = mediaTypeOf(filename)): FilePart {
     return { kind: "file", workspaceId: this.id, filename, mediaType, size };
   }
-}
-
-/** Otherwise a power cut could leave the file's name on the disk without its content. */
-async function flush(path: string): Promise<void> {
-  await using file = await open(path);
-  await file.datasync();
 }
 
 /** Never goes through a link, which a recursive `readdir` may. */

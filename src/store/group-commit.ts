@@ -2,7 +2,7 @@ import type { Database } from "bun:sqlite";
 import { ErrandError, messageOf } from "../core/error.ts";
 import type { TaskEvent } from "../core/event.ts";
 import type { Logger } from "../core/log.ts";
-import type { Task } from "../core/task.ts";
+import { isSettled, type Task } from "../core/task.ts";
 import { DISK_FULL, type DiskReserve, isDiskFull } from "./disk-reserve.ts";
 import { failForLackOfRoom, SMALL_WRITE_BYTES } from "./no-room.ts";
 import type { TaskTable, TaskWrite } from "./task-table.ts";
@@ -23,6 +23,11 @@ interface GroupCommitDeps {
   reserve: DiskReserve;
   log: Logger;
   committed(write: TaskWrite, firstRow?: string): void;
+}
+
+/** Progress does not wait for the disk: it gets there with the next commit that does. */
+function mustSurvivePowerCut(event: TaskEvent): boolean {
+  return event.type === "status" ? isSettled(event.state) : event.type === "input" || event.type === "side-effect";
 }
 
 /** The journal's writes. One commit serves everything that happened in a turn of the event loop. */
@@ -108,15 +113,14 @@ export class GroupCommit {
   /** Gives the error, if it fails. */
   #tryWrite(writes: PendingWrite[]): unknown {
     const { db, committed } = this.deps;
-    // A power cut may lose other commits, but a lost side-effect mark would let the action run again.
-    const syncs = writes.some(({ events }) => events.some(({ type }) => type === "side-effect"));
+    const syncs = writes.some(({ isNew, events }) => isNew || events.some(mustSurvivePowerCut));
     try {
-      if (syncs) db.run("PRAGMA synchronous = FULL");
+      if (!syncs) db.run("PRAGMA synchronous = NORMAL");
       this.#transaction(writes);
     } catch (error) {
       return error;
     } finally {
-      if (syncs) db.run("PRAGMA synchronous = NORMAL");
+      if (!syncs) db.run("PRAGMA synchronous = FULL");
     }
     for (const { task } of writes) this.#pending.delete(task.id);
     for (const write of writes) {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { StorageState } from "../core/browser.ts";
 import { ErrandError } from "../core/error.ts";
 import { checkProfileName } from "../core/profile-name.ts";
+import { syncToDisk } from "./disk-files.ts";
 import { parseStorageState } from "./storage-state.ts";
 
 /** The operator's profiles: a NAME.json each, in a folder that only its owner may read. */
@@ -27,6 +28,7 @@ export class ProfileFiles {
     try {
       await writeFile(draft, `${JSON.stringify(state, null, 2)}\n`, { mode: 0o600, flush: true });
       await rename(draft, path);
+      await syncToDisk(this.dir);
     } finally {
       await rm(draft, { force: true });
     }

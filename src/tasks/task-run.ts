@@ -5,6 +5,7 @@ import { fileNamesIn, type Message, type Part, partOf, readableText, textOf } fr
 import { type ResolvedOptions, resolveOptions } from "../core/options.ts";
 import type { PageEvent } from "../core/page.ts";
 import { BrowserWorkError } from "../core/page-text.ts";
+import { effectOf } from "../core/receipt.ts";
 import { ANSWER_ARTIFACT_ID, isWaiting, type Task } from "../core/task.ts";
 import type { Span } from "../core/telemetry.ts";
 import { sleep } from "../core/time.ts";
@@ -72,7 +73,11 @@ export class TaskRun {
     try {
       const options = this.#options;
       // A task that comes to us already under way was cut short by the death of a server.
-      if (task.state !== "queued" && !mayRetry(task, options, SERVER_STOPPING)) throw SERVER_STOPPING;
+      if (task.state !== "queued" && !mayRetry(task, options, SERVER_STOPPING)) {
+        // A power cut may have lost its last steps, so the journal does not prove that the site kept nothing.
+        if (task.observed && effectOf(task.writes ?? [], false) === "none") this.log.record({ type: "side-effect" });
+        throw SERVER_STOPPING;
+      }
       if (task.state !== "queued") this.#requeue();
       await this.turn.start(options.wallClockSecs);
       await this.#finish({ parts: await this.#work() });

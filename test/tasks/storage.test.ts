@@ -8,8 +8,9 @@ import { withDefaults } from "../../src/read-settings.ts";
 import { startNats } from "../fleet/nats.ts";
 import { readiness, SHORT_LEASE, startFleet } from "../fleet/support.ts";
 import { runErrand, tempDir } from "../support/errand.ts";
+import { startSite } from "../support/site.ts";
 import { until } from "../support/wait.ts";
-import { clientOf, startScripted } from "./support.ts";
+import { clientOf, startGate, startScripted } from "./support.ts";
 
 const nats = await startNats();
 afterAll(() => nats.stop());
@@ -115,29 +116,77 @@ test.concurrent("a missing, empty or corrupt database stops start-up, names the 
 
 const canTrace = Bun.which("strace") && Bun.spawnSync(["strace", "-o", "/dev/null", "true"]).success;
 
-test.concurrent.if(canTrace)("the side-effect mark is synced to the disk before the action", async () => {
+/** A server under strace. `calls` waits for the system call that holds `last`, and gives what matches in all so far. */
+async function startTraced(settings) {
   const trace = join(tempDir(), "trace");
-  const wrapper = [
-    "strace",
-    "-D",
-    "-f",
-    "--seccomp-bpf",
-    "-y",
-    "-e",
-    "fsync,fdatasync,mkdir,mkdirat,execve",
-    "-o",
-    trace,
-  ];
-  await using errand = await startScripted({}, { wrapper });
-  const fs = 'const fs = await import("node:fs");';
-  await errand.run(`${fs} fs.mkdirSync("before-1"); await ctx.sideEffect(); fs.mkdirSync("action-1")`);
-  await errand.run(`${fs} fs.mkdirSync("before-2"); Bun.spawnSync(["true", "action-2"])`);
-  await errand.run(`${fs} fs.mkdirSync("before-3"); fs.mkdirSync("harmless")`);
-  await until(() => existsSync(trace) && readFileSync(trace, "utf8").includes("harmless"));
-  const calls = readFileSync(trace, "utf8").match(/before-\d|action-\d|harmless|errand\.db-wal/g);
-  expect(calls.slice(calls.indexOf("before-1")).join(" ")).toBe(
-    "before-1 errand.db-wal action-1 before-2 errand.db-wal action-2 before-3 harmless",
-  );
+  const traced = "fsync,fdatasync,mkdir,mkdirat,execve,sendto";
+  const wrapper = ["strace", "-D", "-f", "--seccomp-bpf", "-y", "-s", "4000", "-e", traced, "-o", trace];
+  const errand = await startScripted(settings, { wrapper });
+  const calls = async (pattern, first, last) => {
+    await until(() => existsSync(trace) && readFileSync(trace, "utf8").includes(last));
+    const text = readFileSync(trace, "utf8");
+    return text.slice(text.indexOf(first), text.indexOf(last)).match(pattern)?.join(" ");
+  };
+  return { ...errand, calls };
+}
+
+const WAL = "errand.db-wal";
+const mkdir = (name) => `(await import("node:fs")).mkdirSync("${name}");`;
+
+test.concurrent.if(canTrace)("the side-effect mark is synced before the action, and progress is not", async () => {
+  await using errand = await startTraced();
+  const syncsBetween = async (name, code) => {
+    const pause = "await Bun.sleep(200);";
+    await errand.run(`${pause} ${mkdir(`${name}-starts`)} ${code} ${mkdir(`${name}-ends`)}`);
+    return await errand.calls(/errand\.db-wal|action(?=")/g, `("${name}-starts`, `("${name}-ends`);
+  };
+  expect(await syncsBetween("mark", `await ctx.sideEffect(); ${mkdir("action")}`)).toBe(`${WAL} action`);
+  expect(await syncsBetween("spawn", 'Bun.spawnSync(["true", "action"]);')).toBe(`${WAL} action`);
+  expect(await syncsBetween("progress", 'ctx.progress("Busy"); await Bun.sleep(50);')).toBeUndefined();
+});
+
+test.concurrent.if(canTrace)("what a caller is told has been synced: an id, an answer, a result, a flow", async () => {
+  using gate = startGate();
+  await using errand = await startTraced({ TASK_MODE: "browser" });
+  /** What was synced between the request and its reply, by the last part of each path. */
+  const syncedBy = async (request) => {
+    const [first, last] = [crypto.randomUUID(), crypto.randomUUID()];
+    await errand.fetch(`/tasks/${first}`);
+    const reply = await request();
+    await errand.fetch(`/tasks/${last}`);
+    const calls = await errand.calls(/(?<=sync\(\d+<\S*\/)[^/>]+(?=>)|HTTP\/1.1 20\d/g, first, last);
+    return [reply, calls.split("HTTP")[0].trim().split(" ")];
+  };
+  const files = [{ name: "in.txt", base64: btoa("sent") }];
+  const script = `${gate.wait("ask")} await ctx.ask("?"); ${gate.wait("end")}`;
+  const [id, submitted] = await syncedBy(() => errand.submit(script, { files }));
+  expect(submitted).toEqual(expect.arrayContaining(["in.txt", id, "files"]));
+  expect(submitted.at(-1)).toBe(WAL);
+
+  gate.open("ask");
+  await errand.reach(id, "input_required");
+  expect((await syncedBy(() => errand.post(`/tasks/${id}/input`, { text: "Yes" })))[1]).toContain(WAL);
+
+  const [, finished] = await syncedBy(() => errand.send('await Bun.sleep(100); await ctx.saveFile("out.txt", "x")'));
+  expect(finished.slice(finished.indexOf("out.txt"))).toEqual(expect.arrayContaining(["out.txt", WAL]));
+
+  const body = JSON.stringify({ task: "Open", steps: [{ tool: "browser.open", args: { url: gate.url("page") } }] });
+  const put = { method: "PUT", body, headers: { "content-type": "application/json" } };
+  expect(await syncedBy(() => errand.fetch("/flows/shop.open", put))).toMatchObject([{ ok: true }, [WAL]]);
+});
+
+test.concurrent("a task that died with its server after acting on a page is not called safe to repeat", async () => {
+  using gate = startGate();
+  const site = startSite({ "/": "<button>Next</button>" });
+  const before = await startScripted({ TASK_MODE: "browser" });
+  const id = await before.submit(`await ctx.call("browser.open", { url: "${site.url}" });
+    await ctx.call("browser.click", { target: "Next" }); ${gate.wait("clicked")}`);
+  await gate.reached("clicked");
+  await until(async () => (await before.get(id)).usage.steps === 2);
+  await before.stop("SIGKILL");
+  site.stop();
+  await using after = await startScripted({}, { cwd: before.cwd });
+  expect(await after.finished(id)).toMatchObject({ status: "failed", effect: "unknown" });
 });
 
 describe("with JetStream limited to 20 MB", () => {
