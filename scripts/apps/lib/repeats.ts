@@ -30,8 +30,9 @@ export interface Repeats {
 export const renamed = (from: string, to: string) => (html: string) =>
   html.replaceAll(`value="${from}"`, `value="${to}"`);
 
+/** The browser enforces it, since the application knows nothing of it. */
 export const withRequiredField = (before: string) => (html: string) =>
-  html.replace(before, `<p><label>Reference <input name="reference" required></label></p>${before}`);
+  html.replaceAll(" novalidate", "").replace(before, `<p><label>Reference <input name="reference" required></label></p>${before}`);
 
 /** Serves the application, with its HTML changed. */
 function startChangingProxy(): { url: string; change?: Repeat["change"] } {
