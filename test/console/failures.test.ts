@@ -105,7 +105,8 @@ test("at 1280 × 800 a running task has its timeline beside the browser, with th
     ),
   );
   expect(step.x + step.width).toBeLessThanOrEqual(view.x);
-  expect(Math.max(step.y + step.height, view.y + view.height)).toBeLessThanOrEqual(800);
+  expect(step.y + step.height).toBeLessThanOrEqual(800);
+  expect(view.y + view.height).toBeLessThanOrEqual(800);
   slow.resolve("Done");
   await operator.sees(".timeline", "Succeeded");
   expect(await operator.texts(".timeline [data-tone=active]")).toEqual([]);

@@ -56,6 +56,7 @@ export function Timeline({ task, events, reveal, onOpen }: TimelineProps): VNode
   const [limit, setLimit] = useState(ROWS_AT_ONCE);
   const list = useRef<HTMLOListElement>(null);
   const atEnd = useRef(true);
+  const lastTop = useRef(0);
   const rows = timelineRows(events, task.createdAt);
   const inFlight = rowsInFlight(events);
   const shown = rows.filter(({ seq }, index) => index >= rows.length - limit || seq === reveal?.seq);
@@ -77,7 +78,10 @@ export function Timeline({ task, events, reveal, onOpen }: TimelineProps): VNode
       class="timeline card"
       data-working={working}
       onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-        atEnd.current = scrollHeight - scrollTop - clientHeight < END_SLACK_PX;
+        // This event comes late, when the list may have grown again, so only a move upwards is the reader's.
+        const followed = atEnd.current && scrollTop >= lastTop.current;
+        atEnd.current = followed || scrollHeight - scrollTop - clientHeight < END_SLACK_PX;
+        lastTop.current = scrollTop;
       }}
     >
       {rows.length > shown.length && (
