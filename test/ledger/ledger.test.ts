@@ -123,6 +123,8 @@ test.each([
   [{ text: "This field is required", tone: "red", field: "emptied" }, "none"],
   [{ text: "Overdue", tone: "red", boxed: true }, "none"],
   [{ text: "Balance: -20.00", tone: "red" }, "none"],
+  [{ text: "AT", tone: "green", boxed: true }, "none"],
+  [{ text: "Zapis je shranjen", tone: "green", boxed: true }, "success"],
   [{ text: "Could not save" }, "maybe"],
   [{ text: "Imported with no errors" }, "success"],
   [{ text: "Warning: stock is low", tone: "red", prominent: true }, "warning"],

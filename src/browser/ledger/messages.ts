@@ -51,7 +51,9 @@ export function meaningOf(message: PageMessage, action: Pick<Action, "inputs">, 
   if (field === "emptied" && !prominent && tone === "red") return "none";
   if (inRow && !(tone === "red" && refuses && isSentence)) return "none";
   if (saysWarning(text) && !(refuses && tone === "red")) return tone === "green" ? "none" : "warning";
-  if (tone === "green") return boxed || prominent || saysSuccess(text) ? "success" : "none";
+  // A green badge or avatar confirms nothing.
+  const isPhrase = /\p{L}\S*\s+\p{L}|[^\p{sc=Latin}\P{L}]{3}/u.test(text);
+  if (tone === "green") return saysSuccess(text) || prominent || (boxed && isPhrase) ? "success" : "none";
   // Some sites confirm a deletion in red, in a word or two.
   const isBrief = text.split(/\s+/).length <= 4;
   if (!refuses && saysSuccess(text) && (!tone || isBrief))

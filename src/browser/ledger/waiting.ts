@@ -127,6 +127,9 @@ function maxTimerOf(action: Action, judged: Judged[], { moment, unattended, next
   const { briefTimer, debounce, pause, timerAfterSave, timerWhileUnsent } = DURATIONS;
   if (action.kind === "passive" || action.closed) return briefTimer;
   if (moment === "leave") return hasEvidence(action, judged) ? timerAfterSave : timerWhileUnsent;
+  // A script error fails an action that did nothing, so first let its timers show whether it does something after all.
+  const seemsBroken = seen(action, "exception") && !seen(action, "reacted") && action.kind === "commit";
+  if (seemsBroken && !hasEvidence(action, judged)) return timerWhileUnsent;
   if (moment === "action")
     return unattended && action.kind === "commit" && (isDeferred(judged) || seen(action, "busy")) ? pause : briefTimer;
   if (action.kind === "edit") return debounce;
