@@ -120,10 +120,12 @@ function TaskView({
         <div class="stack column">
           <TaskRows task={task} events={events} />
           <Artifacts artifacts={task.artifacts} />
-          <TaskReceipt task={task} />
+          {finished && <TaskReceipt task={task} />}
           <Section title="Timeline" aside={<Usage task={task} stepsInFlight={rowsInFlight(events).length} />}>
             <Timeline task={task} events={events} reveal={reveal} onOpen={setSelectedSeq} />
           </Section>
+          {/* A receipt that grows would push the step in flight out of view. */}
+          {!finished && <TaskReceipt task={task} />}
         </div>
       </div>
       {finished && (contexts || error) && (
