@@ -52,6 +52,13 @@ test("the model's program loops, leaves steps, and adds only its value to the co
   expect(provider.requests[1].text).not.toContain("Footer 7731");
 });
 
+test("a finish with no answer gives what the program before it returned", async () => {
+  provider.script(
+    calls(["errand_run", { code: enter(["Gil", "Hal"]) }], ["finish", { outcome: "done", expect: "Saved Hal" }]),
+  );
+  expect(await runTask(errand, "Enter them")).toMatchObject({ output: "[true,true]", usage: { model_calls: 1 } });
+});
+
 test("a failure gives the line, what was done and the page, and nothing follows it", async () => {
   const { error } = await run(enter(["Dee", "Mallory", "Eve"]));
   expect(error).toMatch(/^The program failed at line 5: .*HTTP 500.*made 6 calls.*Filled.*Page: .*Refused/s);

@@ -4,6 +4,7 @@ import { allows } from "../../core/policy.ts";
 import { schemaMismatch } from "../../core/schema.ts";
 import { holdsRef, TARGET_ARGS } from "../../core/targets.ts";
 import type { RegisteredTool, RunContext } from "../../core/tool.ts";
+import { RUN_TOOL } from "../program/index.ts";
 import type { Budget } from "./budget.ts";
 import { Expectation } from "./expectation.ts";
 import { type FinalAnswer, finalAnswerOf } from "./final-answer.ts";
@@ -39,6 +40,8 @@ export class Batch {
   #pageChange?: "unforeseen" | "foreseen";
   #resultUnseen = false;
   #programFailures = 0;
+  /** What the last call returned, if it was a program. A `finish` with no answer of its own gives this. */
+  #programResult?: string;
 
   constructor(private readonly loop: LoopContext) {}
 
@@ -82,7 +85,7 @@ export class Batch {
     if (this.#stopped) return tell(`Not run: ${this.#stopped}.`);
     if (!args) return refuse(`The arguments of ${name} are not a JSON object.`);
     if (name === FINISH.name) {
-      const final = await finalAnswerOf(args, ctx);
+      const final = await finalAnswerOf({ answer: this.#programResult, ...args }, ctx);
       if (typeof final === "string") return refuse(final);
       // What its actions sent may have failed since it last looked.
       const events = (final.done && (await ctx.browser?.finishWork())) || [];
@@ -126,6 +129,7 @@ export class Batch {
     if (!this.#resultUnseen || !tool.readOnly) await this.#expectation?.beforeAction();
     const result = await callForModel(ctx, tool.name, coerceArguments(args, tool.input), brief);
     if (result.page) ctx.counters.replyResults?.push(result.page);
+    this.#programResult = tool.name === RUN_TOOL && result.ok ? result.text : undefined;
 
     const moved = ctx.browser?.page?.version !== version;
     if (traits?.navigates) this.#pageChange = undefined;
