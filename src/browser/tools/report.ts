@@ -94,8 +94,12 @@ export async function report(
   const left = SNAPSHOT_TOKENS + 60 - tokensOf(pageText(result));
   // A failure ends its batch, so no later action will show the page.
   if (show === "brief" && result.events.some(isFailure)) show = "changes";
-  const shown = await showPage(tab, ctx, show, Math.max(MIN_SNAPSHOT_TOKENS, Math.min(SNAPSHOT_TOKENS, left))).catch(
-    unlessDialog,
+  const budget = Math.max(MIN_SNAPSHOT_TOKENS, Math.min(SNAPSHOT_TOKENS, left));
+  const shown = await showPage(tab, ctx, show, budget).catch((error) =>
+    tab.broken === "closed" ? undefined : unlessDialog(error),
   );
+  // A tab may close while it is being read, as one does after its leave-page warning. Show the one that is current now.
+  if (tab.broken === "closed")
+    return await report(ctx, summary, { events: result.events, show: show === "nothing" ? show : "snapshot" });
   return { ...result, url: tab.url, title: tab.title, dialog: tab.dialog, ...shown };
 }
