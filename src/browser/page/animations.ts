@@ -1,4 +1,4 @@
-// An animation's end state is known, so it need not be watched to get there.
+// Skips animations where it can, since their end state is known in advance.
 import { DURATIONS } from "../ledger/rules.ts";
 import { nextFrame, nextTask, within } from "./wait.ts";
 
@@ -31,7 +31,7 @@ function isRevealing({ effect }: Animation): boolean {
   return effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => REVEALING.test(property)));
 }
 
-/** A page may time its next step to match, and only a short timer is sure to be waited for in the animation's place. */
+/** A page may set a timer to match an animation. We skip only short ones, because only a short timer is waited for. */
 function canSkip(animation: Animation): boolean {
   return animation.playbackRate === 1 && lengthOf(animation) <= DURATIONS.briefTimer;
 }

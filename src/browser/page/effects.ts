@@ -34,7 +34,7 @@ export interface Observation extends NewContent, ScriptFacts {
   /** Why the browser would not send a form. A script that checks a form itself may send it all the same. */
   rejection?: { field: string; reason: string; byScript: boolean };
   invalid?: InvalidField;
-  /** The document came with this action, and shows the form that it posted. */
+  /** This action loaded the document, which shows the submitted form again. */
   formAgain?: boolean;
   showsSignIn: boolean;
   /** The page reacted in some way that a person would notice. */
@@ -70,7 +70,7 @@ let activated: EventTarget[] | undefined;
 let pressed: Observation["pressed"];
 let edited: Element | undefined;
 let reacted = false;
-/** A wait between actions reports nothing, so a change that it found would be lost. */
+/** False between actions. Changes to values are not collected then, because nothing would report them. */
 let watching = false;
 const downloads: NavigateEvent[] = [];
 const observer = new MutationObserver(noteReaction);
@@ -137,7 +137,7 @@ interface NavigateEvent extends Event {
   if ((event as NavigateEvent).downloadRequest !== null) downloads.push(event as NavigateEvent);
 });
 
-/** For any action. With an id, it sends input, and what follows is observed. */
+/** Starts watching for an action. A passive action passes no id, and its effects are not observed. */
 export function watchEffects(action?: number): (Pick<Arrival, "knownText"> & { showsSignIn: boolean }) | undefined {
   watching = true;
   if (action === undefined) return undefined;

@@ -1,4 +1,4 @@
-// Watches for the text that an action brings onto the page, be it only for a moment.
+// Watches for the text that appears after an action, even if it shows only for a moment.
 import { FEW_LINES } from "../ledger/rules.ts";
 import { hasSpinner } from "./animations.ts";
 import { clean, eachChild, isRendered, parentOf, shadowOf } from "./dom.ts";
@@ -22,7 +22,7 @@ export interface NewContent {
   lines: number;
   /** A new field counts as two. */
   controls: number;
-  /** Its start, with the names of new controls. */
+  /** The start of the new text, including the names of new controls. */
   text: string;
   /** It shows a spinner or a word such as "Saving…". */
   busy: boolean;
@@ -77,7 +77,7 @@ function isShown(element: Element | undefined): boolean {
   return isRendered(element) || (getComputedStyle(element).display === "contents" && isShown(parentOf(element)));
 }
 
-/** Visits what shows under the roots, the outermost first, and puts what is hidden among the unseen. */
+/** Visits the visible nodes under the roots, outermost first. Hidden elements are added to `unseen`. */
 function walk(roots: Node[], visit: (node: Text | Element) => void): void {
   const queue = [...roots];
   let budget = WALKED_ELEMENTS;
@@ -100,7 +100,7 @@ function walk(roots: Node[], visit: (node: Text | Element) => void): void {
   }
 }
 
-/** Begins anew, and gives hashes of the text that shows, by which the next document can tell what is new in it. */
+/** Restarts the watch. Returns hashes of the visible text, so that the next document can tell which of its text is new. */
 export function watchMessages(emptied: typeof wasEmptied, known?: number[]): number[] {
   stopWatchingMessages();
   earlier = [...earlier, ...shown].filter((it) => it.message.tone === "red" && stillShows(it)).slice(-KEPT_MESSAGES);

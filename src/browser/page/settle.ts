@@ -27,9 +27,9 @@ const NO_TRACKER: TrackerStatus = {
 };
 
 let loadGraceEnds: number | undefined;
-/** An action has begun in this document, so what is left of its load is not that action's doing. */
+/** An action has begun in this document, so any unfinished loading no longer counts as current work. */
 let acted = false;
-/** The loads and actions whose work has been waited for in vain. */
+/** The loads and actions for which an earlier wait timed out. */
 const overdueCauses = new Set<number>();
 /** The ledger decides which requests are waited for, so it is asked again whenever one begins or ends. */
 let toldRequestChanges = 0;
@@ -42,11 +42,11 @@ export interface ActionStart {
   id: number;
   /** It sends no input that could change anything. */
   passive: boolean;
-  /** The last action's outcome is known, so what a passive one brings onto the page says nothing of it. */
+  /** The last action's outcome is known, so text that appears during a passive action must not change it. */
   settled: boolean;
 }
 
-/** From here until `end`, what the page starts is taken to be the action's doing. */
+/** From here until `end`, any work that the page starts is attributed to this action. */
 export function begin({ id, passive, settled }: ActionStart): ReturnType<typeof watchEffects> {
   ignoreRunningAnimations();
   if (passive && settled) stopWatchingMessages();
@@ -57,7 +57,7 @@ export function begin({ id, passive, settled }: ActionStart): ReturnType<typeof 
   return before;
 }
 
-/** For each stretch of a long list that is scrolled, whose requests would otherwise pass for a poll. */
+/** Called for each scroll through a long list, so that its repeated requests are not mistaken for a poll. */
 export function restartWatch(): void {
   watchInput();
   tell(CHANNEL.restart);
@@ -117,7 +117,7 @@ export interface SettleOptions {
   /** Ends the action's animations of up to this length, since one of them may time an Undo period. */
   skipAnimationsMs?: number;
   arrival?: Arrival;
-  /** This is the end of a long wait, so what is not getting on is not to be waited for again. */
+  /** This is the end of a long wait. Work that is making no progress will not be waited for again. */
   giveUp?: boolean;
 }
 
@@ -127,7 +127,7 @@ export interface Settled extends Effects {
   /** Only timers are left, which could be run early. */
   onlyTimers: boolean;
   work: PendingWork[];
-  /** Whether there was anything to wait for, which may in turn have set another frame to work. */
+  /** Whether there was anything to wait for. If so, it may have started work in another frame. */
   waited: boolean;
   /** Its `load` event has yet to come. */
   loading: boolean;

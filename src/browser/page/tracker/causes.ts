@@ -1,11 +1,11 @@
-// Tells work that is getting somewhere from a loop, by the shape of its chain of callbacks alone.
+// Tells useful work from an endless loop, such as a poll or a clock, by looking only at its chain of callbacks.
 import { DURATIONS } from "../../ledger/rules.ts";
 import type { PendingWork, ScriptFacts } from "./channel.ts";
 import { dictionary, now } from "./natives.ts";
 
 /** How often a request may be repeated, with no new one between, before it is a poll. */
 const REQUEST_ROUNDS = { interval: 1, load: 2, usual: 3, retry: 6 };
-/** So many callbacks in a row are no loop if they have no delay, or each has another. */
+/** A chain of up to this many callbacks is not a loop, if they have no delay or each has a different one. */
 const DEFERRALS = 8;
 
 /** The page's load, or one action. */
@@ -26,7 +26,7 @@ export interface Chain extends Pick<PendingWork, "after" | "loop"> {
   /** The keys of its callbacks since then, the latest first, and how many there were. */
   keys?: { key: string; rest: Chain["keys"] };
   depth: number;
-  /** How many of them came after its last timer. */
+  /** How many of those callbacks came after its last timer. */
   sinceTimer?: number;
   /** It has waited for a timer that a person would notice, or runs on an interval. */
   late?: boolean;
@@ -38,13 +38,13 @@ export interface Chain extends Pick<PendingWork, "after" | "loop"> {
 }
 
 export interface WorkKind {
-  /** The same for each round of a loop. */
+  /** Identifies the callback or request, and is the same in each round of a loop. */
   key: string;
-  /** Of a request: the same whatever its query and body. */
+  /** For a request: its method and path, without the query or the body. */
   family?: string;
   label: string;
   delayMs?: number;
-  /** Of a timer: runs its callback now, with the clock set ahead. */
+  /** For a timer: runs its callback now, with the clock set ahead. */
   forward?(aheadMs: number): void;
   interval?: boolean;
   /** For work that may never call back: how long to wait. */
@@ -87,7 +87,7 @@ export function noveltyOf(
   return isNew ? "new" : similar.rounds > allowed ? "similar" : "again";
 }
 
-/** Whether a timer, a frame or a message has come round too often since its chain last did something new. */
+/** Whether a timer, an animation frame or a message has repeated for too long without doing anything new. */
 export function isLoop(cause: Cause, kind: WorkKind, { since, keys, depth }: Chain): boolean {
   const { key, delayMs = 0, loopMs = loopLimit(cause) } = kind;
   // On a busy machine, even a few of these take longer than a loop is given.
@@ -111,7 +111,7 @@ export function extended(chain: Chain, kind: WorkKind): Chain {
   };
 }
 
-/** A loop is followed no further unless an action began it and a timer drives it, as with a countdown. */
+/** We stop following a loop, unless an action started it and a timer drives it, as in a countdown. */
 export function isLost({ kind }: Cause, { loop, sinceTimer = 0 }: Chain): boolean {
   return loop !== undefined && (kind !== "input" || sinceTimer > DEFERRALS);
 }

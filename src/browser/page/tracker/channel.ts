@@ -1,6 +1,6 @@
 /** The injected script and the tracker talk by events on `performance`: both worlds see it, and `document.open()` spares it. */
 export const CHANNEL = {
-  /** With the action's id. It is negative if the action sends no input that could change anything, such as a scroll. With 0, the last input's action goes on. */
+  /** Carries the action's id, which is negative for a passive action such as a scroll. 0 resumes the last input action. */
   begin: "errand:begin",
   /** The action's requests are counted anew. */
   restart: "errand:restart",
@@ -16,7 +16,7 @@ export const CHANNEL = {
   forwardOwn: "errand:forward-own",
   /** The page has attached a shadow root, which no observer of mutations sees. */
   shadow: "errand:shadow",
-  /** On a custom element, asks for a property of its ElementInternals. On `performance`, answers. */
+  /** Sent to a custom element, it asks for a property of its ElementInternals. The answer is sent on `performance`. */
   internals: "errand:internals",
   /** The page copies this text or, with none, its selection. */
   copy: "errand:copy",
@@ -44,7 +44,7 @@ export interface PendingWork {
   /** It belongs to the action or the load that is being watched. */
   current: boolean;
   type: "request" | "timer" | "task";
-  /** Of a request, its address. */
+  /** A request's URL, or a short description of other work. */
   label: string;
   ageMs: number;
   delayMs: number;
@@ -52,7 +52,7 @@ export interface PendingWork {
   /** The request that its chain last made. A `failure` is one that a page may retry; a `message` came from a socket or a worker. */
   after?: "read" | "write" | "failure" | "message";
   interval: boolean;
-  /** It keeps coming round, with or without a request in each round. */
+  /** Set if it repeats: a `poll` sends a request in each round, and a `ticker` does not. */
   loop?: "poll" | "ticker";
   /** How long its chain has gone on without doing anything new. */
   idleMs: number;
@@ -60,9 +60,9 @@ export interface PendingWork {
   forwarded: boolean;
   /** It comes from one of the page's own timers. */
   own: boolean;
-  /** It is a step that its chain had not taken before. */
+  /** It is a request that makes progress, unlike one more round of a poll. */
   advances: boolean;
-  /** It has been waited for in vain. */
+  /** An earlier wait for it timed out, so it is not waited for again. */
   overdue?: boolean;
 }
 
@@ -78,7 +78,7 @@ export interface ScriptFacts {
 }
 
 export interface TrackerStatus {
-  /** These count all the work that has begun, and the requests that have begun or ended. */
+  /** Running counts of the work that has started, and of the requests that have started or ended. */
   started: number;
   requestChanges: number;
   /** The page watches some element's size or visibility. */

@@ -1,5 +1,5 @@
-// While the host has put its binding here, a socket's message waits for the host's word. It runs in pages and workers,
-// beneath the tracker's own hook, which so sees the message when the page sends it.
+// While the host's binding is installed, holds each socket message until the host releases it. Runs in pages and
+// workers. It is installed beneath the tracker's hook, so the tracker still sees a message when the page sends it.
 import { SOCKET_HOLD } from "./channel.ts";
 import { apply, dictionary, type Native, NativeProxy } from "./natives.ts";
 
@@ -25,7 +25,7 @@ WebSocket.prototype.send = new NativeProxy(WebSocket.prototype.send, {
   },
 });
 
-// Its messages could not be held.
+// A WebSocketStream's messages cannot be held, so the page must not use one.
 if (scope[SOCKET_HOLD]) delete scope.WebSocketStream;
 
 Object.defineProperty(globalThis, Symbol.for(SOCKET_HOLD), {

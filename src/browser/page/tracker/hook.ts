@@ -23,7 +23,7 @@ export function hookGetter(owner: object, name: string, change: Native): void {
   Object.defineProperty(owner, name, property);
 }
 
-/** The same promise, whose callbacks go on with the work. `ended` is given its value, if it has one. */
+/** Wraps a promise so that its callbacks count as part of `work`. `ended` gets its value, unless it was rejected. */
 export function follow<T>(
   promise: Promise<T>,
   work: Work,

@@ -69,7 +69,7 @@ hook(WebSocket.prototype, "send", (call, { 0: data }, socket) => {
 hookReplies(Worker.prototype, "postMessage", "error", "a reply from a worker");
 for (const owner of [Worker, window.ServiceWorker, BroadcastChannel, MessagePort]) {
   hook(owner?.prototype, "postMessage", (call, args) => {
-    // A port with nothing on it only schedules a task.
+    // Frameworks post empty messages just to schedule a task.
     const facts = (args[0] || owner === Worker) && causeOf()?.facts;
     if (facts) facts.toWorker = true;
     return call();
@@ -83,7 +83,7 @@ hookEvents(
 );
 hookEvents(History.prototype, ["back", "forward", "go"], ["popstate"], "a move in the history", () => window);
 hookEvents(IDBFactory.prototype, ["open"], ["success", "error"], "a database", (request) => request);
-// Unlike a reply, its end is sure to come.
+// A transaction always ends, so it needs no timeout.
 hook(IDBDatabase.prototype, "transaction", (call) => {
   const transaction = call();
   followEvents(transaction, ["complete", "abort"], { key: "transaction", label: "a transaction" });
@@ -116,7 +116,7 @@ hookGetter(Object.getPrototypeOf(document.fonts), "ready", (ready: Promise<unkno
   return ready;
 });
 
-// Some pages lay themselves out by it.
+// The real window is one pixel high, and some pages base their layout on `outerHeight`.
 hookGetter(window, "outerHeight", (height) => (height === SMALL_WINDOW.height ? VIEWPORT.height : height));
 
 // An observer makes its first report after the next frame.

@@ -6,7 +6,7 @@ import { dictionary, listen, max, nextTask, now, publish, setTimeout, slice, str
 
 const REMEMBERED_KEYS = 2000;
 
-/** With no cause, it is the page's own. */
+/** Work with no cause is the page's own background activity. */
 export interface Work {
   id: number;
   cause?: Cause;
@@ -34,16 +34,16 @@ let taskCount = 0;
 /** Requests and timers that the page was seen to start with no action under way. */
 let backgroundKeys = dictionary<true>();
 let backgroundKeyCount = 0;
-/** Whose callback is running. In a callback that no hook covers, nobody knows. */
+/** The work whose callback is running. It is unknown inside a callback that no hook covers. */
 let scope: Work | undefined;
 let scopeCount = 0;
 let observes = false;
 
 export const BACKGROUND: Work = { id: 0 };
 
-/** Whose doing it is that the page starts this now. */
+/** The action or load that caused whatever the page is starting now. */
 export function causeOf(key?: string): Cause | undefined {
-  // An action may begin while a frame is still arriving, whose scripts it has not set off.
+  // A frame may still be loading when an action begins. Its scripts belong to the load, not to the action.
   if (watching && !current.gotInput && document.currentScript && document.readyState === "loading") return load;
   if (scope?.cause) return scope.cause;
   if (watching && !scope) return key && backgroundKeys[key] ? undefined : current;
@@ -72,7 +72,7 @@ export function start(kind: WorkKind): Work {
     advances = novelty === "new" || novelty === "again";
     chain = restarted(chain, novelty === "new" ? request : "read");
     chain.loop = novelty === "poll" ? "poll" : undefined;
-    // What the same callback starts next goes on from this request.
+    // Whatever this callback starts next continues the chain from this request.
     if (scope?.cause) scope = { ...scope, chain };
   } else if (!request) {
     const loop = chain.loop ?? (isLoop(cause, kind, chain) ? "ticker" : undefined);
@@ -115,23 +115,23 @@ function enterAction(): void {
   if (watching) enter({ id: 0, cause: current });
 }
 
-/** For a message from a socket or a worker. It may answer the action under way, and cannot be told from one that does not. */
+/** A message from a socket or a worker may be a reply to the current action. We cannot tell, so we assume it is. */
 export function enterMessage(): void {
   if (watching) enter({ id: 0, cause: current, chain: restarted(undefined, "message") });
 }
 
-/** Enters the callback of work that has ended. An answer gives its chain a new start. */
+/** Enters the callback of work that has ended. A response restarts its chain's loop detection. */
 export function resume(work: Work, after?: Chain["after"]): void {
   enter(after || pending[work.id]?.kind.request ? { ...work, chain: restarted(work.chain, after) } : work);
   finish(work);
 }
 
-/** Enters a callback of the page's own as the last action's, since it may send what that action changed. */
+/** Runs one of the page's own timers as part of the last action, since it may be an autosave of that action's input. */
 export function enterOwn(): void {
   enter({ id: 0, cause: lastInput, chain: { ...restarted(undefined), own: true, forwarded: true } });
 }
 
-/** Gives an earlier action's timers to the action under way, each with a new start. */
+/** Moves an earlier action's timers to the current action, and restarts their chains. */
 export function adoptTimers(from: Cause | undefined): void {
   for (const id in pending) {
     const work = pending[id] as Pending;
@@ -163,7 +163,7 @@ for (const type of ["pointermove", "pointerdown", "pointerup", "keydown", "keyup
 for (const type of ["readystatechange", "DOMContentLoaded", "load"])
   listen(window, type, () => watching && enter({ id: 0, cause: load }), { capture: true, passive: true });
 
-// What a page sends as it goes, such as the release of a lock, is no work of the action that left it.
+// What a page sends while it unloads, such as releasing a lock, is not the work of the action that left it.
 for (const type of ["beforeunload", "pagehide"]) listen(window, type, () => enter(BACKGROUND), true);
 
 const { navigation } = window as { navigation?: EventTarget };
@@ -183,7 +183,7 @@ function noteException(error: unknown, thrown = error): void {
   if (cause && (cause.gotInput || cause === load))
     cause.facts.exception ||= thrower ? `${message} (in ${thrower})` : message;
 }
-// An event with no error is the browser's remark, as on a ResizeObserver, or another origin's script.
+// Skip events with no error: they are browser warnings, as for a ResizeObserver, or come from another origin's script.
 listen(window, "error", (event: ErrorEvent) => event.error && noteException(event.message, event.error));
 listen(window, "unhandledrejection", (event: PromiseRejectionEvent) => noteException(event.reason));
 

@@ -13,7 +13,7 @@ hook(window, "open", (call) => {
   return opened;
 });
 
-// The timers that came with the popup go on with the action that closed it.
+// Once the popup has closed, the timers that watch it belong to the action that closed it.
 subscribe(CHANNEL.ask, () => {
   if (!popup?.window.closed) return;
   adoptTimers(popup.cause);

@@ -40,7 +40,7 @@ function withoutLongNumbers(text: string): string {
 function kindOf({ method, url, body }: Request): WorkKind {
   const { 1: path, 2: query } = exec(/^([^?#]*)(.*)/s, url);
   const family = `${method} ${path}`;
-  // A form or a file cannot be compared, so each counts as another.
+  // Form data and files cannot be compared, so each such request counts as new.
   const content = typeof body === "string" ? `${body.length} ${withoutLongNumbers(body)}` : body ? serial++ : "";
   const key = `${family} ${withoutLongNumbers(query)} ${content}`;
   return { key, family, label: url, request: matches(READ_METHOD, method) ? "read" : "write" };
@@ -89,7 +89,8 @@ hook(window, "fetch", (call, { 0: input, 1: init }) => {
     answered(started, response ? response.status || 200 : 0);
     const type = response ? header(headersOf(response), "content-type") : null;
     if (isEventStream(type)) enter(BACKGROUND);
-    // Chromium lets DevTools have a body only once it has been read, and a refusal may stand in one that the page ignores.
+    // DevTools can fetch a body only after it was read. We read a copy, since a body that the page ignores may hold an
+    // error.
     else if (
       response &&
       started.sender &&

@@ -1,4 +1,4 @@
-// A headless browser would pass over these calls in silence.
+// Reports calls for features that a headless browser lacks, which would otherwise fail silently.
 import { CHANNEL } from "./channel.ts";
 import { hook } from "./hook.ts";
 import { publish } from "./natives.ts";

@@ -1,9 +1,9 @@
-// Runs in each worker, which may keep an action's work for a while before it sends it.
+// Runs in each worker and wraps its timers, because a worker may delay an action's work before it sends it.
 import "./held-messages.ts";
 import { withClockAhead } from "./clock.ts";
 import { apply, clearTimeout, type Native, NativeProxy, now, setTimeout, sliceList } from "./natives.ts";
 
-/** For what a message or a timer set off to reach its next timer or request. */
+/** How long a message's or a timer's callback is given to start its next timer or request. */
 const PAUSE_MS = 25;
 const ROUNDS = 40;
 
