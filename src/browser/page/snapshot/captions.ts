@@ -20,7 +20,7 @@ interface TextLine {
 /** The lines of text on one side of a control, the nearest first. */
 interface Side {
   lines: TextLine[];
-  /** Where they end, if not at the container's edge. */
+  /** The control that ends the lines, unless they run to the container's edge. */
   control?: Control;
   /** No line break stands between the control and the nearest. */
   adjacent: boolean;
@@ -32,7 +32,7 @@ function sideOf({ items, textParents }: Scan, start: number, step: 1 | -1, conta
   for (let at = start + step; Math.abs(at - start) < REACH_ITEMS && items[at]; at += step) {
     const item = items[at] as Item;
     if (item.kind === "control") {
-      // Such as a colour's swatch, or a calendar's icon.
+      // Look past decorations, such as a colour swatch or a calendar icon.
       if (item.icon && item.role === "clickable" && item.box !== container) continue;
       if (container.element.contains(item.element)) side.control = item;
       break;
@@ -63,7 +63,7 @@ function isLabel({ element }: TextLine): boolean {
   return element.closest("label") !== null || /label/i.test(element.getAttribute("class") ?? "");
 }
 
-/** Of a title and its description, the title. */
+/** The caption before a control. If there is both a title and a description, it picks the title. */
 function lineBefore({ lines: [nearest, second] }: Side, control: Element): TextLine | undefined {
   if (!nearest || !second || second.element.closest("h1, h2")) return nearest;
   if (isLabel(nearest) !== isLabel(second)) return isLabel(nearest) ? nearest : second;
@@ -99,7 +99,7 @@ function toggleCaption(scan: Scan, at: number, container: Box, before: Side, con
   const previous = lineBefore(before, control);
   if (!previous || !next) return previous ?? next;
   if (before.adjacent !== after.adjacent) return before.adjacent ? previous : next;
-  // A switch usually follows its words, and a checkbox leads them.
+  // A switch usually comes after its caption, and a checkbox before it.
   const isSwitch = (scan.items[at] as Control).role === "switch" && !previous.text.endsWith(":");
   return (isSwitch && beginsWithText(scan, at, container)) || captionsComeFirst(scan, at, container) ? previous : next;
 }
@@ -114,7 +114,7 @@ function columnHeading({ element }: Control, container: Box): string {
   return heading && aligned && heading.localName === "th" ? labelText(heading) : "";
 }
 
-/** The suggestions that open below a field are no reason to stop short of its caption. */
+/** The nearest box that has text before the field. Text after it, such as a list of suggestions, does not count. */
 function boxWithTextBefore(box: Box): Box {
   let at = box;
   for (let left = REACH_BOXES; left > 0 && at.parent && at.from === box.from; left--) at = at.parent;
@@ -130,7 +130,7 @@ function depthBelow(box: Box, container: Box): number {
 function addCaption(scan: Scan, at: number, control: Control, owners: Set<Box>): void {
   const { element, box, role } = control;
   const isToggle = TOGGLE_ROLES.has(role);
-  // The box that selects every row is not named by the next column.
+  // A table's "select all" checkbox must not be named after the next column's heading.
   if (isToggle && element.closest("th")?.textContent.trim() === "") return;
   const container = isToggle ? boxWithText(control, REACH_BOXES) : boxWithTextBefore(box);
   const before = sideOf(scan, at, -1, container);
@@ -139,7 +139,7 @@ function addCaption(scan: Scan, at: number, control: Control, owners: Set<Box>):
   const heading = columnHeading(control, container);
   const caption = heading || (usable ? line.text : "");
   const certain = heading || (line && isLabel(line));
-  // A list that shows words may be a menu under its own title, so any text before it will not do.
+  // A dropdown that shows text may be a menu with its own title, so only a clear label may rename it.
   if (!control.unlabelled || (control.words && !isToggle)) {
     const alone = before.lines.length <= 2 && !before.control && depthBelow(box, container) <= 3;
     if (!caption || !(certain || (alone && sideOf(scan, at, 1, container).lines.length === 0))) return;
@@ -148,7 +148,7 @@ function addCaption(scan: Scan, at: number, control: Control, owners: Set<Box>):
       control.unlabelled ? { name: caption } : { baseRole: role, role: "combobox", name: caption },
     );
   } else if (isToggle && owners.has(container) && !heading) {
-    // It belongs to a row that is a control itself, and has taken the first text as its name.
+    // The toggle is in a clickable row, which has already taken the first text as its own name.
     const texts = scan.texts.slice(container.from, container.to);
     control.caption = texts.find(isWordy);
     if (texts.length === 1) control.name = texts[0] as string;

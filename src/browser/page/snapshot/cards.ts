@@ -14,7 +14,7 @@ interface Content {
   texts: number;
   longest: number;
   chars: number;
-  /** How many lines it would take otherwise. */
+  /** How many lines it would take if it were not a card. */
   lines: number;
   fields: number;
   roles: Set<string>;
@@ -22,7 +22,7 @@ interface Content {
   repeated: number;
 }
 
-/** Gives nothing if the content has a structure that one line would lose. */
+/** Returns undefined if the content has a structure, such as a table, that one line would lose. */
 function measure(items: Item[], start: number): Content | undefined {
   const content: Content = { texts: 0, longest: 0, chars: 0, lines: 0, fields: 0, roles: new Set(), repeated: 0 };
   let newLine = true;
@@ -90,7 +90,7 @@ export function markCard(scan: Scan, box: Box, start: number, controls: number, 
   if (content.repeated > 1 && (height > HEIGHT.row || (!isControl && controls > 1))) return;
   if (!isControl) {
     if (content.longest > MAX.textChars) return;
-    // A toolbar or a menu is a list of its own.
+    // A toolbar or a menu is not a card, so each of its controls keeps its own line.
     if (content.texts === 0 && !(repeated && controls <= 4 && content.roles.size > 1)) return;
     const limit = !repeated || controls > 4 ? HEIGHT.row : element.querySelector("img") ? 3 * HEIGHT.card : HEIGHT.card;
     if (height > limit || (!repeated && controls > 5)) return;

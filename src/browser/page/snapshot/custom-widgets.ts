@@ -32,7 +32,7 @@ function isTickBox(box: Element | null): box is Element {
   return isSquare && !isSwatch && (text === "" || /^[✓✔]/.test(text));
 }
 
-/** The box of a home-made checkbox, which may be all of it or stand before its words. */
+/** The square of a custom checkbox: either the element itself, or its first child, before the label. */
 function tickBoxOf(element: Element): Element | undefined {
   const leads = !element.firstChild?.nodeValue?.trim() && element.childElementCount <= 2;
   return [element, leads ? element.firstElementChild : null].find(isTickBox);
@@ -83,7 +83,7 @@ export function looksChecked(element: Element): boolean {
     return true;
   const box = tickBoxOf(element);
   if (box) return ON_CLASS.test(classOf(box)) || isTicked(box);
-  // A knob that is still sliding has not reached the side that counts.
+  // While the knob is still sliding, its position does not show the state.
   return TOGGLE_CLASS.test(classes) && element.getAnimations({ subtree: true }).length === 0 && hasKnobAtEnd(element);
 }
 
@@ -102,7 +102,7 @@ export function looksLikeDropdown({ element, role, name, words }: Control): bool
   return LIST_ARROW.test(words) || LIST_CLASS.test(classOf(element));
 }
 
-/** The options of a closed list, if the page keeps them all at hand. One that is searched may hold only a few. */
+/** The options of a closed dropdown, if they are in the DOM. A searchable one may hold only a few, so it gives none. */
 export function closedOptions({ element, hiddenField }: Control): string[] {
   if (element.matches('input, select, [aria-expanded="true"]')) return [];
   const places = [

@@ -1,4 +1,4 @@
-// Flutter draws on a canvas. Once asked, it lays see-through elements over it that say what is drawn there.
+// Flutter draws on a canvas. On request, it adds transparent elements that describe the drawing to screen readers.
 import { nextChange } from "../mutations.ts";
 
 export const FLUTTER_NODE = "flt-semantics";

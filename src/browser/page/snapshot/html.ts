@@ -61,7 +61,7 @@ function gridHtml(root: Element): string {
 export function visibleHtml(): string {
   const out: string[] = [];
   const panes: Element[] = [];
-  /** The one whose rows were given last. What else it holds, such as its pager, follows them. */
+  /** The grid whose rows were written last. Its other content, such as its pager, is written after them. */
   let grid: Element | undefined;
   const visit = (element: Element, depth: number): Visitor | undefined => {
     const child = (inner: Element): Visitor | undefined => visit(inner, depth + 1);

@@ -8,7 +8,7 @@ const PRESS = /^(mousedown|mouseup|pointerdown|pointerup|contextmenu)$/;
 /** A framework's root listens to every kind of event, even this one. */
 export const FRAMEWORK_ROOT = /^gotpointercapture$/;
 const DRAG_CURSOR = /^(grab|move)$/;
-/** A listener on more than this is delegation for a region. */
+/** An element that is larger than this and has a listener is delegating events, and is not a control itself. */
 const REGION = { controls: 8, texts: 20, height: 150 };
 
 /** The role of an element whose markup gives none, from its listeners and its styles. */
@@ -40,7 +40,7 @@ export function inferRole(
   return listensTo(element, /^(mouse|pointer)(enter|over)$/) ? "hoverable" : undefined;
 }
 
-/** A small grip with no words, which stands at some share of a long, flat track. */
+/** Whether it is a slider's handle: small, with no text, and positioned by a percentage along a long, flat track. */
 export function isSliderHandle(element: Element): boolean {
   if (!(element instanceof HTMLElement && element.style.left.endsWith("%")) || element.textContent.trim()) return false;
   const { offsetWidth, offsetHeight, offsetParent: track } = element;
@@ -68,7 +68,7 @@ export function listensForItems(element: Element, tag: string, style: ElementSty
   if (!listensTo(element, /^(click|dblclick|mousedown|pointerdown)$/) || tag === "tr") return false;
   if (/^(ul|ol|table|tbody)$/.test(tag)) return true;
   const [first, ...others] = element.children;
-  // With a pointer cursor it is one thing, such as a card, unless it is a strip of short words, such as page numbers.
+  // A pointer cursor suggests a single control, such as a card, unless the children are short items like page numbers.
   const inStrip = (item: Element): boolean =>
     /^.{1,12}$/.test(item.textContent.trim()) &&
     item.getBoundingClientRect().top === first?.getBoundingClientRect().top;
@@ -84,12 +84,12 @@ export function listensForItems(element: Element, tag: string, style: ElementSty
   return others.length >= (data ? 1 : 2) && tag !== "body" && others.every(alike);
 }
 
-/** As a calendar's week has. */
+/** Whether each cell is clickable by itself, like the days in a calendar's week. */
 function hasClickableCells(row: Element, inner: Control[]): boolean {
   return inner.length >= row.childElementCount && inner.every(({ role }) => role === "clickable");
 }
 
-/** A listener or cursor on a mere wrapper of controls, or on a whole region, makes no control. */
+/** Whether the element only wraps other controls, or a whole region. If so, its listener or cursor is ignored. */
 export function isOnlyContainer(
   { element, from, to }: Box,
   inner: Control[],
@@ -124,7 +124,7 @@ export function isOnlyContainer(
   );
 }
 
-/** Whether a field that cannot be seen is worked through what is drawn for it: a label, or its own wrapper. */
+/** Whether a hidden field is operated through something visible: its label, or its wrapper. */
 export function hasVisibleProxy(field: Element, labels: readonly Element[], rendered: boolean): boolean {
   const isToggle = field.matches("[type=checkbox], [type=radio], [type=file]");
   if (!isToggle && !(rendered && isOverlaid(field))) return false;
@@ -140,7 +140,7 @@ export function wrapperOf(field: Element): Element | undefined {
     .find((at) => isShown(at) && at.getBoundingClientRect().width > 4);
 }
 
-/** A see-through field laid over its own picture. */
+/** Whether it is a transparent field that lies on top of a styled replacement. */
 function isOverlaid(field: Element): boolean {
   const { width, height, right } = field.getBoundingClientRect();
   const { position, pointerEvents } = getComputedStyle(field);

@@ -11,7 +11,7 @@ const NEARBY = 40;
 const GROUP_LEVELS = 15;
 const GROUP_FIELDS = 3;
 
-/** The box that is drawn around a list's search field, which shows the chosen values beside that field. */
+/** The bordered box around a combobox's search field. The chosen values are shown in it, beside the field. */
 export function frameOf(element: Element): Element {
   if (!element.matches('input[role="combobox"]')) return element;
   for (const at of selfAndAncestors(element).slice(0, 5)) {
@@ -21,7 +21,7 @@ export function frameOf(element: Element): Element {
   return element;
 }
 
-/** The text in a search field's frame is its value, and so is no caption. */
+/** Takes the text inside a combobox's frame as its value, so that it is not mistaken for a caption. */
 export function addDrawnValues({ items, texts, textParents }: Scan): void {
   items.forEach((item, at) => {
     const frame = item.kind === "control" && item.role === "combobox" && frameOf(item.element);
@@ -71,7 +71,7 @@ function labelTitle(scan: Scan, { element, items }: Label): string | undefined {
     .join("");
 }
 
-/** A library hides the labelled field, and puts its widget just before or after it, or around it. */
+/** UI libraries hide the labelled field and put a widget before, after or around it. That widget gets the label. */
 export function labelWidgets(scan: Scan): void {
   const listed = new Map(scan.controls.map((control) => [control.element, control]));
   let widgets: Control[] | undefined;
@@ -91,7 +91,7 @@ export function labelWidgets(scan: Scan): void {
   }
 }
 
-/** A label that names no field, or a legend, stands for the few beside it that have no better name. */
+/** Gives a legend, or a label that is tied to no field, to the few unnamed fields beside it. */
 export function labelNeighbours(scan: Scan): void {
   const loose = scan.labels.filter(({ field, items }) => !field && items.length > 0);
   const widgets = loose.length > 0 ? unnamedWidgets(scan) : [];

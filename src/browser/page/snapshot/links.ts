@@ -16,8 +16,8 @@ function addressOf({ element, role }: Control): string | undefined {
 }
 
 /**
- * The addresses to show. Unless all are asked for, those that save going back and forth: of a list's records, and of
- * numbered pages. One that can be made from an earlier address and the row's own numbers is left out.
+ * The link addresses to show. By default, only those of a list's records and of numbered pages, which save going back
+ * and forth. An address is left out if the reader can work it out from an earlier one and the row's numbers.
  */
 export function linkAddresses(scan: Scan, all: boolean): Map<Control, string> {
   const shown = new Map<Control, string>();

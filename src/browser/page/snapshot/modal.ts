@@ -6,7 +6,7 @@ const COVERED_SHARE = 0.95;
 const SAMPLED_TEXTS = 300;
 const CONTROLS = "button, input, select, textarea, a[href], iframe, [role*='dialog']";
 
-/** The `<dialog>` that makes the rest of the page inert. Its backdrop is hit wherever it is not itself. */
+/** The `<dialog>` that makes the rest of the page inert. A hit test in the corner finds it through its backdrop. */
 export function topModal(): Element | undefined {
   const hit = elementAt({ x: 1, y: 1 })?.closest("dialog:modal");
   return hit ?? [...document.querySelectorAll("dialog:modal")].at(-1);
@@ -79,7 +79,7 @@ function layersFrom(backdrop: Element, root: Element, around: Set<Element>): Ele
     for (const child of children.reverse()) pending.push(child);
   }
   const level = layers[ownAt]?.z ?? 0;
-  // All that is not a layer of its own is painted over a negative one.
+  // With a negative z-index, the backdrop lies behind all ordinary content.
   if (level < 0) return [root];
   return layers.flatMap(({ element, z }, at) => {
     if (at !== ownAt) return z > level || (z === level && at > ownAt) ? element : [];
@@ -87,7 +87,7 @@ function layersFrom(backdrop: Element, root: Element, around: Set<Element>): Ele
   });
 }
 
-/** A veil with only a spinner or a word on it is no dialog. */
+/** An overlay with only a spinner or a word on it is not a dialog. */
 function hasControl(root: Element): boolean {
   const isClickable = (inner: Element): boolean =>
     listensTo(inner, /^click$/) || getComputedStyle(inner).cursor === "pointer";
@@ -97,7 +97,7 @@ function hasControl(root: Element): boolean {
   );
 }
 
-/** What is left to see and use while a modal dialog is open, be it a `<dialog>` or an overlay of the page's own. */
+/** The elements that are still usable while a modal is open, whether it is a `<dialog>` or the page's own overlay. */
 export function modalRoots(): Element[] | undefined {
   const native = topModal();
   if (native) return [native];

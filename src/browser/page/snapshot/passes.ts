@@ -10,7 +10,7 @@ import { modalRoots } from "./modal.ts";
 import { collectStyleHints } from "./style-rules.ts";
 import { markIcons, markRows } from "./variants.ts";
 
-/** Asked as the page is walked. An empty answer leaves the element as its markup has it. */
+/** Called while the page is walked. If a pass returns nothing, the element is treated as its markup says. */
 export const WALK_PASSES = {
   modals: modalRoots,
   styleRules: collectStyleHints,
@@ -32,5 +32,5 @@ export const NAMING_PASSES = {
   looseLabels: labelNeighbours,
 };
 
-/** Run once each control has its state. They add what tells like things apart. */
+/** Run once each control has its state. They add the details that tell similar controls or rows apart. */
 export const VARIANT_PASSES = { iconVariants: markIcons, rowVariants: markRows };

@@ -10,7 +10,7 @@ export interface Phrase {
   to: number;
 }
 
-/** Elements that stand side by side hold separate things. Text around an element makes a sentence with it. */
+/** Sibling elements usually hold separate phrases, but text that surrounds an element forms one sentence with it. */
 function continuesPhrase({ texts, textParents, joins }: Scan, at: number): boolean {
   const join = joins[at];
   if (join === undefined) return false;

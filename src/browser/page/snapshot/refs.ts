@@ -8,16 +8,16 @@ import type { Box, Control, Scan } from "./types.ts";
 const MISSING_LIMIT = 20_000;
 const SLOW_SCAN_MS = 10;
 const PANE_ROLES = new Set(["scrollable", "listbox"]);
-/** With these, another name means another thing. A button's name changes with its state. */
+/** For these roles, a new name means a different control. A button, by contrast, may be renamed as its state changes. */
 const STABLE_NAME_ROLES = new Set(["link", "option", "treeitem", "checkbox", "radio", "draggable"]);
 
-/** What a ref stands for. It outlives an element that is rendered anew, and leaves one that is put to another use. */
+/** What a ref points to. It follows a control that is rendered again, and drops an element that the page reuses. */
 export interface RefEntry {
   ref?: number;
   element: Element | undefined;
   role: string;
   name: string;
-  /** How to know it again, once it is out of sight. */
+  /** Used to recognise the control if it disappears and comes back. */
   fingerprint?: { place: string; label: string | undefined; row: string[]; alone: boolean; stem: string };
 }
 
@@ -98,7 +98,7 @@ function findReused(before: NonNullable<typeof latest>, scan: Scan): Set<Element
       if (group.controls.length > 1) moved.push({ group, control });
       else if (
         listRowOf(old) &&
-        // The text around a list is its own value.
+        // The text around a combobox is its value, so it is expected to change.
         old.role !== "combobox" &&
         !row.some((text) => group.rowOf(old).map(withoutNumbers).includes(withoutNumbers(text)))
       ) {
@@ -189,7 +189,7 @@ export function currentScan(): Scan {
   return latest?.changes === changeCount() ? latest.scan : rescan();
 }
 
-/** A slow scan stands while changes keep clear of an element's row, so that a busy page is not walked at each step of an action. */
+/** Reuses a slow scan if the element's row is unchanged, so that a busy page is not scanned at each step of an action. */
 export function scanAround(element: Element | undefined): Scan {
   const control = controlOf(element);
   if (!latest || latest.ms < SLOW_SCAN_MS || !control?.element.isConnected) return currentScan();
@@ -203,7 +203,7 @@ export function setRestyleCount(count: number): void {
   stylesChecked = true;
 }
 
-/** A scan for a snapshot. The page is walked again unless its styles were just checked. Fields change with no sign. */
+/** A scan for a snapshot. The last is reused only if styles were just checked. Field states are always read again. */
 export function freshScan(): Scan {
   const reusable = stylesChecked && latest?.address === location.href && document.getAnimations().length === 0;
   stylesChecked = false;

@@ -18,7 +18,7 @@ function levelOf(element: Element): number | undefined {
   return headingLevel(element, element.localName, element.getAttribute("role"));
 }
 
-/** A heading's section: what follows it, or follows a wrapper that it begins, up to the next heading that is as high. */
+/** A heading's section: what follows the heading or its wrapper, up to the next heading of the same or a higher level. */
 function sectionOf({ textParents }: Scan, heading: Element): Element[] {
   const ends = Array.from({ length: levelOf(heading) ?? 2 }, (_, at) => `h${at + 1}`).join();
   const before = textParents[textParents.findIndex((parent) => heading.contains(parent)) - 1];
@@ -41,7 +41,7 @@ export function regionOf(scan: Scan, element: Element): Element[] {
   if (own.length > 1 || (!control && own[0] !== element)) return [element];
   if (control)
     return [listRowOf(control)?.element ?? element.closest("fieldset, form") ?? parentOf(element) ?? element];
-  // A caption stands first in what it is the title of.
+  // Plain text is taken as a caption: its region is the smallest element that also holds what follows it.
   const next = scan.controls.find(
     (other) => element.compareDocumentPosition(other.element) & Node.DOCUMENT_POSITION_FOLLOWING,
   );

@@ -1,4 +1,4 @@
-// What a snapshot leaves out because it has said it already.
+// Finds the repeated labels and buttons that a snapshot can leave out.
 import { isSymbol } from "./names.ts";
 import { refEntryOf } from "./refs.ts";
 import { FIELD_ROLES, TOGGLE_ROLES } from "./roles.ts";
@@ -10,7 +10,7 @@ const LABEL_REACH = 30;
 /** A list with more hover buttons than this shows each kind once. */
 const LISTED_HOVER_BUTTONS = 16;
 
-/** A caption says no more than the name of the field beside it, so it is left out. */
+/** The captions that only repeat the name of the field beside them. */
 export function repeatedLabels(items: Item[]): Set<Item> {
   const repeated = new Set<Item>();
   items.forEach((item, at) => {

@@ -13,7 +13,7 @@ export class SameNameGroup {
 
   constructor(private readonly scan: Scan) {}
 
-  /** The texts around a control that are around none of the others. */
+  /** The texts of a control's own row, which it shares with no other control of the group. */
   rowOf(control: Control): string[] {
     return this.#indexed().rows.get(control) ?? [];
   }
@@ -60,11 +60,11 @@ export class SameNameGroup {
         .filter((text) => text !== name);
     const row = listRowOf(control);
     const list = row?.parent;
-    // The other rows of its list say nothing of it, though what stands above the list may.
+    // Leave out the list's other rows, but include the text above the list, such as its heading.
     if (list && list.from >= region.from && list.to <= region.to && hasLikeSibling(row.element))
       return [...textsIn(row.from, row.to), ...textsIn(region.from, Math.min(list.from, region.from + 2))];
     const around = textsIn(region.from, region.to);
-    // In a flat layout, what a control belongs to stands just before it.
+    // In a flat layout with no rows, use the text just before the control.
     if (around.length > 0 || box.from === 0 || row?.element.matches("tr, li")) return around;
     return textsIn(Math.max(0, box.from - 8), box.from).slice(-1);
   }

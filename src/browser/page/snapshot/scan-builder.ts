@@ -134,12 +134,12 @@ export class ScanBuilder {
     const icon = isSymbol(words) || /^[A-Z]$/.test(words);
     const name = given || (words ? (icon && tooltipOf(element)) || words : iconName(element));
     this.add(box, role, name, { words, icon });
-    // A label such as "Close" need not be followed by its "×", but a count or a price is news.
+    // If the name hides visible text, show that too. A count or a price matters, but the "×" of "Close" does not.
     if (name !== words && /\p{L}{2}|\d/u.test(words) && !name.toLowerCase().includes(words.toLowerCase()))
       this.scan.items.push({ kind: "text", text: ` (${words}) `, node: element });
   }
 
-  /** An icon that is described by the word beside it says nothing more. */
+  /** Drops an icon's description if it repeats the word beside it. */
   #withoutEcho(words: string, { from, to }: Box): string {
     const { texts, textParents } = this.scan;
     if (to - from !== 2 || foldText(texts[from] as string) !== foldText(texts[from + 1] as string)) return words;
@@ -161,7 +161,7 @@ export class ScanBuilder {
     return undefined;
   }
 
-  /** Several separate texts make a card, whose first names it. */
+  /** A control with several separate texts is a card, and is named by the first of them. */
   #isCard(role: string, { from, to }: Box): boolean {
     if (!INFERRED_ROLES.has(role)) return false;
     const { texts, joins } = this.scan;
@@ -182,7 +182,7 @@ export class ScanBuilder {
     return clean(words);
   }
 
-  /** A control that stands before its content. Its first words name it, unless it is a list. */
+  /** Adds a control whose content is listed after it. Its first words name it, unless it is a list. */
   #container(role: string, box: Box, start: number, words: string): void {
     const { element } = box;
     const given = FIELD_ROLES.has(role)

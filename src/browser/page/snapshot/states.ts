@@ -12,7 +12,7 @@ const PATTERN_CHARS = 40;
 const LISTED_OPTIONS = 15;
 const STATEFUL =
   'summary, :disabled, [aria-expanded], [aria-pressed], [aria-selected], [aria-current], [aria-disabled], [aria-disabled="true"] *';
-/** Where markup says nothing, a class often does. */
+/** Without ARIA attributes, a class name often gives the state. */
 const STATE_CLASS =
   /(?:^|\s|(?<!\b(?:not|non|un|in|has|text|bg|border))[-_])(selected|active|checked|current)(?:\s|$)/i;
 const CLASS_ROLES = /^(link|button|clickable|tab)$/;
@@ -21,7 +21,7 @@ const SHOWN_TYPES = /^(password|date|time|month|week|datetime-local|color)$/;
 /** Fields that hold a secret or were once password fields, so that "show password" does not reveal them. */
 export const hiddenValues = new WeakSet<Element>();
 
-/** The same for the boxes of a secret code, by what stays the same when a framework draws them anew. */
+/** The boxes of a secret code, keyed by attributes that survive when a framework renders them again. */
 const hiddenBoxes = new Set<string>();
 
 function boxKey({ id, name, ariaLabel, maxLength, value }: HTMLInputElement): string {
@@ -101,7 +101,7 @@ function listOptions(labels: string[]): string {
   return `(options: ${labels.slice(0, LISTED_OPTIONS).join(", ")}${more})`;
 }
 
-/** Named as the native input is that takes the same values. */
+/** The type of the native input that takes the same values, such as `date`. */
 function segmentedType(group: Element): string | undefined {
   const units = unitsOf(segmentsOf(group));
   if (units.includes("minute")) return units.includes("day") ? "datetime-local" : "time";
@@ -130,9 +130,9 @@ function fieldStates({ element, role, name, words, hiddenField }: Control): stri
       element.getAttribute(name) ?? ariaValue(element, `aria-value${name}`);
     states.push(`(${bound("min") ?? 0} to ${bound("max") ?? 100})`);
   }
-  // The masked option would be known by its neighbours.
+  // Do not list a secret's options, since the masked one could be guessed from those around it.
   if (element instanceof HTMLSelectElement && !hidden) states.push(listOptions(optionLabels(element)));
-  // A list that cannot be searched is not a list that cannot be changed.
+  // On a combobox, `readonly` only turns off typing. An option can still be chosen.
   if (element.hasAttribute("readonly") && role !== "combobox") states.push("readonly");
   if (element.hasAttribute("required") && !value) states.push("required");
   if (element.matches('[aria-invalid="true"], :user-invalid')) states.push("invalid");
@@ -152,7 +152,7 @@ export function stateOf(control: Control): string {
   const byClass = CLASS_ROLES.test(role)
     ? (STATE_CLASS.exec(element.getAttribute("class") ?? "")?.[1]?.toLowerCase() ?? "")
     : "";
-  // Most links and buttons have no other state, which one question shows.
+  // Most links and buttons have no other state, and one selector match is enough to find that out.
   if ((role === "link" || role === "button") && !element.matches(STATEFUL) && !isCustomElement(element)) return byClass;
   const isField = FIELD_ROLES.has(role) || role === "file" || element instanceof HTMLSelectElement;
   const states = isField ? fieldStates(control) : [];

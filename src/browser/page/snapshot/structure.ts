@@ -8,7 +8,7 @@ const CELL: Item = { kind: "cell", rowSpan: 1, colSpan: 1 };
 const MAX_SPAN = 50;
 const CELL_ROLES = new Set(["cell", "gridcell", "columnheader", "rowheader"]);
 const HEADINGS: Record<string, number | undefined> = { h1: 1, h2: 2, h3: 3, h4: 4, h5: 5, h6: 6 };
-/** A row that holds these is a page's layout, and no record. */
+/** A table row that holds these is used for layout, and is not a row of data. */
 const LAYOUT = "table, h1, h2, h3, form label:not(:has([type=checkbox], [type=radio]))";
 
 export function headingLevel(element: Element, tag: string, aria: string | null): number | undefined {

@@ -1,4 +1,4 @@
-/** What a style rule says of an element that its computed style does not, or only at great cost. */
+/** Facts that are read from style rules, because computed styles lack them or are too slow to ask. */
 export type StyleHint = "shows-on-hover" | "shown-on-hover" | "points-on-hover" | "generated-text";
 
 interface Rule {
@@ -63,7 +63,7 @@ function triggerOf(revealed: Element, selector: string): Element[] {
   return hidden || revealed.clientHeight === 0 || found.matches(":hover") ? [found] : [];
 }
 
-/** The few buttons or links that a row shows under the pointer. They are listed at once, since a click hovers first. A menu has none. */
+/** The buttons or links that a row shows on hover. They are always listed, since a click hovers first. Menus are not. */
 export function hoverButtons(revealed: Element): Element[] {
   // Links that pop up are a menu, unless they are a table row's.
   const linksCount = revealed.closest('tr, [role="row"]') !== null || getComputedStyle(revealed).position === "static";

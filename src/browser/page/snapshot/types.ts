@@ -10,11 +10,11 @@ export interface Box {
   isRow?: boolean;
   /** The row around it, once asked. */
   row?: Box | null;
-  /** It is one of a list of like cards. */
+  /** It is one of a list of similar cards. */
   isCard?: boolean;
 }
 
-/** What an element takes from those around it. */
+/** What an element inherits from its ancestors. */
 export interface ParentState {
   box: Box | undefined;
   cursor: string;
@@ -76,7 +76,7 @@ export interface Label {
 export interface Row {
   kind: "row" | "card";
   box: Box;
-  /** It is one of a list of like things. */
+  /** It is one of a list of similar rows or cards. */
   repeated: boolean;
   /** What tells it from the list's other rows. */
   variant?: string;
@@ -107,7 +107,7 @@ export interface Scan {
   /** Each run of visible text, trimmed, with the element that holds it. */
   texts: string[];
   textParents: Element[];
-  /** What stands between each text and the one before it, if they flow together on one line. */
+  /** The separator between each text and the one before it. It is undefined unless they flow together on one line. */
   joins: ("" | " " | undefined)[];
   /** Only the modal dialog was walked, since the rest of the page cannot be used. */
   modal: boolean;

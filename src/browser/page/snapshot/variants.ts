@@ -1,10 +1,10 @@
-// What tells like things apart where no attribute says it: a class, bold text, a symbol or a colour.
+// Tells similar icons or rows apart when no attribute does: by a class, bold text, a symbol or a colour.
 import { isRepeated } from "./cards.ts";
 import { isWordy } from "./names.ts";
 import type { Control, Row, Scan } from "./types.ts";
 
 const CLASS_WORD = /^(?:is-|has-|Mui-|[\w-]*--)?([a-z]{2,14})$/;
-/** Classes that are a state even where every one of the like things has them. */
+/** Class names that always count as a state, even if every row has them. */
 const STATES = /^(un)?(read|selected|checked|starred|saved|liked|pinned|flagged|archived|completed?|done|locked)$/;
 const NOT_STATES =
   /^(odd|even|first|last|alt|hover(ed)?|focus(ed|able)?|flex|grid|block|border|relative|group|row|item|show|btn|icon)$/;
@@ -32,7 +32,7 @@ function rowClasses({ box: { element } }: Row | Control): string[] {
   return element.getAttribute("aria-selected") === "true" ? [...features, "selected"] : features;
 }
 
-/** Which rows are bold where others are not: in their first words, or in the same element's after those. */
+/** Which rows are bold while others are not. It compares each row's first text, and then its second. */
 function boldRows({ texts, textParents }: Scan, rows: (Row | Control)[]): boolean[] {
   const leads = rows.map(({ box }) => {
     const found: Element[] = [];
@@ -49,7 +49,7 @@ function boldRows({ texts, textParents }: Scan, rows: (Row | Control)[]): boolea
   return [];
 }
 
-/** For each of some like things, its features that are states or that some others lack. */
+/** For each of several similar things, the features that are states or that some of the others lack. */
 function differences<T>(things: T[], featuresOf: (thing: T) => string[]): string[][] {
   const features = things.map((thing) => [...new Set(featuresOf(thing))].filter(Boolean));
   const counts = new Map<string, number>();
@@ -94,7 +94,7 @@ export function markRows(scan: Scan): void {
   const controls = new Map(scan.controls.map((control) => [control.box, control]));
   for (const like of listsOf(scan)) {
     const found = differences(like, rowClasses);
-    // Where rows differ by a state, their boldness says nothing more.
+    // If the rows already differ by a state, bold text adds nothing.
     const hasStates = like.some(
       ({ box }, at) => controls.get(box)?.state || found[at]?.some((feature) => STATES.test(feature)),
     );

@@ -2,8 +2,8 @@ import { isRendered, isWithin, parentOf, selfAndAncestors, type Visitor, walkTre
 import { FLUTTER_NODE } from "./flutter.ts";
 
 /**
- * Why a person cannot see an element: it is not rendered at all; it is `invisible` with all that it holds; or its box is
- * `out-of-sight`, being collapsed or off the page, which leaves content that is positioned elsewhere to be seen.
+ * Why a person cannot see an element. `not-rendered` and `invisible` also hide all its content. An `out-of-sight` box
+ * is collapsed or off the page, but positioned content inside it may still be visible.
  */
 export type HiddenReason = "not-rendered" | "invisible" | "out-of-sight" | undefined;
 
@@ -24,7 +24,7 @@ function isOffPage(element: Element, rect: DOMRect, fixed: boolean): boolean {
   if (rect.width === 0 && rect.height === 0) return false;
   if (fixed && (rect.right <= 0 || rect.bottom <= 0 || rect.left >= innerWidth || rect.top >= innerHeight)) return true;
   if (rect.left >= innerWidth) {
-    // Nothing scrolls to what waits beside the window in a fixed layer.
+    // Content to the right of the window cannot be scrolled to if it is in a fixed layer.
     const styles = selfAndAncestors(parentOf(element)).map((at) => getComputedStyle(at));
     return (
       styles.find(({ overflowX, position }) => overflowX !== "visible" || position === "fixed")?.overflowX === "visible"
@@ -118,7 +118,7 @@ export function shownWithin(box: Element): Element[] {
   return found;
 }
 
-/** Asking one element costs as much as asking its whole tree. */
+/** Asking for one element's animations costs as much as asking for the whole tree's, so we ask once. */
 const animatedCache = briefCache<Node, Set<Element | null>>();
 
 export function isAnimated(element: Element): boolean {
@@ -133,7 +133,7 @@ export function isAnimated(element: Element): boolean {
   return cache.get(root)?.has(element) === true;
 }
 
-/** Content that fades in as it is scrolled to is on its way to being seen. */
+/** Content that fades in when it is scrolled to counts as visible. */
 function isAboutToShow(element: Element, style: CSSStyleDeclaration): boolean {
   if (isAnimated(element)) return true;
   const inFlow = style.position === "static" || style.position === "relative";

@@ -2,7 +2,7 @@ import type { VisibleText } from "../../../core/page.ts";
 import { freshScan } from "./refs.ts";
 
 const LIVE_REGION = 'output, [role="alert"], [role="status"], [aria-live="polite"], [aria-live="assertive"]';
-/** What was typed into these says nothing of what the site took. */
+/** The values of these fields are left out, since typed text does not show that the site saved it. */
 const TYPED_INTO = 'input:not([type="checkbox"], [type="radio"], [type="button"], [type="submit"]), textarea';
 
 export function visibleText(): VisibleText {

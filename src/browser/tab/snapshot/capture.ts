@@ -9,7 +9,7 @@ import type { Tab } from "../tab.ts";
 /** A longer line is wrapped, so that any line fits in a snapshot. */
 const LINE_TOKENS = 500;
 const ATTEMPTS = 5;
-/** Child frames are walked side by side, where refs that go unused could not be handed back, so they ask first. */
+/** Refs reserved for the main frame. Child frames run in parallel and cannot return unused refs, so they ask first. */
 const SPARE_REFS = 500;
 const SMALL_CHARS = 10_000;
 
@@ -26,7 +26,7 @@ export interface SnapshotLine {
   text: string;
   inViewport: boolean;
   inDialog: boolean;
-  /** It says that a grid has more than is drawn, which holds for any part of the page that is shown. */
+  /** A note that a grid has more rows than it draws. It is included whichever part of the page is shown. */
   isUndrawnNote?: boolean;
 }
 

@@ -150,7 +150,7 @@ export function findSnapshot(page: PageText, text: string, hits: number[]): stri
   for (const hit of hits) {
     const isNear = (at: number): boolean => at === hit || (lines[at]?.text.length ?? 999) < 200;
     let [from, to] = [hit, hit];
-    // A table's row says all that belongs to it.
+    // A table row is complete by itself, so it needs no neighbouring lines.
     const room = lines[hit]?.text.includes(" | ") ? 0 : reach;
     while (hit - from < Math.min(room, 1) && isNear(from - 1)) from--;
     while (to - hit < room && isNear(to + 1)) to++;
