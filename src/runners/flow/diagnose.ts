@@ -1,5 +1,5 @@
-// Whether a step failed because the page has changed. If the fault is in the run's values or in the site, a model
-// could only make up a value or pick a look-alike.
+// Decides whether a step failed because the page has changed. Only then may a model repair the flow: if the run's
+// values or the site are at fault, a model could only invent a value or pick a similar record.
 
 import type { BrowserSession } from "../../core/browser.ts";
 import type { ErrandError } from "../../core/error.ts";
@@ -22,7 +22,7 @@ export async function pageHasChanged(
     .some((it) => it.outcome === "unknown" || (it.signsIn && it.outcome === "refused"));
   if (error.kind !== "failed" || isDoubtful) return false;
   const step = recording.steps.at(-1) as DoneStep;
-  // Of a program, the call that failed, if one did.
+  // For a program, look at the call that failed, if there is one.
   const { tool, args, events = [], summary } = step.calls.findLast(({ ok }) => !ok) ?? step;
   const valuesIn = (text: unknown): string[] => Object.values(values).filter((it) => hasWords(String(text ?? ""), it));
   const failure = events.find(isFailure);
@@ -43,7 +43,7 @@ export async function pageHasChanged(
   if (wanted.length === 0) return true;
   const { lines = [], states = [] } = (await browser?.visibleText()) ?? {};
   const hasControl = states.some((state) => wordsOf(state).slice(1).join() === wordsOf(name).join());
-  // A record is looked for by its name, or as the row of a control that other rows still have.
+  // The step names a record. If that record is simply missing, the value is at fault and the page has not changed.
   if (wanted.includes(name)) return hasControl;
   return name !== "" && !hasControl && wanted.every((value) => lines.some((line) => hasWords(line, value)));
 }

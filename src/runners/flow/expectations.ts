@@ -1,4 +1,4 @@
-// What a recorded step must be seen to do again, and whether a replay has done it.
+// Records what each step is expected to do, and checks a replay against that.
 import type { ExpectedWrite, FlowStep } from "../../core/flow.ts";
 import { clip } from "../../core/page-text.ts";
 import type { Write } from "../../core/receipt.ts";
@@ -12,7 +12,7 @@ const SEEN_LINES = 3;
 /** A receipt cuts long values short. */
 const COMPARED_CHARS = 40;
 
-/** A program that decides may send what it did not send last time. */
+/** A program with branches may send different writes on each run. */
 export function mayVary({ tool, args }: Pick<FlowStep, "tool" | "args">): boolean {
   return tool === RUN_TOOL && hasBranches(String(args.code));
 }
@@ -57,7 +57,7 @@ export function expectationsOf(
 
 const echoes = (line: string, values: Values): boolean => Object.values(values).some((value) => hasWords(line, value));
 
-/** With `surely`, a short value counts only as a field's whole value. */
+/** Whether the write contains the value. With `surely`, a short value must equal a whole field. */
 export function carries({ fields = {}, url }: Write, value: string, surely = false): boolean {
   const wanted = wordsOf(value).join("").slice(0, COMPARED_CHARS);
   const sent = [...Object.values(fields), ...(URL.parse(url)?.searchParams.values() ?? [])].map((it) =>
@@ -101,8 +101,8 @@ export function compareWrites(
 }
 
 /**
- * The line that the page should have shown, and did not. One that was seen only once proves nothing by its absence,
- * unless the page says something else in its place that has none of this run's values.
+ * The expected line that the page did not show. A line that was recorded only once is required only if the page shows
+ * other text instead, and that text contains none of this run's values.
  */
 export function missingText(
   { text = [], seen = [] }: FlowStep["expect"] & {},

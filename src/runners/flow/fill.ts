@@ -1,4 +1,4 @@
-// Puts values into a step's arguments. Each is written as its place needs, so that it stays text there.
+// Fills values into a step's arguments. Each is escaped for its context, such as a URL or a selector.
 import { invalid } from "../../core/error.ts";
 import { TARGET_ARGS } from "../../core/targets.ts";
 import { fillText, namesUsed, PLACEHOLDER, placeholderOf, type Values } from "../../core/template.ts";

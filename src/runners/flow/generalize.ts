@@ -1,4 +1,4 @@
-// Turns a call's arguments into a template, and says when one holds a choice that must not be repeated blindly.
+// Turns a call's arguments into a template, and flags any argument that may be right only for this run.
 import { unescape as unescapeUrl } from "node:querystring";
 import { holdsRef, type TargetRow } from "../../core/targets.ts";
 import { fillText, namesIn, PLACEHOLDER, placeholderOf, type Values } from "../../core/template.ts";
@@ -21,7 +21,7 @@ export function partsOf(target: string): TargetParts {
 export class Generalizer {
   /** Set by a literal that the model may have read off the page, or worked out from a value. */
   isChoice = false;
-  /** Set by a literal that could stand for two things, which other values would tell apart. */
+  /** Set if a literal equals two parameters, so that only a run with other values can show which was meant. */
   isAmbiguous = false;
   readonly #ownText: string;
   readonly #typed = new Set<string>();
@@ -64,7 +64,7 @@ export class Generalizer {
     });
   }
 
-  /** A number or a value's word that the task does not say came from somewhere else. */
+  /** Flags a number, or a word from a value, that is not in the task's text: the model got it from somewhere else. */
   checked(template: string): string {
     const ofValues = new Set(wordsOf(Object.values(this.values).join(" ")).filter(({ length }) => length > 2));
     const words = wordsOf(template.replace(PLACEHOLDER, " ").replace(SECRET, " "));
@@ -79,13 +79,13 @@ export class Generalizer {
   typed(text: string, isFreeText: boolean): string {
     const template = this.text(text);
     this.#typed.add(fillText(text, this.values));
-    // The task spells it out, so a value inside it is there by chance.
+    // The task contains this exact text, so any value inside it is a coincidence.
     if (this.says(text) && !Object.values(this.values).includes(text)) return text;
     this.isChoice ||= isFreeText && template === text && namesIn(text).length === 0 && hasWords(this.seen, text);
     return this.checked(template);
   }
 
-  /** A value can be a whole segment of the path or a query's value, past what the task itself spells out. */
+  /** Puts placeholders in a URL's path and query, except in the part that the task gives literally. */
   address(url: string, known = this.values): string {
     const [site = ""] = /^(?:[a-z]+:\/\/)?[^/?#]*/i.exec(url) ?? [];
     const rest = url.slice(site.length).replace(/[^/?#&=]+(?=[/?#&]|$)/g, (part, at) => {
@@ -106,7 +106,7 @@ export class Generalizer {
     const isPrecise = given.row !== undefined || namesIn(written).length > 0 || (given.place && !found?.inTable);
     const target = (!holdsRef(written) && isPrecise ? written : targets?.[key]) ?? written;
     const { role, ...parts } = partsOf(target);
-    // A value may spell a field's label, or the name of the button that sends it.
+    // A value may happen to equal a field's label or the submit button's name. Those must not become placeholders.
     const isOwnControl =
       isField || FIELD_ROLE.test(role ?? "") || (role === "button" && writes && this.#typed.has(parts.name));
     const name = !found?.isRecord && (isOwnControl || this.says(parts.name)) ? parts.name : this.text(parts.name);
@@ -124,7 +124,7 @@ export class Generalizer {
   #rowOf(found: TargetRow | undefined, { name, row }: TargetParts): string | undefined {
     const cells = found?.cells.filter((cell) => cell !== name) ?? [];
     const valueCell = cells.find((cell) => Object.values(this.values).includes(cell));
-    // A link to a record names it by itself.
+    // A link whose text is the record's name needs no row.
     if (valueCell || !found?.isRecord || (found.cells.includes(name) && !row && this.says(name)))
       return valueCell ?? row;
     return (

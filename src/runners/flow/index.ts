@@ -52,7 +52,7 @@ export function replayTool(deps: JobDeps): RegisteredTool<Static<typeof ReplayIn
   };
 }
 
-/** Steps that report nothing answer with the page. */
+/** If no step reports anything, adds one that reads the page, so that the flow has an answer. */
 function withAnswer(steps: Flow["steps"]): Flow["steps"] {
   const reports = steps.some(({ tool }) =>
     [READ_TOOL, "browser.extract", "browser.table", RUN_TOOL, MODEL_STEP].includes(tool),
@@ -60,7 +60,7 @@ function withAnswer(steps: Flow["steps"]): Flow["steps"] {
   return reports ? steps : [...steps, { tool: READ_TOOL, args: {} }];
 }
 
-/** `runner` is the operator's own, or all that a server with no browser has. It is given a template's filled text. */
+/** `runner` is the operator's script, or the fallback of a server with no browser. It gets the filled-in task text. */
 export function createJobs(deps: JobDeps, runner?: Runner): Jobs {
   const jobOf = (stored: StoredFlow): Job => new Job(deps, { ...stored, stored });
   const running = new WeakSet<Counters>();
@@ -132,7 +132,7 @@ export function flowOfTask(
 /** In an address, only a query's values are taken for parameters. */
 function templateOf(text: string, values: Values): string {
   const generalizer = new Generalizer("", values);
-  // A stored step has only a password's mask, so that is found in the task by the words before it.
+  // A stored step has its password masked, so we find it in the task by the words before it.
   const password = Object.keys(values).find((name) => values[name] === HIDDEN_PASSWORD);
   if (password && !text.includes("://")) return generalizer.text(text.replace(TYPED_PASSWORD, `$1{{${password}}}`));
   return text.includes("://")

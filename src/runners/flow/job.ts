@@ -1,4 +1,4 @@
-// A job that is said once: it runs its flow, learns one if it has none, and mends it when the page has changed.
+// Runs a job from its flow. It learns the flow if there is none yet, and repairs it when the page has changed.
 import { untilAborted } from "../../core/abort.ts";
 import { ErrandError, messageOf } from "../../core/error.ts";
 import { type Flow, type FlowStep, type FlowStore, MODEL_STEP, type StoredFlow } from "../../core/flow.ts";
@@ -29,7 +29,7 @@ export interface JobSpec {
   /** Where what is learned is stored, and what is there now. */
   name?: string;
   stored?: StoredFlow;
-  /** Whose rights its steps have: the caller's, unless it is the operator's own. */
+  /** Whose permissions the steps run with: the caller's, except in the operator's own flow files. */
   actor?: Actor;
 }
 
@@ -92,7 +92,7 @@ export class Job implements Work {
     return await learning;
   }
 
-  /** Plain steps are a flow already. Other words are the model's, if there is one. */
+  /** Plain steps are already a flow. Any other task goes to the model, if there is one. */
   #firstSteps(): FlowStep[] {
     try {
       return readTemplate(this.spec.task, parseSteps);
@@ -168,7 +168,7 @@ async function toolsOf(ctx: RunContext): Promise<RegisteredTool[]> {
   return [...(await ctx.tools("script")), ...(await ctx.tools("model"))];
 }
 
-/** A job that only reads, or whose answer had a number that the site's message lacks, answers with the page. */
+/** Whether replays should answer with the page: the job only reads, or its answer had a number from the page. */
 function answersFromPage({ answer }: Takeover, { recording, values }: Replay): boolean {
   const known = `${recording.kept().at(-1)?.message} ${Object.values(values as Values).join(" ")}`;
   const numbers = JSON.stringify(answer).match(/\d+/g) ?? [];

@@ -1,4 +1,4 @@
-// Finds the parameters of a task that was no template.
+// Infers parameters for a task that was written without placeholders.
 import { ASK_STEP } from "../../core/flow.ts";
 import { looseName, type Values } from "../../core/template.ts";
 import type { RegisteredTool } from "../../core/tool.ts";
@@ -47,7 +47,7 @@ export function parametersIn(task: string, actions: readonly DoneStep[], tools: 
       const typedArg = tools.find(({ name }) => name === call.tool)?.traits?.typedArg ?? "";
       const value = call.args[typedArg];
       const [found, written] = [call.targets?.target, call.args.target].map((it) => partsOf(String(it ?? "")));
-      // A selector is no name for a person, but the step's summary has the control's own.
+      // A selector makes a poor parameter name, so take the control's name from the step's summary.
       const label = found?.name.replace(
         /^css=.*?([\w-]+)\W*$/,
         (_, word) => /^\w+ \w+ "(.+?)"/.exec(call.summary)?.[1] ?? word,

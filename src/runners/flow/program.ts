@@ -8,7 +8,7 @@ type ValuedToken = Token & { value?: string | { pattern: string } };
 const BRANCHES = new Set(["if", "?", "&&", "||", "for", "while", "switch", "catch", "=>"]);
 const TARGET_KEY = /\b(?:target|to|next)["']?\s*:\s*$/;
 
-/** Code that does not parse has none; running it says why. */
+/** Code that does not parse gives no tokens. The syntax error is reported when it runs. */
 function tokensOf(code: string): ValuedToken[] {
   try {
     return [...tokenizer(code, { ecmaVersion: "latest" })];
@@ -26,7 +26,7 @@ export function usesInput(code: string): boolean {
   return tokensOf(code).some(({ type, value }) => type.label === "name" && value === "input");
 }
 
-/** What its strings and regular expressions spell out. */
+/** The contents of the code's strings and regular expressions. */
 export function literalsIn(code: string): string[] {
   return tokensOf(code).flatMap(({ type: { label }, value = "" }) =>
     ["string", "template", "regexp"].includes(label) ? (typeof value === "string" ? value : value.pattern) : [],

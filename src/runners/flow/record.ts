@@ -1,4 +1,4 @@
-// Makes a flow's steps of what a run did.
+// Turns a recorded run into a flow's steps.
 import { ASK_STEP, argumentText, type FlowStep, MODEL_STEP } from "../../core/flow.ts";
 import { fillText, namesUsed, PLACEHOLDER, type Values } from "../../core/template.ts";
 import type { Basis, RegisteredTool, ToolTraits } from "../../core/tool.ts";
@@ -9,7 +9,7 @@ import { Generalizer } from "./generalize.ts";
 import { hasBranches, literalsIn, mapLiterals, usesInput } from "./program.ts";
 import type { DoneStep, Recording } from "./recording.ts";
 
-/** With these in a task, a model that does not say otherwise is taken to have decided by the page. */
+/** If a task has one of these words, we assume that the model decided by the page, unless it says otherwise. */
 const DEPENDS_ON_PAGE =
   /\b(if|unless|otherwise|whichever|which|whose|all|each|every|(?:new|old|lat|earli|high|low|cheap|larg|small|bigg)est|most|least|last|first|overdue|today|tomorrow|yesterday)\b/i;
 
@@ -35,7 +35,7 @@ export function actionsOf(recording: Recording, tools: readonly RegisteredTool[]
   };
   const done = recording.steps.flatMap((step, at, all) => {
     if (step.ok || step.tool !== RUN_TOOL) return step;
-    // Of a program that failed, the calls that worked are kept, unless the work then began again.
+    // If a program failed, keep its calls that worked, unless the work was then started over.
     const next = all
       .slice(at + 1)
       .flatMap((later) => [...later.calls, later])
@@ -80,7 +80,7 @@ class Recorder {
       for (const [name, value] of Object.entries(source.values))
         if (step.args.value === value) delete this.#forAddresses[name];
 
-    // A run that began on a page which was open already.
+    // If the run began on a page that was already open, the flow must open it first.
     const [first, start] = [this.#actions[0], recording.steps.find(({ url }) => url)];
     if (start && start !== first && (first?.calls[0] ?? first)?.tool !== "browser.open")
       this.#actions.unshift({ ...start, tool: "browser.open", args: { url: start.url }, template: undefined });
@@ -151,7 +151,7 @@ class Recorder {
     return { question, ...quotes, as };
   }
 
-  /** What it works out is left alone. What it spells out is treated as if the model had made that call itself. */
+  /** Generalizes a program's string literals as if they were a call's arguments. Computed values are left alone. */
   #program({ template, args, calls }: DoneStep): FlowStep["args"] {
     const { code, input } = template ?? args;
     const generalizer = this.#generalizer;

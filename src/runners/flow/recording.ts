@@ -1,4 +1,4 @@
-// What a run did, as its steps are made or from a task's events.
+// The steps and writes of a run, collected while it runs or read from a task's events.
 import type { Step, TaskEvent } from "../../core/event.ts";
 import { ASK_STEP, type FlowStep } from "../../core/flow.ts";
 import { readableText } from "../../core/message.ts";
@@ -9,7 +9,7 @@ export interface DoneStep extends Omit<Step, "args"> {
   args: FlowStep["args"];
   /** The calls that it made, if it ran a program. */
   calls: DoneStep[];
-  /** A flow's step that this run had no need of. */
+  /** Set if this run skipped the flow's step. */
   skipped?: FlowStep;
 }
 
@@ -38,7 +38,7 @@ export class Recording {
     return recording;
   }
 
-  /** With the calls of programs. */
+  /** Every step, including the calls that programs made. */
   get all(): DoneStep[] {
     return this.steps.flatMap((step) => [...step.calls, step]);
   }
@@ -67,7 +67,7 @@ export class Recording {
     }
   }
 
-  /** What the site may have kept of the run, or of one step. Signing in does not count. */
+  /** The writes of the run, or of one step, that the site may have saved. Sign-ins are left out. */
   kept(of?: DoneStep): Write[] {
     return this.sent(of).filter(({ outcome, signsIn }) => !signsIn && outcome !== "refused");
   }

@@ -1,4 +1,4 @@
-// One run of a flow's steps, checking each, up to the end or to where a model is needed.
+// Runs a flow's steps and checks each, until the end or until a model is needed.
 import { ErrandError, invalid, toErrandError } from "../../core/error.ts";
 import { ASK_STEP, type FlowStep, MODEL_STEP } from "../../core/flow.ts";
 import { maskEvents, newText, PageError, type VisibleText } from "../../core/page.ts";
@@ -94,7 +94,7 @@ export class Replay {
     return this.#checkWrites(steps.length - 1);
   }
 
-  /** What was reported, or else what the site said to the last write, or else what each step did. */
+  /** The answer: what the steps reported, or else the site's message for the last write, or else the steps' summaries. */
   answer(): unknown {
     const reports = this.#reports;
     if (reports.length === 1) return reports[0];
@@ -189,7 +189,7 @@ export class Replay {
     return this.#compareWrites(this.steps.length).missing.length;
   }
 
-  /** What was sent wrongly cannot be mended, but what was not sent still can. */
+  /** A wrong write fails the run, since it cannot be undone. A missing write can still be repaired by the model. */
   #checkWrites(at: number): Stop | undefined {
     const { missing, problem } = this.#compareWrites(at);
     if (problem) throw new ErrandError("failed", `${this.#name(at)} was done, but ${problem}.`);
@@ -199,7 +199,7 @@ export class Replay {
     );
   }
 
-  /** The page's text is second evidence: it is asked only where the site has not said that the write worked. */
+  /** Checks that the expected text appears. It may be missing if the site has confirmed the write with a message. */
   async #checkText(at: number, { page }: ToolResult): Promise<void> {
     const { ctx, recording } = this;
     const step = this.steps[at] as FlowStep;
@@ -247,7 +247,7 @@ export class Replay {
   }
 }
 
-/** The same failure in other words. A batch reads its page to tell what kind it was. */
+/** Copies an error with a new message. It keeps the page, which a batch reads to classify the failure. */
 export function withMessage(error: ErrandError, message: string): ErrandError {
   return error instanceof PageError
     ? new PageError(message, error.page, error.kind)

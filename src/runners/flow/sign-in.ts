@@ -29,7 +29,7 @@ export function signInAt(steps: readonly FlowStep[], at: number): SignIn | undef
 const userOf = ({ steps }: SignIn, values: Values): bigint | number =>
   Bun.hash(fillText(steps.map(({ args }) => args.value ?? args.text ?? "").join("\n"), values));
 
-/** Notes who a run that worked has left signed in. */
+/** After a successful run, remembers which user is signed in. */
 export function rememberSignIn(steps: readonly FlowStep[], values: Values, { browser, taskId }: RunContext): void {
   for (const at of steps.keys()) {
     const signIn = signInAt(steps, at);
@@ -48,7 +48,7 @@ export async function skipsSignIn(signIn: SignIn, values: Values, ctx: RunContex
   const known = signedIn.get(browser);
   const isSame = known?.user === userOf(signIn, values);
   const isFixed = namesUsed(argumentText(signIn.steps), values).length === 0;
-  // Between two tasks, any other may have signed in.
+  // Between two tasks, another user may have signed in.
   if (!showsForm && (isFixed ? !known || isSame : isSame && taskId && known?.taskId === taskId)) return true;
   signedIn.set(browser, { user: 0 });
   if (showsForm) return false;

@@ -1,4 +1,4 @@
-// The model does a job for its first values, or finishes a run that its flow could not.
+// Hands a job to the model: on its first run, or when its flow could not finish.
 import { ErrandError, toErrandError } from "../../core/error.ts";
 import { type FlowStep, MODEL_STEP } from "../../core/flow.ts";
 import type { Write } from "../../core/receipt.ts";
@@ -73,7 +73,7 @@ export async function takeOver(model: Learner, task: string, replay: Replay, sto
   });
   const result: Takeover = { answer: undefined, seen: "" };
   const { message } = ctx;
-  // A file of rows is not the model's to work through.
+  // The model handles one row, so it must not get the file of all rows.
   const attached = message.parts.slice(
     ctx.options.toolCall === "each" && typeof callOf(message).each === "string" ? 2 : 1,
   );
@@ -87,7 +87,8 @@ export async function takeOver(model: Learner, task: string, replay: Replay, sto
       (await ctx.tools(actor)).filter(({ source }) => source === "builtin" || (isPlanned && source !== "flow")),
     async invoke(name, args, options) {
       const returned = await replay.invoke(name, args as Arguments, options, ctx);
-      // What it has typed comes back in the page, which says nothing of where it got that.
+      // Text that the model typed shows up in the page. Remove it, so that it is not mistaken for something the model
+      // read.
       const typed = recording.all.flatMap(({ args }) => (typeof args.value === "string" && args.value) || []);
       const text = typed.reduce((rest, value) => rest.replaceAll(value, " "), JSON.stringify(returned.value) ?? "");
       result.seen = `${result.seen}\n${text.replaceAll("\\n", " ")}`.slice(-SEEN_CHARS);
@@ -115,7 +116,7 @@ export async function takeOver(model: Learner, task: string, replay: Replay, sto
   return result;
 }
 
-/** The site may now take its writes elsewhere, but a repair must still send the values, and none of the writes twice. */
+/** Checks a repair's writes. Their URLs may have changed, but each value must be sent, and no write sent twice. */
 function problemWithWrites({ recording, steps, values }: Replay, sentBefore: number): string | undefined {
   const kept = recording.kept();
   const skipped = recording.steps.map((step) => step.skipped);
