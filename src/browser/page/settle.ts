@@ -32,9 +32,9 @@ let acted = false;
 /** The loads and actions for which an earlier wait timed out. */
 const overdueCauses = new Set<number>();
 /** The ledger decides which requests are waited for, so it is asked again whenever one begins or ends. */
-let toldRequestChanges = 0;
+let reportedChanges = 0;
 
-function tell(type: string, detail?: unknown): void {
+function sendToTracker(type: string, detail?: unknown): void {
   performance.dispatchEvent(new CustomEvent(type, { detail }));
 }
 
@@ -53,29 +53,29 @@ export function begin({ id, passive, settled }: ActionStart): ReturnType<typeof 
   const before = watchEffects(passive ? undefined : id);
   acted = true;
   watchInput();
-  tell(CHANNEL.begin, passive ? -id : id);
+  sendToTracker(CHANNEL.begin, passive ? -id : id);
   return before;
 }
 
 /** Called for each scroll through a long list, so that its repeated requests are not mistaken for a poll. */
 export function restartWatch(): void {
   watchInput();
-  tell(CHANNEL.restart);
+  sendToTracker(CHANNEL.restart);
 }
 
 export function end(): void {
   endEffects();
-  tell(CHANNEL.end);
+  sendToTracker(CHANNEL.end);
 }
 
 function trackerStatus(): Omit<TrackerStatus, "work"> & { work: PendingWork[] } {
   let status = NO_TRACKER;
-  const hear = (event: Event): void => {
+  const onAnswer = (event: Event): void => {
     status = JSON.parse((event as CustomEvent).detail);
   };
-  performance.addEventListener(CHANNEL.answer, hear);
-  tell(CHANNEL.ask);
-  performance.removeEventListener(CHANNEL.answer, hear);
+  performance.addEventListener(CHANNEL.answer, onAnswer);
+  sendToTracker(CHANNEL.ask);
+  performance.removeEventListener(CHANNEL.answer, onAnswer);
   const work = Object.values(status.work) as PendingWork[];
   // A document that is still arriving is the load's first request.
   if (document.readyState === "loading") {
@@ -154,9 +154,9 @@ export async function settle(limitMs: number, options: SettleOptions = {}): Prom
   let waited = false;
   let quiet = false;
   let onlyTimers = false;
-  if (forwardOwn) tell(CHANNEL.forwardOwn, forwardOwn);
+  if (forwardOwn) sendToTracker(CHANNEL.forwardOwn, forwardOwn);
   if (skipAnimationsMs) {
-    tell(CHANNEL.begin, 0);
+    sendToTracker(CHANNEL.begin, 0);
     await skipAnimationsWithin(skipAnimationsMs);
   }
   let status = trackerStatus();
@@ -170,7 +170,7 @@ export async function settle(limitMs: number, options: SettleOptions = {}): Prom
     const frame = !isWaiting() && inputFrame(observes);
     if (frame) status = await frame.then(trackerStatus);
     const timers = status.work.filter((work) => treated(work) === "forward").sort((a, b) => a.leftMs - b.leftMs);
-    if (status.requestChanges !== toldRequestChanges && (isWaiting() || timers.length > 0)) break;
+    if (status.requestChanges !== reportedChanges && (isWaiting() || timers.length > 0)) break;
     // A frame's parent may be listening for its `load`.
     const loading = self !== top && !acted && loadGraceLeft() > 0;
     const wait = isWaiting() ? anyWorkEnds() : loading ? loadEvent() : animationsEnd();
@@ -182,13 +182,13 @@ export async function settle(limitMs: number, options: SettleOptions = {}): Prom
     if (wait) await within(deadline - performance.now(), wait);
     else if (timer) {
       sampleMessages();
-      tell(CHANNEL.forward, timer.id);
+      sendToTracker(CHANNEL.forward, timer.id);
     }
     // Any other callback may have begun to load something, which only the ledger would know.
     forward &&= !wait && timer?.interval;
   } while (!quiet && performance.now() < deadline);
   if (!quiet && !onlyTimers) status = trackerStatus();
-  toldRequestChanges = status.requestChanges;
+  reportedChanges = status.requestChanges;
   const { work, facts } = status;
   const advancing = new Set(work.filter(({ advances }) => advances).map(({ action }) => action));
   const stalled = giveUp ? work.filter((item) => treated(item) === "wait" && !advancing.has(item.action)) : [];

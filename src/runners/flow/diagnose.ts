@@ -17,10 +17,10 @@ export async function pageHasChanged(
   values: Values,
   browser: BrowserSession | undefined,
 ): Promise<boolean> {
-  const isDoubtful = recording
+  const isUncertain = recording
     .sent()
     .some((it) => it.outcome === "unknown" || (it.signsIn && it.outcome === "refused"));
-  if (error.kind !== "failed" || isDoubtful) return false;
+  if (error.kind !== "failed" || isUncertain) return false;
   const step = recording.steps.at(-1) as DoneStep;
   // For a program, look at the call that failed, if there is one.
   const { tool, args, events = [], summary } = step.calls.findLast(({ ok }) => !ok) ?? step;

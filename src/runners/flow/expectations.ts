@@ -36,7 +36,7 @@ export function expectationsOf(
     const { method, status } = write;
     return { method, url: addressPattern(write.url, values), status, ...(carried.length > 0 && { carries: carried }) };
   });
-  const statements = shown.filter((line) => /[^.][.!]$/.test(line) || echoes(line, values) || shown.length === 1);
+  const statements = shown.filter((line) => /[^.][.!]$/.test(line) || hasAnyValue(line, values) || shown.length === 1);
   const seen = statements
     .map((line) => textPattern(line, values))
     .filter((it) => /\p{L}/u.test(it) && !/(…|\.\.\.)$/.test(it));
@@ -55,20 +55,21 @@ export function expectationsOf(
   return Object.keys(expect).length > 0 ? expect : undefined;
 }
 
-const echoes = (line: string, values: Values): boolean => Object.values(values).some((value) => hasWords(line, value));
+const hasAnyValue = (line: string, values: Values): boolean =>
+  Object.values(values).some((value) => hasWords(line, value));
 
-/** Whether the write contains the value. With `surely`, a short value must equal a whole field. */
-export function carries({ fields = {}, url }: Write, value: string, surely = false): boolean {
+/** Whether the write contains the value. With `exact`, a short value must equal a whole field. */
+export function carries({ fields = {}, url }: Write, value: string, exact = false): boolean {
   const wanted = wordsOf(value).join("").slice(0, COMPARED_CHARS);
   const sent = [...Object.values(fields), ...(URL.parse(url)?.searchParams.values() ?? [])].map((it) =>
     wordsOf(it).join(""),
   );
-  return sent.some((it) => (surely && wanted.length < 4 ? it === wanted : it.includes(wanted)));
+  return sent.some((it) => (exact && wanted.length < 4 ? it === wanted : it.includes(wanted)));
 }
 
 export const describeWrite = ({ method, url }: ExpectedWrite): string => `${method} ${clip(pageOf(url), 200)}`;
 
-const isLike = (expected: ExpectedWrite, write: Write): boolean =>
+const isSameEndpoint = (expected: ExpectedWrite, write: Write): boolean =>
   expected.method === write.method && fitsAddress(expected.url, write.url);
 
 /** Pairs what was sent with what was expected. A socket's messages are not counted, since pages send them as they like. */
@@ -81,12 +82,12 @@ export function compareWrites(
   const lacking = (it: ExpectedWrite, write: Write): string | undefined =>
     it.carries?.find((name) => values[name] && !carries(write, values[name]));
   for (const write of sent) {
-    const candidates = missing.filter((it) => isLike(it, write));
+    const candidates = missing.filter((it) => isSameEndpoint(it, write));
     const fitting = candidates.filter((it) => !lacking(it, write));
     const match = fitting.find((it) => it.carries) ?? fitting[0];
     const [closest] = candidates;
     if (match) missing.splice(missing.indexOf(match), 1);
-    if (write.method === "WS" && expected.some((it) => isLike(it, write))) continue;
+    if (write.method === "WS" && expected.some((it) => isSameEndpoint(it, write))) continue;
     const problem = !closest
       ? "which it did not when the flow was saved"
       : !match
@@ -111,6 +112,6 @@ export function missingText(
 ): string | undefined {
   const isShown = (pattern: string): boolean => shown.some((line) => fitsText(pattern, line));
   const saysOtherwise =
-    text.length === 0 && shown.length > 0 && !seen.some(isShown) && !shown.some((line) => echoes(line, values));
+    text.length === 0 && shown.length > 0 && !seen.some(isShown) && !shown.some((line) => hasAnyValue(line, values));
   return text.find((pattern) => !isShown(pattern)) ?? (saysOtherwise ? seen[0] : undefined);
 }

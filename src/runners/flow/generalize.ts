@@ -68,11 +68,11 @@ export class Generalizer {
   checked(template: string): string {
     const ofValues = new Set(wordsOf(Object.values(this.values).join(" ")).filter(({ length }) => length > 2));
     const words = wordsOf(template.replace(PLACEHOLDER, " ").replace(SECRET, " "));
-    this.isChoice ||= words.some((word) => (/\d/.test(word) || ofValues.has(word)) && !this.says(word));
+    this.isChoice ||= words.some((word) => (/\d/.test(word) || ofValues.has(word)) && !this.isInTask(word));
     return template;
   }
 
-  says(text: string): boolean {
+  isInTask(text: string): boolean {
     return hasWords(this.#ownText, text) || hasWords(this.#ownText, text.replace(/s$/, ""));
   }
 
@@ -80,7 +80,7 @@ export class Generalizer {
     const template = this.text(text);
     this.#typed.add(fillText(text, this.values));
     // The task contains this exact text, so any value inside it is a coincidence.
-    if (this.says(text) && !Object.values(this.values).includes(text)) return text;
+    if (this.isInTask(text) && !Object.values(this.values).includes(text)) return text;
     this.isChoice ||= isFreeText && template === text && namesIn(text).length === 0 && hasWords(this.seen, text);
     return this.checked(template);
   }
@@ -109,11 +109,11 @@ export class Generalizer {
     // A value may happen to equal a field's label or the submit button's name. Those must not become placeholders.
     const isOwnControl =
       isField || FIELD_ROLE.test(role ?? "") || (role === "button" && writes && this.#typed.has(parts.name));
-    const name = !found?.isRecord && (isOwnControl || this.says(parts.name)) ? parts.name : this.text(parts.name);
+    const name = !found?.isRecord && (isOwnControl || this.isInTask(parts.name)) ? parts.name : this.text(parts.name);
     if (!isOwnControl && tool !== "browser.upload") this.checked(name);
     const cell = isPrecise || namesIn(name).length > 0 ? parts.row : this.#rowOf(found, parts);
     const row = cell && this.text(cell);
-    const isNamed = namesIn(`${name} ${row}`).length > 0 || (this.says(row ?? name) && !parts.place);
+    const isNamed = namesIn(`${name} ${row}`).length > 0 || (this.isInTask(row ?? name) && !parts.place);
     this.isChoice ||= holdsRef(target) || (!isNamed && (row !== undefined || Boolean(found?.isRecord)));
     if (name === given.name && !role && !row && !parts.place) return target;
     const place = cell === parts.row ? (parts.place ?? "") : "";
@@ -125,11 +125,11 @@ export class Generalizer {
     const cells = found?.cells.filter((cell) => cell !== name) ?? [];
     const valueCell = cells.find((cell) => Object.values(this.values).includes(cell));
     // A link whose text is the record's name needs no row.
-    if (valueCell || !found?.isRecord || (found.cells.includes(name) && !row && this.says(name)))
+    if (valueCell || !found?.isRecord || (found.cells.includes(name) && !row && this.isInTask(name)))
       return valueCell ?? row;
     return (
       cells.find((cell) => this.text(cell) !== cell) ??
-      cells.find((cell) => cell.length > 2 && this.says(cell)) ??
+      cells.find((cell) => cell.length > 2 && this.isInTask(cell)) ??
       row ??
       found.label
     );

@@ -119,8 +119,9 @@ export class Job implements Work {
       const recorded = recordSteps(recording, { task: this.spec.task, values, tools: await toolsOf(ctx) });
       // With no name, plain steps stay as they were written. Only their sign-in is noted, for the next row to skip.
       const steps = this.spec.name ? recorded : recorded.map(({ expect, ...step }) => step);
-      await this.#keep(steps, ctx);
-    } else if (this.#steps === known && !Bun.deepEquals(replay.steps, known)) await this.#keep(replay.steps, ctx, true);
+      await this.#store(steps, ctx);
+    } else if (this.#steps === known && !Bun.deepEquals(replay.steps, known))
+      await this.#store(replay.steps, ctx, true);
     rememberSignIn(this.#steps, values, ctx);
   }
 
@@ -135,7 +136,7 @@ export class Job implements Work {
     const leavesPart = last?.tool === MODEL_STEP;
     if (!leavesPart && last?.tool !== RUN_TOOL && answersFromPage(result, replay))
       steps.push({ tool: READ_TOOL, args: {} });
-    const saved = await this.#keep(steps, ctx);
+    const saved = await this.#store(steps, ctx);
     rememberSignIn(steps, values, ctx);
     const version = saved ? `, and the mended flow is version ${saved.version} of ${saved.name}` : "";
     if (isRepair) ctx.warn(`${stop.why} The model took over and repaired the flow${version}.`);
@@ -147,7 +148,7 @@ export class Job implements Work {
   }
 
   /** The work is done by now, so a flow that cannot be stored does not fail it. */
-  async #keep(steps: FlowStep[], ctx: RunContext, minor = false): Promise<StoredFlow | undefined> {
+  async #store(steps: FlowStep[], ctx: RunContext, minor = false): Promise<StoredFlow | undefined> {
     const { flows } = this.deps;
     const { task, name } = this.spec;
     const [old, isFirst] = [this.#stored, !this.#isRecorded];

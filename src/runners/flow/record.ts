@@ -85,15 +85,15 @@ class Recorder {
     if (start && start !== first && (first?.calls[0] ?? first)?.tool !== "browser.open")
       this.#actions.unshift({ ...start, tool: "browser.open", args: { url: start.url }, template: undefined });
 
-    const ownFrom = Math.max(
+    const modelFrom = Math.max(
       this.#actions.findLastIndex(({ replayed }) => replayed) + 1,
       first?.tool === "browser.open" ? 1 : 0,
     );
-    const leftToModel = (from: number, args = {}): FlowStep[] => [...steps.slice(0, from), { tool: MODEL_STEP, args }];
+    const endWithModel = (from: number, args = {}): FlowStep[] => [...steps.slice(0, from), { tool: MODEL_STEP, args }];
     for (const [at, done] of this.#actions.entries()) {
       const args = done.replayed ? (done.template ?? done.args) : this.#argumentsOf(done, at);
-      if (source.model && generalizer.isAmbiguous) return leftToModel(ownFrom, { learn: true });
-      if (source.model && (generalizer.isChoice || !args)) return leftToModel(this.#dependsOnPage() ? ownFrom : at);
+      if (source.model && generalizer.isAmbiguous) return endWithModel(modelFrom, { learn: true });
+      if (source.model && (generalizer.isChoice || !args)) return endWithModel(this.#dependsOnPage() ? modelFrom : at);
       if (!args) continue;
       const before = this.#actions.slice(0, at).findLast(({ url }) => url);
       const signsIn = recording.sent(done).some((write) => write.signsIn && write.outcome !== "refused");
@@ -104,7 +104,7 @@ class Recorder {
     }
     // A value that no step uses was acted on in some other way, such as by choosing which box to check.
     if (source.model && (this.#dependsOnPage() || unusedNames(steps, source.values).length > 0))
-      return leftToModel(ownFrom);
+      return endWithModel(modelFrom);
     const last = steps.at(-1);
     // Versions up to 0.2.0 did not record what a task sent.
     const knowsWrites =
@@ -112,7 +112,7 @@ class Recorder {
       steps.every(({ tool }) => source.tools.some((it) => it.name === tool && it.readOnly));
     if (last && knowsWrites && !steps.some(({ expect }) => expect?.writes))
       last.expect = { ...last.expect, writes: [] };
-    return source.model?.basis === "answer" ? leftToModel(steps.length) : steps;
+    return source.model?.basis === "answer" ? endWithModel(steps.length) : steps;
   }
 
   #dependsOnPage(): boolean {
@@ -139,7 +139,7 @@ class Recorder {
     const generalizer = this.#generalizer;
     const template = generalizer.text(String(args.question));
     const question = template.replace(/\{\{[^{}]*\}\}|\d+(?:[.,:]\d+)*/g, (it) =>
-      it[0] === "{" || generalizer.says(it) ? it : "…",
+      it[0] === "{" || generalizer.isInTask(it) ? it : "…",
     );
     const answer = String(args.answer).trim();
     const later = this.#actions.slice(at + 1).flatMap((step) => [step, ...step.calls]);
@@ -164,14 +164,14 @@ class Recorder {
       }
       return kind === "address"
         ? generalizer.address(text, this.#forAddresses)
-        : generalizer.says(text)
+        : generalizer.isInTask(text)
           ? text
           : generalizer.text(text);
     });
     for (const literal of [...literalsIn(general), ...literalsIn(JSON.stringify(input) ?? "")]) {
       const own = literal.replace(PLACEHOLDER, " ").replace(/^https?:\S*/, "");
-      const hasValue = generalizer.text(own) !== own && !generalizer.says(own);
-      generalizer.isChoice ||= hasValue || (own.match(/\d{3,}/g) ?? []).some((number) => !generalizer.says(number));
+      const hasValue = generalizer.text(own) !== own && !generalizer.isInTask(own);
+      generalizer.isChoice ||= hasValue || (own.match(/\d{3,}/g) ?? []).some((number) => !generalizer.isInTask(number));
     }
     return { code: general, ...(input !== undefined && { input }) };
   }

@@ -64,10 +64,10 @@ export async function takeOver(model: Learner, task: string, replay: Replay, sto
   const savedPages = recording.all.flatMap((step, at, all) =>
     step.calls.length === 0 && recording.kept(step).length > 0 ? pageOf(all[at - 1]?.url ?? "") : [],
   );
-  const closedPages = isPlanned ? [] : savedPages.filter((page) => page !== currentPage());
+  const readOnlyPages = isPlanned ? [] : savedPages.filter((page) => page !== currentPage());
   const ctx = replay.ctx.withHook({
     before({ name, readOnly }) {
-      if (readOnly || name === "browser.dialog" || !(hasWritten || closedPages.includes(currentPage()))) return;
+      if (readOnly || name === "browser.dialog" || !(hasWritten || readOnlyPages.includes(currentPage()))) return;
       throw new ErrandError("forbidden", "What this job writes here has been written. You may only read this page.");
     },
   });

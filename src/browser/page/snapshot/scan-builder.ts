@@ -118,7 +118,7 @@ export class ScanBuilder {
     const heading = items.splice(start).find((item) => item.kind === "prefix");
     if (heading) items.push(heading);
     if (isField) this.field(role, box, words);
-    else this.#named(role, box, this.#withoutEcho(words, box));
+    else this.#named(role, box, this.#withoutRepeat(words, box));
     if (heading) items.push({ kind: "prefix", text: "" });
   }
 
@@ -140,7 +140,7 @@ export class ScanBuilder {
   }
 
   /** Drops an icon's description if it repeats the word beside it. */
-  #withoutEcho(words: string, { from, to }: Box): string {
+  #withoutRepeat(words: string, { from, to }: Box): string {
     const { texts, textParents } = this.scan;
     if (to - from !== 2 || foldText(texts[from] as string) !== foldText(texts[from + 1] as string)) return words;
     const icon = textParents.slice(from, to).findIndex((parent) => parent.matches("img, svg"));

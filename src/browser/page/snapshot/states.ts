@@ -121,8 +121,9 @@ function fieldStates({ element, role, name, words, hiddenField }: Control): stri
   const value = own || words.replace(LIST_ARROW, "");
   if (value) states.push(hidden && own ? "(filled, hidden)" : `value=${JSON.stringify(value)}`);
   const placeholder = placeholderOf(element);
-  const isNews = isFormat(placeholder) || (!value && !normalizeName(placeholder).includes(normalizeName(name)));
-  if (placeholder && isNews && !name.includes(placeholder)) states.push(`placeholder=${JSON.stringify(placeholder)}`);
+  const isInformative = isFormat(placeholder) || (!value && !normalizeName(placeholder).includes(normalizeName(name)));
+  if (placeholder && isInformative && !name.includes(placeholder))
+    states.push(`placeholder=${JSON.stringify(placeholder)}`);
   const pattern = !placeholder && !value && input?.pattern;
   if (pattern && pattern.length <= PATTERN_CHARS) states.push(`pattern=${JSON.stringify(pattern)}`);
   if (element.matches('[role="slider"], [type="range"]') || (input?.type === "number" && input.min && input.max)) {

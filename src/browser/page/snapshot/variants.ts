@@ -64,10 +64,10 @@ function joined(features: string[], said: string): string | undefined {
 
 export function markIcons({ controls }: Scan): void {
   const icons = controls.filter(({ icon }) => icon);
-  for (const like of Map.groupBy(icons, ({ role, name }) => `${role} ${name}`).values()) {
-    const byClass = differences(like, iconClasses);
-    (byClass.flat().length > 0 ? byClass : differences(like, iconAppearance)).forEach((features, at) => {
-      const icon = like[at] as Control;
+  for (const similar of Map.groupBy(icons, ({ role, name }) => `${role} ${name}`).values()) {
+    const byClass = differences(similar, iconClasses);
+    (byClass.flat().length > 0 ? byClass : differences(similar, iconAppearance)).forEach((features, at) => {
+      const icon = similar[at] as Control;
       icon.variant = joined(features, `${icon.name} ${icon.state}`);
     });
   }
@@ -92,15 +92,15 @@ function listsOf({ items }: Scan): (Row | Control)[][] {
 
 export function markRows(scan: Scan): void {
   const controls = new Map(scan.controls.map((control) => [control.box, control]));
-  for (const like of listsOf(scan)) {
-    const found = differences(like, rowClasses);
+  for (const similar of listsOf(scan)) {
+    const found = differences(similar, rowClasses);
     // If the rows already differ by a state, bold text adds nothing.
-    const hasStates = like.some(
+    const hasStates = similar.some(
       ({ box }, at) => controls.get(box)?.state || found[at]?.some((feature) => STATES.test(feature)),
     );
-    const bold = hasStates || like.length < 2 ? [] : boldRows(scan, like);
+    const bold = hasStates || similar.length < 2 ? [] : boldRows(scan, similar);
     found.forEach((features, at) => {
-      const row = like[at] as Row | Control;
+      const row = similar[at] as Row | Control;
       const control = controls.get(row.box);
       (control ?? row).variant = joined(bold[at] ? [...features, "bold"] : features, control?.state ?? "");
     });

@@ -12,7 +12,7 @@ const WHITE = "rgb(255, 255, 255)";
 const TABLE_PARTS = new Set(["table-cell", "table-row", "table-row-group"]);
 
 /** Gives a map that is emptied once the running code has returned, before the page can change. */
-function briefCache<Key, Value>(): () => Map<Key, Value> {
+function tickCache<Key, Value>(): () => Map<Key, Value> {
   const cache = new Map<Key, Value>();
   return () => {
     if (cache.size === 0) queueMicrotask(() => cache.clear());
@@ -94,7 +94,7 @@ function hiddenByLayout(element: Element, style: CSSStyleDeclaration, display: s
   return moved && isOffPage(element, rect, fixed) ? "out-of-sight" : undefined;
 }
 
-const shownWithinCache = briefCache<Element, Element[]>();
+const shownWithinCache = tickCache<Element, Element[]>();
 
 /** The outermost elements that can be seen although the box around them is out of sight. */
 export function shownWithin(box: Element): Element[] {
@@ -119,7 +119,7 @@ export function shownWithin(box: Element): Element[] {
 }
 
 /** Asking for one element's animations costs as much as asking for the whole tree's, so we ask once. */
-const animatedCache = briefCache<Node, Set<Element | null>>();
+const animatedCache = tickCache<Node, Set<Element | null>>();
 
 export function isAnimated(element: Element): boolean {
   const root = element.getRootNode() as Document | ShadowRoot;
@@ -182,7 +182,7 @@ function hasInvisibleColor(element: Element, style: CSSStyleDeclaration): boolea
 }
 
 /** Each text would otherwise ask all its ancestors. */
-const backgroundCache = briefCache<Element, string | undefined>();
+const backgroundCache = tickCache<Element, string | undefined>();
 
 /** The colour behind an element, if nothing else can be drawn there. */
 function plainBackground(element: Element): string | undefined {

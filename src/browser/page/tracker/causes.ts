@@ -63,7 +63,7 @@ function loopLimit({ kind }: Cause): number {
 }
 
 /** A `similar` request differs only in its query, as the pages of a list or a poll with a cursor do. */
-export function noveltyOf(
+export function classifyRequest(
   cause: Cause,
   { key, family = key, request }: WorkKind,
   chain: Chain,
@@ -112,6 +112,6 @@ export function extended(chain: Chain, kind: WorkKind): Chain {
 }
 
 /** We stop following a loop, unless an action started it and a timer drives it, as in a countdown. */
-export function isLost({ kind }: Cause, { loop, sinceTimer = 0 }: Chain): boolean {
+export function isUnfollowed({ kind }: Cause, { loop, sinceTimer = 0 }: Chain): boolean {
   return loop !== undefined && (kind !== "input" || sinceTimer > DEFERRALS);
 }

@@ -45,14 +45,14 @@ function hookEvents(owner: object | undefined, names: string[], types: string[],
   }
 }
 
-const heard = new WeakSet<EventTarget>();
-const [isHeard, setHeard] = [heard.has.bind(heard), heard.add.bind(heard)];
+const listenedTo = new WeakSet<EventTarget>();
+const [isListenedTo, setListenedTo] = [listenedTo.has.bind(listenedTo), listenedTo.add.bind(listenedTo)];
 
 function hookReplies(owner: object, name: string, end: string, label: string): void {
   hook(owner, name, (call, _, target) => {
     const result = call();
-    if (!isHeard(target)) listen(target, "message", enterMessage, true);
-    setHeard(target);
+    if (!isListenedTo(target)) listen(target, "message", enterMessage, true);
+    setListenedTo(target);
     followEvents(target, ["message", end], { key: label, label, timeoutMs: REPLY_MS }, "message");
     return result;
   });

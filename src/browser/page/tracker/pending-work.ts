@@ -1,6 +1,15 @@
 // Follows each callback back to the load or the action that caused it.
 import { DURATIONS } from "../../ledger/rules.ts";
-import { type Cause, type Chain, extended, isLoop, isLost, newCause, noveltyOf, type WorkKind } from "./causes.ts";
+import {
+  type Cause,
+  type Chain,
+  classifyRequest,
+  extended,
+  isLoop,
+  isUnfollowed,
+  newCause,
+  type WorkKind,
+} from "./causes.ts";
 import { CHANNEL, LOAD, type PendingWork, type TrackerStatus } from "./channel.ts";
 import { dictionary, listen, max, nextTask, now, publish, setTimeout, slice, stringify, subscribe } from "./natives.ts";
 
@@ -68,17 +77,17 @@ export function start(kind: WorkKind): Work {
   let chain = (scope?.cause && scope.chain) || restarted(undefined);
   let advances = false;
   if (request && request !== "body") {
-    const novelty = noveltyOf(cause, kind, chain);
-    advances = novelty === "new" || novelty === "again";
-    chain = restarted(chain, novelty === "new" ? request : "read");
-    chain.loop = novelty === "poll" ? "poll" : undefined;
+    const repetition = classifyRequest(cause, kind, chain);
+    advances = repetition === "new" || repetition === "again";
+    chain = restarted(chain, repetition === "new" ? request : "read");
+    chain.loop = repetition === "poll" ? "poll" : undefined;
     // Whatever this callback starts next continues the chain from this request.
     if (scope?.cause) scope = { ...scope, chain };
   } else if (!request) {
     const loop = chain.loop ?? (isLoop(cause, kind, chain) ? "ticker" : undefined);
     chain = { ...extended(chain, kind), loop };
   }
-  if (isLost(cause, chain)) return BACKGROUND;
+  if (isUnfollowed(cause, chain)) return BACKGROUND;
   const id = ++lastId;
   pending[id] = { cause, chain, kind, since: now(), advances };
   if (!chain.loop && delayMs <= DURATIONS.briefTimer) started++;
