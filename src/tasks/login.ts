@@ -6,6 +6,7 @@ import type { ResolvedOptions } from "../core/options.ts";
 import type { Caller } from "../core/task.ts";
 import { namesIn } from "../core/template.ts";
 import type { RunContext } from "../core/tool.ts";
+import { decryptPasswords } from "../core/url-passwords.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Context } from "./context.ts";
 import type { WorkerDeps } from "./deps.ts";
@@ -68,7 +69,9 @@ export class Login {
     private readonly context: Context,
     private readonly login: string | undefined,
   ) {
-    this.#isDue = login !== undefined && context.memory.get(SIGNED_IN_BY) !== hashJson(login);
+    // A task that runs again has the login that was stored, with its password encrypted.
+    this.login &&= decryptPasswords(this.login, deps.settings, context.owner);
+    this.#isDue = login !== undefined && context.memory.get(SIGNED_IN_BY) !== hashJson(this.login);
   }
 
   /** Other browsers start from what this one holds now. */

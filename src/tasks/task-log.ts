@@ -3,7 +3,7 @@ import { applyChange, type StatusChange, type TaskChange } from "../core/event.t
 import { mapStrings } from "../core/json.ts";
 import type { Message, Metadata, Part } from "../core/message.ts";
 import { isFinished, isWaiting, type Task, type TaskState } from "../core/task.ts";
-import { encryptTyped, hidePasswords } from "../core/url-passwords.ts";
+import { encryptPasswords, encryptTyped, hidePasswords } from "../core/url-passwords.ts";
 import type { WorkerDeps } from "./deps.ts";
 
 /** Until a step has found its field, nobody knows whether these arguments hold a password. */
@@ -68,8 +68,11 @@ export class TaskLog {
   /** The request is stored again with the final state. */
   #encryptTypedPasswords(): void {
     const { task, typed, deps } = this;
+    const { login } = task.options;
+    if (login) task.options = { ...task.options, login: encryptPasswords(login, deps.settings, task.owner) };
     if (typed.all.size === 0) return;
     const encrypted = (text: string): string => encryptTyped(text, typed.all, deps.settings, task.owner);
+    task.options.login &&= encrypted(task.options.login);
     task.history = task.history.map((message) => ({
       ...message,
       parts: message.parts.map((part) => (part.kind === "file" ? part : mapTexts(part, encrypted))),

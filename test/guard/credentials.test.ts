@@ -1,3 +1,4 @@
+import { Database } from "bun:sqlite";
 import { afterAll, expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -38,7 +39,9 @@ test("results.csv masks them, and a mask is never typed", async () => {
     { at, word: "first-pw-1" },
     { at: `${site.url}/?api_key=${TOKEN}`, word: "pw2" },
   ];
-  const { id, error } = await runTask(errand, `open ${site.url}, fill User with {{at}}, fill Code word with {{word}}`, { each });
+  const { id, error } = await runTask(errand, `open ${site.url}, fill User with {{at}}, fill Code word with {{word}}`, {
+    each,
+  });
   expect(error).toBeUndefined();
   const results = await text(`/tasks/${id}/artifacts/results.csv`);
   expect(results).toContain("ann:***@");
@@ -55,6 +58,17 @@ test("a task whose request held a password can be run again", async () => {
   const retry = await (await errand.post(`/tasks/${id}/retry`, { include_unknown: true })).json();
   await settled(errand, retry.id);
   expect(sent().slice(-2)).toEqual(["u=&w=again-pw-3", "u=&w=again-pw-3"]);
+});
+
+test("a login's password is not stored with its finished task, which can still be run again", async () => {
+  const login = `open ${site.url}, fill Code word with login-pw-4, click Go`;
+  const { id } = await runTask(errand, `open ${site.url}/home, click {{name}}`, { login, each: [{ name: "Nothing" }] });
+  using db = new Database(`${errand.dataDir}/errand.db`, { readonly: true });
+  const { snapshot } = db.query("SELECT snapshot FROM tasks WHERE id = ?").get(id);
+  expect(snapshot).toContain("fill Code word with");
+  expect(snapshot).not.toContain("login-pw-4");
+  await settled(errand, (await (await errand.post(`/tasks/${id}/retry`, {})).json()).id);
+  expect(sent().slice(-2)).toEqual(["u=&w=login-pw-4", "u=&w=login-pw-4"]);
 });
 
 test("a purged task leaves nothing readable in the data folder", async () => {
