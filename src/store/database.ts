@@ -50,21 +50,37 @@ const MIGRATIONS = [
 
   `ALTER TABLE tasks ADD COLUMN request_key TEXT;
    CREATE INDEX tasks_by_request ON tasks (request_key) WHERE request_key IS NOT NULL;`,
+
+  `-- No table changes. But earlier versions would ignore a stored task's new options, such as writes, and must not run it.
+   INSERT INTO search (search) VALUES ('optimize');`,
 ];
+/** Earlier formats left deleted text in the search index and in free pages. */
+const FIRST_ERASING_FORMAT = 4;
 
 export function databasePath(dataDir: string): string {
   return join(dataDir, "errand.db");
 }
 
-function migrate(db: Database, dataDir: string): void {
+/** Gives the format that it found. */
+function migrate(db: Database, dataDir: string): number {
   const { user_version: version } = db.query("PRAGMA user_version").get() as { user_version: number };
   if (version > MIGRATIONS.length) {
     const known = `format ${version}; this one reads up to ${MIGRATIONS.length}`;
     throw new ErrandError("unsupported", `${dataDir} was written by a newer Errand (${known}). Upgrade Errand.`);
   }
-  if (version === MIGRATIONS.length) return;
+  if (version === MIGRATIONS.length) return version;
   for (const migration of MIGRATIONS.slice(version)) db.run(migration);
   db.run(`PRAGMA user_version = ${MIGRATIONS.length}`);
+  return version;
+}
+
+function eraseFreePages(db: Database): void {
+  try {
+    db.run("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
+  } catch (error) {
+    // It needs room for a copy of the database, which is no reason not to start.
+    if (!isDiskFull(error)) throw error;
+  }
 }
 
 function damaged(dataDir: string, cause: string): ErrandError {
@@ -118,7 +134,8 @@ export function openDatabase(dataDir: string, checkBytes = 0): Database {
       const [[verdict] = []] = db.query("PRAGMA quick_check(1)").values();
       if (verdict !== "ok") throw damaged(dataDir, `is corrupt (${String(verdict).split("\n").at(-1)})`);
     }
-    db.transaction(() => migrate(db, dataDir)).immediate();
+    const format = db.transaction(() => migrate(db, dataDir)).immediate();
+    if (format > 0 && format < FIRST_ERASING_FORMAT) eraseFreePages(db);
     return db;
   } catch (error) {
     throw unusable(dataDir, error);

@@ -1,7 +1,10 @@
 import { expect, test } from "bun:test";
+import { Kvm } from "@nats-io/kv";
+import { connect } from "@nats-io/transport-node";
 import { runErrand, tempDir } from "../support/errand.ts";
 import { startScripted } from "../tasks/support.ts";
 import { startNats } from "./nats.ts";
+import { readiness, startFleet } from "./support.ts";
 
 async function refusal(settings) {
   const { code, stderr } = await runErrand(["serve"], { settings: { TASK_MODE: "tools", PORT: 0, ...settings } });
@@ -24,6 +27,23 @@ test("a token or a password gets in and stays out of the log, and a wrong one st
   ]);
   expect(logs.join()).not.toMatch(/t0ken|p@ss|p%40ss/);
   expect(await refusal({ NATS_URL: byToken.url, NATS_TOKEN: "wrong" })).toContain("ERRAND_NATS_TOKEN");
+});
+
+test("a node waits until older ones have left, and refuses the streams of a newer one", async () => {
+  await using nats = await startNats();
+  await using fleet = await startFleet(nats, 1);
+  const nc = await connect({ servers: nats.url });
+  const bucket = (part) => new Kvm(nc).open(`${fleet.name}_v1_${part}`);
+  const [nodes, records] = [await bucket("nodes"), await bucket("records")];
+  await nodes.put("old", JSON.stringify({ backlog: 0 }));
+  const node = await fleet.join();
+  expect((await node.fetch("/readyz")).status).toBe(503);
+  expect(node.log()).toContain("older version");
+  await nodes.put("old", JSON.stringify({ backlog: 0, left: true }));
+  await readiness(node, true);
+  await records.put("format", String(Number((await records.get("format")).string()) + 1));
+  await nc.close();
+  expect(await refusal({ NATS_URL: nats.url, FLEET_NAME: fleet.name })).toContain("written by a newer Errand");
 });
 
 test("TLS is verified both ways, and never silently left out", async () => {

@@ -1,12 +1,13 @@
 // Writes the fixtures of a release: TEST_BINARY=ITS_BINARY bun test/released/record.ts test/released/fixtures/VERSION
 import { Database } from "bun:sqlite";
 import { cpSync, mkdirSync } from "node:fs";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { startNats } from "../fleet/nats.ts";
 import { readiness } from "../fleet/support.ts";
 import { runErrand, startErrand } from "../support/errand.ts";
+import { until } from "../support/wait.ts";
 import { clientOf, startScripted } from "../tasks/support.ts";
-import { as, FLEET, FLEET_KEY, PLACEHOLDER, readBack, SERVER, startShop } from "./shop.ts";
+import { as, FLEET, FLEET_KEY, PLACEHOLDER, readBack, SERVER, startShop, TOOLS } from "./shop.ts";
 import { dumpStreams } from "./streams.ts";
 
 const out = resolve(process.argv[2]);
@@ -15,6 +16,40 @@ const address = new URL(shop.url).host;
 const save = (name, text) => Bun.write(`${out}/${name}`, text.replaceAll(address, PLACEHOLDER));
 const saveJson = (name, value) => save(name, `${JSON.stringify(value)}\n`);
 const signIn = (user) => `await ctx.call("browser.open", { url: "${shop.url}/account?user=${user}" });`;
+
+const { stdout: version } = await runErrand(["--version"]);
+const isAtLeast = (wanted) => Bun.semver.order(/\d+\.\d+\.\d+/.exec(version)[0], wanted) >= 0;
+const BATCHES = { TOOLS: "tools.ts", CONCURRENCY: 2 };
+
+/** One that has ended, and one that is in its third row. */
+async function leaveBatches(ada, finished) {
+  const submit = (...names) => {
+    const files = [{ name: "people.csv", base64: Buffer.from(["Name", ...names].join("\r\n")).toBase64() }];
+    return ada.submit(undefined, { tool: "shop.add", each: "people.csv", files });
+  };
+  const ended = (await ada.finished(await submit("Ann", "Bad"))).id;
+  finished.push(["ada", ended]);
+  const cutShort = await submit("Ann", "Bad", "Slow", "Zoë");
+  await until(async () => (await ada.get(cutShort)).rows?.failed === 1);
+  return { ended, cutShort };
+}
+
+/** A stored flow, a receipt, a write that was approved and one that waits for approval. */
+async function leaveOrders(errand, ada, finished) {
+  const order = `await ctx.call("browser.open", { url: "${shop.url}/new" });
+    await ctx.call("browser.fill", { target: "Item", value: "Bolt" });
+    await ctx.call("browser.click", { target: "Order" });`;
+  const approved = await ada.submit(order, { writes: "ask" });
+  await ada.reach(approved, "input_required");
+  await errand.post(`/tasks/${approved}/input`, { approve: true }, as("ada"));
+  await ada.finished(approved);
+  finished.push(["ada", approved]);
+  const flow = await (await errand.post("/flows", { name: "shop.order", task_id: approved }, as("ada"))).json();
+  if (flow.error) throw new Error(flow.error.message);
+  const held = await ada.submit(order, { writes: "ask" });
+  await ada.reach(held, "input_required");
+  return { flow, held };
+}
 
 /** Leaves tasks of every kind on a scripted server, which is then killed. */
 async function fill(errand, finished) {
@@ -38,19 +73,23 @@ async function fill(errand, finished) {
   );
   const waiting = await ada.submit('return "Ordered in " + await ctx.ask("Which colour?")');
   await ada.reach(waiting, "input_required");
+  const orders = isAtLeast("0.3.0") ? await leaveOrders(errand, ada, finished) : undefined;
+  const batches = await leaveBatches(ada, finished);
   const bought = await ada.submit("await ctx.sideEffect(); await new Promise(() => {})");
   await ada.reach(bought, "running");
   const reader = 'return "Read " + await Bun.file(ctx.workspaceDir + "/in.txt").text()';
   const message = { role: "user", messageId: "m", parts: [{ kind: "text", text: reader }, attached] };
   const configuration = { blocking: false, pushNotificationConfig: { url: `${shop.url}/hook`, token: "hook-token" } };
   const queued = (await ada.rpc("message/send", { message, configuration })).result.id;
+  if (orders)
+    orders.dryRun = await ada.submit(undefined, { tool: "shop.order", args: { item: "Nut" }, writes: "deny" });
   const read = await Promise.all(
     finished.map(async ([caller, id]) => ({ caller, ...(await readBack(errand, caller, id)) })),
   );
   // The side effect's mark is no part of what a caller can read.
   await Bun.sleep(1000);
   await errand.stop("SIGKILL");
-  return { finished: read, waiting, bought, queued };
+  return { finished: read, waiting, bought, queued, batches, orders };
 }
 
 async function recordFolder() {
@@ -60,8 +99,8 @@ async function recordFolder() {
   await first.stop();
   const { cwd, dataDir } = first;
   const options = { cwd, settings: { DATA_DIR: dataDir } };
-  await runErrand(["flow", "save", id, "shop.greet"], options);
-  await save("shop.greet.ts.txt", await Bun.file(`${cwd}/shop.greet.ts`).text());
+  const flowFile = resolve(cwd, (await runErrand(["flow", "save", id, "shop.greet"], options)).stdout.trim());
+  await save(`${basename(flowFile)}.txt`, await Bun.file(flowFile).text());
   const cookies = [{ name: "user", value: "operator", domain: "127.0.0.1" }];
   const origins = [{ origin: shop.url, localStorage: [{ name: "plan", value: "staff" }] }];
   await runErrand(["profile", "import", "shop", "-"], {
@@ -74,7 +113,8 @@ async function recordFolder() {
     `${cwd}/script.ts`,
     "export default (task, ctx) => new (async () => {}).constructor('ctx', task)(ctx);",
   );
-  const second = await startScripted({ ...SERVER, TASK_MODE: "browser", CONCURRENCY: 1 }, { cwd });
+  await Bun.write(`${cwd}/tools.ts`, TOOLS);
+  const second = await startScripted({ ...SERVER, TASK_MODE: "browser", ...BATCHES }, { cwd });
   await saveJson("data.json", await fill(second, [["ada", id]]));
   cpSync(`${dataDir}/files`, `${out}/data/files`, { recursive: true });
   using db = new Database(`${dataDir}/errand.db`);
@@ -92,7 +132,10 @@ async function recordFolder() {
 async function recordFleet() {
   await using nats = await startNats();
   const join = async (more) => {
-    const node = await startScripted({ ...SERVER, ...FLEET, NATS_URL: nats.url, ...more });
+    const node = await startScripted(
+      { ...SERVER, ...FLEET, NATS_URL: nats.url, ...more },
+      { files: { "tools.ts": TOOLS } },
+    );
     await readiness(node, true);
     return node;
   };
@@ -104,7 +147,7 @@ async function recordFleet() {
   });
   if (status !== "succeeded") throw new Error("The login failed");
   await first.stop();
-  await saveJson("fleet.json", await fill(await join({ CONCURRENCY: 1 }), [["ada", id]]));
+  await saveJson("fleet.json", await fill(await join(BATCHES), [["ada", id]]));
   await saveJson("streams.json", await dumpStreams(nats.url));
 }
 

@@ -8,6 +8,17 @@ export const SERVER = {
   TOKENS: "ada=ada-0123456789abcdef,bob=bob-0123456789abcdef",
   A2A_PUBLIC_URL: "https://errand.example",
 };
+/** The tool of the fixtures' batches. */
+export const TOOLS = `export const tools = [{
+  name: "shop.add",
+  description: "Adds a person",
+  input: { type: "object", properties: { name: { type: "string" } }, required: ["name"] },
+  async handler({ name }) {
+    if (name === "Bad") throw new Error("No such person");
+    if (name === "Slow") await new Promise(() => {});
+    return "Added " + name;
+  },
+}];`;
 export const as = (caller) => ({ authorization: `Bearer ${caller}-0123456789abcdef` });
 
 /** The site that the fixtures' tasks, logins, flow and webhook name. */
@@ -21,6 +32,8 @@ export function startShop({ webhookStatus = 200 } = {}) {
     },
     "/me": (request) =>
       `<script>document.title = "${request.headers.get("cookie") ?? "nobody"} " + (localStorage.plan ?? "")</script>`,
+    "/new": `<form method=post action=/order><label>Item <input name=item></label><button>Order</button></form>`,
+    "/order": "<title>Ordered</title>",
     "/hook": () => new Response(null, { status: webhookStatus }),
   });
 }

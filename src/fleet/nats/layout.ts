@@ -2,6 +2,7 @@ import { AckPolicy, RetentionPolicy, type StreamConfig } from "@nats-io/jetstrea
 import { Kvm } from "@nats-io/kv";
 import { Objm } from "@nats-io/obj";
 import { millis, nanos } from "@nats-io/transport-node";
+import { ErrandError } from "../../core/error.ts";
 import type { Caller, ContextRef } from "../../core/task.ts";
 import type { Settings } from "../../settings.ts";
 import type { Client, ManagedConnection } from "./connection.ts";
@@ -16,7 +17,22 @@ const STREAMS = ["journal", "notes", "queue"] as const;
 /** All that a fleet keeps in JetStream. docs/reference/fleet.md says what each holds. */
 export type KvStores = Record<(typeof BUCKETS | typeof STREAMS)[number] | "objects", JetStreamKv>;
 
-/** The format's version is in every name, so that a later one can be made beside it. */
+/** Of what is stored in the streams. Nodes up to version 0.2.0 state none, and have format 1. */
+export const FORMAT = 2;
+
+/** Marks the streams with this node's format, unless they have a newer one. */
+export async function upgradeFormat({ records }: KvStores): Promise<void> {
+  const stored = Number((await records.last("format"))?.text ?? 1);
+  if (stored < FORMAT) await records.put("format", String(FORMAT));
+  if (stored <= FORMAT) return;
+  const known = `format ${stored}; this one reads up to ${FORMAT}`;
+  throw new ErrandError(
+    "unsupported",
+    `The fleet's streams were written by a newer Errand (${known}). Upgrade Errand.`,
+  );
+}
+
+/** The layout's version is in every name, so that a later one can be made beside it. */
 export function storeName(fleet: string, part: string): string {
   return `${fleet}_v1_${part}`;
 }

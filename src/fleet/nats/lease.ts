@@ -3,7 +3,7 @@ import type { Logger } from "../../core/log.ts";
 import { sleep } from "../../core/time.ts";
 import type { Settings } from "../../settings.ts";
 import { type ManagedConnection, UNREACHABLE, unavailable } from "./connection.ts";
-import { type KvStores, prepareLayout } from "./layout.ts";
+import { FORMAT, type KvStores, prepareLayout, upgradeFormat } from "./layout.ts";
 import { settingsError } from "./options.ts";
 
 /** Parts of the lease: when to renew it, when to stop taking work, and when to stop working. */
@@ -23,6 +23,7 @@ export interface NodeReport {
   /** Turns that wait on that node. */
   backlog: number;
   left?: boolean;
+  format?: number;
 }
 
 interface Held {
@@ -84,10 +85,14 @@ export class NodeLease {
       const ms = await prepareLayout(await this.conn.connect(), this.kv, this.settings);
       if (ms !== this.ms) this.log.warn(`This fleet was made with a lease of ${ms / 1000} s, which stays in force`);
       this.ms = ms;
+      // An older node would run a task without the options that it does not know, such as `writes`.
+      if ((await this.nodes()).values().some(({ left, format = 1 }) => !left && format < FORMAT))
+        throw new Error("A node of an older version is running. Stop all of those first.");
+      await upgradeFormat(this.kv);
       const over = new AbortController();
       const term = { id: crypto.randomUUID(), signal: over.signal };
       const age = stopwatch();
-      const revision = await this.kv.nodes.put(term.id, JSON.stringify({ backlog: 0 }));
+      const revision = await this.kv.nodes.put(term.id, JSON.stringify({ backlog: 0, format: FORMAT }));
       if (this.#leaving.signal.aborted) return;
       this.#held = { term, over, revision, age };
       this.#failure = undefined;
@@ -142,7 +147,7 @@ export class NodeLease {
       if (!this.current()) return;
       // Counted from before the write, so the lease runs out here sooner than it does in NATS.
       const age = stopwatch();
-      const report = JSON.stringify({ backlog: this.backlog(), after: held.revision });
+      const report = JSON.stringify({ backlog: this.backlog(), format: FORMAT, after: held.revision });
       const revision = await this.kv.nodes.compareAndSet(id, report, held.revision, signal);
       if (this.current() !== held.term) return;
       if (!revision) return this.#lose();

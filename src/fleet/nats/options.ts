@@ -47,6 +47,7 @@ export function connectionOptions(settings: Settings): ConnectionOptions {
 
 /** What to tell the operator, if the fault is one of the settings, which waiting would not mend. */
 export function settingsError(error: unknown): ErrandError | undefined {
+  if (error instanceof ErrandError && error.kind === "unsupported") return error;
   const said = messageOf(error);
   const failure = (advice: string): ErrandError =>
     new ErrandError("invalid", `NATS cannot be used: ${said}. ${advice}`);
