@@ -169,6 +169,9 @@ for (const type of ["pointermove", "pointerdown", "pointerup", "keydown", "keyup
   listen(window, type, (event: Event) => event.isTrusted && watching && onInput(), true);
 }
 
+// These come before `pointermove`, and start a tooltip's timer.
+for (const type of ["pointerout", "pointerover"]) listen(window, type, enterAction, true);
+
 for (const type of ["readystatechange", "DOMContentLoaded", "load"])
   listen(window, type, () => watching && enter({ id: 0, cause: load }), { capture: true, passive: true });
 
