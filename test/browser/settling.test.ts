@@ -96,6 +96,8 @@ test.concurrent.each(
     "an interval that polls": "setInterval(() => fetch('/a?t=' + Date.now()), 100)",
     "a chained poll":
       "(async () => { for (;;) { await (await fetch('/a')).json().catch(() => {}); await sleep(30) } })()",
+    "a write that repeats in Request objects":
+      "(async function save() { await fetch(new Request('/a', { method: 'PUT', body: 'same' })); setTimeout(save, 100) })()",
     "a poll with no pause": "(async function poll() { await fetch('/a'); poll() })()",
     "a ticker": "(function tick() { o.innerText = Date.now(); setTimeout(tick, 20 + Math.random() * 50) })()",
     "an animation loop": "(function draw() { o.style.left = Math.random() + 'px'; requestAnimationFrame(draw) })()",

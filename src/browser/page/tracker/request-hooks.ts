@@ -2,7 +2,20 @@ import { mayBeRetried, READ_METHOD } from "../../ledger/rules.ts";
 import type { WorkKind } from "./causes.ts";
 import { SENDER_FLAGS } from "./channel.ts";
 import { type Apply, follow, hook } from "./hook.ts";
-import { apply, clone, exec, header, headersOf, listen, matches, promiseThen, readBody, slice } from "./natives.ts";
+import {
+  apply,
+  clone,
+  construct,
+  exec,
+  header,
+  headersOf,
+  listen,
+  matches,
+  NativeProxy,
+  promiseThen,
+  readBody,
+  slice,
+} from "./natives.ts";
 import { BACKGROUND, enter, finish, resume, start, type Work } from "./pending-work.ts";
 
 const KEY_CHARS = 2000;
@@ -78,11 +91,24 @@ function isEventStream(type: string | null): boolean {
   return slice(type ?? "", 0, 17) === "text/event-stream";
 }
 
+// A Request gives its body only as a stream, which cannot be compared with the last one.
+const bodies = new WeakMap<object, unknown>();
+const bodyOf = bodies.get.bind(bodies);
+const setBody = bodies.set.bind(bodies);
+window.Request = new NativeProxy(window.Request, {
+  construct(native, args, target): object {
+    const request = construct(native, args, target);
+    setBody(request, args[1]?.body ?? bodyOf(args[0]));
+    return request;
+  },
+});
+window.Request.prototype.constructor = window.Request;
+
 hook(window, "fetch", (call, { 0: input, 1: init }) => {
   const started = startRequest({
     method: `${init?.method ?? input?.method ?? "GET"}`,
     url: `${input?.url ?? input}`,
-    body: init?.body ?? input?.body,
+    body: init?.body ?? bodyOf(input) ?? input?.body,
     keepalive: init?.keepalive ?? input?.keepalive,
   });
   return follow<Response>(call(started.sender), started.work, (response) => {
