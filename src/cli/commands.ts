@@ -24,7 +24,7 @@ Every flag of \`errand serve\` works here too. A flag that takes JSON also takes
 
 Examples:
   errand run "open localhost:3000, click Reports, then save as pdf" --out reports
-  errand run --tools hr.add.ts --tool hr.add --each people.csv
+  errand run "open localhost:3000/new, fill Name with {{Name}}, click Save" --each people.csv
   errand run --model anthropic/NAME "What does example.com say it is for?"`;
 
 const SEND_NOTES = `
@@ -63,8 +63,8 @@ function addRun(program: Command): void {
       path,
     ])
     .option("--tool <name>", "Run this tool or flow, in place of a task")
-    .option("--args <json>", "The tool's arguments")
-    .option("--each <path>", "Call the tool for each row of this CSV, XLSX or JSON file")
+    .option("--args <json>", "Values for the task's {{names}}, or the tool's arguments")
+    .option("--each <path>", "Run it for each row of this CSV, XLSX or JSON file")
     .option("--context-id <id>", "Use the login and browser options that this context was given before")
     .option("--out <dir>", "Where the task's files, result.json and trace.json go")
     .option("--json", "Print the result as JSON");
