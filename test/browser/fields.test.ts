@@ -233,11 +233,13 @@ test("a label is found without its link or help, and one label or legend serves 
     <p><label for="due">Due date (optional) <a href="#">Clear</a></label><input id="due"></p>
     <p><label>Real name<br><small>It is shown beside your work.</small><input id="real"></label></p>
     <fieldset><legend>Reason</legend><div><div><div><div><div><div><select id="listed"><option>Other<option>Spam</select></div>
-    <div><input id="other"></div></div></div></div></div></div></fieldset>`);
-  for (const name of ["Due date", "Real name"]) await page.fill(name, "x");
+    <div><input id="other"></div></div></div></div></div></div></fieldset>
+    <fieldset><legend>Notes</legend><div><button>Bold</button><div><textarea id="text"></textarea></div></div>
+    <input type="checkbox" id="own"><label for="own">Private</label></fieldset>`);
+  for (const name of ["Notes", "Due date", "Real name"]) await page.fill(name, "x");
   await page.select("Reason", "Spam");
   await page.fill("Reason", "x");
-  expect(await page.log()).toEqual(["due", "real", "listed", "other"]);
+  expect(await page.log()).toEqual(["text", "due", "real", "listed", "other"]);
 });
 
 test("an empty dropdown takes its label, and a nameless field is found under its heading", async () => {

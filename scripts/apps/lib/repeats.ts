@@ -32,7 +32,9 @@ export const renamed = (from: string, to: string) => (html: string) =>
 
 /** The browser enforces it, since the application knows nothing of it. */
 export const withRequiredField = (before: string) => (html: string) =>
-  html.replaceAll(" novalidate", "").replace(before, `<p><label>Reference <input name="reference" required></label></p>${before}`);
+  html
+    .replaceAll(" novalidate", "")
+    .replace(before, `<p><label>Reference <input name="reference" required></label></p>${before}`);
 
 /** Serves the application, with its HTML changed. */
 function startChangingProxy(): { url: string; change?: Repeat["change"] } {

@@ -105,8 +105,9 @@ export function labelNeighbours(scan: Scan): void {
       .find((around) => groups.has(around));
     const fields = (group && !group.matches("form, body") && groups.get(group)) || [];
     if (!group || fields.length > GROUP_FIELDS) continue;
+    // A checkbox beside the field, such as "Private", is only an option of it.
     const isShared = [...group.querySelectorAll("label")].some(
-      (other) => other !== label.element && other.textContent.trim(),
+      (other) => other !== label.element && other.textContent.trim() && !other.control?.matches("[type=checkbox]"),
     );
     for (const widget of isShared ? [] : fields) {
       if (widget.unlabelled && !widget.caption) applyLabel(widget, label);
