@@ -1,3 +1,4 @@
+import { approvalJobs } from "../lib/approvals.ts";
 import { exportJob } from "../lib/export.ts";
 import { type App, type Input, PASSWORD, sqlite, tenRows } from "../lib/job.ts";
 
@@ -213,6 +214,10 @@ export default {
         email: "",
       })),
     },
+    ...approvalJobs({ steps: ADD_CUSTOMER, stored: customers, asks: ["name", "email"] }, (n) => ({
+      name: `Held & Søn ${n}`,
+      email: `held${n}@example.test`,
+    })),
     {
       name: "save after the session ended",
       login: "own",

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { EventSourceParserStream } from "eventsource-parser/stream";
 
 /** The fields of `GET /tasks/:id` that are judged. */
 export interface Task {
@@ -8,12 +9,15 @@ export interface Task {
   output?: string;
   error?: string;
   effect?: string;
+  question_id?: string;
+  approval?: { fields?: Record<string, string> };
+  receipt?: { fields?: Record<string, string>; sent?: boolean }[];
 }
 
 export interface Errand {
   fetch(path: string, init?: RequestInit): Promise<Response>;
   /** Submits a task and waits for its end. A request that is refused outright has the status `invalid`. */
-  run(request: object): Promise<Task>;
+  run(request: object, approve?: (task: Task) => Promise<unknown>): Promise<Task>;
   kill(): Promise<unknown>;
 }
 
@@ -52,14 +56,20 @@ export async function startErrand(command: string[], dir: string, more: object =
       child.kill("SIGKILL");
       return child.exited;
     },
-    async run(body) {
+    async run(body, approve) {
       const headers = { "content-type": "application/json" };
       const { id, error } = await (
         await request("/tasks", { method: "POST", headers, body: JSON.stringify(body) })
       ).json();
       if (error) return { id: "", status: "invalid", error: error.message };
       // The stream ends with the task.
-      await (await request(`/tasks/${id}/events`)).text();
+      const events = (await request(`/tasks/${id}/events`)).body?.pipeThrough(new TextDecoderStream());
+      for await (const { event, data } of events?.pipeThrough(new EventSourceParserStream()) ?? []) {
+        const task: Task | undefined = event === "status" ? JSON.parse(data) : undefined;
+        if (!task?.approval) continue;
+        const answer = { approve: (await approve?.(task)) ?? false, question_id: task.question_id };
+        await request(`/tasks/${id}/input`, { method: "POST", headers, body: JSON.stringify(answer) });
+      }
       return (await request(`/tasks/${id}`)).json();
     },
   };

@@ -55,6 +55,8 @@ export interface Job {
   offline?: boolean;
   /** `none` starts signed out, and checks that only a success saves a profile. `own` has a login that it may end. */
   login?: "none" | "own";
+  /** Under `writes`, one write must be held, which shows these values of the input. An input may `decline` it. */
+  asks?: string[];
   /** Further options of `POST /tasks`. */
   options?: Record<string, unknown>;
 }

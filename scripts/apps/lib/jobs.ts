@@ -1,5 +1,6 @@
 import { parse as parseCsv } from "csv-parse/sync";
 import { parseSteps } from "../../../src/runners/steps/parse.ts";
+import { Approver } from "./approvals.ts";
 import type { Errand, Task } from "./errand.ts";
 import type { App, Input, Job } from "./job.ts";
 import type { DelayProxy } from "./proxy.ts";
@@ -50,12 +51,11 @@ async function runTask(session: Session, job: Job, input: Input, refused: boolea
   proxy.writeDelayMs = job.slow ?? 0;
   proxy.setOffline(job.offline ?? false);
   const started = performance.now();
-  const task = await errand.run({
-    ...options,
-    task: stepsOf(session, job.steps, input),
-    save_profile_as: newProfile,
-    end_session: true,
-  });
+  const approver = new Approver(app, job, [input], dataBefore);
+  const task = await errand.run(
+    { ...options, task: stepsOf(session, job.steps, input), save_profile_as: newProfile, end_session: true },
+    approver.answer,
+  );
   const ms = performance.now() - started;
   proxy.writeDelayMs = 0;
   proxy.setOffline(false);
@@ -69,6 +69,7 @@ async function runTask(session: Session, job: Job, input: Input, refused: boolea
     ...task,
     refused,
     says: input.says,
+    questionFault: approver.fault(task),
     stored,
     changed: (stored && !newProfile) || !Bun.deepEquals(dataBefore, await app.data?.()),
     answered: task.status === "succeeded" && !refused ? await job.answered?.(answer, input) : undefined,
@@ -77,7 +78,7 @@ async function runTask(session: Session, job: Job, input: Input, refused: boolea
 }
 
 async function* runBatch(session: Session, job: Job, rows: Input[]): AsyncGenerator<Result> {
-  const { errand, proxy } = session;
+  const { app, errand, proxy } = session;
   const { concurrency } = job;
   const login = session.app.login && withAddress(proxy.url, session.app.login);
   const sideBySide = concurrency && { concurrency, login, profile: undefined };
@@ -93,7 +94,8 @@ async function* runBatch(session: Session, job: Job, rows: Input[]): AsyncGenera
   const work = flow
     ? { tool: flow, each: rows.map(argumentsOf) }
     : { task: withAddress(session.proxy.url, job.steps), each };
-  let task = await errand.run({ ...options, ...work });
+  const approver = new Approver(app, job, rows, job.asks && (await app.data?.()));
+  let task = await errand.run({ ...options, ...work }, approver.answer);
   if (task.status === "invalid" && !flow) {
     // Version 0.2 has no templates.
     const calls = rows.map((row) => ({ steps: parseSteps(stepsOf(session, job.steps, row)) }));
@@ -109,7 +111,15 @@ async function* runBatch(session: Session, job: Job, rows: Input[]): AsyncGenera
     const refused = Boolean(row.says ?? row.refused);
     const stored = await wasStored(job, row, countsBefore[at] ?? 0, refused);
     const effect = report.status === "failed" ? "none" : undefined;
-    const seen = { ...report, refused, says: row.says, stored, changed: stored, effect };
+    const seen = {
+      ...report,
+      refused,
+      says: row.says,
+      stored,
+      changed: stored,
+      effect,
+      questionFault: approver.fault(task),
+    };
     yield resultOf(job, { row: at + 1, ...row }, report, ms, seen);
   }
 }

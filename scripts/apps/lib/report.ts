@@ -21,6 +21,7 @@ function countsOf(results: Result[], jobs = new Set(results.map(({ job }) => job
     "false successes": count(results, "false success"),
     "false failures": count(results, "false failure"),
     "wrong errors": count(results, "wrong error"),
+    "wrong questions": count(results, "wrong question"),
     "broken jobs": count(results, "broken job"),
     unknown: results.filter(({ status, effect }) => status === "unknown" || effect === "unknown").length,
     seconds: Math.round(results.reduce((sum, { ms }) => sum + ms, 0) / 1000),

@@ -1,4 +1,4 @@
-export type Verdict = "right" | "false success" | "false failure" | "wrong error" | "broken job";
+export type Verdict = "right" | "false success" | "false failure" | "wrong error" | "wrong question" | "broken job";
 
 /** What Errand reported for one task or row, beside what the application's data shows. */
 export interface Observation {
@@ -15,6 +15,8 @@ export interface Observation {
   /** Whether the answer of a task that succeeded agrees with the data. */
   answered?: boolean;
   profileSaved?: boolean;
+  /** What was wrong with its requests for approval. */
+  questionFault?: string;
 }
 
 export interface Judgement {
@@ -24,6 +26,7 @@ export interface Judgement {
 
 export function judge(seen: Observation): Judgement {
   if (seen.status === "invalid") return { verdict: "broken job", reason: "its steps could not be run" };
+  if (seen.questionFault) return { verdict: "wrong question", reason: seen.questionFault };
   if (seen.refused && seen.stored) return { verdict: "broken job", reason: "an input listed as refused was stored" };
   return seen.status === "succeeded" ? judgeSuccess(seen) : judgeFailure(seen);
 }

@@ -1,3 +1,4 @@
+import { approvalJobs } from "../lib/approvals.ts";
 import { type App, type Input, PASSWORD, sqlite, tenRows } from "../lib/job.ts";
 
 const db = sqlite("app.db");
@@ -140,6 +141,10 @@ export default {
       good: [{ title: "Ferry", amount: "9", category: "Travel" }],
       refused: [{ title: "Tram", amount: "2", category: "Trav" }],
     },
+    ...approvalJobs({ steps: ADD_EXPENSE, stored: expenses, asks: ["title", "amount"] }, (n) => ({
+      title: `Held café ${n}`,
+      amount: `${n * 13}.25`,
+    })),
     {
       name: "add ten expenses in a batch",
       steps: ADD_EXPENSE,

@@ -1,3 +1,4 @@
+import { approvalJobs } from "../lib/approvals.ts";
 import { exportJob } from "../lib/export.ts";
 import { type App, type Input, PASSWORD, PORT, tenRows } from "../lib/job.ts";
 
@@ -175,6 +176,11 @@ export default {
       good: [{ street: "Rue 1", country: "Niger" }],
       refused: [{ street: "Rue 2", country: "Nig" }],
     },
+    ...approvalJobs({ steps: ADD_CUSTOMER, stored: customers, asks: ["first", "last", "email"] }, (n) => ({
+      first: "Zoë",
+      last: `Held ${n}`,
+      email: `held${n}@example.test`,
+    })),
     {
       name: "save after the session ended",
       login: "own",
