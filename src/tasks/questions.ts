@@ -27,8 +27,8 @@ export class Question {
     const unanswered = history.slice(history.findLastIndex(({ role }) => role === "user") + 1);
     const lastAsked = history.slice(1).findLast(({ role }) => role === "agent") ?? [];
     const earlier = unanswered.length > 0 ? unanswered : [lastAsked].flat();
-    this.#changed = isFirst && earlier.some((question) => textOf(question) !== text);
     // An approval is for one request, and not for another that looks the same.
+    this.#changed = isFirst && earlier.some((question) => approval || textOf(question) !== text);
     const same = approval ? undefined : unanswered.find((question) => textOf(question) === text);
     this.#id = same?.id ?? crypto.randomUUID();
     this.#text = text;

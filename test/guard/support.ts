@@ -25,6 +25,9 @@ export const CHANNELS = {
   "service worker": `navigator.serviceWorker.register("/worker.js?" + encodeURIComponent(item.value))`,
   socket: `socket.send(${json("{ order: item.value }")})`,
   "binary socket": "socket.send(new TextEncoder().encode('order ' + item.value))",
+  // Field 1 is the item, and field 2 a message whose field 1 is the double 12.5.
+  protobuf: `const text = new TextEncoder().encode("order " + item.value);
+    socket.send(new Uint8Array([10, text.length, ...text, 18, 9, 9, ...new Uint8Array(new Float64Array([12.5]).buffer)]))`,
   "worker's socket": `new Worker("/socket.js?" + encodeURIComponent(item.value))`,
   "other site's frame": `inner.location = "http://localhost:" + location.port + "/sends?" + item.value`,
   "closing popup": `window.open("/sends?close")`,
@@ -34,16 +37,16 @@ export const CHANNELS = {
   retries: `const send = (left) => ${post("/order")}.catch(() => left && send(left - 1)); send(2)`,
 };
 
-const page = (script) => `<form id="order" method="post" action="/order">
+const page = (script, text) => `<p>${text}</p><form id="order" method="post" action="/order">
     <label>Item <input id="item" name="item"></label><input type="hidden" name="price" value="900">
     <input type="hidden" name="csrf_token" value="c5rf"></form>
   <button id="go" disabled>Order</button><iframe name="inner"></iframe><p id="said"></p><script>
     const queue = [];
     const socket = new WebSocket("/socket");
-    socket.onopen = () => { socket.send("hello"); go.disabled = false; setInterval(() => socket.send("ping"), 100) };
+    socket.onopen = () => { socket.send("hello"); go.disabled = false; setInterval(() => socket.send("ping"), 700) };
     socket.onmessage = ({ data }) => (said.textContent = data);
     let beats = 0;
-    setInterval(() => ${post("/heartbeat", "beats++")}.catch(() => {}), 200);
+    setInterval(() => ${post("/heartbeat", "beats++")}.catch(() => {}), 700);
     setInterval(() => queue.length && ${post("/order", "queue.pop()")}, 200);
     ${post("/views", `"shop"`)};
     if (localStorage.queued) ${post("/order", "localStorage.queued")}, localStorage.clear();
@@ -53,12 +56,12 @@ const page = (script) => `<form id="order" method="post" action="/order">
 
 const script = (text) => new Response(text, { headers: { "content-type": "text/javascript" } });
 
-/** A shop with background traffic, whose page at `/?via=CHANNEL` orders through that channel. */
-export function startShop(routes = {}) {
+/** A shop with background traffic, whose page at `/?via=CHANNEL` orders through that channel and shows `text()`. */
+export function startShop(routes = {}, text = () => "") {
   const orders = [];
   const site = startSite(
     {
-      "/": ({ url }) => page(CHANNELS[new URL(url).searchParams.get("via") ?? "form"]),
+      "/": ({ url }) => page(CHANNELS[new URL(url).searchParams.get("via") ?? "form"], text()),
       "/order": async (request) => orders.push(await request.text()) && html("Order saved"),
       "/done": "Done",
       "/sends": `<script>navigator.sendBeacon("/order", location.search); location.search === "?close" && close()</script>`,

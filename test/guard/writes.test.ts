@@ -13,6 +13,8 @@ const shop = startShop({
   "/login": form("/session", "Sign in"),
   "/session": () => Response.redirect("/", 303),
   "/close-account": form("/order", "Delete my account"),
+  "/late": `<script>setTimeout(() => fetch("/graphql", { method: "POST", body: "page=1" })
+    .then(() => (document.body.innerHTML = "<label>Item <input></label>")), 1200)</script>`,
   "/priced": ({ url }) => `<form method="post" action="/order"><label>Item <input name="item"></label>
     <input type="hidden" name="price" value="${url.includes("Piano") ? 9000 : 900}"><button>Order</button></form>`,
 });
@@ -44,9 +46,21 @@ test("the question shows hidden fields, and only yes or approve approves", async
   const declined = await answer(errand, held, { text: "yes, but cheaper" });
   expect(declined).toMatchObject({ status: "failed", effect: "none", receipt: [] });
   expect(declined.error).toContain("was not sent: the caller declined it");
+  const thrown = await answer(errand, await runTask(errand, order("fetch"), ASK), { approve: false });
+  expect(thrown.error).toEndWith(`Clicked button "Order". POST ${FORM.url} was not sent: the caller declined it.`);
   const done = await answer(errand, await runTask(errand, order(), ASK), { text: " Approve " });
   expect(done.receipt).toMatchObject([{ ...FORM, status: 200 }]);
   expect(shop.orders).toEqual(["item=Lamp&price=900&csrf_token=c5rf"]);
+});
+
+test("a binary message is shown by its fields", async () => {
+  const { asked } = await answerAll(errand, await runTask(errand, order("protobuf"), ASK), { approve: false });
+  expect(asked.map(({ fields }) => fields)).toEqual([{ 1: "order Lamp", 2.1: "12.5" }]);
+});
+
+test("what a page sends before the first step has found its target does not ask", async () => {
+  const task = await runTask(errand, `open ${shop.url}/late, fill Item with Lamp`, ASK);
+  expect(task.status).toBe("succeeded");
 });
 
 test("signing in with a secret does not ask, but confirming something else with it does", async () => {
@@ -63,7 +77,12 @@ test("waiting counts against no limit, and a cancel, a stop or no answer sends n
   await using strict = await startErrand({ TASK_MODE: "browser", ...limits });
   expect((await strict.post("/tasks", { task: order(), writes: "allow" })).status).toBe(403);
   const unanswered = await runTask(strict, order("beacon"));
-  const slow = await Promise.all(["form", "fetch"].map((channel) => runTask(strict, order(channel))));
+  const clock = { wall_clock_secs: 4 };
+  const slow = await Promise.all([
+    runTask(strict, order("form"), clock),
+    runTask(strict, order("fetch"), clock),
+    runTask(strict, `${order("synchronous")}, expect no {{word}}`, { ...clock, each: [{ word: "Sorry" }] }),
+  ]);
   await Bun.sleep(4500);
   for (const task of await Promise.all(slow.map((it) => answer(strict, it, { approve: true }))))
     expect(task).toMatchObject({ status: "succeeded", receipt: [{ status: 200 }] });
@@ -71,7 +90,7 @@ test("waiting counts against no limit, and a cancel, a stop or no answer sends n
   await strict.fetch(`/tasks/${(await runTask(strict, order("beacon"))).id}`, { method: "DELETE" });
   await runTask(strict, order("beacon"));
   await strict.stop();
-  expect(shop.orders).toHaveLength(2);
+  expect(shop.orders).toHaveLength(3);
 });
 
 test("an approval does not outlast a restart", async () => {
@@ -84,6 +103,7 @@ test("an approval does not outlast a restart", async () => {
     return task.question_id !== held.question_id && task;
   }, "the new question");
   await expect(answer(second, held, { approve: true })).rejects.toThrow("no longer open");
+  await expect(answer(second, { id: held.id }, { approve: true })).rejects.toThrow("ran again");
   expect(shop.orders).toEqual([]);
   expect((await answer(second, again, { approve: true })).status).toBe("succeeded");
 });

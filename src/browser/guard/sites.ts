@@ -1,4 +1,5 @@
 // Keeps the model from giving a task's private data to a site that is not the task's.
+import { unescape as percentDecode } from "node:querystring";
 import { webAddress, webAddressesIn } from "../../core/addresses.ts";
 import { approvalQuestion } from "../../core/approval.ts";
 import type { BrowserTurn, TaskSites } from "../../core/browser.ts";
@@ -6,6 +7,7 @@ import { withoutTokens } from "../../core/credentials.ts";
 import { ErrandError } from "../../core/error.ts";
 import { fileNamesIn, readableText } from "../../core/message.ts";
 import { clip } from "../../core/page-text.ts";
+import { allows } from "../../core/policy.ts";
 import { within } from "../../core/time.ts";
 import { HAS_READ, type ToolContext } from "../../core/tool.ts";
 import { readTextSlice } from "../../files/read-text.ts";
@@ -14,7 +16,6 @@ import type { ChromiumSession } from "../host/session.ts";
 import { sessionOf } from "../host/session-of.ts";
 import { siteOf } from "../ledger/network.ts";
 import type { TargetSlot } from "../page/actions/targets.ts";
-import { inFocusedFrame } from "../tab/actions/keys.ts";
 import type { Frame } from "../tab/frame.ts";
 import { isPath, type Tab, urlOf } from "../tab/tab.ts";
 
@@ -43,11 +44,13 @@ export class SiteGuard {
   #opened = false;
 
   constructor(private readonly ctx: ToolContext) {
-    const { actor, memory, counters, unattended, message } = ctx;
+    const { actor, memory, counters, unattended, message, history } = ctx;
     this.#session = sessionOf(ctx);
     this.#sites = this.#session.turn?.sites ?? { own: [] };
     const hasFiles = fileNamesIn(message.parts).length > 0;
-    const hasRead = memory.has(HAS_READ) && (unattended || counters.firstReadAt !== counters.replies);
+    // An earlier turn's answer may quote a page.
+    const hasRead =
+      history.length > 0 || (memory.has(HAS_READ) && (unattended || counters.firstReadAt !== counters.replies));
     this.#isCallersChoice = actor !== "model" || !(hasFiles || hasRead);
     this.#sites.hasPrivateData ||= hasFiles;
   }
@@ -80,7 +83,10 @@ export class SiteGuard {
     else if (!this.#binds) return args;
     else if (!address) await this.#require(page, "INPUT");
     else {
-      const passedOn = addressesInside([...new URL(address).searchParams.values()].join(" "));
+      const { pathname, searchParams, hash } = new URL(address);
+      const inner = addressesInside(percentDecode([pathname, ...searchParams.values(), hash].join(" ")));
+      // A redirect keeps the fragment.
+      const passedOn = inner.map((url) => url + hash);
       const isLink = passedOn.length > 0 && (await this.#stands(address));
       if (!isLink) await this.#checkComposed([address, ...passedOn]);
     }
@@ -91,13 +97,15 @@ export class SiteGuard {
   async checkInput(tab: Tab, args: object, target?: { frame: Frame; slot: TargetSlot }): Promise<void> {
     if (!this.#binds) return;
     const { dialog } = tab.watchdog;
-    const addresses = dialog
+    // While the focus passes between two sites' frames, both claim it.
+    const claims = dialog
       ? [dialog.url.startsWith("http") ? dialog.url : tab.url]
-      : await (target
-          ? target.frame.call("destinations", target.slot)
-          : inFocusedFrame(tab, (frame) => frame.call("destinations")));
+      : target
+        ? [await target.frame.call("destinations", target.slot)]
+        : await tab.frames.inEach((frame) => frame.call("destinations"));
+    const addresses = claims.flatMap((claim) => claim ?? []);
     const fields = Object.fromEntries(Object.entries(args).map(([name, value]) => [name, clip(String(value), 1000)]));
-    for (const url of addresses ?? [tab.url]) await this.#require(url, "INPUT", fields);
+    for (const url of addresses.length > 0 ? addresses : [tab.url]) await this.#require(url, "INPUT", fields);
   }
 
   /** After the call: takes note of where it led, and of the links there. */
@@ -141,6 +149,8 @@ export class SiteGuard {
   async #stands(address: string): Promise<boolean> {
     const { ctx } = this;
     if ((await this.#readLinks()).has(linkKey(address))) return true;
+    // It could have put the address there itself.
+    if (allows(ctx.policy, "write-files")) return false;
     const written = address.replace(/^https?:\/\/|\/$/g, "");
     for (const name of fileNamesIn(ctx.message.parts)) {
       const slice = await readTextSlice(workspaceFile(ctx, name), 0, FILE_BYTES, ctx).catch(() => undefined);

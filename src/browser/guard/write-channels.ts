@@ -68,9 +68,10 @@ async function paused(chromium: Chromium, event: PausedRequest, isShared: boolea
   const context = [...(guarded.get(chromium) ?? [])].find(({ id }) => id === contextId);
   if (!context) return await release(contextId !== undefined || isShared);
   const { method, url, hasPostData, postDataEntries = [] } = request;
-  const body = Buffer.concat(postDataEntries.map(({ bytes = "" }) => Buffer.from(bytes, "base64"))).toString();
+  const bytes = Buffer.concat(postDataEntries.map(({ bytes = "" }) => Buffer.from(bytes, "base64")));
+  const body = bytes.toString();
   const opaque = Boolean(hasPostData) && (!body || postDataEntries.some(({ bytes }) => bytes === undefined));
-  const write = { method, url, body, payload: payloadOf(body, opaque), navigates, release };
+  const write = { method, url, bytes, body, payload: payloadOf(body, opaque), navigates, release };
   const found = entryOf(event, context.ledger).then((entry): HeldWrite => ({ ...write, entry }));
   return await context.writes.decide(found, context.ledger);
 }
@@ -108,7 +109,7 @@ async function held(
   call: Protocol.Runtime.BindingCalledEvent,
   context: BrowserContext,
 ): Promise<void> {
-  const [, id, url = "", opaque, body = ""] = /^(\d+) (\S+) (opaque)?:(.*)$/s.exec(call.payload) ?? [];
+  const [, id, url = "", kind, content = ""] = /^(\d+) (\S+) (opaque|binary)?:(.*)$/s.exec(call.payload) ?? [];
   if (call.name !== SOCKET_HOLD || !id) return;
   const release = async (send: boolean): Promise<boolean> => {
     const expression = `globalThis[Symbol.for("${SOCKET_HOLD}")](${id}, ${send})`;
@@ -117,6 +118,8 @@ async function held(
       .catch(() => {});
     return reply?.result.value === true;
   };
-  const write = { method: "WS", url, body, payload: payloadOf(body, Boolean(opaque)), release };
+  const bytes = Buffer.from(content, kind === "binary" ? "latin1" : "utf8");
+  const body = bytes.toString();
+  const write = { method: "WS", url, bytes, body, payload: payloadOf(body, kind === "opaque"), release };
   await context.writes.decide(write, context.ledger);
 }

@@ -7,6 +7,7 @@ import { clip } from "../../core/page-text.ts";
 import type { Notices } from "../host/notices.ts";
 import type { Action, Input } from "../ledger/entries.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import { isKeepAlive } from "../ledger/words.ts";
 import * as rules from "./write-rules.ts";
 
 const KEPT_INPUTS = 50;
@@ -32,6 +33,8 @@ export class WriteGate {
   resumedAt = Number.NEGATIVE_INFINITY;
   /** What this turn would have sent, if it is a dry run. */
   denied: PageEvent[] = [];
+  /** The address of a form that has been refused since the last input. */
+  refusedForm?: string;
   #mode: WriteMode = "allow";
   /** After `browser.ask_first`, until the action after the one whose write was approved. */
   #askFirst?: { approved?: Action };
@@ -69,6 +72,7 @@ export class WriteGate {
   /** From now on, any write may be this input's doing. */
   noteInput(inputs: Input[] = []): void {
     this.#hadInput = true;
+    this.refusedForm = undefined;
     this.#typed = [...this.#typed, ...inputs].slice(-KEPT_INPUTS);
     if (this.#askFirst?.approved) this.#askFirst = undefined;
   }
@@ -110,7 +114,7 @@ export class WriteGate {
     if (!/^(POST|WS)$/.test(write.method)) return false;
     if (!this.#hadInput) this.#ownTraffic.add(write);
     const isRepeated = this.#ownTraffic.has(write) && !(write.entry && rules.mayBeCaused(write));
-    return !this.#hadInput || isRepeated || rules.isKeepAlive(write);
+    return !this.#hadInput || isRepeated || (write.method === "WS" && isKeepAlive(write.body));
   }
 
   async #drop({ method, url, release }: HeldWrite): Promise<void> {
@@ -131,18 +135,20 @@ export class WriteGate {
     try {
       let refusal = await this.#refusal(write, approval, turn);
       if (!refusal && write.entry) ledger.update(write.entry, { withheld: false, since: performance.now() });
+      if (refusal && write.navigates) this.refusedForm = write.url;
       const wasWaiting = await write.release(!refusal);
       if (!refusal && wasWaiting) {
         if (this.#askFirst && action?.kind === "commit") this.#askFirst.approved = action;
         return;
       }
-      if (write.entry) ledger.update(write.entry, { withheld: true });
+      // A dry run goes on to the write that its own input causes.
+      const declined = isWork || refusal !== DRY_RUN;
+      if (write.entry) ledger.update(write.entry, { withheld: true, declined });
       refusal ??= "the page had given it up by the time that it was approved";
       const { method, url } = approval;
       const reason = `${method} ${clip(url, 200)} was not sent: ${refusal}.`;
       const event: PageEvent = { type: "refused", method, url, reason };
-      // A dry run goes on to the write that its own input causes.
-      if (isWork || refusal !== DRY_RUN) notices.add(event);
+      if (declined) notices.add(event);
       if (refusal !== DRY_RUN || this.denied.length >= MAX_HELD) return;
       this.denied.push(event);
       turn?.onWrite?.({ ...approval, id: crypto.randomUUID(), step: action?.step, outcome: "refused", sent: false });

@@ -4,12 +4,11 @@ import type { Approval } from "../../core/approval.ts";
 import { CREDENTIAL_NAME, withoutTokens } from "../../core/credentials.ts";
 import type { Action, Entry, Input } from "../ledger/entries.ts";
 import { carries, isDistinctive, MAX_FIELDS, type Payload, parseJson } from "../ledger/payload.ts";
-import { INCIDENTAL_ADDRESS, SIGN_IN_WORDS } from "../ledger/words.ts";
+import { INCIDENTAL_ADDRESS, KEEP_ALIVE, SIGN_IN_WORDS } from "../ledger/words.ts";
+import { isText, protobufFields } from "./protobuf.ts";
 
 const SHOWN_CHARS = 4000;
 const KEPT_TRAFFIC = 500;
-const KEEP_ALIVE_CHARS = 100;
-const KEEP_ALIVE = /\b(ping|pong|heartbeat|keep-?alive|presence)\b/i;
 const GRAPHQL_FIELD = /^(\d+\.|payload\.)?(query$|operationName$|id$|type$|(variables|extensions)(\.|$))/;
 const SECRET = /\{\{secret:[\w-]+(:totp)?\}\}/;
 
@@ -17,6 +16,8 @@ const SECRET = /\{\{secret:[\w-]+(:totp)?\}\}/;
 export interface Outgoing {
   method: string;
   url: string;
+  bytes: Buffer;
+  /** The same, read as UTF-8. */
   body: string;
   payload: Payload;
   /** It is a form that loads a page or a frame. */
@@ -34,11 +35,6 @@ export function isGraphqlQuery({ method, body, payload: { graphql, fields } }: O
   // In a batch, an operation that gives only its hash may be a mutation.
   const operations = [parseJson(body)].flat() as ({ query?: string; payload?: { query?: string } } | undefined)[];
   return operations.every((operation) => operation?.query ?? operation?.payload?.query);
-}
-
-/** A socket's sign of life, without which its server would close it. */
-export function isKeepAlive({ method, body }: Outgoing): boolean {
-  return method === "WS" && body.length <= KEEP_ALIVE_CHARS && (/^\d(probe)?$/.test(body) || KEEP_ALIVE.test(body));
 }
 
 /** The latest input may have set it off, as far as the page's tracker can tell. */
@@ -92,16 +88,21 @@ export class OwnTraffic {
   }
 }
 
-function keysOf({ method, url, body }: Outgoing): [shape: unknown, text: unknown] {
-  const text = `${method} ${url} ${body.replace(/WebKitFormBoundary\w+/g, "")}`;
+function keysOf({ method, url, bytes }: Outgoing): [shape: unknown, text: unknown] {
+  // As UTF-8, two binary messages could read the same.
+  const text = `${method} ${url} ${bytes.toString("latin1").replace(/WebKitFormBoundary\w+/g, "")}`;
   return [Bun.hash(text.replace(/\d+/g, "0")), Bun.hash(text.replace(/\b1\d{9}(\d{3})?\b/g, "0"))];
 }
 
 /** Every field, since the one left out could be the one that matters. A value that is cut says so. */
-export function approvalOf({ method, url, body, payload }: Outgoing, mask: (text: string) => string): Approval {
-  const isWhole = payload.fields.length > 0 && payload.fields.length < MAX_FIELDS;
-  const given = [...payload.fields];
+export function approvalOf({ method, url, bytes, body, payload }: Outgoing, mask: (text: string) => string): Approval {
+  const isBinary = payload.fields.length === 0 && !isText(bytes);
+  const given = ((isBinary && protobufFields(bytes)) || payload.fields).slice(0, MAX_FIELDS);
+  const isWhole = given.length > 0 && given.length < MAX_FIELDS;
   if (!isWhole && body) given.push(["(body)", withoutTokens(body.replace(/[\p{Cc}\uFFFD]+/gu, " "))]);
+  // Bytes that cannot be shown must still tell one write from another.
+  if (isBinary && (!isWhole || given.some(([, value]) => value.includes("\uFFFD"))))
+    given.push(["(binary)", `${bytes.length} bytes, hash ${Bun.hash(bytes).toString(36)}`]);
   if (payload.opaque) given.push(["(not shown)", "a file or a stream"]);
   const fields = [...Map.groupBy(given, ([name]) => name)].map(([name, all]) => {
     const value = all.map(([, text]) => text).join(", ");

@@ -58,6 +58,8 @@ export interface Entry extends Partial<Record<keyof typeof SENDER_FLAGS, boolean
   lost?: "aborted" | "left" | "followed" | "closed";
   /** It is waiting for approval, or was denied, so it has not left the browser. */
   withheld?: boolean;
+  /** It was withheld for good, which fails the step. */
+  declined?: boolean;
   /** The timeout that it exceeded, in seconds. */
   expiredAfter?: number;
 }

@@ -313,7 +313,8 @@ export function outcomeOf(action: Action): Outcome {
     event ? [{ key: `${entry.id} ${event.type}`, event, doubt }] : [],
   );
   const didNothing = work.length === 0 && !action.ledTo && !action.openedOther && !seen(action, "edited");
-  if (action.waited) {
+  // A page blames its server or throws when a write is not let out, and the step has the true reason already.
+  if (action.waited && !action.entries.some(({ declined }) => declined)) {
     const unsent = work.length === 0 ? withoutWrite(action, judged) : undefined;
     const exception = exceptionEvent(
       action,

@@ -7,6 +7,7 @@ import { siteOf } from "./network.ts";
 import { payloadOf } from "./payload.ts";
 import { replyOf } from "./reply.ts";
 import { DURATIONS } from "./rules.ts";
+import { isKeepAlive } from "./words.ts";
 
 const TEXT_FRAME = 1;
 const READ_CHARS = 65_536;
@@ -64,13 +65,14 @@ export class SocketWatch {
     const socket = this.#sockets.get(requestId);
     if (!socket) return;
     const { url, tab } = socket;
+    const text = textOf(frame);
     const length =
       frame.opcode === TEXT_FRAME ? frame.payloadData.length : Buffer.byteLength(frame.payloadData, "base64");
     const entry = this.ledger.add({
       ...{ id: crypto.randomUUID(), kind: "socket", method: "WS", url, tabId: tab.id },
-      cause: inWorker ? "worker" : "socket",
+      cause: isKeepAlive(text) ? "page" : inWorker ? "worker" : "socket",
       sameSite: siteOf(url) === siteOf(tab.url),
-      payload: { ...payloadOf(textOf(frame)), length },
+      payload: { ...payloadOf(text), length },
     });
     if (entry) socket.sent = [...socket.sent.slice(1 - KEPT_MESSAGES), entry];
     socket.replies = 0;

@@ -60,3 +60,11 @@ export const INCIDENTAL_ADDRESS = new RegExp(
 );
 
 export const JOB_ADDRESS = /job|task|status|progress|export/i;
+
+export const KEEP_ALIVE = /\b(ping|pong|heartbeat|keep-?alive|presence)\b/i;
+const KEEP_ALIVE_CHARS = 100;
+
+/** A socket's sign of life, without which its server would close it. */
+export function isKeepAlive(message: string): boolean {
+  return message.length <= KEEP_ALIVE_CHARS && (/^\d(probe)?$/.test(message) || KEEP_ALIVE.test(message));
+}

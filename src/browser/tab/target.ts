@@ -19,7 +19,7 @@ const DESCRIBED = new RegExp(
 const RETRY_MS = 250;
 
 type Lookup = Pick<Action, "tab" | "signal" | "secrets" | "targets" | "rows"> &
-  Partial<Pick<Action, "input" | "checkInput">>;
+  Partial<Pick<Action, "input" | "checkInput" | "beforeInput">>;
 
 /** An element that a frame keeps for the action. */
 export interface Target {
@@ -188,6 +188,7 @@ export async function resolve(action: Lookup, given: string, purpose: Purpose, f
   const ref = refIn(text);
   const { frame, held } = await (ref !== undefined ? byRef(action, ref, slot) : byQuery(action, text, purpose, slot));
   if (/^(fill|select|upload)$/.test(purpose) || field === "to") await action.checkInput?.({ frame, slot });
+  action.beforeInput?.();
   if (action.targets)
     action.targets[field] =
       held.again && !text.startsWith("css=") ? await withoutRef(action.tab, frame, held.again) : text;

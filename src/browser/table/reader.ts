@@ -33,7 +33,7 @@ export interface TableRequest {
   next?: string;
   limit?: number;
   /** As `performance.now()` counts. */
-  deadline: number;
+  isOutOfTime(): boolean;
 }
 
 export interface TableReading extends Table {
@@ -146,7 +146,7 @@ export class TableReader {
       if (slice.problem) throw new Incomplete(this.#requests.failure ?? slice.problem);
       if (!slice.pause) break;
       this.#checkLimit();
-      if (performance.now() > this.request.deadline) throw new Incomplete("The task's time was running out.");
+      if (this.request.isOutOfTime()) throw new Incomplete("The task's time was running out.");
       waited = slice.pause === "settle" || this.#requests.isBusy;
       if (waited) await this.#settle();
     }
@@ -228,6 +228,8 @@ export class TableReader {
   async #click(label: string): Promise<void> {
     const { action } = this;
     this.#requests.failure = undefined;
+    // Nothing shows that the control only turns the page.
+    action.tab.owner.writes.noteInput();
     await action.tab.begin({ kind: "passive" });
     await clickOn(action, { frame: this.table.frame, slot: "other", label }, `Clicked ${label}.`).catch(unlessGone);
     if (!action.tab.dialog) await this.#moveMouseAway();

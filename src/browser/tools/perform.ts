@@ -60,7 +60,8 @@ async function settleAll(ctx: ToolContext, tab: Tab): Promise<SettleResult & { c
   if (tab.dialog) await tab.dismissIfBehind();
   if (opened !== undefined && current.lastSnapshot === undefined) current.opener = tab;
   // A popup's first navigation may have begun before anyone listened.
-  if (opened?.startsWith("http") && current.navigations.documents === 0) current.navigations.expectNavigation(opened);
+  const isComing = opened?.startsWith("http") && opened.split("#")[0] !== session.writes.refusedForm;
+  if (opened && isComing && current.navigations.documents === 0) current.navigations.expectNavigation(opened);
   return await settleAll(ctx, current);
 }
 
@@ -158,7 +159,9 @@ export function perform(
       // The answer to a dialog goes on with the action that opened it.
       if (tab.dialog && acts) Object.assign(ledger.current ?? {}, { step: ctx.step });
       const spec = specOf(ctx, action, acts);
-      if (acts) session.writes.noteInput(spec.inputs);
+      // What the page sends while the target is still being looked for is its own.
+      if (acts) action.beforeInput = () => session.writes.noteInput(spec.inputs);
+      if (!targeted) action.beforeInput?.();
       const begun = navigates ? undefined : tab.begin(spec);
       if (targeted) begun?.catch(tab.owner.onError);
       else await begun;

@@ -12,8 +12,8 @@ import { browserTool } from "./define.ts";
 import { pageResult } from "./report.ts";
 
 const SAMPLE_ROWS = 3;
-/** Of the task's wall clock. The rest is for saving the rows and answering. */
-const TIME_SHARE = 0.8;
+/** The share of the task's wall clock that is kept for saving the rows and answering. */
+const TIME_KEPT = 0.2;
 
 export const tableTool = browserTool("table", {
   description:
@@ -37,8 +37,8 @@ export const tableTool = browserTool("table", {
     }
     // Nothing shows that the control only turns the page.
     if (next) await ctx.sideEffect();
-    const deadline = performance.now() + ctx.options.wallClockSecs * 1000 * TIME_SHARE;
-    const request = { next: next?.trim(), limit, deadline };
+    const isOutOfTime = (): boolean => ctx.timeLeftMs() < ctx.options.wallClockSecs * 1000 * TIME_KEPT;
+    const request = { next: next?.trim(), limit, isOutOfTime };
     const { reason, isAsAsked, ...table } = await withPage(ctx, (tab) => readTable(tab, target?.trim(), request, ctx));
     const status = { complete: !reason, ...(reason && { reason }) };
     const count = table.rows.length;

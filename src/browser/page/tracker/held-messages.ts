@@ -13,15 +13,20 @@ function contentOf(data: unknown): Blob | Uint8Array | string {
   return data instanceof ArrayBuffer ? new Uint8Array(data).slice() : data instanceof Blob ? data : `${data}`;
 }
 
+function describe(data: Blob | Uint8Array | string): string {
+  if (data instanceof Blob) return "opaque:";
+  return typeof data === "string"
+    ? `:${data}`
+    : `binary:${Array.from(data, (byte) => String.fromCharCode(byte)).join("")}`;
+}
+
 WebSocket.prototype.send = new NativeProxy(WebSocket.prototype.send, {
   apply(native, socket: WebSocket, args) {
     const hold = scope[SOCKET_HOLD];
     if (!hold || socket.readyState !== 1) return apply(native, socket, args);
     const data = contentOf(args[0]);
     held[++lastId] = () => socket.readyState === 1 && apply(native, socket, [data]) === undefined;
-    const text =
-      data instanceof Blob ? "opaque:" : `:${typeof data === "string" ? data : new TextDecoder().decode(data)}`;
-    hold(`${lastId} ${socket.url} ${text}`);
+    hold(`${lastId} ${socket.url} ${describe(data)}`);
   },
 });
 

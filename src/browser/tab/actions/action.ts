@@ -17,6 +17,8 @@ export interface Action {
   readonly rows?: Record<string, TargetRow>;
   /** Throws if the target, or with none whatever has the focus, is on a site that may not be given input. */
   checkInput?(target?: { frame: Frame; slot: TargetSlot }): Promise<void> | undefined;
+  /** Called once the target is found. */
+  beforeInput?(): void;
   /** What happened. Set before the input is sent, since a dialog or a closing tab may cut the rest short. */
   summary?: string;
   /** What the action itself found, such as a value that the page changed. */

@@ -37,7 +37,7 @@ export async function typeKeys(action: Typing, { frame, text, secret }: TextEntr
   let checkedAt = tab.navigations.commits;
   for (const char of text) {
     // Tab, Enter or the page itself may have moved the focus to another site.
-    if (checkedAt !== tab.navigations.commits) await action.checkInput?.();
+    if (checkedAt !== tab.navigations.commits || tab.frames.all.length > 1) await action.checkInput?.();
     signal.throwIfAborted();
     const named = NAMED_KEYS[char];
     checkedAt = named ? -1 : tab.navigations.commits;
