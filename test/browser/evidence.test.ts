@@ -314,6 +314,21 @@ describe.concurrent("these are no refusal", () => {
   });
 });
 
+describe.concurrent("a question that the page asks", () => {
+  const asking = app(
+    `say("<div role=dialog><p>Overwrite the file?</p><button onclick=save()>Yes</button><button>No</button></div>")`,
+  );
+
+  test("fails the task if it is left open", async () => {
+    const task = await run(asking);
+    expect(task).toMatchObject({ status: "failed", effect: "none", error: expect.stringContaining("Overwrite the") });
+  });
+
+  test.each(["click Yes", "click No", "report the text", "expect Overwrite"])("may be followed by %s", async (step) => {
+    expect((await run(asking, `${SAVE}, ${step}`)).error).toBeUndefined();
+  });
+});
+
 describe.concurrent("doubt", () => {
   const body = app(`await save(); say("There was a problem with the preview"); say("Zoë is on the list")`);
 

@@ -107,6 +107,8 @@ export interface Action {
   closed?: boolean;
   /** A later `expect` passed, which confirms that the action worked. */
   confirmed?: boolean;
+  /** A later step has acted on its page, or read it. */
+  followed?: boolean;
   /** It belongs to an earlier turn. */
   earlier?: boolean;
 }

@@ -112,6 +112,7 @@ export class Ledger {
       unrelatedErrors: this.#unrelatedErrors,
     };
     const [last, oldest] = [this.lastActing(), this.actions.length - KEPT_ACTIONS];
+    if (last && spec.kind !== "passive") last.followed = true;
     const isNeeded = (old: Action): boolean =>
       old === last || old.entries.some((entry) => isOpen(entry) && entry.cause !== "page");
     // Every wait scans all actions, so drop those that can cause nothing more.

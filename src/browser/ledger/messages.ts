@@ -118,6 +118,13 @@ export function submits(action: Action): boolean {
   );
 }
 
+/** The words of a dialog that the action opened to ask something, such as "Overwrite the file?" */
+export function openQuestion(action: Action): string | undefined {
+  const shown = action.observations.values().flatMap(({ messages }) => messages);
+  const lines = [...shown.filter(({ inDialog, gone }) => inDialog && !gone)];
+  return lines.some(({ text }) => /[?？؟]$/.test(text)) ? quote(lines) : undefined;
+}
+
 function standingErrors(action: Action): PageMessage[] {
   const standing = [...action.observations.values().flatMap((observation) => observation.standing)];
   return standing.filter((message) => meaningOf(message, action, true) === "error");

@@ -1,6 +1,7 @@
 // Decides whether an action worked, as a pure function of the ledger.
 import type { PageEvent } from "../../core/page.ts";
 import type { Write } from "../../core/receipt.ts";
+import type { PageMessage } from "../page/message-style.ts";
 import { type Action, type Entry, isOpen, seen } from "./entries.ts";
 import { jobOf } from "./jobs.ts";
 import {
@@ -10,6 +11,7 @@ import {
   objectionAfterWrite,
   objectionWithoutWrite,
   openedView,
+  openQuestion,
   quote,
   submits,
 } from "./messages.ts";
@@ -262,6 +264,11 @@ function withoutWrite(action: Action, judged: Judged[]): Omit<Finding, "key"> | 
       },
     };
   }
+  const question = action.closed && !action.followed && openQuestion(action);
+  if (question) {
+    const reason = "Nothing was sent, since the page asks a question that no step answered.";
+    return { event: { type: "refused", reason, message: question }, doubt: true };
+  }
   const held = reads.find(({ expiredAfter }) => expiredAfter !== undefined);
   return held && submits(action)
     ? (unknown(held, "the page was still waiting for it, and had not sent the form", { doubt: true }) as Omit<
@@ -352,7 +359,9 @@ function warningsOf(action: Action, judged: Judged[]): string[] {
     role === "side" && hasFailed(entry) && !entry.lost && entry.sameSite && !isIncidental(entry) ? entry : [],
   );
   const wrote = action.kind === "commit" && judged.some(({ entry, role }) => role === "work" && isAccepted(entry));
-  const said = wrote ? quote(messagesOf(action, "warning", "error")) : "";
+  // Another page has boxes of its own, such as "No data to display". Its answer to the save stands at the top.
+  const isAnswer = ({ atTop, prominent }: PageMessage): boolean => Boolean(!action.ledTo || atTop || prominent);
+  const said = wrote ? quote(messagesOf(action, "warning", "error").filter(isAnswer)) : "";
   return [
     ...failed.map(
       ({ method, url, status, error }) =>

@@ -5,6 +5,7 @@ import { clean, parentOf, renderedText, selfAndAncestors } from "./dom.ts";
 export const FIELDS = "input:not([type=hidden], [type=submit], [type=button], [type=image]), textarea, select";
 export const CONTROLS = `button, a[href], summary, option, [role=button], [role=menuitem], [role=option], [role=tab]`;
 const LIVE = "output, [role=alert], [role=alertdialog], [role=status], [aria-live=polite], [aria-live=assertive]";
+const DIALOGS = "dialog, [role=dialog], [role=alertdialog], [aria-modal=true]";
 const CELLS = "td, th, [role=cell], [role=gridcell]";
 /** A class is only one more sign beside colour, since pages also carry these words in names that mean nothing. */
 const ERROR_CLASS = /(^|\s)(?!no-|[^\s]*(:|boundary))([\w-]*[-_])?(error|danger|invalid)/i;
@@ -28,6 +29,7 @@ export interface PageMessage {
   field?: "kept" | "emptied";
   /** It is a cell or an item among several rows. */
   inRow?: boolean;
+  inDialog?: boolean;
   /** The same words stood on the page before. */
   again?: boolean;
   gone?: boolean;
@@ -98,6 +100,7 @@ export function messageOf(
     atTop: holder.getBoundingClientRect().top + scrollY < TOP_PX,
     field: field && (wasEmptied(field) ? "emptied" : "kept"),
     inRow: isRow(holder),
+    inDialog: holder.closest(DIALOGS) !== null,
   };
 }
 

@@ -34,6 +34,7 @@ export function withTab<T>(ctx: ToolContext, work: (tab: Tab) => Promise<T>): Pr
     const pending = await between(tab, catchUp(tab, ctx.signal, wait));
     if (pending?.length) sessionOf(ctx).notices.add(pendingEvent(pending, wait.limitMs));
     await unlessInterrupted(tab, awaitImages(tab));
+    Object.assign(tab.owner.ledger.lastActing() ?? {}, { followed: true });
     return await work(tab);
   });
 }
