@@ -342,3 +342,10 @@ test("column names become distinct, whatever they were", () => {
   const property = fc.property(names, (given) => new Set(uniqueColumns(given)).size === given.length);
   fc.assert(property, { seed: 19, numRuns: 500 });
 });
+
+test("an XLS file is read, unless it shows numbers with leading zeros, which its parser drops", async () => {
+  const file = Buffer.from(await Bun.file(`${import.meta.dir}/postcodes.xls`).bytes());
+  await expect(read(file)).rejects.toThrow("leading zeros of its format 00000 would be lost. Save it as XLSX");
+  file.write("0.000", file.indexOf("00000"));
+  expect(await read(file)).toEqual([{ Name: "Ann", Zip: "1067", Day: "2023-03-15" }]);
+});

@@ -3,7 +3,7 @@ import { type Cell, type CellValue, EncryptedFileError, read, writeXlsx } from "
 import { FILE_LIMITS } from "../limits.ts";
 import { orDamaged, Unreadable } from "../unreadable.ts";
 import { unzip } from "../zip.ts";
-import { DIGITS, dateText, numberText } from "./cell-text.ts";
+import { DIGITS, dateText, formatterOf, numberText } from "./cell-text.ts";
 import { parseOds } from "./ods.ts";
 import { checkSize, Sheet } from "./sheet.ts";
 import { parseXlsx } from "./xlsx.ts";
@@ -16,6 +16,20 @@ function binaryCellText(value: CellValue = null): string {
   return typeof value === "boolean" ? String(value).toUpperCase() : (value ?? "");
 }
 
+/** Without its format, the postcode 01067 would be read as 1067. */
+function refusePaddedNumbers(bytes: Uint8Array): void {
+  const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  // A FORMAT record: its type and size, the format's id, and its text's length, width and characters.
+  const next = (from: number): number => file.indexOf("1e04", from, "hex");
+  for (let at = next(0); at >= 0 && at + 9 < file.length; at = next(at + 1)) {
+    const [size, isWide] = [file.readUInt16LE(at + 2), file[at + 8] === 1];
+    if (size !== 5 + file.readUInt16LE(at + 6) * (isWide ? 2 : 1)) continue;
+    const format = file.toString(isWide ? "utf16le" : "latin1", at + 9, at + 4 + size);
+    if (format.includes("00") && /^\D*0[-\d ]*7\D*$/.test(formatterOf(format, false)(7)))
+      throw new Unreadable(`the leading zeros of its format ${format} would be lost. Save it as XLSX`);
+  }
+}
+
 /** XLS and XLSB, of which the parser gives the values without their formats. */
 async function parseBinary(bytes: Uint8Array): Promise<Sheet[]> {
   const { sheets } = await read(bytes).catch((error) => {
@@ -24,6 +38,7 @@ async function parseBinary(bytes: Uint8Array): Promise<Sheet[]> {
     if (!(error instanceof EncryptedFileError)) throw error;
     throw new Unreadable("it needs a password, or is an old Word or PowerPoint file");
   });
+  refusePaddedNumbers(bytes);
   const total = { cells: 0, characters: 0 };
   return sheets.map(({ name, rows, merges = [], hidden, veryHidden }) => {
     const sheet = new Sheet(name, Boolean(hidden || veryHidden), total);
