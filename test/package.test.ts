@@ -97,6 +97,12 @@ describe.each([
     expect(readFileSync(screenshot).toString("latin1", 1, 4)).toBe("PNG");
   });
 
+  test("it does the demo's job", async () => {
+    const binary = `TEST_BINARY=${project}/node_modules/.bin/errand`;
+    const shown = await inProject("env", binary, process.execPath, join(ROOT, "scripts/sample/demo.ts"));
+    expect(shown.match(/(?<=,)(succeeded|failed|unknown|not_run)(?=,)/g)).toEqual(["succeeded", "failed", "succeeded"]);
+  });
+
   test("the library serves a host's tool, and the console", async () => {
     const { reply, script } = JSON.parse(await inProject(process.execPath, "host.ts"));
     expect(reply.message.parts[0].text).toBe("Hello, ADA");
