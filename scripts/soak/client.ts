@@ -44,7 +44,7 @@ export class Client {
     const { request } = job;
     const what = JSON.stringify(request);
     const [streamed, cancels, disconnects] = [
-      contextId && "task" in request && random.oneIn(2),
+      contextId && Object.keys(request).length === 1 && random.oneIn(2),
       random.oneIn(12),
       random.oneIn(8),
     ];
@@ -54,16 +54,16 @@ export class Client {
     // Each try is the same request, so that a reply which was lost with its server does not make a second task.
     const send = (): Promise<string> =>
       this.#persist(() =>
-        streamed && "task" in request
+        streamed && request.task
           ? this.#sendAndHangUp(request.task, contextId, sendId)
           : this.#submit({ ...request, context_id: contextId }, sendId),
       );
-    const repeats = job.order ? random.pick(["never", "at once", "afterwards"]) : "never";
+    const repeats = job.orders ? random.pick(["never", "at once", "afterwards"]) : "never";
     const [id, twin] = await Promise.all([send(), repeats === "at once" ? send() : undefined]);
     if (disconnects) await this.#follow(id, AbortSignal.timeout(pauseMs)).catch(() => {});
     if (disconnects || streamed) count("disconnects");
     if (cancels) await Bun.sleep(pauseMs).then(() => this.#persist(() => this.#cancel(id)));
-    if ("tool" in request) await this.#answerQuestions(id);
+    if (job.asks) await this.#answerQuestions(id);
     const task = await this.#persist(() => this.#follow(id, AbortSignal.timeout(TIMEOUT_MS)));
     this.ended.set(id, task.status);
 
@@ -87,10 +87,13 @@ export class Client {
     return (await this.#fetch(path, body)).json();
   }
 
-  async #checkResult({ request, answer, fileStart, order }: Job, { id, output, artifacts }: TaskView): Promise<void> {
+  async #checkResult(
+    { request, answer, fileStart, orders = [] }: Job,
+    { id, output, artifacts }: TaskView,
+  ): Promise<void> {
     const { site, problem } = this.#scene;
     const task = JSON.stringify(request);
-    if (order && !site.orders.has(order)) problem(`${task} succeeded, and the site has no such order`);
+    if (!orders.every((order) => site.orders.has(order))) problem(`${task} succeeded, and the site has no such order`);
     if (!String(output).includes(answer)) problem(`${task} answered ${output}`);
     if (!fileStart) return;
     const read = async (): Promise<ArrayBuffer> =>
@@ -104,7 +107,7 @@ export class Client {
     return ((await response.json()) as TaskView).id;
   }
 
-  /** Agrees to the price that it read, after a while, as a person would. It returns when the task has finished. */
+  /** Approves a write, or agrees to the price that it read, after a while, as a person would. It returns when the task has finished. */
   async #answerQuestions(id: string): Promise<void> {
     const { target, count } = this.#scene;
     const read = (): Promise<TaskView> => this.#persist(() => this.json(`/tasks/${id}`));
@@ -114,7 +117,7 @@ export class Client {
       await Bun.sleep(task.question ? this.#random.below(1500) : 100);
       if (!task.question) continue;
       const body = {
-        text: /\d+/.exec(task.question)?.[0],
+        ...(task.approval ? { approve: this.#random.pick([true, "all"]) } : { text: /\d+/.exec(task.question)?.[0] }),
         question_id: this.#random.pick([task.question_id, undefined]),
       };
       const post = async (): Promise<string> => (await target.fetch(this.caller, `/tasks/${id}/input`, body)).text();
@@ -124,7 +127,8 @@ export class Client {
         await Bun.sleep(100);
         reply = await this.#persist(post);
       }
-      count(reply.includes("answer was not used") ? "stale answers refused" : "answers");
+      const taken = task.approval ? "approvals" : "answers";
+      count(reply.includes("answer was not used") ? "stale answers refused" : taken);
     }
   }
 
@@ -142,7 +146,8 @@ export class Client {
 
   async #follow(id: string, signal: AbortSignal): Promise<TaskView> {
     for await (const event of eventsOf(await this.#fetch(`/tasks/${id}/events`, undefined, { signal }))) {
-      if (FINISHED.includes(event.status)) return event;
+      // A row has a status too.
+      if (event.id === id && FINISHED.includes(event.status)) return event;
     }
     throw new Error(`The events of task ${id} ended before it did`);
   }
