@@ -1,0 +1,17 @@
+Set($rtname, 'example.test');
+Set($Organization, 'example.test');
+Set($Timezone, 'UTC');
+Set($WebDomain, '127.0.0.1');
+Set($WebPort, $ENV{URL} =~ /(\d+)$/);
+Set($CanonicalizeRedirectURLs, 1);
+Set($DatabaseType, 'SQLite');
+Set($DatabaseName, "$ENV{DIR}/rt.db");
+Set($MailCommand, sub { 1 });
+Set($LogToSyslog, undef);
+Set($LogToSTDERR, 'warning');
+Set(%GnuPG, Enable => 0);
+Set(%SMIME, Enable => 0);
+$RT::VarPath = $ENV{DIR};
+$RT::MasonDataDir = "$ENV{DIR}/mason";
+$RT::MasonSessionDir = $ENV{DIR};
+1;
