@@ -35,6 +35,12 @@ test("a saved task is JSON, with its parameters and the writes that it made", ()
   expect(JSON.stringify(adding)).not.toMatch(/\bBo\b|b@x/);
 });
 
+test("a method that was edited by hand may be in lower case", async () => {
+  await ann.put("/flows/hr.edited", JSON.parse(JSON.stringify(adding).replace('"POST"', '"post"')));
+  expect(await runTask(ann, undefined, { tool: "hr.edited", args })).toMatchObject({ status: "succeeded" });
+  await ann.delete("/flows/hr.edited");
+});
+
 test("a flow is a tool of its caller in every API, and of nobody else", async () => {
   const mcp = new Client({ name: "test", version: "1" });
   await mcp.connect(

@@ -70,7 +70,7 @@ export function carries({ fields = {}, url }: Write, value: string, exact = fals
 export const describeWrite = ({ method, url }: ExpectedWrite): string => `${method} ${clip(pageOf(url), 200)}`;
 
 const isSameEndpoint = (expected: ExpectedWrite, write: Write): boolean =>
-  expected.method === write.method && fitsAddress(expected.url, write.url);
+  expected.method.trim().toUpperCase() === write.method.toUpperCase() && fitsAddress(expected.url, write.url);
 
 /** Pairs what was sent with what was expected. A socket's messages are not counted, since pages send them as they like. */
 export function compareWrites(
