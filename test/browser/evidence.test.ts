@@ -330,6 +330,12 @@ describe.concurrent("a question that the page asks", () => {
 });
 
 describe.concurrent("doubt", () => {
+  test("an error that is shown just before the page leaves is no success", async () => {
+    const page = app(`await save(); say("Ime je že zasedeno", RED); await sleep(300); location = "/next"`);
+    const task = await run(page, SAVE, { "/next": "<h1>People</h1>" });
+    expect(task).toMatchObject({ status: "failed", effect: "unknown", error: expect.stringContaining("zasedeno") });
+  });
+
   const body = app(`await save(); say("There was a problem with the preview"); say("Zoë is on the list")`);
 
   test("is an unknown outcome, in the page's words", async () => {

@@ -219,7 +219,7 @@ export class Ledger {
     if (newDocument || url.replace(/\?[^#]*/, "") !== action.url.replace(/\?[^#]*/, "")) action.ledTo = url;
     action.navigated ||= newDocument && own === action;
     // These observations were about the previous document.
-    const gone = { showsSignIn: false, busy: false, invalid: undefined, standing: [] };
+    const gone = { left: true, showsSignIn: false, busy: false, invalid: undefined, standing: [] };
     for (const observation of newDocument && own === action ? action.observations.values() : [])
       Object.assign(observation, gone);
     this.touch(action);

@@ -149,7 +149,11 @@ export function objectionAfterWrite(action: Action, opaque: boolean): Objection 
       ? !message.field
       : Boolean(samePage) || isBanner(message) || saysRefusal(withoutInput(message, action));
   const isRelated = ({ text }: PageMessage): boolean => !action.unrelatedErrors.includes(text);
-  const errors = messagesOf(action, "error").filter(counts).filter(isRelated);
+  // Red text on the next page may be its content. An error that was shown before leaving is about the write.
+  const beforeLeaving = [...action.observations.values()].flatMap(({ left, messages }) => (left ? messages : []));
+  const errors = messagesOf(action, "error")
+    .filter((message) => counts(message) || (beforeLeaving.includes(message) && !message.field))
+    .filter(isRelated);
   const invalid = action.kind === "commit" && !confirmed ? seen(action, "invalid") : undefined;
   if (errors.length > 0)
     return { certain: Boolean(samePage) && !confirmed, text: errorText(action, errors), field: invalid?.field };

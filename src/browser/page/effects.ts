@@ -40,6 +40,8 @@ export interface Observation extends NewContent, ScriptFacts {
   /** The page reacted in some way that a person would notice. */
   reacted: boolean;
   blank: boolean;
+  /** The action has since loaded another document. */
+  left?: boolean;
 }
 
 export interface Effects {
