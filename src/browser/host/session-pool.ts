@@ -3,7 +3,8 @@ import { ErrandError } from "../../core/error.ts";
 import type { BrowserContext } from "./browser-context.ts";
 import { ChromiumManager } from "./chromium-manager.ts";
 import type { HostDeps } from "./deps.ts";
-import { ChromiumSession, type Pool } from "./session.ts";
+import { ChromiumSession } from "./session.ts";
+import type { Pool } from "./session-context.ts";
 
 /** Making a context takes more CPU than loading a small page, so it waits for a gap this long between turns. */
 const QUIET_MS = 15;

@@ -20,25 +20,12 @@ import { unlessGone } from "../tab/errors.ts";
 import { readVisibleText } from "../tab/snapshot/visible-text.ts";
 import type { Tab } from "../tab/tab.ts";
 import type { BrowserContext, BrowserContextOwner } from "./browser-context.ts";
-import type { HostDeps } from "./deps.ts";
 import { finishWork } from "./finish-work.ts";
 import { LiveView } from "./live-view.ts";
 import { Notices } from "./notices.ts";
 import { SavedSession } from "./saved-session.ts";
 import { SessionConfig } from "./session-config.ts";
-import { EMPTY_STATE, restore } from "./state.ts";
-
-/** What a session needs of the pool that shares Chromium out. */
-export interface Pool {
-  readonly deps: HostDeps;
-  /** A new browser context for this session, which counts as live from now on. */
-  acquire(session: ChromiumSession): Promise<BrowserContext>;
-  release(session: ChromiumSession): void;
-  parked(session: ChromiumSession, bytes: number): void;
-  toolActive(): void;
-  toolEnded(): void;
-  turnEnded(session: ChromiumSession): void;
-}
+import { type Pool, SessionContext } from "./session-context.ts";
 
 /** One context's browser through all its turns: with pages, parked, or lost in a crash and brought back. */
 export class ChromiumSession implements BrowserSession, BrowserContextOwner {
@@ -46,9 +33,6 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
   readonly notices = new Notices();
   readonly config: SessionConfig;
   readonly writes: WriteGate = new WriteGate(this);
-  used = false;
-  /** While it holds pages. */
-  context?: BrowserContext;
   readonly #liveView = new LiveView({
     onError: (error) => this.#onError(error),
     tabs: () => this.context?.tabs,
@@ -56,37 +40,43 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     toolAtWork: () => this.#toolsAtWork > 0,
   });
   readonly #onError: (error: unknown) => undefined;
-  readonly #saved: SavedSession;
+  readonly #context: SessionContext;
   /** Settles when the tool that is using the current tab is done with it. */
   #tabLock: Promise<unknown> = Promise.resolve();
   #toolsAtWork = 0;
   #turn?: BrowserTurn;
   #waiting = false;
   #usedInTurn = false;
-  #freezeTimer?: Timer;
   #idleSince = Date.now();
-  #opening?: Promise<BrowserContext>;
-  #parking?: Promise<void>;
   /** Why this turn's pages were lost, until a step has failed for it. */
   #lostInTurn?: ErrandError;
   #parkedInTurn = false;
-  #closed = false;
-  #hasLogin = false;
   #lastText?: VisibleText;
   #page = { seen: "", version: 0 };
 
   constructor(
     private readonly pool: Pool,
-    private readonly initial: () => Promise<SessionState | undefined>,
+    initial: () => Promise<SessionState | undefined>,
   ) {
     this.#onError = logUnlessGone(pool.deps.log);
-    this.#saved = new SavedSession(this.#onError);
+    this.#context = new SessionContext(this, pool, initial, new SavedSession(this.#onError));
     this.config = new SessionConfig(pool.deps.policy);
+  }
+
+  /** Set while it holds pages. */
+  get context(): BrowserContext | undefined {
+    return this.#context.current;
+  }
+
+  get used(): boolean {
+    return this.#context.used;
   }
 
   get page(): BrowserSession["page"] {
     const tab = this.context?.tabs.current;
-    const url = this.context ? tab && this.context.tabs.stateOf(tab).page.url : this.#saved.state?.tabs.at(-1)?.url;
+    const url = this.context
+      ? tab && this.context.tabs.stateOf(tab).page.url
+      : this.#context.saved.state?.tabs.at(-1)?.url;
     if (!url || url === "about:blank") return undefined;
     const seen = `${tab?.targetId} ${tab?.version} ${this.context?.tabs.switches}`;
     if (seen !== this.#page.seen) this.#page = { seen, version: this.#page.version + 1 };
@@ -119,11 +109,11 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
 
   /** It began with a login, a person may have signed in, or its pages have been somewhere private. */
   get isPrivate(): boolean {
-    return this.#hasLogin || Boolean(this.context?.isPrivate);
+    return this.#context.hasLogin || Boolean(this.context?.isPrivate);
   }
 
   get lostLogin(): boolean {
-    return !this.context && this.used && Boolean(this.#saved.state?.storage.omitted);
+    return !this.context && this.used && Boolean(this.#context.saved.state?.storage.omitted);
   }
 
   begin(turn: BrowserTurn): { reloaded: boolean } {
@@ -132,12 +122,12 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     this.writes.newTurn(turn.writes);
     this.#lostInTurn = undefined;
     this.#parkedInTurn = false;
-    clearTimeout(this.#freezeTimer);
-    // What an earlier turn left untold, an error page too, is no failure of this one.
+    this.#context.cancelFreeze();
+    // Failures from an earlier turn must not fail this one.
     this.takeEvents(() => false);
     this.notices.newTurn();
     this.context?.ledger.newTurn();
-    if (this.context) this.#bind(this.context);
+    if (this.context) this.#context.bind(this.context);
     const unloaded = !this.context || this.context.tabs.states.at(-1)?.page.unloaded !== undefined;
     return { reloaded: unloaded && this.page !== undefined };
   }
@@ -187,15 +177,17 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
       await untilAborted(downloads.finished(), turn.signal).catch(() => downloads.abandon("its task was stopped."));
       // A turn that was stopped does not wait for a Chromium that may be frozen.
       if (!last && this.#usedInTurn && context === this.context)
-        await untilAborted(this.#saved.afterTurn(context, more || !turn.progress), turn.signal).catch(this.#onError);
+        await untilAborted(this.#context.saved.afterTurn(context, more || !turn.progress), turn.signal).catch(
+          this.#onError,
+        );
     }
     if (turn !== this.#turn) return;
     this.#turn = undefined;
     this.#usedInTurn = false;
     this.#idleSince = Date.now();
     if (!this.context) return;
-    this.#bind(this.context);
-    this.#freezeLater();
+    this.#context.bind(this.context);
+    this.#context.freezeLater();
     this.pool.turnEnded(this);
   }
 
@@ -211,7 +203,7 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     if (lost) throw lost;
     this.pool.toolActive();
     this.#usedInTurn = true;
-    return await this.#ensureOpen();
+    return await this.#context.ensureOpen();
   }
 
   /** With its page, which a restored tab loads only now. */
@@ -265,59 +257,41 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
     return await captured;
   }
 
-  async export(): Promise<SessionState> {
-    await Promise.allSettled([this.#parking, this.#opening]);
-    const { context } = this;
-    if (!context) return this.#saved.state ?? (await this.initial()) ?? EMPTY_STATE;
-    await this.#saved.interrupt();
-    return await this.#saved.export(context).finally(() => this.#freezeLater());
+  export(): Promise<SessionState> {
+    return this.#context.export();
   }
 
   adopt(state: SessionState): void {
-    this.used = true;
-    void this.#saved.interrupt();
-    void this.#detach()?.close();
-    this.#storeParked(state);
-    this.#parking = this.#parking?.then(() => this.#storeParked(state));
+    this.#context.adopt(state);
   }
 
   watch(signal: AbortSignal, secrets?: Secrets): AsyncIterable<ScreenFrame> {
     void this.context?.setup.setFrozen(false);
-    signal.addEventListener("abort", () => this.#freezeLater());
+    signal.addEventListener("abort", () => this.#context.freezeLater());
     return this.#liveView.watch(signal, secrets);
   }
 
   async control(command: ScreenCommand, secrets?: Secrets): Promise<void> {
-    this.#hasLogin ||= command.type === "take";
+    this.#context.hasLogin ||= command.type === "take";
     if (command.type === "take") this.writes.noteInput();
     await this.#liveView.control(command, secrets);
     this.#idleSince = Date.now();
-    if (command.type === "release" && this.context) await this.#saved.afterTurn(this.context, false);
+    if (command.type === "release" && this.context) await this.#context.saved.afterTurn(this.context, false);
   }
 
   async close(): Promise<void> {
-    this.#closed = true;
     this.#liveView.close();
-    void this.#saved.interrupt();
-    await this.#detach()?.close();
+    await this.#context.close();
   }
 
-  /** Closes the pages, and keeps what is needed to bring them back. */
   park(): void {
-    const context = this.context;
-    if (!context) return;
+    if (!this.context) return;
     this.#parkedInTurn = this.#turn !== undefined;
-    const state = this.#saved.park(context, { fingerprints: this.#parkedInTurn });
-    this.#detach();
-    this.#parking = state.then((parked) => {
-      void context.close();
-      this.#storeParked(parked);
-    });
+    this.#context.park({ fingerprints: this.#parkedInTurn });
   }
 
   evictState(): void {
-    const state = this.#saved.evict();
-    if (state.storage.cookies.length + state.tabs.length > 0) this.#storeParked(state);
+    this.#context.evict();
   }
 
   switched(): void {
@@ -326,93 +300,30 @@ export class ChromiumSession implements BrowserSession, BrowserContextOwner {
 
   lost(context: BrowserContext, cause?: ErrandError): void {
     if (context !== this.context) return;
-    this.#detach();
     const crash = "Chromium stopped during this task, and its pages were lost. Try again.";
     this.#lostInTurn = this.#turn && (cause ?? new ErrandError("unavailable", crash));
     this.notices.add(
       `${cause?.message ?? "Chromium was restarted."} This context is as its last finished turn left it.`,
     );
-    this.#storeParked(this.#saved.afterLoss());
+    this.#context.lost();
   }
 
   /** For a person, who can open another page if this one will not load. */
   async #usableTab(): Promise<Tab> {
-    const context = await this.#ensureOpen();
+    const context = await this.#context.ensureOpen();
     return await this.#loaded(context).catch((error) => this.#onError(error) ?? context.currentTab());
   }
 
   async #loaded(context: BrowserContext): Promise<Tab> {
     const tab = await context.currentTab();
     const options = { signal: this.#turn?.signal, unchanged: this.#parkedInTurn };
-    await context.tabs.stateOf(tab).page.ensureLoaded((text) => this.#tell(text), options);
+    await context.tabs.stateOf(tab).page.ensureLoaded((text) => this.tell(text), options);
     return tab;
   }
 
-  #tell(text: string): void {
+  /** Gives the caller a notice, both at once and with the next result. */
+  tell(text: string): void {
     this.notices.add(text);
     this.#turn?.progress?.(text);
-  }
-
-  #freezeLater(): void {
-    clearTimeout(this.#freezeTimer);
-    if (!this.config.unnamed || !this.context) return;
-    const freeze = (): void => void (this.idleMs !== undefined && this.context?.setup.setFrozen(true));
-    this.#freezeTimer = setTimeout(freeze, this.pool.deps.tuning.freezeAfterMs).unref();
-  }
-
-  async #ensureOpen(): Promise<BrowserContext> {
-    this.used = true;
-    this.#opening ??= this.#open();
-    const context = await this.#opening;
-    if (this.writes.mode !== "allow") await context.holdWrites();
-    await Promise.all([context.setup.setFrozen(false), this.#saved.interrupt()]);
-    return context;
-  }
-
-  async #open(): Promise<BrowserContext> {
-    let context: BrowserContext | undefined;
-    try {
-      await this.#parking;
-      if (!this.#saved.state) {
-        this.#saved.state = (await this.initial()) ?? EMPTY_STATE;
-        const { cookies, origins } = this.#saved.state.storage;
-        this.#hasLogin ||= cookies.length + origins.length > 0;
-      }
-      context = await this.pool.acquire(this);
-      context.session = this;
-      this.#bind(context);
-      await this.config.applyOptions(context, this.pool.deps.settings);
-      for (const loss of await restore(context, this.#saved.state)) this.#tell(loss);
-      if (this.#closed) throw new ErrandError("canceled", "The context was closed.");
-      if (!context.chromium.process.alive) throw new ErrandError("unavailable", "Chromium stopped. Try again.");
-      this.context = context;
-      // The turn may have changed meanwhile.
-      this.#bind(context);
-      this.#liveView.follow();
-      return context;
-    } catch (error) {
-      this.#detach();
-      void context?.close();
-      throw error;
-    }
-  }
-
-  #bind(context: BrowserContext): void {
-    void this.config.applyAccess(context);
-    context.downloads.deliverTo(this.#turn?.workspace);
-  }
-
-  #detach(): BrowserContext | undefined {
-    const { context } = this;
-    this.context = this.#opening = undefined;
-    clearTimeout(this.#freezeTimer);
-    this.pool.release(this);
-    this.#liveView.follow();
-    return context;
-  }
-
-  #storeParked(state: SessionState): void {
-    this.#saved.state = state;
-    if (!this.#closed) this.pool.parked(this, JSON.stringify(state).length);
   }
 }
