@@ -1,5 +1,6 @@
 import type { CDPSession, Protocol } from "puppeteer-core";
-import { ErrandError, messageOf } from "../../core/error.ts";
+import { ErrandError } from "../../core/error.ts";
+import { isPageGone } from "../cdp-errors.ts";
 import type { PageApi, PageReply } from "../page/injected.ts";
 import { DocumentGone, TargetGone, thrownText } from "./errors.ts";
 import { INJECTED } from "./page-scripts.ts";
@@ -8,8 +9,6 @@ import { TIMEOUTS } from "./timeouts.ts";
 
 export const WORLD = "errand";
 
-const GONE =
-  /context|Inspected target|frame for given id|(find object|node) with given id|No node|Session|Target closed|was collected/i;
 const SLOW_CALLS = new Set<keyof PageApi>([
   "snapshot",
   "visibleHtml",
@@ -83,7 +82,7 @@ export class Frame {
     try {
       return await this.watchdog.guard(command, timeoutMs);
     } catch (error) {
-      if (error instanceof ErrandError || !GONE.test(messageOf(error))) throw error;
+      if (!isPageGone(error)) throw error;
       this.#world = undefined;
       throw new DocumentGone();
     }

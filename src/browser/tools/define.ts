@@ -2,6 +2,7 @@ import { type Static, type TObject, type TProperties, Type } from "@sinclair/typ
 import { ErrandError } from "../../core/error.ts";
 import { isFailure, type PageResult } from "../../core/page.ts";
 import type { RegisteredTool, ToolContext, ToolTraits } from "../../core/tool.ts";
+import { isDisconnected } from "../cdp-errors.ts";
 import { SiteGuard } from "../guard/sites.ts";
 import { sessionOf } from "../host/session-of.ts";
 
@@ -24,7 +25,7 @@ export const NAVIGATES: ToolTraits = { ...ACTS, navigates: true, anyPage: true }
 
 /** Chromium can stop under any command, such as those that open a context. That is expected, and worth a retry. */
 function explainClosed(error: unknown): never {
-  if (!(error instanceof Error && ["TargetCloseError", "ConnectionClosedError"].includes(error.name))) throw error;
+  if (!isDisconnected(error)) throw error;
   throw new ErrandError("unavailable", "The page closed or Chromium stopped during this step. Try again.");
 }
 
