@@ -121,12 +121,17 @@ export function shownWithin(box: Element): Element[] {
 /** Asking for one element's animations costs as much as asking for the whole tree's, so we ask once. */
 const animatedCache = tickCache<Node, Set<Element | null>>();
 
+function changesOnlyColor(animation: Animation): boolean {
+  return animation instanceof CSSTransition && /color|shadow/.test(animation.transitionProperty);
+}
+
+/** Whether an animation may be moving it, or showing it. */
 export function isAnimated(element: Element): boolean {
   const root = element.getRootNode() as Document | ShadowRoot;
   const cache = animatedCache();
   if (!cache.has(root)) {
-    const effects = (root.getAnimations?.() ?? []).flatMap(({ playState, effect }) =>
-      playState === "running" ? (effect as KeyframeEffect) : [],
+    const effects = (root.getAnimations?.() ?? []).flatMap((animation) =>
+      animation.playState === "running" && !changesOnlyColor(animation) ? (animation.effect as KeyframeEffect) : [],
     );
     cache.set(root, new Set(effects.filter(({ pseudoElement }) => !pseudoElement).map(({ target }) => target)));
   }
