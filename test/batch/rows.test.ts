@@ -228,6 +228,12 @@ describe("stopping and waiting", () => {
     expect(times[5] - times[4]).toBeGreaterThanOrEqual(2000);
   });
 
+  test("a save that ends in a server's error may have been kept, so its row is unknown", async () => {
+    await using site = startPeopleSite({ open: true });
+    site.before = ({ name }) => name && html("The mail could not be sent", { status: Number(name) });
+    expect((await batch(site.task, people("500", "504", "422"))).statuses).toEqual(["unknown", "unknown", "failed"]);
+  });
+
   test("a site that drops its connections while it restarts is waited for", async () => {
     await using site = startPeopleSite({ open: true });
     let backAt;

@@ -122,8 +122,8 @@ function judgeAnswer(entry: Entry, action: Action, said: string | undefined): Ju
       kind === "page" && status
         ? { type: "http-error", url, status, message, retryAfterSecs }
         : { type: "request-failed", method, url, reason, write: true, message, retryAfterSecs };
-    // A gateway that gave up does not know what the server behind it did.
-    return { outcome: status === 502 || status === 504 ? "unknown" : "refused", message, event };
+    // A server may fail after it has saved, and a gateway does not know what the server behind it did.
+    return { outcome: status >= 500 && status !== 501 && status !== 503 ? "unknown" : "refused", message, event };
   }
   if (reply?.says === "no") return { outcome: "refused", message, event: { type: "refused", method, url, message } };
   if (entry.answeredAt === undefined || entry.lost) return judgeUnanswered(entry, action);
