@@ -1,5 +1,7 @@
 import type { SessionState } from "../../core/browser.ts";
+import { ErrandError } from "../../core/error.ts";
 import { within } from "../../core/time.ts";
+import { isDisconnected } from "../cdp-errors.ts";
 import type { BrowserContext } from "./browser-context.ts";
 import { checkpoint, EMPTY_STATE, readState, savedTabs } from "./state.ts";
 
@@ -53,8 +55,12 @@ export class SavedSession {
 
   /** All of it, as it is now. */
   async export(context: BrowserContext): Promise<SessionState> {
-    await context.setup.setFrozen(false);
-    return await readState(context, this.#known, [...context.tabs.visited.origins]);
+    try {
+      await context.setup.setFrozen(false);
+      return await readState(context, this.#known, [...context.tabs.visited.origins]);
+    } catch (error) {
+      throw isDisconnected(error) ? new ErrandError("unavailable", "Chromium stopped. Try again.") : error;
+    }
   }
 
   /** With `fingerprints`, each page can be told from what loads in its place. */
