@@ -33,6 +33,7 @@ const LOGIN = `<style>* { font: bold 40px sans-serif } input[type=text], #echo {
 const site = startSite({
   "/login": LOGIN,
   "/length": "",
+  "/key": `<body style="background: blue"><p style="font: bold 40px sans-serif; color: red">${PASSWORD}</p>`,
   "/session": async (request) => html((await request.formData()).get("password") === PASSWORD ? "Welcome" : "Wrong"),
   "/code": `${`<input maxlength="1" size="1">`.repeat(6)}<script>
     const boxes = [...document.querySelectorAll("input")];
@@ -143,6 +144,12 @@ test.each([
   await operator.isAt("/session");
   await operator.handBack("Welcome");
   expect([await page.evaluate(() => window.seen.red), operator.errors]).toEqual([0, []]);
+});
+
+test("a secret that the site shows is hidden, though this context never typed it", async () => {
+  await using operator = await takeOver("/key");
+  await operator.page.waitForFunction(() => window.seen.blue > 0);
+  expect(await operator.page.evaluate(() => window.seen.red)).toBe(0);
 });
 
 test("a person who edits the secret's field starts from an empty one", async () => {

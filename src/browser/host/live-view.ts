@@ -5,7 +5,7 @@ import { within } from "../../core/time.ts";
 import type { Tab } from "../tab/tab.ts";
 import { focusedSelect } from "./focused-select.ts";
 import { RemoteInput } from "./remote-input.ts";
-import { type Picture, Screencast } from "./screencast.ts";
+import { hidesSecrets, type Picture, Screencast } from "./screencast.ts";
 import type { Tabs } from "./tabs.ts";
 
 export interface LiveViewSource {
@@ -64,7 +64,7 @@ export class LiveView {
     try {
       while (!signal.aborted && !this.#closed) {
         const tab = this.#screencast?.tab;
-        if (tab && (this.#screencast?.picture || tab.dialog || this.#secrets?.typed)) yield this.#frameOf(tab);
+        if (tab && (this.#screencast?.picture || tab.dialog || hidesSecrets(this.#secrets))) yield this.#frameOf(tab);
         await changed.promise;
         changed = Promise.withResolvers();
       }

@@ -18,8 +18,13 @@ export interface ScreencastOwner {
 const UNPAINTED_CHANGES = ["Page.javascriptDialogClosed", "Page.frameNavigated"] as const;
 const FRAME_INTERVAL_MS = 50;
 
+/** A site can also show a secret that was typed in another context, or never. */
+export function hidesSecrets(secrets: Secrets | undefined): boolean {
+  return secrets !== undefined && (secrets.typed || secrets.list.length > 0);
+}
+
 /**
- * One tab's picture, kept current. Chromium's own frames cannot be masked. So once a secret has been typed they only
+ * One tab's picture, kept current. Chromium's own frames cannot be masked. So where there are secrets they only
  * say that the page has changed, and the picture is a screenshot taken with secrets hidden.
  */
 export class Screencast {
@@ -62,7 +67,7 @@ export class Screencast {
 
   readonly #onFrame = ({ data, metadata, sessionId }: Protocol.Page.ScreencastFrameEvent): void => {
     const size = { width: metadata.deviceWidth, height: metadata.deviceHeight };
-    if (this.owner.secrets()?.typed) this.#outdated = size;
+    if (hidesSecrets(this.owner.secrets())) this.#outdated = size;
     else this.#show({ jpegBase64: data, ...size });
     // Chromium sends more only as frames are acknowledged, which bounds what an animation costs.
     const acknowledge = () => this.tab.cdp.send("Page.screencastFrameAck", { sessionId }).catch(this.owner.onError);
