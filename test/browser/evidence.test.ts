@@ -301,6 +301,10 @@ describe.concurrent("these are no refusal", () => {
           say((await reply.json()).errors[0].message, TOAST + RED)`,
         ),
       ],
+      [
+        "red text that the save itself holds",
+        app(`await post("/save", '{"risk": "The team is short"}'); say("The team is short", "color: red")`),
+      ],
       ["a side request that fails", app(`post("/audit?status=500"); save("ms=200")`)],
       ["a side request that stays open", app(`post("/notify?never"); save()`)],
     ].map(([name, body, steps = SAVE]) => [name, body, steps]),

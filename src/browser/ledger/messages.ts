@@ -58,7 +58,8 @@ export function meaningOf(message: PageMessage, action: Pick<Action, "inputs">, 
   const isBrief = text.split(/\s+/).length <= 4;
   if (!refuses && saysSuccess(text) && (!tone || isBrief))
     return tone || prominent || inSmallChange ? "success" : "none";
-  if (tone === "amber") return refuses && (prominent || boxed || inSmallChange) ? "maybe" : boxed ? "warning" : "none";
+  if (tone === "amber" && refuses && (prominent || boxed || inSmallChange)) return "maybe";
+  if (tone === "amber") return boxed && text.trim() ? "warning" : "none";
   if (tone === "red") {
     if (!refuses && saysSuccess(text)) return "maybe";
     // A badge, such as "Closed".
@@ -160,7 +161,10 @@ export function objectionAfterWrite(action: Action, opaque: boolean): Objection 
   if (confirmed || action.kind === "edit") return undefined;
   const standing = standingErrors(action);
   if (invalid) return { certain: !invalid.already, text: invalid.reason || quote(standing), field: invalid.field };
-  const maybe = messagesOf(action, "maybe").filter(counts).filter(isRelated);
+  // Text that the write itself carried is the record's content, whatever its colour.
+  const wasSent = ({ text }: PageMessage): boolean =>
+    !saysRefusal(text) && action.entries.some(({ payload }) => payload?.letters.includes(lettersOf(text.slice(0, 20))));
+  const maybe = messagesOf(action, "maybe").filter((it) => counts(it) && isRelated(it) && !wasSent(it));
   const still = opaque ? standing.filter(({ text }) => action.earlierRefusals.includes(text)) : [];
   // A rejected form usually comes back with no redirect. A warning on it may be the only sign of the rejection.
   const cameBack =

@@ -127,6 +127,8 @@ export function iconName(element: Element): string {
     // A canvas may hold a whole table for screen readers.
     (element.localName === "canvas" ? "" : labelText(element)) ||
     firstOf(element, iconHint) ||
+    // A swatch of a colour picker.
+    (element as HTMLElement).style?.backgroundColor ||
     codeNames(element)[0] ||
     /^\s*(?:return )?([\w.]+)\(/.exec(element.getAttribute("onclick") ?? "")?.[1] ||
     firstOf(element, (part) => [...part.classList].find(withoutStyling) ?? "") ||
