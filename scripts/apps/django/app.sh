@@ -15,7 +15,6 @@ python() {
 seed() {
   python -m django startproject office .
   cp -r "$HERE/shop" .
-  touch shop/__init__.py
   echo "INSTALLED_APPS += ['shop']" >>office/settings.py
   python manage.py shell <"$HERE/seed.py"
 }
