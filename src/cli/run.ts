@@ -152,7 +152,10 @@ export async function run(text: string, given: SettingsInput, options: RunOption
   const evidence = evidenceOf(task);
   for (const entry of task.rows ? [] : evidence.receipt) printProgress(receiptLine(entry));
   if (result.error) printError(result.error);
-  for (const line of cautionLines(evidence)) printError(line);
+  // A batch has a status for each row, which says more than the effect of all of them.
+  for (const line of cautionLines(task.rows ? { ...evidence, effect: undefined } : evidence)) printError(line);
+  const results = task.rows && result.artifacts.findLast((name) => /^results(-\d+)?\.csv$/.test(name));
+  if (results && result.error) printError(`To run the failed rows again, use --each ${join(out ?? ".", results)}`);
   if (json) process.stdout.write(resultJson);
   else if (task.state === "succeeded") printAnswer(readableText(task.statusMessage?.parts ?? []));
   return task.state === "succeeded" ? 0 : 1;

@@ -193,6 +193,7 @@ function applyArtifact(artifacts: Artifact[], artifact: Artifact, append: boolea
 export function progressLine(event: TaskEvent): string | undefined {
   if (event.type === "progress") return event.text;
   if (event.type === "row-again") return event.text && `Row ${event.row}: ${event.text}`;
+  if (event.type === "row" && event.skipped) return `Row ${event.row}: skipped, as its status is ${event.status}`;
   if (event.type === "row")
     return `Row ${event.row}: ${event.status}${event.error ? `. ${event.error.split("\n", 1)[0]}` : ""}`;
   if (event.type === "step") return `${event.step.tool}${event.step.ok ? "" : " failed"}: ${event.step.summary}`;

@@ -292,7 +292,7 @@ test("on a terminal, errand run shows a line of progress and the rows that fail"
     env: { HOME: cwd, ERRAND_TOOLS: TOOLS, ERRAND_TASK_MODE: "tools" },
     terminal: { data: (_, bytes) => (shown += Buffer.from(bytes)) },
   }).exited;
-  await until(() => shown.includes("did not succeed"));
+  await until(() => shown.includes("use --each results.csv"));
   expect(shown).toContain("2 of 3 rows done, 1 failed");
   expect(shown).toContain("Row 2: failed. Not B");
   expect(shown).not.toContain("Row 1");

@@ -34,7 +34,7 @@ test("fill says when a field did not take the value", async () => {
     await visit(`<input aria-label="Short" maxlength="3"><input aria-label="Count" type="number"><input aria-label="Day" type="date">
     <input aria-label="Fixed" readonly><input aria-label="Undone" oninput="setTimeout(() => (value = 'mine'), 50)"><input type="range" aria-label="Volume"><button onclick="got(1)">Go</button>`);
   const refusal = (target, value) => page.refusal("fill", { target, value });
-  expect(await refusal("Short", "abcdef")).toContain('now holds "abc"');
+  expect(await refusal("Short", "abcdef")).toMatch(/at most 3 characters.*now holds "abc"/s);
   expect(await refusal("Count", "many")).toContain('now holds ""');
   expect(await refusal("Day", "3 May")).toContain("such as 2030-12-31");
   expect(await refusal("Fixed", "x")).toContain("read-only");

@@ -21,6 +21,8 @@ interface Filled {
 export interface FieldReading {
   shown: string;
   same: boolean;
+  /** The field's `maxlength`, if the text is longer. */
+  limit?: number;
 }
 
 const filled = new Set<Filled>();
@@ -52,7 +54,9 @@ function read(element: Element, text: string): FieldReading {
     decimalComma: input?.type !== "number" && usesDecimalComma(element),
     completes: element.matches('[role="combobox"], [aria-autocomplete], [list]'),
   };
-  return { shown, same: isSameValue(text, isSuggestion ? shown.slice(0, text.length) : shown, context) };
+  const { maxLength = -1 } = element as Partial<HTMLInputElement>;
+  const limit = maxLength >= 0 && text.length > maxLength ? maxLength : undefined;
+  return { shown, same: isSameValue(text, isSuggestion ? shown.slice(0, text.length) : shown, context), limit };
 }
 
 /** The element that now stands for a field, which a framework may have drawn anew. */

@@ -81,10 +81,11 @@ function judge(action: Action, filling: Filling, reading: FieldReading | undefin
     sayUnread(action, filling);
     return;
   }
-  const { shown, same } = reading;
+  const { shown, same, limit } = reading;
   if (!same) {
     action.events.push({ type: "value-changed", field: target.label, shown: hidden ? undefined : shown });
-    throw new NeedsSnapshot(`Could not fill ${target.label}.`);
+    const why = limit === undefined ? "" : `: it takes at most ${limit} characters`;
+    throw new NeedsSnapshot(`Could not fill ${target.label}${why}.`);
   }
   const spaced = (value: string): string => value.replace(/\s+/g, " ").trim();
   const formatted = hidden || spaced(shown) === spaced(text) ? "" : `; it now shows ${quote(action, shown)}`;
