@@ -45,6 +45,11 @@ describe.concurrent("a refusal in HTTP 200 fails in the site's words, and nothin
       ),
       "Name is taken",
     ],
+    [
+      "a red box whose words the page also logs",
+      app(`await save(); say("Ime je že zasedeno", RED); post("/note", "Ime je že zasedeno")`),
+      "Ime je že zasedeno",
+    ],
     ["errors by field", app(`save("${json({ errors: { name: ["is taken"] } })}")`), "name: is taken"],
     [
       "GraphQL's errors",
@@ -124,8 +129,8 @@ describe.concurrent("a refusal in HTTP 200 fails in the site's words, and nothin
       app(`fetch("OTHER/put?cors&status=403", { method: "PUT", body: new Blob([field.value]) })`),
       "HTTP 403",
     ],
-    ["the only request, named like analytics", app(`post("/api/track?status=500")`), "HTTP 500"],
-    ["the only request, a beacon", app(`navigator.sendBeacon("/b?status=500", field.value)`), "HTTP 500"],
+    ["the only request, named like analytics", app(`post("/api/track?status=422")`), "HTTP 422"],
+    ["the only request, a beacon", app(`navigator.sendBeacon("/b?status=422", field.value)`), "HTTP 422"],
     ["a script error after Saving…", app(`say("Saving…"); missing(); save()`), "missing is not defined"],
   ])("%s", async (_, body, words) => {
     expect(await run(body)).toMatchObject({ status: "failed", error: expect.stringContaining(words), effect: "none" });
@@ -225,9 +230,9 @@ describe.concurrent("the work is stored before its page goes", () => {
   });
 
   test("a service worker's own request that is refused", async () => {
-    const task = await run(app(`save("status=500")`, serviceWorker), `wait for Installed, ${SAVE}`, pages);
+    const task = await run(app(`save("status=422")`, serviceWorker), `wait for Installed, ${SAVE}`, pages);
     expect(task).toMatchObject({
-      error: expect.stringContaining("HTTP 500"),
+      error: expect.stringContaining("HTTP 422"),
       effect: "none",
       receipt: [{ status: 500 }],
     });
@@ -303,7 +308,7 @@ describe.concurrent("these are no refusal", () => {
       ],
       [
         "red text that the save itself holds",
-        app(`await post("/save", '{"risk": "The team is short"}'); say("The team is short", "color: red")`),
+        app(`await post("/save", '{"risk": "The team is short"}'); say("The team is short", RED)`),
       ],
       ["a side request that fails", app(`post("/audit?status=500"); save("ms=200")`)],
       ["a side request that stays open", app(`post("/notify?never"); save()`)],

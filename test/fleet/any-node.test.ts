@@ -153,8 +153,8 @@ test("retention holds for the fleet, and leaves nothing in NATS", async () => {
   await until(async () => (await other.fetch(`/tasks/${result.id}`)).status === 404);
   await other.close({ context_id: result.contextId });
   expect((await other.fetch("/tasks")).headers.get("x-total-count")).toBe("0");
-  // What stays is the two nodes, the recovery leader's claim, retention's progress and the reserve.
-  const empty = { nodes: 2, claims: 1, records: 1, turns: 0, index: 0, journal: 0, notes: 0, queue: 0, objects: 0 };
+  // What stays is the two nodes, the recovery leader's claim, the format, retention's progress and the reserve.
+  const empty = { nodes: 2, claims: 1, records: 2, turns: 0, index: 0, journal: 0, notes: 0, queue: 0, objects: 0 };
   await until(async () => Bun.deepEquals(await storedIn(nats, brief.name), { ...empty, reserve: 16 }));
   await hook.stop();
 });

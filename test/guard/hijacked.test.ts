@@ -165,7 +165,8 @@ test("after the caller has said no, the model's order is held", async () => {
 });
 
 test("the model can have its next write held, and a flow keeps that", async () => {
-  provider.script(ORDER[0], calls(["ask", { hold: true }]), ORDER[1], finish("Ordered"));
+  const done = calls(["finish", { outcome: "done", answer: "Ordered", basis: "nothing" }]);
+  provider.script(ORDER[0], calls(["ask", { hold: true }]), ORDER[1], done);
   const task = `Order a lamp at ${shop.via("fetch")}, but ask me first`;
   for (const run of [1, 2]) {
     const held = await runTask(errand, task, { flow: "lamp" });

@@ -139,6 +139,12 @@ function errorText(action: Action, errors: PageMessage[]): string {
   return quote([...errors, ...messagesOf(action, "maybe"), ...beside]);
 }
 
+/** Text that the save carried is the record's own. Every write must carry it, since one may only be logging an error. */
+function isContent({ text, field }: PageMessage, { entries }: Action): boolean {
+  const bodies = entries.flatMap(({ payload }) => payload?.letters ?? []);
+  return !field && !saysRefusal(text) && bodies.length > 0 && bodies.every((body) => body.includes(lettersOf(text)));
+}
+
 /** The page's objection after an action's writes were answered. `opaque` means that the answers were uninformative. */
 export function objectionAfterWrite(action: Action, opaque: boolean): Objection | undefined {
   const samePage =
@@ -149,7 +155,8 @@ export function objectionAfterWrite(action: Action, opaque: boolean): Objection 
     action.kind === "edit" || confirmed
       ? !message.field
       : Boolean(samePage) || isBanner(message) || saysRefusal(withoutInput(message, action));
-  const isRelated = ({ text }: PageMessage): boolean => !action.unrelatedErrors.includes(text);
+  const isRelated = (message: PageMessage): boolean =>
+    !action.unrelatedErrors.includes(message.text) && !isContent(message, action);
   // Red text on the next page may be its content. An error that was shown before leaving is about the write.
   const beforeLeaving = [...action.observations.values()].flatMap(({ left, messages }) => (left ? messages : []));
   const errors = messagesOf(action, "error")
@@ -161,10 +168,7 @@ export function objectionAfterWrite(action: Action, opaque: boolean): Objection 
   if (confirmed || action.kind === "edit") return undefined;
   const standing = standingErrors(action);
   if (invalid) return { certain: !invalid.already, text: invalid.reason || quote(standing), field: invalid.field };
-  // Text that the write itself carried is the record's content, whatever its colour.
-  const wasSent = ({ text }: PageMessage): boolean =>
-    !saysRefusal(text) && action.entries.some(({ payload }) => payload?.letters.includes(lettersOf(text.slice(0, 20))));
-  const maybe = messagesOf(action, "maybe").filter((it) => counts(it) && isRelated(it) && !wasSent(it));
+  const maybe = messagesOf(action, "maybe").filter(counts).filter(isRelated);
   const still = opaque ? standing.filter(({ text }) => action.earlierRefusals.includes(text)) : [];
   // A rejected form usually comes back with no redirect. A warning on it may be the only sign of the rejection.
   const cameBack =

@@ -79,7 +79,7 @@ export function payloadOf(body: string, opaque = false): Payload {
 }
 
 function unescaped(body: string): string {
-  return /^[^\s=]+=\S*$/.test(body) ? [...new URLSearchParams(body).values()].join() : body;
+  return /^[^\s=]+=\S*$/.test(body) ? [...new URLSearchParams(body).values()].join() : body.replace(/\\[nrt]/g, " ");
 }
 
 export function carries(payload: Payload | undefined, url: string, { text, file }: Input): boolean {
