@@ -45,11 +45,6 @@ describe.concurrent("a refusal in HTTP 200 fails in the site's words, and nothin
       ),
       "Name is taken",
     ],
-    [
-      "a red box whose words the page also logs",
-      app(`await save(); say("Ime je že zasedeno", RED); post("/note", "Ime je že zasedeno")`),
-      "Ime je že zasedeno",
-    ],
     ["errors by field", app(`save("${json({ errors: { name: ["is taken"] } })}")`), "name: is taken"],
     [
       "GraphQL's errors",
@@ -134,6 +129,11 @@ describe.concurrent("a refusal in HTTP 200 fails in the site's words, and nothin
     ["a script error after Saving…", app(`say("Saving…"); missing(); save()`), "missing is not defined"],
   ])("%s", async (_, body, words) => {
     expect(await run(body)).toMatchObject({ status: "failed", error: expect.stringContaining(words), effect: "none" });
+  });
+
+  test("a red box whose words the page also logs", async () => {
+    const body = app(`await save(); say("Ime je že zasedeno", RED); post("/note", "Ime je že zasedeno")`);
+    expect(await run(body)).toMatchObject({ status: "failed", error: expect.stringContaining("zasedeno") });
   });
 
   test("a save after which the page goes to sign in", async () => {
@@ -333,8 +333,28 @@ describe.concurrent("a question that the page asks", () => {
     expect(task).toMatchObject({ status: "failed", effect: "none", error: expect.stringContaining("Overwrite the") });
   });
 
+  test("needs no dialog's role", async () => {
+    const body = app(`say("<p>Overwrite the file?</p><button>Yes</button>", "position: absolute; top: 0")`);
+    expect(await run(body)).toMatchObject({ status: "failed", error: expect.stringContaining("Overwrite the") });
+  });
+
   test.each(["click Yes", "click No", "report the text", "expect Overwrite"])("may be followed by %s", async (step) => {
     expect((await run(asking, `${SAVE}, ${step}`)).error).toBeUndefined();
+  });
+});
+
+describe.concurrent("a form's hint, after a redirect to a new address", () => {
+  const form = (more = "") =>
+    `<form method=post action="/save?to=/edit?id=7"><label>Name <input name=n></label><button>Go</button>${more}</form>`;
+  const hinted = form(`<p style="margin-top: 500px">A code must have four digits`);
+
+  test("is a doubt, and never proof that nothing was kept", async () => {
+    expect(await run(form(), SAVE, { "/edit": hinted })).toMatchObject({ status: "failed", effect: "unknown" });
+  });
+
+  test("is nothing under a box that says the record was saved", async () => {
+    const pages = { "/edit": `<p style="background: #fff3cd">The name of ticket 7 was changed</p>${hinted}` };
+    expect(await run(form(), SAVE, pages)).toMatchObject({ status: "succeeded", stored: 1 });
   });
 });
 

@@ -47,6 +47,24 @@ describe.concurrent("slow sites", () => {
     for (const { events } of steps) expect(events).toMatchObject([{ type: "request-pending" }]);
   });
 
+  test("a long poll that begins late and has news is waited for only once, also in other contexts", async () => {
+    let rounds = 0;
+    const site = startSite({
+      "/": `<title>T</title><script>
+        (async () => { await fetch("/first"); for (let n = 0; ; n++) await (await fetch("/news?since=" + n)).text() })()
+      </script>`,
+      "/first": () => Bun.sleep(300).then(() => new Response("")),
+      // The headers come at once, and every other round has a body.
+      "/news": () =>
+        new Response(rounds++ % 2 ? "news" : new ReadableStream({ start: (stream) => stream.enqueue(" ") })),
+    });
+    const slow = [];
+    for (let run = 0; run < 3; run++)
+      slow.push((await runTask(errand, `open ${site.url}, report the title`)).usage.run_ms > 14_000);
+    expect(slow).toEqual([true, false, false]);
+    await site.stop();
+  });
+
   test("the time that a read waits for a connection does not make it endless", async () => {
     const busy = `for (let n = 0; n < 6; n++) fetch("/busy?ms=9000&" + n);`;
     const { writes } = await run(button(`${busy} await fetch("/token?ms=7000"); post("/save")`), "click Go");

@@ -26,6 +26,13 @@ test.concurrent("a disabled target is an error", async () => {
   expect(await page.refusal("click", { target: "Pay" })).toContain("it is disabled");
 });
 
+test.concurrent("a disabled button's error quotes what the form says", async () => {
+  await using page = await visit(`<div><input aria-label="Code" oninput="why.hidden = false">
+    <p id="why" hidden style="color: red">That code is taken</p></div><button disabled>Pay</button>`);
+  await page.fill("Code", "A1");
+  expect(await page.refusal("click", { target: "Pay" })).toContain('disabled, and the page says "That code is taken"');
+});
+
 test.concurrent("a name that is not there is an error with the view", async () => {
   await using page = await visit("<button>Payment</button>");
   expect(await page.refusal("click", { target: "Pay" })).toMatch(

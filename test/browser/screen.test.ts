@@ -78,6 +78,7 @@ test("a caption belongs to its own control, whichever side it stands on", async 
     <p>Colours: <input type="checkbox"> Red <input type="checkbox" checked> Green</p>
     <div><div><div>Spell check</div><div>Underlines mistakes as you type.</div></div><div class="toggle on"></div></div>
     <div><label>Currency</label><div class="dropdown"><div style="cursor:pointer">AUD ▾</div></div></div>
+    <div><div><a href="/parents">Parents:</a></div><div><input name="7-MemberOf"></div></div>
     <table><tr><th>Item<th>Qty<tr><td>Tea<td><input id="q0"></table>`);
   expect(page.view.match(/(?<=\] ).*?(?= \[|$)/gm)).toEqual([
     'checkbox "Show number"',
@@ -88,6 +89,8 @@ test("a caption belongs to its own control, whichever side it stands on", async 
     'checkbox "Green" checked',
     'switch "Spell check" checked',
     'combobox "Currency" value="AUD"',
+    'link "Parents:"',
+    'textbox "Parents:"',
     'textbox "Qty"',
   ]);
 });

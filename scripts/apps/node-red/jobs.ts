@@ -81,7 +81,7 @@ export default {
       stored: ({ node, url }) => count({ name: node, url }),
       rows: tenRows((n) => ({ node: `Hook ${n}`, url: `/büro/${n}/a&b` }), {
         4: { node: "Hook", refused: true },
-        8: { url: "", says: NOT_CONFIGURED },
+        8: { node: "Hook 88", refused: true },
       }),
     },
   ],

@@ -45,7 +45,7 @@ export default {
     {
       name: "create a ticket",
       steps: `open /, click Create new ticket, fill Subject with {{subject}}, fill Order number with {{order}}
-        fill "Type your message here" with {{text}}, click button "Create"`,
+        fill "Rich Text Editor, Content" with {{text}}, click button "Create"`,
       stored: ({ subject, text }) => messages(subject, text),
       good: [
         { subject: `O'Brien's "export" <b> & 株式会社`, order: "0042", text: "Tea & cake, if a < b" },

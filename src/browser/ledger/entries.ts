@@ -127,11 +127,6 @@ export function endpointOf({ method, url }: Pick<Entry, "method" | "url">): stri
   return `${method} ${url.split("?", 1)[0]}`;
 }
 
-/** Identifies a long poll, by dropping the query values that change from one round to the next. */
-export function endlessKey(url: string): string {
-  return url.slice(0, 500).replace(/[?#].*/s, (query) => query.replace(/=[^&]*\d[^&]*/g, "="));
-}
-
 export function seen<Key extends keyof Observation>(action: Action, key: Key): Observation[Key] | undefined {
   return action.observations.values().find((observation) => observation[key])?.[key];
 }

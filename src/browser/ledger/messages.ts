@@ -139,6 +139,10 @@ function errorText(action: Action, errors: PageMessage[]): string {
   return quote([...errors, ...messagesOf(action, "maybe"), ...beside]);
 }
 
+function announcesSuccess({ text, boxed, atTop, again }: PageMessage): boolean {
+  return Boolean(boxed && atTop && !again) && saysSuccess(text) && !saysRefusal(text);
+}
+
 /** Text that the save carried is the record's own. Every write must carry it, since one may only be logging an error. */
 function isContent({ text, field }: PageMessage, { entries }: Action): boolean {
   const bodies = entries.flatMap(({ payload }) => payload?.letters ?? []);
@@ -154,28 +158,38 @@ export function objectionAfterWrite(action: Action, opaque: boolean): Objection 
   const counts = (message: PageMessage): boolean =>
     action.kind === "edit" || confirmed
       ? !message.field
-      : Boolean(samePage) || isBanner(message) || saysRefusal(withoutInput(message, action));
+      : Boolean(samePage) || isBanner(message) || (!message.field && saysRefusal(withoutInput(message, action)));
+  // Sites redirect to a new address after a save. What reads as an error there may be a form's hint.
+  const redirected = action.entries.some(({ redirectedTo }) => redirectedTo);
+  const movedOn = redirected && action.ledTo && action.ledTo.split("#")[0] !== action.url.split("#")[0];
+  const onlyTopCounts = movedOn && messagesOf(action, "success", "warning").some(announcesSuccess);
   const isRelated = (message: PageMessage): boolean =>
-    !action.unrelatedErrors.includes(message.text) && !isContent(message, action);
+    !action.unrelatedErrors.includes(message.text) &&
+    !isContent(message, action) &&
+    (!onlyTopCounts || Boolean(message.atTop || message.prominent || (message.tone && message.field)));
   // Red text on the next page may be its content. An error that was shown before leaving is about the write.
   const beforeLeaving = [...action.observations.values()].flatMap(({ left, messages }) => (left ? messages : []));
   const errors = messagesOf(action, "error")
     .filter((message) => counts(message) || (beforeLeaving.includes(message) && !message.field))
     .filter(isRelated);
   const invalid = action.kind === "commit" && !confirmed ? seen(action, "invalid") : undefined;
+  const isClear = !movedOn || invalid || errors.some(({ prominent, boxed, atTop }) => prominent || (boxed && atTop));
   if (errors.length > 0)
-    return { certain: Boolean(samePage) && !confirmed, text: errorText(action, errors), field: invalid?.field };
+    return {
+      certain: Boolean(samePage && isClear) && !confirmed,
+      text: errorText(action, errors),
+      field: invalid?.field,
+    };
   if (confirmed || action.kind === "edit") return undefined;
   const standing = standingErrors(action);
   if (invalid) return { certain: !invalid.already, text: invalid.reason || quote(standing), field: invalid.field };
   const maybe = messagesOf(action, "maybe").filter(counts).filter(isRelated);
   const still = opaque ? standing.filter(({ text }) => action.earlierRefusals.includes(text)) : [];
   // A rejected form usually comes back with no redirect. A warning on it may be the only sign of the rejection.
-  const cameBack =
-    seen(action, "formAgain") && !action.entries.some(({ redirectedTo }) => redirectedTo) && !confirmation(action);
+  const cameBack = seen(action, "formAgain") && !redirected && !confirmation(action);
   const warned = cameBack ? messagesOf(action, "warning").filter(({ boxed }) => boxed) : [];
   if (maybe.length + still.length === 0) return warned.length > 0 ? { certain: false, text: quote(warned) } : undefined;
-  return { certain: Boolean(seen(action, "formAgain")), text: quote([...maybe, ...still]) };
+  return { certain: Boolean(seen(action, "formAgain")) && !movedOn, text: quote([...maybe, ...still]) };
 }
 
 /** The page's objection to an action that sent no write. Red text in a newly opened view is usually just content. */

@@ -3,7 +3,8 @@ import type { CDPSession, Protocol } from "puppeteer-core";
 import { getDomain } from "tldts";
 import { LOAD, SENDER_FLAGS } from "../page/tracker/channel.ts";
 import { type NavigationTracker, retryAfterOf } from "../tab/navigation-tracker.ts";
-import { type Entry, endlessKey, isOpen, isUnrelatedRead } from "./entries.ts";
+import { EndlessReads } from "./endless-reads.ts";
+import { type Entry, isOpen, isUnrelatedRead } from "./entries.ts";
 import type { Ledger } from "./ledger.ts";
 import { payloadOf } from "./payload.ts";
 import { replyOf } from "./reply.ts";
@@ -11,7 +12,6 @@ import { isWrite } from "./roles.ts";
 import { READ_METHOD } from "./rules.ts";
 
 const KEPT_TRANSFERS = 500;
-const KEPT_ENDLESS = 1000;
 const MAX_BODY_BYTES = 2 ** 20;
 const MAX_ERROR_BYTES = 4096;
 const READABLE = /json|html|text\/plain|graphql/;
@@ -22,9 +22,6 @@ const KINDS: Record<string, Entry["kind"] | undefined> = {
   Script: "asset",
   Stylesheet: "asset",
 };
-
-/** The `endlessKey` of each page-load read that never ended. It is shared, so that new contexts do not wait for them. */
-const endlessAtLoad = new Set<string>();
 
 type Sent = Protocol.Network.RequestWillBeSentEvent;
 
@@ -65,7 +62,7 @@ function mayExplainMessage(entry: Entry): boolean {
 export class NetworkWatch {
   readonly #open = new Map<string, Entry>();
   readonly #transfers = new Map<string, Transfer>();
-  readonly #endless = new Set<string>();
+  readonly #endless = new EndlessReads();
   /** How many downloads of each action began before the page reported asking for them. */
   #earlyDownloads = new WeakMap<object, number>();
 
@@ -150,12 +147,7 @@ export class NetworkWatch {
 
   /** These reads are not waited for again. */
   rememberEndless(urls: string[]): void {
-    for (const entry of this.#open.values()) {
-      if (!urls.includes(entry.url)) continue;
-      const known = entry.cause === "load" ? endlessAtLoad : this.#endless;
-      if (known.size >= KEPT_ENDLESS) known.clear();
-      known.add(endlessKey(entry.url));
-    }
+    for (const entry of this.#open.values()) if (urls.includes(entry.url)) this.#endless.remember(entry);
   }
 
   #transferOf(id: string): Transfer {
@@ -196,7 +188,7 @@ export class NetworkWatch {
         requestHeaders: request.headers,
         sameSite: site === siteOf(tab.url) || site === frameSite,
         payload: READ_METHOD.test(method) ? undefined : bodyOf(request),
-        endless: this.#endless.has(endlessKey(url)) || (cause === "load" && endlessAtLoad.has(endlessKey(url))),
+        endless: this.#endless.sent(url),
       },
       cause === "action" ? actionId : undefined,
     );
@@ -228,8 +220,6 @@ export class NetworkWatch {
     if (!entry) return;
     this.#transferOf(id).mimeType = mimeType;
     entry.responseHeaders = response.headers;
-    for (const known of [this.#endless, endlessAtLoad])
-      if (performance.now() - entry.since < 10_000) known.delete(endlessKey(entry.url));
     // Keep the write's own status: the page that it redirected to may fail for other reasons.
     const answer = entry.answeredAt === undefined && {
       status,
@@ -257,6 +247,7 @@ export class NetworkWatch {
 
   #finished({ requestId, encodedDataLength }: Protocol.Network.LoadingFinishedEvent, cdp: CDPSession): void {
     const open = this.#open.get(requestId);
+    if (open) this.#endless.answered(open);
     const { mimeType } = this.#transfers.get(requestId) ?? {};
     const reading =
       open !== undefined &&

@@ -92,6 +92,8 @@ export function messageOf(
     (boxes.slice(0, 3).some(hasErrorClass) ? "red" : undefined);
   const ofLetters = toneOf(styles[0]?.color ?? "");
   const field = fieldBeside(boxes);
+  const isPopup = (box: Element, at: number): boolean =>
+    /fixed|absolute/.test(styles[at]?.position ?? "") && box.querySelector("button, [role=button]") !== null;
   return {
     text,
     tone: ofBox ?? ofLetters,
@@ -100,7 +102,7 @@ export function messageOf(
     atTop: holder.getBoundingClientRect().top + scrollY < TOP_PX,
     field: field && (wasEmptied(field) ? "emptied" : "kept"),
     inRow: isRow(holder),
-    inDialog: holder.closest(DIALOGS) !== null,
+    inDialog: holder.closest(DIALOGS) !== null || boxes.some(isPopup),
   };
 }
 

@@ -182,6 +182,10 @@ function stillShows({ node, data }: Pick<Shown, "node" | "data">): boolean {
   return node.isConnected && node.data === data && isShown(parentOf(node));
 }
 
+export function standingMessages(): PageMessage[] {
+  return earlier.filter(stillShows).map(({ message }) => message);
+}
+
 export function newContent(): NewContent {
   sampleMessages();
   const noticed = shown.filter(({ message }) => message.tone || message.prominent || found.lines <= FEW_LINES);
@@ -189,7 +193,7 @@ export function newContent(): NewContent {
   return {
     ...found,
     messages: kept.slice(0, KEPT_MESSAGES).map((it) => ({ ...it.message, gone: !stillShows(it) })),
-    standing: earlier.filter(stillShows).map(({ message }) => message),
+    standing: standingMessages(),
     busy: busySigns.some((shows) => shows()) || (changed && hasSpinner()),
   };
 }

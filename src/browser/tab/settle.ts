@@ -173,7 +173,7 @@ export async function settle(
       item.action > 0 &&
       treatmentOf(item, waiting.plan) === "wait";
     if (work.some(isAdvancing)) advancedAt = performance.now();
-    network.rememberEndless(waiting.endless);
+    network.rememberEndless([...waiting.endless, ...(giveUp ? work.map(({ label }) => label) : [])]);
     const isOver = leftMs <= 0;
     const overdue = waiting.entries.filter(
       ({ since }) => (isOver && unattended) || performance.now() - Math.max(since, resumedAt) > timeouts.writeMs,

@@ -1,4 +1,5 @@
 import { elementAt, isWithin, parentOf, selfAndAncestors } from "../dom.ts";
+import { standingMessages } from "../messages.ts";
 import { mayBeMoving } from "../mutations.ts";
 import { editorOf } from "../snapshot/editors.ts";
 import { wrapperOf } from "../snapshot/inferred-roles.ts";
@@ -116,7 +117,7 @@ export async function findClickPoint(
 ): Promise<ClickPoint> {
   if (await isMoving(getTarget(slot))) return { obstacle: "keeps moving" };
   const element = getTarget(slot);
-  if (!anyState && isDisabled(element)) return { obstacle: "is disabled" };
+  if (!anyState && isDisabled(element)) return { obstacle: whyDisabled() };
   const surfaces = surfacesOf(element).filter((surface) => rectsOf(surface).length > 0);
   const main =
     surfaces.find((surface) => surface instanceof HTMLAreaElement || isShown(surface)) ??
@@ -187,4 +188,10 @@ export function hoverPointNear(slot: TargetSlot): Point | undefined {
   if (!around || around.matches("html, body")) return undefined;
   around.scrollIntoView({ block: "nearest", behavior: "instant" });
   return pointsOn(around).find((point) => isWithin(elementAt(point), around));
+}
+
+/** A form often disables its button while it shows an error. */
+function whyDisabled(): string {
+  const errors = standingMessages().filter(({ field, text }) => field && text.includes(" "));
+  return `is disabled${errors.length > 0 ? `, and the page says "${errors.map(({ text }) => text).join(" ")}"` : ""}`;
 }

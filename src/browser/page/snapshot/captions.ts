@@ -127,6 +127,11 @@ function depthBelow(box: Box, container: Box): number {
   return depth;
 }
 
+/** A caption may itself be a link, which its colon gives away. */
+function linkCaption({ lines, control }: Side): string {
+  return lines.length === 0 && control?.role === "link" && control.name.endsWith(":") ? control.name : "";
+}
+
 function addCaption(scan: Scan, at: number, control: Control, owners: Set<Box>): void {
   const { element, box, role } = control;
   const isToggle = TOGGLE_ROLES.has(role);
@@ -137,7 +142,7 @@ function addCaption(scan: Scan, at: number, control: Control, owners: Set<Box>):
   const line = isToggle ? toggleCaption(scan, at, container, before, element) : lineBefore(before, element);
   const usable = line && line.text.length <= CAPTION_CHARS && !line.element.closest("h1, h2");
   const heading = columnHeading(control, container);
-  const caption = heading || (usable ? line.text : "");
+  const caption = heading || (usable ? line.text : linkCaption(before));
   const certain = heading || (line && isLabel(line));
   // A dropdown that shows text may be a menu with its own title, so only a clear label may rename it.
   if (!control.unlabelled || (control.words && !isToggle)) {

@@ -67,7 +67,9 @@ export function isFormat(placeholder: string): boolean {
 
 /** The name of a field that has no label, until a caption is found for it. */
 export function fallbackName(element: Element): string {
-  return placeholderOf(element) || firstAttribute(element, "title", "name", "id");
+  // An editor that fills a frame is named by that frame.
+  const frame = element === document.body ? window.frameElement : undefined;
+  return placeholderOf(element) || firstAttribute(frame ?? element, "title", "name", "id");
 }
 
 export function buttonInputName(input: HTMLInputElement): string {
