@@ -45,6 +45,22 @@ describe.concurrent("a refusal in HTTP 200 fails in the site's words, and nothin
       ),
       "Name is taken",
     ],
+    [
+      "a popup whose template the page has to fetch",
+      app(`await fetch("/popup.html"); say("The passwords do not match", TOAST)`),
+      "do not match",
+    ],
+    [
+      "an error dialog's text under its red title",
+      app(`say("<div role=alertdialog><p style='color: red'>Error</p><div><p>That is no torrent</p></div></div>")`),
+      "That is no torrent",
+    ],
+    [
+      "a password that is tried with a read",
+      `<label>Name <input type=password autocomplete=current-password></label>
+      <button onclick="fetch('/me?status=401').then(() => fetch('/popup.html'))">Go</button>`,
+      "shows the sign-in form again",
+    ],
     ["errors by field", app(`save("${json({ errors: { name: ["is taken"] } })}")`), "name: is taken"],
     [
       "GraphQL's errors",

@@ -65,6 +65,12 @@ describe.concurrent("slow sites", () => {
     await site.stop();
   });
 
+  test("a JSON-RPC poll is a poll, though each of its calls has a new id", async () => {
+    const poll = `for (let id = 0; ; id++) await post("/rpc?ms=200", JSON.stringify({ method: "news", params: [], id }))`;
+    const task = await run(button(poll), undefined, errand, { wall_clock_secs: 40 });
+    expect(task.status).toBe("succeeded");
+  });
+
   test("the time that a read waits for a connection does not make it endless", async () => {
     const busy = `for (let n = 0; n < 6; n++) fetch("/busy?ms=9000&" + n);`;
     const { writes } = await run(button(`${busy} await fetch("/token?ms=7000"); post("/save")`), "click Go");

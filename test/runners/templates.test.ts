@@ -67,6 +67,7 @@ test("any value stays text in a target and in an address", () => {
       const query = (target) => parseQuery(fillTarget(target, { x }), "click");
       expect(query('button "Pay" in "For {{x}}" #2')).toMatchObject({ name: "Pay", within: `For ${x}`, nth: 2 });
       expect(query("checkbox in {{x}}")).toMatchObject({ role: "checkbox", within: x });
+      expect(query("link {{x}}")).toMatchObject({ role: "link", name: x });
       expect(query("{{x}}")).toMatchObject({ name: x, role: undefined, within: undefined, nth: undefined });
       const url = new URL(fillAddress("http://a.test/{{x}}/p?q={{x}}", { x }));
       expect([...url.pathname.split("/").map(decodeURIComponent), ...url.searchParams]).toEqual(["", x, "p", ["q", x]]);

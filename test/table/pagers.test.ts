@@ -36,6 +36,10 @@ const PAGERS = {
     page < 4 ? numbers(page, [1, 2, 3]) + link(4, "...") : link(3, "...") + numbers(page, [4, 5]),
   "only Previous and Next": (page) => steps(page, "« Previous", "Next »"),
   "arrows with hidden names": (page) => steps(page, "<i hidden>Previous page</i>‹", "<i hidden>Next page</i>›"),
+  "a dropdown of its pages": (page) =>
+    `<table><tr><th><label>Page <select onchange="location.search = 'page=' + value">${range(5)
+      .map((other) => `<option ${other === page ? "selected" : ""}>${other}`)
+      .join("")}</select></label><th>of 5</table>`,
   "words of another language": (page) =>
     `<p class=pagination>${steps(page, "Wstecz", "Dalej", ["class=prev", "class=next"])}`,
 };
@@ -48,6 +52,12 @@ for (const start of [1, 4]) {
     },
   );
 }
+
+test.concurrent("a grid may have a table for its header and one for each row", async () => {
+  const rows = range(12).map((number) => `<div><table>${tr(...item(number))}</table></div>`);
+  const grid = `<div><div><table><thead>${tr("Name", "Price")}</table></div><div>${rows.join("")}</div></div>`;
+  expect(await tableAt(grid, AUTO)).toEqual(all(12));
+});
 
 test.concurrent("numbers of which none is marked are followed in their order", async () => {
   expect(

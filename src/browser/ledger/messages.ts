@@ -133,9 +133,9 @@ function standingErrors(action: Action): PageMessage[] {
 
 /** Includes the error's other lines, which may be styled differently, like a toast's title and body. */
 function errorText(action: Action, errors: PageMessage[]): string {
-  const beside = errors.some(({ prominent }) => prominent)
-    ? messagesOf(action, "none", "maybe").filter(({ prominent, tone }) => prominent && tone)
-    : [];
+  const beside = messagesOf(action, "none", "maybe").filter(({ prominent, tone, inDialog }) =>
+    errors.some((error) => (error.prominent && prominent && tone) || (error.inDialog && inDialog)),
+  );
   return quote([...errors, ...messagesOf(action, "maybe"), ...beside]);
 }
 
@@ -211,7 +211,8 @@ export function objectionWithoutWrite(action: Action, hasRead: boolean): Objecti
   if (isClearlyConfirmed(action)) return undefined;
   if (errors.length > 0) return { certain: true, text: errorText(action, errors), field: invalid?.field };
   if (!submitted || openedView(action)) return undefined;
-  const maybe = hasRead ? [] : messagesOf(action, "maybe");
+  // What a read brought may be its result. A popup is no result, though the page may have had to fetch its template.
+  const maybe = messagesOf(action, "maybe").filter(({ prominent }) => !hasRead || prominent);
   // An error that appeared while the form was being filled may be what blocked the submit.
   const standing = pressed === "submit" || !changedPage(action) ? standingErrors(action) : [];
   if (invalid && (!invalid.already || pressed === "submit" || !changedPage(action)))

@@ -217,6 +217,11 @@ function failedReads(action: Action, judged: Judged[], didNothing: boolean): Fin
       !reads.some((other) => other !== entry && (other.answeredAt ?? Number.POSITIVE_INFINITY) > entry.since);
     const fatal =
       kind === "frame" || (didNothing && isOnly && action.kind === "commit" && (status >= 500 || needsToken(status)));
+    // Some pages try a password with a read.
+    if (status === 401 && submits(action) && seen(action, "showsSignIn") && !action.ledTo) {
+      const text = quote(messagesOf(action, "error", "maybe")) || "nothing, and shows the sign-in form again.";
+      return { key, event: objectionEvent({ certain: true, text }, action, true) };
+    }
     if (fatal && status === 401) return { key, event: { type: "signed-out", method, url, message: reply?.message } };
     return {
       key,

@@ -231,6 +231,7 @@ export class TableReader {
     // Nothing shows that the control only turns the page.
     action.tab.owner.writes.noteInput();
     await action.tab.begin({ kind: "passive" });
+    if ((await this.table.frame.call("choosePagerOption").catch(unlessGone)) !== false) return;
     await clickOn(action, { frame: this.table.frame, slot: "other", label }, `Clicked ${label}.`).catch(unlessGone);
     if (!action.tab.dialog) await this.#moveMouseAway();
   }

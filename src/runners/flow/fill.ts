@@ -9,6 +9,7 @@ const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
 /** Such as `button "Edit" in "Ann" #2`. */
 const DESCRIBED = new RegExp(String.raw`^(?:[a-z]+ )?(?:${QUOTED})?(?: ?in (?:row )?${QUOTED})?(?: #\d+)?$`);
 const UNQUOTED_ROW = /(?<=^(?:[a-z]+|.*") in (?:row )?)\{\{[^{}]+\}\}$/;
+const UNQUOTED_NAME = /(?<=^(?:link|button|tab|checkbox|radio|option|menuitem|textbox|combobox) )\{\{[^{}]+\}\}$/;
 const SECRET_START = /\{\{ ?secret:/gi;
 /** The argument that says what to put in a field. */
 const FIELD_VALUE: Record<string, string> = {
@@ -52,7 +53,7 @@ export function fillTarget(template: string, values: Values): string {
     });
   if (template.startsWith("css="))
     return fill(template, (value) => value.replace(/^\d|[^\w-]/gu, (it) => `\\${it.codePointAt(0)?.toString(16)} `));
-  const target = template.trim().replace(UNQUOTED_ROW, '"$&"');
+  const target = template.trim().replace(UNQUOTED_ROW, '"$&"').replace(UNQUOTED_NAME, '"$&"');
   return DESCRIBED.test(target)
     ? fill(target, (value) => JSON.stringify(value).slice(1, -1))
     : JSON.stringify(fill(target.replace(/^text=/, ""), String));

@@ -64,10 +64,23 @@ function wholeOf(table: Element): Element {
   return whole;
 }
 
+/** The element that holds a table of headers and, under it, a table for each row. */
+function stackBelow(head: Element): Element | undefined {
+  if (!(head instanceof HTMLTableElement) || head.rows.length !== 1 || !head.tHead) return undefined;
+  const isRow = ({ rows }: HTMLTableElement): boolean => rows[0]?.cells.length === head.rows[0]?.cells.length;
+  const wrapper = selfAndAncestors(head)
+    .slice(1, WRAPPER_LEVELS + 1)
+    .find((at) => at.getElementsByTagName("table").length > 1);
+  const [first, ...rest] = wrapper?.querySelectorAll("table") ?? [];
+  return first === head && rest.every((table) => table.rows.length === 1 && isRow(table)) ? wrapper : undefined;
+}
+
 export function findGrids(scope: ParentNode): Grid[] {
   const tables = [...(scope instanceof Element && scope.matches(TABLE) ? [scope] : []), ...queryDeep(TABLE, scope)];
   const shown = tables.filter((table) => table.checkVisibility({ visibilityProperty: true }));
-  return [...new Set(shown.map(wholeOf))].map((root) => new Grid(root));
+  const stacks = shown.flatMap((table) => stackBelow(table) ?? []);
+  const roots = shown.map((table) => stacks.find((stack) => stack.contains(table)) ?? wholeOf(table));
+  return [...new Set(roots)].map((root) => new Grid(root));
 }
 
 const scoreOf = (rows: number, columns: number): number => rows * Math.min(columns, 5) ** 2;

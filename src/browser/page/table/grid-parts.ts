@@ -98,8 +98,11 @@ export function firstKeysOf(root: Element): Map<Element | undefined, number> {
   const distance = (a: HTMLTableElement, b: HTMLTableElement): number =>
     Math.abs(leftOf(a) - leftOf(b)) + Math.abs(widthOf(a) - widthOf(b));
   const bodyOf = (table: HTMLTableElement): HTMLTableElement =>
-    bodies.includes(table) ? table : (bodies.toSorted((a, b) => distance(a, table) - distance(b, table))[0] ?? table);
-  return new Map(tables.map((table) => [table, Math.max(0, bodies.indexOf(bodyOf(table))) * KEYS_PER_TABLE]));
+    table.querySelector("tbody td")
+      ? table
+      : (bodies.toSorted((a, b) => distance(a, table) - distance(b, table))[0] ?? table);
+  const lefts = [...new Set(bodies.map(leftOf))];
+  return new Map(tables.map((table) => [table, Math.max(0, lefts.indexOf(leftOf(bodyOf(table)))) * KEYS_PER_TABLE]));
 }
 
 /** The parts of one row have one index; or they stand level, in different containers. */

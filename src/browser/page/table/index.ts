@@ -1,4 +1,5 @@
 // What the tab asks of a frame while it reads a table.
+import { dispatchChange } from "../actions/fields.ts";
 import { findMatches, type Query } from "../actions/match.ts";
 import { getTarget, lastTarget, type ResolvedTarget, setTarget } from "../actions/targets.ts";
 import { ActionError, clean, isRendered, selfAndAncestors } from "../dom.ts";
@@ -145,6 +146,15 @@ export function setPagerTarget(direction: "next" | "back", assumedPage: number):
   const control = findPager(surroundingsOf(current().source), assumedPage)[direction];
   currentScan();
   return control ? setTarget("other", control) : "gone";
+}
+
+/** An option of a native list cannot be clicked. Says whether the pager's control was one. */
+export function choosePagerOption(): boolean {
+  const option = lastTarget("other");
+  if (!(option instanceof HTMLOptionElement)) return false;
+  option.selected = true;
+  dispatchChange(option.closest("select") as HTMLSelectElement);
+  return true;
 }
 
 /** Holds the match that is nearest to the table, since many pages have a pager above it and another below. */

@@ -111,6 +111,20 @@ function findNumbers(controls: Element[], assumedPage: number): Pager | undefine
   return undefined;
 }
 
+/** A list of the numbers 1 to N, just after the word "Page". */
+function findPageList(belongs: (element: Element) => boolean): Pager | undefined {
+  const list = (queryDeep("select") as HTMLSelectElement[]).find((select) => {
+    const before = select.labels[0] ?? select.previousSibling ?? select.parentElement?.previousElementSibling;
+    const countsUp = select.length > 1 && [...select.options].every(({ text }, at) => text === String(at + 1));
+    return (
+      countsUp && /^(page|seite|p[áa]gina)\b/i.test(select.ariaLabel ?? clean(before?.textContent)) && belongs(select)
+    );
+  });
+  if (!list) return undefined;
+  const { options, selectedIndex: at } = list;
+  return { next: options[at + 1], back: at > 0 ? options[0] : undefined, page: at + 1, isCertain: true };
+}
+
 /** To another month, or to another part of the site, such as the next chapter. */
 function leadsAway(control: Element): boolean {
   if (isNamed(control, /\b(day|week|month|year|slide|step)$/i)) return true;
@@ -141,6 +155,8 @@ export function findPager(belongs: (element: Element) => boolean, assumedPage: n
     return !step.matches(SUBMIT) && (hasMore || Boolean(next && previous) || isNamed(step, /page/i));
   };
   const step = next ?? previous;
+  const listed = !step && !numbered && findPageList(belongs);
+  if (listed) return listed;
   return {
     page: numbered?.page,
     next: usable(numbered?.page ? numbered.next : undefined, next ?? numbered?.next),

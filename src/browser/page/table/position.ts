@@ -43,8 +43,11 @@ function parsePosition(words: string, holder: Element): Position | undefined {
 }
 
 /** With spaces between elements, so that a page size of 50 before "1–50" does not make it "501–50". */
-const wordsOf = (node: Node): string =>
-  clean(node instanceof Text ? node.data : [...node.childNodes].map(wordsOf).join(" "));
+function wordsOf(node: Node): string {
+  if (node instanceof Text) return clean(node.data);
+  const parts = node instanceof HTMLSelectElement ? node.selectedOptions : node.childNodes;
+  return clean([...parts].map(wordsOf).join(" "));
+}
 
 /** All such words that `belongs` accepts. */
 export function findPositions(belongs: (element: Element) => boolean): [Element, Position][] {
@@ -54,7 +57,7 @@ export function findPositions(belongs: (element: Element) => boolean): [Element,
     const holder = node.parentElement as Element;
     if (!/\d/.test(node.nodeValue ?? "") || !belongs(holder)) continue;
     // Each number may have an element of its own.
-    const around = selfAndAncestors(holder).slice(0, 3);
+    const around = selfAndAncestors(holder.closest("select") ?? holder).slice(0, 3);
     const texts = [node, ...around.filter((at) => at.textContent.length < 200 && !at.querySelector(ROW))].map(wordsOf);
     const position = texts.map((text) => parsePosition(text, holder)).find(Boolean);
     if (position) found.push([holder, position]);

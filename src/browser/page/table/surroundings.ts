@@ -23,7 +23,9 @@ export function surroundingsOf(source: TableSource): (element: Element) => boole
     (table) => !table.contains(root) && !root.contains(table) && isRendered(table),
   );
   const topOf = (element: Element): number => element.getBoundingClientRect().top;
+  // A pager may be laid out in a table of its own, with no data.
   const follows = (element: Element, table: Element): boolean =>
+    !(table.matches("table:not(:has(td))") && table.contains(element)) &&
     distanceFrom(table, element) < NEAR_PX &&
     topOf(table) <= topOf(element) &&
     (topOf(table) > topOf(root) || topOf(element) < topOf(root));

@@ -50,7 +50,15 @@ function withoutLongNumbers(text: string): string {
   return kept;
 }
 
-function kindOf({ method, url, body }: Request): WorkKind {
+/** JSON-RPC numbers each call, in the first or the last field of its body. */
+function withoutCallId(body: string): string {
+  if (body.length > KEY_CHARS || !matches(/"method":/, body) || !matches(/"params":/, body)) return body;
+  const parts = exec(/^(.*)"id": ?\d+(\})$/s, body) ?? exec(/^(\{(?:"jsonrpc":"2.0",)?)"id":\d+(.*)/s, body);
+  return parts ? parts[1] + parts[2] : body;
+}
+
+function kindOf({ method, url, body: given }: Request): WorkKind {
+  const body = typeof given === "string" ? withoutCallId(given) : given;
   const { 1: path, 2: query } = exec(/^([^?#]*)(.*)/s, url);
   const family = `${method} ${path}`;
   // Form data and files cannot be compared, so each such request counts as new.
