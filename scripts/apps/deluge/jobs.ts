@@ -15,7 +15,12 @@ const NEW_PASSWORD = `p&ss "wört" <1>`;
 
 export default {
   login: `${LOG_IN.replace("{{password}}", PASSWORD)}, wait for Atlas`,
-  data: async () => [await torrents(), await hosts(), await acceptsPassword(PASSWORD)],
+  // The places in the queue are renumbered a while after a removal.
+  data: async () => [
+    (await torrents()).map(({ queue, ...rest }) => rest),
+    await hosts(),
+    await acceptsPassword(PASSWORD),
+  ],
   async reset() {
     if (await acceptsPassword(NEW_PASSWORD)) await call("auth.change_password", NEW_PASSWORD, PASSWORD);
   },

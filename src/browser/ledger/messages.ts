@@ -133,8 +133,9 @@ function standingErrors(action: Action): PageMessage[] {
 
 /** Includes the error's other lines, which may be styled differently, like a toast's title and body. */
 function errorText(action: Action, errors: PageMessage[]): string {
-  const beside = messagesOf(action, "none", "maybe").filter(({ prominent, tone, inDialog }) =>
-    errors.some((error) => (error.prominent && prominent && tone) || (error.inDialog && inDialog)),
+  const onlyTitles = errors.every(({ text }) => /^\p{sc=Latin}+\W?$/u.test(text));
+  const beside = messagesOf(action, "none", "maybe").filter(
+    ({ prominent, tone }) => onlyTitles || (prominent && tone && errors.some((error) => error.prominent)),
   );
   return quote([...errors, ...messagesOf(action, "maybe"), ...beside]);
 }
