@@ -33,6 +33,15 @@ test.concurrent("a disabled button's error quotes what the form says", async () 
   expect(await page.refusal("click", { target: "Pay" })).toContain('disabled, and the page says "That code is taken"');
 });
 
+test.concurrent("a field's suggestions do not keep the next field from being filled", async () => {
+  await using page = await visit(`<input aria-label="Tag" role="combobox" onblur="list.hidden = true"
+    oninput="list.hidden = false; ariaExpanded = true"><br><input aria-label="New name">
+    <ul id="list" role="listbox" hidden style="position: absolute; inset: 0; top: 12px; background: white">
+    <li role="option">office</ul>`);
+  await page.fill("Tag", "off");
+  expect(await page.fill("New name", "work")).toContain('Filled textbox "New name"');
+});
+
 test.concurrent("a name that is not there is an error with the view", async () => {
   await using page = await visit("<button>Payment</button>");
   expect(await page.refusal("click", { target: "Pay" })).toMatch(

@@ -59,6 +59,15 @@ test.concurrent("a grid may have a table for its header and one for each row", a
   expect(await tableAt(grid, AUTO)).toEqual(all(12));
 });
 
+test.concurrent("a sidebar's longer list does not pass for the page's own", async () => {
+  const cards = (kind, count) =>
+    range(count)
+      .map((number) => `<div class="${kind}"><b>${kind} ${number}</b> <i>${number}.00</i></div>`)
+      .join("");
+  const page = `<div class="side" style="width: 200px">${cards("account", 9)}</div><div>${cards("payment", 6)}</div>`;
+  expect((await tableAt(page, AUTO)).rows[0]).toEqual(["payment 1", "1.00"]);
+});
+
 test.concurrent("numbers of which none is marked are followed in their order", async () => {
   expect(
     await tableAt(

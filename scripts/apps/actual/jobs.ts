@@ -67,7 +67,7 @@ export default {
       meanwhile: () => logins.rows("delete from sessions"),
       stored: () => logins.count("sessions"),
       good: [{ password: PASSWORD }],
-      refused: [{ password: "wrong", says: "Invalid password" }],
+      refused: [{ password: "wrong", says: /invalid.password/i }],
     },
     {
       name: "add a transaction",

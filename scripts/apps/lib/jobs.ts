@@ -145,7 +145,11 @@ async function optionsOf(session: Session, job: Job): Promise<Record<string, unk
 }
 
 async function profileOf(session: Session, job: Job): Promise<string | undefined> {
-  if (job.login === "none") return undefined;
+  if (job.login === "none") {
+    // What happens meanwhile may end every session.
+    if (job.meanwhile) session.profile = undefined;
+    return undefined;
+  }
   if (job.login === "own") {
     // Ending this login may end the shared one too.
     session.profile = undefined;

@@ -1,4 +1,4 @@
-import { elementAt, isWithin, parentOf, selfAndAncestors } from "../dom.ts";
+import { elementAt, focused, isWithin, parentOf, selfAndAncestors } from "../dom.ts";
 import { standingMessages } from "../messages.ts";
 import { mayBeMoving } from "../mutations.ts";
 import { editorOf } from "../snapshot/editors.ts";
@@ -151,6 +151,10 @@ export async function findClickPoint(
     rememberClickTarget(element, main);
     return { point };
   }
+  // Suggestions for the last field may lie over the next. They close when that field is left.
+  const typedIn = focused();
+  if (cover?.closest("[role=listbox]") && typedIn?.matches("input[aria-expanded=true]") && typedIn !== element)
+    (typedIn as HTMLElement).blur();
   undoShift();
   cover = undefined;
   scrollTo(main, "center");

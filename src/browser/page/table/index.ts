@@ -9,7 +9,7 @@ import { Grid } from "./grid.ts";
 import { findPager, isOff } from "./pager.ts";
 import { findPositions, type Position } from "./position.ts";
 import { pageScroller, scrollTo } from "./scroller.ts";
-import type { TableCell } from "./source.ts";
+import { boxOf, type TableCell } from "./source.ts";
 import { distanceFrom, surroundingsOf } from "./surroundings.ts";
 import { Sweep } from "./sweep.ts";
 import type { Pause, PauseResult } from "./viewport.ts";
@@ -75,10 +75,17 @@ function choose(chosen: Candidate | undefined): TableIdentity | undefined {
   };
 }
 
+/** A narrow list is more likely a sidebar than the page's content. */
+function weighedByWidth(candidate: Candidate): Candidate {
+  const { source, score } = candidate;
+  const share = source instanceof Grid ? 1 : Math.min(1, (3 * boxOf(source.root).width) / innerWidth);
+  return { ...candidate, score: score * Math.max(0.1, share ** 2) };
+}
+
 /** The one with this caption, or with none the one that holds the most. */
 export function chooseTable(caption?: string): TableIdentity | undefined {
   if (caption) return choose(namedBy(caption));
-  const chosen = best(findCandidates().filter(({ isDoubtful }) => !isDoubtful));
+  const chosen = best(findCandidates().flatMap((one) => (one.isDoubtful ? [] : weighedByWidth(one))));
   // Such a grid describes a few of its rows for screen readers. A lesser list must not pass for it.
   const drawn = document.querySelector(`canvas :is(${TABLE})`)?.closest("canvas");
   if (drawn && isRendered(drawn) && !(chosen?.source instanceof Grid)) {
