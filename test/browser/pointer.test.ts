@@ -42,6 +42,13 @@ test.concurrent("a field's suggestions do not keep the next field from being fil
   expect(await page.fill("New name", "work")).toContain('Filled textbox "New name"');
 });
 
+test.concurrent("a row is named by all the words that a search has marked in it", async () => {
+  const row = (number) => `<li><mark>Till</mark> <mark>${number}</mark> <button onclick="got(${number})">Edit</button>`;
+  await using page = await visit(`<ul>${row(1)}${row(2)}</ul>`);
+  await page.click('button "Edit" in "Till 2"');
+  expect(await page.log()).toEqual([2]);
+});
+
 test.concurrent("a name that is not there is an error with the view", async () => {
   await using page = await visit("<button>Payment</button>");
   expect(await page.refusal("click", { target: "Pay" })).toMatch(

@@ -1,6 +1,7 @@
 import type { Scan } from "./types.ts";
 
 const APART_PX = 32;
+const SEARCH_MARK = "mark, span[class*=highlight i]";
 
 /** Texts that are read as one, such as the two of `<b>INV-10</b>-CREDIT`. */
 export interface Phrase {
@@ -17,6 +18,8 @@ function continuesPhrase({ texts, textParents, joins }: Scan, at: number): boole
   const [before, text] = [texts[at - 1] as string, texts[at] as string];
   if (join === "") return !/^[:,;.](\s|$)/.test(text) && !before.endsWith(":");
   const [a, b] = [textParents[at - 1] as Element, textParents[at] as Element];
+  // A search marks each of its words by itself.
+  if (a.matches(SEARCH_MARK) && b.matches(SEARCH_MARK)) return true;
   // A search may have marked only the start of "Depot (2)" or "Bolt - Closed".
   if (a === b || /^[([–—-]/.test(text) || /[–—-]$/.test(before)) return true;
   return /[\p{L}\p{N}]$/u.test(before.slice(-2)) && /^[\p{L}\p{N}]/u.test(text) && (a.contains(b) || b.contains(a));
