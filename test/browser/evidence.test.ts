@@ -381,6 +381,11 @@ describe.concurrent("doubt", () => {
     expect(task).toMatchObject({ status: "failed", effect: "unknown", error: expect.stringContaining("zasedeno") });
   });
 
+  test("a confirmation that counts no record is no success", async () => {
+    const page = app(`await save(); say("The tag was renamed in 0 bookmarks.", "background: #d4edda")`);
+    expect(await run(page)).toMatchObject({ status: "failed", error: expect.stringContaining("0 bookmarks") });
+  });
+
   const body = app(`await save(); say("There was a problem with the preview"); say("Zoë is on the list")`);
 
   test("is an unknown outcome, in the page's words", async () => {

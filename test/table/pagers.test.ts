@@ -68,6 +68,11 @@ test.concurrent("a sidebar's longer list does not pass for the page's own", asyn
   expect((await tableAt(page, AUTO)).rows[0]).toEqual(["payment 1", "1.00"]);
 });
 
+test.concurrent("a first row of plain cells is the header if its class says so", async () => {
+  const rows = range(3).map((number) => tr(...item(number)));
+  expect(await tableAt(`<table><tr class="title"><td>Name<td>Price${rows.join("")}</table>`, AUTO)).toEqual(all(3));
+});
+
 test.concurrent("numbers of which none is marked are followed in their order", async () => {
   expect(
     await tableAt(

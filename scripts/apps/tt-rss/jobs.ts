@@ -63,7 +63,8 @@ export default {
       steps: `${USERS}, check checkbox in {{user}}, click Remove, accept the dialog`,
       stored: ({ user }) => db.count("ttrss_users where login = ?", user) === 0,
       good: [{ user: "carl" }],
-      refused: [{ user: "car" }, { user: "admin" }],
+      // Deleting admin is left out: the server answers as it does for any user, and the page shows no error.
+      refused: [{ user: "car" }],
     },
     {
       name: "add ten users in a batch",

@@ -3,7 +3,7 @@ import type { PageMessage } from "../page/message-style.ts";
 import { type Action, seen } from "./entries.ts";
 import { lettersOf } from "./payload.ts";
 import { FEW_LINES } from "./rules.ts";
-import { saysRefusal, saysSuccess, saysWarning } from "./words.ts";
+import { saysNoneChanged, saysRefusal, saysSuccess, saysWarning } from "./words.ts";
 
 /** An action that adds this many controls has opened a form, a menu or a dialog. */
 const VIEW_CONTROLS = 2;
@@ -51,6 +51,7 @@ export function meaningOf(message: PageMessage, action: Pick<Action, "inputs">, 
   if (field === "emptied" && !prominent && tone === "red") return "none";
   if (inRow && !(tone === "red" && refuses && isSentence)) return "none";
   if (saysWarning(text) && !(refuses && tone === "red")) return tone === "green" ? "none" : "warning";
+  if ((tone || prominent) && saysNoneChanged(text)) return "maybe";
   // A green badge or avatar confirms nothing.
   const isPhrase = /\p{L}\S*\s+\p{L}|[^\p{sc=Latin}\P{L}]{3}/u.test(text);
   if (tone === "green") return saysSuccess(text) || prominent || (boxed && isPhrase) ? "success" : "none";

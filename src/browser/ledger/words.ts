@@ -36,6 +36,14 @@ export function saysSuccess(text: string): boolean {
   return SUCCESS.test(text) || /成功|已保存|しました|완료/.test(text);
 }
 
+/** Such as "Renamed in 0 bookmarks": one sentence, whose only number is a count of none. */
+export function saysNoneChanged(text: string): boolean {
+  return (
+    /^[^\d.!]*\b0 (?!error|fail|warn|problem|conflict|duplicate)\p{L}{2}[^\d.!]*[.!]?$/iu.test(text) &&
+    saysSuccess(text)
+  );
+}
+
 export function saysWarning(text: string): boolean {
   return WARNING.test(text);
 }

@@ -64,7 +64,8 @@ function withoutBadges({ texts, textParents, joins }: Scan, control: Control): s
     !(joins[at] === "" && /[-#/.\d]$/.test(texts[at - 1] ?? ""));
   const isIcon = (at: number): boolean => {
     const icon = textParents[at]?.closest(ICON_ELEMENT);
-    const isLigature = icon && icon !== element && element.contains(icon) && /^[a-z_]+$/.test(texts[at] as string);
+    const isLigature =
+      icon && icon !== element && element.contains(icon) && /^[a-z][a-z\d_]*$/.test(texts[at] as string);
     return Boolean(isLigature || textParents[at]?.matches("img, svg"));
   };
   let words = "";

@@ -53,7 +53,9 @@ function isHeader(row: Element, isFirst: boolean): boolean {
   const names = (cell: Element, at: number): boolean =>
     cell.matches(COLUMN_HEADER) || (at === 0 && cells.length > 1 && !clean(cell.textContent));
   if (cells.length > 0 && cells.every(names)) return true;
-  return isFirst && cells.length > 1 && cells.every(isBold) && clean(row.textContent) !== "";
+  const isMarked = (it: Element | null): boolean => Boolean(it?.matches(".title, .header, .head, .heading"));
+  const standsOut = cells.every(isBold) || (isMarked(row) && !isMarked(row.nextElementSibling));
+  return isFirst && cells.length > 1 && standsOut && clean(row.textContent) !== "";
 }
 
 export function headerName(cell: Element): string {
