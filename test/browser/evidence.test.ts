@@ -308,6 +308,11 @@ describe.concurrent("these are no refusal", () => {
         app(`await save(); say(field.value)`),
         "fill Name with Error: invalid login, click Go",
       ],
+      [
+        "a record that was named like one in a prompt",
+        app(`const name = prompt("Name"); await post("/save", name); say(name)`),
+        "click Go, accept the dialog with Error: invalid login",
+      ],
       ["a record whose own status is failed", app(`save("${json({ id: 1, name: "a", status: "failed", at: 1 })}")`)],
       [
         "a persisted query that is sent again in full",

@@ -39,8 +39,7 @@ export default {
       steps: `${LABELS}, click Create label, accept the dialog with {{caption}}`,
       stored: ({ caption }) => db.count("ttrss_labels2 where caption = ?", caption),
       good: [{ caption: `Error: "Größe" & 株式会社` }],
-      // The page says nothing of a duplicate.
-      refused: [{ caption: "Later" }],
+      // A duplicate is left out: the server answers as it does for a new label, and the page shows no error.
     },
     {
       name: "change the personal data",

@@ -156,11 +156,12 @@ export function objectionAfterWrite(action: Action, opaque: boolean): Objection 
   const samePage =
     !action.ledTo || action.ledTo.split(/[?#]/)[0] === action.url.split(/[?#]/)[0] || seen(action, "formAgain");
   const confirmed = isClearlyConfirmed(action);
+  const objects = (text: string): boolean => saysRefusal(text) || saysNoneChanged(text);
   // Ignore a field's validation message while the form is being filled. It matters only on submit.
   const counts = (message: PageMessage): boolean =>
     action.kind === "edit" || confirmed
       ? !message.field
-      : Boolean(samePage) || isBanner(message) || (!message.field && saysRefusal(withoutInput(message, action)));
+      : Boolean(samePage) || isBanner(message) || (!message.field && objects(withoutInput(message, action)));
   // Sites redirect to a new address after a save. What reads as an error there may be a form's hint.
   const redirected = action.entries.some(({ redirectedTo }) => redirectedTo);
   const movedOn = redirected && action.ledTo && action.ledTo.split("#")[0] !== action.url.split("#")[0];

@@ -158,8 +158,9 @@ export function perform(
     try {
       if (!navigates) requirePage(tab, ctx);
       // The answer to a dialog goes on with the action that opened it.
-      if (tab.dialog && acts) Object.assign(ledger.current ?? {}, { step: ctx.step });
+      const opener = tab.dialog && acts ? ledger.current : undefined;
       const spec = specOf(ctx, action, acts);
+      if (opener) Object.assign(opener, { step: ctx.step, inputs: [...opener.inputs, ...(spec.inputs ?? [])] });
       // What the page sends while the target is still being looked for is its own.
       if (acts) action.beforeInput = () => session.writes.noteInput(spec.inputs);
       if (!targeted) action.beforeInput?.();
