@@ -61,6 +61,11 @@ describe.concurrent("a refusal in HTTP 200 fails in the site's words, and nothin
       <button onclick="fetch('/me?status=401').then(() => fetch('/popup.html'))">Go</button>`,
       "shows the sign-in form again",
     ],
+    [
+      "an amber objection from while the form was filled, and a click that sends nothing",
+      app("", `<script>field.oninput = () => say("That name already exists.", "color: #b88115")</script>`),
+      "already exists",
+    ],
     ["errors by field", app(`save("${json({ errors: { name: ["is taken"] } })}")`), "name: is taken"],
     [
       "GraphQL's errors",
@@ -377,6 +382,14 @@ describe.concurrent("a form's hint, after a redirect to a new address", () => {
     const pages = { "/edit": `<p style="background: #fff3cd">The name of ticket 7 was changed</p>${hinted}` };
     expect(await run(form(), SAVE, pages)).toMatchObject({ status: "succeeded", stored: 1 });
   });
+});
+
+test.concurrent.each([
+  ["'Savings'", "failed"],
+  ["this.value", "succeeded"],
+])("an inline editor that sends nothing, and then shows %s, has %s", async (shown, status) => {
+  const body = `<h1><input aria-label="Name" onkeydown="if (event.key === 'Enter') this.replaceWith(${shown})"></h1>`;
+  expect(await run(body, "fill Name with Checking, press Enter")).toMatchObject({ status });
 });
 
 describe.concurrent("doubt", () => {

@@ -127,9 +127,18 @@ export function openQuestion(action: Action): string | undefined {
   return lines.some(({ text }) => /[?？؟]$/.test(text)) ? quote(lines) : undefined;
 }
 
+/** Whether Enter closed an inline editor, and its text is nowhere in what the page then showed. */
+export function droppedInput(action: Action): boolean {
+  const typed = action.inputs.findLast(({ search, password }) => !search && !password);
+  if (!typed || !seen(action, "closedField") || openedView(action) || confirmation(action)) return false;
+  return !action.observations.values().some(({ text }) => lettersOf(text).includes(lettersOf(typed.text.slice(0, 40))));
+}
+
 function standingErrors(action: Action): PageMessage[] {
   const standing = [...action.observations.values().flatMap((observation) => observation.standing)];
-  return standing.filter((message) => meaningOf(message, action, true) === "error");
+  return standing.filter(
+    (message) => meaningOf(message, action, true) === (message.tone === "amber" ? "maybe" : "error"),
+  );
 }
 
 /** Includes the error's other lines, which may be styled differently, like a toast's title and body. */

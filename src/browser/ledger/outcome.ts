@@ -6,6 +6,7 @@ import { type Action, type Entry, isOpen, seen } from "./entries.ts";
 import { jobOf } from "./jobs.ts";
 import {
   confirmation,
+  droppedInput,
   messagesOf,
   type Objection,
   objectionAfterWrite,
@@ -125,6 +126,8 @@ function judgeAnswer(entry: Entry, action: Action, said: string | undefined): Ju
     // A server may fail after it has saved, and a gateway does not know what the server behind it did.
     return { outcome: status >= 500 && status !== 501 && status !== 503 ? "unknown" : "refused", message, event };
   }
+  if (reply?.says === "no" && action.ledTo && endsOnSignIn(action) && !action.onSignIn)
+    return { outcome: "refused", event: { type: "signed-out", method, url } };
   if (reply?.says === "no") return { outcome: "refused", message, event: { type: "refused", method, url, message } };
   if (entry.answeredAt === undefined || entry.lost) return judgeUnanswered(entry, action);
   if (reply?.says === "partly")
@@ -273,6 +276,10 @@ function withoutWrite(action: Action, judged: Judged[]): Omit<Finding, "key"> | 
   if (question) {
     const reason = "Nothing was sent, since the page asks a question that no step answered.";
     return { event: { type: "refused", reason, message: question }, doubt: true };
+  }
+  if (action.closed && !action.followed && reads.length === 0 && droppedInput(action)) {
+    const reason = "Nothing was sent, and the page closed the field without showing what was typed.";
+    return { event: { type: "refused", reason }, doubt: true };
   }
   const held = reads.find(({ expiredAfter }) => expiredAfter !== undefined);
   return held && submits(action)

@@ -5,6 +5,7 @@ import { changedValues, endValueWatch } from "./actions/filled-values.ts";
 import { describe } from "./actions/targets.ts";
 import { clean, renderedText } from "./dom.ts";
 import {
+  fieldsAreGone,
   forgetSubmit,
   formAgain,
   type InvalidField,
@@ -34,6 +35,8 @@ export interface Observation extends NewContent, ScriptFacts {
   /** Why the browser would not send a form. A script that checks a form itself may send it all the same. */
   rejection?: { field: string; reason: string; byScript: boolean };
   invalid?: InvalidField;
+  /** Enter closed the field that was being edited. */
+  closedField?: boolean;
   /** This action loaded the document, which shows the submitted form again. */
   formAgain?: boolean;
   showsSignIn: boolean;
@@ -202,6 +205,7 @@ export function observe(facts: ScriptFacts, arrival?: Arrival): Observation | un
     pressed,
     edited: edited && { search: isSearchField(edited), password },
     rejection: rejection(),
+    closedField: activated?.length === 0 && fieldsAreGone(),
     ...(postedFields ? formAgain(postedFields) : { invalid: invalidField() }),
     showsSignIn: showsSignIn(),
     reacted: reacted || (document.activeElement?.matches(":read-write, select, canvas") ?? false),

@@ -59,6 +59,11 @@ export function wasEmptied(field: Element): boolean {
   return Boolean(before.get(field as Field)?.value) && !value && type !== "password";
 }
 
+/** Whether the fields that were filled have all left the page since the click or key. */
+export function fieldsAreGone(): boolean {
+  return before.size > 0 && before.keys().every((field) => !field.isConnected);
+}
+
 function invalid(field: Field, already: boolean): InvalidField {
   const notes = [...(field.ariaErrorMessageElements ?? []), ...(field.ariaDescribedByElements ?? [])];
   // A page that has just arrived has not been scanned, so its fields have no names yet.

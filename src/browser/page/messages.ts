@@ -17,7 +17,7 @@ const BUSY = "[aria-busy=true], [role=progressbar], progress";
 
 export interface NewContent {
   messages: PageMessage[];
-  /** Red messages that earlier actions brought, and that still show. */
+  /** Red and amber messages that earlier actions brought, and that still show. */
   standing: PageMessage[];
   lines: number;
   /** A new field counts as two. */
@@ -103,7 +103,9 @@ function walk(roots: Node[], visit: (node: Text | Element) => void): void {
 /** Restarts the watch. Returns hashes of the visible text, so that the next document can tell which of its text is new. */
 export function watchMessages(emptied: typeof wasEmptied, known?: number[]): number[] {
   stopWatchingMessages();
-  earlier = [...earlier, ...shown].filter((it) => it.message.tone === "red" && stillShows(it)).slice(-KEPT_MESSAGES);
+  earlier = [...earlier, ...shown]
+    .filter((it) => /red|amber/.test(it.message.tone ?? "") && stillShows(it))
+    .slice(-KEPT_MESSAGES);
   shown = [];
   busySigns = [];
   found = { lines: 0, controls: 0, text: "" };
