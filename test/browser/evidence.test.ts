@@ -343,6 +343,12 @@ describe.concurrent("these are no refusal", () => {
     expect(await run(body, steps)).toMatchObject({ status: "succeeded", stored: 1 });
   });
 
+  test("a search over a socket, whose late result is waited for", async () => {
+    const body = `<label>Search <input onkeydown="event.key === 'Enter' && socket.send('/q?ms=1500&text=Found+none&q=' + this.value)"></label>
+      ${SOCKET}<script>socket.onmessage = ({ data }) => say(data)</script>`;
+    expect((await run(body, "fill Search with lamps, press Enter, report the text")).output).toContain("Found none");
+  });
+
   test("a search by POST that finds nothing", async () => {
     const body = `<label>Search <input onkeydown="event.key === 'Enter' && post('/q?status=404', this.value).then(() => say('No results', RED))"></label>`;
     expect(await run(body, "fill Search with lamps, press Enter")).toMatchObject({ status: "succeeded", receipt: [] });

@@ -79,7 +79,8 @@ function awaitsSocket(entry: Entry, action: Action, { moment, now, unattended }:
 /** Whether an entry that has not ended is waited for. */
 function isAwaited({ entry, role }: Judged, action: Action, situation: Situation & Unsaved): boolean {
   const { now } = situation;
-  if (entry.kind === "socket") return role === "work" && awaitsSocket(entry, action, situation);
+  if (entry.kind === "socket")
+    return (role === "work" || (role === "read" && isSearch(action))) && awaitsSocket(entry, action, situation);
   if (role === "work" && entry.answeredAt !== undefined) return now - entry.answeredAt < DURATIONS.body;
   if (role === "work") {
     return entry.expiredAfter === undefined && !(isUnlikelyWork(entry) && hasTimedOut(entry, now));
