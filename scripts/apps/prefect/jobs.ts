@@ -52,7 +52,7 @@ export default {
       good: [{ name: "Zoë's queue, 株式会社", limit: 5 }],
       refused: [
         { name: "Depot", limit: 9, says: /conflict|Failed to create/ },
-        { name: "in/out", limit: 9, says: /invalid|Failed to create/i },
+        { name: "in/out", limit: 9, says: /invalid|should match|Failed to create/i },
       ],
     },
     {
@@ -78,7 +78,7 @@ export default {
     },
     {
       name: "add a work queue",
-      steps: "open /work-pools/work-pool/Depot/queue/create, fill Name with {{name}}, click Create",
+      steps: "open /work-pools/work-pool/Depot%20(2)/queue/create, fill Name with {{name}}, click Create",
       stored: ({ name }) => db.count("work_queue where name = ?", name),
       good: [{ name: "night shift (Süd)" }],
       refused: [
