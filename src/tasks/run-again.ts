@@ -34,9 +34,12 @@ export async function runAgain(service: TaskService, store: Store, task: Task, h
   const { includeUnknown, ...changes } = how;
   if (!isFinished(task.state)) throw new ErrandError("unsupported", `Task ${id} has not finished.`);
   const key = ["run-again", id, Boolean(includeUnknown)];
+  const left = task.rows ? rowsLeft(store, task, includeUnknown) : options.retried;
+  await Promise.allSettled([left]);
+  // After the rows, since an equal request may have taken the last of them meanwhile.
   const underWay = await store.journal.getByRequestKey(requestKey(owner, key));
   if (underWay && !isFinished(underWay.state)) return underWay;
-  const retried = task.rows ? await rowsLeft(store, task, includeUnknown) : options.retried;
+  const retried = await left;
   const request = task.history[0] as Message;
   const sentAgain = async (part: Part): Promise<WirePart> => {
     if (part.kind !== "file") return part;

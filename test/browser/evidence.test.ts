@@ -255,7 +255,7 @@ describe.concurrent("the work is stored before its page goes", () => {
     expect(task).toMatchObject({
       error: expect.stringContaining("HTTP 422"),
       effect: "none",
-      receipt: [{ status: 500 }],
+      receipt: [{ status: 422 }],
     });
   });
 

@@ -1,10 +1,9 @@
-import { readFileSync } from "node:fs";
 import { encodeTable } from "../../../src/files/rows.ts";
 import { calls, finish, startProvider } from "../../../test/runners/provider.ts";
 import { startSite } from "../../../test/support/site.ts";
 import { COLUMNS, records } from "../../../test/table/apps/data.js";
 import { gridRoutes } from "../../../test/table/grids.ts";
-import { descendantsOf } from "../../soak/footprint.ts";
+import { descendantsOf, proc } from "../../soak/footprint.ts";
 import { figure, timed } from "../measure.ts";
 import { type Scene, scaled, scratchDir } from "../scene.ts";
 import { Server } from "../server.ts";
@@ -29,7 +28,7 @@ function siteFor({ stack }: Scene, routes: object): string {
 /** Of the server and its Chromium. Unlike the wall clock, it holds on a busy machine. */
 function cpuMs(pid: number): number {
   const ticks = [pid, ...descendantsOf(pid)].flatMap((each) =>
-    readFileSync(`/proc/${each}/stat`, "latin1")
+    proc(each, "stat")
       .replace(/^.*\) /, "")
       .split(" ")
       .slice(11, 15),
