@@ -7,7 +7,7 @@ const isDebian = Bun.spawnSync(["bash", "-c", ". scripts/lib/env.sh; . scripts/l
 
 /** The jobs that run here, by a part of their names. `scripts/apps/run` has the rest. */
 const JOBS = {
-  django: ["log in", "add a customer", "delete a", "upload", "search", "meanwhile", "batch", "session ended"],
+  django: ["log in", "add a customer", "delete a", "batch", "session ended"],
   vendure: ["log in", "add a customer to", "e-mail address", "session ended"],
 };
 

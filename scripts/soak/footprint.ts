@@ -16,7 +16,8 @@ function orElse<T>(gone: T, read: () => T): T {
   }
 }
 
-const proc = (pid: number, file: string): string => orElse("", () => readFileSync(`/proc/${pid}/${file}`, "latin1"));
+export const proc = (pid: number, file: string): string =>
+  orElse("", () => readFileSync(`/proc/${pid}/${file}`, "latin1"));
 const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
 
 function childrenOf(pid: number): number[] {

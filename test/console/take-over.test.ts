@@ -197,8 +197,9 @@ test("on a phone there are Back, Reload and Zoom, the host is whole, and Reload 
   await operator.press("Reload");
   await until(() => requestsFor("/ordered").length === 2);
   expect(requestsFor("/ordered").map(({ method }) => method)).toEqual(["POST", "GET"]);
-  await operator.enter("Address", `${site.url}/cookie`);
-  await operator.isAt("/cookie");
+  // The field holds this detour until the page has arrived.
+  await operator.enter("Address", `${site.url}/x/../cookie`);
+  await operator.isAt(`${site.url}/cookie`);
   await operator.press("Back");
   await operator.isAt("/ordered");
   expect(await operator.sees(".host")).toBe(`127.0.0.1:${site.port}`);

@@ -89,6 +89,8 @@ export class WriteGate {
       const passes = this.#passes(write, ledger);
       if (passes) return void (await write.release(true));
       if (write.entry) ledger.update(write.entry, { withheld: true });
+      // It may be in the receipt already, and must leave it before the caller is asked.
+      ledger.publish();
       const isTyped = rules.carriedBy(write, this.#typed).length > 0;
       if (!isTyped && rules.isDispensable(write)) await this.#drop(write);
       else await this.#hold(write, ledger, isTyped || rules.mayBeCaused(write));
