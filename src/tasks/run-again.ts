@@ -1,12 +1,13 @@
 import { ErrandError } from "../core/error.ts";
 import type { Message, Part, WirePart } from "../core/message.ts";
 import type { TaskOptions } from "../core/options.ts";
+import type { Queue } from "../core/queue.ts";
 import type { RunAgain, TaskService } from "../core/service.ts";
 import type { Store } from "../core/store.ts";
 import { isFinished, type Task } from "../core/task.ts";
 import { Reruns } from "./batch/reruns.ts";
 import { RowLog } from "./batch/row-log.ts";
-import { requestKey } from "./deduplicate.ts";
+import { submitOnce } from "./deduplicate.ts";
 
 /** The rows of a batch that neither it nor any later task has done. */
 async function rowsLeft(store: Store, task: Task, includeUnknown = false): Promise<TaskOptions["retried"]> {
@@ -29,18 +30,27 @@ async function rowsLeft(store: Store, task: Task, includeUnknown = false): Promi
 }
 
 /** Sends a task's request, files and options anew: for a batch, with only the rows that are left. */
-export async function runAgain(service: TaskService, store: Store, task: Task, how: RunAgain): Promise<Task> {
+export async function runAgain(
+  service: TaskService,
+  deps: { store: Store; queue: Queue },
+  task: Task,
+  how: RunAgain,
+): Promise<Task> {
   const { id, owner, options } = task;
   const { includeUnknown, ...changes } = how;
   if (!isFinished(task.state)) throw new ErrandError("unsupported", `Task ${id} has not finished.`);
-  const key = ["run-again", id, Boolean(includeUnknown)];
-  const left = task.rows ? rowsLeft(store, task, includeUnknown) : options.retried;
-  await Promise.allSettled([left]);
-  // After the rows, since an equal request may have taken the last of them meanwhile.
-  const underWay = await store.journal.getByRequestKey(requestKey(owner, key));
-  if (underWay && !isFinished(underWay.state)) return underWay;
-  const retried = await left;
-  const request = task.history[0] as Message;
+  const deduplicate = {
+    key: ["run-again", id, Boolean(includeUnknown)],
+    reuse: ({ state }: Task) => !isFinished(state),
+  };
+  const request: Message = { ...(task.history[0] as Message), id: crypto.randomUUID(), taskId: undefined };
+  let { retried } = options;
+  try {
+    if (task.rows) retried = await rowsLeft(deps.store, task, includeUnknown);
+  } catch (error) {
+    // An equal request may have taken the last rows, even before its task is stored.
+    return await submitOnce(deps, { caller: owner, message: request, deduplicate }, () => Promise.reject(error));
+  }
   const sentAgain = async (part: Part): Promise<WirePart> => {
     if (part.kind !== "file") return part;
     const { workspaceId, filename, mediaType, metadata } = part;
@@ -53,9 +63,9 @@ export async function runAgain(service: TaskService, store: Store, task: Task, h
   const contextId = open.find((it) => it.contextId === task.contextId && (task.rows || !it.busy))?.contextId;
   const parts = await Array.fromAsync(request.parts, sentAgain);
   return await service.submit(owner, {
-    message: { ...request, id: crypto.randomUUID(), taskId: undefined, contextId, parts },
+    message: { ...request, contextId, parts },
     options: { ...options, endContext: undefined, retried, ...changes },
     keepContext: how.origin?.api === "console",
-    deduplicate: { key, reuse: ({ state }) => !isFinished(state) },
+    deduplicate,
   });
 }

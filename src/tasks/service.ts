@@ -151,7 +151,7 @@ export class DefaultTaskService implements TaskService {
   }
 
   async runAgain(caller: Caller, id: string, how: RunAgain): Promise<Task> {
-    return await runAgain(this, this.deps.store, await this.get(caller, id), how);
+    return await runAgain(this, { store: this.deps.store, queue: this.queue }, await this.get(caller, id), how);
   }
 
   async delete(caller: Caller, id: string): Promise<Task> {
