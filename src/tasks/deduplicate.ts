@@ -10,7 +10,7 @@ import { backoffMs, sleep } from "../core/time.ts";
 /** How long a request waits for an equal one to be stored. */
 const WAIT_MS = 30_000;
 
-export const requestKey = (caller: Caller, key: unknown): string => hashJson([caller, key]);
+const requestKey = (caller: Caller, key: unknown): string => hashJson([caller, key]);
 
 /** An answer has no task of its own, so it is looked for among those that its task has taken. */
 async function taskThatTook(store: Store, caller: Caller, answer: Message): Promise<Task | undefined> {

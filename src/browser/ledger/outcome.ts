@@ -20,6 +20,7 @@ import { hasFailed, isAccepted, isExplicit, isIncidental, isSearch, isWrite, typ
 import { needsToken } from "./rules.ts";
 import { SIGN_IN_WORDS, SIGN_OUT_WORDS, SIGNED_OUT } from "./words.ts";
 
+const SIGN_IN_AGAIN = "nothing, and shows the sign-in form again.";
 const REPORTED_FAILED_READS = 3;
 /** After these errors the site may have had the request. */
 const NO_ANSWER = /EMPTY_RESPONSE|CONNECTION_(CLOSED|RESET|ABORTED)|TIMED_OUT|HTTP2|NETWORK_CHANGED/;
@@ -172,7 +173,7 @@ function judgeByPage(writes: Entry[], action: Action, judged: Judged[]): Judgeme
         event: {
           type: "form-rejected",
           field: "the page says",
-          reason: again.text || "nothing, and shows the sign-in form again.",
+          reason: again.text || SIGN_IN_AGAIN,
           sent: true,
         },
       }
@@ -222,7 +223,7 @@ function failedReads(action: Action, judged: Judged[], didNothing: boolean): Fin
       kind === "frame" || (didNothing && isOnly && action.kind === "commit" && (status >= 500 || needsToken(status)));
     // Some pages try a password with a read.
     if (status === 401 && submits(action) && seen(action, "showsSignIn") && !action.ledTo) {
-      const text = quote(messagesOf(action, "error", "maybe")) || "nothing, and shows the sign-in form again.";
+      const text = quote(messagesOf(action, "error", "maybe")) || SIGN_IN_AGAIN;
       return { key, event: objectionEvent({ certain: true, text }, action, true) };
     }
     if (fatal && status === 401) return { key, event: { type: "signed-out", method, url, message: reply?.message } };
